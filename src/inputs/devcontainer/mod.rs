@@ -1,0 +1,1 @@
+pub const UNIT: super::UnitInput = super::UnitInput { claim: |_, _| None, read: |_, _| {} };

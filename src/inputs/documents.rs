@@ -1,0 +1,95 @@
+//! Parses a loose YAML, JSON or TOML file once, and shows it to each input that is interested.
+
+use super::{Context, DOCUMENT_INPUTS, DocumentInput, Interest};
+use crate::model::{Written, path};
+use crate::repo::{ReadError, Source};
+use crate::syntax::{Parsed, json, placeholders, toml, yaml};
+
+/// The path under which standard input is reported.
+pub const STANDARD_INPUT: &str = "<stdin>";
+
+/// Endings of files that a tool fills in, or a user copies, to get the real one.
+const TEMPLATE_ENDINGS: [&str; 9] = ["tmpl", "tpl", "j2", "jinja", "template", "example", "sample", "dist", "in"];
+const LOCK_FILES: [&str; 3] = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Yaml,
+    Json,
+    Toml,
+}
+
+pub fn is_document(file: &str) -> bool {
+    format_of(file).is_some() && !LOCK_FILES.contains(&path::file_name(file))
+}
+
+pub fn read(context: &mut Context, file: &str) {
+    let mut interested: Vec<(&DocumentInput, Interest)> = Vec::new();
+    let opened = context.repo.open_if(file, |text| {
+        let judged = inputs().map(|input| (input, (input.interest)(file, text)));
+        interested.extend(judged.filter(|(_, interest)| *interest > Interest::None));
+        !interested.is_empty() || file == STANDARD_INPUT
+    });
+    let source = match opened {
+        Ok(Some(source)) => source,
+        Ok(None) => return,
+        Err(error) => return report_unopened(context, file, &error),
+    };
+    let is_certain = file == STANDARD_INPUT || interested.iter().any(|(_, interest)| *interest == Interest::Certain);
+    let (parsed, is_template) = parse(&source);
+    match &parsed.error {
+        Some(error) if is_certain && is_template => {
+            context.unresolved(error.span.into(), "This template cannot be read past here until it is filled in");
+        }
+        Some(error) if is_certain => context.syntax_error(error),
+        _ => {}
+    }
+    for (input, _) in interested {
+        (input.read)(context, &source, &parsed.documents);
+    }
+}
+
+fn inputs() -> impl Iterator<Item = &'static DocumentInput> {
+    DOCUMENT_INPUTS.iter().copied().flatten()
+}
+
+fn report_unopened(context: &mut Context, file: &str, error: &ReadError) {
+    let start = context.repo.start_of(file);
+    let is_named = inputs().any(|input| (input.interest)(file, "") == Interest::Certain);
+    if is_named || (format_of(file) == Some(Format::Yaml) && *error != ReadError::Outside) {
+        context.unreadable(start, error.to_string());
+    } else {
+        // Most likely data, so it must not fail a scan, but nor is it known to be clean.
+        context.unresolved(start.into(), format!("This file was not searched for containers: {error}"));
+    }
+}
+
+/// Also says whether the file was read as a template.
+fn parse(source: &Source) -> (Parsed, bool) {
+    let looks_like_json = || source.text.trim_start().starts_with(['[', '{']);
+    let format = format_of(&source.path).unwrap_or_else(|| if looks_like_json() { Format::Json } else { Format::Yaml });
+    let parsed = parse_as(format, source);
+    let is_suspect = parsed.error.is_some() || TEMPLATE_ENDINGS.contains(&path::extension(&source.path).as_str());
+    if is_suspect && placeholders::has_template_tags(&source.text) {
+        return (parse_as(format, &placeholders::without_template_tags(&source.to_text())), true);
+    }
+    (parsed, false)
+}
+
+fn parse_as(format: Format, written: &impl Written) -> Parsed {
+    match format {
+        Format::Yaml => yaml::parse(written),
+        Format::Json => json::parse(written),
+        Format::Toml => toml::parse(written),
+    }
+}
+
+fn format_of(file: &str) -> Option<Format> {
+    match path::extension(file).as_str() {
+        "yaml" | "yml" => Some(Format::Yaml),
+        "json" | "jsonc" | "json5" => Some(Format::Json),
+        "toml" => Some(Format::Toml),
+        ending if TEMPLATE_ENDINGS.contains(&ending) => format_of(&file[..file.len() - ending.len() - 1]),
+        _ => None,
+    }
+}

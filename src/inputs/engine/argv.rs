@@ -1,0 +1,260 @@
+//! `docker run` and its relatives, from words to a workload.
+
+use super::flags::{self, Effect, Flag};
+use super::settings::Key;
+use super::word::{after_options, program_name};
+use super::{Settings, Word, without_wrappers};
+use crate::inputs::{Context, env_file};
+use crate::model::{ClueKind, Dialect, EnvValue, Hidden, Origin, Shape, Text, Unknown, Workload, path};
+
+const ENGINES: [&str; 6] = ["docker", "podman", "nerdctl", "finch", "podman-remote", "docker-compose"];
+/// Parts of an unknown program's name which show that it is an engine.
+const ENGINE_HINTS: [&str; 6] = ["docker", "podman", "nerdctl", "container", "engine", "oci"];
+/// Flags that show the same, since no other common `run` subcommand has them.
+const TELLING_FLAGS: [&str; 11] = [
+    "--rm",
+    "-it",
+    "--privileged",
+    "--volume",
+    "--mount",
+    "--cap-add",
+    "--cap-drop",
+    "--security-opt",
+    "--network",
+    "--entrypoint",
+    "--pid",
+];
+const IMAGE_HINTS: [&str; 4] = ["image", "img", "tag", "registry"];
+/// Parts of an unknown word's name which show that it holds options, and which.
+const OPTION_HINTS: [(&str, Hidden); 10] = [
+    ("mount", Hidden::Mounts),
+    ("vol", Hidden::Mounts),
+    ("bind", Hidden::Mounts),
+    ("arg", Hidden::Options),
+    ("opt", Hidden::Options),
+    ("flag", Hidden::Options),
+    ("param", Hidden::Options),
+    ("extra", Hidden::Options),
+    ("tty", Hidden::Options),
+    ("@", Hidden::Options),
+];
+
+/// Where a command line is run.
+pub struct Launch<'a> {
+    /// The repository path from which relative host paths start.
+    pub folder: &'a str,
+    /// Names the workload where neither `--name` nor the image can.
+    pub fallback_name: &'a str,
+}
+
+/// A call of an engine's CLI.
+pub struct EngineCall<'a> {
+    pub engine: &'static str,
+    pub program: &'a Word,
+    /// From the subcommand on.
+    pub arguments: &'a [Word],
+}
+
+/// Recognises an engine behind any wrappers, also one whose name is only known at run time.
+pub fn engine_call(words: &[Word]) -> Option<EngineCall<'_>> {
+    let mut words = without_wrappers(words);
+    let named = |word: &Word| {
+        word.values().find_map(|value| ENGINES.into_iter().find(|engine| *engine == program_name(value.as_str())))
+    };
+    // An unknown word before the engine is a wrapper such as `$SUDO`.
+    while words.len() > 1 && words[0].text().is_wholly_unknown() && named(&words[1]).is_some() {
+        words = &words[1..];
+    }
+    let (program, rest) = words.split_first()?;
+    let engine = named(program).or_else(|| {
+        let written = program.values().find(|value| !value.is_known())?.as_str().to_ascii_lowercase();
+        let is_telling = |word: &Word| TELLING_FLAGS.contains(&word.as_str().split('=').next().unwrap_or_default());
+        let runs = rest.first().is_some_and(|verb| matches!(verb.as_str(), "run" | "create"));
+        let is_other = ["compose", "kubectl"].iter().any(|other| written.contains(other));
+        let is_engine = ENGINE_HINTS.iter().any(|hint| written.contains(hint)) || (runs && rest.iter().any(is_telling));
+        (is_engine && !is_other).then_some("docker")
+    })?;
+    let valued = if engine == "docker-compose" { flags::COMPOSE_VALUED } else { flags::GLOBAL_VALUED };
+    let mut arguments = after_options(rest, valued);
+    while arguments.len() > 1 && arguments[0].is_list {
+        arguments = after_options(&arguments[1..], valued);
+    }
+    Some(EngineCall { engine, program, arguments })
+}
+
+/// The container that a command line starts or enters, if it is an engine's and does either.
+pub fn command(context: &mut Context, words: &[Word], launch: &Launch) -> Option<Workload> {
+    let EngineCall { engine, program, mut arguments } = engine_call(words)?;
+    let group = arguments.first()?.as_str();
+    let is_compose = engine == "docker-compose" || group == "compose";
+    if matches!(group, "container" | "service" | "compose") {
+        arguments = after_options(&arguments[1..], flags::COMPOSE_VALUED);
+    }
+    let (verb, rest) = arguments.split_first()?;
+    let starts_image = match verb.as_str() {
+        "run" | "create" if !is_compose => true,
+        "run" | "exec" => false,
+        _ => return None,
+    };
+    let executor = if is_compose { "docker" } else { engine.trim_end_matches("-remote") };
+    let mut workload = Workload::new("", executor, Dialect::DockerCli, call_origin(program, verb));
+    workload.shape = if starts_image { Shape::LongRunning } else { Shape::Partial };
+    let mut parser = Parser { context, workload: &mut workload, folder: launch.folder, saw_marker: false };
+    let operands = parser.options(rest, true);
+    let is_guarded = parser.saw_marker;
+    let subject = operands.first().map(Word::text);
+    workload.command.extend(operands.iter().skip(1).flat_map(Word::values).cloned());
+    if let Some(image) = subject.filter(|_| starts_image) {
+        let from_caller =
+            |value: &&Text| value.known_prefix().is_empty() && value.first_unknown() == Some(Unknown::Caller);
+        let unguarded = operands[0].values().find(from_caller).filter(|_| !is_guarded);
+        workload.unguarded_image = unguarded.map(|image| image.origin.clone());
+        workload.image = Some(image.clone());
+    }
+    let given = workload.clues.iter().rfind(|clue| clue.kind == ClueKind::Name).map(|clue| &clue.text);
+    let given = given.filter(|name| !name.known_prefix().is_empty()).map(Text::as_str);
+    workload.name = given.or_else(|| subject.and_then(short_image_name)).unwrap_or(launch.fallback_name).to_owned();
+    (starts_image || workload.has_grants()).then_some(workload)
+}
+
+/// Applies words that are all flags of `run`, such as a dev container's `runArgs`.
+pub fn apply_flags(context: &mut Context, workload: &mut Workload, words: &[Word], folder: &str) {
+    let mut parser = Parser { context, workload, folder, saw_marker: false };
+    let mut rest = words;
+    while !rest.is_empty() {
+        rest = parser.options(rest, false).get(1..).unwrap_or_default();
+    }
+}
+
+/// An image's last name, without registry, tag or digest, if that much is known.
+pub fn short_image_name(image: &Text) -> Option<&str> {
+    let name = path::file_name(image.as_str().split('@').next()?).split(':').next()?;
+    let is_written = image.parts().any(|(part, _, unknown)| unknown.is_none() && part.contains(name));
+    (is_written && !name.is_empty()).then_some(name)
+}
+
+/// `docker run` where the two are written together, else the verb alone.
+fn call_origin(program: &Word, verb: &Word) -> Origin {
+    let verb = &verb.text().origin;
+    program.text().origin.span.through(verb.span, 40).map_or_else(|| verb.clone(), |span| verb.at(span))
+}
+
+struct Parser<'a, 'c> {
+    context: &'a mut Context<'c>,
+    workload: &'a mut Workload,
+    folder: &'a str,
+    saw_marker: bool,
+}
+
+impl Parser<'_, '_> {
+    /// Applies flags up to the first operand, and returns the words from there on.
+    fn options<'w>(&mut self, mut words: &'w [Word], expects_operand: bool) -> &'w [Word] {
+        while let Some((word, rest)) = words.split_first() {
+            if word.as_str() == "--" {
+                self.saw_marker = true;
+                return rest;
+            }
+            let is_flag = |value: &&Text| value.known_prefix().starts_with('-') && value.len() > 1;
+            let mut takes_next = false;
+            for value in word.values().filter(is_flag) {
+                takes_next |= self.flag(value, rest);
+            }
+            let is_empty = word.values().all(Text::is_empty);
+            if !is_empty && !word.values().any(|value| is_flag(&value)) {
+                let unknown = word.values().find(|value| value.is_wholly_unknown());
+                match unknown.filter(|_| !expects_operand || holds_options(word, rest)) {
+                    Some(unknown) => self.workload.add_gap(option_hint(unknown).unwrap_or(Hidden::Options), unknown),
+                    None => break,
+                }
+            }
+            words = rest.get(usize::from(takes_next)..).unwrap_or_default();
+        }
+        words
+    }
+
+    /// Applies `--name`, `--name=value` or a run of short flags. True if it used the next word.
+    fn flag(&mut self, word: &Text, rest: &[Word]) -> bool {
+        if let Some(long) = word.strip_prefix("--") {
+            let (name, attached) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
+            if !name.is_known() {
+                self.workload.add_gap(Hidden::Options, word);
+            }
+            let flag = flags::flag(name.as_str()).filter(|_| name.len() > 1).unwrap_or_else(|| unlisted_flag(rest));
+            return self.give(flag, word, attached, rest);
+        }
+        for (at, letter) in word.known_prefix().char_indices().skip(1) {
+            let Some(flag) = flags::flag(letter.encode_utf8(&mut [0; 4])) else { continue };
+            let tail = word.slice(at + letter.len_utf8()..word.len());
+            let attached = tail.strip_prefix("=").or_else(|| (flag.takes_value && !tail.is_empty()).then_some(tail));
+            if flag.takes_value || attached.is_some() {
+                return self.give(flag, word, attached, rest);
+            }
+            self.give(flag, word, None, rest);
+        }
+        false
+    }
+
+    fn give(&mut self, flag: Flag, word: &Text, attached: Option<Text>, rest: &[Word]) -> bool {
+        if let Some(value) = attached {
+            self.apply(flag.effect, &value);
+            return false;
+        }
+        if !flag.takes_value {
+            self.apply(flag.effect, &Text::known("true", word.origin.clone()));
+            return false;
+        }
+        for value in rest.first().into_iter().flat_map(Word::values) {
+            let together = word.origin.span.through(value.origin.span, 4);
+            let mut origin = together.map_or_else(|| value.origin.clone(), |span| value.origin.at(span));
+            origin.inherit(&word.origin);
+            self.apply(flag.effect, &value.clone().with_origin(origin));
+        }
+        true
+    }
+
+    fn apply(&mut self, effect: Effect, value: &Text) {
+        let mut settings = Settings { workload: self.workload, folder: self.folder };
+        match effect {
+            Effect::Sets(Key::Volume) if value.as_str().starts_with("type=") => settings.apply(Key::Mount, value),
+            Effect::Sets(key) => settings.apply(key, value),
+            Effect::EnvFile => env_file::apply(self.context, self.workload, value, self.folder),
+            Effect::HostEnvironment => {
+                settings.variable("the host's environment", EnvValue::Bundle, value.origin.clone())
+            }
+            Effect::Nothing => {}
+        }
+    }
+}
+
+/// A flag newer than the table takes the next word if a flag follows that word, since it would
+/// otherwise be read as the image and hide the rest.
+fn unlisted_flag(rest: &[Word]) -> Flag {
+    let takes_value = matches!(rest, [next, after, ..] if !next.as_str().starts_with('-') && is_listed_flag(after));
+    Flag { takes_value, effect: Effect::Nothing }
+}
+
+fn is_listed_flag(word: &Word) -> bool {
+    let name = word.as_str().split('=').next().unwrap_or_default();
+    matches!(name, "--" | "-it") || (name.starts_with('-') && flags::flag(name.trim_start_matches('-')).is_some())
+}
+
+/// Whether an unknown word where the image could stand holds options instead.
+fn holds_options(word: &Word, rest: &[Word]) -> bool {
+    let hints_image = |word: &Word| {
+        let written = word.as_str().to_ascii_lowercase();
+        IMAGE_HINTS.iter().any(|hint| written.contains(hint))
+    };
+    let is_image = |word: &Word| {
+        let written = word.as_str();
+        hints_image(word)
+            || (written.contains([':', '/']) && !written.starts_with(['/', '.', '-']) && !written.contains(' '))
+    };
+    let is_hinted = option_hint(word.text()).is_some();
+    let next_is_option = rest.first().is_some_and(|next| is_listed_flag(next) || is_image(next));
+    !hints_image(word) && ((word.is_list && is_hinted) || next_is_option || (!rest.is_empty() && is_hinted))
+}
+
+fn option_hint(unknown: &Text) -> Option<Hidden> {
+    let written = unknown.as_str().to_ascii_lowercase();
+    OPTION_HINTS.iter().find(|(hint, _)| written.contains(hint)).map(|(_, hidden)| *hidden)
+}

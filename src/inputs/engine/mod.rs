@@ -1,0 +1,15 @@
+//! The decoders that every input shares for Docker-style options.
+//!
+//! [`Settings`] knows each option's value syntax. [`Settings::apply_map`] reaches it from keyed
+//! options (`HostConfig`, SDK arguments, a Compose service), and [`command`] from an argv.
+
+mod argv;
+mod flags;
+mod keyed;
+mod mounts;
+mod settings;
+mod word;
+
+pub use argv::{EngineCall, Launch, apply_flags, command, engine_call, short_image_name};
+pub use settings::{Key, Settings, is_root};
+pub use word::{Word, after_options, split_words, without_wrappers};

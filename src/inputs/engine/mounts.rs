@@ -1,0 +1,161 @@
+//! The two mount syntaxes: `source:target:options`, and fields such as `type=bind,src=…`.
+
+use super::Settings;
+use crate::model::{Hidden, HostPath, Mount, Origin, Text, Tmpfs, Volume};
+use crate::syntax::truth;
+
+const API_SOCKET: &str = "/var/run/docker.sock";
+
+/// A mount's fields, from `--mount` or from a map.
+#[derive(Default)]
+pub(super) struct MountFields {
+    kind: Option<Text>,
+    pub source: Option<Text>,
+    target: String,
+    read_only: bool,
+    /// The host path behind a volume of the `local` driver.
+    device: Option<Text>,
+}
+
+impl MountFields {
+    /// `name` is in lower case without separators.
+    pub fn set(&mut self, name: &str, value: Text) {
+        match name {
+            "type" => self.kind = Some(value),
+            "source" | "src" | "hostpath" => self.source = Some(value),
+            "target" | "destination" | "dst" | "dest" | "containerpath" | "bind" => self.target = value.to_string(),
+            "readonly" | "ro" => self.read_only = truth(&value) == Some(true),
+            "rw" => self.read_only = truth(&value) == Some(false),
+            "mode" => self.read_only |= has_read_only_option(&value),
+            "device" if value.as_str().starts_with(['/', '~']) || !value.is_known() => self.device = Some(value),
+            "volumeopt" => {
+                if let Some(device) = value.strip_prefix("device=") {
+                    self.set("device", device);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Settings<'_> {
+    /// `source:target[:options]`, or a lone target for an anonymous volume.
+    pub(super) fn volume(&mut self, spec: &Text) {
+        match colon_fields(spec).as_slice() {
+            [source, target, options @ ..] if !source.is_empty() => {
+                let is_anonymous = options.is_empty() && matches!(target.as_str(), "ro" | "rw");
+                if !is_anonymous {
+                    let read_only = options.iter().any(has_read_only_option);
+                    self.bind_or_volume(source, target.as_str(), read_only, spec.origin.clone());
+                }
+            }
+            [only] if only.known_prefix().is_empty() && !only.is_empty() => self.workload.add_gap(Hidden::Mounts, spec),
+            _ => {}
+        }
+    }
+
+    /// `type=bind,source=…,target=…`
+    pub(super) fn mount(&mut self, spec: &Text) {
+        if spec.is_wholly_unknown() {
+            return self.workload.add_gap(Hidden::Mounts, spec);
+        }
+        let mut fields = MountFields::default();
+        for field in spec.split(',') {
+            let start = usize::from(field.as_str().starts_with('"'));
+            let field = field.slice(start..field.as_str().trim_end_matches('"').len().max(start)).trim();
+            let (name, value) =
+                field.split_once('=').unwrap_or_else(|| (field, Text::known("true", spec.origin.clone())));
+            fields.set(&name.as_str().replace('-', "").to_ascii_lowercase(), value);
+        }
+        self.mount_from(fields, spec.origin.clone());
+    }
+
+    pub(super) fn mount_from(&mut self, fields: MountFields, origin: Origin) {
+        let MountFields { kind, source, target, read_only, device } = fields;
+        // SDKs spell the type as a constant, such as `mount.TypeBind`.
+        let kind = kind.map(|kind| kind.as_str().to_ascii_lowercase()).unwrap_or_default();
+        let is = |name: &str| kind.contains(name);
+        match (source, device) {
+            (name, Some(device)) => {
+                let via = name.map_or_else(|| "a volume".to_owned(), |name| format!("volume {name}"));
+                let mount = Mount::bind(HostPath::new(&device, self.folder), target, read_only, origin);
+                self.workload.mounts.push(Mount { via: Some(via), ..mount });
+            }
+            _ if is("tmpfs") => self.workload.tmpfs.push(Tmpfs { target, executable: false, origin }),
+            (Some(source), _) if source.is_empty() => {}
+            (Some(source), _) if is("bind") || is("npipe") || is("glob") => {
+                self.bind(&source, &target, read_only, origin)
+            }
+            (Some(name), _) if is("volume") => self.named_volume(&name, &target, read_only, origin),
+            (Some(source), _) if !is("image") && !is("cluster") => {
+                self.bind_or_volume(&source, &target, read_only, origin)
+            }
+            _ => {}
+        }
+    }
+
+    pub fn bind(&mut self, source: &Text, target: &str, read_only: bool, origin: Origin) {
+        self.workload.mounts.push(Mount::bind(HostPath::new(source, self.folder), target, read_only, origin));
+    }
+
+    /// A source that is not shaped like a path names a volume.
+    pub fn bind_or_volume(&mut self, source: &Text, target: &str, read_only: bool, origin: Origin) {
+        let mut known = source.parts().filter(|(_, _, unknown)| unknown.is_none()).map(|(part, ..)| part);
+        let is_suffixed_name = source.as_str().ends_with(char::is_alphanumeric)
+            && source
+                .parts()
+                .last()
+                .is_some_and(|(part, _, unknown)| unknown.is_none() && part.starts_with(['_', '-']));
+        let starts_unknown = source.known_prefix().is_empty() && !is_suffixed_name;
+        if starts_unknown || source.as_str().starts_with(['.', '~']) || known.any(|part| part.contains(['/', '\\'])) {
+            self.bind(source, target, read_only, origin);
+        } else {
+            self.named_volume(source, target, read_only, origin);
+        }
+    }
+
+    pub(super) fn api_socket(&mut self, enabled: &Text) {
+        match truth(enabled) {
+            Some(true) => {
+                let mount = Mount::bind(HostPath::literal(API_SOCKET, ""), API_SOCKET, false, enabled.origin.clone());
+                self.workload.mounts.push(Mount { via: Some("use_api_socket".to_owned()), ..mount });
+            }
+            Some(false) => {}
+            None => self.workload.add_gap(Hidden::Mounts, enabled),
+        }
+    }
+
+    fn named_volume(&mut self, name: &Text, target: &str, read_only: bool, origin: Origin) {
+        self.workload.volumes.push(Volume { name: name.to_string(), target: target.to_owned(), read_only, origin });
+    }
+}
+
+/// Splits at colons, except the one after a Windows drive letter.
+fn colon_fields(spec: &Text) -> Vec<Text> {
+    let parts = spec.split(':');
+    let mut fields = Vec::new();
+    let mut rest = parts.as_slice();
+    while let [first, others @ ..] = rest {
+        let is_letter = matches!(first.as_str().as_bytes(), [letter] if letter.is_ascii_alphabetic());
+        // `c:/data` alone mounts the volume `c`, so a forward slash needs a target after it.
+        let has_target = !fields.is_empty()
+            || others.get(1).is_some_and(|next| !has_read_only_option(next) && next.as_str() != "rw");
+        let continues = |next: &Text| next.as_str().starts_with('\\') || (next.as_str().starts_with('/') && has_target);
+        let mut field = first.clone();
+        rest = others;
+        if let [next, others @ ..] = others
+            && is_letter
+            && continues(next)
+        {
+            field.push_str(":");
+            field.push(next);
+            rest = others;
+        }
+        fields.push(field);
+    }
+    fields
+}
+
+fn has_read_only_option(options: &Text) -> bool {
+    options.as_str().split(',').any(|option| matches!(option.trim(), "ro" | "rro" | "readonly"))
+}

@@ -1,0 +1,89 @@
+//! Objects that hold no pod but bear on pods elsewhere.
+
+use crate::inputs::Context;
+use crate::model::{Declaration, EgressPolicy, HostPath, Mount, Selector};
+use crate::syntax::Node;
+
+const WHOLE_INTERNET: [&str; 2] = ["0.0.0.0/0", "::/0"];
+
+pub fn declare(context: &mut Context, object: &Node, kind: &str) {
+    let declaration = match kind {
+        "NetworkPolicy" | "CiliumNetworkPolicy" => egress_policy(object),
+        "ServiceAccount" => tokenless_account(object),
+        "PersistentVolume" => host_volume(object),
+        "PersistentVolumeClaim" => claim(object),
+        _ => None,
+    };
+    context.found.declarations.extend(declaration);
+}
+
+/// The name under which a claim is known as a volume, apart from any Docker volume.
+pub fn claim_volume(claim: &str) -> String {
+    format!("claim {claim}")
+}
+
+fn egress_policy(object: &Node) -> Option<Declaration> {
+    let spec = object.get("spec")?;
+    // Without `policyTypes`, a policy governs egress only if it has egress rules.
+    let governs_egress = match spec.get("policyTypes").filter(|types| types.texts().next().is_some()) {
+        Some(types) => types.texts().any(|kind| kind.as_str() == "Egress"),
+        None => spec.items_at("egress").next().is_some(),
+    };
+    let selector = spec.get("podSelector").or_else(|| spec.get("endpointSelector"));
+    governs_egress.then(|| {
+        Declaration::EgressPolicy(EgressPolicy {
+            namespace: object.at(&["metadata", "namespace"]).and_then(Node::as_str).map(str::to_owned),
+            selectors: selector.map(selectors).unwrap_or_default(),
+            allows_everything: spec.items_at("egress").any(allows_everything),
+            span: object.get("kind").unwrap_or(object).origin().span,
+        })
+    })
+}
+
+fn allows_everything(rule: &Node) -> bool {
+    let is_everywhere = |peer: &Node| {
+        let cidr = peer.at(&["ipBlock", "cidr"]).and_then(Node::as_str);
+        cidr.is_some_and(|cidr| WHOLE_INTERNET.contains(&cidr)) && peer.at(&["ipBlock", "except"]).is_none()
+    };
+    let is_bare = rule.entries().iter().all(|entry| entry.value.items().is_empty());
+    is_bare || (rule.items_at("ports").next().is_none() && rule.items_at("to").any(is_everywhere))
+}
+
+fn selectors(selector: &Node) -> Vec<Selector> {
+    let values = |node: Option<&Node>| node.into_iter().flat_map(Node::texts).map(ToString::to_string).collect();
+    let labels = selector.get("matchLabels").map_or(&[][..], Node::entries).iter();
+    let labels =
+        labels.map(|label| Selector { key: label.key.to_string(), values: values(Some(&label.value)), negated: false });
+    let expressions = selector.items_at("matchExpressions").map(|expression| Selector {
+        key: expression.str_at("key").unwrap_or_default().to_owned(),
+        values: values(expression.get("values")),
+        negated: matches!(expression.str_at("operator"), Some("NotIn" | "DoesNotExist")),
+    });
+    labels.chain(expressions).collect()
+}
+
+fn tokenless_account(object: &Node) -> Option<Declaration> {
+    let entry = object.entry("automountServiceAccountToken").filter(|entry| entry.value.as_bool() == Some(false))?;
+    Some(Declaration::TokenlessAccount { name: name_of(object)?.to_owned(), span: entry.origin().span })
+}
+
+fn host_volume(object: &Node) -> Option<Declaration> {
+    let spec = object.get("spec")?;
+    let path = spec.get("hostPath").or_else(|| spec.get("local"))?.entry("path")?.text()?;
+    let claim = spec.at(&["claimRef", "name"]).and_then(Node::as_str).map(claim_volume);
+    let name = claim.or_else(|| name_of(object).map(persistent_volume))?;
+    Some(Declaration::BoundVolume { name, mount: Mount::bind(HostPath::new(&path, "/"), "", false, path.origin) })
+}
+
+fn claim(object: &Node) -> Option<Declaration> {
+    let volume = persistent_volume(object.at(&["spec", "volumeName"])?.as_str()?);
+    Some(Declaration::VolumeAlias { name: claim_volume(name_of(object)?), volume })
+}
+
+fn persistent_volume(name: &str) -> String {
+    format!("persistent volume {name}")
+}
+
+fn name_of(object: &Node) -> Option<&str> {
+    object.at(&["metadata", "name"])?.as_str()
+}

@@ -1,0 +1,100 @@
+//! A pod spec: what it gives to each of its containers.
+
+use super::container;
+use crate::inputs::engine::{Key, Settings};
+use crate::model::{Confinement, Dialect, Egress, Hidden, Namespace, Pod, Setting, Text, Workload};
+use crate::syntax::Node;
+
+const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
+const NAMESPACES: [(&str, Namespace); 3] =
+    [("hostNetwork", Namespace::Network), ("hostPID", Namespace::Pid), ("hostIPC", Namespace::Ipc)];
+const APPARMOR_ANNOTATION: &str = "container.apparmor.security.beta.kubernetes.io/";
+
+/// What surrounds a pod spec.
+pub struct PodSource<'a> {
+    pub executor: &'static str,
+    /// The `metadata` beside the spec.
+    pub metadata: Option<&'a Node>,
+    /// The `metadata` of the object that holds it.
+    pub owner: Option<&'a Node>,
+}
+
+/// One workload per container. Keys are spelt as in a manifest.
+pub fn pod_workloads(spec: &Node, source: &PodSource) -> Vec<Workload> {
+    let containers = CONTAINER_LISTS.iter().flat_map(|list| spec.items_at(list)).filter(|item| item.is_map());
+    let workload = |container: &Node| {
+        let unnamed = Text::known("container", container.origin().clone());
+        container_workload(container, &unnamed, spec, source)
+    };
+    let mut workloads: Vec<Workload> = containers.map(workload).collect();
+    let lists = CONTAINER_LISTS.iter().flat_map(|list| spec.each(list)).map(|entry| &entry.value);
+    let unknown = lists.flat_map(Node::texts).filter(|text| !text.is_known());
+    if let Some(first) = workloads.first_mut() {
+        unknown.for_each(|text| first.add_gap(Hidden::Setting("further containers"), text));
+    }
+    workloads
+}
+
+/// One container under the settings of `spec`, which may be the container itself.
+pub fn container_workload(container: &Node, fallback_name: &Text, spec: &Node, source: &PodSource) -> Workload {
+    let name = container.entry("name").and_then(|entry| entry.text()).unwrap_or_else(|| fallback_name.clone());
+    let mut origin = name.origin.clone();
+    origin.inherit(container.origin());
+    let mut workload = Workload::new(name.as_str(), source.executor, Dialect::Kubernetes, origin);
+    workload.pod = Some(pod(spec, source));
+    apply_metadata(&mut workload, source);
+    apply_spec(&mut workload, spec);
+    container::apply(&mut workload, container, spec);
+    workload
+}
+
+fn pod(spec: &Node, source: &PodSource) -> Pod {
+    let labels = source.metadata.and_then(|metadata| metadata.get("labels")).map_or(&[][..], Node::entries);
+    let token = spec.each("automountServiceAccountToken").last();
+    Pod {
+        namespace: source.owner.and_then(|owner| owner.str_at("namespace")).map(str::to_owned),
+        labels: labels
+            .iter()
+            .map(|entry| (entry.key.to_string(), entry.value.as_str().unwrap_or_default().to_owned()))
+            .collect(),
+        service_account: spec.str_at("serviceAccountName").or_else(|| spec.str_at("serviceAccount")).map(str::to_owned),
+        mounts_token: token.map_or(Setting::Absent, |entry| Setting::new(entry.value.as_bool(), entry.origin())),
+    }
+}
+
+fn apply_metadata(workload: &mut Workload, source: &PodSource) {
+    let sections = [source.owner, source.metadata].into_iter().flatten();
+    let maps = sections.flat_map(|metadata| [metadata.get("labels"), metadata.get("annotations")]).flatten();
+    for entry in maps.flat_map(Node::entries) {
+        let key = entry.key.as_str();
+        let is_own_profile = key.strip_prefix(APPARMOR_ANNOTATION) == Some(&workload.name);
+        if is_own_profile && entry.value.as_str() == Some("unconfined") && workload.unconfined.is_empty() {
+            workload.unconfined.push((Confinement::AppArmor, entry.origin()));
+        }
+        // Only our own are of use later, and a large chart has thousands of others.
+        if key.starts_with("cagelint") {
+            workload.labels.extend(entry.text().map(|value| (key.to_owned(), value)));
+        }
+    }
+}
+
+fn apply_spec(workload: &mut Workload, spec: &Node) {
+    for (key, namespace) in NAMESPACES {
+        for entry in spec.each(key) {
+            if entry.value.as_bool() == Some(true) {
+                workload.host_namespaces.push((namespace, entry.origin()));
+                if namespace == Namespace::Network {
+                    workload.egress = Setting::Known(Egress::Open, entry.origin());
+                }
+            } else if let Some(unknown) = entry.value.unknown() {
+                workload.add_gap(Hidden::Setting(key), unknown);
+            }
+        }
+    }
+    for runtime in spec.each("runtimeClassName").filter_map(|entry| entry.text()) {
+        Settings { workload, folder: "" }.apply(Key::Runtime, &runtime);
+    }
+    for spread in spec.entries().iter().filter(|entry| entry.key.is_wholly_unknown()) {
+        workload.add_gap(Hidden::Options, &spread.key);
+    }
+}

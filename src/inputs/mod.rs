@@ -1,0 +1,73 @@
+//! Trees into workloads, one folder or file per kind of input.
+
+mod ci;
+mod code;
+mod compose;
+mod context;
+mod devcontainer;
+mod dockerfile;
+pub mod documents;
+mod engine;
+mod env_file;
+mod helm;
+mod hosts;
+mod inspect;
+pub mod kit;
+mod kubernetes;
+mod kustomize;
+mod mcp;
+mod shell;
+mod values;
+
+pub use context::{Context, Found, InputOptions};
+
+use crate::repo::{Repo, Source};
+use crate::syntax::Node;
+
+/// An input that is known by its path, and reads one or more files as a unit.
+pub struct UnitInput {
+    /// The path of the unit that owns this file. Called for every file, so it must be cheap.
+    pub claim: fn(&Repo, &str) -> Option<String>,
+    pub read: fn(&mut Context, &str),
+}
+
+/// An input that is one YAML, JSON or TOML file which no unit claims. It is parsed once for all.
+pub struct DocumentInput {
+    /// Judges a path and its text before any parsing.
+    pub interest: fn(&str, &str) -> Interest,
+    /// Must check the documents' shape, since every interested input gets to see them.
+    pub read: fn(&mut Context, &Source, &[Node]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Interest {
+    None,
+    /// Worth parsing, but a syntax error shows only that the file is something else.
+    Possible,
+    /// Of this kind, so a syntax error is a finding.
+    Certain,
+}
+
+pub const UNIT_INPUTS: &[UnitInput] = &[
+    helm::UNIT,
+    compose::UNIT,
+    kustomize::UNIT,
+    devcontainer::UNIT,
+    dockerfile::UNIT,
+    ci::UNIT,
+    hosts::UNIT,
+    shell::UNIT,
+    code::UNIT,
+    kit::UNIT,
+];
+
+const DOCUMENT_INPUTS: &[&[DocumentInput]] = &[
+    kubernetes::DOCUMENTS,
+    compose::DOCUMENTS,
+    values::DOCUMENTS,
+    ci::DOCUMENTS,
+    hosts::DOCUMENTS,
+    mcp::DOCUMENTS,
+    inspect::DOCUMENTS,
+    kit::DOCUMENTS,
+];

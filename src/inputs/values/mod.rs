@@ -1,0 +1,1 @@
+pub const DOCUMENTS: &[super::DocumentInput] = &[];

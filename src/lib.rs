@@ -1,0 +1,4 @@
+mod inputs;
+mod model;
+mod repo;
+mod syntax;

@@ -1,0 +1,50 @@
+//! What one file declares about containers that other files may start.
+
+use super::{Mount, Span};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Declaration {
+    EgressPolicy(EgressPolicy),
+    /// A service account that turns off its token for the pods that use it.
+    TokenlessAccount {
+        name: String,
+        span: Span,
+    },
+    /// `docker network create --internal`, or the same through an SDK.
+    InternalNetwork {
+        name: String,
+        span: Span,
+    },
+    /// A named volume or a claim that is backed by a host path.
+    BoundVolume {
+        name: String,
+        mount: Mount,
+    },
+    /// A claim that is bound to a volume by name.
+    VolumeAlias {
+        name: String,
+        volume: String,
+    },
+    /// `docker build -t`, with the Dockerfile's repository path.
+    BuiltImage {
+        tag: String,
+        dockerfile: String,
+    },
+}
+
+/// A NetworkPolicy that governs egress.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EgressPolicy {
+    pub namespace: Option<String>,
+    pub selectors: Vec<Selector>,
+    pub allows_everything: bool,
+    pub span: Span,
+}
+
+/// A label must (or must not) be present, with one of `values` if any are given.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Selector {
+    pub key: String,
+    pub values: Vec<String>,
+    pub negated: bool,
+}

@@ -1,0 +1,41 @@
+//! Repository paths: relative to the root, with `/`. The root itself is the empty string.
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// The text after the last dot of the file's name, in lower case.
+pub fn extension(path: &str) -> String {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase()
+}
+
+/// The folders that hold `path`, innermost first, ending with the root.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(parent(path)), |folder| (!folder.is_empty()).then(|| parent(folder)))
+}
+
+/// Resolves `reference` from `folder` without touching the disk. It may climb out of the root.
+pub fn join(folder: &str, reference: &str) -> String {
+    let start = if reference.starts_with('/') { "" } else { folder };
+    let absolute = reference.starts_with('/') || start.starts_with('/');
+    let mut parts: Vec<&str> = Vec::new();
+    for part in start.split('/').chain(reference.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            ".." if absolute => {}
+            _ => parts.push(part),
+        }
+    }
+    format!("{}{}", if absolute { "/" } else { "" }, parts.join("/"))
+}
+
+/// Whether `path` is `folder` or lies below it, by whole components.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    let below = |rest: &str| rest.is_empty() || rest.starts_with('/') || folder.ends_with('/');
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(below)
+}

@@ -1,0 +1,48 @@
+//! Template expressions inside otherwise ordinary text.
+
+use std::ops::Range;
+
+use crate::model::{Text, Unknown, Written};
+
+/// Replaces each `open … close` with what `value` makes of it, given the expression as written
+/// and its trimmed inside. Where `value` gives nothing, the expression becomes an unknown part.
+pub fn substitute(text: &Text, open: &str, close: &str, mut value: impl FnMut(&Text, &str) -> Option<Text>) -> Text {
+    let mut out = text.slice(0..0);
+    let mut done = 0;
+    for range in expressions(text.as_str(), open, close) {
+        let written = text.text_of(range.clone());
+        let inside = text.as_str()[range.start + open.len()..range.end - close.len()].trim();
+        let unknown = || Text::unknown(written.as_str(), Unknown::Computed, written.origin.clone());
+        out.push(&text.slice(done..range.start));
+        out.push(&value(&written, inside).unwrap_or_else(unknown));
+        done = range.end;
+    }
+    out.push(&text.slice(done..text.len()));
+    out
+}
+
+/// A Jinja or Go template as the file that it roughly renders to: every branch is taken, and
+/// every value is unknown.
+pub fn without_template_tags(text: &Text) -> Text {
+    let blank = |written: &Text| Text::known("", written.origin.clone());
+    let text = substitute(text, "{%", "%}", |written, _| Some(blank(written)));
+    substitute(&text, "{{", "}}", |written, inside| {
+        let first = inside.trim_start_matches('-').split_whitespace().next().unwrap_or_default();
+        let controls = ["if", "else", "end", "range", "with", "define"].contains(&first);
+        (controls || first.starts_with("/*") || inside.contains(":=")).then(|| blank(written))
+    })
+}
+
+pub fn has_template_tags(text: &str) -> bool {
+    let opens_tag = |range: Range<usize>| !text[..range.start].ends_with('$');
+    expressions(text, "{{", "}}").any(opens_tag) || expressions(text, "{%", "%}").next().is_some()
+}
+
+fn expressions<'a>(text: &'a str, open: &'a str, close: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let start = from + text[from..].find(open)?;
+        from = start + open.len() + text[start + open.len()..].find(close)? + close.len();
+        Some(start..from)
+    })
+}

@@ -1,0 +1,28 @@
+//! Every test here drives the real binary over a scratch project.
+
+mod support;
+
+mod action;
+mod ci;
+mod code;
+mod compose;
+mod devcontainer;
+mod diff;
+mod docker_run;
+mod dockerfile;
+mod fix;
+mod helm;
+mod hosts;
+mod inspect;
+mod kit;
+mod kubernetes;
+mod kustomize;
+mod mcp;
+mod policy;
+mod properties;
+mod reports;
+mod roles;
+mod rules;
+mod scan;
+mod shell;
+mod values;
