@@ -1,4 +1,5 @@
 mod inputs;
+mod kit;
 mod model;
 mod repo;
 mod syntax;

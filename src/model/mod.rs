@@ -3,6 +3,7 @@
 mod declaration;
 mod finding;
 mod host_path;
+pub mod kit;
 mod origin;
 pub mod path;
 mod setting;

@@ -1,5 +1,6 @@
 //! One container and what it is handed, whichever file starts it.
 
+use super::kit::Kit;
 use super::{Condition, HostPath, Origin, Setting, Span, Text};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +63,7 @@ pub struct Workload {
     /// Names besides `name` under which neighbours reach it.
     pub hostnames: Vec<String>,
     pub pod: Option<Pod>,
+    pub kit: Option<Box<Kit>>,
     /// Neighbours that serve an engine's API. Set by the link step.
     pub neighbours: Vec<Neighbour>,
     pub gaps: Vec<Gap>,
@@ -311,6 +313,7 @@ impl Workload {
             network_of: None,
             hostnames: Vec::new(),
             pod: None,
+            kit: None,
             neighbours: Vec::new(),
             gaps: Vec::new(),
         }
