@@ -1,0 +1,249 @@
+//! Builds a project's model from its files, following `include`.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::extends::Libraries;
+use super::{layout, merge, normalise, variables};
+use crate::inputs::Context;
+use crate::inputs::dockerfile::Builder;
+use crate::inputs::env_file::{EnvFiles, Variables, repository_path};
+use crate::model::{FileId, Span, Text, Unknown, path};
+use crate::repo::Source;
+use crate::syntax::dotenv::variables::{Budget, Expander};
+use crate::syntax::{Node, Value, placeholders, yaml};
+
+/// How many files or services a chain of `include` or `extends` may pass through.
+pub const MAX_CHAIN: usize = 64;
+
+#[derive(Clone)]
+pub struct Project {
+    pub model: Node,
+    /// The repository path from which the relative paths of its own files start.
+    pub folder: String,
+    pub variables: Rc<Variables>,
+    /// The files that it includes, directly or not.
+    included: HashSet<FileId>,
+}
+
+/// The state that all readings of one unit share.
+pub struct Loader<'a, 'c> {
+    pub context: &'a mut Context<'c>,
+    pub budget: Budget,
+    pub builder: Builder,
+    pub env_files: EnvFiles,
+    pub libraries: Libraries,
+    /// Where the relative paths of each file start, which its nodes keep through any merge.
+    folders: HashMap<FileId, Rc<str>>,
+    /// Where Compose is run.
+    working_folder: String,
+    /// The files being read, outermost first.
+    open: Vec<FileId>,
+    /// Files read on another's behalf.
+    parts: BTreeSet<String>,
+    overruled: HashSet<FileId>,
+    pub has_cycle: bool,
+}
+
+impl<'a, 'c> Loader<'a, 'c> {
+    pub fn new(context: &'a mut Context<'c>) -> Self {
+        Self {
+            context,
+            budget: Budget::default(),
+            builder: Builder::default(),
+            env_files: EnvFiles::default(),
+            libraries: Libraries::default(),
+            folders: HashMap::new(),
+            working_folder: String::new(),
+            open: Vec::new(),
+            parts: BTreeSet::new(),
+            overruled: HashSet::new(),
+            has_cycle: false,
+        }
+    }
+
+    /// A project with no files yet, and the variables of `--env-file` or else of its `.env`.
+    pub fn project(&mut self, folder: &str, start: Span) -> Project {
+        folder.clone_into(&mut self.working_folder);
+        let options = self.context.options;
+        let mut files: Vec<_> = options.env_files.iter().filter_map(|file| self.context.open(file)).collect();
+        if options.env_files.is_empty() {
+            files.extend(self.dotenv(folder, start));
+        }
+        let variables = variables::with_files(self.context, &variables::of_the_host(start), &files, &self.budget);
+        Project::new(folder, variables, start)
+    }
+
+    /// A copy to read a variant over. Past the budget, the variant is read alone.
+    pub fn copy(&self, project: &Project) -> Project {
+        if !self.budget.is_spent() && self.budget.spend(merge::weight(&project.model)) {
+            return project.clone();
+        }
+        let model = Value::Map(Vec::new(), project.model.origin().clone()).into();
+        Project {
+            model,
+            folder: project.folder.clone(),
+            variables: Rc::clone(&project.variables),
+            included: HashSet::new(),
+        }
+    }
+
+    pub fn add_path(&mut self, project: &mut Project, file: &str) {
+        if let Some(source) = self.context.open(file) {
+            self.add_file(project, &source);
+        }
+    }
+
+    /// Adds a file that another names, and that needs no reading of its own besides.
+    pub fn add_part(&mut self, project: &mut Project, source: &Source) {
+        self.parts.insert(source.path.clone());
+        self.add_file(project, source);
+    }
+
+    pub fn add_file(&mut self, project: &mut Project, source: &Source) {
+        let documents = self.parse(source);
+        self.add_documents(project, source, documents);
+    }
+
+    pub fn add_documents(&mut self, project: &mut Project, source: &Source, documents: Vec<Node>) {
+        self.open.push(source.id);
+        for (index, document) in documents.into_iter().enumerate() {
+            if index > 0 && !self.budget.spend(breadth(&project.model)) {
+                break;
+            }
+            let mut document = self.prepare(document, source, &project.folder, &project.variables);
+            for included in normalise::take(&mut document, "include").iter().flat_map(|entry| entry.value.items()) {
+                self.include(project, included);
+            }
+            self.resolve_extends(&mut document, project);
+            merge::merge(&mut project.model, document, &mut self.overruled);
+        }
+        self.open.pop();
+    }
+
+    pub fn parse(&mut self, source: &Source) -> Vec<Node> {
+        let mut parsed = yaml::parse(source);
+        let is_template = parsed.error.is_some() && placeholders::has_template_tags(&source.text);
+        if is_template {
+            let filled = yaml::parse(&placeholders::without_template_tags(&source.to_text()));
+            parsed = if filled.error.is_none() { filled } else { parsed };
+        }
+        let is_certain = layout::is_certain_name(&source.path) || source.text.contains("services");
+        match (&parsed.error, parsed.repeated_key) {
+            (Some(error), _) if is_certain || self.parts.contains(&source.path) => self.context.syntax_error(error),
+            (None, Some(key)) if is_certain && !is_template => {
+                self.context.unreadable(key, "this key is repeated, which Compose refuses");
+            }
+            _ => {}
+        }
+        parsed.documents
+    }
+
+    /// Interpolates and normalises a document whose relative paths start from `folder`.
+    pub fn prepare(&mut self, document: Node, source: &Source, folder: &str, variables: &Variables) -> Node {
+        self.folders.insert(source.id, folder.into());
+        let way_back = (folder != self.working_folder)
+            .then(|| Text::known(variables::way(folder, &self.working_folder), source.span(0..0)));
+        let lookup = |name: &str| way_back.as_ref().filter(|_| name == "PWD").or_else(|| variables.get(name));
+        let expander =
+            Expander { lookup: &lookup, unset: Unknown::Environment, is_stand_in: |_| false, budget: &self.budget };
+        let document = normalise::document(document, &expander);
+        let services = document.get("services");
+        if services.is_some() || document.get("include").is_some() {
+            self.context.note_read("Compose file", &source.path);
+        }
+        let misshapen =
+            if document.is_map() { services.filter(|services| !services.is_map()) } else { Some(&document) };
+        if let Some(misshapen) = misshapen.filter(|_| layout::is_certain_name(&source.path)) {
+            self.context.unreadable(misshapen.origin().span, "Compose expects a map of services here");
+        }
+        document
+    }
+
+    /// The folder from which a relative path written at `span` starts.
+    pub fn folder_of(&self, span: Span) -> Rc<str> {
+        self.folders.get(&span.file).map_or_else(|| self.working_folder.as_str().into(), Rc::clone)
+    }
+
+    pub fn follow(&mut self, reference: &Text, folder: &str) -> Option<Arc<Source>> {
+        let Some(file) = repository_path(reference, folder) else {
+            let message = "This file is not in the repository, so what it adds to the project is unknown";
+            self.context.unresolved(reference.origin.clone(), message);
+            return None;
+        };
+        self.context.follow(&file, &reference.origin)
+    }
+
+    /// Reports a spent budget at `start`, and absorbs the files that have nothing more to show
+    /// when read alone. Returns those.
+    pub fn finish(self, start: Span) -> Vec<String> {
+        if let Some(refusal) = self.budget.refusal() {
+            self.context.unreadable(start, refusal);
+        }
+        if self.has_cycle || self.budget.is_spent() {
+            return Vec::new();
+        }
+        let repo = self.context.repo;
+        let is_covered = |file: &&String| {
+            let overlays = layout::overlays(repo, file);
+            overlays.automatic.iter().chain(&overlays.variants).all(|overlay| self.parts.contains(overlay))
+                && repo.open(file).is_ok_and(|source| !self.overruled.contains(&source.id))
+        };
+        let parts = self.parts.iter().filter(is_covered).chain(self.libraries.used_up());
+        let absorbed: Vec<String> = parts.filter(|file| *file != self.context.unit).cloned().collect();
+        absorbed.iter().for_each(|file| self.context.absorb(file));
+        absorbed
+    }
+
+    fn include(&mut self, project: &mut Project, item: &Node) {
+        let paths = item.get("path").unwrap_or(item).texts();
+        let sources: Vec<_> = paths.filter_map(|path| Some((path, self.follow(path, &project.folder)?))).collect();
+        let Some((_, first)) = sources.first() else { return };
+        if !self.budget.spend(breadth(&project.model) / 8 + project.variables.len()) {
+            return;
+        }
+        let chosen = item.text_at("project_directory").and_then(|path| repository_path(path, &project.folder));
+        let folder = chosen.unwrap_or_else(|| path::parent(&first.path).to_owned());
+        let span = item.origin().span;
+        let env_files: Vec<_> = match item.get("env_file") {
+            Some(files) => files.texts().filter_map(|file| self.follow(file, &project.folder)).collect(),
+            None => self.dotenv(&folder, span).into_iter().collect(),
+        };
+        let variables = variables::with_files(self.context, &project.variables, &env_files, &self.budget);
+        let mut inner = Project::new(&folder, variables, span);
+        inner.included = std::mem::take(&mut project.included);
+        for (path, source) in &sources {
+            if self.open.contains(&source.id) {
+                self.has_cycle = true;
+                self.context.unreadable(path.origin.span, "it includes itself");
+            } else if self.open.len() > MAX_CHAIN {
+                self.has_cycle = true;
+                self.context.unreadable(path.origin.span, format!("includes nest past the limit of {MAX_CHAIN} files"));
+            } else if inner.included.insert(source.id) {
+                self.add_part(&mut inner, source);
+            }
+        }
+        project.included = inner.included;
+        merge::drop_resets(&mut inner.model);
+        normalise::take(&mut inner.model, "name");
+        merge::merge(&mut project.model, inner.model, &mut HashSet::new());
+    }
+
+    fn dotenv(&mut self, folder: &str, reader: Span) -> Option<Arc<Source>> {
+        let file = path::join(folder, ".env");
+        self.context.repo.holds(folder, ".env").then(|| self.context.follow(&file, &reader.into()))?
+    }
+}
+
+impl Project {
+    fn new(folder: &str, variables: Variables, start: Span) -> Self {
+        let model = Value::Map(Vec::new(), start.into()).into();
+        Self { model, folder: folder.to_owned(), variables: Rc::new(variables), included: HashSet::new() }
+    }
+}
+
+/// What it costs to merge into a model: its services and resources.
+fn breadth(model: &Node) -> usize {
+    model.entries().iter().map(|section| 1 + section.value.entries().len()).sum()
+}

@@ -1,0 +1,130 @@
+//! The top-level volumes, secrets, configs and networks, and what each hands a service that uses it.
+
+use std::collections::HashMap;
+
+use super::loader::Loader;
+use super::shape;
+use crate::inputs::engine::{Key, Settings};
+use crate::model::{Egress, HostPath, Mount, MountKind, Origin, Setting, Text, Workload, path};
+use crate::syntax::{Entry, Node, Value};
+
+/// File systems whose `device` is not a path on the host.
+const REMOTE_TYPES: [&str; 7] = ["nfs", "nfs4", "cifs", "smb3", "ceph", "glusterfs", "tmpfs"];
+
+pub struct Resources<'a> {
+    /// By section and name.
+    definitions: HashMap<(&'static str, &'a str), &'a Node>,
+}
+
+impl<'a> Resources<'a> {
+    pub fn new(model: &'a Node) -> Self {
+        let definitions = ["volumes", "secrets", "configs", "networks"].into_iter().flat_map(|section| {
+            shape::section(model, section).iter().map(move |entry| ((section, entry.key.as_str()), &entry.value))
+        });
+        Self { definitions: definitions.collect() }
+    }
+
+    /// Applies one item of a service's `volumes`.
+    pub fn mount(&self, loader: &Loader, workload: &mut Workload, item: &Node) {
+        let known = workload.volumes.len();
+        let folder = loader.folder_of(item.origin().span);
+        let alone = Value::List(vec![item.clone()], item.origin().clone()).into();
+        Settings { workload, folder: &folder }.apply_node(Key::Volume, &alone);
+        let Some(volume) = workload.volumes.get_mut(known) else { return };
+        let Some(definition) = self.get("volumes", &volume.name) else { return };
+        let options = definition.get("driver_opts");
+        let flags =
+            options.and_then(|options| options.entry("o")?.text()).map(|flags| flags.split(',')).unwrap_or_default();
+        let read_only = volume.read_only || flags.iter().any(|flag| flag.as_str() == "ro");
+        let subpath = item.at(&["volume", "subpath"]).and_then(Node::text);
+        for mut source in options.map(|options| backing_paths(options, &flags)).unwrap_or_default() {
+            if let Some(subpath) = subpath {
+                source.push_str("/");
+                source.push(subpath);
+            }
+            let mount = indirect_mount(loader, &source, format!("volume {}", volume.name), &volume.origin);
+            workload.mounts.push(Mount { target: volume.target.clone(), read_only, ..mount });
+        }
+        if let Some(name) = outside_name(definition) {
+            volume.name = name.to_string();
+        }
+    }
+
+    /// Secrets and configs from files are read-only binds.
+    pub fn mount_files(&self, loader: &Loader, workload: &mut Workload, service: &Node) {
+        for (section, noun, folder, kind) in
+            [("secrets", "secret", "/run/secrets", MountKind::Secret), ("configs", "config", "/", MountKind::Bind)]
+        {
+            for item in service.items_at(section) {
+                let Some(name) = item.as_str().or(item.str_at("source")) else { continue };
+                let Some(file) = self.get(section, name).and_then(|source| source.entry("file")?.text()) else {
+                    continue;
+                };
+                let target = path::join(folder, item.str_at("target").unwrap_or(name));
+                let mount = indirect_mount(loader, &file, format!("{noun} {name}"), item.origin());
+                workload.mounts.push(Mount { target, kind, ..mount });
+            }
+        }
+    }
+
+    /// For a service without a `network_mode`. It is shut in only if all its networks are internal.
+    pub fn connect(&self, workload: &mut Workload, service: &Node) {
+        let joined = shape::section(service, "networks");
+        let origin = Origin::from(workload.origin.span);
+        let default = [Entry { key: Text::known("default", origin.clone()), value: Value::Null(origin).into() }];
+        let mut egress = Vec::new();
+        for Entry { key, value } in if joined.is_empty() { &default } else { joined } {
+            workload.hostnames.extend(value.get("aliases").into_iter().flat_map(Node::texts).map(Text::to_string));
+            let definition = self.get("networks", key.as_str());
+            let is_external = definition.is_some_and(|network| network.get("external").is_some());
+            match definition.and_then(outside_name).or(is_external.then_some(key)) {
+                Some(name) if is_external && name.as_str() == "host" => {
+                    let origin = name.origin.clone().via(&key.origin, "the service joins the network here");
+                    Settings { workload, folder: "" }.apply(Key::Network, &name.clone().with_origin(origin));
+                }
+                name => workload.networks.push(name.unwrap_or(key).to_string()),
+            }
+            egress.push(match definition.and_then(|network| network.entry("internal")) {
+                Some(internal) if internal.value.as_bool() == Some(true) => {
+                    Setting::Known(Egress::Internal, internal.origin())
+                }
+                Some(internal) if internal.value.unknown().is_some() => Setting::Unknown(internal.origin()),
+                _ if joined.is_empty() => Setting::Absent,
+                _ => Setting::Known(Egress::Open, key.origin.clone()),
+            });
+        }
+        let openness = |egress: &Setting<Egress>| match egress {
+            Setting::Known(Egress::Internal, _) => 0,
+            Setting::Unknown(_) => 1,
+            _ => 2,
+        };
+        workload.egress = egress.into_iter().max_by_key(openness).unwrap_or_default();
+    }
+
+    fn get(&self, section: &'static str, name: &str) -> Option<&'a Node> {
+        self.definitions.get(&(section, name)).copied()
+    }
+}
+
+/// The name by which the engine knows a resource, where the file chooses it.
+fn outside_name(definition: &Node) -> Option<&Text> {
+    definition.text_at("name").or_else(|| definition.get("external")?.text_at("name"))
+}
+
+/// The host paths behind a volume of the `local` driver: its device, or an overlay's layers.
+fn backing_paths(options: &Node, flags: &[Text]) -> Vec<Text> {
+    let is_remote = options.str_at("type").is_some_and(|kind| REMOTE_TYPES.contains(&kind));
+    let is_bind = flags.iter().any(|flag| matches!(flag.as_str().trim(), "bind" | "rbind"));
+    let device = options.entry("device").and_then(Entry::text);
+    let device = device.filter(|device| is_bind || (!is_remote && device.as_str().starts_with('/')));
+    let layers =
+        flags.iter().filter_map(|flag| flag.strip_prefix("lowerdir=").or_else(|| flag.strip_prefix("upperdir=")));
+    device.into_iter().chain(layers.flat_map(|layers| layers.split(':'))).collect()
+}
+
+/// A read-only mount, reported where its source is written, with `user` as a hop.
+fn indirect_mount(loader: &Loader, source: &Text, via: String, user: &Origin) -> Mount {
+    let origin = source.origin.clone().via(user, format!("the {via} is mounted here"));
+    let source = HostPath::new(source, &loader.folder_of(source.origin.span));
+    Mount { via: Some(via), ..Mount::bind(source, "", true, origin) }
+}

@@ -1,0 +1,40 @@
+//! The variables that a project is interpolated with. The scanner's own play no part.
+
+use std::sync::Arc;
+
+use crate::inputs::Context;
+use crate::inputs::env_file::{self, Variables};
+use crate::model::{EnvValue, Span, Text};
+use crate::repo::Source;
+use crate::syntax::dotenv::variables::Budget;
+
+/// What every host sets, in the spelling of a host path.
+pub fn of_the_host(span: Span) -> Variables {
+    let values = [("HOME", "~"), ("USERPROFILE", "~"), ("PWD", ".")];
+    values.into_iter().map(|(name, value)| (name.to_owned(), Text::known(value, span))).collect()
+}
+
+/// `outer` with the variables of `files` under it. Among the files, the last wins.
+pub fn with_files(context: &mut Context, outer: &Variables, files: &[Arc<Source>], budget: &Budget) -> Variables {
+    let mut variables = outer.clone();
+    for file in files {
+        context.note_read("env file", &file.path);
+        for variable in env_file::evaluate(context, file, &variables, budget) {
+            if let (EnvValue::Text(value), false) = (variable.value, outer.contains_key(&variable.name)) {
+                variables.insert(variable.name, value);
+            }
+        }
+    }
+    variables
+}
+
+/// Whether a variable's value in the files is there only to be replaced by the host's.
+pub fn is_stand_in(value: &str) -> bool {
+    value.is_empty()
+}
+
+/// The way from one repository folder to another.
+pub fn way(from: &str, to: &str) -> String {
+    let climb = from.split('/').filter(|part| !part.is_empty()).map(|_| "/..");
+    format!(".{}/{to}", climb.collect::<String>())
+}
