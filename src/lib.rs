@@ -1,5 +1,18 @@
+//! cagelint finds where a repository hands an AI agent's container authority over the host.
+//!
+//! Its interface is the command line; this library only runs that.
+
+mod cli;
 mod inputs;
 mod kit;
+mod knowledge;
+mod link;
 mod model;
+mod policy;
 mod repo;
+mod report;
+mod rules;
+mod scan;
 mod syntax;
+
+pub use cli::run;

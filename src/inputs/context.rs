@@ -27,6 +27,12 @@ pub struct Found {
     pub read: Vec<(&'static str, String)>,
 }
 
+impl Found {
+    pub fn is_empty(&self) -> bool {
+        self.read.is_empty() && self.workloads.is_empty() && self.problems.is_empty() && self.declarations.is_empty()
+    }
+}
+
 pub struct Context<'a> {
     pub repo: &'a Repo,
     pub options: &'a InputOptions,

@@ -69,6 +69,12 @@ fn parse(source: &Source) -> (Parsed, bool) {
     let looks_like_json = || source.text.trim_start().starts_with(['[', '{']);
     let format = format_of(&source.path).unwrap_or_else(|| if looks_like_json() { Format::Json } else { Format::Yaml });
     let parsed = parse_as(format, source);
+    if format == Format::Json
+        && parsed.error.is_some()
+        && let Some(lines) = json::parse_lines(source)
+    {
+        return (lines, false);
+    }
     let is_suspect = parsed.error.is_some() || TEMPLATE_ENDINGS.contains(&path::extension(&source.path).as_str());
     if is_suspect && placeholders::has_template_tags(&source.text) {
         return (parse_as(format, &placeholders::without_template_tags(&source.to_text())), true);

@@ -1,7 +1,7 @@
 //! One container and what it is handed, whichever file starts it.
 
 use super::kit::Kit;
-use super::{Condition, HostPath, Origin, Setting, Span, Text};
+use super::{Condition, Mount, Origin, Setting, Span, Text, Volume, path};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {
@@ -64,7 +64,7 @@ pub struct Workload {
     pub hostnames: Vec<String>,
     pub pod: Option<Pod>,
     pub kit: Option<Box<Kit>>,
-    /// Neighbours that serve an engine's API. Set by the link step.
+    /// Set by the link step.
     pub neighbours: Vec<Neighbour>,
     pub gaps: Vec<Gap>,
 }
@@ -128,39 +128,6 @@ pub enum ClueKind {
     Creator,
     /// The framework or tool that made it a sandbox by definition.
     Framework,
-}
-
-/// A host path in a container. Volumes that the engine manages are [`Volume`]s.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Mount {
-    pub source: HostPath,
-    pub target: String,
-    pub read_only: bool,
-    pub kind: MountKind,
-    /// An indirect route: `volumes_from`, `use_api_socket`, a named volume.
-    pub via: Option<String>,
-    /// Where `source` really leads, if it passes a link in the repository. Set by the link step.
-    pub link_target: Option<HostPath>,
-    pub origin: Origin,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MountKind {
-    Bind,
-    /// The main workspace of a dev container or of `sbx`.
-    Workspace,
-    /// A Compose secret from a file.
-    Secret,
-    /// A Dockerfile's `VOLUME`, which mounts nothing of the host but shows what is expected.
-    Expected,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Volume {
-    pub name: String,
-    pub target: String,
-    pub read_only: bool,
-    pub origin: Origin,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -241,14 +208,15 @@ pub struct Pod {
     pub mounts_token: Setting<bool>,
 }
 
-/// A container within reach that serves an engine's API.
+/// A container that holds authority over the host and takes this one's orders.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Neighbour {
     pub name: String,
-    pub hostnames: Vec<String>,
-    /// What it holds over the host and takes orders for, if anything.
-    pub authority: Option<&'static str>,
+    /// Worded to follow its name.
+    pub authority: &'static str,
     pub span: Span,
+    /// The variable that points at it, if one does.
+    pub address: Option<Origin>,
 }
 
 /// Something handed to the container that cannot be known from the files.
@@ -381,10 +349,21 @@ impl Workload {
     }
 }
 
-impl Mount {
-    pub fn bind(source: HostPath, target: impl Into<String>, read_only: bool, origin: Origin) -> Self {
-        let target = target.into();
-        Self { source, target, read_only, kind: MountKind::Bind, via: None, link_target: None, origin }
+impl Dialect {
+    /// One container can be written across a dev container's JSON, a Compose file and a Dockerfile.
+    #[must_use]
+    pub fn in_file(self, file: &str) -> Self {
+        let name = path::file_name(file).to_ascii_lowercase();
+        match (self, path::extension(file).as_str()) {
+            (Self::DevContainer, "yaml" | "yml") => Self::Compose,
+            (Self::Compose, "json") if name.ends_with("devcontainer.json") => Self::DevContainer,
+            (Self::Compose | Self::DevContainer, _)
+                if name.contains("dockerfile") || name.contains("containerfile") =>
+            {
+                Self::Dockerfile
+            }
+            _ => self,
+        }
     }
 }
 

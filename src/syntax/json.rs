@@ -19,6 +19,21 @@ pub fn parse(written: &impl Written) -> Parsed {
     }
 }
 
+/// One value a line, as `--format '{{json .}}'` prints them. Nothing unless every line is one.
+pub fn parse_lines(written: &impl Written) -> Option<Parsed> {
+    let mut all = Parsed::default();
+    let mut start = 0;
+    for line in written.parseable().split_inclusive('\n') {
+        let parsed = parse(&written.text_of(start..start + line.len()));
+        if parsed.error.is_some() {
+            return None;
+        }
+        all.documents.extend(parsed.documents);
+        start += line.len();
+    }
+    Some(all)
+}
+
 fn node(value: &ast::Value, written: &impl Written) -> Node {
     let range = value.start()..value.end();
     match value {

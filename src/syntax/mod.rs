@@ -9,6 +9,7 @@ pub mod shell;
 pub mod template;
 pub mod toml;
 mod tree;
+pub mod variables;
 pub mod yaml;
 
 use std::collections::HashMap;
@@ -65,7 +66,8 @@ fn keep_last_of_each(entries: &mut Vec<Entry>) -> Option<Span> {
         return None;
     }
     let last: HashMap<&str, usize> = entries.iter().enumerate().map(|(at, entry)| (entry.key.as_str(), at)).collect();
-    let winners: Vec<usize> = entries.iter().map(|entry| last[entry.key.as_str()]).collect();
+    let winner = |(at, entry): (usize, &Entry)| if entry.key.is_known() { last[entry.key.as_str()] } else { at };
+    let winners: Vec<usize> = entries.iter().enumerate().map(winner).collect();
     let repeat = winners.iter().enumerate().find(|(at, winner)| at != *winner);
     let span = repeat.map(|(_, winner)| entries[*winner].key.origin.span);
     let mut survives = winners.iter().enumerate().map(|(at, winner)| at == *winner);

@@ -136,6 +136,16 @@ impl Node {
         self.each(key).flat_map(|entry| entry.value.items())
     }
 
+    /// Replaces every scalar in this node with what `change` makes of it. Keys stay.
+    pub fn change_texts(&mut self, change: &mut impl FnMut(&Text) -> Text) {
+        match &mut self.value {
+            Value::Null(_) => {}
+            Value::Scalar { text, .. } => *text = change(text),
+            Value::List(items, _) => items.iter_mut().for_each(|item| item.change_texts(change)),
+            Value::Map(entries, _) => entries.iter_mut().for_each(|entry| entry.value.change_texts(change)),
+        }
+    }
+
     /// Calls `change` on the origin of this node and of everything in it, keys included.
     pub fn change_origins(&mut self, change: &mut impl FnMut(&mut Origin)) {
         match &mut self.value {

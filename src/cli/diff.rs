@@ -1,0 +1,8 @@
+//! `cagelint diff`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &Args) -> super::Outcome {
+    Err(super::Failure::of("diff", "not implemented"))
+}

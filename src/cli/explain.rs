@@ -1,0 +1,8 @@
+//! `cagelint explain`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &Args) -> super::Outcome {
+    Err(super::Failure::of("explain", "not implemented"))
+}

@@ -1,0 +1,128 @@
+//! The options that say what to read, and the repository that they lead to.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobSet};
+
+use super::Failure;
+use crate::inputs::InputOptions;
+use crate::inputs::documents::STANDARD_INPUT;
+use crate::repo::{self, Disk, MAX_FILE_BYTES, ReadError, Repo};
+use crate::scan::Request;
+
+#[derive(clap::Args, Debug, Default)]
+#[command(next_help_heading = "Input")]
+pub struct InputArgs {
+    /// Skip paths that match this glob, relative to the repository root
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    /// Also read files that .gitignore hides
+    #[arg(long)]
+    pub no_ignore: bool,
+    /// Also read test source code
+    #[arg(long)]
+    pub include_tests: bool,
+    /// Render Helm charts with this values file
+    #[arg(long, value_name = "FILE")]
+    pub values: Vec<PathBuf>,
+    /// Render Helm charts with this value
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Interpolate Compose files from this file in place of .env
+    #[arg(long, value_name = "FILE")]
+    pub env_file: Vec<PathBuf>,
+}
+
+/// A repository on disk, and what to read of it.
+pub struct Workspace {
+    pub root: PathBuf,
+    pub repo: Repo,
+    pub request: Request,
+}
+
+impl InputArgs {
+    /// No path means the working folder.
+    pub fn open(&self, paths: &[PathBuf]) -> Result<Workspace, Failure> {
+        let working = existing(Path::new("."))?;
+        let is_piped = |path: &&PathBuf| path.as_os_str() == "-";
+        let mut named: Vec<PathBuf> =
+            paths.iter().filter(|path| !is_piped(path)).map(|path| existing(path)).collect::<Result<_, _>>()?;
+        if paths.is_empty() {
+            named.push(working.clone());
+        }
+        let mut workspace = self.open_at(root_for(&working, &named), named)?;
+        if paths.iter().any(|path| is_piped(&path)) {
+            workspace.repo.register(STANDARD_INPUT, standard_input()?);
+            workspace.request.targets.push(STANDARD_INPUT.to_owned());
+        }
+        Ok(workspace)
+    }
+
+    /// `root` and `named` come from [`existing`].
+    pub fn open_at(&self, root: PathBuf, mut named: Vec<PathBuf>) -> Result<Workspace, Failure> {
+        let targets = named.iter().map(|path| Disk::relative(&root, path)).collect();
+        let mut files = |paths: &[PathBuf]| -> Result<Vec<String>, Failure> {
+            let files: Vec<PathBuf> = paths.iter().map(|path| existing(path)).collect::<Result<_, _>>()?;
+            named.extend_from_slice(&files);
+            Ok(files.iter().map(|file| Disk::relative(&root, file)).collect())
+        };
+        let (values, env_files) = (files(&self.values)?, files(&self.env_file)?);
+        if let Some(bare) = self.set.iter().find(|assignment| !assignment.contains('=')) {
+            return Err(Failure::of(format!("--set {bare}"), "expected KEY=VALUE"));
+        }
+        let options = InputOptions { include_tests: self.include_tests, values, set: self.set.clone(), env_files };
+        let request = Request { targets, excludes: globs(&self.exclude)?, options };
+        Ok(Workspace { repo: Repo::new(Disk::new(root.clone(), named, !self.no_ignore)), root, request })
+    }
+}
+
+/// As in .gitignore, `*` stays inside one folder and a pattern without `/` matches at any depth.
+pub fn globs(patterns: &[String]) -> Result<GlobSet, Failure> {
+    let glob = |pattern: &String| {
+        let trimmed = pattern.trim_end_matches('/');
+        let anchored = if trimmed.contains('/') {
+            trimmed.trim_start_matches("./").trim_start_matches('/').to_owned()
+        } else {
+            format!("**/{trimmed}")
+        };
+        GlobBuilder::new(&anchored)
+            .literal_separator(true)
+            .build()
+            .map_err(|error| Failure::of(format!("bad glob `{pattern}`"), error.kind()))
+    };
+    GlobSet::new(patterns.iter().map(glob).collect::<Result<Vec<_>, _>>()?)
+        .map_err(|error| Failure::of("bad glob", error))
+}
+
+/// The canonical form of a path that must exist. A link to a file keeps its own name, which may be
+/// what shows its kind, and is not trusted to lead anywhere that it likes.
+pub fn existing(path: &Path) -> Result<PathBuf, Failure> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let resolved = match path.file_name() {
+        Some(name) if path.is_symlink() && !path.is_dir() => folder.canonicalize().map(|folder| folder.join(name)),
+        _ => path.canonicalize(),
+    };
+    resolved.map_err(|error| Failure::of(format!("cannot read `{}`", path.display()), error.kind()))
+}
+
+/// The git top level of what is named, else that of the working folder, else the working folder.
+/// A folder named elsewhere on the disk is its own root.
+fn root_for(working: &Path, named: &[PathBuf]) -> PathBuf {
+    let holds_all = |root: &&Path| named.iter().all(|path| path.starts_with(root));
+    let here = Disk::git_top(working).unwrap_or(working);
+    let first_folder =
+        named.first().and_then(|first| if first.is_dir() { Some(first.as_path()) } else { first.parent() });
+    let candidates = [first_folder.and_then(Disk::git_top), Some(here), first_folder];
+    candidates.into_iter().flatten().find(holds_all).unwrap_or(here).to_owned()
+}
+
+fn standard_input() -> Result<String, Failure> {
+    let failure = |cause: &dyn std::fmt::Display| Failure::of("cannot read standard input", cause);
+    let mut bytes = Vec::new();
+    let size = std::io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| failure(&error))?;
+    if size as u64 > MAX_FILE_BYTES {
+        return Err(failure(&ReadError::TooLarge));
+    }
+    Ok(repo::decode(&bytes).into_owned())
+}

@@ -1,0 +1,8 @@
+//! `cagelint kit`
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &Args) -> super::Outcome {
+    Err(super::Failure::of("kit", "not implemented"))
+}

@@ -1,0 +1,117 @@
+//! The command line: one file per command.
+
+mod completions;
+mod diff;
+mod explain;
+mod init;
+mod input;
+mod inventory;
+mod kit;
+mod output;
+mod rules;
+mod scan;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Parsers and evaluators recurse up to their stated limits, which this leaves room for.
+const STACK_BYTES: usize = 32 << 20;
+
+/// Finds where a repository hands an AI agent's container authority over the host.
+#[derive(Parser)]
+#[command(
+    name = "cagelint",
+    version,
+    after_help = "Exit codes: 0 nothing at the threshold, 1 something is, 2 bad usage or a failure."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use [default: one per core]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report what each container is handed
+    Scan(Box<scan::Args>),
+    /// List every container with its authority, and the mount ledger
+    Inventory(inventory::Args),
+    /// Report what gained or lost authority between two folders or git refs
+    Diff(diff::Args),
+    /// Write a cagelint.toml from what the repository holds
+    Init(init::Args),
+    /// Show a rule's page
+    Explain(explain::Args),
+    /// List the rules
+    Rules(rules::Args),
+    /// Evaluate and compose Docker Sandbox Kits
+    Kit(kit::Args),
+    /// Print completions for a shell
+    Completions(completions::Args),
+}
+
+/// Exit code 0 or 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Verdict {
+    Pass,
+    Fail,
+}
+
+/// Bad usage or config, or a failure of cagelint: exit code 2, with this message.
+#[derive(Debug)]
+struct Failure(String);
+
+type Outcome = Result<Verdict, Failure>;
+
+impl Failure {
+    /// `what: cause`
+    fn of(what: impl Display, cause: impl Display) -> Self {
+        Self(format!("{what}: {cause}"))
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    // A reader's panic becomes a finding, and its message may quote a secret.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+    let threads = cli.threads.map_or(0, NonZeroUsize::get);
+    let outcome = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_BYTES)
+        .build()
+        .map_err(|error| Failure::of("cannot start threads", error))
+        .and_then(|pool| pool.install(|| guarded(cli.command)));
+    match outcome {
+        Ok(Verdict::Pass) => ExitCode::SUCCESS,
+        Ok(Verdict::Fail) => ExitCode::from(1),
+        Err(Failure(message)) => {
+            // With standard error closed, the exit code is all that is left to say.
+            let _ = writeln!(io::stderr(), "cagelint: {message}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn guarded(command: Command) -> Outcome {
+    let run = std::panic::AssertUnwindSafe(|| match command {
+        Command::Scan(arguments) => scan::run(&arguments),
+        Command::Inventory(arguments) => inventory::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
+        Command::Init(arguments) => init::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
+        Command::Rules(arguments) => rules::run(&arguments),
+        Command::Kit(arguments) => kit::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments),
+    });
+    std::panic::catch_unwind(run)
+        .unwrap_or_else(|_| Err(Failure::of("internal error", "set RUST_BACKTRACE=1 to see where")))
+}

@@ -1,0 +1,46 @@
+//! Whether an environment variable hands over a credential, and how.
+
+use super::secrets::{self, is_credential_name, is_placeholder};
+use crate::model::{EnvValue, EnvVar, Text, Written};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Credential {
+    /// Written in the files. This is the secret itself.
+    Literal(Text),
+    PassedThrough,
+    ModelKey,
+    /// Every key of a secret store.
+    Bundle,
+}
+
+pub fn credential(variable: &EnvVar) -> Option<Credential> {
+    let passed =
+        |name: &str| if secrets::is_model_key(name) { Credential::ModelKey } else { Credential::PassedThrough };
+    let name = variable.name.as_str();
+    match &variable.value {
+        EnvValue::Bundle => Some(Credential::Bundle),
+        EnvValue::Secret => (!secrets::is_plain_name(name)).then(|| passed(name)),
+        EnvValue::PassedThrough => is_credential_name(name).then(|| passed(name)),
+        EnvValue::Text(value) => {
+            let filled = value.parseable();
+            let embedded = secrets::url_passwords(&filled).chain(secrets::shaped_tokens(&filled));
+            let mut candidates =
+                embedded.map(|range| value.slice(range)).chain(is_credential_name(name).then(|| value.clone()));
+            let found = candidates.find_map(|secret| match secret.value() {
+                Some(literal) if is_placeholder(literal) => None,
+                Some(_) => Some(Credential::Literal(secret)),
+                None => {
+                    (secret.known_prefix().is_empty() || !is_placeholder(secret.known_prefix())).then(|| passed(name))
+                }
+            });
+            found.or_else(|| forwarded_name(value).map(passed))
+        }
+    }
+}
+
+/// The credential that an unknown part names, as in `AUTH=Bearer ${API_TOKEN}`.
+fn forwarded_name(value: &Text) -> Option<&str> {
+    let unknown = value.parts().filter(|(.., unknown)| unknown.is_some()).map(|(part, ..)| part);
+    let mut names = unknown.flat_map(|part| part.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+    names.find(|name| !name.contains(|c: char| c.is_ascii_lowercase()) && is_credential_name(name))
+}

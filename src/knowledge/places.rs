@@ -1,0 +1,315 @@
+//! Places on the host, and what handing each to a container gives away.
+
+use crate::model::{ANY, HostPath, Mount, path};
+
+/// How much of a place matters.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    /// The place and its parents, but not an arbitrary child such as `/etc/myapp`.
+    Itself,
+    /// Also everything below it.
+    Tree,
+    /// The same, but only when writable.
+    WritableTree,
+    /// The place and its parents when writable.
+    WritableItself,
+}
+
+use Extent::{Itself, Tree, WritableItself, WritableTree};
+
+/// What a place exposes, worded to follow "which". A trailing `*` matches the rest of a name.
+const PLACES: &[(&str, Extent, &[&str])] = &[
+    ("is the host's whole filesystem", Itself, &["/"]),
+    ("holds users' keys, tokens and shell start-up files", Itself, &["~", "/home", "/Users", "/root"]),
+    ("holds the host's accounts, keys and services", Itself, &["/etc", "/private/etc"]),
+    ("exposes the host's processes and kernel settings", Itself, &["/proc", "/sys"]),
+    ("exposes the host's processes and kernel settings", Tree, &["/proc/1", "/proc/kcore", "/proc/sysrq-trigger"]),
+    (
+        "controls the host's kernel",
+        WritableTree,
+        &["/proc/sys", "/sys/kernel", "/sys/fs/cgroup", "/sys/fs/bpf", "/sys/firmware"],
+    ),
+    ("exposes the host's disks and memory", Itself, &["/dev"]),
+    ("exposes the host's disks and memory", Tree, super::kernel::RAW_DEVICES),
+    (
+        "holds other containers' files and secrets",
+        Tree,
+        &["/var/lib/docker", "/var/lib/containerd", "/var/lib/containers", "/var/lib/kubelet/pods", "/var/lib/rancher"],
+    ),
+    (
+        "holds the cluster's credentials",
+        Tree,
+        &["/etc/kubernetes", "/var/lib/etcd", "/var/lib/kubelet/pki", "/etc/rancher"],
+    ),
+    (
+        "holds the host's passwords or private keys",
+        Tree,
+        &["/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private", "/etc/krb5.keytab"],
+    ),
+    (
+        "decides who may act as root on the host",
+        WritableTree,
+        &["/etc/passwd", "/etc/group", "/etc/sudoers*", "/etc/pam.d", "/etc/docker", "/etc/containerd"],
+    ),
+    ("makes the host run commands", Tree, &["/etc/cron*", "/var/spool/cron", "/etc/systemd"]),
+    (
+        "makes the host run commands",
+        WritableTree,
+        &[
+            "/etc/init.d",
+            "/etc/rc.local",
+            "/etc/profile*",
+            "/etc/ld.so*",
+            "/etc/udev",
+            "/boot",
+            "/lib/modules",
+            "/usr/lib/systemd",
+            "/lib/systemd",
+            "~/.bashrc",
+            "~/.bash_profile",
+            "~/.zshrc",
+            "~/.profile",
+            "~/.gitconfig",
+            "~/.local/bin",
+            "~/.config/systemd",
+            "~/.config/autostart",
+            "~/Library/LaunchAgents",
+        ],
+    ),
+    (
+        "holds programs that the host runs",
+        WritableItself,
+        &["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/lib", "C:/Windows"],
+    ),
+    (
+        "is a control socket of the host",
+        Tree,
+        &[
+            "/run/systemd/private",
+            "/run/dbus",
+            "/run/libvirt",
+            "/run/snapd.socket",
+            "/var/lib/lxd",
+            "/var/snap/lxd",
+            "/tmp/.X11-unix",
+            "/run/user/*/bus",
+        ],
+    ),
+    (SIGNS_WITH_KEYS, Tree, &["/run/host-services/ssh-auth.sock", "/run/user/*/keyring", "/run/user/*/gnupg"]),
+    ("holds the user's credentials", Tree, UNMISTAKABLE_STORES),
+    (
+        "holds the user's credentials",
+        Tree,
+        &[
+            "~/.docker/config.json",
+            "~/.npmrc",
+            "~/.pypirc",
+            "~/.config/gh",
+            "~/.config/hub",
+            "~/.config/op",
+            "~/.config/sbx",
+            "~/.vault-token",
+            "~/.terraform.d/credentials*",
+            "~/.password-store",
+            "~/.oci",
+            "~/.pgpass",
+            "~/Library/Keychains",
+            "~/.local/share/keyrings",
+        ],
+    ),
+    (
+        "holds an agent's login",
+        Tree,
+        &["~/.claude/.credentials.json", "~/.claude.json", "~/.codex/auth.json", "~/.gemini/oauth_creds.json"],
+    ),
+];
+
+const SIGNS_WITH_KEYS: &str = "signs with the user's keys";
+
+/// Credential stores that are known by name even below an unknown folder.
+const UNMISTAKABLE_STORES: &[&str] =
+    &["~/.ssh", "~/.aws", "~/.azure", "~/.kube", "~/.gnupg", "~/.config/gcloud", "~/.netrc", "~/.git-credentials"];
+
+/// Files in a credential store that hold no secret.
+const PUBLIC_ENDINGS: [&str; 2] = ["/known_hosts", ".pub"];
+
+const HARMLESS_WHEN_READ: &[&str] = &[
+    "/etc/localtime",
+    "/etc/timezone",
+    "/etc/TZ",
+    "/usr/share/zoneinfo",
+    "/etc/ssl/certs",
+    "/etc/ssl/cert.pem",
+    "/etc/pki/tls/certs",
+    "/etc/pki/ca-trust",
+    "/etc/ca-certificates*",
+    "/usr/share/ca-certificates",
+    "/usr/local/share/ca-certificates",
+];
+
+const SOCKET_NAMES: [&str; 13] = [
+    "docker.sock",
+    "docker.sock.raw",
+    "docker.raw.sock",
+    "podman.sock",
+    "containerd.sock",
+    "containerd.sock.ttrpc",
+    "crio.sock",
+    "cri-dockerd.sock",
+    "dockershim.sock",
+    "balena-engine.sock",
+    "docker_engine",
+    "dockerDesktopLinuxEngine",
+    "containerd-containerd",
+];
+
+const RUN_FOLDERS: &[&str] = &[
+    "/run",
+    "/run/docker",
+    "/run/containerd",
+    "/run/crio",
+    "/run/podman",
+    "/run/k3s",
+    "/run/k3s/containerd",
+    "/run/k0s",
+    "/run/host-containerd",
+    "/run/user",
+    "/run/user/*",
+    "/run/user/*/podman",
+    "~/.docker/run",
+    "~/.docker/desktop",
+    "~/.colima",
+    "~/.colima/default",
+    "~/.orbstack/run",
+    "~/.rd",
+];
+
+/// Folders whose first child is a user's home.
+const HOME_PARENTS: [&str; 3] = ["/home/", "/Users/", "/var/home/"];
+
+/// This many `..` from a repository's root lead to a home or the filesystem's root.
+const BLIND_CLIMB: usize = 3;
+
+/// Whether the mount hands over an engine's socket, or the folder that holds it.
+pub fn is_engine_socket(mount: &Mount) -> bool {
+    let source = mount.real_source();
+    let place = canonical(source);
+    let name = path::file_name(&place);
+    let written = source.as_str().to_ascii_lowercase();
+    let is_socket_name =
+        |name: &str| SOCKET_NAMES.iter().any(|socket| name.trim_start_matches(ANY).eq_ignore_ascii_case(socket));
+    let may_be_socket = name.contains(ANY) || name.ends_with(".sock");
+    let is_named_so = name.ends_with(ANY)
+        && written.contains("sock")
+        && ["docker", "podman"].iter().any(|engine| written.contains(engine));
+    is_socket_name(name)
+        || is_named_so
+        || (may_be_socket && is_socket_name(path::file_name(&mount.target)))
+        || RUN_FOLDERS.iter().any(|folder| relation(&place, folder) == Relation::Same)
+}
+
+/// Whether the mount reaches an engine's socket somewhere below it.
+pub fn holds_engine_socket(mount: &Mount) -> bool {
+    is_engine_socket(mount) || matches!(canonical(mount.real_source()).as_str(), "/" | "/var")
+}
+
+/// What a listed place, or a parent of one, gives away. Worded to follow "which".
+pub fn exposure(mount: &Mount) -> Option<&'static str> {
+    let source = mount.real_source();
+    let place = canonical(source);
+    if source.as_str().contains("SSH_AUTH_SOCK") {
+        return Some(SIGNS_WITH_KEYS);
+    }
+    if source.is_in_repository() || PUBLIC_ENDINGS.iter().any(|ending| place.ends_with(ending)) {
+        return None;
+    }
+    let matches = |extent: Extent, listed: &str| match relation(&place, listed) {
+        Relation::Apart => false,
+        _ if mount.read_only && matches!(extent, WritableTree | WritableItself) => false,
+        Relation::Same | Relation::Above => true,
+        Relation::Below => matches!(extent, Tree | WritableTree),
+    };
+    let listed = PLACES.iter().find(|(_, extent, places)| places.iter().any(|listed| matches(*extent, listed)));
+    listed.map(|(exposure, ..)| *exposure)
+}
+
+/// Time zone and CA files when read-only, and devices that give nothing away.
+pub fn is_harmless(mount: &Mount) -> bool {
+    let place = mount.real_source().pattern();
+    (mount.read_only && is_at_or_below(place, HARMLESS_WHEN_READ))
+        || is_at_or_below(place, super::kernel::HARMLESS_DEVICES)
+}
+
+pub(super) fn is_at_or_below(place: &str, listed: &[&str]) -> bool {
+    listed.iter().any(|listed| matches!(relation(place, listed), Relation::Same | Relation::Below))
+}
+
+/// One spelling for each place: `~` for any home, `/run` for `/var/run`, `/` for a drive.
+fn canonical(source: &HostPath) -> String {
+    let pattern = source.pattern();
+    let below_climb = pattern.trim_start_matches("../");
+    let (climb, below_climb) = match below_climb {
+        ".." => (pattern.len() / 3 + 1, ""),
+        rest => ((pattern.len() - rest.len()) / 3, rest),
+    };
+    let in_store = |rest: &str| Some(format!("~/{rest}")).filter(|home| is_at_or_below(home, UNMISTAKABLE_STORES));
+    let below_unknown = pattern.strip_prefix(ANY);
+    let place = match below_unknown {
+        Some(rest) if source.as_str().contains("XDG_RUNTIME_DIR") => format!("/run/user/{ANY}{rest}"),
+        Some(rest) => rest.strip_prefix('/').and_then(in_store).unwrap_or_else(|| pattern.to_owned()),
+        None if climb > 0
+            && let Some(store) = in_store(below_climb) =>
+        {
+            store
+        }
+        None if climb >= BLIND_CLIMB => format!("/{below_climb}"),
+        None => without_drive(pattern),
+    };
+    if path::is_within(&place, "/var/run") {
+        return place["/var".len()..].to_owned();
+    }
+    let below_user = |parent: &str| place.strip_prefix(parent).map(|rest| rest.find('/').map_or("", |at| &rest[at..]));
+    let below_home = HOME_PARENTS.iter().chain(&["~"]).find_map(|parent| below_user(parent));
+    match below_home.or_else(|| place.strip_prefix("/root").filter(|rest| rest.starts_with('/'))) {
+        Some(rest) if rest.starts_with("/..") => format!("/{}", rest.trim_start_matches("/..").trim_start_matches('/')),
+        Some(rest) => format!("~{rest}"),
+        None => place,
+    }
+}
+
+/// The system drive as `/`, however Windows, WSL or Docker Desktop spell it.
+fn without_drive(pattern: &str) -> String {
+    let lower = pattern.to_ascii_lowercase();
+    let drives = ["c:", "/c", "/mnt/c", "/host_mnt/c", "/host_mnt", "/run/desktop/mnt/host/c"];
+    let Some(drive) = drives.iter().find(|drive| path::is_within(&lower, drive)) else { return pattern.to_owned() };
+    match (&lower[drive.len()..], &pattern[drive.len()..]) {
+        ("", _) => "/".to_owned(),
+        (lower, rest) if path::is_within(lower, "/users") => format!("/Users{}", &rest["/users".len()..]),
+        (lower, rest) if path::is_within(lower, "/windows") => format!("C:/Windows{}", &rest["/windows".len()..]),
+        _ => pattern.to_owned(),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Relation {
+    Same,
+    Above,
+    Below,
+    Apart,
+}
+
+/// Where `place` stands to `listed`, by whole components.
+fn relation(place: &str, listed: &str) -> Relation {
+    let mut ours = place.trim_end_matches('/').split('/');
+    let mut theirs = listed.trim_end_matches('/').split('/');
+    loop {
+        match (ours.next(), theirs.next()) {
+            (None, None) => return Relation::Same,
+            (None, Some(_)) => return Relation::Above,
+            (Some(_), None) => return Relation::Below,
+            (Some(name), Some(wanted))
+                if wanted.strip_suffix('*').map_or(name == wanted, |start| name.starts_with(start)) => {}
+            _ => return Relation::Apart,
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Joins what crosses files and containers, once every unit has been read.
+
+mod declarations;
+mod identity;
+mod neighbours;
+mod symlinks;
+
+use crate::inputs::Found;
+use crate::model::{Problem, Workload};
+use crate::repo::Repo;
+
+/// The workloads of all units in a fixed order, each with a unique id, and the problems met.
+pub fn link(repo: &Repo, mut units: Vec<(String, Found)>) -> (Vec<Workload>, Vec<Problem>) {
+    identity::drop_absorbed(&mut units);
+    let (mut workloads, mut problems, mut declared) = (Vec::new(), Vec::new(), Vec::new());
+    for (unit, found) in units {
+        workloads.extend(found.workloads);
+        problems.extend(found.problems);
+        declared.extend(found.declarations.into_iter().map(|declaration| (unit.clone(), declaration)));
+    }
+    let mut workloads = identity::in_order_without_repeats(workloads);
+    declarations::apply(&mut workloads, &declared);
+    symlinks::follow(repo, &mut workloads);
+    for project in workloads.chunk_by_mut(|a, b| a.unit == b.unit && a.reading == b.reading) {
+        neighbours::join(project);
+    }
+    (identity::without_idle_readings(workloads), problems)
+}

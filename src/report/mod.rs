@@ -1,0 +1,3 @@
+//! A scan's results in each format.
+
+pub mod json;

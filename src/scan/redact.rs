@@ -1,0 +1,115 @@
+//! Masks secrets in everything that is printed.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
+
+use crate::knowledge::credentials::{Credential, credential};
+use crate::knowledge::secrets;
+use crate::model::{FileId, Workload};
+use crate::repo::Source;
+
+/// Shorter values, and plain words, would also match names that a reader needs to see.
+const MIN_DISTINCT_LENGTH: usize = 8;
+/// Flags whose next word is `user:password`.
+const LOGIN_FLAGS: [&str; 2] = ["--creds", "--proxy-user"];
+
+/// Knows secrets in three ways: where the model found them, their values, and how they look.
+#[derive(Debug, Default)]
+pub struct Redactor {
+    places: HashMap<FileId, Vec<Range<usize>>>,
+    values: Option<AhoCorasick>,
+}
+
+impl Redactor {
+    pub fn new<'a>(workloads: impl Iterator<Item = &'a Workload>) -> Self {
+        let mut places: HashMap<FileId, Vec<Range<usize>>> = HashMap::new();
+        let mut values = Vec::new();
+        for variable in
+            workloads.flat_map(|workload| &workload.environment).filter(|variable| variable.text().is_some())
+        {
+            let Some(Credential::Literal(secret)) = credential(variable) else { continue };
+            for (_, span, _) in secret.parts() {
+                places.entry(span.file).or_default().push(span.range());
+            }
+            if secret.len() >= MIN_DISTINCT_LENGTH && secret.as_str().contains(|c: char| c.is_ascii_digit()) {
+                values.push(secret.to_string());
+            }
+        }
+        Self { places, values: (!values.is_empty()).then(|| AhoCorasick::new(values).ok()).flatten() }
+    }
+
+    /// Any string that quotes scanned text.
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut secrets = self.by_sight(text);
+        if secrets.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        secrets.sort_by_key(|range| range.start);
+        let (mut masked, mut done) = (String::new(), 0);
+        for range in secrets {
+            if range.start >= done {
+                masked.extend([&text[done..range.start], "***"]);
+            }
+            done = done.max(range.end);
+        }
+        Cow::Owned(masked + &text[done..])
+    }
+
+    /// Whole lines of a file, with each byte of a secret as `*`, so that offsets still hold.
+    pub fn excerpt(&self, source: &Source, lines: Range<usize>) -> String {
+        let text = source.text.get(lines.clone()).unwrap_or_default();
+        let placed = self.places.get(&source.id).into_iter().flatten();
+        let placed = placed
+            .map(|range| range.start.saturating_sub(lines.start)..range.end.min(lines.end).saturating_sub(lines.start));
+        let mut bytes = text.as_bytes().to_vec();
+        for range in self.by_sight(text).into_iter().chain(placed).filter(|range| !range.is_empty()) {
+            let whole_characters = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
+            bytes[whole_characters]
+                .iter_mut()
+                .filter(|byte| !matches!(byte, b'\n' | b'\r'))
+                .for_each(|byte| *byte = b'*');
+        }
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
+    fn by_sight(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found = secrets::shaped_tokens(text);
+        found.extend(secrets::url_passwords(text));
+        found.extend(
+            self.values.iter().flat_map(|values| values.find_overlapping_iter(text)).map(|value| value.range()),
+        );
+        found.extend(secrets::identifiers(text).filter_map(|name| value_after(text, name)));
+        found
+    }
+}
+
+/// The value that follows a credential's name, in any of `a=b`, `a: b`, `"a": "b"` and `--a b`.
+fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
+    let (before, word) = (&text[..name.start], &text[name.clone()]);
+    let after = text[name.end..].trim_start_matches(['"', '\'', '\\', ']']);
+    let rest = after.trim_start_matches([' ', '\t']);
+    let is_spaced = word.starts_with("--") || word == "Bearer" || before.ends_with("ENV ");
+    let value = rest
+        .strip_prefix([':', '=', '?'])
+        .map(|rest| rest.trim_start_matches(['=', '-', ' ', '\t']))
+        .or(is_spaced.then_some(rest))?;
+    if !(secrets::is_credential_name(word) || word == "Bearer" || LOGIN_FLAGS.contains(&word)) || rest.starts_with(":?")
+    {
+        return None;
+    }
+    let unquoted = value.trim_start_matches('\\');
+    let (value, ends): (&str, &[char]) = match unquoted.chars().next()? {
+        '"' => (&unquoted[1..], &['"', '\n']),
+        '\'' => (&unquoted[1..], &['\'', '\n']),
+        _ if rest.starts_with(": ") => (value, &[',', '}', '`', '\n', '\r']),
+        _ => (value, &[' ', '"', '\'', '`', '}', '\n', '\r']),
+    };
+    let start = text.len() - value.len();
+    let mut closings = value.match_indices(ends).map(|(at, _)| at);
+    let value = &value[..closings.find(|at| !value[..*at].ends_with('\\')).unwrap_or(value.len())];
+    let is_reference = value.starts_with(['$', '/', '{', '[']) || matches!(value, "" | "true" | "false");
+    (!is_reference).then_some(start..start + value.len())
+}
