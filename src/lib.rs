@@ -3,6 +3,7 @@
 //! Its interface is the command line; this library only runs that.
 
 mod cli;
+mod diff;
 mod inputs;
 mod kit;
 mod knowledge;

@@ -8,6 +8,7 @@ mod input;
 mod inventory;
 mod kit;
 mod output;
+mod policy;
 mod rules;
 mod scan;
 

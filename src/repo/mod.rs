@@ -1,6 +1,7 @@
 //! The one interface through which files are read, so that a git ref is scanned like a folder.
 
 mod disk;
+pub mod git;
 mod source;
 
 use std::borrow::Cow;
