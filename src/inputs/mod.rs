@@ -58,7 +58,6 @@ pub const UNIT_INPUTS: &[UnitInput] = &[
     hosts::UNIT,
     shell::UNIT,
     code::UNIT,
-    kit::UNIT,
 ];
 
 const DOCUMENT_INPUTS: &[&[DocumentInput]] = &[

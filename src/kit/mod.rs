@@ -1,5 +1,36 @@
 //! What Sandbox Kits mean: which requests they allow, how they compose and when one widens.
 
+mod authority;
+pub mod constraint;
+mod glob;
+mod hosts;
+mod network;
+mod paths;
+mod request;
+mod resolve;
+pub mod version;
 mod widening;
 
+pub use authority::{authority, describe_access, describe_rule, merged_authority};
+pub use hosts::HostPattern;
+pub use network::{Cancellation, Policy, Verdict};
+pub use request::Request;
+pub use resolve::{Member, Remark, resolve};
 pub use widening::{Change, changes};
+
+/// Whether a pattern matches. The specification leaves much of that to the runtime.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Match {
+    No,
+    /// Says what is open, as a clause.
+    Maybe(&'static str),
+    Yes,
+}
+
+impl Match {
+    const OPEN_ARGUMENT: Self = Self::Maybe("it holds a value that is only known when the sandbox is created");
+
+    fn only_if(self, holds: bool) -> Self {
+        if holds { self } else { Self::No }
+    }
+}

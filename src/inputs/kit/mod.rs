@@ -1,11 +1,169 @@
-pub const UNIT: super::UnitInput = super::UnitInput { claim: |_, _| None, read: |_, _| {} };
-pub const DOCUMENTS: &[super::DocumentInput] = &[];
+//! Docker Sandbox Kits, `sbxenv.yaml` and the `sbx` command.
 
-/// Reads a command line whose program is `sbx`.
-pub(super) fn sbx_command(
-    _: &mut super::Context,
-    _words: &[super::engine::Word],
-    _: &super::engine::Launch,
-) -> Vec<crate::model::Workload> {
-    Vec::new()
+mod arguments;
+mod capabilities;
+mod command;
+mod credentials;
+mod descriptor;
+mod embedded;
+mod environment;
+mod grammar;
+mod host_commands;
+mod legacy;
+mod network;
+mod parts;
+mod recipe;
+mod recognise;
+mod tables;
+
+pub(super) use command::sbx_command;
+pub use parts::load;
+
+use super::{Context, DocumentInput};
+use crate::model::kit::{Kit, KitKind};
+use crate::model::{ClueKind, Dialect, Origin, Shape, Text, Workload, path};
+use crate::repo::Source;
+use crate::syntax::{Entry, Node, placeholders, yaml};
+use arguments::Given;
+use recognise::Form;
+
+pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest: recognise::interest, read }];
+
+/// Hosts times paths, and other grants, in one kit. Rules and `diff` compare them in pairs.
+const MAX_GRANTS: usize = 2_000;
+/// File names that say nothing of the kit, so that its folder names it.
+const PLAIN_STEMS: [&str; 7] = ["kit", "spec", "dockerfile", "containerfile", "manifest", "index", ""];
+
+/// Reads one file, and the kits in the repository that it refers to.
+struct Reader<'a, 'c> {
+    context: &'a mut Context<'c>,
+    /// How many more kits may be followed.
+    parts_left: usize,
+}
+
+/// A sandbox while it is being read.
+struct Draft {
+    workload: Workload,
+    kit: Kit,
+    network_size: usize,
+    domain_count: usize,
+    /// Set once the kit has passed [`MAX_GRANTS`].
+    overflow: Option<Origin>,
+}
+
+fn read(context: &mut Context, source: &Source, documents: &[Node]) {
+    let mut reader = Reader::new(context);
+    let workloads = if recognise::needs_own_parse(&source.text) {
+        reader.file(source, &[])
+    } else {
+        reader.documents(source, documents, &[])
+    };
+    workloads.into_iter().for_each(|workload| add(context, source, workload));
+}
+
+/// Adds the kit that a Dockerfile describes in a `# kit:` comment, and says whether there is one.
+pub(super) fn read_dockerfile(context: &mut Context, source: &Source) -> bool {
+    let kit = Reader::new(context).dockerfile(source, &[]);
+    kit.map(|kit| add(context, source, kit)).is_some()
+}
+
+fn add(context: &mut Context, source: &Source, workload: Workload) {
+    let is_launch = workload.kit.as_ref().is_some_and(|kit| kit.kind == KitKind::Launch);
+    context.note_read(if is_launch { "sbx environment" } else { "Sandbox Kit" }, &source.path);
+    context.add(workload);
+}
+
+impl<'a, 'c> Reader<'a, 'c> {
+    fn new(context: &'a mut Context<'c>) -> Self {
+        Self { context, parts_left: parts::MAX_PARTS }
+    }
+
+    fn file(&mut self, source: &Source, given: &[Given]) -> Vec<Workload> {
+        let documents = self.parse(&source.to_text(), recognise::is_certain(&source.path, &source.text));
+        self.documents(source, &documents, given)
+    }
+
+    /// References are masked first, since v2 fills them in before parsing, and so allows them anywhere.
+    fn parse(&mut self, text: &Text, is_certain: bool) -> Vec<Node> {
+        let parsed = yaml::parse(&placeholders::substitute(text, "${{", "}}", |_, _| None));
+        if let Some(error) = parsed.error.filter(|_| is_certain) {
+            self.context.syntax_error(&error);
+        }
+        parsed.documents
+    }
+
+    fn documents(&mut self, source: &Source, documents: &[Node], given: &[Given]) -> Vec<Workload> {
+        let mut workloads = Vec::new();
+        for document in documents {
+            match recognise::form(source, document) {
+                Some(Form::Descriptor) => {
+                    let mut workload = self.descriptor(source, document, given);
+                    self.own_recipe(&mut workload, source, document);
+                    workloads.push(workload);
+                }
+                Some(Form::Legacy(generation)) => workloads.push(self.legacy(source, document, generation, given)),
+                Some(Form::Environment) => workloads.push(self.environment(source, document)),
+                None => workloads.extend(self.manifests(source, document, given)),
+            }
+        }
+        workloads
+    }
+
+    fn finish(&mut self, mut draft: Draft) -> Workload {
+        let Kit { accesses, host_commands, .. } = &mut draft.kit;
+        let overflow = draft
+            .overflow
+            .or(cut_off(accesses).map(|access| access.origin))
+            .or(cut_off(host_commands).map(|command| command.origin));
+        if let Some(origin) = overflow {
+            self.context
+                .unreadable(origin.span, format!("it has more than the limit of {MAX_GRANTS} grants of one kind"));
+        }
+        Workload { kit: Some(Box::new(draft.kit)), ..draft.workload }
+    }
+}
+
+impl Draft {
+    fn new(name: &str, kind: KitKind, generation: Option<u8>, origin: &Origin) -> Self {
+        let (executor, framework) = if kind == KitKind::Launch { ("sbx", "sbx") } else { ("kit", "Sandbox Kit") };
+        let mut workload = Workload::new(name, executor, Dialect::Kit, origin.clone());
+        workload.shape = Shape::MicroVm;
+        workload.add_clue(ClueKind::Framework, Text::known(framework, origin.clone()));
+        Self { workload, kit: Kit::new(kind, generation), network_size: 0, domain_count: 0, overflow: None }
+    }
+}
+
+/// Drops what is past the limit, and gives the first of it.
+fn cut_off<T>(grants: &mut Vec<T>) -> Option<T> {
+    grants.drain(grants.len().min(MAX_GRANTS)..).next()
+}
+
+/// A v3 kit has no name of its own.
+fn name_from_path(file: &str) -> &str {
+    let name = path::file_name(file);
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let folder = path::file_name(path::parent(file));
+    let is_plain = PLAIN_STEMS.iter().any(|plain| stem.eq_ignore_ascii_case(plain));
+    if is_plain && !folder.is_empty() { folder } else { stem }
+}
+
+/// The entry under the first of `keys` that is there, else the document's start.
+fn anchor(document: &Node, keys: &[&str]) -> Origin {
+    let entry = keys.iter().find_map(|key| document.entry(key)).or(document.entries().first());
+    entry.map_or_else(|| document.origin().clone(), |entry| entry.key.origin.at(entry.origin().span))
+}
+
+/// Where the flag under `key` is on, or may be.
+fn switched_on(node: &Node, key: &str) -> Option<Origin> {
+    let entry = node.each(key).last()?;
+    (entry.value.as_bool() != Some(false)).then(|| entry.origin())
+}
+
+/// A list's scalars under `key`, or a lone one.
+fn texts_at<'a>(node: &'a Node, key: &str) -> impl Iterator<Item = &'a Text> {
+    node.get(key).into_iter().flat_map(Node::texts)
+}
+
+fn entries_at<'a>(node: &'a Node, keys: &[&str]) -> &'a [Entry] {
+    node.at(keys).map_or(&[], Node::entries)
 }

@@ -1,0 +1,91 @@
+//! Finds the kit that a path or a reference names.
+
+use super::arguments::Given;
+use super::{Draft, Reader, recognise};
+use crate::inputs::Context;
+use crate::model::kit::AccessKind;
+use crate::model::{HostPath, Text, Workload, path};
+
+/// How many kits one file or command may bring in, at any depth. This also ends a cycle.
+pub const MAX_PARTS: usize = 64;
+
+/// The kits in a file, or the one in a folder, with `given` as the values of their arguments.
+pub fn load(context: &mut Context, place: &str, given: &[Given]) -> Vec<Workload> {
+    Reader::new(context).load(place, given)
+}
+
+impl Reader<'_, '_> {
+    /// Records that the sandbox takes in another kit, and reads that kit if the repository holds it.
+    pub(super) fn include(&mut self, draft: &mut Draft, reference: &Text, folder: &str, given: &[Given]) {
+        let shown = without_user(reference.as_str());
+        let place = HostPath::new(reference, folder);
+        let is_written_as_path = reference.as_str().starts_with('.') || self.context.repo.is_folder(place.as_str());
+        let is_local = is_written_as_path && place.is_resolved() && place.is_in_repository();
+        draft.kit.grant(AccessKind::Include, if is_local { place.as_str() } else { &shown }, &reference.origin);
+        let is_built_in = reference.value().is_some_and(|name| !name.contains(['/', '.', ':']));
+        let cause = if is_local && self.parts_left == 0 {
+            format!("is past the limit of {MAX_PARTS} kits in one sandbox")
+        } else if is_local {
+            self.parts_left -= 1;
+            let found = self.load_apart(&path::join("", place.as_str()), given);
+            if !found.is_empty() {
+                return draft.kit.parts.extend(found.into_iter().filter_map(|part| part.kit).map(|kit| *kit));
+            }
+            "is not a folder or file that holds a kit".to_owned()
+        } else {
+            "is not in the repository".to_owned()
+        };
+        if !is_built_in {
+            let message = format!("What the kit `{shown}` asks for is unknown, since it {cause}");
+            self.context.unresolved(reference.origin.clone(), message);
+        }
+    }
+
+    /// What is wrong in another kit's files is reported where they are scanned. Only the limit is ours.
+    fn load_apart(&mut self, place: &str, given: &[Given]) -> Vec<Workload> {
+        let mut context = Context::new(self.context.repo, self.context.options, self.context.unit);
+        let mut reader = Reader { context: &mut context, parts_left: self.parts_left };
+        let found = reader.load(place, given);
+        self.parts_left = reader.parts_left;
+        if self.parts_left == 0 {
+            self.context.found.problems.append(&mut context.found.problems);
+        }
+        found
+    }
+
+    fn load(&mut self, place: &str, given: &[Given]) -> Vec<Workload> {
+        if !self.context.repo.is_folder(place) {
+            return self.load_file(place, given);
+        }
+        let entries = self.context.repo.list(place);
+        let may_hold_kit = |name: &&str| {
+            matches!(path::extension(name).as_str(), "yaml" | "yml" | "dockerfile")
+                || name.eq_ignore_ascii_case("dockerfile")
+        };
+        let mut names: Vec<&str> = entries.iter().map(|entry| entry.name.as_str()).filter(may_hold_kit).collect();
+        let is_usual =
+            |name: &str| recognise::is_spec_name(name) || name.split('.').next() == Some(path::file_name(place));
+        names.sort_by_key(|name| !is_usual(name));
+        let mut found = names.into_iter().map(|name| self.load_file(&path::join(place, name), given));
+        found.find(|kits| !kits.is_empty()).unwrap_or_default()
+    }
+
+    fn load_file(&mut self, file: &str, given: &[Given]) -> Vec<Workload> {
+        let Some(source) = self.context.open_if(file, |text| text.contains("schemaVersion")) else { return Vec::new() };
+        let mut kits = match self.dockerfile(&source, given) {
+            Some(kit) => vec![kit],
+            None if recognise::is_environment_name(file) => Vec::new(),
+            None => self.file(&source, given),
+        };
+        kits.retain(|workload| workload.kit.as_ref().is_some_and(|kit| kit.generation.is_some()));
+        kits.iter_mut().for_each(|kit| file.clone_into(&mut kit.unit));
+        kits
+    }
+}
+
+/// A URL's user and password may be a token.
+pub fn without_user(reference: &str) -> String {
+    let Some((scheme, rest)) = reference.split_once("://") else { return reference.to_owned() };
+    let authority = rest.split('/').next().unwrap_or(rest);
+    format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+}

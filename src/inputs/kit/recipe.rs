@@ -1,0 +1,33 @@
+//! The Dockerfile that gives a v3 kit its content.
+
+use super::Reader;
+use crate::inputs::dockerfile::{Build, Builder, Recipe};
+use crate::model::{Text, Workload, path};
+use crate::repo::Source;
+use crate::syntax::Node;
+use crate::syntax::dotenv::variables::Budget;
+
+impl Reader<'_, '_> {
+    /// The text in `build`, the file that `dockerfile` names, or `<stem>.dockerfile` alongside.
+    pub(super) fn own_recipe(&mut self, workload: &mut Workload, source: &Source, descriptor: &Node) {
+        if let Some(text) = descriptor.text_at("build") {
+            return self.recipe(workload, Recipe::Inline(text));
+        }
+        let name = path::file_name(&source.path);
+        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        let alongside = Text::known(format!("{stem}.dockerfile"), workload.origin.clone());
+        let file = descriptor.text_at("dockerfile").unwrap_or(&alongside);
+        self.recipe(workload, Recipe::File(file, path::parent(&source.path)));
+    }
+
+    /// Only its variables cross over. Its user, volumes and tools all stay inside the microVM.
+    pub(super) fn recipe(&mut self, workload: &mut Workload, recipe: Recipe) {
+        let mut image = Workload::new(&workload.name, workload.executor, workload.dialect, workload.origin.clone());
+        let budget = Budget::default();
+        Builder::default().join(self.context, &mut image, &Build { recipe, target: None, arguments: None }, &budget);
+        if let Some(refusal) = budget.refusal() {
+            self.context.unreadable(workload.origin.span, refusal);
+        }
+        workload.environment.splice(0..0, image.environment);
+    }
+}

@@ -1,0 +1,89 @@
+//! Ways from a sandbox to its host.
+
+use super::{Destination, destinations, kit_of};
+use crate::kit::describe_access;
+use crate::model::kit::{Access, AccessKind, HostCommand};
+use crate::model::{Container, HostPath, Mount, path};
+use crate::rules::Hit;
+
+const ENGINE_PORTS: [u16; 2] = [2375, 2376];
+
+pub fn engine_api(container: &Container, hits: &mut Vec<Hit>) {
+    let Some(kit) = kit_of(container) else { return };
+    for Destination { host, .. } in destinations(kit).into_iter().filter(leads_to_engine) {
+        hits.push(Hit::new(&host.origin, format!("It may connect to `{host}`, an engine's port")).about(host.as_str()));
+    }
+    for access in kit.accesses.iter().filter(|access| relays_engine(access)) {
+        let message = format!("It is given a relay to the engine's port on the host, {}", access.subject);
+        hits.push(Hit::new(&access.origin, message).about(access.subject.as_str()));
+    }
+}
+
+pub fn host_channel(container: &Container, hits: &mut Vec<Hit>) {
+    let Some(kit) = kit_of(container) else { return };
+    let is_loopback = |destination: &Destination| {
+        destination.service.is_none() && destination.pattern.is_host_machine() && !leads_to_engine(destination)
+    };
+    for Destination { host, pattern, .. } in destinations(kit).into_iter().filter(is_loopback) {
+        let reach = if pattern.has_one_port() { "a service" } else { "every service" };
+        let message = format!("`{host}` lets it reach {reach} on the host's loopback");
+        hits.push(Hit::new(&host.origin, message).about(host.as_str()).tier("loopback"));
+    }
+    for access in kit.accesses.iter().filter(|access| !relays_engine(access)) {
+        let Some((name, tier)) = channel(access) else { continue };
+        let hit = Hit::new(&access.origin, format!("It can {}", describe_access(access)));
+        hits.push(hit.about(format!("{name} {}", access.subject).trim_end()).tier(tier));
+    }
+    hits.extend(kit.host_commands.iter().filter_map(|command| rewritable(command, &container.workload.mounts)));
+}
+
+fn leads_to_engine(destination: &Destination) -> bool {
+    destination.service.is_none() && ENGINE_PORTS.iter().any(|port| destination.pattern.names_port(*port))
+}
+
+fn relays_engine(access: &Access) -> bool {
+    matches!(access.kind, AccessKind::HostPort(Some(port)) if ENGINE_PORTS.contains(&port))
+}
+
+/// The name and tier of an access through which the agent acts on the host, or as the user.
+fn channel(access: &Access) -> Option<(&'static str, &'static str)> {
+    Some(match access.kind {
+        AccessKind::SshAgent(_) => ("ssh-agent", "ssh-agent"),
+        AccessKind::OwnDefinition if access.subject.is_empty() => ("writableEnvFiles", "rewritable"),
+        AccessKind::OwnDefinition => ("environment-file", "environment-file"),
+        AccessKind::HostPort(_) => ("host-port", "loopback"),
+        AccessKind::OpenUrl => ("open-url", ""),
+        AccessKind::HostMount => ("host-mount", ""),
+        AccessKind::SkillsWrite => ("agent-skills", "skills"),
+        AccessKind::RegistryLogin => ("docker-auth", ""),
+        AccessKind::KitRegistry => ("kit-registry", ""),
+        AccessKind::Usb => ("usb-device", ""),
+        AccessKind::Unreviewed | AccessKind::Setting => ("sbx", ""),
+        AccessKind::SshSigning(_)
+        | AccessKind::SshLogin(_)
+        | AccessKind::SkillsRead
+        | AccessKind::GitIdentity
+        | AccessKind::PrivateEngine
+        | AccessKind::Port
+        | AccessKind::Volume
+        | AccessKind::Include
+        | AccessKind::Other => return None,
+    })
+}
+
+fn rewritable(command: &HostCommand, mounts: &[Mount]) -> Option<Hit> {
+    let (script, mount) = command.scripts.iter().find_map(|script| {
+        let holding = mounts.iter().filter(|mount| holds(&mount.source, script));
+        // The innermost mount decides, since it hides the others.
+        let innermost = holding.max_by_key(|mount| (mount.source.as_str() != ".", mount.source.as_str().len()))?;
+        (!innermost.read_only).then_some((script, innermost))
+    })?;
+    let message = format!("It can rewrite `{script}`, which {} runs on the host", command.purpose);
+    let origin = command.origin.clone().via(&mount.origin, "this workspace is writable");
+    Some(Hit::new(&origin, message).about(script.as_str()).tier("rewritable"))
+}
+
+fn holds(folder: &HostPath, file: &HostPath) -> bool {
+    let is_at_or_above_root = folder.as_str().split('/').all(|part| matches!(part, "." | ".."));
+    (is_at_or_above_root && file.is_in_repository()) || path::is_within(file.as_str(), folder.as_str())
+}

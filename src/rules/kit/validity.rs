@@ -1,0 +1,30 @@
+//! What the specification rejects, and denies that it accepts but that stop nothing.
+
+use super::kit_of;
+use crate::kit::HostPattern;
+use crate::model::kit::{Effect, NetworkRule};
+use crate::model::{Container, Text};
+use crate::rules::Hit;
+
+pub fn invalid_kit(container: &Container, hits: &mut Vec<Hit>) {
+    let Some(kit) = kit_of(container) else { return };
+    for fault in &kit.faults {
+        let tier = if fault.is_certain { "" } else { "unknown" };
+        hits.push(Hit::new(&fault.origin, fault.message.as_str()).about(fault.message.as_str()).tier(tier));
+    }
+    for deny in kit.network.iter().filter(|rule| rule.effect == Effect::Deny) {
+        if let Some((part, why)) = dead_part(deny, kit.generation) {
+            let message = format!("The deny of `{part}` can never match, since {why}");
+            hits.push(Hit::new(&part.origin, message).about(part.as_str()).tier("dead-deny"));
+        }
+    }
+}
+
+/// The host or path that no request can have, and why.
+fn dead_part(deny: &NetworkRule, generation: Option<u8>) -> Option<(&Text, &'static str)> {
+    let host = HostPattern::new(&deny.host, generation);
+    let unenforced = (generation == Some(2) && host.is_extended()).then_some("v2 does not enforce that form");
+    let has_query = |path: &&Text| path.as_str().split_once('?').is_some_and(|(_, query)| query.contains('='));
+    let query = deny.paths.iter().find(has_query).map(|path| (path, "a query is no part of a path"));
+    host.flaw().or(unenforced).map(|why| (&deny.host, why)).or(query)
+}
