@@ -14,11 +14,10 @@ const PRIVILEGED: Options = &[(Key::Privileged, "true")];
 const DEBUGGER: Options = &[(Key::CapAdd, "SYS_PTRACE"), (Key::SecurityOpt, "seccomp=unconfined")];
 
 /// By the end of the feature's id. A bare name holds for every publisher's copy.
-const PUBLISHED: [(&str, Options); 6] = [
+const PUBLISHED: [(&str, Options); 5] = [
     ("docker-outside-of-docker", SOCKET),
     ("docker-from-docker", SOCKET),
     ("docker-in-docker", PRIVILEGED),
-    ("podman-in-docker", PRIVILEGED),
     ("devcontainers/features/go", DEBUGGER),
     ("devcontainers/features/rust", DEBUGGER),
 ];
