@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::Context;
-use crate::model::{EnvValue, EnvVar, Hidden, HostPath, Text, Unknown, Workload};
+use crate::knowledge::secrets;
+use crate::model::{EnvValue, EnvVar, Hidden, HostPath, Text, Workload};
 use crate::repo::{ReadError, Source};
-use crate::syntax::dotenv::variables::{Budget, Expander};
 use crate::syntax::dotenv::{self, EnvFile};
+use crate::syntax::variables::{Budget, Expander};
 
 /// Endings of the file that a project commits in place of the real one.
 const EXAMPLE_ENDINGS: [&str; 5] = [".example", ".sample", ".template", ".dist", "-example"];
@@ -88,6 +89,11 @@ pub fn repository_path(reference: &Text, folder: &str) -> Option<String> {
     (!is_remote && location.is_resolved() && location.is_in_repository()).then(|| path.to_owned())
 }
 
+/// Whether a variable's value in the files is there only to be replaced by the host's.
+pub fn is_stand_in(name: &str, value: &str) -> bool {
+    value.is_empty() || (secrets::is_credential_name(name) && secrets::is_placeholder(value))
+}
+
 /// Drops each variable that a later one replaces on every branch.
 pub fn keep_last_values(environment: &mut Vec<EnvVar>) {
     let mut replaced = HashSet::new();
@@ -112,7 +118,7 @@ fn expanded(file: EnvFile, outer: &Variables, budget: &Budget) -> Vec<EnvVar> {
     for assignment in file.assignments {
         let name = assignment.name.to_string();
         let lookup = |name: &str| outer.get(name).or_else(|| above.get(name));
-        let expander = Expander { lookup: &lookup, unset: Unknown::Environment, is_stand_in: |_| false, budget };
+        let expander = Expander { lookup: &lookup, is_stand_in: |_, _| false, budget };
         let value = match assignment.value {
             Some(value) if assignment.expands => Some(expander.expand(&value)),
             Some(value) => Some(value),

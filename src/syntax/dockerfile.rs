@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::dotenv::variables::Expander;
+use super::variables::Expander;
 use super::{SyntaxError, json};
 use crate::model::{Text, Written};
 

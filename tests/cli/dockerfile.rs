@@ -133,7 +133,7 @@ fn lines_with_network_flags(text: &str) -> Vec<u64> {
         _ => &[],
     });
     let line_of = |offset: usize| text[..offset].matches('\n').count() as u64 + 1;
-    flags.filter(|flag| flag.name.value == "network").map(|flag| line_of(flag.flag_start)).collect()
+    flags.filter(|flag| flag.name.value == "network").map(|flag| line_of(flag.name.span.start)).collect()
 }
 
 proptest! {

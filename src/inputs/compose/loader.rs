@@ -9,9 +9,9 @@ use super::{layout, merge, normalise, variables};
 use crate::inputs::Context;
 use crate::inputs::dockerfile::Builder;
 use crate::inputs::env_file::{EnvFiles, Variables, repository_path};
-use crate::model::{FileId, Span, Text, Unknown, path};
+use crate::model::{FileId, Span, Text, path};
 use crate::repo::Source;
-use crate::syntax::dotenv::variables::{Budget, Expander};
+use crate::syntax::variables::{Budget, Expander};
 use crate::syntax::{Node, Value, placeholders, yaml};
 
 /// How many files or services a chain of `include` or `extends` may pass through.
@@ -146,8 +146,7 @@ impl<'a, 'c> Loader<'a, 'c> {
         let way_back = (folder != self.working_folder)
             .then(|| Text::known(variables::way(folder, &self.working_folder), source.span(0..0)));
         let lookup = |name: &str| way_back.as_ref().filter(|_| name == "PWD").or_else(|| variables.get(name));
-        let expander =
-            Expander { lookup: &lookup, unset: Unknown::Environment, is_stand_in: |_| false, budget: &self.budget };
+        let expander = Expander { lookup: &lookup, is_stand_in: |_, _| false, budget: &self.budget };
         let document = normalise::document(document, &expander);
         let services = document.get("services");
         if services.is_some() || document.get("include").is_some() {

@@ -1,8 +1,9 @@
 //! One document in one spelling: interpolated, and with short forms written out so that they merge.
 
 use super::{merge, shape};
+use crate::inputs::env_file;
 use crate::model::Text;
-use crate::syntax::dotenv::variables::Expander;
+use crate::syntax::variables::Expander;
 use crate::syntax::{Entry, Node, Value};
 
 /// Keys that take a list of `name[=value]` as well as a map.
@@ -65,7 +66,7 @@ fn interpolate(node: &mut Node, expander: &Expander, depth: usize) {
             for Entry { key, value } in entries {
                 // `TOKEN=${TOKEN:-}` is written to hand on the host's value.
                 let is_environment = depth == 2 && key.as_str() == "environment";
-                let is_stand_in = if is_environment { super::variables::is_stand_in } else { expander.is_stand_in };
+                let is_stand_in = if is_environment { env_file::is_stand_in } else { expander.is_stand_in };
                 interpolate(value, &Expander { is_stand_in, ..*expander }, depth + 1);
             }
         }

@@ -2,10 +2,10 @@
 
 use super::loader::{Loader, Project};
 use super::resources::Resources;
-use super::{merge, shape, variables};
+use super::{merge, shape};
 use crate::inputs::dockerfile::{self, Build, Recipe};
 use crate::inputs::engine::{Key, Settings};
-use crate::inputs::env_file::{Reference, Variables, repository_path};
+use crate::inputs::env_file::{Reference, Variables, is_stand_in, repository_path};
 use crate::model::{Condition, Dialect, EnvValue, Hidden, Shape, Text, Workload};
 use crate::syntax::{Entry, Node};
 
@@ -99,7 +99,7 @@ impl Reader<'_, '_, '_> {
         Settings { workload, folder: "" }.apply_node(Key::Env, environment);
         // A bare name takes the project's value, if it has one.
         for variable in workload.environment.iter_mut().filter(|variable| variable.value == EnvValue::PassedThrough) {
-            let value = self.variables.get(&variable.name).filter(|value| !variables::is_stand_in(value.as_str()));
+            let value = self.variables.get(&variable.name).filter(|value| !is_stand_in(&variable.name, value.as_str()));
             if let Some(value) = value.filter(|value| loader.budget.spend(1 + value.len() / 8)) {
                 variable.origin.add_source(&value.origin, format!("`{}` is set here", variable.name));
                 variable.value = EnvValue::Text(value.clone());

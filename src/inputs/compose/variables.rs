@@ -6,7 +6,7 @@ use crate::inputs::Context;
 use crate::inputs::env_file::{self, Variables};
 use crate::model::{EnvValue, Span, Text};
 use crate::repo::Source;
-use crate::syntax::dotenv::variables::Budget;
+use crate::syntax::variables::Budget;
 
 /// What every host sets, in the spelling of a host path.
 pub fn of_the_host(span: Span) -> Variables {
@@ -26,11 +26,6 @@ pub fn with_files(context: &mut Context, outer: &Variables, files: &[Arc<Source>
         }
     }
     variables
-}
-
-/// Whether a variable's value in the files is there only to be replaced by the host's.
-pub fn is_stand_in(value: &str) -> bool {
-    value.is_empty()
 }
 
 /// The way from one repository folder to another.

@@ -14,7 +14,7 @@ use crate::model::{
     ClueKind, Dialect, Hidden, HostPath, Mount, MountKind, Reading, Shape, Span, Text, Workload, Written, path,
 };
 use crate::repo::{Repo, Source};
-use crate::syntax::dotenv::variables::Budget;
+use crate::syntax::variables::Budget;
 use crate::syntax::{Node, Value, json};
 
 pub const UNIT: UnitInput = UnitInput { claim, read };
@@ -81,7 +81,7 @@ fn parse(context: &mut Context, source: &Source) -> Option<Node> {
         context.unreadable(config.origin().span, "it is not a JSON object");
         return None;
     }
-    variables::substitute(&mut config);
+    config.change_texts(&mut variables::filled);
     Some(config)
 }
 

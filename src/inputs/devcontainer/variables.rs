@@ -1,19 +1,11 @@
 //! The `${…}` variables of `devcontainer.json`.
 
+use crate::inputs::env_file::is_stand_in;
 use crate::model::{Text, Unknown};
-use crate::syntax::{Node, Value, placeholders};
+use crate::syntax::placeholders;
 
-/// Fills in every string. The project folder becomes `.`, and the host's home `~`.
-pub fn substitute(node: &mut Node) {
-    match &mut node.value {
-        Value::Scalar { text, .. } if text.as_str().contains("${") => *text = filled(text),
-        Value::List(items, _) => items.iter_mut().for_each(substitute),
-        Value::Map(entries, _) => entries.iter_mut().for_each(|entry| substitute(&mut entry.value)),
-        Value::Scalar { .. } | Value::Null(_) => {}
-    }
-}
-
-fn filled(text: &Text) -> Text {
+/// The project folder becomes `.`, and the host's home `~`.
+pub fn filled(text: &Text) -> Text {
     // A host sets only one of the two, so they are written side by side to work on any.
     let names_home = text.as_str().contains(":HOME}");
     placeholders::substitute(text, "${", "}", |written, inside| {
@@ -23,7 +15,7 @@ fn filled(text: &Text) -> Text {
             ("localWorkspaceFolder", None, _) => known("."),
             ("localEnv" | "env", Some("USERPROFILE"), _) if names_home => known(""),
             ("localEnv" | "env", Some("HOME" | "USERPROFILE"), _) => known("~"),
-            ("localEnv" | "env", Some(_), Some(default)) if !default.is_empty() => known(default),
+            ("localEnv" | "env", Some(name), Some(default)) if !is_stand_in(name, default) => known(default),
             ("localEnv" | "env", Some(_), _) => {
                 Some(Text::unknown(written.as_str(), Unknown::Environment, written.origin.clone()))
             }

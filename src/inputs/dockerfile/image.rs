@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use super::stages::Stages;
 use crate::inputs::engine::{Key, Settings};
-use crate::inputs::env_file::{Variables, keep_last_values};
-use crate::model::{ClueKind, EnvValue, EnvVar, HostPath, Mount, MountKind, Text, Unknown, Workload};
+use crate::inputs::env_file::{Variables, is_stand_in, keep_last_values};
+use crate::model::{ClueKind, EnvValue, EnvVar, HostPath, Mount, MountKind, Text, Workload};
 use crate::syntax::Node;
 use crate::syntax::dockerfile::Instruction;
-use crate::syntax::dotenv::variables::{Budget, Expander};
+use crate::syntax::variables::{Budget, Expander, StandIn};
 
 pub struct Image<'a> {
     stages: &'a Stages,
@@ -74,7 +74,7 @@ impl<'a> Image<'a> {
         match step.keyword {
             "ARG" => self.declare(step),
             "ENV" => {
-                for (name, value) in self.pairs(step, str::is_empty) {
+                for (name, value) in self.pairs(step, is_stand_in) {
                     self.environment.insert(name.clone(), value.clone());
                     workload.environment.push(EnvVar {
                         name,
@@ -83,7 +83,7 @@ impl<'a> Image<'a> {
                     });
                 }
             }
-            "LABEL" => workload.labels.extend(self.pairs(step, |_| false)),
+            "LABEL" => workload.labels.extend(self.pairs(step, |_, _| false)),
             "USER" => {
                 let user = self.evaluate(&step.arguments.clone().with_origin(step.line.origin.clone()));
                 Settings { workload, folder: "" }.apply(Key::User, &user);
@@ -98,8 +98,10 @@ impl<'a> Image<'a> {
             "RUN" => {
                 let script = step.exec_form().map_or_else(|| step.arguments.clone(), |words| joined(&words, step));
                 for text in std::iter::once(&script).chain(&step.heredocs) {
-                    workload
-                        .add_clue(ClueKind::Software, self.with_expander(|_| false, |expander| expander.expand(text)));
+                    workload.add_clue(
+                        ClueKind::Software,
+                        self.with_expander(|_, _| false, |expander| expander.expand(text)),
+                    );
                 }
             }
             "COPY" if step.flag("from").is_some() => workload.add_clue(ClueKind::Software, step.line.clone()),
@@ -122,7 +124,7 @@ impl<'a> Image<'a> {
     }
 
     /// `NAME=value …`, or the older `NAME value`.
-    fn pairs(&self, step: &Instruction, is_stand_in: fn(&str) -> bool) -> Vec<(String, Text)> {
+    fn pairs(&self, step: &Instruction, is_stand_in: StandIn) -> Vec<(String, Text)> {
         let file = &self.stages.file;
         let words = file.words(&step.arguments);
         let written = match words.first() {
@@ -141,12 +143,12 @@ impl<'a> Image<'a> {
     }
 
     fn evaluate(&self, word: &Text) -> Text {
-        self.with_expander(|_| false, |expander| self.stages.file.evaluate(word, expander))
+        self.with_expander(|_, _| false, |expander| self.stages.file.evaluate(word, expander))
     }
 
-    fn with_expander(&self, is_stand_in: fn(&str) -> bool, work: impl FnOnce(&Expander) -> Text) -> Text {
+    fn with_expander(&self, is_stand_in: StandIn, work: impl FnOnce(&Expander) -> Text) -> Text {
         let lookup = |name: &str| self.environment.get(name).or_else(|| self.arguments.get(name));
-        work(&Expander { lookup: &lookup, unset: Unknown::Environment, is_stand_in, budget: self.budget })
+        work(&Expander { lookup: &lookup, is_stand_in, budget: self.budget })
     }
 }
 

@@ -14,7 +14,7 @@ use super::env_file::repository_path;
 use super::{Context, UnitInput};
 use crate::model::{ClueKind, Dialect, MountKind, Origin, Shape, Text, Workload, path};
 use crate::repo::Source;
-use crate::syntax::dotenv::variables::Budget;
+use crate::syntax::variables::Budget;
 use crate::syntax::{Node, dockerfile, placeholders};
 
 pub const UNIT: UnitInput = UnitInput { claim: |_, file| label(file).map(|_| file.to_owned()), read };

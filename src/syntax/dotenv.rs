@@ -1,7 +1,5 @@
 //! Env files, in the dialect of Compose and in the plain one of `docker run --env-file`.
 
-pub mod variables;
-
 use super::SyntaxError;
 use crate::model::{Text, Written};
 use crate::repo::Source;
