@@ -4,6 +4,7 @@
 
 mod cli;
 mod diff;
+mod fix;
 mod inputs;
 mod kit;
 mod knowledge;

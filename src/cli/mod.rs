@@ -3,6 +3,7 @@
 mod completions;
 mod diff;
 mod explain;
+mod fix;
 mod init;
 mod input;
 mod inventory;

@@ -75,6 +75,7 @@ impl<'a> Context<'a> {
         if workload.unit.is_empty() {
             self.unit.clone_into(&mut workload.unit);
         }
+        workload.drop_replaced_variables();
         self.found.workloads.push(workload);
     }
 

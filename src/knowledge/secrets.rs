@@ -207,6 +207,8 @@ const TOKEN_SHAPES: [(&str, usize); 17] = [
     ("eyJ", 60),
 ];
 
+const KEY_LABEL: &str = "PRIVATE KEY-----";
+
 pub fn is_credential_name(name: &str) -> bool {
     let words = words(name);
     let is_among = |word: &String, list: &[&str]| list.contains(&word.as_str());
@@ -262,14 +264,16 @@ pub fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// Tokens and private keys that are known by sight.
 pub fn shaped_tokens(text: &str) -> Vec<Range<usize>> {
-    if let Some(start) = text.find("PRIVATE KEY-----") {
-        return std::iter::once(start + "PRIVATE KEY-----".len()..text.len()).collect();
-    }
+    let is_opening = |at: &usize| !text[..*at].rsplit("-----").next().is_some_and(|label| label.starts_with("END"));
+    let keys = text.match_indices(KEY_LABEL).map(|(at, _)| at).filter(is_opening).map(|at| {
+        let start = at + KEY_LABEL.len();
+        start..text[start..].find("-----").map_or(text.len(), |length| start + length)
+    });
     let is_shaped = |word: &str| {
         TOKEN_SHAPES.iter().any(|(start, least)| word.len() >= start.len() + least && word.starts_with(start))
             && word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
     };
-    identifiers(text).filter(|range| is_shaped(&text[range.clone()])).collect()
+    identifiers(text).filter(|range| is_shaped(&text[range.clone()])).chain(keys).collect()
 }
 
 /// Each run of letters, digits, `_`, `-` and `.`.

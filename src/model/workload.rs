@@ -1,5 +1,7 @@
 //! One container and what it is handed, whichever file starts it.
 
+use std::collections::HashSet;
+
 use super::kit::Kit;
 use super::{Condition, Mount, Origin, Setting, Span, Text, Volume, path};
 
@@ -338,6 +340,17 @@ impl Workload {
     /// The last value that the environment gives `name`.
     pub fn variable(&self, name: &str) -> Option<&EnvVar> {
         self.environment.iter().rfind(|variable| variable.name == name)
+    }
+
+    /// Drops each variable that a later one replaces on every branch.
+    pub fn drop_replaced_variables(&mut self) {
+        let mut replaced = HashSet::new();
+        self.environment.reverse();
+        self.environment.retain(|variable| {
+            !replaced.contains(&variable.name)
+                && (variable.origin.is_conditional() || replaced.insert(variable.name.clone()))
+        });
+        self.environment.reverse();
     }
 
     pub fn add_clue(&mut self, kind: ClueKind, text: Text) {

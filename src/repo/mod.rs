@@ -1,6 +1,7 @@
 //! The one interface through which files are read, so that a git ref is scanned like a folder.
 
 mod disk;
+mod draft;
 pub mod git;
 mod source;
 
@@ -10,6 +11,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub use disk::Disk;
+pub use draft::Changes;
 pub use source::Source;
 
 use crate::model::{FileId, Location, Span, path};
@@ -63,7 +65,7 @@ struct Sources {
 
 /// A store, with every file that a span may point into.
 pub struct Repo {
-    store: Box<dyn Store>,
+    store: Arc<dyn Store>,
     sources: RwLock<Sources>,
     folders: RwLock<HashMap<String, Arc<[Entry]>>>,
     all_files: OnceLock<Vec<String>>,
@@ -72,11 +74,17 @@ pub struct Repo {
 impl Repo {
     pub fn new(store: impl Store + 'static) -> Self {
         Self {
-            store: Box::new(store),
+            store: Arc::new(store),
             sources: RwLock::default(),
             folders: RwLock::default(),
             all_files: OnceLock::new(),
         }
+    }
+
+    /// The same files, some of them with other bytes, and none of them opened yet.
+    #[must_use]
+    pub fn with_changes(&self, changes: Changes) -> Self {
+        Self::new(draft::Draft { base: Arc::clone(&self.store), changes })
     }
 
     /// Reads and decodes a file once, and keeps it for the rest of the run.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use regex::{Captures, Regex};
+
 use crate::model::{Text, Unknown, Written};
 
 /// Replaces each `open … close` with what `value` makes of it, given the expression as written
@@ -16,6 +18,20 @@ pub fn substitute(text: &Text, open: &str, close: &str, mut value: impl FnMut(&T
         out.push(&text.slice(done..range.start));
         out.push(&value(&written, inside).unwrap_or_else(unknown));
         done = range.end;
+    }
+    out.push(&text.slice(done..text.len()));
+    out
+}
+
+/// Replaces each match of `pattern` with what `value` makes of it, given the match as written.
+pub fn substitute_matches(text: &Text, pattern: &Regex, mut value: impl FnMut(Text, &Captures) -> Text) -> Text {
+    let mut out = text.slice(0..0);
+    let mut done = 0;
+    for captures in pattern.captures_iter(&text.parseable()) {
+        let range = captures.get_match().range();
+        out.push(&text.slice(done..range.start));
+        done = range.end;
+        out.push(&value(text.text_of(range), &captures));
     }
     out.push(&text.slice(done..text.len()));
     out

@@ -91,11 +91,7 @@ impl Settings<'_> {
     }
 
     pub fn variable(&mut self, name: &str, value: EnvValue, origin: Origin) {
-        let environment = &mut self.workload.environment;
-        if !origin.is_conditional() {
-            environment.retain(|earlier| earlier.name != name);
-        }
-        environment.push(EnvVar { name: name.to_owned(), value, origin });
+        self.workload.environment.push(EnvVar { name: name.to_owned(), value, origin });
     }
 
     pub(super) fn port(&mut self, written: &str, address: Option<&str>, origin: Origin) {

@@ -1,0 +1,141 @@
+//! A YAML or JSON file parsed again for editing: where a span sits, and what is shared.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::layout::{Layout, New};
+use super::{Edit, Planned, Refusal, UNFAMILIAR};
+use crate::model::{Origin, Span, path};
+use crate::repo::Source;
+use crate::syntax::{Entry, Node, json, yaml};
+
+const SHARED: Refusal = Refusal::Declined("it is written under an anchor that other parts of the file share");
+
+pub struct Document {
+    source: Arc<Source>,
+    roots: Vec<Node>,
+    is_json: bool,
+    /// The spans of everything that an alias copies.
+    aliased: HashSet<Span>,
+}
+
+/// A node with the key that it stands under. A list's item has none.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    pub entry: Option<&'a Entry>,
+    pub node: &'a Node,
+}
+
+impl Step<'_> {
+    pub fn key(&self) -> &str {
+        self.entry.map_or("", |entry| entry.key.as_str())
+    }
+
+    /// From its key, if it has one, to the end of its value.
+    pub fn span(&self) -> Span {
+        let value = self.node.origin();
+        // An alias is written at the last step of its trail, not where its anchor is.
+        let value = value.trail().last().map_or(value.span, |step| step.span);
+        self.entry.and_then(|entry| entry.key.origin.span.through(value, u32::MAX)).unwrap_or(value)
+    }
+}
+
+impl Document {
+    pub fn parse(source: Arc<Source>) -> Planned<Self> {
+        let (parsed, is_json) = match path::extension(&source.path).as_str() {
+            "json" | "jsonc" => (json::parse(&*source), true),
+            "yaml" | "yml" => (yaml::parse(&*source), false),
+            _ => return Err(UNFAMILIAR),
+        };
+        if parsed.error.is_some() {
+            return Err(UNFAMILIAR);
+        }
+        let (mut roots, mut aliased) = (parsed.documents, HashSet::new());
+        for root in &mut roots {
+            root.change_origins(&mut |origin| aliased.extend(is_copy(origin).then_some(origin.span)));
+        }
+        Ok(Self { source, roots, is_json, aliased })
+    }
+
+    /// The way from a document's root down to the innermost node that holds `span`.
+    pub fn way_to(&self, span: Span) -> Planned<Vec<Step<'_>>> {
+        let root = self.roots.iter().find(|root| root.origin().span.contains(span)).ok_or(UNFAMILIAR)?;
+        let inner = |step: &Step<'_>| step.span().contains(span);
+        Ok(std::iter::successors(Some(Step { entry: None, node: root }), |step| children(step.node).find(inner))
+            .collect())
+    }
+
+    /// Gives each key its value in `map`, below the maps that `sections` names. A list is added to.
+    pub fn set(&self, map: &Node, sections: &[&str], values: &[(&str, New)]) -> Planned {
+        self.own(map)?;
+        if !map.is_map() {
+            return Err(UNFAMILIAR);
+        }
+        if let [section, deeper @ ..] = sections {
+            if let Some(inner) = map.get(section) {
+                return self.set(inner, deeper, values);
+            }
+            let nested = deeper.iter().rev().fold(New::Map(values.to_vec()), |inner, key| New::Map(vec![(key, inner)]));
+            return self.set(map, &[], &[(section, nested)]);
+        }
+        let (mut edits, mut added) = (Vec::new(), Vec::new());
+        for (key, value) in values {
+            match (map.entry(key), value) {
+                (Some(entry), New::List(items)) if entry.value.is_list() => {
+                    self.own(&entry.value)?;
+                    edits.extend(self.layout().append(&entry.value, items)?);
+                }
+                // A key of its own overrules one that a merge brings in.
+                (Some(entry), _) if !is_copy(&entry.key.origin) => {
+                    edits.push(self.replace(Step { entry: Some(entry), node: &entry.value }, value)?)
+                }
+                _ => added.push((*key, value.clone())),
+            }
+        }
+        if !added.is_empty() {
+            edits.extend(self.layout().add(map, &added)?);
+        }
+        Ok(edits)
+    }
+
+    pub fn replace(&self, step: Step, value: &New) -> Planned<Edit> {
+        self.own(step.node)?;
+        Ok(self.layout().replace(step.node, value))
+    }
+
+    /// Removes a run of the children of the last node on `way`, and that node too if it is left empty.
+    pub fn remove(&self, way: &[Step], run: &[Step]) -> Planned {
+        let [outer @ .., parent] = way else { return Err(UNFAMILIAR) };
+        self.own(parent.node)?;
+        if children(parent.node).count() > run.len() {
+            return self.layout().remove(parent.node, run);
+        }
+        match outer.last() {
+            Some(holder) if parent.entry.is_some() && holder.node.entries().len() > 1 => self.remove(outer, &[*parent]),
+            _ => Ok(vec![self.layout().empty(*parent)]),
+        }
+    }
+
+    /// Refuses a node that is an alias, or that an alias or a merge key uses.
+    fn own(&self, node: &Node) -> Planned<()> {
+        let mut keys = node.entries().iter().map(|entry| &entry.key.origin).filter(|key| !is_copy(key));
+        let is_shared = self.aliased.contains(&node.origin().span)
+            || keys.next().is_some_and(|key| self.aliased.contains(&key.span));
+        if is_shared { Err(SHARED) } else { Ok(()) }
+    }
+
+    fn layout(&self) -> Layout<'_> {
+        Layout { source: &self.source, is_json: self.is_json }
+    }
+}
+
+/// What is written directly inside a node, less what a merge key brings in.
+pub fn children(node: &Node) -> impl Iterator<Item = Step<'_>> {
+    let entries = node.entries().iter().filter(|entry| !is_copy(&entry.key.origin));
+    let entries = entries.map(|entry| Step { entry: Some(entry), node: &entry.value });
+    entries.chain(node.items().iter().map(|node| Step { entry: None, node }))
+}
+
+fn is_copy(origin: &Origin) -> bool {
+    !origin.trail().is_empty()
+}

@@ -1,0 +1,151 @@
+//! Byte edits that remove a finding and leave the rest of the file as it was.
+
+mod apply;
+mod command;
+mod document;
+mod encoding;
+mod grants;
+mod layout;
+mod protections;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+pub use apply::{Note, Repair, repair};
+use document::Document;
+
+use crate::model::{Dialect, FileId, Finding, Span, Workload};
+use crate::rules::{self, Group};
+use crate::scan::Survey;
+
+/// Replaces `range` of a file's decoded text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix {
+    pub file: FileId,
+    /// They do not overlap.
+    pub edits: Vec<Edit>,
+    /// Whether the workload is expected to behave as before.
+    pub is_safe: bool,
+}
+
+/// Why a finding gets no fix.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Refusal {
+    /// Only a person can choose the remedy.
+    NoRemedy,
+    /// There is one, but not here. Worded to follow "not fixed:".
+    Declined(&'static str),
+}
+
+type Planned<T = Vec<Edit>> = Result<T, Refusal>;
+
+const UNFAMILIAR: Refusal = Refusal::Declined("it is not written in a form that can be edited");
+
+/// Plans fixes for the findings of one survey, parsing each file once.
+pub struct Planner<'a> {
+    survey: &'a Survey<'a>,
+    documents: HashMap<FileId, Planned<Document>>,
+}
+
+impl Edit {
+    fn insert(at: usize, text: impl Into<String>) -> Self {
+        Self { range: at..at, text: text.into() }
+    }
+
+    fn delete(range: Range<usize>) -> Self {
+        Self { range, text: String::new() }
+    }
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(survey: &'a Survey<'a>) -> Self {
+        Self { survey, documents: HashMap::new() }
+    }
+
+    pub fn plan(&mut self, finding: &Finding) -> Planned<Fix> {
+        let workload = &self.survey.containers[finding.container.ok_or(Refusal::NoRemedy)?].workload;
+        let is_grant = rules::find(finding.rule).is_some_and(|rule| rule.page.group == Group::Escape);
+        let protection = protections::for_rule(finding.rule);
+        let is_fixable = protection.is_some() || (is_grant && grants::can_go(finding, workload));
+        if !is_fixable || workload.is_dormant() {
+            return Err(Refusal::NoRemedy);
+        }
+        let is_safe =
+            protection.map_or(finding.rule == command::FLAG_INJECTION, |protection| (protection.is_safe)(workload));
+        let (span, edits) = match protection {
+            _ if workload.executor == "helm" => self.in_values(finding)?,
+            Some(protection) => self.protect(finding, workload, protection)?,
+            None => (finding.location.span, self.revoke(finding)?),
+        };
+        Ok(Fix { file: span.file, edits, is_safe })
+    }
+
+    fn protect(
+        &mut self,
+        finding: &Finding,
+        workload: &Workload,
+        protection: &protections::Protection,
+    ) -> Planned<(Span, Vec<Edit>)> {
+        let (place, name) = (finding.location.span, workload.origin.span);
+        let is_spelt_out = !name.contains(place);
+        if workload.dialect == Dialect::DockerCli {
+            let source = self.survey.repo.source(place.file);
+            let flags = protection.flags(workload);
+            let edits = if is_spelt_out {
+                command::replace_flag(&source, place, &flags)
+            } else {
+                command::add_flags(&source, name, &flags)
+            };
+            return Ok((place, edits?));
+        }
+        // A `USER root` in its Dockerfile is overruled where the container is defined.
+        let span = if finding.dialect == Dialect::Dockerfile { name } else { place };
+        let dialect = workload.dialect.in_file(&self.survey.repo.source(span.file).path);
+        Ok((span, protection.edits(self.document(span.file)?, span, dialect, workload)?))
+    }
+
+    fn revoke(&mut self, finding: &Finding) -> Planned {
+        let span = finding.location.span;
+        let source = self.survey.repo.source(span.file);
+        match finding.dialect {
+            _ if finding.rule == command::FLAG_INJECTION => command::end_flags(&source, span),
+            Dialect::Compose | Dialect::Kubernetes | Dialect::DevContainer => {
+                grants::remove(self.document(span.file)?, span, finding.dialect)
+            }
+            Dialect::DockerCli | Dialect::Dockerfile => command::replace_flag(&source, span, &[]).or_else(|refusal| {
+                let document = self.document(span.file).map_err(|_| refusal)?;
+                grants::remove(document, span, finding.dialect)
+            }),
+            _ => Err(UNFAMILIAR),
+        }
+    }
+
+    /// Flips the value, or else the nearest switch, that causes a chart's finding.
+    fn in_values(&mut self, finding: &Finding) -> Planned<(Span, Vec<Edit>)> {
+        let places = std::iter::once(&finding.location).chain(finding.related.iter().map(|related| &related.location));
+        let is_values = |path: &str| !path.split('/').any(|folder| folder == "templates");
+        let mut refusal = Refusal::Declined("it is written in a template, which every release of the chart shares");
+        for place in places.filter(|place| is_values(&place.path)) {
+            match self.document(place.span.file).and_then(|document| grants::flip(document, place.span, finding)) {
+                Ok(edits) => return Ok((place.span, edits)),
+                Err(cause) => refusal = cause,
+            }
+        }
+        Err(refusal)
+    }
+
+    fn document(&mut self, file: FileId) -> Planned<&Document> {
+        let repo = self.survey.repo;
+        self.documents
+            .entry(file)
+            .or_insert_with(|| Document::parse(repo.source(file)))
+            .as_ref()
+            .map_err(|refusal| *refusal)
+    }
+}

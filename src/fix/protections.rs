@@ -1,0 +1,178 @@
+//! How each missing protection is added, in each syntax.
+
+use super::document::Document;
+use super::layout::New;
+use super::{Planned, Refusal, UNFAMILIAR};
+use crate::knowledge::find_term;
+use crate::model::{Dialect, Setting, Span, Workload};
+
+/// One option in each syntax.
+struct Spelling {
+    flag: &'static str,
+    compose: (&'static str, fn() -> New<'static>),
+    kubernetes: &'static [(&'static str, fn() -> New<'static>)],
+    /// Whether the workload still lacks it.
+    is_needed: fn(&Workload) -> bool,
+}
+
+pub struct Protection {
+    rule: &'static str,
+    /// The maps of a Kubernetes container in which its keys stand.
+    sections: &'static [&'static str],
+    options: &'static [Spelling],
+    pub is_safe: fn(&Workload) -> bool,
+}
+
+const TOKEN_RULE: &str = "service-account-token";
+const PRIVILEGES_RULE: &str = "missing-no-new-privileges";
+
+const PROTECTIONS: [Protection; 6] = [
+    Protection {
+        rule: PRIVILEGES_RULE,
+        sections: &["securityContext"],
+        options: &[Spelling {
+            flag: "--security-opt=no-new-privileges",
+            compose: ("security_opt", || New::List(vec!["no-new-privileges:true"])),
+            kubernetes: &[("allowPrivilegeEscalation", || New::Bare("false"))],
+            is_needed: |_| true,
+        }],
+        is_safe: |workload| !gains_privileges(workload),
+    },
+    Protection {
+        rule: "missing-cap-drop",
+        sections: &["securityContext", "capabilities"],
+        options: &[Spelling {
+            flag: "--cap-drop=ALL",
+            compose: ("cap_drop", || New::List(vec!["ALL"])),
+            kubernetes: &[("drop", || New::List(vec!["ALL"]))],
+            is_needed: |_| true,
+        }],
+        // A user other than root holds no capability to lose.
+        is_safe: |workload| workload.runs_as_root.value() == Some(&false) && !gains_privileges(workload),
+    },
+    Protection {
+        rule: "missing-read-only",
+        sections: &["securityContext"],
+        options: &[Spelling {
+            flag: "--read-only",
+            compose: ("read_only", || New::Bare("true")),
+            kubernetes: &[("readOnlyRootFilesystem", || New::Bare("true"))],
+            is_needed: |_| true,
+        }],
+        is_safe: |_| false,
+    },
+    Protection {
+        rule: "root-user",
+        sections: &["securityContext"],
+        options: &[Spelling {
+            flag: "--user=1000:1000",
+            compose: ("user", || New::String("1000:1000")),
+            kubernetes: &[("runAsUser", || New::Bare("1000")), ("runAsNonRoot", || New::Bare("true"))],
+            is_needed: |_| true,
+        }],
+        is_safe: |_| false,
+    },
+    Protection {
+        rule: "missing-limits",
+        sections: &["resources", "limits"],
+        options: &[
+            Spelling {
+                flag: "--memory=4g",
+                compose: ("mem_limit", || New::String("4g")),
+                kubernetes: &[("memory", || New::String("4Gi"))],
+                is_needed: |workload| workload.limits.memory.is_absent(),
+            },
+            Spelling {
+                flag: "--cpus=2",
+                compose: ("cpus", || New::Bare("2")),
+                kubernetes: &[("cpu", || New::String("2"))],
+                is_needed: |workload| workload.limits.cpu.is_absent(),
+            },
+            Spelling {
+                flag: "--pids-limit=1024",
+                compose: ("pids_limit", || New::Bare("1024")),
+                kubernetes: &[],
+                is_needed: |workload| workload.limits.processes.is_absent(),
+            },
+        ],
+        is_safe: |_| false,
+    },
+    Protection {
+        rule: TOKEN_RULE,
+        sections: &[],
+        options: &[Spelling {
+            flag: "",
+            compose: ("", || New::Bare("")),
+            kubernetes: &[("automountServiceAccountToken", || New::Bare("false"))],
+            is_needed: |_| true,
+        }],
+        is_safe: |_| false,
+    },
+];
+
+/// Compose refuses a service that sets limits both on itself and under `deploy`, where they have these names.
+const DEPLOY_LIMITS: [(&str, &str); 3] = [("mem_limit", "memory"), ("cpus", "cpus"), ("pids_limit", "pids")];
+const DEPLOY_SECTIONS: [&str; 3] = ["deploy", "resources", "limits"];
+
+pub fn for_rule(rule: &str) -> Option<&'static Protection> {
+    PROTECTIONS.iter().find(|protection| protection.rule == rule)
+}
+
+impl Protection {
+    pub fn flags(&self, workload: &Workload) -> Vec<&'static str> {
+        self.needed(workload).map(|option| option.flag).collect()
+    }
+
+    /// `span` is the container's name, or the setting that turns the protection off.
+    pub fn edits(&self, document: &Document, span: Span, dialect: Dialect, workload: &Workload) -> Planned {
+        match dialect {
+            Dialect::Compose => self.in_compose(document, span, workload),
+            Dialect::Kubernetes => self.in_pod(document, span, workload),
+            Dialect::DevContainer => {
+                document.set(document.way_to(span)?[0].node, &[], &[("runArgs", New::List(self.flags(workload)))])
+            }
+            _ => Err(UNFAMILIAR),
+        }
+    }
+
+    fn needed(&self, workload: &Workload) -> impl Iterator<Item = &'static Spelling> {
+        self.options.iter().filter(|option| (option.is_needed)(workload))
+    }
+
+    fn in_compose(&self, document: &Document, span: Span, workload: &Workload) -> Planned {
+        let way = document.way_to(span)?;
+        let service = way.get(2).filter(|_| way[1].key() == "services").ok_or(UNFAMILIAR)?.node;
+        let values: Vec<_> = self.needed(workload).map(|option| (option.compose.0, option.compose.1())).collect();
+        let deploy_name = |key: &str| DEPLOY_LIMITS.iter().find(|(own, _)| *own == key).map(|(_, name)| *name);
+        let under_deploy: Option<Vec<_>> =
+            values.iter().map(|(key, value)| Some((deploy_name(key)?, value.clone()))).collect();
+        match under_deploy.filter(|_| service.at(&DEPLOY_SECTIONS).is_some()) {
+            Some(limits) => document.set(service, &DEPLOY_SECTIONS, &limits),
+            None => document.set(service, &[], &values),
+        }
+    }
+
+    fn in_pod(&self, document: &Document, span: Span, workload: &Workload) -> Planned {
+        let is_elevated = workload.privileged.enabled().is_some()
+            || workload.capabilities_added.iter().any(|(name, _)| name == "SYS_ADMIN");
+        if self.rule == PRIVILEGES_RULE && is_elevated {
+            return Err(Refusal::Declined("Kubernetes refuses it beside `privileged` or `SYS_ADMIN`"));
+        }
+        let way = document.way_to(span)?;
+        let list =
+            way.iter().rposition(|step| step.node.is_list() && step.key().to_ascii_lowercase().ends_with("containers"));
+        let pod = way.iter().rev().find(|step| step.node.get("containers").is_some());
+        // A setting outside any container is the pod's, and is changed there.
+        let holder =
+            list.and_then(|list| way.get(list + 1)).filter(|_| self.rule != TOKEN_RULE).or(pod).ok_or(UNFAMILIAR)?;
+        let keys = self.needed(workload).flat_map(|option| option.kubernetes);
+        document.set(holder.node, self.sections, &keys.map(|(key, value)| (*key, value())).collect::<Vec<_>>())
+    }
+}
+
+/// Whether anything shows that it relies on becoming root.
+fn gains_privileges(workload: &Workload) -> bool {
+    let is_turned_off = matches!(workload.no_new_privileges, Setting::Known(false, _));
+    let mut texts = workload.command.iter().chain(workload.clues.iter().map(|clue| &clue.text));
+    is_turned_off || texts.any(|text| ["sudo", "sudoers"].iter().any(|term| find_term(text.as_str(), term).is_some()))
+}
