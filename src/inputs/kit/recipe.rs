@@ -5,7 +5,7 @@ use crate::inputs::dockerfile::{Build, Builder, Recipe};
 use crate::model::{Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::Node;
-use crate::syntax::dotenv::variables::Budget;
+use crate::syntax::variables::Budget;
 
 impl Reader<'_, '_> {
     /// The text in `build`, the file that `dockerfile` names, or `<stem>.dockerfile` alongside.
