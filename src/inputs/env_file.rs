@@ -1,6 +1,6 @@
 //! Env files: as variables for interpolation, and as a container's environment.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::Context;
@@ -62,7 +62,8 @@ impl EnvFiles {
             }
             return;
         };
-        if !budget.spend(contents.variables.len() + workload.environment.len()) {
+        let cost = |variable: &EnvVar| 1 + (variable.name.len() + variable.text().map_or(0, Text::len)) / 64;
+        if !budget.afford(|| contents.variables.iter().map(cost).sum()) {
             return;
         }
         let at_reference = &reference.file.origin;
@@ -75,9 +76,6 @@ impl EnvFiles {
             EnvVar { origin, ..variable.clone() }
         });
         workload.environment.extend(added);
-        if !at_reference.is_conditional() {
-            keep_last_values(&mut workload.environment);
-        }
     }
 }
 
@@ -92,17 +90,6 @@ pub fn repository_path(reference: &Text, folder: &str) -> Option<String> {
 /// Whether a variable's value in the files is there only to be replaced by the host's.
 pub fn is_stand_in(name: &str, value: &str) -> bool {
     value.is_empty() || (secrets::is_credential_name(name) && secrets::is_placeholder(value))
-}
-
-/// Drops each variable that a later one replaces on every branch.
-pub fn keep_last_values(environment: &mut Vec<EnvVar>) {
-    let mut replaced = HashSet::new();
-    environment.reverse();
-    environment.retain(|variable| {
-        !replaced.contains(&variable.name)
-            && (variable.origin.is_conditional() || replaced.insert(variable.name.clone()))
-    });
-    environment.reverse();
 }
 
 /// The file's variables in order. References go to `outer` first, then to the lines above.
@@ -122,7 +109,7 @@ fn expanded(file: EnvFile, outer: &Variables, budget: &Budget) -> Vec<EnvVar> {
         let value = match assignment.value {
             Some(value) if assignment.expands => Some(expander.expand(&value)),
             Some(value) => Some(value),
-            None => outer.get(&name).cloned(),
+            None => outer.get(&name).and_then(|value| budget.copy(value)),
         };
         above.extend(value.clone().map(|value| (name.clone(), value)));
         let origin = assignment.name.origin;

@@ -22,6 +22,15 @@ impl Budget {
         !self.is_spent()
     }
 
+    /// Like [`Budget::spend`], where working out the cost is itself work.
+    pub fn afford(&self, cost: impl FnOnce() -> usize) -> bool {
+        !self.is_spent() && self.spend(cost())
+    }
+
+    pub fn copy(&self, text: &Text) -> Option<Text> {
+        self.spend(1 + text.len() / 8).then(|| text.clone())
+    }
+
     pub fn is_spent(&self) -> bool {
         self.spent.get() > MAX_COPIES
     }
@@ -113,9 +122,9 @@ impl Expander<'_> {
             (Some('+'), Some(_)) => return Ok(operand()),
             (Some('+'), None) => return Ok(template.text.slice(0..0)),
             (Some('-'), None) => operand(),
-            (None | Some('-' | '?'), Some(value)) if self.budget.spend(1 + value.len() / 8) => {
+            (None | Some('-' | '?'), Some(value)) => {
                 let origin = template.text.origin.clone().via(&value.origin, format!("`{name}` is set here"));
-                value.clone().with_origin(origin)
+                self.budget.copy(value).ok_or(Unknown::Computed)?.with_origin(origin)
             }
             (None | Some('?'), None) => return Err(Unknown::Environment),
             _ => return Err(Unknown::Computed),

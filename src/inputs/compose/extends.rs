@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::loader::{Loader, MAX_CHAIN, Project};
+use super::loader::{Loader, MAX_CHAIN, Project, Scope};
 use super::{layout, merge, normalise, shape};
 use crate::inputs::env_file::Variables;
 use crate::model::{Span, Text, path};
@@ -74,7 +74,7 @@ impl Loader<'_, '_> {
                 self.context.unresolved(parent_name.origin.clone(), message);
                 break;
             };
-            if self.budget.is_spent() || !self.budget.spend(merge::weight(parent)) {
+            if !self.budget.afford(|| merge::weight(parent)) {
                 break;
             }
             if let Some(library) = library.as_ref().and_then(|path| self.libraries.files.get_mut(path)) {
@@ -97,24 +97,26 @@ impl Loader<'_, '_> {
     }
 
     fn library(&mut self, file: &Text, project: &Project) -> Option<(String, Rc<Services>)> {
-        let source = self.follow(file, &self.folder_of(file.origin.span))?;
+        let source = self.follow(file, &self.scope_of(file.origin.span).folder)?;
         let known = self.libraries.files.get(&source.path);
-        if let Some(known) = known.filter(|known| Rc::ptr_eq(&known.variables, &project.variables)) {
+        if let Some(known) = known.filter(|known| Rc::ptr_eq(&known.variables, &project.scope.variables)) {
             return Some((source.path.clone(), Rc::clone(&known.services)));
         }
         if !self.budget.spend(source.text.len() / 64) {
             return None;
         }
+        let scope = Scope { folder: path::parent(&source.path).into(), ..project.scope.clone() };
         let mut services = Services::new();
         let mut unused = HashSet::new();
         for document in self.parse(&source) {
-            let document = self.prepare(document, &source, path::parent(&source.path), &project.variables);
+            let document = self.prepare(document, &source, &scope);
             services.extend(by_name(shape::section(&document, "services").iter()));
             unused.extend(document.entry("include").map(|include| include.key.to_string()));
         }
         unused.extend(services.keys().cloned());
         let services = Rc::new(services);
-        let library = Library { services: Rc::clone(&services), variables: Rc::clone(&project.variables), unused };
+        let library =
+            Library { services: Rc::clone(&services), variables: Rc::clone(&project.scope.variables), unused };
         self.libraries.files.insert(source.path.clone(), library);
         Some((source.path.clone(), services))
     }

@@ -22,7 +22,7 @@ const OVERRIDE_NAMES: [&str; 4] =
     ["compose.override.yml", "compose.override.yaml", "docker-compose.override.yml", "docker-compose.override.yaml"];
 const STEMS: [&str; 4] = ["compose", "docker-compose", "podman-compose", "container-compose"];
 /// A larger base is not parsed again for each neighbour, which is then judged by itself.
-const MAX_COMPARED_BYTES: usize = 256 << 10;
+const MAX_COMPARED_BYTES: usize = 64 << 10;
 
 /// The files that are read over a base.
 #[derive(Default)]

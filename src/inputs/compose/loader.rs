@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::extends::Libraries;
-use super::{layout, merge, normalise, variables};
+use super::{layout, merge, normalise, shape, variables};
 use crate::inputs::Context;
 use crate::inputs::dockerfile::Builder;
 use crate::inputs::env_file::{EnvFiles, Variables, repository_path};
@@ -17,12 +17,21 @@ use crate::syntax::{Node, Value, placeholders, yaml};
 /// How many files or services a chain of `include` or `extends` may pass through.
 pub const MAX_CHAIN: usize = 64;
 
+/// What a service costs once it has become a workload, in the items of a budget.
+const WORKLOAD_COST: usize = 32;
+
+/// What a file's relative paths and variables refer to.
+#[derive(Clone, Default)]
+pub struct Scope {
+    /// A repository path.
+    pub folder: Rc<str>,
+    pub variables: Rc<Variables>,
+}
+
 #[derive(Clone)]
 pub struct Project {
     pub model: Node,
-    /// The repository path from which the relative paths of its own files start.
-    pub folder: String,
-    pub variables: Rc<Variables>,
+    pub scope: Scope,
     /// The files that it includes, directly or not.
     included: HashSet<FileId>,
 }
@@ -34,8 +43,8 @@ pub struct Loader<'a, 'c> {
     pub builder: Builder,
     pub env_files: EnvFiles,
     pub libraries: Libraries,
-    /// Where the relative paths of each file start, which its nodes keep through any merge.
-    folders: HashMap<FileId, Rc<str>>,
+    /// A node keeps its own file's scope through any merge.
+    scopes: HashMap<FileId, Scope>,
     /// Where Compose is run.
     working_folder: String,
     /// The files being read, outermost first.
@@ -54,7 +63,7 @@ impl<'a, 'c> Loader<'a, 'c> {
             builder: Builder::default(),
             env_files: EnvFiles::default(),
             libraries: Libraries::default(),
-            folders: HashMap::new(),
+            scopes: HashMap::new(),
             working_folder: String::new(),
             open: Vec::new(),
             parts: BTreeSet::new(),
@@ -72,20 +81,16 @@ impl<'a, 'c> Loader<'a, 'c> {
             files.extend(self.dotenv(folder, start));
         }
         let variables = variables::with_files(self.context, &variables::of_the_host(start), &files, &self.budget);
-        Project::new(folder, variables, start)
+        Project::new(Scope { folder: folder.into(), variables: variables.into() }, start)
     }
 
     /// A copy to read a variant over. Past the budget, the variant is read alone.
     pub fn copy(&self, project: &Project) -> Project {
-        if !self.budget.is_spent() && self.budget.spend(merge::weight(&project.model)) {
-            return project.clone();
-        }
-        let model = Value::Map(Vec::new(), project.model.origin().clone()).into();
-        Project {
-            model,
-            folder: project.folder.clone(),
-            variables: Rc::clone(&project.variables),
-            included: HashSet::new(),
+        let cost = || merge::weight(&project.model) + WORKLOAD_COST * shape::section(&project.model, "services").len();
+        if self.budget.afford(cost) {
+            project.clone()
+        } else {
+            Project::new(project.scope.clone(), project.model.origin().span)
         }
     }
 
@@ -109,10 +114,10 @@ impl<'a, 'c> Loader<'a, 'c> {
     pub fn add_documents(&mut self, project: &mut Project, source: &Source, documents: Vec<Node>) {
         self.open.push(source.id);
         for (index, document) in documents.into_iter().enumerate() {
-            if index > 0 && !self.budget.spend(breadth(&project.model)) {
+            if index > 0 && !self.budget.afford(|| merge::weight(&project.model)) {
                 break;
             }
-            let mut document = self.prepare(document, source, &project.folder, &project.variables);
+            let mut document = self.prepare(document, source, &project.scope);
             for included in normalise::take(&mut document, "include").iter().flat_map(|entry| entry.value.items()) {
                 self.include(project, included);
             }
@@ -140,10 +145,11 @@ impl<'a, 'c> Loader<'a, 'c> {
         parsed.documents
     }
 
-    /// Interpolates and normalises a document whose relative paths start from `folder`.
-    pub fn prepare(&mut self, document: Node, source: &Source, folder: &str, variables: &Variables) -> Node {
-        self.folders.insert(source.id, folder.into());
-        let way_back = (folder != self.working_folder)
+    /// Interpolates and normalises a document.
+    pub fn prepare(&mut self, document: Node, source: &Source, scope: &Scope) -> Node {
+        self.scopes.insert(source.id, scope.clone());
+        let Scope { folder, variables } = scope;
+        let way_back = (**folder != self.working_folder)
             .then(|| Text::known(variables::way(folder, &self.working_folder), source.span(0..0)));
         let lookup = |name: &str| way_back.as_ref().filter(|_| name == "PWD").or_else(|| variables.get(name));
         let expander = Expander { lookup: &lookup, is_stand_in: |_, _| false, budget: &self.budget };
@@ -160,9 +166,9 @@ impl<'a, 'c> Loader<'a, 'c> {
         document
     }
 
-    /// The folder from which a relative path written at `span` starts.
-    pub fn folder_of(&self, span: Span) -> Rc<str> {
-        self.folders.get(&span.file).map_or_else(|| self.working_folder.as_str().into(), Rc::clone)
+    /// The scope of what is written at `span`.
+    pub fn scope_of(&self, span: Span) -> Scope {
+        self.scopes.get(&span.file).cloned().unwrap_or_default()
     }
 
     pub fn follow(&mut self, reference: &Text, folder: &str) -> Option<Arc<Source>> {
@@ -197,20 +203,22 @@ impl<'a, 'c> Loader<'a, 'c> {
 
     fn include(&mut self, project: &mut Project, item: &Node) {
         let paths = item.get("path").unwrap_or(item).texts();
-        let sources: Vec<_> = paths.filter_map(|path| Some((path, self.follow(path, &project.folder)?))).collect();
+        let sources: Vec<_> =
+            paths.filter_map(|path| Some((path, self.follow(path, &project.scope.folder)?))).collect();
         let Some((_, first)) = sources.first() else { return };
-        if !self.budget.spend(breadth(&project.model) / 8 + project.variables.len()) {
+        let bytes = || project.scope.variables.iter().map(|(name, value)| 64 + name.len() + value.len()).sum::<usize>();
+        if !self.budget.afford(|| breadth(&project.model) / 8 + bytes() / 64) {
             return;
         }
-        let chosen = item.text_at("project_directory").and_then(|path| repository_path(path, &project.folder));
+        let chosen = item.text_at("project_directory").and_then(|path| repository_path(path, &project.scope.folder));
         let folder = chosen.unwrap_or_else(|| path::parent(&first.path).to_owned());
         let span = item.origin().span;
         let env_files: Vec<_> = match item.get("env_file") {
-            Some(files) => files.texts().filter_map(|file| self.follow(file, &project.folder)).collect(),
+            Some(files) => files.texts().filter_map(|file| self.follow(file, &project.scope.folder)).collect(),
             None => self.dotenv(&folder, span).into_iter().collect(),
         };
-        let variables = variables::with_files(self.context, &project.variables, &env_files, &self.budget);
-        let mut inner = Project::new(&folder, variables, span);
+        let variables = variables::with_files(self.context, &project.scope.variables, &env_files, &self.budget);
+        let mut inner = Project::new(Scope { folder: folder.into(), variables: variables.into() }, span);
         inner.included = std::mem::take(&mut project.included);
         for (path, source) in &sources {
             if self.open.contains(&source.id) {
@@ -236,9 +244,9 @@ impl<'a, 'c> Loader<'a, 'c> {
 }
 
 impl Project {
-    fn new(folder: &str, variables: Variables, start: Span) -> Self {
+    fn new(scope: Scope, start: Span) -> Self {
         let model = Value::Map(Vec::new(), start.into()).into();
-        Self { model, folder: folder.to_owned(), variables: Rc::new(variables), included: HashSet::new() }
+        Self { model, scope, included: HashSet::new() }
     }
 }
 

@@ -54,7 +54,7 @@ fn read(context: &mut Context, file: &str) {
     let mut default = if listed.is_some() { blank } else { project.clone() };
     let is_listed = |file: &str| listed.iter().flatten().any(|source| source.path == file);
     if let Some(first) = listed.iter().flatten().next() {
-        path::parent(&first.path).clone_into(&mut default.folder);
+        default.scope.folder = path::parent(&first.path).into();
     }
     listed.iter().flatten().for_each(|source| loader.add_part(&mut default, source));
     let mut variants: Vec<&String> = overlays.variants.iter().filter(|variant| !is_listed(variant)).collect();
@@ -78,11 +78,12 @@ fn read(context: &mut Context, file: &str) {
 
 /// The files that `COMPOSE_FILE` in the project's `.env` puts in place of the default ones.
 fn listed_files(loader: &mut Loader, project: &Project) -> Option<Vec<Arc<Source>>> {
-    let list = project.variables.get("COMPOSE_FILE").filter(|list| !list.is_empty())?;
-    let chosen = project.variables.get("COMPOSE_PATH_SEPARATOR").and_then(|chosen| chosen.as_str().chars().next());
+    let list = project.scope.variables.get("COMPOSE_FILE").filter(|list| !list.is_empty())?;
+    let chosen =
+        project.scope.variables.get("COMPOSE_PATH_SEPARATOR").and_then(|chosen| chosen.as_str().chars().next());
     let separator = chosen.unwrap_or(if list.find(';').is_some() { ';' } else { ':' });
     let sources: Vec<_> =
-        list.split(separator).iter().filter_map(|file| loader.follow(file, &project.folder)).collect();
+        list.split(separator).iter().filter_map(|file| loader.follow(file, &project.scope.folder)).collect();
     (!sources.is_empty()).then_some(sources)
 }
 

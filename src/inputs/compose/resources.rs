@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::loader::Loader;
-use super::shape;
+use super::{merge, shape};
 use crate::inputs::engine::{Key, Settings};
 use crate::model::{Egress, HostPath, Mount, MountKind, Origin, Setting, Text, Workload, path};
 use crate::syntax::{Entry, Node, Value};
@@ -27,11 +27,11 @@ impl<'a> Resources<'a> {
     /// Applies one item of a service's `volumes`.
     pub fn mount(&self, loader: &Loader, workload: &mut Workload, item: &Node) {
         let known = workload.volumes.len();
-        let folder = loader.folder_of(item.origin().span);
+        let folder = loader.scope_of(item.origin().span).folder;
         let alone = Value::List(vec![item.clone()], item.origin().clone()).into();
         Settings { workload, folder: &folder }.apply_node(Key::Volume, &alone);
         let Some(volume) = workload.volumes.get_mut(known) else { return };
-        let Some(definition) = self.get("volumes", &volume.name) else { return };
+        let Some(definition) = self.get(loader, "volumes", &volume.name) else { return };
         let options = definition.get("driver_opts");
         let flags =
             options.and_then(|options| options.entry("o")?.text()).map(|flags| flags.split(',')).unwrap_or_default();
@@ -57,7 +57,7 @@ impl<'a> Resources<'a> {
         {
             for item in service.items_at(section) {
                 let Some(name) = item.as_str().or(item.str_at("source")) else { continue };
-                let Some(file) = self.get(section, name).and_then(|source| source.entry("file")?.text()) else {
+                let Some(file) = self.get(loader, section, name).and_then(|source| source.entry("file")?.text()) else {
                     continue;
                 };
                 let target = path::join(folder, item.str_at("target").unwrap_or(name));
@@ -68,14 +68,14 @@ impl<'a> Resources<'a> {
     }
 
     /// For a service without a `network_mode`. It is shut in only if all its networks are internal.
-    pub fn connect(&self, workload: &mut Workload, service: &Node) {
+    pub fn connect(&self, loader: &Loader, workload: &mut Workload, service: &Node) {
         let joined = shape::section(service, "networks");
         let origin = Origin::from(workload.origin.span);
         let default = [Entry { key: Text::known("default", origin.clone()), value: Value::Null(origin).into() }];
         let mut egress = Vec::new();
         for Entry { key, value } in if joined.is_empty() { &default } else { joined } {
             workload.hostnames.extend(value.get("aliases").into_iter().flat_map(Node::texts).map(Text::to_string));
-            let definition = self.get("networks", key.as_str());
+            let definition = self.get(loader, "networks", key.as_str());
             let is_external = definition.is_some_and(|network| network.get("external").is_some());
             match definition.and_then(outside_name).or(is_external.then_some(key)) {
                 Some(name) if is_external && name.as_str() == "host" => {
@@ -101,8 +101,8 @@ impl<'a> Resources<'a> {
         workload.egress = egress.into_iter().max_by_key(openness).unwrap_or_default();
     }
 
-    fn get(&self, section: &'static str, name: &str) -> Option<&'a Node> {
-        self.definitions.get(&(section, name)).copied()
+    fn get(&self, loader: &Loader, section: &'static str, name: &str) -> Option<&'a Node> {
+        self.definitions.get(&(section, name)).copied().filter(|found| loader.budget.afford(|| merge::weight(found)))
     }
 }
 
@@ -125,6 +125,6 @@ fn backing_paths(options: &Node, flags: &[Text]) -> Vec<Text> {
 /// A read-only mount, reported where its source is written, with `user` as a hop.
 fn indirect_mount(loader: &Loader, source: &Text, via: String, user: &Origin) -> Mount {
     let origin = source.origin.clone().via(user, format!("the {via} is mounted here"));
-    let source = HostPath::new(source, &loader.folder_of(source.origin.span));
+    let source = HostPath::new(source, &loader.scope_of(source.origin.span).folder);
     Mount { via: Some(via), ..Mount::bind(source, "", true, origin) }
 }

@@ -5,7 +5,7 @@ use super::resources::Resources;
 use super::{merge, shape};
 use crate::inputs::dockerfile::{self, Build, Recipe};
 use crate::inputs::engine::{Key, Settings};
-use crate::inputs::env_file::{Reference, Variables, is_stand_in, repository_path};
+use crate::inputs::env_file::{Reference, is_stand_in, repository_path};
 use crate::model::{Condition, Dialect, EnvValue, Hidden, Shape, Text, Workload};
 use crate::syntax::{Entry, Node};
 
@@ -17,7 +17,7 @@ const HOOKS: [&str; 3] = ["pre_start", "post_start", "pre_stop"];
 pub fn workloads(loader: &mut Loader, mut project: Project) -> Vec<Workload> {
     merge::drop_resets(&mut project.model);
     let resources = Resources::new(&project.model);
-    let mut reader = Reader { loader, resources, variables: &project.variables };
+    let mut reader = Reader { loader, resources };
     let mut workloads = Vec::new();
     for Entry { key: name, value: service } in shape::section(&project.model, "services") {
         if let Some(provider) = service.entry("provider") {
@@ -35,7 +35,6 @@ pub fn workloads(loader: &mut Loader, mut project: Project) -> Vec<Workload> {
 struct Reader<'r, 'a, 'c> {
     loader: &'r mut Loader<'a, 'c>,
     resources: Resources<'r>,
-    variables: &'r Variables,
 }
 
 impl Reader<'_, '_, '_> {
@@ -55,11 +54,9 @@ impl Reader<'_, '_, '_> {
         }
         self.resources.mount_files(self.loader, &mut workload, service);
         if service.text_at("network_mode").or(service.text_at("net")).is_none_or(Text::is_empty) {
-            self.resources.connect(&mut workload, service);
+            self.resources.connect(self.loader, &mut workload, service);
         }
-        if workload.is_built {
-            dockerfile::drop_met_volumes(&mut workload);
-        }
+        dockerfile::drop_met_volumes(&mut workload);
         workload
     }
 
@@ -68,7 +65,7 @@ impl Reader<'_, '_, '_> {
         workload.is_built = !build.is_null();
         let here = Text::known(".", key.origin.clone());
         let context = build.text_at("context").unwrap_or(&here);
-        let folder = repository_path(context, &self.loader.folder_of(context.origin.span));
+        let folder = repository_path(context, &self.loader.scope_of(context.origin.span).folder);
         let default = Text::known("Dockerfile", key.origin.clone());
         let recipe = match (build.text_at("dockerfile_inline"), &folder) {
             (Some(inline), _) => Recipe::Inline(inline),
@@ -87,11 +84,12 @@ impl Reader<'_, '_, '_> {
         let loader = &mut *self.loader;
         for item in service.items_at("env_file") {
             let Some(file) = item.text().or(item.text_at("path")) else { continue };
+            let scope = loader.scope_of(file.origin.span);
             let reference = Reference {
                 file,
-                folder: &loader.folder_of(file.origin.span),
+                folder: &scope.folder,
                 is_required: item.get("required").and_then(Node::as_bool) != Some(false),
-                variables: (item.str_at("format") != Some("raw")).then_some(self.variables),
+                variables: (item.str_at("format") != Some("raw")).then_some(&scope.variables),
             };
             loader.env_files.apply(loader.context, workload, reference, &loader.budget);
         }
@@ -99,10 +97,12 @@ impl Reader<'_, '_, '_> {
         Settings { workload, folder: "" }.apply_node(Key::Env, environment);
         // A bare name takes the project's value, if it has one.
         for variable in workload.environment.iter_mut().filter(|variable| variable.value == EnvValue::PassedThrough) {
-            let value = self.variables.get(&variable.name).filter(|value| !is_stand_in(&variable.name, value.as_str()));
-            if let Some(value) = value.filter(|value| loader.budget.spend(1 + value.len() / 8)) {
+            let scope = loader.scope_of(variable.origin.span);
+            let value =
+                scope.variables.get(&variable.name).filter(|value| !is_stand_in(&variable.name, value.as_str()));
+            if let Some(value) = value.and_then(|value| loader.budget.copy(value)) {
                 variable.origin.add_source(&value.origin, format!("`{}` is set here", variable.name));
-                variable.value = EnvValue::Text(value.clone());
+                variable.value = EnvValue::Text(value);
             }
         }
     }

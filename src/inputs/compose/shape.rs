@@ -41,7 +41,7 @@ pub fn interest(file: &str, text: &str) -> Interest {
 }
 
 /// Judges the lines alone, for a file that may not parse.
-pub fn is_laid_out_as_compose(text: &str) -> bool {
+fn is_laid_out_as_compose(text: &str) -> bool {
     let mut outermost = text.lines().filter(|line| line.starts_with(char::is_alphabetic));
     text.lines().any(|line| line.starts_with("services:"))
         && text.lines().any(|line| ["image:", "build:"].iter().any(|key| line.trim_start().starts_with(key)))

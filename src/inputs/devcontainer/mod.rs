@@ -64,9 +64,7 @@ fn read(context: &mut Context, file: &str) {
     features::apply(context, &mut workload, &config, folders);
     apply_keys(&mut workload, &config, &[GRANTS.as_slice(), &SESSION].concat(), folders);
     dockerfile::drop_met_volumes(&mut workload);
-    for command in LIFECYCLE.iter().filter_map(|key| config.get(key)).flat_map(commands) {
-        add_command_clues(context, &mut workload, command, folders);
-    }
+    add_lifecycle_clues(context, &mut workload, &config, folders);
     neighbours.insert(0, workload);
     neighbours.extend(host_launches(context, &config, folders));
     neighbours.into_iter().for_each(|workload| context.add(workload));
@@ -182,18 +180,17 @@ fn commands(node: &Node) -> Vec<&Node> {
     if node.is_map() { node.entries().iter().map(|entry| &entry.value).collect() } else { vec![node] }
 }
 
-/// The command, and the scripts of the repository that it names.
-fn add_command_clues(context: &Context, workload: &mut Workload, command: &Node, folders: Folders) {
-    let mut line = Text::known("", command.origin().clone());
-    for part in command.texts() {
-        line.push(part);
-        line.push_str(" ");
+/// The commands that run in the container, and the scripts of the repository that they name.
+fn add_lifecycle_clues(context: &Context, workload: &mut Workload, config: &Node, folders: Folders) {
+    let mut scripts = BTreeSet::new();
+    for command in LIFECYCLE.iter().filter_map(|key| config.get(key)).flat_map(commands) {
+        let line = dockerfile::command_line(command.texts(), command.origin());
+        let words = engine::split_words(&line);
+        let named = words.iter().filter(|word| word.as_str().ends_with(".sh"));
+        scripts.extend(named.filter_map(|word| repository_path(word.text(), folders.project)));
+        workload.add_clue(ClueKind::Software, line);
     }
-    let words = engine::split_words(&line);
-    let scripts = words.iter().filter(|word| word.as_str().ends_with(".sh"));
-    let scripts: BTreeSet<_> = scripts.filter_map(|word| repository_path(word.text(), folders.project)).collect();
     scripts.iter().for_each(|script| add_script_clues(context, workload, script));
-    workload.add_clue(ClueKind::Software, line);
 }
 
 fn add_script_clues(context: &Context, workload: &mut Workload, file: &str) {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::stages::Stages;
 use crate::inputs::engine::{Key, Settings};
-use crate::inputs::env_file::{Variables, is_stand_in, keep_last_values};
-use crate::model::{ClueKind, EnvValue, EnvVar, HostPath, Mount, MountKind, Text, Workload};
+use crate::inputs::env_file::{Variables, is_stand_in};
+use crate::model::{ClueKind, EnvValue, EnvVar, HostPath, Mount, MountKind, Origin, Text, Workload};
 use crate::syntax::Node;
 use crate::syntax::dockerfile::Instruction;
 use crate::syntax::variables::{Budget, Expander, StandIn};
@@ -50,7 +50,7 @@ impl<'a> Image<'a> {
             steps.for_each(|step| self.apply(step, workload));
         }
         stages.name(last).into_iter().for_each(|name| workload.add_clue(ClueKind::Name, name.clone()));
-        keep_last_values(&mut workload.environment);
+
         workload.command = [self.entrypoint.as_slice(), &self.command].concat();
         self.command.len()
     }
@@ -96,7 +96,9 @@ impl<'a> Image<'a> {
                 }
             }
             "RUN" => {
-                let script = step.exec_form().map_or_else(|| step.arguments.clone(), |words| joined(&words, step));
+                let script = step
+                    .exec_form()
+                    .map_or_else(|| step.arguments.clone(), |words| command_line(&words, &step.arguments.origin));
                 for text in std::iter::once(&script).chain(&step.heredocs) {
                     workload.add_clue(
                         ClueKind::Software,
@@ -114,11 +116,11 @@ impl<'a> Image<'a> {
     fn declare(&mut self, step: &Instruction) {
         for word in self.stages.file.words(&step.arguments) {
             let (name, default) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
-            let given = self.given.get(name.as_str()).map(|value| (*value).clone());
+            let given = self.given.get(name.as_str()).and_then(|value| self.budget.copy(value));
             let default = default.map(|default| self.evaluate(&default));
             // An argument that only the builder's host supplies leaves the default as the best guess.
             let value = given.clone().filter(|given| !given.is_wholly_unknown()).or(default);
-            let value = value.or_else(|| self.global.get(name.as_str()).cloned()).or(given);
+            let value = value.or_else(|| self.budget.copy(self.global.get(name.as_str())?)).or(given);
             self.arguments.extend(value.map(|value| (name.to_string(), value)));
         }
     }
@@ -152,8 +154,9 @@ impl<'a> Image<'a> {
     }
 }
 
-fn joined(words: &[Text], step: &Instruction) -> Text {
-    let mut line = step.arguments.slice(0..0);
+/// The words of a command as one line.
+pub fn command_line<'a>(words: impl IntoIterator<Item = &'a Text>, origin: &Origin) -> Text {
+    let mut line = Text::known("", origin.clone());
     for word in words {
         line.push(word);
         line.push_str(" ");

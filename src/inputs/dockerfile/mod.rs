@@ -7,11 +7,12 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use image::Image;
+pub use image::command_line;
 use stages::Stages;
 
 use super::engine::{Key, Settings};
 use super::env_file::repository_path;
-use super::{Context, UnitInput};
+use super::{Context, UnitInput, kit};
 use crate::model::{ClueKind, Dialect, MountKind, Origin, Shape, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::variables::Budget;
@@ -54,6 +55,9 @@ impl Builder {
     /// Returns how many items at the end of its command are default arguments, from `CMD`.
     pub fn join(&mut self, context: &mut Context, workload: &mut Workload, build: &Build, budget: &Budget) -> usize {
         workload.is_built = true;
+        if budget.is_spent() {
+            return 0;
+        }
         let stages = match build.recipe {
             Recipe::File(reference, folder) => repository_path(reference, folder).and_then(|file| {
                 workload.add_clue(ClueKind::Name, Text::known(image_name(&file), reference.origin.clone()));
@@ -65,7 +69,7 @@ impl Builder {
                 Some(Rc::new(stages))
             }
         };
-        let Some(stages) = stages.filter(|stages| !budget.is_spent() && budget.spend(stages.weight())) else {
+        let Some(stages) = stages.filter(|stages| budget.afford(|| stages.weight())) else {
             return 0;
         };
         stages.named(build.target).map_or(0, |stage| Image::new(&stages, build.arguments, budget).fill(stage, workload))
@@ -95,6 +99,9 @@ impl Builder {
 
 /// Drops each `VOLUME` that the container's own mounts have met.
 pub fn drop_met_volumes(workload: &mut Workload) {
+    if !workload.is_built {
+        return;
+    }
     let mounted = workload.mounts.iter().filter(|mount| mount.kind != MountKind::Expected).map(|mount| &mount.target);
     let targets: HashSet<String> =
         mounted.chain(workload.volumes.iter().map(|volume| &volume.target)).cloned().collect();
@@ -103,6 +110,9 @@ pub fn drop_met_volumes(workload: &mut Workload) {
 
 fn read(context: &mut Context, file: &str) {
     let Some(source) = context.open(file) else { return };
+    if kit::read_dockerfile(context, &source) {
+        return;
+    }
     let stages = parse(context, &source);
     let Some(last) = stages.named(None) else { return };
     let mut workload = Workload::new(image_name(file), EXECUTOR, Dialect::Dockerfile, stages.origin(last));
