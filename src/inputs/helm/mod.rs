@@ -1,23 +1,75 @@
-//! Helm charts, rendered in-process.
+//! Helm charts, rendered in-process: with their defaults, with each variant, and with switches turned on.
 
+mod builtins;
+mod chart;
+mod files;
+mod instances;
+mod layout;
+mod manifests;
+mod overrides;
+mod packed;
+mod render;
+mod selection;
+mod switches;
+
+use std::rc::Rc;
+
+pub use layout::{find_chart, is_chart};
+
+use self::chart::Chart;
+use self::files::Files;
+use self::render::{Renderer, Wanted};
 use super::{Context, UnitInput};
-use crate::model::Workload;
-use crate::repo::Repo;
+use crate::model::{Reading, Workload};
 use crate::syntax::Node;
+use crate::syntax::template::Value;
 
-pub const UNIT: UnitInput = UnitInput { claim: |_, _| None, read: |_, _| {} };
+pub const UNIT: UnitInput = UnitInput { claim: layout::claim, read };
 
-/// Whether a repository folder holds a chart.
-pub fn is_chart(repo: &Repo, folder: &str) -> bool {
-    repo.holds(folder, "Chart.yaml")
-}
-
-/// The folder of the chart called `name`. Of several, the nearest to the folder `near`.
-pub fn find_chart(_repo: &Repo, _name: &str, _near: &str) -> Option<String> {
-    None
-}
+const RELEASE_NAME: &str = "release-name";
 
 /// The containers, not yet added, of the chart in `folder` under `values`, of which the last wins.
-pub fn release_workloads(_context: &mut Context, _folder: &str, _release: &str, _values: &[&Node]) -> Vec<Workload> {
-    Vec::new()
+pub fn release_workloads(context: &mut Context, folder: &str, release: &str, values: &[&Node]) -> Vec<Workload> {
+    let files = Files::new(context.repo);
+    let layers: Vec<Value> = values.iter().map(|node| Value::from_node(node)).collect();
+    let render = |chart: Rc<Chart>| {
+        let mut rendering =
+            Renderer::new(&files, chart, release).render(context, &overrides::merged(&layers), Wanted::All);
+        context.found.declarations.append(&mut rendering.declarations);
+        rendering.workloads
+    };
+    let workloads = Chart::load(&files, folder).map(render).unwrap_or_default();
+    files.report_to(context);
+    workloads
+}
+
+fn read(context: &mut Context, folder: &str) {
+    let files = Files::new(context.repo);
+    context.note_read("Helm chart", folder);
+    match Chart::load(&files, folder) {
+        Some(chart) if chart.is_library => drop(chart.templates(&files)),
+        Some(chart) => read_chart(context, &files, chart),
+        None => {}
+    }
+    files.report_to(context);
+}
+
+fn read_chart(context: &mut Context, files: &Files, chart: Rc<Chart>) {
+    let options = context.options;
+    options.values.iter().for_each(|path| context.absorb(path));
+    let given = overrides::from_options(files, options);
+    let variants = layout::variants(context.repo, &chart.folder, options.include_tests);
+    let mut renderer = Renderer::new(files, chart, RELEASE_NAME);
+
+    let mut default = renderer.render(context, &given, Wanted::AllAndSwitches);
+    let dormant = switches::explore(context, &mut renderer, &given, &default);
+    context.found.declarations.append(&mut default.declarations);
+    default.workloads.into_iter().for_each(|workload| context.add(workload));
+    for variant in variants.iter().filter(|variant| !options.values.contains(variant)) {
+        let Some(values) = files.values(variant) else { continue };
+        for workload in renderer.render(context, &overrides::merged(&[values, given.clone()]), Wanted::All).workloads {
+            context.add(Workload { reading: Reading::Variant(variant.clone()), ..workload });
+        }
+    }
+    dormant.into_iter().for_each(|workload| context.add(workload));
 }

@@ -1,0 +1,186 @@
+//! One reading of a chart: its templates, rendered under one set of values, as workloads.
+
+use std::rc::Rc;
+
+use super::builtins::{self, Library, Placed};
+use super::chart::{Chart, Usage};
+use super::files::Files;
+use super::instances::{Disabled, Instance, Instances};
+use super::{manifests, selection, switches};
+use crate::inputs::{Context, kubernetes};
+use crate::model::{ClueKind, Declaration, Problem, ProblemKind, Text, Workload, path};
+use crate::syntax::Node;
+use crate::syntax::template::{Definition, Engine, Opening, Survey, Template, Value};
+
+/// For all the readings of one chart together.
+const MAX_CHART_STEPS: usize = 60_000_000;
+
+pub struct Renderer<'a> {
+    pub files: &'a Files<'a>,
+    pub chart: Rc<Chart>,
+    release_name: &'a str,
+    /// Looks for grants in the branches that are not taken.
+    grants: Option<Survey<'static>>,
+    /// Looks for helpers that matter even to an inert object.
+    effects: Survey<'static>,
+    steps: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    All,
+    AllAndSwitches,
+    /// The templates at or below these paths. Their faults are the trial's, and are not reported.
+    Trial(&'a [String]),
+}
+
+#[derive(Default)]
+pub struct Rendering {
+    pub workloads: Vec<Workload>,
+    pub declarations: Vec<Declaration>,
+    /// Each with the path of the template in which it was met.
+    pub openings: Vec<(Opening, String)>,
+    pub disabled: Vec<Disabled>,
+    /// The templates that start nothing, but may change what others see.
+    pub preparations: Vec<String>,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(files: &'a Files<'a>, chart: Rc<Chart>, release_name: &'a str) -> Self {
+        Self { files, chart, release_name, grants: None, effects: Survey::new(selection::reaches_further), steps: 0 }
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.steps > MAX_CHART_STEPS
+    }
+
+    pub fn render(&mut self, context: &mut Context, given: &Value, wanted: Wanted) -> Rendering {
+        let Instances { enabled: instances, disabled, .. } = Instances::new(self.files, &self.chart, given);
+        let templates = builtins::templates(self.files, &instances);
+        let library = Library::new(self.files, &instances, &templates);
+        let contexts = builtins::contexts(&instances, self.release_name);
+        match wanted {
+            Wanted::AllAndSwitches => self.grants = Some(switches::survey(&instances)),
+            Wanted::All => self.grants = None,
+            Wanted::Trial(_) => {}
+        }
+        let declared = context.found.declarations.len();
+        let mut rendering = Rendering { disabled, ..Rendering::default() };
+        for (placed, template) in self.select(&templates, &instances, &library, wanted) {
+            if self.is_exhausted() {
+                let cause = format!("the chart takes more than the limit of {MAX_CHART_STEPS} steps to render");
+                rendering.problems.push(unreadable(cause, self.chart.name.origin.span));
+                break;
+            }
+            let (instance, dot) = (&instances[placed.instance], &contexts[placed.instance]);
+            let names = [("Name", placed.path.clone()), ("BasePath", format!("{}/templates", instance.path))];
+            dot.insert("Template", Value::map(names.map(|(field, name)| (field, name.into()))));
+            let objects = self.run(&template, dot, &library, (placed, instance), &mut rendering);
+            let workloads = self.workloads(context, &objects, instance);
+            if workloads.is_empty() && self.effects.finds_in(&Definition::whole(&template), &library) {
+                rendering.preparations.push(placed.path.clone());
+            }
+            rendering.workloads.splice(0..0, workloads);
+        }
+        if !matches!(wanted, Wanted::Trial(_)) {
+            for instance in &instances {
+                rendering.workloads.extend(self.workloads(context, &self.plain_objects(&instance.chart), instance));
+            }
+            rendering.problems.drain(..).for_each(|problem| self.files.report(problem));
+        }
+        rendering.declarations = context.found.declarations.split_off(declared);
+        rendering
+    }
+
+    fn select<'t>(
+        &mut self,
+        templates: &'t [Placed<'t>],
+        instances: &[Instance],
+        library: &Library,
+        wanted: Wanted,
+    ) -> Vec<(&'t Placed<'t>, Rc<Template>)> {
+        let load = |placed: &Placed, is_needed: &dyn Fn(&str) -> bool| {
+            self.files.template_if(
+                &path::join(&instances[placed.instance].chart.folder, &placed.file.name),
+                false,
+                is_needed,
+            )
+        };
+        let (mut helpers, mut is_injected) = (Vec::new(), false);
+        if !matches!(wanted, Wanted::Trial(_)) {
+            let names = library.helper_names().into_iter().filter(|name| self.effects.finds_in_named(name, library));
+            helpers.extend(names.map(|name| format!("\"{name}\"")));
+            is_injected = instances.first().is_some_and(|root| has_text(&root.values, selection::may_inject_pod));
+        }
+        let choose = |placed: &Placed| match (wanted, placed.file.usage) {
+            (_, Usage::Partial) => None,
+            (Wanted::Trial(paths), _) if !paths.iter().any(|path| path::is_within(&placed.path, path)) => None,
+            (_, Usage::Rendered) => placed.file.parsed.clone(),
+            (Wanted::Trial(paths), Usage::Inert) => paths.contains(&placed.path).then(|| load(placed, &|_| true))?,
+            (_, Usage::Inert) if helpers.is_empty() && !is_injected => None,
+            (_, Usage::Inert) => load(placed, &|text| is_injected || helpers.iter().any(|name| text.contains(name))),
+        };
+        templates.iter().filter_map(|placed| Some((placed, choose(placed)?))).collect()
+    }
+
+    fn run(
+        &mut self,
+        template: &Rc<Template>,
+        dot: &Value,
+        library: &Library,
+        (placed, instance): (&Placed, &Instance),
+        rendering: &mut Rendering,
+    ) -> Vec<Node> {
+        let mut engine = Engine::new(library, self.grants.as_mut().filter(|_| !instance.is_borrowed));
+        let outcome = engine.render(template, dot);
+        self.steps += engine.budget.spent();
+        rendering.openings.extend(engine.openings.drain(..).map(|opening| (opening, placed.path.clone())));
+        let output = outcome.map_err(|(limit, span)| rendering.problems.push(unreadable(limit.to_string(), span)));
+        let output = output.unwrap_or_default();
+        self.steps += output.as_str().len() / 2;
+        let mut manifests = manifests::parse(self.files, &output, template.start(), !engine.has_failed);
+        rendering.problems.append(&mut manifests.problems);
+        manifests.objects
+    }
+
+    /// Helm installs whatever lies in `crds/` as it is.
+    fn plain_objects(&self, chart: &Chart) -> Vec<Node> {
+        let matters = |text: &str| {
+            selection::documents(text)
+                .any(|range| text[range.clone()].contains("ontainers") && !selection::is_inert(&text[range]))
+        };
+        let names = chart.files_in(self.files, "crds").into_iter();
+        let names = names.filter(|name| matches!(path::extension(name).as_str(), "yaml" | "yml" | "json"));
+        let sources = names.filter_map(|name| self.files.open_if(&path::join(&chart.folder, &name), matters));
+        let parse = |source: std::sync::Arc<crate::repo::Source>| {
+            let manifests = manifests::parse(self.files, &(&source.to_text()).into(), source.span(0..0), true);
+            manifests.problems.into_iter().for_each(|problem| self.files.report(problem));
+            manifests.objects
+        };
+        sources.flat_map(parse).collect()
+    }
+
+    fn workloads(&self, context: &mut Context, objects: &[Node], instance: &Instance) -> Vec<Workload> {
+        let objects = objects.iter().filter(|object| object.text_at("kind").is_some());
+        let mut workloads: Vec<Workload> =
+            objects.flat_map(|object| kubernetes::workloads(context, object, "helm")).collect();
+        let name = &instance.chart.name;
+        for workload in &mut workloads {
+            let origin = self.files.archives.borrow().relocated(self.files.repo, name.origin.clone());
+            workload.add_clue(ClueKind::Name, Text::known(name.as_str(), origin));
+        }
+        workloads
+    }
+}
+
+fn unreadable(message: String, span: crate::model::Span) -> Problem {
+    Problem { kind: ProblemKind::Unreadable, message, origin: span.into() }
+}
+
+/// Only for values that no template has changed yet, and that therefore hold no cycle.
+fn has_text(value: &Value, is_wanted: fn(&str) -> bool) -> bool {
+    value.as_str().is_some_and(is_wanted)
+        || value.as_list().is_some_and(|items| items.iter().any(|item| has_text(item, is_wanted)))
+        || value.as_map().is_some_and(|map| map.entries().values().any(|item| has_text(item, is_wanted)))
+}
