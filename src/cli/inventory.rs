@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::input::InputArgs;
-use super::output::{to_standard_output, with_progress};
+use super::output::to_standard_output;
+use super::policy::PolicyArgs;
 use super::{Outcome, Verdict};
-use crate::policy::Policy;
-use crate::{report, scan};
+use crate::report;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,12 +17,13 @@ pub struct Args {
     format: Option<String>,
     #[command(flatten)]
     input: InputArgs,
+    #[command(flatten)]
+    policy: PolicyArgs,
 }
 
 pub fn run(arguments: &Args) -> Outcome {
-    let workspace = arguments.input.open(&arguments.paths)?;
-    let survey =
-        with_progress(|progress| scan::survey(&workspace.repo, &workspace.request, &Policy::default(), progress));
+    let session = arguments.policy.open(&arguments.input, &arguments.paths)?;
+    let survey = session.survey();
     to_standard_output(|out| report::json::inventory(out, &survey))?;
     Ok(Verdict::Pass)
 }

@@ -10,6 +10,7 @@ mod inventory;
 mod kit;
 mod output;
 mod policy;
+mod replace;
 mod rules;
 mod scan;
 

@@ -1,1 +1,120 @@
+//! The options that say which policy holds, and a workspace under that policy.
 
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Failure;
+use super::input::{InputArgs, Workspace, existing, globs};
+use super::output::with_progress;
+use crate::policy::{Base, CONFIG_NAME, Config, Policy};
+use crate::repo::git::Commit;
+use crate::repo::{Disk, ReadError, Repo, Source};
+use crate::scan::{self, Survey};
+
+#[derive(clap::Args, Debug, Default)]
+#[command(next_help_heading = "Policy")]
+pub struct PolicyArgs {
+    /// Read the policy from this file [default: cagelint.toml at the repository root]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Take the config, exceptions, role labels and baseline from this git ref
+    #[arg(long, value_name = "REF")]
+    policy_from: Option<String>,
+    /// Treat every service as a sandbox
+    #[arg(long)]
+    strict: bool,
+    /// Also report what exceptions accept
+    #[arg(long)]
+    no_exceptions: bool,
+}
+
+pub struct Session {
+    pub workspace: Workspace,
+    pub policy: Policy,
+    /// The ref that `--policy-from` names, and its files.
+    base: Option<(String, Repo)>,
+}
+
+impl PolicyArgs {
+    pub fn open(&self, input: &InputArgs, paths: &[PathBuf]) -> Result<Session, Failure> {
+        let workspace = input.open(paths)?;
+        let base = self.policy_from.as_ref().map(|name| match Commit::open(&workspace.root, name) {
+            Ok(commit) => Ok((name.clone(), Repo::new(commit))),
+            Err(cause) => Err(Failure::of(format!("--policy-from {}", name.escape_debug()), cause)),
+        });
+        let policy = Policy { strict: self.strict, ignores_exceptions: self.no_exceptions, ..Policy::default() };
+        let mut session = Session { workspace, policy, base: base.transpose()? };
+        session.policy.config = session.config(self.config.as_deref())?;
+        session.settle_scope(input)?;
+        if let Some((name, repo)) = &session.base {
+            let survey = session.survey_of(repo);
+            let accepted = scan::judge(&survey, &session.policy).accepted;
+            let accepted = accepted.iter().map(|accepted| &accepted.finding).collect();
+            session.policy.base = Some(Base::new(name, &survey.containers, accepted));
+        }
+        Ok(session)
+    }
+}
+
+impl Session {
+    pub fn survey(&self) -> Survey<'_> {
+        self.survey_of(&self.workspace.repo)
+    }
+
+    /// Reads the same paths, under the same policy, in another version of the files.
+    pub fn survey_of<'a>(&self, repo: &'a Repo) -> Survey<'a> {
+        with_progress(|progress| scan::survey(repo, &self.workspace.request, &self.policy, progress))
+    }
+
+    /// A file of policy that the user named. Under `--policy-from`, one in the repository is the
+    /// base's, and there is none if only the change has it.
+    pub fn policy_file(&self, file: &Path) -> Result<Option<Arc<Source>>, Failure> {
+        let root = &self.workspace.root;
+        // Links are not followed here, or a change could point its own file out of the repository.
+        let inside = std::path::absolute(file).ok().map(|absolute| Disk::relative(root, &absolute));
+        let inside = inside.map(|path| crate::model::path::join("", &path)).filter(|path| !path.starts_with("../"));
+        let unreadable = |error| Failure::of(format!("cannot read `{}`", file.display()), error);
+        if let (Some((_, base)), Some(path)) = (&self.base, inside) {
+            return match base.open(&path) {
+                Err(ReadError::Missing) => existing(file).map(|_| None),
+                opened => opened.map(Some).map_err(unreadable),
+            };
+        }
+        let named = existing(file)?;
+        let repo = Repo::new(Disk::new(root.clone(), vec![named.clone()], false));
+        repo.open(&Disk::relative(root, &named)).map(Some).map_err(unreadable)
+    }
+
+    fn config(&self, named: Option<&Path>) -> Result<Config, Failure> {
+        let config = match named {
+            Some(file) => self.policy_file(file)?.map_or_else(|| Ok(Config::default()), Config::parse),
+            None => Config::of_root(self.base.as_ref().map_or(&self.workspace.repo, |(_, base)| base)),
+        };
+        config.map_err(|cause| refusal(self.base.as_ref().map(|(name, _)| name.as_str()), &cause))
+    }
+
+    /// Naming the config scans everything, since a change to it can bear on any file.
+    fn settle_scope(&mut self, input: &InputArgs) -> Result<(), Failure> {
+        let (request, config) = (&mut self.workspace.request, &self.policy.config);
+        for target in &mut request.targets {
+            if target.eq_ignore_ascii_case(CONFIG_NAME) || target == config.path() {
+                target.clear();
+            }
+        }
+        request.excludes = excludes(input, config)?;
+        self.policy.is_partial = !input.exclude.is_empty() || !request.targets.iter().any(String::is_empty);
+        Ok(())
+    }
+}
+
+/// Those of the command line and of the config.
+pub fn excludes(input: &InputArgs, config: &Config) -> Result<globset::GlobSet, Failure> {
+    let configured = config.settings.exclude.iter().map(|pattern| pattern.as_str().to_owned());
+    globs(&input.exclude.iter().cloned().chain(configured).collect::<Vec<_>>())
+}
+
+/// A config's error, with the ref or folder that holds the config if that is not the work tree.
+pub fn refusal(side: Option<&str>, cause: &str) -> Failure {
+    let message = side.map_or_else(|| cause.to_owned(), |side| format!("in `{side}`, {cause}"));
+    Failure(message)
+}

@@ -1,19 +1,59 @@
 //! What the repository's owners decide: roles, the mount allowlist, exceptions and baselines.
 
+mod allowlist;
+mod base;
+mod baseline;
+mod comments;
+pub mod config;
+pub mod exceptions;
+mod extent;
+mod file;
+mod pattern;
 mod roles;
+mod values;
 
-use crate::model::{Container, Workload};
+pub use allowlist::is_at_or_below;
+pub use base::{Base, role_label};
+pub use baseline::{Approved, Baseline};
+pub use file::{CONFIG_NAME, Config};
+pub use pattern::{NamePattern, PathPattern};
+pub use values::RuleId;
+
+use crate::model::{Container, Evidence, Role, Workload};
 
 #[derive(Debug, Default)]
 pub struct Policy {
+    pub config: Config,
     /// Treats every service as a sandbox.
     pub strict: bool,
+    pub ignores_exceptions: bool,
+    /// Only some paths are scanned, so an exception's finding may lie elsewhere.
+    pub is_partial: bool,
+    /// Set by `--policy-from`.
+    pub base: Option<Base>,
+    pub baseline: Approved,
 }
 
 impl Policy {
-    /// Gives a workload its role.
-    pub fn admit(&self, workload: Workload) -> Container {
-        let (role, evidence) = roles::infer(&workload, self.strict);
+    /// Gives a workload its role, and each of its mounts what the allowlist says of it.
+    pub fn admit(&self, mut workload: Workload) -> Container {
+        for index in 0..workload.mounts.len() {
+            workload.mounts[index].clearance = allowlist::clearance(&self.config, &workload, &workload.mounts[index]);
+        }
+        let (role, evidence) = match (self.declared_role(&workload), &self.base) {
+            (Some(declared), _) => declared,
+            (None, Some(base)) => base.role(&mut workload, self.strict),
+            (None, None) => roles::infer(&workload, self.strict),
+        };
         Container { id: workload.id(), role, evidence, workload }
+    }
+
+    fn declared_role(&self, workload: &Workload) -> Option<(Role, Option<Evidence>)> {
+        let entry = self.config.settings.roles.iter().rfind(|entry| entry.picks(workload))?;
+        let (role, text) = match entry.role {
+            Role::Service if self.strict => (Role::Sandbox, "`--strict` is set".to_owned()),
+            role => (role, format!("`{}` says so", self.config.reference(entry))),
+        };
+        Some((role, Some(Evidence { text, span: None })))
     }
 }

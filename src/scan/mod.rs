@@ -2,6 +2,7 @@
 
 mod discover;
 mod findings;
+mod judge;
 mod redact;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,6 +10,7 @@ use std::sync::atomic::AtomicUsize;
 
 pub use findings::{findings, fingerprint};
 use globset::GlobSet;
+pub use judge::{Accepted, Judgement, judge};
 use rayon::prelude::*;
 pub use redact::Redactor;
 

@@ -1,0 +1,78 @@
+//! Holds a mount against the `[[mount]]` entries. In doubt, it is not allowed.
+
+use super::Config;
+use super::config::{Access, MountEntry};
+use crate::knowledge::places;
+use crate::model::{Clearance, HostPath, Mount, MountKind, Workload, path};
+
+/// What the most specific entry that covers the mount says of it.
+pub fn clearance(config: &Config, workload: &Workload, mount: &Mount) -> Option<Clearance> {
+    if mount.kind == MountKind::Expected || places::holds_engine_socket(mount) {
+        return None;
+    }
+    let entries = config.settings.mounts.iter().map(|entry| &**entry);
+    let mut covering: Vec<&MountEntry> = entries.filter(|entry| entry.picks(workload) && entry.covers(mount)).collect();
+    let best = covering.iter().map(|entry| entry.specificity(mount)).max()?;
+    covering.retain(|entry| entry.specificity(mount) == best);
+    let entry = covering.iter().min_by_key(|entry| entry.access)?;
+    let rival = covering.iter().find(|other| other.access != entry.access);
+    let ambiguity = rival.map(|rival| format!("so does `{}`, with another access", rival.id.0));
+    Some(Clearance {
+        policy_ref: format!("{}#{}", config.path(), entry.id.0),
+        purpose: entry.purpose.0.clone(),
+        read_only_required: entry.access == Access::Read,
+        objection: ambiguity.or_else(|| entry.objection(mount)),
+    })
+}
+
+/// Whether `place` is `folder` or lies below it, by whole components.
+pub fn is_at_or_below(place: &HostPath, folder: &HostPath) -> bool {
+    let (pattern, folder) = (place.pattern(), folder.pattern());
+    if folder == "." {
+        return place.is_in_repository();
+    }
+    // A climb survives normalising at the start of a path, after `~` and after an unknown part.
+    path::is_within(pattern, folder) && pattern[folder.len()..].split('/').all(|name| name != "..")
+}
+
+impl MountEntry {
+    fn picks(&self, workload: &Workload) -> bool {
+        self.workload.as_ref().is_none_or(|name| name.picks(workload))
+            && self.path.as_ref().is_none_or(|path| path.picks(workload))
+    }
+
+    pub fn covers_target(&self, target: &str) -> bool {
+        let normal = |written: &str| path::join("", written);
+        self.container.as_ref().is_none_or(|folder| path::is_within(&normal(target), &normal(&folder.0)))
+    }
+
+    fn covers(&self, mount: &Mount) -> bool {
+        self.host.as_ref().is_none_or(|host| is_at_or_below(mount.real_source(), &host.0))
+            && self.covers_target(&mount.target)
+    }
+
+    /// An entry of the kind that the source needs, then the deeper path, then a named container.
+    fn specificity(&self, mount: &Mount) -> (bool, usize, usize, bool) {
+        let depth = |place: &str| place.split('/').filter(|name| !matches!(*name, "" | ".")).count();
+        (
+            if mount.real_source().is_resolved() { self.host.is_some() } else { self.container.is_some() },
+            self.host.as_ref().map_or(0, |host| 1 + depth(host.0.as_str())),
+            self.container.as_ref().map_or(0, |container| 1 + depth(&container.0)),
+            self.workload.is_some() || self.path.is_some(),
+        )
+    }
+
+    fn objection(&self, mount: &Mount) -> Option<String> {
+        let source = mount.real_source();
+        let objection = if !source.is_resolved() && self.container.is_none() {
+            "only an entry with `container` allows a source that is chosen at run time"
+        } else if self.host.is_none() && (source.is_resolved() || places::exposure(mount).is_some()) {
+            "the files name this source, so the entry needs a `host`"
+        } else if self.access == Access::Read && !mount.read_only {
+            "it allows only reading"
+        } else {
+            return None;
+        };
+        Some(objection.to_owned())
+    }
+}

@@ -1,0 +1,50 @@
+//! What a base commit decided in its scanned files. A change may tighten that, but not loosen it.
+
+use std::collections::HashMap;
+
+use super::{Approved, roles};
+use crate::model::{Container, Evidence, Role, Span, Workload};
+
+const ROLE_LABEL: &str = "cagelint.role";
+
+#[derive(Debug)]
+pub struct Base {
+    /// The ref as the user wrote it.
+    pub name: String,
+    /// The findings that its exceptions accept.
+    pub accepted: Approved,
+    /// Each container's role, and the role that its label gives, by id.
+    roles: HashMap<String, (Role, Option<Role>)>,
+}
+
+/// The role that a container's own label gives it, and where.
+pub fn role_label(workload: &Workload) -> Option<(Role, Span)> {
+    let mut labels = workload.labels.iter().rev().filter(|(key, _)| key == ROLE_LABEL);
+    labels.find_map(|(_, value)| Some((Role::parse(value.as_str())?, value.origin.span)))
+}
+
+impl Base {
+    pub fn new(name: &str, containers: &[Container], accepted: Approved) -> Self {
+        let mut roles = HashMap::new();
+        for container in containers {
+            let label = role_label(&container.workload).map(|(role, _)| role);
+            roles.entry(container.id.clone()).or_insert((container.role, label));
+        }
+        Self { name: name.to_owned(), accepted, roles }
+    }
+
+    /// Drops a label that the base does not have, and never gives a lighter role than the base did.
+    pub(super) fn role(&self, workload: &mut Workload, strict: bool) -> (Role, Option<Evidence>) {
+        let before = self.roles.get(&workload.id()).or_else(|| self.roles.get(&workload.base_id()));
+        let label = role_label(workload).map(|(role, _)| role);
+        if label != Some(Role::Sandbox) && label != before.and_then(|(_, label)| *label) {
+            workload.labels.retain(|(key, _)| key != ROLE_LABEL);
+        }
+        match (roles::infer(workload, strict), before) {
+            ((role, _), Some((earlier, _))) if *earlier > role => {
+                (*earlier, Some(Evidence { text: format!("it is one in `{}`", self.name), span: None }))
+            }
+            (inferred, _) => inferred,
+        }
+    }
+}

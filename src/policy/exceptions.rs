@@ -1,0 +1,154 @@
+//! Exceptions, whether written as `[[accept]]` or as a comment, and the findings that each is about.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use rayon::prelude::*;
+
+use super::comments::{LINES, Syntax};
+use super::config::AcceptEntry;
+use super::extent::Outline;
+use super::{Config, RuleId};
+use crate::model::{Container, Finding, Location, Span, Workload};
+use crate::repo::{Repo, Source};
+
+const MARKER: &str = "cagelint:";
+/// Each costs a pass over the file and the findings. Further ones do not apply.
+const MAX_COMMENTS_PER_FILE: usize = 1_000;
+
+#[derive(Debug)]
+pub struct Exception<'a> {
+    /// As written, so perhaps no rule's id.
+    pub rule: String,
+    pub reason: String,
+    pub expires: Option<Date>,
+    /// Why it does not apply to anything, worded to follow "it".
+    pub fault: Option<String>,
+    pub location: Location,
+    scope: Scope<'a>,
+}
+
+#[derive(Debug)]
+enum Scope<'a> {
+    Entry(&'a AcceptEntry),
+    /// The entry or statement that a comment is about.
+    Code(Span),
+}
+
+/// The config's entries, then the comments of every file that was read.
+pub fn collect<'a>(config: &'a Config, repo: &Repo, containers: &[Container]) -> Vec<Exception<'a>> {
+    let mut exceptions: Vec<Exception> = Vec::new();
+    exceptions.extend(config.settings.accepts.iter().map(|entry| Exception {
+        rule: entry.rule.0.to_owned(),
+        reason: entry.reason.0.clone(),
+        expires: entry.expiry(),
+        fault: None,
+        location: config.locate(repo, entry.start()),
+        scope: Scope::Entry(entry),
+    }));
+    let sources = repo.opened();
+    let marked = sources.par_iter().filter(|source| source.path != config.path() && source.text.contains(MARKER));
+    exceptions.par_extend(marked.flat_map_iter(|source| in_file(source, containers)));
+    let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
+    for exception in &mut exceptions {
+        if let Some(date) = exception.expires.filter(|date| *date <= today) {
+            exception.fault.get_or_insert(format!("lapsed on {date}"));
+        }
+    }
+    exceptions
+}
+
+impl Exception<'_> {
+    pub fn is_inline(&self) -> bool {
+        matches!(self.scope, Scope::Code(_))
+    }
+
+    /// Whether it is written for this finding, even if it has a fault.
+    pub fn is_about(&self, finding: &Finding, workload: Option<&Workload>) -> bool {
+        let code = match self.scope {
+            Scope::Entry(entry) => return entry.picks(finding, workload),
+            Scope::Code(_) if self.rule != finding.rule => return false,
+            Scope::Code(code) => code,
+        };
+        let own = finding.location.span;
+        // A launch call may span all of its options, so only its first line stands for the whole.
+        let others = finding.related.iter().map(|related| related.location.span);
+        let mut others = others.chain(workload.map(|workload| workload.origin.span));
+        (own.file == code.file && own.start < code.end && code.start <= own.end)
+            || others.any(|span| code.contains(Span { end: span.start, ..span }))
+    }
+}
+
+fn in_file<'a>(source: &Source, containers: &[Container]) -> Vec<Exception<'a>> {
+    let starts = containers.iter().map(|container| container.workload.origin.span);
+    let mut starts: Vec<usize> = starts.filter(|span| span.file == source.id).map(|span| span.range().start).collect();
+    starts.sort_unstable();
+    let mut exceptions = Vec::new();
+    let blocks = read(source, 0..source.text.len(), Syntax::of(&source.path, &source.text), &mut exceptions);
+    // A block in which no container is started is data, and what looks like a comment there is too.
+    for block in blocks {
+        if starts.get(starts.partition_point(|start| *start < block.start)).is_some_and(|start| *start < block.end) {
+            read(source, block, &LINES, &mut exceptions);
+        }
+    }
+    exceptions
+}
+
+/// Adds the exceptions in a part of the file, and gives the blocks that the part holds.
+fn read(source: &Source, part: Range<usize>, syntax: &Syntax, exceptions: &mut Vec<Exception>) -> Vec<Range<usize>> {
+    let text = source.text.get(part.clone()).unwrap_or_default();
+    let lexed = syntax.lex(text);
+    let outline = Outline::new(&lexed.code);
+    let span = |range: Range<usize>| source.span(part.start + range.start..part.start + range.end);
+    for comment in lexed.comments {
+        let written = text.get(comment.clone()).unwrap_or_default();
+        let Some((rules, rest)) = directive(written, outline.shares_line(comment.start)) else { continue };
+        let (expires, reason, fault) = terms(rest);
+        let location = source.locate(span(comment.clone()));
+        let code = span(outline.extent(comment.start));
+        for rule in rules.split(',').map(str::trim) {
+            let mut fault =
+                RuleId::try_from(rule.to_owned()).err().map(|cause| format!("names an {cause}")).or(fault.clone());
+            let is_past_limit = exceptions.len() >= MAX_COMMENTS_PER_FILE;
+            if is_past_limit {
+                fault = Some(format!("is past the limit of {MAX_COMMENTS_PER_FILE} exceptions in one file"));
+            }
+            let (rule, reason, location) = (rule.to_owned(), reason.to_owned(), location.clone());
+            exceptions.push(Exception { rule, reason, expires, fault, location, scope: Scope::Code(code) });
+            if is_past_limit {
+                return Vec::new();
+            }
+        }
+    }
+    lexed.blocks
+}
+
+/// What stands inside and after the brackets of `cagelint: ignore[...]`.
+/// It must open a comment on a line of its own, or commented-out code would pass its exception on.
+fn directive(comment: &str, follows_code: bool) -> Option<(&str, &str)> {
+    let (before, after) = comment.split_once(MARKER)?;
+    let rest = after.trim_start().strip_prefix("ignore")?;
+    let is_placed = follows_code || !before.contains(char::is_alphanumeric);
+    let listed = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    listed.or_else(|| rest.chars().next().is_none_or(char::is_whitespace).then_some(("", rest))).filter(|_| is_placed)
+}
+
+/// The expiry, the reason and what is wrong with them.
+fn terms(rest: &str) -> (Option<Date>, &str, Option<String>) {
+    let is_filler = |c: char| c.is_whitespace() || "#*/-:`{}>".contains(c);
+    let rest = rest.trim_matches(is_filler);
+    let (date, reason) = match rest.strip_prefix("expires=") {
+        Some(dated) => {
+            dated.split_once(char::is_whitespace).map_or((Some(dated), ""), |(date, rest)| (Some(date), rest))
+        }
+        None => (None, rest),
+    };
+    let expires = date.and_then(|date| date.parse().ok());
+    let fault = match (date, expires) {
+        (Some(_), None) => Some("has an `expires=` that is not a date such as 2027-06-30"),
+        _ => (!reason.contains(char::is_alphanumeric)).then_some("gives no reason"),
+    };
+    (expires, reason.trim_start_matches(is_filler), fault.map(str::to_owned))
+}

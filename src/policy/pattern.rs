@@ -1,0 +1,92 @@
+//! The globs with which the config picks containers and files.
+
+use globset::{Glob, GlobBuilder, GlobMatcher};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::model::{Workload, path};
+
+/// A glob over a name, in which `*` matches any characters.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline, with = "String")]
+pub struct NamePattern {
+    written: String,
+    matcher: GlobMatcher,
+}
+
+/// A glob over paths from the repository root, as in .gitignore.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline, with = "String")]
+pub struct PathPattern {
+    written: String,
+    matcher: GlobMatcher,
+}
+
+/// As in .gitignore, `*` stays inside one folder and a pattern without `/` matches at any depth.
+pub fn path_glob(pattern: &str) -> Result<Glob, String> {
+    let trimmed = pattern.trim_end_matches('/');
+    let anchored = if trimmed.contains('/') {
+        trimmed.trim_start_matches("./").trim_start_matches('/').to_owned()
+    } else {
+        format!("**/{trimmed}")
+    };
+    compile(pattern, GlobBuilder::new(&anchored).literal_separator(true))
+}
+
+fn compile(written: &str, builder: &GlobBuilder) -> Result<Glob, String> {
+    if written.trim().is_empty() {
+        return Err("an empty glob matches nothing".to_owned());
+    }
+    builder.build().map_err(|error| format!("bad glob `{written}`: {}", error.kind()))
+}
+
+impl TryFrom<String> for NamePattern {
+    type Error = String;
+
+    fn try_from(written: String) -> Result<Self, String> {
+        Ok(Self { matcher: compile(&written, &GlobBuilder::new(&written))?.compile_matcher(), written })
+    }
+}
+
+impl TryFrom<String> for PathPattern {
+    type Error = String;
+
+    fn try_from(written: String) -> Result<Self, String> {
+        Ok(Self { matcher: path_glob(&written)?.compile_matcher(), written })
+    }
+}
+
+impl NamePattern {
+    pub fn as_str(&self) -> &str {
+        &self.written
+    }
+
+    /// A name copied from a report matches even where it holds glob characters, as `${IMAGE}` does.
+    pub fn matches(&self, name: &str) -> bool {
+        self.written == name || self.matcher.is_match(name)
+    }
+
+    /// By its name, or by its id if the pattern has a `#`.
+    pub fn picks(&self, workload: &Workload) -> bool {
+        self.matches(&workload.name)
+            || (self.written.contains('#') && (self.matches(&workload.base_id()) || self.matches(&workload.id())))
+    }
+}
+
+impl PathPattern {
+    pub fn as_str(&self) -> &str {
+        &self.written
+    }
+
+    /// A folder's pattern matches everything below it.
+    pub fn matches(&self, file: &str) -> bool {
+        std::iter::once(file).chain(path::ancestors(file)).any(|path| self.matcher.is_match(path))
+    }
+
+    /// By the file or chart that defines it, or by its variant's file.
+    pub fn picks(&self, workload: &Workload) -> bool {
+        self.matches(&workload.unit) || workload.variant().is_some_and(|variant| self.matches(variant))
+    }
+}

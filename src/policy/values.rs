@@ -1,0 +1,105 @@
+//! The config's strings that are checked as they are read, so that an error has their line.
+
+use std::borrow::Cow;
+
+use jiff::civil::Date;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+
+use crate::model::HostPath;
+use crate::rules;
+
+/// How alike two names must be, from 0 to 1, for one to pass as a slip of the other.
+const MIN_LIKENESS: f64 = 0.7;
+
+/// Text that is not blank.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline, extend("pattern" = "\\S"))]
+pub struct Prose(pub String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct RuleId(pub RuleName);
+
+/// An alias, or serde would take the lifetime for one to borrow from the input.
+type RuleName = &'static str;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline, with = "String")]
+pub struct HostPlace(pub HostPath);
+
+/// A TOML date, or one in quotes.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct Expiry(pub Date);
+
+/// `; did you mean ...?`, if one of the names is near.
+pub fn suggestion<'a>(written: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
+    let scored = names.map(|name| (strsim::jaro(&written.to_lowercase(), name), name));
+    let (likeness, nearest) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (likeness >= MIN_LIKENESS).then(|| format!("; did you mean `{nearest}`?"))
+}
+
+impl TryFrom<String> for Prose {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        if text.trim().is_empty() { Err("it is empty; fill it in") } else { Ok(Self(text)) }
+    }
+}
+
+impl TryFrom<String> for RuleId {
+    type Error = String;
+
+    fn try_from(id: String) -> Result<Self, String> {
+        rules::find(&id).map(|rule| Self(rule.page.id)).ok_or_else(|| {
+            let advice = suggestion(&id, rules::all().iter().map(|rule| rule.page.id));
+            format!("unknown rule `{id}`{}", advice.as_deref().unwrap_or("; `cagelint rules` lists them"))
+        })
+    }
+}
+
+impl TryFrom<String> for HostPlace {
+    type Error = &'static str;
+
+    fn try_from(written: String) -> Result<Self, Self::Error> {
+        if written.starts_with('$') || written.contains("${") {
+            return Err("variables are not expanded; write `~`, or use `container` for a run-time source");
+        }
+        if written.contains('*') {
+            return Err("it is not a glob; a folder already covers what is below it");
+        }
+        Ok(Self(HostPath::literal(&Prose::try_from(written)?.0, "")))
+    }
+}
+
+impl TryFrom<toml::Value> for Expiry {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let written = value.as_datetime().map(ToString::to_string).or_else(|| value.as_str().map(str::to_owned));
+        written.and_then(|written| written.parse().ok()).map(Self).ok_or("expected a date such as 2027-06-30")
+    }
+}
+
+impl JsonSchema for RuleId {
+    fn schema_name() -> Cow<'static, str> {
+        "RuleId".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "enum": rules::all().iter().map(|rule| rule.page.id).collect::<Vec<_>>()})
+    }
+}
+
+impl JsonSchema for Expiry {
+    fn schema_name() -> Cow<'static, str> {
+        "Date".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "format": "date"})
+    }
+}

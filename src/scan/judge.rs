@@ -1,0 +1,140 @@
+//! Holds the findings against the policy: rule levels, then exceptions, then the baseline.
+
+use super::{Survey, findings, fingerprint};
+use crate::model::{Dialect, Finding, Related, Role, Workload};
+use crate::policy::config::Level;
+use crate::policy::exceptions::{self, Exception};
+use crate::policy::{Policy, RuleId};
+use crate::rules;
+
+const UNUSED_EXCEPTION: &str = "unused-exception";
+
+#[derive(Debug, Default)]
+pub struct Judgement {
+    /// Those that stay open, sorted by place.
+    pub findings: Vec<Finding>,
+    pub accepted: Vec<Accepted>,
+    /// How many the baseline already holds.
+    pub baselined: usize,
+}
+
+/// A finding with the exception that accepts it.
+#[derive(Debug)]
+pub struct Accepted {
+    pub finding: Finding,
+    pub reason: String,
+    /// `path:line` of the exception.
+    pub policy_ref: String,
+    pub expires: Option<String>,
+}
+
+pub fn judge(survey: &Survey, policy: &Policy) -> Judgement {
+    let found = findings(survey).into_iter().filter_map(|finding| levelled(survey, policy, finding));
+    let mut judgement = Judgement::default();
+    if policy.ignores_exceptions {
+        judgement.findings.extend(found);
+    } else {
+        judgement.except(survey, policy, found);
+    }
+    let open = judgement.findings.len();
+    judgement.findings.retain(|finding| !policy.baseline.holds(finding));
+    judgement.baselined = open - judgement.findings.len();
+    judgement
+}
+
+impl Survey<'_> {
+    pub fn workload_of(&self, finding: &Finding) -> Option<&Workload> {
+        finding.container.map(|index| &self.containers[index].workload)
+    }
+}
+
+impl Judgement {
+    fn except(&mut self, survey: &Survey, policy: &Policy, found: impl Iterator<Item = Finding>) {
+        let exceptions = exceptions::collect(&policy.config, survey.repo, &survey.containers);
+        let mut is_matched = vec![false; exceptions.len()];
+        for finding in found {
+            let mut about = Vec::new();
+            for (exception, is_matched) in exceptions.iter().zip(&mut is_matched) {
+                if exception.is_about(&finding, survey.workload_of(&finding)) {
+                    *is_matched = true;
+                    about.push(exception);
+                }
+            }
+            self.file(survey, policy, finding, &about);
+        }
+        let idle = exceptions.iter().zip(is_matched).filter(|(exception, is_matched)| {
+            // Under `--policy-from` the config is the base's, which the change cannot tidy.
+            let can_be_judged = !policy.is_partial && (exception.is_inline() || policy.base.is_none());
+            let has_lapsed = exception.expires.is_some() && exception.fault.is_some();
+            can_be_judged && (!is_matched || has_lapsed) && !is_off(policy, &exception.rule)
+        });
+        let unused = unused(survey, idle.map(|(exception, _)| exception));
+        self.findings.extend(unused.into_iter().filter_map(|finding| levelled(survey, policy, finding)));
+        self.findings.sort_by(|a, b| (&a.location.path, a.location.line).cmp(&(&b.location.path, b.location.line)));
+    }
+
+    /// Accepts the finding, or leaves it open with a note on each exception that was meant for it.
+    fn file(&mut self, survey: &Survey, policy: &Policy, mut finding: Finding, about: &[&Exception]) {
+        let unapproved = policy.base.as_ref().filter(|base| !base.accepted.holds(&finding));
+        let obstacle = |exception: &Exception| {
+            let base = unapproved.filter(|_| exception.is_inline());
+            exception.fault.clone().or_else(|| Some(format!("does not cover this in `{}`", base?.name)))
+        };
+        let Some(exception) = about.iter().find(|exception| obstacle(exception).is_none()) else {
+            finding.related.extend(about.iter().filter_map(|exception| {
+                let message = format!("this exception does not apply: it {}", obstacle(exception)?);
+                Some(Related { location: exception.location.clone(), message })
+            }));
+            return self.findings.push(finding);
+        };
+        self.accepted.push(Accepted {
+            finding,
+            reason: survey.redactor.text(&exception.reason).into_owned(),
+            policy_ref: format!("{}:{}", exception.location.path, exception.location.line),
+            expires: exception.expires.map(|date| date.to_string()),
+        });
+    }
+}
+
+fn is_off(policy: &Policy, rule: &str) -> bool {
+    policy.config.settings.rules.iter().any(|(id, level)| id.0 == rule && *level == Level::Off)
+}
+
+/// A switch that is off stays low at any level.
+fn levelled(survey: &Survey, policy: &Policy, mut finding: Finding) -> Option<Finding> {
+    if let Some(level) = policy.config.settings.rules.get(&RuleId(finding.rule)) {
+        let severity = level.severity()?;
+        if !survey.workload_of(&finding).is_some_and(Workload::is_dormant) {
+            finding.severity = severity;
+        }
+    }
+    Some(finding)
+}
+
+fn unused<'a>(survey: &Survey, idle: impl Iterator<Item = &'a Exception<'a>>) -> Vec<Finding> {
+    let mut repeats = std::collections::HashMap::new();
+    let finding = |exception: &'a Exception| {
+        let page = &rules::find(UNUSED_EXCEPTION)?.page;
+        let (path, rule) = (&exception.location.path, survey.redactor.text(&exception.rule).into_owned());
+        let repeat: &mut usize = repeats.entry((path, rule.clone())).or_default();
+        *repeat += 1;
+        let message = match &exception.fault {
+            Some(fault) => format!("This exception does not apply: it {}", survey.redactor.text(fault)),
+            None => format!("This exception matches no `{rule}` finding"),
+        };
+        Some(Finding {
+            rule: page.id,
+            severity: page.severity("", Role::Service)?,
+            message: if message.ends_with('?') { message } else { message + "." },
+            help: page.fix("", Dialect::Other),
+            dialect: Dialect::Other,
+            fingerprint: fingerprint(&[page.id, path, &rule, &repeat.to_string()]),
+            subject: rule,
+            location: exception.location.clone(),
+            related: Vec::new(),
+            condition: None,
+            container: None,
+        })
+    };
+    idle.filter_map(finding).collect()
+}
