@@ -1,8 +1,26 @@
 //! `cagelint explain`
 
-#[derive(clap::Args)]
-pub struct Args {}
+use clap::builder::PossibleValuesParser;
 
-pub fn run(_: &Args) -> super::Outcome {
-    Err(super::Failure::of("explain", "not implemented"))
+use super::output::to_standard_output;
+use super::{Failure, Outcome, Verdict};
+use crate::{report, rules};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A rule's id, as `cagelint rules` lists it
+    #[arg(ignore_case = true, hide_possible_values = true, value_parser = ids())]
+    rule: String,
+}
+
+pub fn run(arguments: &Args) -> Outcome {
+    let id = arguments.rule.to_ascii_lowercase();
+    let rule = rules::find(&id).ok_or_else(|| Failure::of(&id, "no such rule"))?;
+    to_standard_output(|out| report::pages::explain(out, &rule.page))?;
+    Ok(Verdict::Pass)
+}
+
+/// Lets clap complete an id, and suggest the nearest one.
+fn ids() -> PossibleValuesParser {
+    PossibleValuesParser::new(rules::all().iter().map(|rule| rule.page.id))
 }

@@ -1,35 +1,213 @@
 //! Where reports go, and in which format.
 
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use anstream::{AutoStream, ColorChoice};
+use clap::ValueEnum;
+use clap::builder::{EnumValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Failure;
-use crate::model::{Finding, Severity};
-use crate::report;
-use crate::scan::{Progress, Survey};
+use crate::model::Severity;
+use crate::report::{self, Report, View, escape};
+use crate::scan::Progress;
+
+/// A scan that ends sooner shows no progress.
+const QUIET_PERIOD: Duration = Duration::from_secs(1);
+const REDRAW_PERIOD: Duration = Duration::from_millis(100);
+const BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
-    #[arg(long)]
-    format: Option<String>,
+    #[command(flatten)]
+    outputs: Outputs<Format>,
+    /// Show findings of this severity or worse. The exit code does not depend on it
+    #[arg(long, value_name = "SEVERITY", default_value = "low", value_parser = severity())]
+    min_severity: Severity,
+    /// Show every finding in full
+    #[arg(long, short)]
+    verbose: bool,
 }
 
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Format {
+    Human,
+    Json,
+    Sarif,
+    Github,
+    Gitlab,
+    Markdown,
+}
+
+/// `--format` and `--output` over one command's formats, the first of which is the default.
+#[derive(clap::Args, Debug)]
+#[command(next_help_heading = "Output")]
+pub struct Outputs<F: ValueEnum + Copy + Send + Sync + 'static> {
+    /// Write this format. Repeat it with =FILE for several reports from one run
+    #[arg(long, value_name = "FORMAT[=FILE]", value_parser = OutputParser::<F>(PhantomData))]
+    format: Vec<Output<F>>,
+    /// Write to this file in place of standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+struct Output<F> {
+    format: F,
+    file: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+struct OutputParser<F>(PhantomData<F>);
+
 impl OutputArgs {
-    pub fn write(&self, survey: &Survey, findings: &[Finding], threshold: Option<Severity>) -> Result<(), Failure> {
-        to_standard_output(|out| report::json::scan(out, survey, findings, threshold))
+    pub fn write(&self, report: &Report) -> Result<(), Failure> {
+        let view = View::new(report, self.min_severity, self.verbose);
+        self.outputs.write(|format, out| match format {
+            Format::Human => report::human::scan(out, &view),
+            Format::Json => report::json::scan(out, &view),
+            Format::Sarif => report::sarif::scan(out, &view),
+            Format::Github => report::github::scan(out, &view),
+            Format::Gitlab => report::gitlab::scan(out, &view),
+            Format::Markdown => report::markdown::scan(out, &view),
+        })?;
+        // An exit code of 1 always has its cause in sight.
+        let printed = self.outputs.plan()?.into_iter().find(|(_, file)| file.is_none()).map(|(format, _)| format);
+        let is_unexplained = match printed {
+            Some(Format::Human | Format::Markdown) => false,
+            Some(_) => view.summary.hidden_failing > 0,
+            None => !view.summary.passed,
+        };
+        if is_unexplained {
+            note(&format!("{}: {}", view.summary.verdict().to_lowercase(), view.summary.grounds()));
+        }
+        Ok(())
     }
+}
+
+impl<F: ValueEnum + Copy + Send + Sync + 'static> Outputs<F> {
+    /// Calls `render` once for each output.
+    pub fn write(&self, render: impl Fn(F, &mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+        self.plan()?.into_iter().try_for_each(|(format, file)| match file {
+            Some(path) => to_file(path, |out| render(format, out)),
+            None => to_standard_output(|out| render(format, out)),
+        })
+    }
+
+    /// Each format with its file. Standard output, which `-` also names, has none.
+    fn plan(&self) -> Result<Vec<(F, Option<&Path>)>, Failure> {
+        let mut plan: Vec<_> = self.format.iter().map(|output| (output.format, output.file.as_deref())).collect();
+        if plan.is_empty() {
+            plan.extend(F::value_variants().first().map(|format| (*format, None)));
+        }
+        if self.output.is_some() && plan.iter().all(|(_, file)| file.is_some()) {
+            return Err(Failure::of("--output", "every --format already names its file"));
+        }
+        for (_, file) in &mut plan {
+            *file = file.or(self.output.as_deref()).filter(|path| path.as_os_str() != "-");
+        }
+        let is_shared =
+            |(index, (_, file)): &(usize, &(F, Option<&Path>))| plan[..*index].iter().any(|(_, other)| other == file);
+        if let Some((_, (_, file))) = plan.iter().enumerate().find(is_shared) {
+            let place = file.map_or("standard output".to_owned(), |path| format!("`{}`", path.display()));
+            return Err(Failure::of(
+                format!("two reports would go to {place}"),
+                "give each its own --format FORMAT=FILE",
+            ));
+        }
+        Ok(plan)
+    }
+}
+
+impl<F: ValueEnum + Copy + Send + Sync + 'static> TypedValueParser for OutputParser<F> {
+    type Value = Output<F>;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<Output<F>, clap::Error> {
+        let split = value.to_str().and_then(|text| text.split_once('=')).filter(|(_, file)| !file.is_empty());
+        let format =
+            EnumValueParser::<F>::new().parse_ref(command, arg, split.map_or(value, |(name, _)| name.as_ref()))?;
+        Ok(Output { format, file: split.map(|(_, file)| file.into()) })
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(F::value_variants().iter().filter_map(ValueEnum::to_possible_value)))
+    }
+}
+
+fn severity() -> impl TypedValueParser<Value = Severity> {
+    PossibleValuesParser::new(Severity::ALL.map(Severity::as_str))
+        .try_map(|name| Severity::parse(&name).ok_or("no severity"))
 }
 
 /// Runs `work`, showing its progress on a terminal once it has taken a second.
 pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
-    work(&Progress::default())
+    let progress = &Progress::default();
+    if !io::stderr().is_terminal() {
+        return work(progress);
+    }
+    std::thread::scope(|scope| {
+        // Dropped when the work ends or panics, which wakes the display.
+        let (_working, ended) = mpsc::channel();
+        scope.spawn(move || show(progress, &ended));
+        work(progress)
+    })
+}
+
+fn show(progress: &Progress, ended: &Receiver<()>) {
+    let goes_on_after = |period| ended.recv_timeout(period) == Err(RecvTimeoutError::Timeout);
+    if !goes_on_after(QUIET_PERIOD) {
+        return;
+    }
+    let look = ProgressStyle::with_template("Scanning {bar:30} {pos}/{len} {elapsed}");
+    let bar = ProgressBar::new(0).with_style(look.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    while goes_on_after(REDRAW_PERIOD) {
+        bar.set_length(progress.total.load(Ordering::Relaxed) as u64);
+        bar.set_position(progress.done.load(Ordering::Relaxed) as u64);
+    }
+    bar.finish_and_clear();
+}
+
+/// One escaped line on standard error.
+pub fn note(message: &str) {
+    // With standard error closed, the exit code is all that is left to say.
+    let _ = writeln!(io::stderr(), "cagelint: {}", escape::line(message));
 }
 
 /// A reader that stops early, as `head` does, is no failure.
 pub fn to_standard_output(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
+    match stream(io::stdout().lock(), AutoStream::choice(&io::stdout()), write) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::of("cannot write the report", error)),
         _ => Ok(()),
     }
+}
+
+fn to_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    File::create(path)
+        .and_then(|file| stream(file, ColorChoice::Never, write))
+        .map_err(|error| Failure::of(format!("cannot write `{}`", path.display()), error.kind()))
+}
+
+/// Colours are dropped in large pieces, and what is left between them is gathered again.
+fn stream(
+    sink: impl Write + 'static,
+    colours: ColorChoice,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let sink: Box<dyn Write> = Box::new(BufWriter::with_capacity(BUFFER_BYTES, sink));
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, AutoStream::new(sink, colours));
+    write(&mut out)?;
+    out.flush()
 }

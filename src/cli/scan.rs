@@ -11,6 +11,7 @@ use super::{Failure, Outcome, Verdict};
 use crate::policy::config::FailOn;
 use crate::policy::{Approved, Baseline};
 use crate::repo;
+use crate::report::Report;
 use crate::scan::{self, Judgement, Survey};
 
 const BASELINE_NAME: &str = "cagelint-baseline.json";
@@ -56,11 +57,11 @@ pub fn run(arguments: &Args) -> Outcome {
         write_baseline(&file.cloned().unwrap_or(session.workspace.root.join(BASELINE_NAME)), &survey, &mut judgement)?;
     }
     let threshold = arguments.fail_on.or(session.policy.config.settings.fail_on).unwrap_or_default().threshold();
+    let report = Report::new(&survey, &judgement, threshold);
     if !arguments.fix.dry_run {
-        arguments.output.write(&survey, &judgement.findings, threshold)?;
+        arguments.output.write(&report)?;
     }
-    let fails = judgement.findings.iter().any(|finding| threshold.is_some_and(|lowest| finding.severity >= lowest));
-    Ok(if fails { Verdict::Fail } else { Verdict::Pass })
+    Ok(if report.failing() > 0 { Verdict::Fail } else { Verdict::Pass })
 }
 
 fn read_baseline(session: &Session, file: &Path) -> Result<Approved, Failure> {

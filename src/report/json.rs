@@ -1,91 +1,135 @@
-//! The JSON of `scan` and `inventory`.
+//! The JSON of `scan`, and the writer behind every JSON format.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde::{Serialize, Serializer};
+use serde_json::ser::{Formatter, PrettyFormatter};
 
-use crate::model::{Container, Finding, Mount, MountKind, Setting, Severity};
+use super::{Report, Summary, View, escape};
+use crate::model::{Finding, Role, Severity};
 use crate::rules;
-use crate::scan::{Survey, fingerprint};
 
-pub fn scan(
-    out: &mut dyn Write,
-    survey: &Survey,
-    findings: &[Finding],
-    _threshold: Option<Severity>,
-) -> io::Result<()> {
-    let findings: Vec<Value> = findings.iter().map(|finding| self::finding(survey, finding)).collect();
-    write(out, &json!({"schema_version": 1, "summary": {"read": survey.read}, "findings": findings}))
+pub const SCHEMA_VERSION: u32 = 1;
+
+/// An array whose items are made as they are written.
+pub(super) struct Each<I>(pub I);
+
+#[derive(Serialize)]
+struct Document<'a, Findings> {
+    schema_version: u32,
+    summary: &'a Summary<'a>,
+    findings: Findings,
 }
 
-pub fn inventory(out: &mut dyn Write, survey: &Survey) -> io::Result<()> {
-    let workloads: Vec<Value> = survey.live().map(|container| workload(survey, container)).collect();
-    write(out, &json!({"schema_version": 1, "workloads": workloads}))
+#[derive(Serialize)]
+struct Record<'a> {
+    rule: &'a str,
+    severity: Severity,
+    message: &'a str,
+    help: &'a str,
+    path: &'a str,
+    line: usize,
+    column: usize,
+    end_line: usize,
+    end_column: usize,
+    workload: Option<Cow<'a, str>>,
+    workload_id: Option<Cow<'a, str>>,
+    role: Option<Role>,
+    role_evidence: Option<Cow<'a, str>>,
+    variant: Option<&'a str>,
+    condition: Option<&'a str>,
+    subject: &'a str,
+    asi: &'a [&'a str],
+    cwe: &'a [&'a str],
+    fingerprint: &'a str,
+    related: Vec<RelatedRecord<'a>>,
 }
 
-fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, document)?;
+#[derive(Serialize)]
+struct RelatedRecord<'a> {
+    path: &'a str,
+    line: usize,
+    column: usize,
+    message: &'a str,
+}
+
+pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
+    let findings = Each(view.shown.iter().map(|finding| record(view.report, finding)));
+    write(out, &Document { schema_version: SCHEMA_VERSION, summary: &view.summary, findings })
+}
+
+/// Indented JSON that is also safe to print in a terminal or a CI log. Its values are unchanged.
+pub fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
+    document.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Inert::default()))?;
     writeln!(out)
 }
 
-fn finding(survey: &Survey, finding: &Finding) -> Value {
-    let container = finding.container.map(|index| &survey.containers[index]);
+fn record<'a>(report: &'a Report, finding: &'a Finding) -> Record<'a> {
+    let container = report.container_of(finding);
+    let redactor = &report.survey.redactor;
     let page = rules::find(finding.rule).map(|rule| &rule.page);
-    let place = &finding.location;
-    let related = finding.related.iter().map(|related| {
-        let place = &related.location;
-        json!({"path": place.path, "line": place.line, "column": place.column, "message": related.message})
+    let related = finding.related.iter().map(|related| RelatedRecord {
+        path: &related.location.path,
+        line: related.location.line,
+        column: related.location.column,
+        message: &related.message,
     });
-    json!({
-        "rule": finding.rule, "severity": finding.severity, "message": finding.message, "help": finding.help,
-        "path": place.path, "line": place.line, "column": place.column,
-        "end_line": place.end_line, "end_column": place.end_column,
-        "workload": container.map(|container| &container.workload.name),
-        "workload_id": container.map(|container| &container.id),
-        "role": container.map(|container| container.role),
-        "role_evidence": container.and_then(|container| container.evidence.as_ref()).map(|evidence| survey.redactor.text(&evidence.text)),
-        "variant": container.and_then(|container| container.workload.variant()),
-        "condition": finding.condition, "subject": finding.subject,
-        "asi": page.map(|page| &page.asi), "cwe": page.map(|page| &page.cwe),
-        "fingerprint": finding.fingerprint, "related": related.collect::<Vec<_>>(),
-    })
+    Record {
+        rule: finding.rule,
+        severity: finding.severity,
+        message: &finding.message,
+        help: finding.help,
+        path: &finding.location.path,
+        line: finding.location.line,
+        column: finding.location.column,
+        end_line: finding.location.end_line,
+        end_column: finding.location.end_column,
+        workload: container.map(|container| redactor.text(&container.workload.name)),
+        workload_id: container.map(|container| redactor.text(&container.id)),
+        role: container.map(|container| container.role),
+        role_evidence: container.and_then(|container| Some(redactor.text(&container.evidence.as_ref()?.text))),
+        variant: container.and_then(|container| container.workload.variant()),
+        condition: finding.condition.as_deref(),
+        subject: &finding.subject,
+        asi: page.map_or(&[], |page| &page.asi),
+        cwe: page.map_or(&[], |page| &page.cwe),
+        fingerprint: &finding.fingerprint,
+        related: related.collect(),
+    }
 }
 
-fn workload(survey: &Survey, container: &Container) -> Value {
-    let workload = &container.workload;
-    let place = survey.repo.locate(workload.origin.span);
-    let switch = |setting: &Setting<bool>| match setting {
-        Setting::Absent => (!workload.has_hidden_options()).then_some(false),
-        _ => setting.value().copied(),
-    };
-    let mounts = workload.mounts.iter().filter(|mount| mount.kind != MountKind::Expected);
-    json!({
-        "id": container.id, "name": workload.name, "executor": workload.executor, "variant": workload.variant(),
-        "path": place.path, "line": place.line, "role": container.role,
-        "role_evidence": container.evidence.as_ref().map(|evidence| survey.redactor.text(&evidence.text)),
-        "image": workload.image.as_ref().map(|image| survey.redactor.text(image.as_str())),
-        "privileged": switch(&workload.privileged), "read_only_rootfs": switch(&workload.read_only_root),
-        "host_namespaces": workload.host_namespaces.iter().map(|(namespace, _)| namespace.as_str()).collect::<Vec<_>>(),
-        "capabilities_added": workload.capabilities_added.iter().map(|(name, _)| name).collect::<Vec<_>>(),
-        "conditions": workload.origin.conditions().iter().map(|condition| survey.redactor.text(&condition.text)).collect::<Vec<_>>(),
-        "mounts": mounts.map(|mount| self::mount(survey, container, mount)).collect::<Vec<_>>(),
-    })
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for Each<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
+    }
 }
 
-fn mount(survey: &Survey, container: &Container, mount: &Mount) -> Value {
-    let place = survey.repo.locate(mount.origin.span);
-    let (source, target) = (survey.redactor.text(mount.source.as_str()), survey.redactor.text(&mount.target));
-    let clearance = mount.clearance.as_ref();
-    json!({
-        "transition_id": fingerprint(&[&container.id, &source, &target]), "executor": container.workload.executor,
-        "host_path": source, "container_path": target,
-        "access_mode": if mount.read_only { "read" } else { "read_write" },
-        "purpose": clearance.map(|clearance| &clearance.purpose),
-        "policy_ref": clearance.map(|clearance| &clearance.policy_ref),
-        "allowlist_match": mount.is_allowed(),
-        "read_only_required": clearance.is_some_and(|clearance| clearance.read_only_required),
-        "via": mount.via.as_deref().or((mount.kind == MountKind::Secret).then_some("secret")),
-        "resolved": mount.source.is_resolved(), "path": place.path, "line": place.line,
-    })
+/// Writes as `\u` escapes what JSON allows in a string but a terminal or a runner would act on.
+#[derive(Default)]
+struct Inert(PrettyFormatter<'static>);
+
+macro_rules! indented {
+    ($($method:ident($($first:ident)?)),*) => {$(
+        fn $method<W: ?Sized + Write>(&mut self, out: &mut W $(, $first: bool)?) -> io::Result<()> {
+            self.0.$method(out $(, $first)?)
+        }
+    )*};
+}
+
+impl Formatter for Inert {
+    indented!(begin_array(), end_array(), begin_array_value(first), end_array_value());
+    indented!(begin_object(), end_object(), begin_object_key(first), begin_object_value(), end_object_value());
+
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+        let mut done = 0;
+        for (at, character) in fragment.char_indices() {
+            if escape::is_unprintable(character) || escape::completes_command(fragment, at) {
+                out.write_all(&fragment.as_bytes()[done..at])?;
+                character.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
+                done = at + character.len_utf8();
+            }
+        }
+        out.write_all(&fragment.as_bytes()[done..])
+    }
 }

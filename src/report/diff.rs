@@ -1,0 +1,1 @@
+//! The authority diff in each format.

@@ -1,0 +1,51 @@
+//! Keeps scanned text and file names from acting on a terminal or a CI log.
+
+use std::borrow::Cow;
+
+/// One line that shows what the text holds, with nothing in it that a terminal or a runner obeys.
+pub fn line(text: &str) -> Cow<'_, str> {
+    let needs_work = |(at, character)| is_unprintable(character) || completes_command(text, at);
+    if !text.char_indices().any(needs_work) {
+        return Cow::Borrowed(text);
+    }
+    let mut safe = String::with_capacity(text.len() + 8);
+    for (at, character) in text.char_indices() {
+        match character {
+            '\t' => safe.push(' '),
+            _ if is_unprintable(character) => safe.extend(character.escape_default()),
+            _ if completes_command(text, at) => safe.extend(['\\', character]),
+            _ => safe.push(character),
+        }
+    }
+    Cow::Owned(safe)
+}
+
+/// Controls, line separators, and characters that hide or reorder the text around them.
+pub(super) fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(
+            character,
+            '\u{ad}'
+                | '\u{61c}'
+                | '\u{180e}'
+                | '\u{200b}'..='\u{200f}'
+                | '\u{2028}'..='\u{202e}'
+                | '\u{2060}'..='\u{206f}'
+                | '\u{feff}'
+                | '\u{fff9}'..='\u{fffb}'
+                | '\u{e0000}'..='\u{e007f}'
+        )
+}
+
+/// Whether the byte at `at` is the bracket of `##[name]` or `##vso[name]`, which count anywhere in a
+/// line, or the second colon of a word `::name`, which wrapping may bring to the start of one.
+pub(super) fn completes_command(text: &str, at: usize) -> bool {
+    match text.as_bytes().get(at) {
+        Some(b'[') => text[..at].trim_end_matches(|letter: char| letter.is_ascii_alphabetic()).ends_with("##"),
+        Some(b':') => {
+            let starts_word = |before: &str| before.chars().next_back().is_none_or(char::is_whitespace);
+            text[..at].strip_suffix(':').is_some_and(starts_word) && text[at + 1..].starts_with(char::is_alphabetic)
+        }
+        _ => false,
+    }
+}

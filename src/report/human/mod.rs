@@ -1,0 +1,94 @@
+//! The report for a terminal. Its last lines, which stay on the screen, say what to change first.
+
+mod excerpt;
+pub mod layout;
+mod section;
+
+use std::io::{self, Write};
+
+use anstyle::Style;
+
+use self::layout::paragraph;
+use self::section::Sections;
+use super::outline::{Fold, Outline};
+use super::style::{self, BAD, BOLD, DIM, GOOD};
+use super::words::{count, place};
+use super::{Report, View, escape};
+use crate::model::{Finding, Severity};
+
+/// Where a finding's text starts, to the right of its severity.
+const INDENT: usize = 12;
+
+pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
+    let outline = Outline::new(view);
+    let mut sections = Sections::new(view);
+    outline.sections.iter().try_for_each(|section| sections.write(out, section))?;
+    listed(out, view.report, &outline.listed)?;
+    counted(out, &outline.counted)?;
+    let summary = &view.summary;
+    paragraph(out, DIM, "", 0, &summary.coverage.sentence())?;
+    paragraph(out, DIM, "", 0, &summary.counts())?;
+    let colour = if summary.passed { GOOD } else { BAD };
+    writeln!(out, "{colour}{}:{colour:#} {}", summary.verdict(), summary.grounds())?;
+    first_changes(out, view.report, &outline.first_changes)
+}
+
+fn listed(out: &mut dyn Write, report: &Report, folds: &[Fold]) -> io::Result<()> {
+    if !folds.is_empty() {
+        writeln!(out, "{BOLD}━━ Other containers, by rule{BOLD:#}  {DIM}--verbose shows each in full{DIM:#}\n")?;
+    }
+    for fold in folds {
+        headline(out, fold.first.severity, &format!("{} ({})", fold.title(), fold.count()), fold.first.rule)?;
+        for entry in &fold.entries {
+            let finding = entry.finding;
+            let name = report.container_of(finding).map(|container| report.quote(&container.workload.name));
+            let also = entry.also(report).map(|names| format!(", {}", names.replace('`', "")));
+            let detail = if name.is_some() { &finding.subject } else { &finding.message };
+            let who = name.unwrap_or_default() + &also.unwrap_or_default();
+            let at = place(&finding.location);
+            let cells: Vec<&str> =
+                [&at, &who, detail].into_iter().map(String::as_str).filter(|cell| !cell.is_empty()).collect();
+            writeln!(out, "{:INDENT$}{}", "", escape::line(&cells.join("  ")))?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn counted(out: &mut dyn Write, folds: &[Fold]) -> io::Result<()> {
+    let Some(width) = folds.iter().map(|fold| fold.first.rule.len()).max() else { return Ok(()) };
+    writeln!(out, "{BOLD}━━ Lesser findings{BOLD:#}  {DIM}--verbose shows each in full{DIM:#}\n")?;
+    for fold in folds {
+        let (severity, rule, number) = (fold.first.severity, fold.first.rule, fold.count());
+        let colour = style::of_severity(severity);
+        write!(out, "  {colour}{severity:8}{colour:#}  {rule:width$} {number:>4}  {}", fold.title())?;
+        if let [only] = fold.entries.as_slice() {
+            write!(out, "  {DIM}{}{DIM:#}", escape::line(&place(&only.finding.location)))?;
+        }
+        writeln!(out)?;
+    }
+    writeln!(out)
+}
+
+fn first_changes(out: &mut dyn Write, report: &Report, changes: &[(&Finding, usize)]) -> io::Result<()> {
+    let Some((first, _)) = changes.first() else { return Ok(()) };
+    writeln!(out, "\n{BOLD}Change first{BOLD:#}")?;
+    for (finding, more) in changes {
+        let more = if *more == 0 { String::new() } else { format!(", and {}", count(*more, "more place")) };
+        headline(out, finding.severity, &place(&finding.location), &format!("{}{more}", finding.rule))?;
+        note(out, DIM, "", &report.standalone(finding))?;
+        note(out, GOOD, "fix", finding.help)?;
+    }
+    writeln!(out, "\n{DIM}For a rule's reasons and examples: cagelint explain {}{DIM:#}", first.rule)
+}
+
+fn headline(out: &mut dyn Write, severity: Severity, title: &str, aside: &str) -> io::Result<()> {
+    let colour = style::of_severity(severity);
+    write!(out, "  {colour}{severity:8}{colour:#}  {BOLD}{}{BOLD:#}", escape::line(title))?;
+    if aside.is_empty() { writeln!(out) } else { writeln!(out, "  {DIM}[{aside}]{DIM:#}") }
+}
+
+/// A paragraph under a headline, with a word in the margin.
+fn note(out: &mut dyn Write, style: Style, label: &str, text: &str) -> io::Result<()> {
+    paragraph(out, style, &format!("{label:>0$}", INDENT - 2), INDENT, text)
+}

@@ -1,0 +1,139 @@
+//! The inventory as JSON.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use super::authority::{Authority, Grant, Protection};
+use super::ledger::{Transition, transitions};
+use crate::model::{Container, ProblemKind, Role, Setting};
+use crate::report::Report;
+use crate::report::json::{self, Each, SCHEMA_VERSION};
+use crate::report::summary::Coverage;
+use crate::scan::Accepted;
+
+#[derive(Serialize)]
+struct Document<'a, Workloads> {
+    schema_version: u32,
+    summary: Coverage<'a>,
+    workloads: Workloads,
+    accepted: Vec<AcceptedRecord<'a>>,
+    not_read: Vec<NotRead>,
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    id: Cow<'a, str>,
+    name: Cow<'a, str>,
+    executor: &'a str,
+    variant: Option<&'a str>,
+    path: String,
+    line: usize,
+    role: Role,
+    role_evidence: Option<Cow<'a, str>>,
+    image: Option<Cow<'a, str>>,
+    privileged: Option<bool>,
+    read_only_rootfs: Option<bool>,
+    host_namespaces: Vec<&'a str>,
+    capabilities_added: Vec<Cow<'a, str>>,
+    conditions: Vec<String>,
+    grants: Vec<Grant>,
+    protections: Vec<Protection>,
+    mounts: Vec<Transition<'a>>,
+    kit_authority: Option<Vec<String>>,
+}
+
+#[derive(Serialize)]
+struct AcceptedRecord<'a> {
+    rule: &'a str,
+    severity: &'a str,
+    workload_id: Option<Cow<'a, str>>,
+    subject: &'a str,
+    path: &'a str,
+    line: usize,
+    reason: Cow<'a, str>,
+    policy_ref: &'a str,
+    expires: Option<&'a str>,
+}
+
+/// A place where containers may be missing from the inventory.
+#[derive(PartialEq, Eq, Hash, Serialize)]
+pub struct NotRead {
+    pub path: String,
+    pub line: usize,
+    kind: &'static str,
+    pub message: String,
+}
+
+pub fn json(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let containers: Vec<&Container> = report.survey.live().collect();
+    let document = Document {
+        schema_version: SCHEMA_VERSION,
+        summary: Coverage::new(report.survey),
+        workloads: Each(containers.iter().map(|container| record(report, container))),
+        accepted: report.accepted.iter().map(|accepted| accepted_record(report, accepted)).collect(),
+        not_read: not_read(report),
+    };
+    json::write(out, &document)
+}
+
+pub fn not_read(report: &Report) -> Vec<NotRead> {
+    let places = report.survey.problems.iter().map(|problem| {
+        let place = report.survey.repo.locate(problem.origin.span);
+        let kind = if problem.kind == ProblemKind::Unreadable { "unreadable" } else { "unresolved" };
+        NotRead { path: place.path, line: place.line, kind, message: report.quote(&problem.message) }
+    });
+    places.collect::<IndexSet<_>>().into_iter().collect()
+}
+
+fn record<'a>(report: &Report, container: &'a Container) -> Record<'a> {
+    let (workload, redactor) = (&container.workload, &report.survey.redactor);
+    let place = report.survey.repo.locate(workload.origin.span);
+    let switch = |setting: &Setting<bool>| match setting {
+        Setting::Absent => (!workload.has_hidden_options()).then_some(false),
+        _ => setting.value().copied(),
+    };
+    let Authority { grants, protections, kit, .. } = Authority::of(report, container);
+    let conditions: IndexSet<String> =
+        (workload.origin.conditions().iter().map(|condition| report.quote(&condition.text)))
+            .chain(grants.iter().filter_map(|grant| grant.condition.clone()))
+            .chain(protections.iter().filter_map(|protection| protection.condition.clone()))
+            .collect();
+    Record {
+        id: redactor.text(&container.id),
+        name: redactor.text(&workload.name),
+        executor: workload.executor,
+        variant: workload.variant(),
+        path: place.path,
+        line: place.line,
+        role: container.role,
+        role_evidence: container.evidence.as_ref().map(|evidence| redactor.text(&evidence.text)),
+        image: workload.image.as_ref().map(|image| redactor.text(image.as_str())),
+        privileged: switch(&workload.privileged),
+        read_only_rootfs: switch(&workload.read_only_root),
+        host_namespaces: workload.host_namespaces.iter().map(|(namespace, _)| namespace.as_str()).collect(),
+        capabilities_added: workload.capabilities_added.iter().map(|(name, _)| redactor.text(name)).collect(),
+        conditions: conditions.into_iter().collect(),
+        grants,
+        protections,
+        mounts: transitions(report, container),
+        kit_authority: kit,
+    }
+}
+
+fn accepted_record<'a>(report: &'a Report, accepted: &'a Accepted) -> AcceptedRecord<'a> {
+    let (finding, redactor) = (&accepted.finding, &report.survey.redactor);
+    AcceptedRecord {
+        rule: finding.rule,
+        severity: finding.severity.as_str(),
+        workload_id: report.container_of(finding).map(|container| redactor.text(&container.id)),
+        subject: &finding.subject,
+        path: &finding.location.path,
+        line: finding.location.line,
+        reason: redactor.text(&accepted.reason),
+        policy_ref: &accepted.policy_ref,
+        expires: accepted.expires.as_deref(),
+    }
+}

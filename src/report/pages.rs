@@ -1,0 +1,95 @@
+//! The rule index, and one rule's page.
+
+use std::io::{self, Write};
+
+use serde_json::json;
+
+use super::human::layout::{self, paragraph};
+use super::style::{BOLD, DIM};
+use super::{json, markdown};
+use crate::model::{Dialect, Role, Severity};
+use crate::rules::{self, Page};
+
+const INDEX_HEADS: [&str; 5] = ["Rule", "Sandbox", "Runner", "Service", "Reports"];
+const LABEL_WIDTH: usize = 16;
+const DIALECTS: [(&str, Dialect); 8] = [
+    ("Compose", Dialect::Compose),
+    ("Kubernetes", Dialect::Kubernetes),
+    ("docker run", Dialect::DockerCli),
+    ("Dockerfile", Dialect::Dockerfile),
+    ("Dev container", Dialect::DevContainer),
+    ("Engine API", Dialect::EngineApi),
+    ("Python SDK", Dialect::PythonSdk),
+    ("Sandbox Kit", Dialect::Kit),
+];
+
+pub fn index(out: &mut dyn Write) -> io::Result<()> {
+    let rows: Vec<_> = pages().map(|page| row(page.id, grades(page, ""), page.title)).collect();
+    layout::table(out, &INDEX_HEADS, &rows)?;
+    writeln!(out, "\nSeverities are those of each rule's main case. For the rest: cagelint explain RULE")
+}
+
+pub fn index_as_markdown(out: &mut dyn Write) -> io::Result<()> {
+    let rows = pages().map(|page| row(&markdown::code(page.id), grades(page, ""), page.title));
+    markdown::table(out, &INDEX_HEADS, rows)
+}
+
+pub fn index_as_json(out: &mut dyn Write) -> io::Result<()> {
+    let record = |page: &Page| {
+        let [sandbox, runner, service] = grades(page, "");
+        json!({
+            "id": page.id, "title": page.title, "consequence": page.consequence, "asi": page.asi, "cwe": page.cwe,
+            "severity": {"sandbox": sandbox, "runner": runner, "service": service},
+        })
+    };
+    json::write(out, &json!({"schema_version": json::SCHEMA_VERSION, "rules": pages().map(record).collect::<Vec<_>>()}))
+}
+
+pub fn explain(out: &mut dyn Write, page: &Page) -> io::Result<()> {
+    writeln!(out, "{BOLD}{}: {}{BOLD:#}", page.id, page.title)?;
+    paragraph(out, DIM, "", 0, page.consequence)?;
+    writeln!(out, "{DIM}OWASP Agentic {}; {}{DIM:#}\n", page.asi.join(", "), page.cwe.join(", "))?;
+    let case = |tier: &str| row(if tier.is_empty() { "main" } else { tier }, grades(page, tier), "");
+    layout::table(out, &["Case", "Sandbox", "Runner", "Service"], &page.tiers().map(case).collect::<Vec<_>>())?;
+    body(out, page.body)?;
+    writeln!(out, "\n{BOLD}Fix{BOLD:#}\n")?;
+    let general = page.fix("", Dialect::Other);
+    paragraph(out, DIM, "", 2, general)?;
+    let particular = DIALECTS.iter().map(|(name, dialect)| (name, page.fix("", *dialect)));
+    particular
+        .filter(|(_, fix)| *fix != general)
+        .try_for_each(|(name, fix)| paragraph(out, DIM, &format!("  {name}"), LABEL_WIDTH + 2, fix))
+}
+
+/// The page's Markdown below its title, with headings in bold and examples indented.
+fn body(out: &mut dyn Write, markdown: &str) -> io::Result<()> {
+    let mut is_example = false;
+    for line in markdown.lines().skip(1) {
+        if let Some(opening) = line.strip_prefix("```") {
+            is_example = !is_example;
+            if let Some((_, file)) = opening.split_once(' ') {
+                writeln!(out, "  {DIM}{file}{DIM:#}")?;
+            }
+        } else if is_example {
+            writeln!(out, "    {line}")?;
+        } else if let Some(heading) = line.strip_prefix("## ") {
+            writeln!(out, "{BOLD}{heading}{BOLD:#}")?;
+        } else {
+            writeln!(out, "{line}")?;
+        }
+    }
+    Ok(())
+}
+
+fn pages() -> impl Iterator<Item = &'static Page> {
+    rules::all().iter().map(|rule| &rule.page)
+}
+
+fn grades(page: &Page, tier: &str) -> [Option<Severity>; 3] {
+    Role::ALL.map(|role| page.severity(tier, role))
+}
+
+fn row(name: &str, grades: [Option<Severity>; 3], title: &str) -> Vec<String> {
+    let [sandbox, runner, service] = grades.map(|grade| grade.map_or("-", Severity::as_str));
+    [name, sandbox, runner, service, title].map(str::to_owned).into()
+}
