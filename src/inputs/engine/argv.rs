@@ -2,7 +2,7 @@
 
 use super::flags::{self, Effect, Flag};
 use super::settings::Key;
-use super::word::{after_options, program_name};
+use super::word::{after_options, option_value, program_name};
 use super::{Settings, Word, without_wrappers};
 use crate::inputs::{Context, env_file};
 use crate::model::{ClueKind, Dialect, EnvValue, Hidden, Origin, Shape, Text, Unknown, Workload, path};
@@ -204,10 +204,7 @@ impl Parser<'_, '_> {
             return false;
         }
         for value in rest.first().into_iter().flat_map(Word::values) {
-            let together = word.origin.span.through(value.origin.span, 4);
-            let mut origin = together.map_or_else(|| value.origin.clone(), |span| value.origin.at(span));
-            origin.inherit(&word.origin);
-            self.apply(flag.effect, &value.clone().with_origin(origin));
+            self.apply(flag.effect, &option_value(word, value));
         }
         true
     }

@@ -12,4 +12,4 @@ mod word;
 
 pub use argv::{EngineCall, Launch, apply_flags, command, engine_call, short_image_name};
 pub use settings::{Key, Settings, is_root};
-pub use word::{Word, after_options, split_words, without_wrappers};
+pub use word::{Word, after_options, option_value, split_words, without_wrappers};

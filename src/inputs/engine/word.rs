@@ -111,6 +111,20 @@ pub fn after_options<'a>(mut words: &'a [Word], valued: &[&str]) -> &'a [Word] {
     words
 }
 
+/// An option's value, placed at the option and itself where the two are written together.
+pub fn option_value(option: &Text, value: &Text) -> Text {
+    let mut origin = value.origin.clone();
+    match option.origin.span.through(origin.span, 4) {
+        Some(together) => origin = origin.at(together),
+        None if origin.span.through(option.origin.span, u32::MAX).is_some() => {
+            origin.add_step(option.origin.span, format!("given to `{option}` here"));
+        }
+        None => {}
+    }
+    origin.inherit(&option.origin);
+    value.clone().with_origin(origin)
+}
+
 /// Splits at white space, honouring quotes and backslashes but expanding nothing, as tools do
 /// that take options in one string.
 pub fn split_words(line: &Text) -> Vec<Word> {

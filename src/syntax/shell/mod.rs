@@ -1,1 +1,89 @@
+//! Shell scripts, followed without running anything. A [`Host`] is shown each command with its
+//! words expanded, and gives them their meaning.
 
+mod ast;
+mod builtins;
+mod command;
+mod control;
+mod expand;
+mod field;
+mod lower;
+mod lower_test;
+mod lower_word;
+mod output;
+mod parameter;
+mod pattern;
+mod place;
+mod shell;
+mod state;
+mod value;
+
+pub use field::Field;
+pub use place::repository_path;
+pub use shell::Shell;
+pub use value::Value;
+
+use crate::model::{Condition, Origin, Span, Text};
+
+/// What lies outside the shell: programs and files.
+pub trait Host {
+    /// Sees one reading of a command that is neither a builtin nor a function.
+    fn run(&mut self, call: &Call) -> Option<Child>;
+    /// The text of a file that is sourced, by repository path.
+    fn source(&mut self, path: &str) -> Option<Text>;
+    /// Lines that the parser could make no sense of.
+    fn unparsed(&mut self, lines: &Text);
+    /// Evaluation stopped short. `cause` names the limit.
+    fn refused(&mut self, span: Span, cause: String);
+}
+
+/// A command, with one alternative taken wherever branches disagree.
+pub struct Call<'a> {
+    pub words: &'a [Field],
+    /// Its standard input, where that is a heredoc or a pipe.
+    pub input: Option<&'a Field>,
+    /// The same for all readings of one command.
+    pub serial: usize,
+    /// The repository path of the working folder.
+    pub folder: &'a str,
+    /// The functions that are running, outermost first.
+    pub functions: &'a [Frame],
+    pub conditions: &'a [Condition],
+    /// The limit that a word ran into, if one is incomplete.
+    pub limit: Option<String>,
+    state: &'a state::State,
+}
+
+/// A function that is running.
+pub struct Frame {
+    pub name: Text,
+    pub called_at: Option<Span>,
+}
+
+/// A script that a command hands to another shell, as `sh -c` and `ssh` do.
+pub struct Child {
+    pub script: Field,
+    /// From `$1` on.
+    pub arguments: Vec<Field>,
+    pub input: Option<Field>,
+    pub inherits_variables: bool,
+}
+
+impl Call<'_> {
+    /// What the script has written to the file that `name` names, in each reading.
+    pub fn written_to(&self, name: &str) -> Vec<Field> {
+        let content = self.state.get(&state::file_key(name));
+        content.map(|content| content.rendered(self.folder).texts().collect()).unwrap_or_default()
+    }
+}
+
+/// A condition from a piece of source, as in "`[ -n "$X" ]` holds".
+pub fn condition(written: &str, outcome: &str, origin: &Origin) -> Condition {
+    const LONGEST: usize = 80;
+    let head = &written[..written.floor_char_boundary(4 * LONGEST)];
+    let line = head.split_whitespace().filter(|word| *word != "\\").collect::<Vec<_>>().join(" ");
+    let line = line.trim_end_matches(';');
+    let end = line.floor_char_boundary(LONGEST);
+    let more = if end < line.len() { "…" } else { "" };
+    Condition { span: origin.span, text: format!("`{}{more}` {outcome}", &line[..end]) }
+}

@@ -1,0 +1,87 @@
+//! The checks that spare most scripts from being parsed.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use memchr::memmem;
+
+/// Names of engines and of variables that hold one, and flags that only an engine has.
+const ENGINE_SIGNS: [&str; 16] = [
+    "docker",
+    "podman",
+    "nerdctl",
+    "finch",
+    "container",
+    "engine",
+    "oci",
+    "--rm",
+    " -it",
+    "--privileged",
+    "--volume",
+    "--mount",
+    "--cap-",
+    "--security-opt",
+    "--net",
+    "--pid",
+];
+const ENGINE_VERBS: [&str; 8] = ["run", "create", "exec", "build", "buildx", "service", "play", "daemon"];
+const CLUSTER_VERBS: [&str; 4] = ["run", "debug", "kind:", "\"kind\""];
+/// Programs whose name is sign enough.
+const LONE_SIGNS: [&str; 2] = ["dockerd", "sbx"];
+
+static ENGINES: LazyLock<Option<AhoCorasick>> =
+    LazyLock::new(|| AhoCorasick::builder().ascii_case_insensitive(true).build(ENGINE_SIGNS).ok());
+
+pub fn names_engine(text: &str) -> bool {
+    ENGINES.as_ref().is_none_or(|engines| engines.is_match(text))
+}
+
+/// Whether the text may hold a command that starts or configures a container.
+pub fn may_launch(text: &str) -> bool {
+    let has_any = |words: &[&str]| words.iter().any(|word| has_word(text, word));
+    let names_cluster = || has_any(&["kubectl", "oc", "KUBECTL"]);
+    (has_any(&ENGINE_VERBS) && names_engine(text))
+        || has_any(&LONE_SIGNS)
+        || (names_cluster() && has_any(&CLUSTER_VERBS))
+}
+
+/// Whether unparsed text shows a launch for certain.
+pub fn shows_launch(text: &str) -> bool {
+    let words: Vec<&str> =
+        text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty()).collect();
+    let is_engine = |word: &str| {
+        ["docker", "podman", "nerdctl", "engine", "container"]
+            .iter()
+            .any(|name| word.to_ascii_lowercase().contains(name))
+    };
+    words.windows(2).any(|pair| matches!(pair[1], "run" | "create") && is_engine(pair[0]))
+}
+
+/// Whether the text may read a file of the repository with `source` or `.`.
+pub fn may_source(text: &str) -> bool {
+    ["source ", ". "]
+        .iter()
+        .flat_map(|verb| memmem::find_iter(text.as_bytes(), verb).map(|at| (at, at + verb.len())))
+        .any(|(start, end)| {
+            let before = text[..start].trim_end_matches([' ', '\t']);
+            let starts_command = before.is_empty()
+                || before.ends_with(['\n', '\r', ';', '&', '|', '{', '('])
+                || ["then", "do", "else"].iter().any(|keyword| before.len() < start && before.ends_with(keyword));
+            let file = text[end..].trim_start_matches([' ', '"', '\'']);
+            starts_command && !["/", "~", "$HOME", "${HOME", "<("].iter().any(|elsewhere| file.starts_with(elsewhere))
+        })
+}
+
+/// Whether `word` stands alone, and not as part of a name or a path such as `/var/run`.
+fn has_word(text: &str, word: &str) -> bool {
+    let bytes = text.as_bytes();
+    let continues = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./".contains(byte);
+    let is_verb = ENGINE_VERBS.contains(&word);
+    memmem::find_iter(bytes, word).any(|at| {
+        let before = at.checked_sub(1).map(|before| &bytes[before]).filter(|byte| is_verb || **byte != b'/');
+        !before.is_some_and(continues)
+            && !bytes.get(at + word.len()).is_some_and(|after| {
+                continues(after) && !word.ends_with(':') && !bytes[at + word.len()..].starts_with(b".exe")
+            })
+    })
+}

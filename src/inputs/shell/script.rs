@@ -1,0 +1,100 @@
+//! Script files, known by their ending, their name or their first line.
+
+use super::{Surroundings, follow, keywords};
+use crate::inputs::{Context, UnitInput};
+use crate::model::{ClueKind, Text, Workload, path};
+use crate::repo::Repo;
+use crate::syntax::placeholders;
+
+pub const UNIT: UnitInput = UnitInput { claim, read };
+
+const ENDINGS: [&str; 8] = ["sh", "bash", "zsh", "ksh", "dash", "ash", "command", "bats"];
+const NAMES: [&str; 9] = [
+    ".bashrc",
+    ".bash_profile",
+    ".bash_aliases",
+    ".bash_functions",
+    ".zshrc",
+    ".zprofile",
+    ".profile",
+    ".aliases",
+    ".envrc",
+];
+const TEMPLATE_ENDINGS: [&str; 8] = ["tmpl", "tpl", "j2", "jinja", "template", "in", "example", "sample"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Sign {
+    Name,
+    Template,
+    /// It has no ending, so only its first line can tell.
+    FirstLine,
+}
+
+fn sign(file: &str) -> Option<Sign> {
+    let ending = path::extension(file);
+    let name = path::file_name(file);
+    if ENDINGS.contains(&ending.as_str()) || NAMES.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+        Some(Sign::Name)
+    } else if TEMPLATE_ENDINGS.contains(&ending.as_str()) {
+        ENDINGS.contains(&path::extension(&file[..file.len() - ending.len() - 1]).as_str()).then_some(Sign::Template)
+    } else {
+        (!name.contains('.')).then_some(Sign::FirstLine)
+    }
+}
+
+fn claim(_: &Repo, file: &str) -> Option<String> {
+    sign(file).map(|_| file.to_owned())
+}
+
+fn read(context: &mut Context, file: &str) {
+    let sign = sign(file);
+    let mut is_script = sign != Some(Sign::FirstLine);
+    let is_wanted = |text: &str| keywords::may_launch(text) || keywords::may_source(text);
+    let source = if is_script {
+        context.open_if(file, is_wanted)
+    } else {
+        // Most files without an ending are programs or data, so failing to read one is no finding.
+        let opened = context.repo.open_if(file, |text| {
+            is_script = has_shell_shebang(text);
+            is_script && is_wanted(text)
+        });
+        opened.ok().flatten()
+    };
+    if is_script {
+        context.note_read("shell script", file);
+    }
+    let Some(source) = source else { return };
+    let mut text = source.to_text();
+    if sign == Some(Sign::Template) {
+        text = placeholders::without_template_tags(&text);
+    }
+    let name = path::file_name(file);
+    let stem = name.split('.').find(|part| !part.is_empty()).unwrap_or(name);
+    let surroundings = Surroundings { folder: "", variables: &[], fallback_name: stem };
+    let origin = source.span(0..0).into();
+    let launches = follow(context, &surroundings, Some(file), &origin, |shell| shell.run_script(&text.into()));
+    add_launches(context, launches, None);
+}
+
+/// Adds the containers that a file starts, each under the file that holds its launch call.
+/// `recipe` is the name of the target, task or script in that file, if it has such things.
+pub fn add_launches(context: &mut Context, launches: Vec<Workload>, recipe: Option<&Text>) {
+    for mut workload in launches {
+        if workload.unit.is_empty() {
+            context.unit.clone_into(&mut workload.unit);
+        }
+        workload.add_clue(ClueKind::Creator, Text::known(workload.unit.as_str(), workload.origin.span));
+        if let Some(recipe) = recipe {
+            workload.add_clue(ClueKind::Creator, recipe.clone());
+            if workload.object.is_empty() {
+                workload.object = recipe.to_string();
+            }
+        }
+        context.add(workload);
+    }
+}
+
+fn has_shell_shebang(text: &str) -> bool {
+    let line = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
+    line.split_whitespace().any(|word| ENDINGS.contains(&path::file_name(word)))
+}

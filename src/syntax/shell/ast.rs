@@ -1,0 +1,172 @@
+//! A script reduced to what bears on the words of its commands.
+
+use std::rc::Rc;
+
+use crate::model::{Condition, Span, Text};
+
+pub enum Statement {
+    Command(Command),
+    Test(Test),
+    Not(Box<Statement>),
+    Sequence(Vec<Statement>),
+    Pipeline(Vec<Statement>),
+    Subshell(Box<Statement>),
+    /// `first && second || third`
+    Chain(Box<Statement>, Vec<Link>),
+    If(Vec<Guarded>, Option<Box<Statement>>),
+    While(Box<Guarded>),
+    /// Without values, it loops over the arguments.
+    For {
+        name: String,
+        values: Option<Vec<Word>>,
+        body: Box<Statement>,
+    },
+    Case(Word, Vec<CaseArm>),
+    Function(Rc<Function>),
+    Redirected(Box<Statement>, Vec<Redirect>),
+    /// Arithmetic, which may give any value to the variables that it names.
+    Arithmetic(Rc<Text>),
+    Unparsed(Text),
+}
+
+pub struct Command {
+    pub assignments: Vec<Assignment>,
+    pub words: Vec<Word>,
+    /// The assignments that `local`, `export` and their like take as arguments.
+    pub declared: Vec<Assignment>,
+    pub span: Span,
+}
+
+pub struct Assignment {
+    pub name: Text,
+    pub appends: bool,
+    pub is_array: bool,
+    pub values: Vec<Word>,
+}
+
+pub enum Test {
+    Empty(Word),
+    /// The second word is a pattern.
+    Matches(Word, Word),
+    /// Two numbers, and whether the test holds if the first is less, equal or greater.
+    Compares(Word, Word, [bool; 3]),
+    Other(Vec<Word>),
+}
+
+pub struct Link {
+    /// The outcome so far on which it runs.
+    pub runs_on: bool,
+    /// Absent after a command that acts rather than asks, where success is taken for granted.
+    pub condition: Option<Condition>,
+    pub statement: Statement,
+}
+
+pub struct Guarded {
+    pub test: Statement,
+    pub holds: Condition,
+    pub fails: Condition,
+    pub body: Statement,
+}
+
+pub struct CaseArm {
+    pub patterns: Vec<Word>,
+    pub condition: Condition,
+    pub body: Statement,
+    pub falls_through: bool,
+}
+
+pub struct Function {
+    pub name: Text,
+    pub body: Statement,
+    /// The programs and functions that its body names.
+    pub calls: Vec<String>,
+}
+
+pub enum Redirect {
+    Input(Word),
+    InputFile(Word),
+    OutputFile {
+        name: Word,
+        appends: bool,
+    },
+    /// To standard error, or closed.
+    OutputElsewhere,
+}
+
+pub type Word = Vec<Part>;
+
+pub enum Part {
+    /// A quote mark is an empty literal, which keeps its word from vanishing.
+    Literal {
+        text: Rc<Text>,
+        is_quoted: bool,
+    },
+    Parameter {
+        parameter: Box<Parameter>,
+        is_quoted: bool,
+    },
+    Substitution {
+        body: Statement,
+        written: Rc<Text>,
+        is_quoted: bool,
+    },
+    /// `<(…)`, which names a file that holds the output.
+    Process {
+        body: Statement,
+        written: Rc<Text>,
+    },
+    Unknown(Rc<Text>),
+}
+
+pub struct Parameter {
+    pub name: String,
+    pub select: Select,
+    pub operator: Operator,
+    pub written: Rc<Text>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Select {
+    Whole,
+    /// `$@` and `${list[@]}`
+    Each,
+    /// `$*` and `${list[*]}`
+    Joined,
+    Index(usize),
+    /// A subscript that is not a plain number.
+    AnyIndex,
+}
+
+pub enum Operator {
+    None,
+    Default {
+        word: Word,
+        assigns: bool,
+        counts_empty: bool,
+    },
+    Alternate(Word),
+    Strip {
+        pattern: Word,
+        from_end: bool,
+        longest: bool,
+    },
+    Replace {
+        pattern: Word,
+        with: Word,
+    },
+    /// `${@:2}`
+    From(usize),
+    Other,
+}
+
+impl Statement {
+    pub const NOTHING: Self = Self::Sequence(Vec::new());
+}
+
+/// The text of a word that is one plain literal.
+pub fn literal(word: &Word) -> Option<&str> {
+    match word.as_slice() {
+        [Part::Literal { text, .. }] => text.value(),
+        _ => None,
+    }
+}
