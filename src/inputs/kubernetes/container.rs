@@ -1,5 +1,7 @@
 //! A Kubernetes container's own settings, and their precedence over the pod's.
 
+use std::collections::{HashMap, HashSet};
+
 use crate::inputs::engine::{Key, Settings, is_root};
 use crate::model::{Confinement, EnvValue, Hidden, HostPath, Mount, Origin, Port, Setting, Text, Volume, Workload};
 use crate::syntax::{Entry, Node};
@@ -133,12 +135,16 @@ fn mounts(workload: &mut Workload, container: &Node, spec: &Node) {
         node.each(key).flat_map(|entry| entry.value.texts()).filter(|text| !text.is_known()).cloned().collect()
     };
     let unknown_mounts = unknown_in(container, "volumeMounts");
+    if container.get("volumeMounts").is_none() {
+        return;
+    }
+    let mut by_name: HashMap<Option<&str>, Vec<&Node>> = HashMap::new();
+    spec.items_at("volumes").for_each(|volume| by_name.entry(volume.str_at("name")).or_default().push(volume));
     let mut has_unmatched_mount = false;
     for mount in container.items_at("volumeMounts").filter(|mount| mount.is_map()) {
-        let is_named = |volume: &&Node| volume.str_at("name") == mount.str_at("name");
-        let volumes: Vec<&Node> = spec.items_at("volumes").filter(is_named).collect();
+        let volumes = by_name.get(&mount.str_at("name")).map_or(&[][..], Vec::as_slice);
         has_unmatched_mount |= volumes.is_empty();
-        volumes.into_iter().for_each(|volume| mount_volume(workload, volume, mount));
+        volumes.iter().for_each(|volume| mount_volume(workload, volume, mount));
     }
     let unknown_volumes = unknown_in(spec, "volumes");
     // Only a host path or an unknown volume can turn an unknown mount into a grant.
@@ -147,6 +153,18 @@ fn mounts(workload: &mut Workload, container: &Node, spec: &Node) {
     let cause =
         if hides_mounts { unknown_mounts.first() } else { unknown_volumes.first().filter(|_| has_unmatched_mount) };
     cause.into_iter().for_each(|unknown| workload.add_gap(Hidden::Mounts, unknown));
+}
+
+/// Gives a container that is seen only in part the host paths whose mounts are out of sight.
+pub fn add_unmounted(workload: &mut Workload, spec: &Node) {
+    let containers = super::pod::CONTAINER_LISTS.iter().flat_map(|list| spec.items_at(list));
+    let mounted: HashSet<_> =
+        containers.flat_map(|container| container.items_at("volumeMounts")).map(|mount| mount.str_at("name")).collect();
+    for volume in spec.items_at("volumes").filter(|volume| !mounted.contains(&volume.str_at("name"))) {
+        for path in entries_at(volume, &["hostPath", "path"]).into_iter().filter_map(Entry::text) {
+            workload.mounts.push(Mount::bind(HostPath::new(&path, "/"), "", false, path.origin));
+        }
+    }
 }
 
 fn mount_volume(workload: &mut Workload, volume: &Node, mount: &Node) {

@@ -8,7 +8,7 @@ const WHOLE_INTERNET: [&str; 2] = ["0.0.0.0/0", "::/0"];
 
 pub fn declare(context: &mut Context, object: &Node, kind: &str) {
     let declaration = match kind {
-        "NetworkPolicy" | "CiliumNetworkPolicy" => egress_policy(object),
+        "NetworkPolicy" | "CiliumNetworkPolicy" | "CiliumClusterwideNetworkPolicy" => egress_policy(object),
         "ServiceAccount" => tokenless_account(object),
         "PersistentVolume" => host_volume(object),
         "PersistentVolumeClaim" => claim(object),
@@ -29,12 +29,13 @@ fn egress_policy(object: &Node) -> Option<Declaration> {
         Some(types) => types.texts().any(|kind| kind.as_str() == "Egress"),
         None => spec.items_at("egress").next().is_some(),
     };
+    let is_cilium = object.str_at("kind") != Some("NetworkPolicy");
     let selector = spec.get("podSelector").or_else(|| spec.get("endpointSelector"));
     governs_egress.then(|| {
         Declaration::EgressPolicy(EgressPolicy {
             namespace: object.at(&["metadata", "namespace"]).and_then(Node::as_str).map(str::to_owned),
             selectors: selector.map(selectors).unwrap_or_default(),
-            allows_everything: spec.items_at("egress").any(allows_everything),
+            allows_everything: spec.items_at("egress").any(if is_cilium { allows_world } else { allows_everything }),
             span: object.get("kind").unwrap_or(object).origin().span,
         })
     })
@@ -49,11 +50,20 @@ fn allows_everything(rule: &Node) -> bool {
     is_bare || (rule.items_at("ports").next().is_none() && rule.items_at("to").any(is_everywhere))
 }
 
+/// To Cilium, an empty rule allows nothing.
+fn allows_world(rule: &Node) -> bool {
+    let mut peers = rule.items_at("toEntities").chain(rule.items_at("toCIDR")).filter_map(Node::as_str);
+    rule.get("toPorts").is_none() && peers.any(|peer| matches!(peer, "world" | "all") || WHOLE_INTERNET.contains(&peer))
+}
+
 fn selectors(selector: &Node) -> Vec<Selector> {
     let values = |node: Option<&Node>| node.into_iter().flat_map(Node::texts).map(ToString::to_string).collect();
     let labels = selector.get("matchLabels").map_or(&[][..], Node::entries).iter();
-    let labels =
-        labels.map(|label| Selector { key: label.key.to_string(), values: values(Some(&label.value)), negated: false });
+    let labels = labels.map(|label| Selector {
+        key: label.key.as_str().trim_start_matches("k8s:").to_owned(),
+        values: values(Some(&label.value)),
+        negated: false,
+    });
     let expressions = selector.items_at("matchExpressions").map(|expression| Selector {
         key: expression.str_at("key").unwrap_or_default().to_owned(),
         values: values(expression.get("values")),

@@ -1,31 +1,28 @@
-//! Finds the pods in an object, wherever its kind keeps them.
+//! Decides by its kind how an object is read.
 
 use super::declarations::declare;
-use super::{PodSource, container_workload, pod_workloads};
-use crate::inputs::Context;
+use super::{PodSource, cluster, container_workload, search};
+use crate::inputs::shell::{self, Surroundings};
+use crate::inputs::{Context, values};
 use crate::model::{ClueKind, Shape, Text, Workload};
-use crate::syntax::{Node, Value};
+use crate::syntax::Node;
 
 /// Kinds that describe or match pods without starting any.
-const DESCRIBING_KINDS: [&str; 14] = [
+const DESCRIBING_KINDS: [&str; 8] = [
     "CustomResourceDefinition",
     "ConfigMap",
     "Secret",
-    "ClusterPolicy",
-    "Policy",
-    "ValidatingAdmissionPolicy",
-    "MutatingAdmissionPolicy",
     "ConstraintTemplate",
-    "PodSecurityPolicy",
     "SecurityContextConstraints",
     "Kustomization",
     "Component",
-    "HelmRelease",
-    "Application",
+    "PersistentVolume",
 ];
-const ONE_OFF_KINDS: [&str; 4] = ["Job", "CronJob", "Task", "Workflow"];
-/// Keys under which Argo Workflows and Tekton keep containers, beside no `containers` list.
-const LONE_CONTAINER_KEYS: [&str; 4] = ["container", "script", "steps", "sidecars"];
+/// Parts of the API groups of admission controllers, whose kinds are often their users' own.
+const DESCRIBING_GROUPS: [&str; 4] = ["gatekeeper.sh", "kyverno.io", "admissionregistration.k8s.io", "kubewarden.io"];
+const ONE_OFF_KINDS: [&str; 9] =
+    ["Job", "CronJob", "Task", "TaskRun", "Pipeline", "PipelineRun", "Workflow", "WorkflowTemplate", "CronWorkflow"];
+const AGENT_KIND_WORDS: [&str; 4] = ["Agent", "Sandbox", "MCPServer", "Runner"];
 
 pub fn is_object(node: &Node) -> bool {
     node.text_at("apiVersion").is_some() && node.text_at("kind").is_some()
@@ -34,79 +31,68 @@ pub fn is_object(node: &Node) -> bool {
 /// The containers of one object, not yet added. What it declares for others goes to `context`.
 pub fn workloads(context: &mut Context, object: &Node, executor: &'static str) -> Vec<Workload> {
     let Some(kind) = object.entry("kind").and_then(|entry| entry.text()) else { return Vec::new() };
-    if DESCRIBING_KINDS.contains(&kind.as_str()) {
+    declare(context, object, kind.as_str());
+    if describes(object, kind.as_str()) {
         return Vec::new();
+    }
+    if let Some(found) =
+        values::release_workloads(context, object, executor).or_else(|| cluster::node_workloads(object))
+    {
+        return found;
     }
     let members = object.items_at("items").chain(object.items_at("objects"));
     let members: Vec<&Node> = members.filter(|member| member.text_at("kind").is_some()).collect();
     if !members.is_empty() {
         return members.into_iter().flat_map(|member| workloads(context, member, executor)).collect();
     }
-    declare(context, object, kind.as_str());
     let metadata = object.get("metadata");
     let name = metadata.and_then(|metadata| metadata.text_at("name").or_else(|| metadata.text_at("generateName")));
-    let mut search = Search { executor, owner: metadata, found: Vec::new() };
-    search.visit(object, None, None);
-    if search.found.is_empty() {
-        search.podless_agent(object, &kind, name);
+    let mut found = search::containers(object, executor);
+    if found.is_empty() {
+        found = without_pod(context, object, name.unwrap_or(&kind), executor);
     }
-    for workload in &mut search.found {
-        workload.object = name.map_or_else(|| kind.to_string(), |name| format!("{kind}/{name}"));
+    let started: Vec<Workload> = found.iter().flat_map(|workload| started_by(context, workload)).collect();
+    let holder = name.map_or_else(|| kind.to_string(), |name| format!("{kind}/{name}"));
+    for workload in &mut found {
+        workload.object.clone_from(&holder);
         workload.add_clue(ClueKind::Resource, kind.clone());
         name.into_iter().for_each(|name| workload.add_clue(ClueKind::Name, name.clone()));
+        // Monitoring vendors call their resources `Agent` too, which only the group shows.
+        let group = object.text_at("apiVersion").filter(|_| kind.as_str() == "Agent");
+        group.into_iter().for_each(|group| workload.add_clue(ClueKind::Name, group.clone()));
         if ONE_OFF_KINDS.contains(&kind.as_str()) {
             workload.mark_one_off();
         }
         // The containers of one pod are neighbours.
-        workload.networks.push(workload.object.clone());
+        workload.networks.push(holder.clone());
     }
-    search.found
+    found.extend(started.into_iter().map(|workload| Workload { object: holder.clone(), ..workload }));
+    found
 }
 
-struct Search<'a> {
-    executor: &'static str,
-    owner: Option<&'a Node>,
-    found: Vec<Workload>,
+fn describes(object: &Node, kind: &str) -> bool {
+    let group = object.str_at("apiVersion").unwrap_or_default();
+    DESCRIBING_KINDS.contains(&kind)
+        || kind.ends_with("Policy")
+        || DESCRIBING_GROUPS.iter().any(|part| group.contains(part))
 }
 
-impl<'a> Search<'a> {
-    /// `metadata` is the nearest one above, and `volumes` the nearest map that lists volumes.
-    fn visit(&mut self, node: &'a Node, metadata: Option<&'a Node>, volumes: Option<&'a Node>) {
-        let source = PodSource { executor: self.executor, metadata, owner: self.owner };
-        match &node.value {
-            Value::List(items, _) => items.iter().for_each(|item| self.visit(item, metadata, volumes)),
-            Value::Map(..) if is_pod_spec(node) => self.found.extend(pod_workloads(node, &source)),
-            Value::Map(entries, _) => {
-                let metadata = node.get("metadata").or_else(|| node.get("podMetadata")).or(metadata);
-                let volumes = node.get("volumes").map_or(volumes, |_| Some(node));
-                for entry in entries.iter().filter(|entry| !matches!(entry.key.as_str(), "metadata" | "status")) {
-                    let candidates = std::iter::once(&entry.value).chain(entry.value.items());
-                    let is_lone = LONE_CONTAINER_KEYS.contains(&entry.key.as_str());
-                    for container in candidates.filter(|candidate| is_lone && candidate.text_at("image").is_some()) {
-                        let name = node.text_at("name").unwrap_or(&entry.key);
-                        self.found.push(container_workload(container, name, volumes.unwrap_or(node), &source));
-                    }
-                    self.visit(&entry.value, metadata, volumes);
-                }
-            }
-            Value::Scalar { .. } | Value::Null(_) => {}
-        }
-    }
-
-    /// An agent resource lists `env` and mounts itself, and leaves the rest to its controller.
-    fn podless_agent(&mut self, object: &Node, kind: &Text, name: Option<&Text>) {
-        let is_agent = ["Agent", "Sandbox", "MCPServer", "Runner"].iter().any(|word| kind.as_str().contains(word));
-        let Some(holder) = object.get("spec").filter(|_| is_agent).and_then(first_with_settings) else { return };
-        let source = PodSource { executor: self.executor, metadata: self.owner, owner: self.owner };
-        let mut workload = container_workload(holder, name.unwrap_or(kind), holder, &source);
+/// A custom resource may list a pod's settings itself, and leave the rest to its controller.
+/// A patch may list them with no container.
+fn without_pod(context: &mut Context, object: &Node, name: &Text, executor: &'static str) -> Vec<Workload> {
+    let Some(spec) = object.get("spec") else { return Vec::new() };
+    let kind = object.str_at("kind").unwrap_or_default();
+    let is_agent = AGENT_KIND_WORDS.iter().any(|word| kind.contains(word));
+    if let Some(holder) = Some(spec).filter(|_| is_agent).and_then(first_with_settings) {
+        let metadata = object.get("metadata");
+        let mut workload = container_workload(holder, name, holder, &PodSource { executor, metadata, owner: metadata });
         workload.shape = Shape::Partial;
-        self.found.push(workload);
+        return vec![workload];
     }
-}
-
-fn is_pod_spec(node: &Node) -> bool {
-    let is_container = |item: &Node| item.get("name").or_else(|| item.get("image")).is_some();
-    node.items_at("containers").chain(node.items_at("initContainers")).any(is_container)
+    if !mentions_pod_setting(spec) {
+        return Vec::new();
+    }
+    values::section_workloads(context, spec, name, executor)
 }
 
 fn first_with_settings(node: &Node) -> Option<&Node> {
@@ -115,4 +101,21 @@ fn first_with_settings(node: &Node) -> Option<&Node> {
         return Some(node);
     }
     node.entries().iter().find_map(|entry| first_with_settings(&entry.value))
+}
+
+/// Most objects have none, and are passed over at the cost of this walk.
+fn mentions_pod_setting(node: &Node) -> bool {
+    let is_setting = |key: &str| {
+        matches!(key, "hostPath" | "hostNetwork" | "hostPID" | "hostIPC" | "privileged" | "apiVersion")
+            || key.ends_with("ecurityContext")
+    };
+    node.items().iter().any(mentions_pod_setting)
+        || node.entries().iter().any(|entry| is_setting(entry.key.as_str()) || mentions_pod_setting(&entry.value))
+}
+
+/// The containers that the script of a Tekton step or an Argo template starts.
+fn started_by(context: &mut Context, workload: &Workload) -> Vec<Workload> {
+    let scripts = workload.clues.iter().filter(|clue| clue.kind == ClueKind::Software);
+    let surroundings = Surroundings { folder: "/", variables: &[], fallback_name: &workload.name };
+    scripts.flat_map(|script| shell::workloads(context, &script.text, &surroundings)).collect()
 }

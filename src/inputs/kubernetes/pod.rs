@@ -1,11 +1,11 @@
 //! A pod spec: what it gives to each of its containers.
 
 use super::container;
-use crate::inputs::engine::{Key, Settings};
-use crate::model::{Confinement, Dialect, Egress, Hidden, Namespace, Pod, Setting, Text, Workload};
+use crate::inputs::engine::{Key, Settings, short_image_name};
+use crate::model::{Confinement, Dialect, Egress, Hidden, Namespace, Pod, Setting, Shape, Text, Workload};
 use crate::syntax::Node;
 
-const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
+pub(super) const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
 const NAMESPACES: [(&str, Namespace); 3] =
     [("hostNetwork", Namespace::Network), ("hostPID", Namespace::Pid), ("hostIPC", Namespace::Ipc)];
 const APPARMOR_ANNOTATION: &str = "container.apparmor.security.beta.kubernetes.io/";
@@ -23,7 +23,9 @@ pub struct PodSource<'a> {
 pub fn pod_workloads(spec: &Node, source: &PodSource) -> Vec<Workload> {
     let containers = CONTAINER_LISTS.iter().flat_map(|list| spec.items_at(list)).filter(|item| item.is_map());
     let workload = |container: &Node| {
-        let unnamed = Text::known("container", container.origin().clone());
+        let image = container.text_at("image");
+        let place = image.map_or(container.origin(), |image| &image.origin);
+        let unnamed = Text::known(image.and_then(short_image_name).unwrap_or("container"), place.clone());
         container_workload(container, &unnamed, spec, source)
     };
     let mut workloads: Vec<Workload> = containers.map(workload).collect();
@@ -31,6 +33,9 @@ pub fn pod_workloads(spec: &Node, source: &PodSource) -> Vec<Workload> {
     let unknown = lists.flat_map(Node::texts).filter(|text| !text.is_known());
     if let Some(first) = workloads.first_mut() {
         unknown.for_each(|text| first.add_gap(Hidden::Setting("further containers"), text));
+        if first.shape == Shape::Partial {
+            container::add_unmounted(first, spec);
+        }
     }
     workloads
 }
@@ -45,6 +50,10 @@ pub fn container_workload(container: &Node, fallback_name: &Text, spec: &Node, s
     apply_metadata(&mut workload, source);
     apply_spec(&mut workload, spec);
     container::apply(&mut workload, container, spec);
+    // Without an image it is a patch, or an operator's container in part.
+    if container.entry("image").is_none() {
+        workload.shape = Shape::Partial;
+    }
     workload
 }
 

@@ -1,0 +1,149 @@
+//! CircleCI: jobs, the executors and commands that they reuse, and inline orbs.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::pipeline::{Pipeline, apply_keys, hand_variables, short_or_long};
+use super::scope::verbatim;
+use super::{Scope, System};
+use crate::inputs::engine::Key;
+use crate::model::{ClueKind, Text, Unknown, Workload};
+use crate::syntax::placeholders::substitute_matches;
+use crate::syntax::{Entry, MAX_DEPTH, Node};
+
+const IMAGE_KEYS: [(&str, Key); 4] =
+    [("entrypoint", Key::Command), ("command", Key::Command), ("user", Key::User), ("environment", Key::Env)];
+
+/// A parameter, or the escape that a here-document needs.
+static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\\<<|<<[#^/]? *(pipeline\.)?(parameters\.)?([A-Za-z0-9_.-]+) *>>").expect("a valid pattern")
+});
+
+pub const SYSTEM: System = System {
+    kind: "CircleCI config",
+    executor: "circleci",
+    names: &[],
+    folders: &["/.circleci"],
+    marks: &[],
+    fits: |_| false,
+    read: |pipeline, scope, documents| documents.iter().for_each(|config| read(pipeline, scope, config)),
+};
+
+fn read(pipeline: &mut Pipeline, scope: &Scope, config: &Node) {
+    let orbs = config.get("orbs").map_or(&[][..], Node::entries);
+    for holder in std::iter::once(config).chain(orbs.iter().map(|orb| &orb.value)) {
+        let reader = Reader { config, holder };
+        for job in holder.get("jobs").map_or(&[][..], Node::entries) {
+            let calls = reader.calls_of(job.key.as_str());
+            let given: Vec<Option<&Node>> = if calls.is_empty() { vec![None] } else { calls };
+            given.into_iter().for_each(|given| reader.job(pipeline, scope.for_job(job.key.as_str()), job, given));
+        }
+    }
+}
+
+struct Reader<'a> {
+    config: &'a Node,
+    /// The config or the inline orb whose jobs are read.
+    holder: &'a Node,
+}
+
+impl<'a> Reader<'a> {
+    /// The arguments of each place where a workflow runs the job.
+    fn calls_of(&self, job: &str) -> Vec<Option<&'a Node>> {
+        let workflows = self.config.get("workflows").map_or(&[][..], Node::entries);
+        let calls = workflows.iter().flat_map(|workflow| workflow.value.items_at("jobs"));
+        calls.filter_map(|call| if call.as_str() == Some(job) { Some(None) } else { call.get(job).map(Some) }).collect()
+    }
+
+    /// An entry of `commands` or `executors`, perhaps of an inline orb.
+    fn definition(&self, section: &str, name: &str) -> Option<&'a Node> {
+        match name.split_once('/') {
+            Some((orb, name)) => self.config.at(&["orbs", orb, section, name]),
+            None => self.holder.at(&[section, name]),
+        }
+    }
+
+    /// A copy of `definition` with its parameters filled in.
+    fn instance(&self, scope: &Scope, definition: &Node, given: Option<&Node>) -> Option<Node> {
+        let mut instance = scope.copy(definition)?;
+        instance.change_texts(&mut |text| {
+            substitute_matches(text, &PARAMETER, |written, captures| {
+                let Some(name) = captures.get(3).map(|name| name.as_str()) else { return written.slice(1..3) };
+                if written.as_str()[2..].starts_with(['#', '^', '/']) {
+                    return written.slice(0..0);
+                }
+                let value = match captures.get(1) {
+                    Some(_) => self.config.at(&["parameters", name, "default"]),
+                    None => given
+                        .and_then(|given| given.get(name))
+                        .or_else(|| definition.at(&["parameters", name, "default"])),
+                };
+                let value = value.and_then(|value| scope.copy(value)?.text().cloned());
+                value.unwrap_or_else(|| Text::unknown(written.as_str(), Unknown::Computed, written.origin.clone()))
+            })
+        });
+        Some(instance)
+    }
+
+    fn job(&self, pipeline: &mut Pipeline, mut scope: Scope, entry: &Entry, given: Option<&Node>) {
+        let Some(job) = self.instance(&scope, &entry.value, given) else { return };
+        let executor = job.get("executor").and_then(|reference| {
+            let definition = self.definition("executors", short_or_long(reference, "name")?.as_str())?;
+            self.instance(&scope, definition, Some(reference))
+        });
+        for level in executor.iter().chain([&job]) {
+            scope.set_all(level.get("environment"), &verbatim);
+        }
+        let images = job.get("docker").or_else(|| executor.as_ref()?.get("docker")).map_or(&[][..], Node::items);
+        let containers = images.iter().enumerate().filter_map(|(position, definition)| {
+            let image = definition.text_at("image")?;
+            let mut workload = match position {
+                0 => pipeline.job_container(&scope, &entry.key, Some(image)),
+                _ => pipeline.service(definition.text_at("name"), image),
+            };
+            apply_keys(&scope, &mut workload, definition, &IMAGE_KEYS);
+            Some(workload)
+        });
+        let mut containers: Vec<Workload> = containers.collect();
+        self.steps(pipeline, &scope, &job, containers.first_mut(), 0);
+        pipeline.add(&scope, containers);
+    }
+
+    fn steps(
+        &self,
+        pipeline: &mut Pipeline,
+        scope: &Scope,
+        holder: &Node,
+        mut container: Option<&mut Workload>,
+        depth: usize,
+    ) {
+        if depth > MAX_DEPTH {
+            scope.spend(usize::MAX);
+        }
+        for step in holder.items_at("steps").take_while(|_| !scope.is_spent()) {
+            let long = step.entries().first().map(|entry| (&entry.key, Some(&entry.value)));
+            let Some((name, given)) = long.or_else(|| Some((step.text()?, None))) else { continue };
+            match (name.as_str(), given) {
+                ("run" | "deploy", Some(run)) => run_step(pipeline, scope.nested(), run, container.as_deref_mut()),
+                _ => {
+                    let command = self.definition("commands", name.as_str());
+                    let called = command.and_then(|command| self.instance(scope, command, given));
+                    container.iter_mut().for_each(|container| container.add_clue(ClueKind::Software, name.clone()));
+                    // `when`, `unless` and commands of orbs are given steps of their own.
+                    for holder in called.iter().chain(given) {
+                        self.steps(pipeline, scope, holder, container.as_deref_mut(), depth + 1);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn run_step(pipeline: &mut Pipeline, mut scope: Scope, run: &Node, mut container: Option<&mut Workload>) {
+    let Some(script) = short_or_long(run, "command") else { return };
+    scope.set_all(run.get("environment"), &verbatim);
+    run.text_at("working_directory").into_iter().for_each(|folder| scope.work_in(folder));
+    container.iter_mut().for_each(|container| hand_variables(container, &scope));
+    pipeline.run_in(run.str_at("shell").unwrap_or("bash"), &scope, script, container);
+}

@@ -1,0 +1,148 @@
+//! GitHub Actions workflows and actions, and those of Gitea and Forgejo, which share their syntax.
+
+mod expression;
+mod inputs;
+mod steps;
+
+use self::expression::Expressions;
+use self::steps::Steps;
+use super::pipeline::{Pipeline, apply_keys, short_or_long};
+use super::{Scope, System};
+use crate::inputs::dockerfile::{Build, Builder, Recipe};
+use crate::inputs::engine::Key;
+use crate::model::{Hidden, Text, Workload, path};
+use crate::syntax::variables::Budget;
+use crate::syntax::{Entry, Node};
+
+/// GitHub's own limit on the jobs of a matrix.
+const MAX_READINGS: usize = 256;
+const CONTAINER_KEYS: [(&str, Key); 3] = [("env", Key::Env), ("volumes", Key::Volume), ("ports", Key::Publish)];
+
+pub const WORKFLOW: System = System {
+    kind: "workflow",
+    executor: "github-actions",
+    names: &[],
+    folders: &["/.github/workflows", "/.gitea/workflows", "/.forgejo/workflows"],
+    marks: &[&["runs-on"], &["jobs"]],
+    fits: |document| jobs(document).iter().any(|job| job.value.get("runs-on").is_some()),
+    read: |pipeline, scope, documents| documents.iter().for_each(|document| workflow(pipeline, scope, document)),
+};
+
+pub const ACTION: System = System {
+    kind: "action",
+    executor: "github-actions",
+    names: &[],
+    folders: &[],
+    marks: &[&["using"], &["runs:", "runs\":"]],
+    fits: |document| document.at(&["runs", "using"]).is_some(),
+    read: |pipeline, scope, documents| documents.iter().for_each(|document| action(pipeline, scope, document)),
+};
+
+fn jobs(workflow: &Node) -> &[Entry] {
+    workflow.get("jobs").map_or(&[], Node::entries)
+}
+
+/// Reads once for each value that an expression can take, unless no container turns up.
+fn each_reading(
+    pipeline: &mut Pipeline,
+    scope: &Scope,
+    (inputs, matrix): (&[&Node], Option<&Node>),
+    read: impl Fn(&mut Pipeline, &Expressions),
+) {
+    let before = pipeline.count();
+    for choice in 0..MAX_READINGS {
+        let expressions = Expressions::new(inputs, matrix, choice);
+        read(pipeline, &expressions);
+        if pipeline.count() == before || !expressions.has_further_values() || scope.is_spent() {
+            return;
+        }
+    }
+    if let Some(place) = matrix.or(inputs.first().copied()) {
+        let message = format!("Values past the limit of {MAX_READINGS} for one expression were not tried");
+        pipeline.context.unresolved(place.origin().clone(), message);
+    }
+}
+
+fn workflow(pipeline: &mut Pipeline, scope: &Scope, workflow: &Node) {
+    let declared = ["workflow_call", "workflow_dispatch"].map(|event| workflow.at(&["on", event, "inputs"]));
+    let inputs: Vec<&Node> = declared.into_iter().flatten().collect();
+    for entry in jobs(workflow) {
+        each_reading(pipeline, scope, (&inputs, entry.value.at(&["strategy", "matrix"])), |pipeline, expressions| {
+            job(pipeline, scope.for_job(entry.key.as_str()), expressions, workflow, entry);
+        });
+    }
+}
+
+fn job(pipeline: &mut Pipeline, mut scope: Scope, expressions: &Expressions, workflow: &Node, entry: &Entry) {
+    let job = &entry.value;
+    scope.only_if(job.text_at("if"));
+    for level in [workflow, job] {
+        scope.set_all(level.get("env"), &|scope, value| expressions.text(scope, value));
+    }
+    let default = |key| [job, workflow].into_iter().find_map(|level| level.at(&["defaults", "run", key])?.text());
+    if let Some(folder) = default("working-directory") {
+        scope.work_in(&expressions.text(&scope, folder));
+    }
+    for service in job.get("services").map_or(&[][..], Node::entries) {
+        let definition = expressions.node(&scope, &service.value);
+        let Some(image) = image_of(&definition) else { continue };
+        let mut workload = pipeline.service(Some(&service.key), image);
+        configure(pipeline, &scope, &mut workload, &definition);
+        pipeline.add(&scope, [workload]);
+    }
+    let definition = job.get("container").map(|container| expressions.node(&scope, container));
+    let mut container = definition.as_ref().and_then(|definition| {
+        let mut workload = pipeline.job_container(&scope, &entry.key, Some(image_of(definition)?));
+        configure(pipeline, &scope, &mut workload, definition);
+        Some(workload)
+    });
+    // A reusable workflow takes inputs as a step does.
+    if let Some(used) = job.text_at("uses") {
+        inputs::follow(pipeline, &scope, used, &steps::inputs_of(&scope, expressions, job));
+    }
+    let runs_on_windows = job.str_at("runs-on").is_some_and(|runner| runner.starts_with("windows"));
+    let shell = default("shell").map_or(if runs_on_windows { "pwsh" } else { "bash" }, Text::as_str);
+    Steps { pipeline, expressions, container: container.as_mut(), shell }.follow(&scope, job);
+    pipeline.add(&scope, container);
+}
+
+/// An empty image turns the container off.
+fn image_of(definition: &Node) -> Option<&Text> {
+    short_or_long(definition, "image").filter(|image| !image.is_empty())
+}
+
+fn configure(pipeline: &mut Pipeline, scope: &Scope, workload: &mut Workload, definition: &Node) {
+    apply_keys(scope, workload, definition, &CONTAINER_KEYS);
+    if let Some(options) = definition.text_at("options") {
+        pipeline.apply_options(scope, workload, options);
+    }
+    if let Some(whole) = definition.unknown().filter(|text| text.as_str().to_ascii_lowercase().contains("fromjson")) {
+        workload.add_gap(Hidden::Options, whole);
+    }
+}
+
+fn action(pipeline: &mut Pipeline, scope: &Scope, action: &Node) {
+    let Some(runs) = action.get("runs") else { return };
+    let inputs: Vec<&Node> = action.get("inputs").into_iter().collect();
+    each_reading(pipeline, scope, (&inputs, None), |pipeline, expressions| {
+        let scope = scope.nested();
+        Steps { pipeline, expressions, container: None, shell: "bash" }.follow(&scope, runs);
+        if let Some(image) = runs.text_at("image") {
+            let workload = docker_action(pipeline, &scope, action, image, &expressions.node(&scope, runs));
+            pipeline.add(&scope, [workload]);
+        }
+    });
+}
+
+fn docker_action(pipeline: &mut Pipeline, scope: &Scope, action: &Node, image: &Text, runs: &Node) -> Workload {
+    let unnamed = Text::known("action", image.origin.clone());
+    let pulled = image.strip_prefix("docker://");
+    let mut workload = pipeline.job_container(scope, action.text_at("name").unwrap_or(&unnamed), pulled.as_ref());
+    if pulled.is_none() {
+        let recipe = Recipe::File(image, path::parent(pipeline.context.unit));
+        let build = Build { recipe, target: None, arguments: None };
+        Builder::default().join(pipeline.context, &mut workload, &build, &Budget::default());
+    }
+    apply_keys(scope, &mut workload, runs, &[("entrypoint", Key::Command), ("args", Key::Command), ("env", Key::Env)]);
+    workload
+}

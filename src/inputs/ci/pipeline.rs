@@ -1,0 +1,195 @@
+//! Collects the containers of one pipeline: those that it declares, and those that its scripts start.
+
+use std::collections::HashMap;
+
+use super::merge::Launches;
+use super::scope::{MAX_EXPANSION_BYTES, Scope};
+use crate::inputs::engine::{self, Key, Settings, Word};
+use crate::inputs::shell::{self, Surroundings};
+use crate::inputs::{Context, mcp};
+use crate::model::{ClueKind, Dialect, EnvValue, EnvVar, Origin, Shape, Span, Text, Workload, path};
+use crate::repo::Source;
+use crate::syntax::Node;
+
+pub struct Pipeline<'a, 'c> {
+    pub context: &'a mut Context<'c>,
+    executor: &'static str,
+    launches: Launches,
+}
+
+impl<'a, 'c> Pipeline<'a, 'c> {
+    pub fn new(context: &'a mut Context<'c>, executor: &'static str) -> Self {
+        Self { context, executor, launches: Launches::default() }
+    }
+
+    /// The container in which a job or step runs, with the variables of `scope`.
+    pub fn job_container(&self, scope: &Scope, name: &Text, image: Option<&Text>) -> Workload {
+        let mut workload = self.container(name, image);
+        workload.shape = Shape::OneOff;
+        hand_variables(&mut workload, scope);
+        workload
+    }
+
+    /// A container with nothing handed to it yet.
+    pub fn container(&self, name: &Text, image: Option<&Text>) -> Workload {
+        let mut workload = Workload::new(name.as_str(), self.executor, Dialect::Other, name.origin.clone());
+        workload.image = image.cloned();
+        workload
+    }
+
+    /// A container that runs beside a job, named by its alias or else by its image.
+    pub fn service(&self, alias: Option<&Text>, image: &Text) -> Workload {
+        let short = engine::short_image_name(image).unwrap_or("service");
+        let mut workload = self.container(alias.unwrap_or(&Text::known(short, image.origin.clone())), Some(image));
+        workload.shape = Shape::OneOff;
+        workload.hostnames.push(short.to_owned());
+        workload
+    }
+
+    /// Applies flags of `docker run` that are given in one string.
+    pub fn apply_options(&mut self, scope: &Scope, workload: &mut Workload, options: &Text) {
+        workload.dialect = Dialect::DockerCli;
+        engine::apply_flags(self.context, workload, &engine::split_words(options), &scope.folder);
+    }
+
+    /// Follows a shell script. `container` is the one that it runs in, if any.
+    pub fn run(&mut self, scope: &Scope, script: &Text, container: Option<&mut Workload>) {
+        if let Some(container) = container {
+            container.add_clue(ClueKind::Software, script.clone());
+        }
+        self.follow(scope, script, |context, surroundings| {
+            let mut workloads = shell::workloads(context, script, surroundings);
+            workloads.extend(mcp::embedded_workloads(context, script, surroundings));
+            workloads
+        });
+    }
+
+    /// Follows a script in the shell that a step names.
+    pub fn run_in(&mut self, shell: &str, scope: &Scope, script: &Text, container: Option<&mut Workload>) {
+        let program = path::file_name(shell.split_whitespace().next().unwrap_or_default());
+        if !["python", "node", "ruby", "perl"].iter().any(|language| program.starts_with(language)) {
+            self.run(scope, script, container);
+        }
+    }
+
+    /// Follows commands that run one after the other in one shell.
+    pub fn run_lines<'t>(
+        &mut self,
+        scope: &Scope,
+        lines: impl IntoIterator<Item = &'t Text>,
+        container: Option<&mut Workload>,
+    ) {
+        let mut lines = lines.into_iter();
+        let Some(mut script) = lines.next().cloned() else { return };
+        for line in lines {
+            script.push_str("\n");
+            script.push(line);
+        }
+        self.run(scope, &script, container);
+    }
+
+    /// Follows one command that no shell parses.
+    pub fn run_argv(&mut self, scope: &Scope, words: &[Word]) {
+        let Some(program) = words.first() else { return };
+        self.follow(scope, program.text(), |context, surroundings| shell::argv_workloads(context, words, surroundings));
+    }
+
+    /// Adds what `read` finds in `text`, which it reads in the surroundings of `scope`.
+    pub fn follow(
+        &mut self,
+        scope: &Scope,
+        text: &Text,
+        read: impl FnOnce(&mut Context, &Surroundings) -> Vec<Workload>,
+    ) {
+        if !scope.spend(text.len()) {
+            return;
+        }
+        let variables = scope.variables_for(text);
+        let fallback_name = if scope.job.is_empty() { path::file_name(self.context.unit) } else { &scope.job };
+        let workloads =
+            read(self.context, &Surroundings { folder: &scope.folder, variables: &variables, fallback_name });
+        let mut repeats: HashMap<Span, usize> = HashMap::new();
+        for mut workload in workloads {
+            mcp::supply_variables(&mut workload, &scope.variables);
+            let repeat = repeats.entry(workload.origin.span).or_default();
+            self.record(scope, workload, *repeat);
+            *repeat += 1;
+        }
+    }
+
+    /// Adds containers that the system itself starts. Those of one job share a network.
+    pub fn add(&mut self, scope: &Scope, workloads: impl IntoIterator<Item = Workload>) {
+        for mut workload in workloads {
+            workload.networks.push(format!("job {}", scope.job));
+            self.record(scope, workload, 0);
+        }
+    }
+
+    /// How many containers were added so far, repeats included.
+    pub fn count(&self) -> usize {
+        self.launches.count()
+    }
+
+    pub fn finish(self, scope: &Scope, source: &Source) {
+        if scope.is_spent() {
+            let cause =
+                format!("its variables and templates expand past the limit of {} MiB", MAX_EXPANSION_BYTES >> 20);
+            self.context.unreadable(source.span(0..0), cause);
+        }
+        self.launches.into_distinct().into_iter().for_each(|workload| self.context.add(workload));
+    }
+
+    fn record(&mut self, scope: &Scope, mut workload: Workload, repeat: usize) {
+        // A manifest that a script applies has an object of its own.
+        if workload.object.is_empty() {
+            workload.object.clone_from(&scope.job);
+        }
+        scope.conditions.iter().for_each(|condition| workload.origin.add_condition(condition));
+        self.launches.insert(workload, repeat);
+    }
+}
+
+/// Puts the variables of `scope` into a container's environment, each place once.
+pub fn hand_variables(workload: &mut Workload, scope: &Scope) {
+    if !scope.spend(workload.environment.len() * scope.variables.len()) {
+        return;
+    }
+    for (name, value) in &scope.variables {
+        let is_same =
+            |held: &EnvVar| held.name == *name && held.text().is_some_and(|held| held.as_str() == value.as_str());
+        if !workload.environment.iter().any(is_same) {
+            let origin = value.origin.clone();
+            workload.environment.push(EnvVar { name: name.clone(), value: EnvValue::Text(value.clone()), origin });
+        }
+    }
+}
+
+/// Applies the entries of `options` that a system's table names.
+pub fn apply_keys(scope: &Scope, workload: &mut Workload, options: &Node, keys: &[(&str, Key)]) {
+    let mut settings = Settings { workload, folder: &scope.folder };
+    for (name, key) in keys {
+        for entry in options.each(name) {
+            match entry.text() {
+                Some(value) => settings.apply(*key, &value),
+                None => settings.apply_node(*key, &entry.value),
+            }
+        }
+    }
+}
+
+/// The words of a command given as a list.
+pub fn words_of<'t>(texts: impl IntoIterator<Item = &'t Text>) -> Vec<Word> {
+    texts.into_iter().cloned().map(Word::from).collect()
+}
+
+/// A scalar as it stands, or the one under `key` where the long form is used.
+pub fn short_or_long<'n>(node: &'n Node, key: &str) -> Option<&'n Text> {
+    node.text().or_else(|| node.text_at(key))
+}
+
+/// A name for a step that may have none of its own.
+pub fn step_name(step: &Node, keys: &[&str], fallback: &str) -> Text {
+    let origin: &Origin = step.entries().first().map_or(step.origin(), |entry| &entry.key.origin);
+    let named = keys.iter().find_map(|key| step.text_at(key)).cloned();
+    named.unwrap_or_else(|| Text::known(fallback, origin.clone()))
+}

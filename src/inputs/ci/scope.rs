@@ -1,0 +1,186 @@
+//! What a step inherits: its job, working folder, variables and conditions.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::model::{Condition, Origin, Text, Unknown, path};
+use crate::syntax::Node;
+use crate::syntax::placeholders::substitute_matches;
+
+/// What variables, templates and reused steps may expand to in one pipeline.
+pub const MAX_EXPANSION_BYTES: usize = 64 << 20;
+/// What a copy costs besides its text.
+const OVERHEAD_BYTES: usize = 64;
+
+/// Variables in which CI systems name the checkout.
+const CHECKOUT_VARIABLES: [&str; 13] = [
+    "GITHUB_WORKSPACE",
+    "CI_PROJECT_DIR",
+    "CIRCLE_WORKING_DIRECTORY",
+    "Build.SourcesDirectory",
+    "Build.Repository.LocalPath",
+    "System.DefaultWorkingDirectory",
+    "BUILD_SOURCESDIRECTORY",
+    "BITBUCKET_CLONE_DIR",
+    "BUILDKITE_BUILD_CHECKOUT_PATH",
+    "DRONE_WORKSPACE",
+    "CI_WORKSPACE",
+    "TRAVIS_BUILD_DIR",
+    "WORKSPACE",
+];
+
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\$\$|\$([A-Za-z_][A-Za-z0-9_]*)|\$\{([A-Za-z_][A-Za-z0-9_]*)\}").expect("a valid pattern")
+});
+
+#[derive(Clone)]
+pub struct Scope {
+    pub job: String,
+    /// The repository path of the working folder.
+    pub folder: String,
+    checkout: String,
+    pub variables: Vec<(String, Text)>,
+    pub conditions: Vec<Condition>,
+    /// Shared by every scope of a pipeline.
+    bytes_left: Rc<Cell<usize>>,
+}
+
+impl Scope {
+    pub fn new(checkout: &str) -> Self {
+        Self {
+            job: String::new(),
+            folder: checkout.to_owned(),
+            checkout: checkout.to_owned(),
+            variables: Vec::new(),
+            conditions: Vec::new(),
+            bytes_left: Rc::new(Cell::new(MAX_EXPANSION_BYTES)),
+        }
+    }
+
+    /// A copy to which a job or step adds its own settings.
+    pub fn nested(&self) -> Self {
+        let size: usize = self.variables.iter().map(|(_, value)| value.len() + OVERHEAD_BYTES).sum();
+        if self.is_spent() || !self.spend(size + OVERHEAD_BYTES) {
+            return Self { bytes_left: Rc::clone(&self.bytes_left), ..Self::new(&self.checkout) };
+        }
+        self.clone()
+    }
+
+    pub fn for_job(&self, job: &str) -> Self {
+        Self { job: job.to_owned(), ..self.nested() }
+    }
+
+    /// False once the pipeline has expanded past its limit.
+    pub fn spend(&self, bytes: usize) -> bool {
+        self.bytes_left.set(self.bytes_left.get().saturating_sub(bytes));
+        !self.is_spent()
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.bytes_left.get() == 0
+    }
+
+    /// A copy of `node`, if the limit leaves room for one.
+    pub fn copy(&self, node: &Node) -> Option<Node> {
+        (!self.is_spent() && self.spend(node.size())).then(|| node.clone())
+    }
+
+    pub fn variable(&self, name: &str, reference: &Origin) -> Option<Text> {
+        if !self.spend(self.variables.len()) {
+            return None;
+        }
+        match self.variables.iter().find(|(known, _)| known == name) {
+            Some((_, value)) => self.spend(value.len()).then(|| value.clone()),
+            None => CHECKOUT_VARIABLES.contains(&name).then(|| self.workspace(reference)),
+        }
+    }
+
+    pub fn set(&mut self, name: &str, value: Text) {
+        if self.spend(self.variables.len()) {
+            self.variables.retain(|(known, _)| known != name);
+            self.variables.push((name.to_owned(), value));
+        }
+    }
+
+    /// Sets variables from a map, or from a list of maps, `NAME=value` strings or `name` and `value` pairs.
+    /// Each value passes through `resolve`, which sees those before it.
+    pub fn set_all(&mut self, variables: Option<&Node>, resolve: &dyn Fn(&Self, &Text) -> Text) {
+        let Some(variables) = variables else { return };
+        for entry in variables.entries() {
+            if let Some(value) = entry.text().or_else(|| entry.value.entry("value")?.text()) {
+                self.set(entry.key.as_str(), resolve(self, &value));
+            }
+        }
+        for item in variables.items() {
+            let pair = item.text_at("name").cloned().zip(item.entry("value").and_then(|value| value.text()));
+            match pair.or_else(|| item.text()?.split_once('=')) {
+                Some((name, value)) => self.set(name.as_str(), resolve(self, &value)),
+                None if item.get("group").or_else(|| item.get("template")).is_some() => {}
+                None => self.set_all(Some(item), resolve),
+            }
+        }
+    }
+
+    /// Replaces `$NAME` and `${NAME}`, as a CI server does before any shell sees the text.
+    pub fn expand(&self, text: &Text) -> Text {
+        if !text.as_str().contains('$') {
+            return text.clone();
+        }
+        substitute_matches(text, &VARIABLE, |written, captures| {
+            let name = captures.get(1).or_else(|| captures.get(2)).map(|name| name.as_str());
+            match name {
+                None => Text::known("$", written.origin),
+                Some("HOME") => Text::known("~", written.origin),
+                Some("PWD") => Text::known(".", written.origin),
+                Some(name) => self.variable(name, &written.origin).unwrap_or_else(|| from_environment(&written)),
+            }
+        })
+    }
+
+    pub fn expanded(&self, node: &Node) -> Node {
+        let mut node = node.clone();
+        node.change_texts(&mut |text| self.expand(text));
+        node
+    }
+
+    /// The checkout, as a path from the working folder.
+    pub fn workspace(&self, reference: &Origin) -> Text {
+        let below = self.folder.strip_prefix(&self.checkout).unwrap_or_default();
+        let climb = vec![".."; below.split('/').filter(|name| !name.is_empty()).count()].join("/");
+        Text::known(if climb.is_empty() { "." } else { &climb }, reference.clone())
+    }
+
+    /// The variables that `script` starts with: those that are set, and the system's own that it names.
+    pub fn variables_for(&self, script: &Text) -> Vec<(String, Text)> {
+        let named = CHECKOUT_VARIABLES.iter().filter(|name| script.as_str().contains(**name));
+        let predefined = named.map(|name| ((*name).to_owned(), self.workspace(&script.origin)));
+        predefined.chain(self.nested().variables).collect()
+    }
+
+    /// Moves to a folder given from the checkout, if it is known to lie inside.
+    pub fn work_in(&mut self, folder: &Text) {
+        let joined = folder.value().map(|folder| path::join(&self.checkout, folder));
+        let is_inside = |joined: &String| !joined.starts_with(['/', '~']) && !joined.starts_with("..");
+        self.folder = joined.filter(is_inside).unwrap_or_else(|| self.checkout.clone());
+    }
+
+    pub fn only_if(&mut self, condition: Option<&Text>) {
+        let Some(condition) = condition else { return };
+        let bare = condition.as_str().trim().trim_start_matches("${{").trim_end_matches("}}");
+        let text = format!("`{}` holds", bare.split_whitespace().collect::<Vec<_>>().join(" "));
+        self.conditions.push(Condition { span: condition.origin.span, text });
+    }
+}
+
+/// A reference to something that only the CI server holds.
+pub fn from_environment(written: &Text) -> Text {
+    Text::unknown(written.as_str(), Unknown::Environment, written.origin.clone())
+}
+
+/// For [`Scope::set_all`], where a system takes values as they are written.
+pub fn verbatim(_: &Scope, value: &Text) -> Text {
+    value.clone()
+}

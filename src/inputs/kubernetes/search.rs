@@ -1,0 +1,100 @@
+//! Finds the containers in an object, wherever its kind keeps them.
+
+use std::borrow::Cow;
+
+use super::{PodSource, container_workload, pod_workloads};
+use crate::model::{ClueKind, Workload};
+use crate::syntax::{Node, Value, yaml};
+
+/// Keys under which Argo Workflows and Tekton keep containers, beside no `containers` list.
+const LONE_CONTAINER_KEYS: [&str; 5] = ["container", "script", "steps", "sidecars", "stepTemplate"];
+/// Settings of a pod that such resources also take at a level above its containers.
+const INHERITED_KEYS: [&str; 8] = [
+    "volumes",
+    "hostNetwork",
+    "hostPID",
+    "hostIPC",
+    "securityContext",
+    "runtimeClassName",
+    "serviceAccountName",
+    "automountServiceAccountToken",
+];
+
+pub fn containers(object: &Node, executor: &'static str) -> Vec<Workload> {
+    let mut search = Search { executor, owner: object.get("metadata"), levels: Vec::new(), found: Vec::new() };
+    search.visit(object, None);
+    search.found
+}
+
+struct Search<'a> {
+    executor: &'static str,
+    owner: Option<&'a Node>,
+    /// The maps above that hold settings of a pod.
+    levels: Vec<&'a Node>,
+    found: Vec<Workload>,
+}
+
+impl<'a> Search<'a> {
+    /// `metadata` is the nearest one above.
+    fn visit(&mut self, node: &'a Node, metadata: Option<&'a Node>) {
+        node.items().iter().for_each(|item| self.visit(item, metadata));
+        if !node.is_map() {
+            return;
+        }
+        let metadata = node.get("metadata").or_else(|| node.get("podMetadata")).or(metadata);
+        let source = PodSource { executor: self.executor, metadata, owner: self.owner };
+        self.lone_containers(node, &source);
+        if let Some(patch) = node.text_at("podSpecPatch").and_then(|patch| yaml::parse(patch).documents.pop()) {
+            self.found.extend(pod_workloads(&patch, &source));
+        }
+        if is_pod_spec(node) {
+            let workloads = pod_workloads(&self.with_inherited(node), &source);
+            return self.found.extend(workloads);
+        }
+        let depth = self.levels.len();
+        self.levels.extend(INHERITED_KEYS.iter().any(|key| node.get(key).is_some()).then_some(node));
+        for entry in node.entries().iter().filter(|entry| !matches!(entry.key.as_str(), "metadata" | "status")) {
+            self.visit(&entry.value, metadata);
+        }
+        self.levels.truncate(depth);
+    }
+
+    fn lone_containers(&mut self, node: &Node, source: &PodSource) {
+        for entry in node.entries().iter().filter(|entry| LONE_CONTAINER_KEYS.contains(&entry.key.as_str())) {
+            let is_container = |item: &&Node| {
+                item.text_at("image").or_else(|| item.at(&["securityContext", "privileged"])?.text()).is_some()
+            };
+            let spec = self.with_inherited(node);
+            let mut found = Vec::new();
+            for container in std::iter::once(&entry.value).chain(entry.value.items()).filter(is_container) {
+                let mut workload =
+                    container_workload(container, node.text_at("name").unwrap_or(&entry.key), &spec, source);
+                let script = container.text_at("script").or_else(|| container.text_at("source"));
+                script.into_iter().for_each(|script| workload.add_clue(ClueKind::Software, script.clone()));
+                found.push(workload);
+            }
+            self.found.append(&mut found);
+        }
+    }
+
+    /// `spec` with the settings that it lacks, and all further volumes, from the levels above.
+    fn with_inherited<'n>(&self, spec: &'n Node) -> Cow<'n, Node> {
+        if self.levels.is_empty() {
+            return Cow::Borrowed(spec);
+        }
+        let mut entries = spec.entries().to_vec();
+        for entry in self.levels.iter().rev().flat_map(|level| level.entries()) {
+            let key = entry.key.as_str();
+            if INHERITED_KEYS.contains(&key) && (key == "volumes" || entries.iter().all(|own| own.key.as_str() != key))
+            {
+                entries.push(entry.clone());
+            }
+        }
+        Cow::Owned(Value::Map(entries, spec.origin().clone()).into())
+    }
+}
+
+fn is_pod_spec(node: &Node) -> bool {
+    let is_container = |item: &Node| item.get("name").or_else(|| item.get("image")).is_some();
+    super::pod::CONTAINER_LISTS.iter().flat_map(|list| node.items_at(list)).any(is_container)
+}

@@ -1,0 +1,6 @@
+//! CI systems.
+
+mod github;
+mod gitlab;
+mod jenkins;
+mod others;
