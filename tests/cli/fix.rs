@@ -1,1 +1,283 @@
+use proptest::prelude::*;
 
+use crate::support::{Project, seeded};
+
+const ALL: [&str; 3] = ["scan", "--fix", "--unsafe-fixes"];
+
+/// The file after all fixes. A second run must leave it alone.
+#[track_caller]
+fn fixed(name: &str, text: &str) -> String {
+    let project = Project::new(&[(name, text)]);
+    let run = project.run(&ALL);
+    assert!(run.code < 2, "{}", run.stderr);
+    let once = project.read(name);
+    project.run(&ALL);
+    assert_eq!(project.read(name), once);
+    once
+}
+
+#[test]
+fn compose_keeps_comments_and_indentation() {
+    let before = "\
+services:
+    sandbox: # the agent
+        image: a
+        privileged: true # for now
+        volumes:
+        - data:/data
+        # the engine
+        - /var/run/docker.sock:/var/run/docker.sock
+        security_opt: [seccomp=unconfined, label=level:s0]
+
+    # the database
+    db: {image: postgres, pid: host}
+volumes: {data: {}}
+";
+    let after = "\
+services:
+    sandbox: # the agent
+        image: a
+        privileged: false # for now
+        volumes:
+        - data:/data
+        # the engine
+        security_opt: [label=level:s0, \"no-new-privileges:true\"]
+        read_only: true
+        cap_drop: [ALL]
+        user: \"1000:1000\"
+        mem_limit: 4g
+        cpus: 2
+        pids_limit: 1024
+
+    # the database
+    db: {image: postgres, read_only: true}
+volumes: {data: {}}
+";
+    assert_eq!(fixed("compose.yaml", before), after);
+}
+
+#[test]
+fn without_unsafe_fixes_behaviour_stays() {
+    let project = Project::new(&[(
+        "compose.yaml",
+        "services:\n  sandbox:\n    image: a\n    user: app\n    volumes: [/var/run/docker.sock:/s]\n  agent:\n    image: a\n    command: sudo make\n",
+    )]);
+    let run = project.run(&["scan", "--fix"]);
+    assert_eq!(run.code, 1);
+    assert!(run.stderr.contains("--unsafe-fixes"), "{}", run.stderr);
+    assert_eq!(
+        project.read("compose.yaml"),
+        "services:\n  sandbox:\n    image: a\n    user: app\n    volumes: [/var/run/docker.sock:/s]\n    cap_drop: [ALL]\n    \
+         security_opt: [\"no-new-privileges:true\"]\n  agent:\n    image: a\n    command: sudo make\n"
+    );
+}
+
+#[test]
+fn compose_limits_go_beside_those_under_deploy() {
+    let after = fixed("compose.yaml", "services:\n  sandbox:\n    image: a\n    deploy:\n      resources:\n        limits:\n          cpus: \"1\"\n");
+    assert!(after.contains("          cpus: \"1\"\n          memory: 4g\n          pids: 1024\n"), "{after}");
+}
+
+#[test]
+fn a_long_mount_goes_whole_and_an_ordinary_bind_stays() {
+    let before = "services:\n  web:\n    image: a\n    read_only: true\n    volumes:\n      - type: bind\n        source: /etc\n        target: /e\n      - /srv/media:/m\n";
+    assert_eq!(fixed("compose.yaml", before), "services:\n  web:\n    image: a\n    read_only: true\n    volumes:\n      - /srv/media:/m\n");
+}
+
+#[test]
+fn a_shared_anchor_is_declined_with_the_reason() {
+    let text = "x-base: &base\n  image: a\n  read_only: true\n  privileged: true\nservices:\n  a: {<<: *base}\n  b: *base\n";
+    let project = Project::new(&[("compose.yaml", text)]);
+    let run = project.run(&ALL);
+    assert!(run.stderr.contains("anchor"), "{}", run.stderr);
+    assert_eq!((run.code, project.read("compose.yaml").as_str()), (1, text));
+}
+
+#[test]
+fn a_service_that_merges_an_anchor_gets_keys_of_its_own() {
+    let before = "x-base: &base\n  image: a\nservices:\n  a:\n    <<: *base\n";
+    assert_eq!(fixed("compose.yaml", before), format!("{before}    read_only: true\n"));
+}
+
+#[test]
+fn kubernetes_loses_a_volume_with_its_mounts() {
+    let before = "\
+apiVersion: v1
+kind: Pod
+metadata: {name: p}
+spec:
+  hostPID: true
+  containers:
+    - name: sandbox
+      image: a
+      securityContext:
+        privileged: true
+      volumeMounts:
+        - name: engine
+          mountPath: /s
+  volumes:
+    - name: engine
+      hostPath:
+        path: /var/run/docker.sock
+    - name: scratch
+      emptyDir: {}
+";
+    let after = "\
+apiVersion: v1
+kind: Pod
+metadata: {name: p}
+spec:
+  hostPID: false
+  containers:
+    - name: sandbox
+      image: a
+      securityContext:
+        privileged: false
+        readOnlyRootFilesystem: true
+        capabilities:
+          drop: [ALL]
+        runAsUser: 1000
+        runAsNonRoot: true
+        allowPrivilegeEscalation: false
+      resources:
+        limits:
+          memory: 4Gi
+          cpu: \"2\"
+  volumes:
+    - name: scratch
+      emptyDir: {}
+  automountServiceAccountToken: false
+";
+    assert_eq!(fixed("pod.yaml", before), after);
+}
+
+#[test]
+fn a_dev_container_stays_valid_jsonc() {
+    let before = "{\n\t\"name\": \"sandbox\",\n\t\"runArgs\": [\"--network\", \"host\", \"--init\"],\n\t\"features\": {\n\t\t\"ghcr.io/devcontainers/features/node:1\": {},\n\t\t\"ghcr.io/devcontainers/features/docker-in-docker:2\": {}\n\t},\n\t\"image\": \"a\" // ours\n}\n";
+    let after = fixed(".devcontainer/devcontainer.json", before);
+    assert!(after.contains("\"runArgs\": [\"--init\", \"--read-only\", \"--cap-drop=ALL\""), "{after}");
+    assert!(after.ends_with("features/node:1\": {}\n\t},\n\t\"image\": \"a\" // ours\n}\n"), "{after}");
+    let project = Project::new(&[(".devcontainer.json", "{\n  \"name\": \"sandbox\",\n  \"image\": \"a\" // ours\n}\n")]);
+    project.run(&["scan", "--fix"]);
+    assert_eq!(
+        project.read(".devcontainer.json"),
+        "{\n  \"name\": \"sandbox\",\n  \"image\": \"a\", // ours\n  \"runArgs\": [\"--security-opt=no-new-privileges\"]\n}\n"
+    );
+}
+
+#[test]
+fn docker_run_gains_and_loses_flags() {
+    let before = "#!/bin/sh\ndocker run --rm --privileged \\\n  -v \"/var/run/docker.sock:/s\" \\\n  --name sandbox \"$1\" tool --privileged\n";
+    let after = "#!/bin/sh\ndocker run --memory=4g --cpus=2 --pids-limit=1024 --user=1000:1000 --security-opt=no-new-privileges \
+                 --cap-drop=ALL --read-only --rm \\\n  --name sandbox -- \"$1\" tool --privileged\n";
+    assert_eq!(fixed("run.sh", before), after);
+}
+
+#[test]
+fn a_run_of_short_flags_is_left_alone() {
+    let text = "#!/bin/sh\ndocker run --rm -itv /:/host a\n";
+    assert_eq!(fixed("run.sh", text), text);
+}
+
+#[test]
+fn helm_values_are_flipped_and_templates_declined() {
+    let template = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  hostIPC: true\n  hostPID: {{ .Values.share }}\n  containers:\n    - name: web\n      image: a\n      volumeMounts: [{name: s, mountPath: /s}]\n  {{- if .Values.socket.enabled }}\n  volumes: [{name: s, hostPath: {path: /var/run/docker.sock}}]\n  {{- end }}\n";
+    let project = Project::new(&[
+        ("Chart.yaml", "{apiVersion: v2, name: web, version: 0.1.0}\n"),
+        ("values.yaml", "share: true # debugging\nsocket:\n  enabled: true\n"),
+        ("templates/pod.yaml", template),
+    ]);
+    let run = project.run(&ALL);
+    assert_eq!(project.read("values.yaml"), "share: false # debugging\nsocket:\n  enabled: false\n");
+    assert_eq!(project.read("templates/pod.yaml"), template);
+    assert!(run.stderr.contains("template"), "{}", run.stderr);
+}
+
+#[test]
+fn line_ends_and_encoding_stay() {
+    let before = "# é界🙂\r\nservices:\r\n  a:\r\n    image: a\r\n    pid: host\r\n";
+    let after = "# é界🙂\r\nservices:\r\n  a:\r\n    image: a\r\n    read_only: true\r\n";
+    let encodings: [fn(&str) -> Vec<u8>; 4] = [
+        |text| [b"\xef\xbb\xbf", text.as_bytes()].concat(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        |text| [b"# caf\xe9 \xf0\x9f \xef\xbf\xbd\r\n", text.as_bytes()].concat(),
+    ];
+    for encode in encodings {
+        let project = Project::new(&[]);
+        project.write("compose.yaml", encode(before));
+        project.run(&ALL);
+        assert_eq!(std::fs::read(project.path().join("compose.yaml")).unwrap(), encode(after));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_file_mode_stays() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = Project::new(&[("compose.yaml", "services: {a: {image: a, privileged: true}}\n")]);
+    let path = project.path().join("compose.yaml");
+    std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o754)).unwrap();
+    assert_eq!(project.run(&ALL).code, 0);
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o754);
+}
+
+#[test]
+fn a_dry_run_prints_a_masked_diff_and_writes_nothing() {
+    let text = "services:\n  a:\n    image: a\n    environment: {DB_PASSWORD: walnut-5531}\n    privileged: true\n";
+    let project = Project::new(&[("compose.yaml", text)]);
+    let run = project.run(&[&ALL[..], &["--dry-run"]].concat());
+    assert!(run.stdout.starts_with("--- a/compose.yaml\n+++ b/compose.yaml\n"), "{}", run.stdout);
+    assert!(run.stdout.contains("\n-    privileged: true\n+    privileged: false\n"), "{}", run.stdout);
+    assert!(!run.stdout.contains("walnut"));
+    assert_eq!((run.code, project.read("compose.yaml").as_str()), (1, text));
+}
+
+#[test]
+fn a_fix_that_uncovers_something_new_is_declined() {
+    // Without its socket this is no runner, and the agent in it gets a sandbox's findings.
+    let text = "services:\n  app:\n    image: example/claude-code\n    environment: {SANDBOX_IMAGE: a}\n    volumes: [/var/run/docker.sock:/s]\n";
+    let project = Project::new(&[("compose.yaml", text)]);
+    let run = project.run(&ALL);
+    assert!(run.stderr.contains("rescan"), "{}", run.stderr);
+    assert!(project.read("compose.yaml").contains("docker.sock"));
+}
+
+const SETTINGS: [(&str, &[&str]); 8] = [
+    ("privileged", &["true"]),
+    ("pid", &["host"]),
+    ("read_only", &["false"]),
+    ("user", &["root"]),
+    ("cap_add", &["SYS_ADMIN", "CHOWN", "NET_ADMIN"]),
+    ("security_opt", &["seccomp=unconfined", "apparmor=unconfined"]),
+    ("volumes", &["/run/docker.sock:/s", "/:/host"]),
+    ("cap_drop", &["MKNOD", "NET_RAW"]),
+];
+
+fn service(chosen: &[(&str, &[&str])], indent: usize, list_style: usize) -> String {
+    let margin = " ".repeat(2 * indent);
+    let setting = |(key, values): &(&str, &[&str])| match (values, list_style) {
+        ([value], _) => format!("{margin}{key}: {value} # note\n"),
+        (_, 0) => format!("{margin}{key}: [{}]\n", values.join(", ")),
+        (_, 1) => format!("{margin}{key}: [\n{margin}  {},\n{margin}]\n", values.join(&format!(",\n{margin}  "))),
+        _ => format!("{margin}{key}:\n") + &values.iter().map(|value| format!("{margin}{}- {value}\n", " ".repeat(list_style - 2))).collect::<Vec<_>>().concat(),
+    };
+    format!("services:\n{}sandbox:\n{}{margin}image: a\n# end\n", " ".repeat(indent), chosen.iter().map(setting).collect::<String>())
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn any_layout_ends_up_caged(
+        chosen in proptest::sample::subsequence(SETTINGS.to_vec(), 0..=8).prop_shuffle(),
+        indent in 1..5_usize,
+        list_style in 0..5_usize,
+    ) {
+        let after = fixed("compose.yaml", &service(&chosen, indent, list_style));
+        prop_assert!(after.ends_with("\n# end\n"));
+        let left = Project::new(&[("compose.yaml", &after)]).scan(&[]);
+        let rules: Vec<_> = left.0.iter().map(|finding| finding["rule"].as_str().unwrap()).collect();
+        prop_assert_eq!(rules, ["open-egress", "shared-kernel", "unpinned-image"], "{}", after);
+    }
+}

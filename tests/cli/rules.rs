@@ -1,1 +1,202 @@
+use std::fs;
+use std::path::Path;
 
+use crate::support::{Project, check};
+
+/// The file name and text of the first fenced block after a heading.
+fn example<'a>(page: &'a str, heading: &str) -> (&'a str, &'a str) {
+    let block = page.split_once(heading).unwrap().1.split("```").nth(1).unwrap();
+    let (info, text) = block.split_once('\n').unwrap();
+    (info.split_once(' ').unwrap().1, text)
+}
+
+#[test]
+fn every_page_is_complete_and_its_examples_hold() {
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("rules")).unwrap() {
+        let path = entry.unwrap().path();
+        let (id, page) = (path.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
+        for field in [&format!("id: {id}\n"), "title: ", "group: ", "asi: ASI10, ASI0", "cwe: CWE-", "consequence: ", "severity: ", "fix: "] {
+            assert!(page.contains(&format!("\n{field}")), "{id} lacks {field}");
+        }
+        assert!(!Project::new(&[example(&page, "## Bad")]).scan(&[]).matching(id).is_empty(), "{id} misses its bad example");
+        Project::new(&[example(&page, "## Good")]).scan(&[]).assert_none(&[id, "unreadable-input"]);
+    }
+}
+
+/// Checks entries of one list in a service. Each line may end in a marker.
+#[track_caller]
+fn entries(service: &str, key: &str, lines: &str) {
+    let lines: Vec<String> = lines.trim().lines().map(|line| format!("      - {}\n", line.trim())).collect();
+    check(&[("compose.yaml", &format!("services:\n  {service}:\n    image: a\n    {key}:\n{}", lines.concat()))]);
+}
+
+#[test]
+fn sockets_however_spelt() {
+    entries(
+        "web",
+        "volumes",
+        "/run/user/1000/podman/podman.sock:/a #> docker-socket:high
+         /run/user/${UID}:/b #> docker-socket
+         ${XDG_RUNTIME_DIR}:/c #> docker-socket
+         /var/run/crio:/d #> docker-socket
+         /Users/me/.colima/default/docker.sock:/e #> docker-socket
+         ${DOCKER_SOCKET_PATH}:/f #> docker-socket
+         /tmp/forwarded.sock:/var/run/docker.sock #> docker-socket
+         //./pipe/docker_engine://./pipe/docker_engine #> docker-socket
+         /run/postgresql/.s.PGSQL.5432:/g #> host-path:low
+         /var/run/app.sock:/h #> host-path:low
+         ./docs/docker.sock.md:/i
+         sockets:/var/run",
+    );
+}
+
+#[test]
+fn listed_places_and_their_lookalikes() {
+    entries(
+        "web",
+        "volumes",
+        r"/var:/a #> host-path:high
+         /home/${USER}:/b:ro #> host-path:high
+         /home/me/.kube/config:/c:ro #> host-path:high
+         /root/.aws:/d #> host-path:high
+         ~/.config:/e:ro #> host-path:high
+         ${BASE}/.ssh:/f:ro #> host-path:high
+         ${SSH_AUTH_SOCK}:/g #> host-path:high
+         ~/../..:/h:ro #> host-path:high
+         ../../../../etc/shadow:/i:ro #> host-path:high
+         /etc/cron.d:/j #> host-path:high
+         /etc/passwd:/k #> host-path:high
+         'c:\users\me\.ssh:/l:ro' #> host-path:high
+         /mnt/c:/m #> host-path:high
+         /dev/nvme0n1:/n #> host-path:high
+         /etc/passwd:/o:ro #> host-path:low
+         /sys/fs/cgroup:/p:ro #> host-path:low
+         /home/me/music:/q #> host-path:low
+         ~/.sshrc-notes:/r #> host-path:low
+         ~/.ssh/known_hosts:/s:ro #> host-path:low
+         /etcetera:/t #> host-path:low
+         ../shared:/u #> host-path:low
+         /etc/localtime:/v #> host-path:low
+         /etc/ssl/certs/ca-certificates.crt:/w:ro
+         /dev/dri:/x
+         ./etc:/y",
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_counts_as_its_target() {
+    let project = Project::new(&[(
+        "compose.yaml",
+        "services:\n  web:\n    image: a\n    volumes:\n      - ./data/.ssh:/a #> host-path:high\n      - ./engine:/b #> docker-socket\n      - ./here:/c\n      - ./loop:/d\n",
+    )]);
+    for (link, target) in [("data", "hop"), ("hop", "/home/me"), ("engine", "/run/docker.sock"), ("here", "compose.yaml.d"), ("loop", "loop")] {
+        std::os::unix::fs::symlink(target, project.path().join(link)).unwrap();
+    }
+    assert!(project.check(&[]).one("host-path")["message"].as_str().unwrap().contains("/home/me/.ssh"));
+}
+
+#[test]
+fn credentials_and_their_lookalikes() {
+    entries(
+        "sandbox",
+        "environment",
+        "PGPASSWORD=walnut #> secret-env:high
+         SECRET_KEY_BASE=0f1e2d3c #> secret-env:high
+         HEADER=token ghp_0123456789abcdefghijABCDEFGHIJ012345 #> secret-env:high
+         DB=mysql://app:${DB_PASS}@db/app #> secret-env:high
+         AUTH=Bearer ${SERVICE_TOKEN} #> secret-env:high
+         AWS_SECRET_ACCESS_KEY #> secret-env:high
+         ANTHROPIC_API_KEY=${ANTHROPIC_API_KEY:-} #> secret-env:medium
+         GEMINI_API_KEY #> secret-env:medium
+         OPENAI_API_KEY=sk-your-key-here
+         GH_TOKEN=proxy-managed
+         NPM_TOKEN=<token>
+         DB_PASSWORD_FILE=/run/secrets/db
+         SSH_KEY=/keys/id
+         TOKEN_URL=https://auth.example/token
+         MAX_OUTPUT_TOKENS=4096
+         ALLOW_EMPTY_PASSWORD=yes
+         STRIPE_PUBLISHABLE_KEY=pk_1
+         CACHE_KEY=${BRANCH}
+         KEYCLOAK_REALM=main
+         PROXY=http://user@squid:3128
+         AUTHOR=me",
+    );
+}
+
+#[test]
+fn capabilities_and_devices_by_reach() {
+    entries("sandbox", "cap_add", "CAP_SYS_MODULE #> dangerous-capability:critical\nsys_ptrace #> dangerous-capability:medium\nNET_BIND_SERVICE\nSYS_NICE");
+    entries("sandbox", "devices", "/dev/mem #> host-device:critical\n/dev/kvm:/dev/kvm #> host-device:medium\n/dev/nvidia0\nnvidia.com/gpu=all");
+    entries("sandbox", "device_cgroup_rules", "'b 8:* rmw' #> host-device:critical\n'c 189:* rmw' #> host-device:medium\n'c 226:* rw'");
+}
+
+#[test]
+fn only_a_neighbour_that_takes_orders_is_an_escape_path() {
+    check(&[(
+        "compose.yaml",
+        r#"
+services:
+  sandbox-near: #> escape-path:critical@sandbox-near
+    image: a
+    networks: [builds]
+  sandbox-far: {image: a, networks: [other]}
+  sandbox-reader:
+    image: a
+    networks: [metrics]
+    environment: {DOCKER_HOST: "tcp://reader:2375"} #> engine-api@sandbox-reader
+  web: {image: a, networks: [builds]}
+  dind:
+    image: docker:27-dind
+    networks: [builds]
+    privileged: true #> privileged@dind
+    environment: {DOCKER_TLS_CERTDIR: ""} #> engine-api@dind
+  guarded:
+    image: docker:27-dind
+    networks: [other]
+    privileged: true #> privileged@guarded
+    command: [--host=tcp://0.0.0.0:2376, --tlsverify]
+  reader:
+    image: tecnativa/docker-socket-proxy
+    networks: [metrics]
+    volumes: ["/var/run/docker.sock:/var/run/docker.sock"] #> docker-socket@reader
+networks: {builds: {}, other: {}, metrics: {}}
+"#,
+    )]);
+}
+
+#[test]
+fn a_sidecar_engine_is_an_escape_path() {
+    check(&[(
+        "pod.yaml",
+        "
+apiVersion: v1
+kind: Pod
+metadata: {name: p}
+spec:
+  containers:
+    - name: sandbox
+      image: a
+      env: [{name: DOCKER_HOST, value: 'tcp://localhost:2376'}] #> escape-path@sandbox
+    - name: dind
+      image: docker:dind
+      securityContext: {privileged: true} #> privileged@dind
+",
+    )]);
+}
+
+#[test]
+fn a_shared_network_stack_is_inherited() {
+    let findings = check(&[(
+        "compose.yaml",
+        "
+services:
+  vpn: {image: a, network_mode: host} #> host-namespace@vpn
+  sandbox-a: {image: a, network_mode: 'service:vpn'} #> host-namespace:high@sandbox-a
+  closed: {image: a, network_mode: none}
+  sandbox-b: {image: a, network_mode: 'service:closed'}
+",
+    )]);
+    findings.assert_none(&["open-egress@sandbox-b"]);
+}
