@@ -83,7 +83,7 @@ impl Failure {
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
     // A reader's panic becomes a finding, and its message may quote a secret.
-    if std::env::var_os("RUST_BACKTRACE").is_none() {
+    if std::env::var_os("CAGELINT_DEBUG").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
     let threads = cli.threads.map_or(0, NonZeroUsize::get);
@@ -116,5 +116,5 @@ fn guarded(command: Command) -> Outcome {
         Command::Completions(arguments) => completions::run(&arguments),
     });
     std::panic::catch_unwind(run)
-        .unwrap_or_else(|_| Err(Failure::of("internal error", "set RUST_BACKTRACE=1 to see where")))
+        .unwrap_or_else(|_| Err(Failure::of("internal error", "set CAGELINT_DEBUG=1 to see where")))
 }

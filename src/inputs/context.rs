@@ -79,6 +79,17 @@ impl<'a> Context<'a> {
         self.found.workloads.push(workload);
     }
 
+    /// Adds the containers that the found containers' own commands start.
+    pub fn add_nested_launches(&mut self) {
+        let outers = std::mem::take(&mut self.found.workloads);
+        for outer in &outers {
+            for inner in super::shell::nested_workloads(self, outer) {
+                self.add(Workload { unit: outer.unit.clone(), reading: outer.reading.clone(), ..inner });
+            }
+        }
+        self.found.workloads.splice(0..0, outers);
+    }
+
     pub fn declare(&mut self, declaration: Declaration) {
         self.found.declarations.push(declaration);
     }

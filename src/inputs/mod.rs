@@ -21,6 +21,8 @@ mod values;
 
 pub use context::{Context, Found, InputOptions};
 
+pub use shell::merge as merge_launches;
+
 use crate::repo::{Repo, Source};
 use crate::syntax::Node;
 

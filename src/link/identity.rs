@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::inputs::Found;
-use crate::model::{Declaration, Reading, Workload};
+use crate::inputs::{Found, merge_launches};
+use crate::model::{Declaration, Dialect, Reading, Workload};
 
 /// Drops the workloads of units that another has read as its parts. Units that only absorb each
 /// other are kept, so that a cycle cannot hide them.
@@ -31,14 +31,20 @@ pub fn in_order_without_repeats(mut workloads: Vec<Workload>) -> Vec<Workload> {
     let mut namesakes: HashMap<(String, (u8, String)), Vec<usize>> = HashMap::new();
     for mut workload in workloads {
         let earlier = namesakes.entry((workload.base_id(), reading_order(&workload.reading))).or_default();
-        let repeats = |index: &usize| {
-            workload.ordinal = kept[*index].ordinal;
-            kept[*index].origin.span == workload.origin.span && kept[*index] == workload
+        let is_same = |index: &usize| {
+            let known = &kept[*index];
+            workload.ordinal = known.ordinal;
+            // Each script that sources a library gives its own reading of the launches in it.
+            known.origin.span == workload.origin.span && (known.dialect == Dialect::DockerCli || *known == workload)
         };
-        if !earlier.iter().any(repeats) {
-            workload.ordinal = earlier.len();
-            earlier.push(kept.len());
-            kept.push(workload);
+        match earlier.iter().copied().find(is_same) {
+            Some(index) if kept[index] != workload => merge_launches(&mut kept[index], workload),
+            Some(_) => {}
+            None => {
+                workload.ordinal = earlier.len();
+                earlier.push(kept.len());
+                kept.push(workload);
+            }
         }
     }
     kept

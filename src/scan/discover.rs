@@ -55,7 +55,11 @@ fn owners(repo: &Repo, file: &str) -> Vec<Unit> {
 fn read_unit(repo: &Repo, request: &Request, unit: &str, input: Option<usize>) -> Found {
     let mut context = Context::new(repo, &request.options, unit);
     let read = input.map_or(documents::read as fn(&mut Context, &str), |index| UNIT_INPUTS[index].read);
-    if catch_unwind(AssertUnwindSafe(|| read(&mut context, unit))).is_err() {
+    let work = || {
+        read(&mut context, unit);
+        context.add_nested_launches();
+    };
+    if catch_unwind(AssertUnwindSafe(work)).is_err() {
         context.unreadable(repo.start_of(unit), "its reader failed, which is a fault of cagelint");
     }
     context.found

@@ -74,19 +74,26 @@ fn without_unsafe_fixes_behaviour_stays() {
 
 #[test]
 fn compose_limits_go_beside_those_under_deploy() {
-    let after = fixed("compose.yaml", "services:\n  sandbox:\n    image: a\n    deploy:\n      resources:\n        limits:\n          cpus: \"1\"\n");
+    let after = fixed(
+        "compose.yaml",
+        "services:\n  sandbox:\n    image: a\n    deploy:\n      resources:\n        limits:\n          cpus: \"1\"\n",
+    );
     assert!(after.contains("          cpus: \"1\"\n          memory: 4g\n          pids: 1024\n"), "{after}");
 }
 
 #[test]
 fn a_long_mount_goes_whole_and_an_ordinary_bind_stays() {
     let before = "services:\n  web:\n    image: a\n    read_only: true\n    volumes:\n      - type: bind\n        source: /etc\n        target: /e\n      - /srv/media:/m\n";
-    assert_eq!(fixed("compose.yaml", before), "services:\n  web:\n    image: a\n    read_only: true\n    volumes:\n      - /srv/media:/m\n");
+    assert_eq!(
+        fixed("compose.yaml", before),
+        "services:\n  web:\n    image: a\n    read_only: true\n    volumes:\n      - /srv/media:/m\n"
+    );
 }
 
 #[test]
 fn a_shared_anchor_is_declined_with_the_reason() {
-    let text = "x-base: &base\n  image: a\n  read_only: true\n  privileged: true\nservices:\n  a: {<<: *base}\n  b: *base\n";
+    let text =
+        "x-base: &base\n  image: a\n  read_only: true\n  privileged: true\nservices:\n  a: {<<: *base}\n  b: *base\n";
     let project = Project::new(&[("compose.yaml", text)]);
     let run = project.run(&ALL);
     assert!(run.stderr.contains("anchor"), "{}", run.stderr);
@@ -157,7 +164,8 @@ fn a_dev_container_stays_valid_jsonc() {
     let after = fixed(".devcontainer/devcontainer.json", before);
     assert!(after.contains("\"runArgs\": [\"--init\", \"--read-only\", \"--cap-drop=ALL\""), "{after}");
     assert!(after.ends_with("features/node:1\": {}\n\t},\n\t\"image\": \"a\" // ours\n}\n"), "{after}");
-    let project = Project::new(&[(".devcontainer.json", "{\n  \"name\": \"sandbox\",\n  \"image\": \"a\" // ours\n}\n")]);
+    let project =
+        Project::new(&[(".devcontainer.json", "{\n  \"name\": \"sandbox\",\n  \"image\": \"a\" // ours\n}\n")]);
     project.run(&["scan", "--fix"]);
     assert_eq!(
         project.read(".devcontainer.json"),
@@ -260,9 +268,20 @@ fn service(chosen: &[(&str, &[&str])], indent: usize, list_style: usize) -> Stri
         ([value], _) => format!("{margin}{key}: {value} # note\n"),
         (_, 0) => format!("{margin}{key}: [{}]\n", values.join(", ")),
         (_, 1) => format!("{margin}{key}: [\n{margin}  {},\n{margin}]\n", values.join(&format!(",\n{margin}  "))),
-        _ => format!("{margin}{key}:\n") + &values.iter().map(|value| format!("{margin}{}- {value}\n", " ".repeat(list_style - 2))).collect::<Vec<_>>().concat(),
+        _ => {
+            format!("{margin}{key}:\n")
+                + &values
+                    .iter()
+                    .map(|value| format!("{margin}{}- {value}\n", " ".repeat(list_style - 2)))
+                    .collect::<Vec<_>>()
+                    .concat()
+        }
     };
-    format!("services:\n{}sandbox:\n{}{margin}image: a\n# end\n", " ".repeat(indent), chosen.iter().map(setting).collect::<String>())
+    format!(
+        "services:\n{}sandbox:\n{}{margin}image: a\n# end\n",
+        " ".repeat(indent),
+        chosen.iter().map(setting).collect::<String>()
+    )
 }
 
 proptest! {

@@ -6,7 +6,8 @@ fn assert_roles(services: &[(&str, &str)]) {
     let lines: Vec<String> = services.iter().map(|(_, service)| format!("  {service}\n")).collect();
     let workloads = Project::new(&[("compose.yaml", &format!("services:\n{}", lines.concat()))]).inventory(&[]);
     for (role, service) in services {
-        let workload = workloads.iter().find(|workload| workload["name"] == service.split(':').next().unwrap()).unwrap();
+        let workload =
+            workloads.iter().find(|workload| workload["name"] == service.split(':').next().unwrap()).unwrap();
         assert_eq!(workload["role"], *role, "{service}: {}", workload["role_evidence"]);
     }
 }

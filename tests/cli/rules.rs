@@ -15,10 +15,22 @@ fn every_page_is_complete_and_its_examples_hold() {
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("rules")).unwrap() {
         let path = entry.unwrap().path();
         let (id, page) = (path.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
-        for field in [&format!("id: {id}\n"), "title: ", "group: ", "asi: ASI10, ASI0", "cwe: CWE-", "consequence: ", "severity: ", "fix: "] {
+        for field in [
+            &format!("id: {id}\n"),
+            "title: ",
+            "group: ",
+            "asi: ASI10, ASI0",
+            "cwe: CWE-",
+            "consequence: ",
+            "severity: ",
+            "fix: ",
+        ] {
             assert!(page.contains(&format!("\n{field}")), "{id} lacks {field}");
         }
-        assert!(!Project::new(&[example(&page, "## Bad")]).scan(&[]).matching(id).is_empty(), "{id} misses its bad example");
+        assert!(
+            !Project::new(&[example(&page, "## Bad")]).scan(&[]).matching(id).is_empty(),
+            "{id} misses its bad example"
+        );
         Project::new(&[example(&page, "## Good")]).scan(&[]).assert_none(&[id, "unreadable-input"]);
     }
 }
@@ -90,7 +102,13 @@ fn a_link_counts_as_its_target() {
         "compose.yaml",
         "services:\n  web:\n    image: a\n    volumes:\n      - ./data/.ssh:/a #> host-path:high\n      - ./engine:/b #> docker-socket\n      - ./here:/c\n      - ./loop:/d\n",
     )]);
-    for (link, target) in [("data", "hop"), ("hop", "/home/me"), ("engine", "/run/docker.sock"), ("here", "compose.yaml.d"), ("loop", "loop")] {
+    for (link, target) in [
+        ("data", "hop"),
+        ("hop", "/home/me"),
+        ("engine", "/run/docker.sock"),
+        ("here", "compose.yaml.d"),
+        ("loop", "loop"),
+    ] {
         std::os::unix::fs::symlink(target, project.path().join(link)).unwrap();
     }
     assert!(project.check(&[]).one("host-path")["message"].as_str().unwrap().contains("/home/me/.ssh"));
@@ -127,9 +145,21 @@ fn credentials_and_their_lookalikes() {
 
 #[test]
 fn capabilities_and_devices_by_reach() {
-    entries("sandbox", "cap_add", "CAP_SYS_MODULE #> dangerous-capability:critical\nsys_ptrace #> dangerous-capability:medium\nNET_BIND_SERVICE\nSYS_NICE");
-    entries("sandbox", "devices", "/dev/mem #> host-device:critical\n/dev/kvm:/dev/kvm #> host-device:medium\n/dev/nvidia0\nnvidia.com/gpu=all");
-    entries("sandbox", "device_cgroup_rules", "'b 8:* rmw' #> host-device:critical\n'c 189:* rmw' #> host-device:medium\n'c 226:* rw'");
+    entries(
+        "sandbox",
+        "cap_add",
+        "CAP_SYS_MODULE #> dangerous-capability:critical\nsys_ptrace #> dangerous-capability:medium\nNET_BIND_SERVICE\nSYS_NICE",
+    );
+    entries(
+        "sandbox",
+        "devices",
+        "/dev/mem #> host-device:critical\n/dev/kvm:/dev/kvm #> host-device:medium\n/dev/nvidia0\nnvidia.com/gpu=all",
+    );
+    entries(
+        "sandbox",
+        "device_cgroup_rules",
+        "'b 8:* rmw' #> host-device:critical\n'c 189:* rmw' #> host-device:medium\n'c 226:* rw'",
+    );
 }
 
 #[test]

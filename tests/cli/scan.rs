@@ -9,10 +9,13 @@ fn paths(project: &Project, arguments: &[&str]) -> Vec<String> {
 
 #[test]
 fn exit_codes() {
-    let project = Project::new(&[("bad/compose.yaml", PRIVILEGED), ("good/compose.yaml", "services: {a: {image: a}}\n")]);
+    let project =
+        Project::new(&[("bad/compose.yaml", PRIVILEGED), ("good/compose.yaml", "services: {a: {image: a}}\n")]);
     assert_eq!(project.run(&["scan", "good"]).code, 0);
     assert_eq!(project.run(&["scan"]).code, 1);
-    for (arguments, cause) in [(["scan", "nowhere"], "nowhere"), (["scan", "--bogus"], "--bogus"), (["scan", "--exclude=[a"], "[a")] {
+    for (arguments, cause) in
+        [(["scan", "nowhere"], "nowhere"), (["scan", "--bogus"], "--bogus"), (["scan", "--exclude=[a"], "[a")]
+    {
         let run = project.run(&arguments);
         assert_eq!(run.code, 2);
         assert!(run.stderr.contains(cause), "{}", run.stderr);
@@ -54,7 +57,8 @@ fn paths_are_relative_to_the_git_top_level() {
 
 #[test]
 fn a_folder_elsewhere_is_its_own_root() {
-    let project = Project::new(&[("compose.yaml", "services: {a: {image: a, privileged: true, volumes: [./data:/data]}}\n")]);
+    let project =
+        Project::new(&[("compose.yaml", "services: {a: {image: a, privileged: true, volumes: [./data:/data]}}\n")]);
     let findings = Project::new(&[]).scan(&[project.path().to_str().unwrap()]);
     assert_eq!(findings.one("privileged")["path"], "compose.yaml");
     findings.assert_none(&["host-path"]);
@@ -62,7 +66,11 @@ fn a_folder_elsewhere_is_its_own_root() {
 
 #[test]
 fn excludes_match_like_gitignore() {
-    let project = Project::new(&[("a/compose.yaml", PRIVILEGED), ("a/old/compose.yaml", PRIVILEGED), ("b/compose.yaml", PRIVILEGED)]);
+    let project = Project::new(&[
+        ("a/compose.yaml", PRIVILEGED),
+        ("a/old/compose.yaml", PRIVILEGED),
+        ("b/compose.yaml", PRIVILEGED),
+    ]);
     assert_eq!(paths(&project, &["--exclude", "old"]), ["a/compose.yaml", "b/compose.yaml"]);
     assert_eq!(paths(&project, &["--exclude", "a/**"]), ["b/compose.yaml"]);
     assert_eq!(paths(&project, &["--exclude", "a/*.yaml"]), ["a/old/compose.yaml", "b/compose.yaml"]);
@@ -84,7 +92,9 @@ fn fingerprints_survive_moved_lines_and_changed_secrets() {
     };
     assert_eq!(
         fingerprints("services: {a: {image: a, volumes: [/run/docker.sock:/s], environment: [A_TOKEN=one]}}\n"),
-        fingerprints("# moved\nservices:\n  a:\n    environment: {A_TOKEN: two}\n    volumes:\n      - {type: bind, source: /run/docker.sock, target: /s}\n    image: a\n"),
+        fingerprints(
+            "# moved\nservices:\n  a:\n    environment: {A_TOKEN: two}\n    volumes:\n      - {type: bind, source: /run/docker.sock, target: /s}\n    image: a\n"
+        ),
     );
 }
 
@@ -101,7 +111,8 @@ fn what_cannot_be_read_is_a_finding_and_the_rest_is_scanned() {
         ("notes.yaml", "title: [unclosed\n"),
         ("good/compose.yaml", "services: {a: {image: a, privileged: true}} #> privileged"),
     ]);
-    let messages: Vec<_> = findings.matching("unreadable-input").iter().map(|finding| finding["message"].to_string()).collect();
+    let messages: Vec<_> =
+        findings.matching("unreadable-input").iter().map(|finding| finding["message"].to_string()).collect();
     assert_eq!(messages.iter().filter(|message| message.contains("limit of")).count(), 2, "{messages:?}");
 }
 
