@@ -180,7 +180,7 @@ impl Name {
 
     fn covers(&self, other: &Self) -> bool {
         match other {
-            Self::Exact(name) => self.matches(name) == Match::Yes,
+            Self::Exact(name) => !matches!(self, Self::Glob(_)) && self.matches(name) == Match::Yes,
             Self::Malformed(_) => true,
             _ => self == other || *self == Self::Any,
         }

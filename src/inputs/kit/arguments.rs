@@ -107,9 +107,9 @@ impl Values {
     }
 }
 
-/// Takes over what `open`, the same kit read with [`Values::left_open`], shows of where arguments go.
-pub fn trace(draft: &mut Draft, open: &Kit) {
-    let kit = &mut draft.kit;
+/// Takes over what `open_draft`, the same kit read with [`Values::left_open`], shows of where arguments go.
+pub fn trace(draft: &mut Draft, open_draft: &Draft) {
+    let (kit, open) = (&mut draft.kit, &open_draft.kit);
     let is_chosen = |host: &&Text| host.parts().any(|(.., unknown)| unknown == Some(Unknown::Caller));
     let allowed = open.network.iter().filter(|rule| rule.effect == Effect::Allow).map(|rule| &rule.host);
     kit.host_templates.extend(allowed.filter(is_chosen).map(|host| HostTemplate { host: host.clone(), service: None }));
@@ -117,24 +117,20 @@ pub fn trace(draft: &mut Draft, open: &Kit) {
         let template = |host: &Text| HostTemplate { host: host.clone(), service: Some(credential.service.clone()) };
         kit.host_templates.extend(credential.domains.iter().filter(is_chosen).map(template));
     }
-    let rules = open.network.iter().flat_map(|rule| rule.methods.iter().chain(&rule.paths).chain([&rule.host]));
-    let domains = open.credentials.iter().flat_map(|credential| &credential.domains);
-    let services = open.credentials.iter().map(|credential| credential.service.as_str());
-    let subjects = open.accesses.iter().map(|access| access.subject.as_str());
-    let grants: String = rules.chain(domains).map(Text::as_str).chain(services).chain(subjects).collect();
-    let mut hosts = 0;
+    let (mut hosts, mut excess) = (0, None);
     for argument in &mut kit.arguments {
         let reference = argument.reference();
-        argument.feeds_authority = grants.contains(&reference);
+        argument.feeds_authority = open_draft.references.contains(&reference);
         // Each listed value makes one more host of each template.
         let choices = if let Constraint::OneOf(listed) = &argument.constraint { listed.len() } else { 1 };
         hosts +=
             choices * kit.host_templates.iter().filter(|template| template.host.as_str().contains(&reference)).count();
         if hosts > MAX_GRANTS {
-            draft.overflow.get_or_insert_with(|| argument.origin.clone());
+            excess.get_or_insert_with(|| argument.origin.clone());
             kit.host_templates.clear();
         }
     }
+    excess.iter().for_each(|origin| draft.refuse_count(origin, "hosts that its arguments can make"));
 }
 
 fn unknown(inside: &str, key: &Text) -> Text {

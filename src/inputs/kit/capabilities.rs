@@ -77,6 +77,9 @@ impl Block<'_> {
             self.once(&format!("`{name}`"), origin);
         }
         self.decode(meaning, name, config, origin);
+        if meaning.crosses_boundary() {
+            self.draft.note_references(config);
+        }
         if !self.taken.insert(format!("{name} {}", digest(config))) && faults == self.draft.kit.faults.len() {
             self.reject(origin, format!("This `{name}` entry repeats an earlier one"));
         }
@@ -242,8 +245,8 @@ impl Block<'_> {
     fn opaque(&mut self, name: &str, config: &Node, origin: &Origin) {
         let (namespace, rest) = name.split_once('/').unwrap_or(("", name));
         let version = rest.split_once('@').and_then(|(_, version)| version.parse::<u32>().ok());
-        let crosses = |meaning: &Meaning| !matches!(meaning, Meaning::Inert | Meaning::Sandbox | Meaning::Resources);
-        let known = tables::TYPES.iter().filter(|(_, meaning, _)| crosses(meaning)).map(|(known, ..)| *known);
+
+        let known = tables::TYPES.iter().filter(|(_, meaning, _)| meaning.crosses_boundary()).map(|(known, ..)| *known);
         let is_ours = grammar::nearest(namespace, tables::NAMESPACES.into_iter()).is_some();
         if !namespace.contains('.') || version.is_none_or(|version| version == 0) {
             self.reject(origin, format!("The type `{name}` is not of the form `dotted.namespace/name@1`"));

@@ -5,7 +5,7 @@ use super::{Draft, Reader};
 use crate::inputs::engine::{Key, Launch, Settings, Word, without_wrappers};
 use crate::inputs::{Context, env_file};
 use crate::model::kit::{AccessKind, Effect, KitKind, Phase};
-use crate::model::{Hidden, HostPath, MountKind, Text, Workload};
+use crate::model::{Hidden, HostPath, MountKind, Text, Workload, path};
 use crate::syntax::truth;
 
 pub const LOOPBACK: &str = "127.0.0.1";
@@ -15,6 +15,8 @@ const VALUED: &str = "--name -t --template -m --memory --cpus --pull --static-mc
     --on-timeout --image-ref -e --env --env-file -p --publish --unpublish --skills --kit --kit-arg --kit-args-file \
     --mount --deny-network --allow-network --sandbox --method --path --query --protocol --token --value --command \
     --ref --registry --host --username --placeholder --refresh --profile --env-arg --env-args-file";
+/// Parts of an unknown word which show that it holds several arguments, not one agent or folder.
+const LIST_HINTS: [&str; 5] = ["@", "*", "arg", "flag", "opt"];
 /// Settings, each with the value that drops a safeguard.
 const SAFEGUARDS: [(&str, bool); 4] = [
     ("kit.requireSignature", false),
@@ -43,8 +45,7 @@ pub fn sbx_command(context: &mut Context, words: &[Word], launch: &Launch) -> Ve
     let origin = together.map_or_else(|| verb_origin.clone(), |span| verb_origin.at(span));
     let starts = matches!(verb.as_str(), "run" | "create");
     let agent = operands.first().filter(|_| starts).map(|agent| agent.text());
-    let name =
-        line.values(&["--name", "--sandbox"]).chain(agent).find_map(Text::value).map(crate::model::path::file_name);
+    let name = line.values(&["--name", "--sandbox"]).chain(agent).find_map(Text::value).map(path::file_name);
     let fallback = if starts { launch.fallback_name.to_owned() } else { format!("sbx {}", verb.as_str()) };
     let name = name.filter(|name| !matches!(*name, "" | "." | "..") && !name.contains('#')).unwrap_or(&fallback);
     let mut draft = Draft::new(name, KitKind::Launch, None, &origin);
@@ -67,7 +68,7 @@ pub fn sbx_command(context: &mut Context, words: &[Word], launch: &Launch) -> Ve
         _ => {}
     }
     let is_empty = draft.kit == untouched && !draft.workload.has_grants() && draft.workload.ports.is_empty();
-    if is_empty && !starts { Vec::new() } else { vec![reader.finish(draft)] }
+    if is_empty && !starts { Vec::new() } else { vec![draft.finish(reader.context)] }
 }
 
 impl<'a> Line<'a> {
@@ -112,8 +113,9 @@ impl Reader<'_, '_> {
     fn start(&mut self, draft: &mut Draft, line: &Line, folder: &str) {
         let mut operands = Vec::new();
         for word in &line.operands[1..] {
-            if word.is_list && word.text().is_wholly_unknown() && line.operands.len() > 3 {
-                draft.workload.add_gap(Hidden::Mounts, word.text());
+            let written = word.as_str().to_ascii_lowercase();
+            if word.is_list && LIST_HINTS.iter().any(|hint| written.contains(hint)) {
+                draft.workload.add_gap(Hidden::Options, word.text());
             } else {
                 operands.push(*word);
             }

@@ -1,6 +1,6 @@
 //! Credentials, whose `apiKey` and `oauth` blocks are alike in every version.
 
-use super::{Draft, MAX_GRANTS, switched_on, texts_at};
+use super::{Draft, switched_on, texts_at};
 use crate::model::kit::{Credential, Phase};
 use crate::model::{Origin, Text};
 use crate::syntax::Node;
@@ -33,15 +33,6 @@ impl Draft {
             is_proxy_managed: fields.at(&["apiKey", "proxyManaged"]).and_then(Node::as_bool) == Some(true),
             origin: service.origin.clone(),
         });
-    }
-
-    fn push_credential(&mut self, credential: Credential) {
-        self.domain_count += credential.domains.len().max(1);
-        if self.domain_count > MAX_GRANTS {
-            self.overflow.get_or_insert(credential.origin);
-        } else {
-            self.kit.credentials.push(credential);
-        }
     }
 }
 

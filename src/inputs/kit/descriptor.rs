@@ -38,12 +38,12 @@ impl Reader<'_, '_> {
             let mut open = new_draft();
             let document = self.expand(&mut open.kit, written, &values);
             capabilities::read(&mut open, &document);
-            arguments::trace(&mut draft, &open.kit);
+            arguments::trace(&mut draft, &open);
         }
         for listed in document.items_at("kits").filter_map(|listed| listed.text_at("ref")) {
             self.include(&mut draft, listed, path::parent(&source.path), &[]);
         }
-        self.finish(draft)
+        draft.finish(self.context)
     }
 }
 

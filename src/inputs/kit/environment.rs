@@ -38,7 +38,7 @@ impl Reader<'_, '_> {
         let project = HostPath::literal(".", folder);
         self.secrets(&mut draft, &document, &project);
         self.commands(&mut draft, &document, &project);
-        self.finish(draft)
+        draft.finish(self.context)
     }
 
     fn secrets(&mut self, draft: &mut Draft, document: &Node, project: &HostPath) {
@@ -128,6 +128,9 @@ fn options(draft: &mut Draft, document: &Node, folder: &str) {
     let Some(options) = options else { return };
     draft.workload.image = options.text_at("template").cloned();
     texts_at(options, "usb").for_each(|device| draft.kit.grant(AccessKind::Usb, device.as_str(), &device.origin));
+    if let Some(origin) = is_on("shareSkills") {
+        draft.kit.grant(AccessKind::SkillsRead, "", &origin);
+    }
     if let Some(mode) = options.text_at("skills") {
         draft.share_skills(mode);
     }

@@ -43,12 +43,17 @@ const PROJECT_FILES: [(&[&str], &str); 13] = [
     (&["mise"], "mise.toml"),
     (&["docker-compose"], "compose.yaml"),
 ];
+/// One command line, which is split and followed through each `cd`.
+const MAX_LINE_BYTES: usize = 16 << 10;
 /// How deep `sh -c` may nest.
 const MAX_SHELL_DEPTH: usize = 4;
 
 impl Reader<'_, '_> {
     /// A line for the user's shell. Containers that it starts are workloads of their own.
     pub(super) fn host_line(&mut self, draft: &mut Draft, purpose: String, line: &Text, folder: &HostPath) {
+        if is_too_long(draft, line.len(), &line.origin) {
+            return;
+        }
         let scripts = line_scripts(line, folder, MAX_SHELL_DEPTH);
         draft.kit.host_commands.push(HostCommand {
             purpose,
@@ -71,6 +76,9 @@ impl Reader<'_, '_> {
         origin: Origin,
     ) {
         let line = words.iter().map(Word::as_str).collect::<Vec<_>>().join(" ");
+        if is_too_long(draft, line.len(), &origin) {
+            return;
+        }
         let (purpose, scripts) = (format!("the MCP server `{name}`"), scripts(words, folder, MAX_SHELL_DEPTH));
         draft.kit.host_commands.push(HostCommand { purpose, line, scripts, origin });
         let surroundings = Surroundings { folder: folder.as_str(), variables: &[], fallback_name: name };
@@ -84,7 +92,14 @@ impl Reader<'_, '_> {
     }
 }
 
-/// Splits at every separator, quoted or not. That can only find a script too many, never miss one.
+fn is_too_long(draft: &mut Draft, length: usize, origin: &Origin) -> bool {
+    if length > MAX_LINE_BYTES {
+        draft.refuse(origin, format!("a host command is longer than the limit of {} KiB", MAX_LINE_BYTES >> 10));
+    }
+    length > MAX_LINE_BYTES
+}
+
+/// Splits at every separator, quoted or not. At worst that finds a script too many.
 fn line_scripts(line: &Text, folder: &HostPath, depth: usize) -> Vec<HostPath> {
     let commands = ['\n', ';', '&', '|', '(', ')', '`']
         .into_iter()

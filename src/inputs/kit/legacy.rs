@@ -1,5 +1,7 @@
 //! The `spec.yaml` of v1 and v2, which has no phases and no rules for methods or paths.
 
+use std::collections::HashMap;
+
 use super::arguments::{self, Given};
 use super::{Draft, Reader, anchor, entries_at, grammar, name_from_path, switched_on, tables, texts_at};
 use crate::model::kit::{AccessKind, Effect, KitKind, Phase, Relation, RelationKind};
@@ -14,6 +16,15 @@ const HOST_LISTS: [(&[&str], Effect); 6] = [
     (&["caps", "network", "deny"], Effect::Deny),
     (&["network", "allowedDomains"], Effect::Allow),
     (&["network", "deniedDomains"], Effect::Deny),
+];
+const GRANT_KEYS: [&str; 6] = ["permissions", "caps", "credentials", "security", "ports", "volumes"];
+/// A v1 kit picks the host's variable itself, so that shows whose credential it takes.
+const SERVICE_VARIABLES: [(&str, &str); 5] = [
+    ("ANTHROPIC_API_KEY", "anthropic"),
+    ("OPENAI_API_KEY", "openai"),
+    ("GITHUB_TOKEN", "github"),
+    ("GH_TOKEN", "github"),
+    ("GEMINI_API_KEY", "google"),
 ];
 const PORT_LISTS: [&[&str]; 3] = [&["ports"], &["publishedPorts"], &["network", "publishedPorts"]];
 
@@ -35,7 +46,7 @@ impl Reader<'_, '_> {
             let mut open = new_draft();
             let document = self.expand(&mut open.kit, written, &values);
             grants(&mut open, &document);
-            arguments::trace(&mut draft, &open.kit);
+            arguments::trace(&mut draft, &open);
         }
         for reference in texts_at(&document, "extends").chain(texts_at(&document, "mixins")) {
             if generation == 2 && kind == KitKind::Mixin {
@@ -45,11 +56,12 @@ impl Reader<'_, '_> {
             }
             self.include(&mut draft, reference, path::parent(&source.path), &[]);
         }
-        self.finish(draft)
+        draft.finish(self.context)
     }
 }
 
 fn grants(draft: &mut Draft, document: &Node) {
+    GRANT_KEYS.iter().filter_map(|key| document.get(key)).for_each(|grant| draft.note_references(grant));
     for (keys, effect) in HOST_LISTS {
         for host in document.at(keys).into_iter().flat_map(Node::texts) {
             draft.add_rule(Phase::Runtime, effect, host, &[], &[]);
@@ -60,16 +72,7 @@ fn grants(draft: &mut Draft, document: &Node) {
             draft.credential(fields, service, vec![Phase::Runtime]);
         }
     }
-    for source in entries_at(document, &["credentials", "sources"]) {
-        draft.add_credential(source.key.as_str(), Vec::new(), &source.key.origin);
-    }
-    for entry in entries_at(document, &["network", "serviceDomains"]) {
-        let service = entry.value.as_str().unwrap_or_default();
-        draft.add_credential(service, vec![entry.key.clone()], entry.value.origin());
-    }
-    if let Some(service) = document.at(&["oauth", "service"]).and_then(Node::text) {
-        draft.credential(document, service, vec![Phase::Runtime]);
-    }
+    v1_credentials(draft, document);
     for port in PORT_LISTS.iter().filter_map(|keys| document.at(keys)).flat_map(Node::items) {
         let protocol = port.str_at("protocol").filter(|protocol| !protocol.is_empty()).unwrap_or("tcp");
         if let Some(number) = port.text_at("container") {
@@ -78,6 +81,31 @@ fn grants(draft: &mut Draft, document: &Node) {
     }
     for place in document.items_at("volumes").filter_map(|volume| volume.text_at("path")) {
         draft.kit.grant(AccessKind::Volume, place.as_str(), &place.origin);
+    }
+}
+
+fn v1_credentials(draft: &mut Draft, document: &Node) {
+    let mut services = HashMap::new();
+    for source in entries_at(document, &["credentials", "sources"]) {
+        let is_read =
+            |(variable, _): &(&str, &str)| texts_at(&source.value, "env").any(|read| read.as_str() == *variable);
+        let service = SERVICE_VARIABLES.into_iter().find(is_read).map_or(source.key.as_str(), |(_, service)| service);
+        services.insert(source.key.as_str(), service);
+        draft.add_credential(service, Vec::new(), &source.key.origin);
+        for place in texts_at(&source.value, "env").chain(source.value.at(&["file", "path"]).and_then(Node::text)) {
+            draft.kit.grant(
+                AccessKind::Other,
+                format!("the host's `{place}` as the `{service}` credential"),
+                &place.origin,
+            );
+        }
+    }
+    for entry in entries_at(document, &["network", "serviceDomains"]) {
+        let name = entry.value.as_str().unwrap_or_default();
+        draft.add_credential(services.get(name).unwrap_or(&name), vec![entry.key.clone()], entry.value.origin());
+    }
+    if let Some(service) = document.at(&["oauth", "service"]).and_then(Node::text) {
+        draft.credential(document, service, vec![Phase::Runtime]);
     }
 }
 

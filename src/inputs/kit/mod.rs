@@ -5,6 +5,7 @@ mod capabilities;
 mod command;
 mod credentials;
 mod descriptor;
+mod draft;
 mod embedded;
 mod environment;
 mod grammar;
@@ -20,17 +21,16 @@ pub(super) use command::sbx_command;
 pub use parts::load;
 
 use super::{Context, DocumentInput};
-use crate::model::kit::{Kit, KitKind};
-use crate::model::{ClueKind, Dialect, Origin, Shape, Text, Workload, path};
+use crate::model::kit::KitKind;
+use crate::model::{Origin, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::{Entry, Node, placeholders, yaml};
 use arguments::Given;
+use draft::{Draft, MAX_GRANTS};
 use recognise::Form;
 
 pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest: recognise::interest, read }];
 
-/// Hosts times paths, and other grants, in one kit. Rules and `diff` compare them in pairs.
-const MAX_GRANTS: usize = 2_000;
 /// File names that say nothing of the kit, so that its folder names it.
 const PLAIN_STEMS: [&str; 7] = ["kit", "spec", "dockerfile", "containerfile", "manifest", "index", ""];
 
@@ -39,16 +39,6 @@ struct Reader<'a, 'c> {
     context: &'a mut Context<'c>,
     /// How many more kits may be followed.
     parts_left: usize,
-}
-
-/// A sandbox while it is being read.
-struct Draft {
-    workload: Workload,
-    kit: Kit,
-    network_size: usize,
-    domain_count: usize,
-    /// Set once the kit has passed [`MAX_GRANTS`].
-    overflow: Option<Origin>,
 }
 
 fn read(context: &mut Context, source: &Source, documents: &[Node]) {
@@ -108,34 +98,6 @@ impl<'a, 'c> Reader<'a, 'c> {
         }
         workloads
     }
-
-    fn finish(&mut self, mut draft: Draft) -> Workload {
-        let Kit { accesses, host_commands, .. } = &mut draft.kit;
-        let overflow = draft
-            .overflow
-            .or(cut_off(accesses).map(|access| access.origin))
-            .or(cut_off(host_commands).map(|command| command.origin));
-        if let Some(origin) = overflow {
-            self.context
-                .unreadable(origin.span, format!("it has more than the limit of {MAX_GRANTS} grants of one kind"));
-        }
-        Workload { kit: Some(Box::new(draft.kit)), ..draft.workload }
-    }
-}
-
-impl Draft {
-    fn new(name: &str, kind: KitKind, generation: Option<u8>, origin: &Origin) -> Self {
-        let (executor, framework) = if kind == KitKind::Launch { ("sbx", "sbx") } else { ("kit", "Sandbox Kit") };
-        let mut workload = Workload::new(name, executor, Dialect::Kit, origin.clone());
-        workload.shape = Shape::MicroVm;
-        workload.add_clue(ClueKind::Framework, Text::known(framework, origin.clone()));
-        Self { workload, kit: Kit::new(kind, generation), network_size: 0, domain_count: 0, overflow: None }
-    }
-}
-
-/// Drops what is past the limit, and gives the first of it.
-fn cut_off<T>(grants: &mut Vec<T>) -> Option<T> {
-    grants.drain(grants.len().min(MAX_GRANTS)..).next()
 }
 
 /// A v3 kit has no name of its own.

@@ -1,9 +1,11 @@
 //! Allow and deny entries, in every spelling.
 
-use super::{Draft, MAX_GRANTS, texts_at};
+use std::collections::HashSet;
+
+use super::{Draft, texts_at};
 use crate::kit::HostPattern;
 use crate::model::Text;
-use crate::model::kit::{Effect, Kit, NetworkRule, Phase};
+use crate::model::kit::{Effect, Kit, Phase};
 use crate::syntax::Node;
 
 const METHODS: [&str; 10] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE", "CONNECT", "ANY"];
@@ -19,24 +21,12 @@ pub fn policy(draft: &mut Draft, config: &Node, takes_maps: bool) {
                 } else if entry.is_map() {
                     check_entry(&mut draft.kit, entry, effect);
                 }
-                let methods: Vec<Text> = texts_at(entry, "methods").take(METHODS.len() * 2).cloned().collect();
+                let methods: Vec<Text> = texts_at(entry, "methods").cloned().collect();
                 let paths: Vec<Text> = texts_at(entry, "paths").filter(|_| !methods.is_empty()).cloned().collect();
                 for host in entry.text().into_iter().chain(texts_at(entry, "hosts")) {
                     draft.add_rule(phase, effect, host, &methods, &paths);
                 }
             }
-        }
-    }
-}
-
-impl Draft {
-    pub(super) fn add_rule(&mut self, phase: Phase, effect: Effect, host: &Text, methods: &[Text], paths: &[Text]) {
-        self.network_size += paths.len().max(1);
-        if self.network_size > MAX_GRANTS {
-            self.overflow.get_or_insert_with(|| host.origin.clone());
-        } else if !host.is_empty() {
-            let (host, methods, paths) = (host.clone(), methods.to_vec(), paths.to_vec());
-            self.kit.network.push(NetworkRule { phase, effect, host, methods, paths });
         }
     }
 }
@@ -53,11 +43,12 @@ fn check_entry(kit: &mut Kit, entry: &Node, effect: Effect) {
         kit.reject(&paths.key.origin, "`paths` needs `methods`; write `methods: [ANY]` for all of them");
     }
     let methods: Vec<&Text> = texts_at(entry, "methods").filter(|method| method.is_known()).collect();
-    for (position, method) in methods.iter().enumerate() {
+    let mut seen = HashSet::new();
+    for method in &methods {
         let name = method.as_str();
         if !METHODS.contains(&name) {
             kit.reject(&method.origin, format!("`{name}` is not a method; those are {}", METHODS.join(", ")));
-        } else if methods[..position].iter().any(|earlier| earlier.as_str() == name) {
+        } else if !seen.insert(name) {
             kit.reject(&method.origin, format!("The method `{name}` is listed twice"));
         } else if name == "ANY" && methods.len() > 1 {
             kit.reject(&method.origin, "`ANY` must be the only method");

@@ -33,7 +33,7 @@ pub enum Form {
 }
 
 pub fn interest(file: &str, text: &str) -> Interest {
-    let is_candidate = is_environment_name(file) || has_frontend(text) || has_low_schema_version(text);
+    let is_candidate = is_environment_name(file) || has_frontend(text) || has_schema_version(text);
     match is_candidate {
         false => Interest::None,
         true if is_certain(file, text) && !needs_own_parse(text) => Interest::Certain,
@@ -103,9 +103,11 @@ pub fn has_frontend(text: &str) -> bool {
     line.is_some_and(|line| FRONTENDS.iter().any(|frontend| line.contains(frontend)))
 }
 
-fn has_low_schema_version(text: &str) -> bool {
+/// Any version will do beside a kit's capability types.
+fn has_schema_version(text: &str) -> bool {
     let is_low = |value: &str| matches!(value.as_bytes(), [b'1'..=b'3', next, ..] if !next.is_ascii_digit());
-    value_after(text, "schemaVersion").any(is_low)
+    let mut versions = value_after(text, "schemaVersion").peekable();
+    versions.peek().is_some() && (versions.any(is_low) || text.contains(tables::NAMESPACES[0]))
 }
 
 /// The rest of the text after each `key:`, in YAML or JSON, with the opening quote taken off.

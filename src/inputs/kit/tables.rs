@@ -49,6 +49,12 @@ pub enum Meaning {
     Opaque,
 }
 
+impl Meaning {
+    pub fn crosses_boundary(self) -> bool {
+        !matches!(self, Self::Lifecycle | Self::Resources | Self::Sandbox | Self::Inert)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Config {
     /// Even an empty one is an error.
