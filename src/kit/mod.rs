@@ -15,7 +15,7 @@ pub use authority::{authority, describe_access, describe_rule, merged_authority}
 pub use hosts::HostPattern;
 pub use network::{Cancellation, Policy, Verdict};
 pub use request::Request;
-pub use resolve::{Member, Remark, resolve};
+pub use resolve::{Member, Remark, is_package, resolve};
 pub use widening::{Change, changes};
 
 /// Whether a pattern matches. The specification leaves much of that to the runtime.

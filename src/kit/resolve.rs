@@ -6,7 +6,6 @@ use super::version;
 use crate::model::kit::{Claim, Kit, KitKind, Relation, RelationKind};
 use crate::model::{Span, Workload};
 
-/// Publishing a workload generates these from its packages, so source files never show them.
 const PACKAGE_NAMESPACES: [&str; 2] = ["deb/", "apk/"];
 
 pub struct Member<'a> {
@@ -138,7 +137,6 @@ impl<'a> Resolver<'a> {
     }
 
     fn unmet(&mut self, name: &str, span: Span, requirement: &str) {
-        let is_package = |name: &str| PACKAGE_NAMESPACES.iter().any(|namespace| name.starts_with(namespace));
         let doubt = if is_package(name) && !self.providers.keys().any(|provided| is_package(provided)) {
             "only the published workload can show"
         } else if self.has_set() {
@@ -186,6 +184,11 @@ impl<'a> Resolver<'a> {
             );
         }
     }
+}
+
+/// Publishing a workload generates such names from its packages, so source files never show them.
+pub fn is_package(name: &str) -> bool {
+    PACKAGE_NAMESPACES.iter().any(|namespace| name.starts_with(namespace))
 }
 
 fn spelt(relation: &Relation) -> String {

@@ -54,7 +54,7 @@ pub fn sbx_command(context: &mut Context, words: &[Word], launch: &Launch) -> Ve
     match (verb.as_str(), operands.first().map(|word| word.as_str()).unwrap_or_default()) {
         ("run" | "create", _) => reader.start(&mut draft, &line, launch.folder),
         ("policy", _) => policy(&mut draft, &line),
-        ("secret", "set" | "set-custom") => reader.secret(&mut draft, &line, launch.folder),
+        ("secret", "set" | "set-custom") => secret(&mut draft, &line, launch.folder),
         ("settings", "set") => setting(&mut draft, &line),
         ("env", "run" | "create") => {
             for (flag, value) in
@@ -166,27 +166,6 @@ impl Reader<'_, '_> {
         }
         line.values(&["-p", "--publish"]).for_each(|port| publish(draft, port));
     }
-
-    /// `secret set [SANDBOX] SERVICE`, or `secret set-custom --host HOST --env NAME`.
-    fn secret(&mut self, draft: &mut Draft, line: &Line, folder: &str) {
-        let named = line.values(&["--env", "--registry"]).next();
-        let Some(service) = named.or(line.operands[2..].last().map(|service| service.text())) else { return };
-        draft.add_credential(service.as_str(), line.listed("--host"), &service.origin);
-        for value in line.values(&["-t", "--token", "--value"]) {
-            draft.add_stored_secret(service.as_str(), value.clone());
-        }
-        for command in line.values(&["--command"]) {
-            self.host_line(
-                draft,
-                format!("the source of the `{service}` secret"),
-                command,
-                &HostPath::literal(".", folder),
-            );
-        }
-        if let Some(registry) = line.values(&["--registry"]).next().filter(|_| line.is_on("--all-sandboxes")) {
-            draft.kit.grant(AccessKind::RegistryLogin, registry.as_str(), &registry.origin);
-        }
-    }
 }
 
 impl Draft {
@@ -254,6 +233,22 @@ fn policy(draft: &mut Draft, line: &Line) {
     }
     for host in last.values().flat_map(|hosts| hosts.split(',')) {
         draft.add_rule(Phase::Runtime, effect, &host.trim(), &methods, &paths);
+    }
+}
+
+/// `secret set [SANDBOX] SERVICE`, or `secret set-custom --host HOST --env NAME`.
+fn secret(draft: &mut Draft, line: &Line, folder: &str) {
+    let named = line.values(&["--env", "--registry"]).next();
+    let Some(service) = named.or(line.operands[2..].last().map(|service| service.text())) else { return };
+    draft.add_credential(service.as_str(), line.listed("--host"), &service.origin);
+    for value in line.values(&["-t", "--token", "--value"]) {
+        draft.add_stored_secret(service.as_str(), value.clone());
+    }
+    for command in line.values(&["--command"]) {
+        draft.add_host_line(format!("the source of the `{service}` secret"), command, &HostPath::literal(".", folder));
+    }
+    if let Some(registry) = line.values(&["--registry"]).next().filter(|_| line.is_on("--all-sandboxes")) {
+        draft.kit.grant(AccessKind::RegistryLogin, registry.as_str(), &registry.origin);
     }
 }
 

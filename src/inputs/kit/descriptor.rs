@@ -2,7 +2,8 @@
 
 use super::arguments::{self, Given};
 use super::{Draft, Reader, anchor, capabilities, grammar, name_from_path, tables, texts_at};
-use crate::kit::version;
+use crate::inputs::dockerfile::Recipe;
+use crate::kit::{is_package, version};
 use crate::model::kit::{Comparison, Kit, KitKind, Relation, RelationKind};
 use crate::model::{Text, Workload, path};
 use crate::repo::Source;
@@ -18,8 +19,17 @@ const RELATIONS: [(&str, RelationKind); 4] = [
     ("conflicts", RelationKind::Conflicts),
 ];
 
+/// What a descriptor is written in.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holder {
+    File,
+    Dockerfile,
+    /// The kit is published, so its content is built and the kits that it lists are merged in.
+    Manifest,
+}
+
 impl Reader<'_, '_> {
-    pub(super) fn descriptor(&mut self, source: &Source, written: &Node, given: &[Given]) -> Workload {
+    pub(super) fn descriptor(&mut self, source: &Source, written: &Node, holder: Holder, given: &[Given]) -> Workload {
         let kind = match written.str_at("kind") {
             Some("workload" | "sandbox") => KitKind::Workload,
             Some("set") => KitKind::Set,
@@ -40,8 +50,18 @@ impl Reader<'_, '_> {
             capabilities::read(&mut open, &document);
             arguments::trace(&mut draft, &open);
         }
+        match holder {
+            Holder::File => self.own_recipe(&mut draft.workload, source, &document),
+            Holder::Dockerfile => self.recipe(&mut draft.workload, Recipe::Inline(&source.to_text())),
+            Holder::Manifest => return draft.finish(self.context),
+        }
         for listed in document.items_at("kits").filter_map(|listed| listed.text_at("ref")) {
             self.include(&mut draft, listed, path::parent(&source.path), &[]);
+        }
+        for package in texts_at(&document, "provides").filter(|provided| is_package(provided.as_str())) {
+            draft
+                .kit
+                .reject(&package.origin, format!("`{package}` cannot be written by hand; publishing generates it"));
         }
         draft.finish(self.context)
     }

@@ -21,6 +21,7 @@ pub struct Draft {
     pub references: HashSet<String>,
     network_size: usize,
     domain_count: usize,
+    parts_size: usize,
     /// The first limit that it passed.
     refusal: Option<(Origin, String)>,
 }
@@ -32,7 +33,15 @@ impl Draft {
         workload.shape = Shape::MicroVm;
         workload.add_clue(ClueKind::Framework, Text::known(framework, origin.clone()));
         let kit = Kit::new(kind, generation);
-        Self { workload, kit, references: HashSet::new(), network_size: 0, domain_count: 0, refusal: None }
+        Self {
+            workload,
+            kit,
+            references: HashSet::new(),
+            network_size: 0,
+            domain_count: 0,
+            parts_size: 0,
+            refusal: None,
+        }
     }
 
     pub fn add_rule(&mut self, phase: Phase, effect: Effect, host: &Text, methods: &[Text], paths: &[Text]) {
@@ -53,6 +62,20 @@ impl Draft {
             self.refuse_count(&credential.origin, "credential domains");
         } else {
             self.kit.credentials.push(credential);
+        }
+    }
+
+    pub fn add_part(&mut self, part: Kit, reference: &Origin) {
+        let size = |kit: &Kit| {
+            let rules = kit.network.iter().map(|rule| rule.paths.len().max(1));
+            let domains = kit.credentials.iter().map(|credential| credential.domains.len().max(1));
+            rules.chain(domains).sum::<usize>() + kit.accesses.len()
+        };
+        self.parts_size += part.with_parts().into_iter().map(size).sum::<usize>();
+        if self.parts_size > MAX_GRANTS {
+            self.refuse_count(reference, "grants in the kits that it names");
+        } else {
+            self.kit.parts.push(part);
         }
     }
 

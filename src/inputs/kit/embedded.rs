@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::arguments::Given;
-use super::{Reader, tables};
-use crate::inputs::dockerfile::Recipe;
+use super::{Holder, Reader, recognise, tables};
+
 use crate::model::{Text, Workload, Written};
 use crate::repo::Source;
 use crate::syntax::{Node, json};
@@ -15,11 +15,9 @@ const V2_ARTIFACT: &str = "application/vnd.docker.sandbox.kit.v2";
 impl Reader<'_, '_> {
     pub(super) fn dockerfile(&mut self, source: &Source, given: &[Given]) -> Option<Workload> {
         let comment = kit_comment(source)?;
-        let is_certain = super::recognise::has_frontend(&source.text) || comment.as_str().contains("schemaVersion");
+        let is_certain = recognise::has_frontend(&source.text) || comment.as_str().contains("schemaVersion");
         let document = self.parse(&comment, is_certain).into_iter().find(Node::is_map)?;
-        let mut workload = is_certain.then(|| self.descriptor(source, &document, given))?;
-        self.recipe(&mut workload, Recipe::Inline(&source.to_text()));
-        Some(workload)
+        is_certain.then(|| self.descriptor(source, &document, Holder::Dockerfile, given))
     }
 
     /// An index repeats its manifests' descriptor, so equal ones count once.
@@ -40,7 +38,9 @@ impl Reader<'_, '_> {
             // YAML reads nearly all JSON, but not every escape.
             let as_json = json::parse(annotation);
             let documents = if as_json.error.is_none() { as_json.documents } else { self.parse(annotation, true) };
-            workloads.extend(documents.iter().map(|descriptor| self.descriptor(source, descriptor, given)));
+            workloads.extend(
+                documents.iter().map(|descriptor| self.descriptor(source, descriptor, Holder::Manifest, given)),
+            );
         }
         workloads
     }

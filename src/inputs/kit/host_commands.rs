@@ -51,16 +51,7 @@ const MAX_SHELL_DEPTH: usize = 4;
 impl Reader<'_, '_> {
     /// A line for the user's shell. Containers that it starts are workloads of their own.
     pub(super) fn host_line(&mut self, draft: &mut Draft, purpose: String, line: &Text, folder: &HostPath) {
-        if is_too_long(draft, line.len(), &line.origin) {
-            return;
-        }
-        let scripts = line_scripts(line, folder, MAX_SHELL_DEPTH);
-        draft.kit.host_commands.push(HostCommand {
-            purpose,
-            line: line.to_string(),
-            scripts,
-            origin: line.origin.clone(),
-        });
+        draft.add_host_line(purpose, line, folder);
         let surroundings =
             Surroundings { folder: folder.as_str(), variables: &[], fallback_name: &draft.workload.name };
         let started = shell::workloads(self.context, line, &surroundings);
@@ -89,6 +80,15 @@ impl Reader<'_, '_> {
 
     fn add_started(&mut self, started: Vec<Workload>) {
         started.into_iter().for_each(|workload| self.context.add(workload));
+    }
+}
+
+impl Draft {
+    pub(super) fn add_host_line(&mut self, purpose: String, line: &Text, folder: &HostPath) {
+        if !is_too_long(self, line.len(), &line.origin) {
+            let (scripts, origin) = (line_scripts(line, folder, MAX_SHELL_DEPTH), line.origin.clone());
+            self.kit.host_commands.push(HostCommand { purpose, line: line.to_string(), scripts, origin });
+        }
     }
 }
 

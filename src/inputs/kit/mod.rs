@@ -26,6 +26,7 @@ use crate::model::{Origin, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::{Entry, Node, placeholders, yaml};
 use arguments::Given;
+use descriptor::Holder;
 use draft::{Draft, MAX_GRANTS};
 use recognise::Form;
 
@@ -39,6 +40,8 @@ struct Reader<'a, 'c> {
     context: &'a mut Context<'c>,
     /// How many more kits may be followed.
     parts_left: usize,
+    /// An environment is never part of another sandbox.
+    wants_only_kits: bool,
 }
 
 fn read(context: &mut Context, source: &Source, documents: &[Node]) {
@@ -65,7 +68,7 @@ fn add(context: &mut Context, source: &Source, workload: Workload) {
 
 impl<'a, 'c> Reader<'a, 'c> {
     fn new(context: &'a mut Context<'c>) -> Self {
-        Self { context, parts_left: parts::MAX_PARTS }
+        Self { context, parts_left: parts::MAX_PARTS, wants_only_kits: false }
     }
 
     fn file(&mut self, source: &Source, given: &[Given]) -> Vec<Workload> {
@@ -86,12 +89,9 @@ impl<'a, 'c> Reader<'a, 'c> {
         let mut workloads = Vec::new();
         for document in documents {
             match recognise::form(source, document) {
-                Some(Form::Descriptor) => {
-                    let mut workload = self.descriptor(source, document, given);
-                    self.own_recipe(&mut workload, source, document);
-                    workloads.push(workload);
-                }
+                Some(Form::Descriptor) => workloads.push(self.descriptor(source, document, Holder::File, given)),
                 Some(Form::Legacy(generation)) => workloads.push(self.legacy(source, document, generation, given)),
+                Some(Form::Environment) if self.wants_only_kits => {}
                 Some(Form::Environment) => workloads.push(self.environment(source, document)),
                 None => workloads.extend(self.manifests(source, document, given)),
             }

@@ -11,7 +11,7 @@ pub const MAX_PARTS: usize = 64;
 
 /// The kits in a file, or the one in a folder, with `given` as the values of their arguments.
 pub fn load(context: &mut Context, place: &str, given: &[Given]) -> Vec<Workload> {
-    Reader::new(context).load(place, given)
+    Reader { context, parts_left: MAX_PARTS, wants_only_kits: true }.load(place, given)
 }
 
 impl Reader<'_, '_> {
@@ -29,7 +29,10 @@ impl Reader<'_, '_> {
             self.parts_left -= 1;
             let found = self.load_apart(&path::join("", place.as_str()), given);
             if !found.is_empty() {
-                return draft.kit.parts.extend(found.into_iter().filter_map(|part| part.kit).map(|kit| *kit));
+                return found
+                    .into_iter()
+                    .filter_map(|part| part.kit)
+                    .for_each(|part| draft.add_part(*part, &reference.origin));
             }
             "is not a folder or file that holds a kit".to_owned()
         } else {
@@ -44,7 +47,7 @@ impl Reader<'_, '_> {
     /// What is wrong in another kit's files is reported where they are scanned. Only the limit is ours.
     fn load_apart(&mut self, place: &str, given: &[Given]) -> Vec<Workload> {
         let mut context = Context::new(self.context.repo, self.context.options, self.context.unit);
-        let mut reader = Reader { context: &mut context, parts_left: self.parts_left };
+        let mut reader = Reader { context: &mut context, parts_left: self.parts_left, wants_only_kits: true };
         let found = reader.load(place, given);
         self.parts_left = reader.parts_left;
         if self.parts_left == 0 {
@@ -72,12 +75,7 @@ impl Reader<'_, '_> {
 
     fn load_file(&mut self, file: &str, given: &[Given]) -> Vec<Workload> {
         let Some(source) = self.context.open_if(file, |text| text.contains("schemaVersion")) else { return Vec::new() };
-        let mut kits = match self.dockerfile(&source, given) {
-            Some(kit) => vec![kit],
-            None if recognise::is_environment_name(file) => Vec::new(),
-            None => self.file(&source, given),
-        };
-        kits.retain(|workload| workload.kit.as_ref().is_some_and(|kit| kit.generation.is_some()));
+        let mut kits = self.dockerfile(&source, given).map_or_else(|| self.file(&source, given), |kit| vec![kit]);
         kits.iter_mut().for_each(|kit| file.clone_into(&mut kit.unit));
         kits
     }

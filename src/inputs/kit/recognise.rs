@@ -89,7 +89,7 @@ pub fn is_spec_name(file: &str) -> bool {
     ["spec.yaml", "spec.yml"].iter().any(|name| path::file_name(file).eq_ignore_ascii_case(name))
 }
 
-pub fn is_environment_name(file: &str) -> bool {
+fn is_environment_name(file: &str) -> bool {
     let mut endings = path::file_name(file).rsplit('.');
     let mut next_is =
         |names: &[&str]| endings.next().is_some_and(|part| names.iter().any(|name| part.eq_ignore_ascii_case(name)));

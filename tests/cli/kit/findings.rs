@@ -7,16 +7,12 @@ use crate::support::run_in;
 
 #[test]
 fn the_fixture_shows_what_only_the_whole_environment_does() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/kit");
-    let copy = crate::support::Project::new(&[]);
-    for entry in ignore::Walk::new(&folder).flatten().filter(|entry| entry.path().is_file()) {
-        copy.write(entry.path().strip_prefix(&folder).unwrap().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
-    }
-    let findings = run_in(copy.path(), &["scan", "--format", "json"], b"").findings();
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let findings = run_in(root, &["scan", "fixtures/kit", "--format", "json"], b"").findings();
     findings.one("host-channel:high@forge");
     findings.one("host-channel:medium@browser");
     findings.one("host-channel:high@review");
-    assert_eq!(findings.one("open-egress:medium@review")["path"], "kits/forge/forge.yaml");
+    assert_eq!(findings.one("open-egress:medium@review")["path"], "fixtures/kit/kits/forge/forge.yaml");
     assert_eq!(findings.0.len(), 4);
 }
 

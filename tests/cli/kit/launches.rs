@@ -109,6 +109,19 @@ sbx run --name three --kit ./mirror --kit-arg host=b.example.com codex
 }
 
 #[test]
+fn a_host_command_that_leads_back_to_its_own_file_ends() {
+    let environment = "
+schemaVersion: '1'
+agent: claude
+workspace: app
+lifecycle:
+  initialize:
+    - command: sbx run --kit ./loop.yaml codex #> unresolved:low
+";
+    check(&[("loop.yaml", environment), ("loop.sh", "sbx secret set github --command ./loop.sh\n")]);
+}
+
+#[test]
 fn sbx_run_mounts_each_path_and_no_flags_value() {
     let script = r#"
 sbx run --name /etc -m 8g claude -- /etc

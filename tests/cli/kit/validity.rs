@@ -83,6 +83,7 @@ requires:
   - go > 1.4, < 1.4.0
   - jq ^1.7 #> invalid-kit
   - ${{ kit.args.both }} #> invalid-kit
+provides: [deb/git] #> invalid-kit
 conflicts: ["python < 3"] #> invalid-kit"#,
             "",
         ),
