@@ -9,6 +9,7 @@ use crate::inputs::{self, Context};
 use crate::kit::{self, Member, Policy, Remark, Request};
 use crate::model::kit::{AccessKind, Kit, NetworkRule, Phase};
 use crate::model::{ProblemKind, Span, Text, Workload};
+use crate::report::escape;
 use crate::scan::Redactor;
 
 #[derive(clap::Args)]
@@ -66,7 +67,9 @@ pub fn run(arguments: &Args) -> Outcome {
         Command::Resolve { .. } => kits.resolve(),
     };
     let redactor = Redactor::new(kits.workloads.iter());
-    to_standard_output(|out| lines.iter().try_for_each(|line| writeln!(out, "{}", printable(&redactor.text(line)))))?;
+    to_standard_output(|out| {
+        lines.iter().try_for_each(|line| writeln!(out, "{}", escape::line(&redactor.text(line))))
+    })?;
     Ok(verdict)
 }
 
@@ -90,7 +93,7 @@ impl KitArgs {
                 let location = repo.locate(problem.origin.span);
                 return Err(Failure::of(
                     format!("cannot read {}:{}", location.path, location.line),
-                    printable(&problem.message),
+                    escape::line(&problem.message),
                 ));
             }
             if found.is_empty() {
@@ -188,8 +191,4 @@ fn section(lines: &mut Vec<String>, heading: &str, items: impl Iterator<Item = S
         lines.push(heading.to_owned());
         lines.extend(items);
     }
-}
-
-fn printable(text: &str) -> String {
-    text.chars().map(|character| if character.is_control() { char::REPLACEMENT_CHARACTER } else { character }).collect()
 }
