@@ -1,20 +1,22 @@
 //! `scan --fix`: writes the fixes that hold, or prints them as a diff.
 
-use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
 
 use similar::TextDiff;
-use tempfile::NamedTempFile;
 
-use super::Failure;
 use super::input::Workspace;
 use super::output::to_standard_output;
-use crate::fix::{self, Note, Repair};
+use super::replace::replace;
+use super::{Failure, remark};
+use crate::fix::{self, Repair};
 use crate::inputs::documents::STANDARD_INPUT;
 use crate::model::Finding;
 use crate::repo::{Changes, Repo};
+use crate::report::escape;
+use crate::report::words::count;
 use crate::scan::Survey;
+
+const MAX_DECLINED_SHOWN: usize = 50;
 
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Fixes")]
@@ -55,29 +57,26 @@ impl FixArgs {
                     .map_err(|error| Failure::of(format!("cannot write `{path}`"), error.kind()))?;
             }
         }
-        // The fixes are made whether or not anyone reads this.
-        let _ = self.summarise(&mut io::stderr().lock(), &repair);
+        self.summarise(&repair);
         Ok((!self.dry_run).then_some(fixed))
     }
 
-    fn summarise(&self, out: &mut dyn Write, repair: &Repair) -> io::Result<()> {
-        let named = |note: &Note| {
+    fn summarise(&self, repair: &Repair) {
+        for (note, reason) in repair.declined.iter().take(MAX_DECLINED_SHOWN) {
             let subject = if note.subject.is_empty() { String::new() } else { format!(" ({})", note.subject) };
-            format!("{}{subject} in {}", note.rule, note.container)
-        };
-        let verb = if self.dry_run { "Would fix" } else { "Fixed" };
-        for (note, reason) in &repair.declined {
-            writeln!(out, "Not fixed: {}: {reason}.", named(note))?;
+            remark(&format!("Not fixed: {}{subject} in {}: {reason}.", note.rule, note.container));
         }
-        writeln!(out, "{verb} {} findings in {} files.", repair.fixed.len(), repair.changes.len())?;
+        if let Some(more) = repair.declined.len().checked_sub(MAX_DECLINED_SHOWN).filter(|more| *more > 0) {
+            remark(&format!("Not fixed: {more} more."));
+        }
+        let verb = if self.dry_run { "Would fix" } else { "Fixed" };
+        remark(&format!("{verb} {} in {}.", count(repair.fixed.len(), "finding"), count(repair.changes.len(), "file")));
         if repair.withheld > 0 {
-            writeln!(
-                out,
+            remark(&format!(
                 "--unsafe-fixes would try {} more, which may change how a workload behaves.",
                 repair.withheld
-            )?;
+            ));
         }
-        Ok(())
     }
 }
 
@@ -87,21 +86,16 @@ fn write_diff(out: &mut dyn Write, changes: &Changes, before: &Survey, after: &S
             survey.repo.open(path).map(|source| survey.redactor.excerpt(&source, 0..source.text.len()))
         };
         let (old, new) = (masked(before).unwrap_or_default(), masked(after).unwrap_or_default());
+        let path = escape::line(path);
         let diff = TextDiff::from_lines(&old, &new)
             .unified_diff()
             .header(&format!("a/{path}"), &format!("b/{path}"))
             .to_string();
-        out.write_all(diff.as_bytes())?;
+        for line in diff.split_terminator('\n') {
+            // Tabs and line ends stay, so that the diff applies.
+            let (content, end) = line.strip_suffix('\r').map_or((line, "\n"), |content| (content, "\r\n"));
+            write!(out, "{}{end}", content.split('\t').map(escape::line).collect::<Vec<_>>().join("\t"))?;
+        }
     }
-    Ok(())
-}
-
-/// Swaps in the new content at once, under the same mode and behind any link.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = path.canonicalize()?;
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(bytes)?;
-    file.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
-    file.persist(&path)?;
     Ok(())
 }

@@ -21,6 +21,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::report::escape;
+
 /// Parsers and evaluators recurse up to their stated limits, which this leaves room for.
 const STACK_BYTES: usize = 32 << 20;
 
@@ -81,7 +83,15 @@ impl Failure {
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if !error.use_stderr() => error.exit(),
+        // A usage error quotes arguments, which may be file names from a hook or a glob.
+        Err(error) => {
+            error.render().to_string().lines().for_each(remark);
+            return ExitCode::from(2);
+        }
+    };
     // A reader's panic becomes a finding, and its message may quote a secret.
     if std::env::var_os("CAGELINT_DEBUG").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
@@ -97,8 +107,7 @@ pub fn run() -> ExitCode {
         Ok(Verdict::Pass) => ExitCode::SUCCESS,
         Ok(Verdict::Fail) => ExitCode::from(1),
         Err(Failure(message)) => {
-            // With standard error closed, the exit code is all that is left to say.
-            let _ = writeln!(io::stderr(), "cagelint: {message}");
+            output::note(&message);
             ExitCode::from(2)
         }
     }
@@ -117,4 +126,9 @@ fn guarded(command: Command) -> Outcome {
     });
     std::panic::catch_unwind(run)
         .unwrap_or_else(|_| Err(Failure::of("internal error", "set CAGELINT_DEBUG=1 to see where")))
+}
+
+/// One line on standard error. If that is closed, the exit code is all that is left to say.
+fn remark(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", escape::line(line));
 }

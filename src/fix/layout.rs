@@ -153,9 +153,9 @@ impl Layout<'_> {
         self.extent(start, |line| !line.starts_with("---") && !line.starts_with("...") && (!is_list || is_item(line)))
     }
 
-    /// The same for one child. A key's list may stand in the key's own column.
+    /// The same for one child. A key's list, and a closing bracket, may stand in the key's own column.
     fn child_end(&self, start: usize, is_entry: bool) -> usize {
-        self.extent(start, |line| is_entry && is_item(line))
+        self.extent(start, |line| line.starts_with([']', '}']) || (is_entry && is_item(line)))
     }
 
     /// Runs over deeper lines, and over lines in the same column that `continues` accepts.

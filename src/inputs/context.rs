@@ -39,11 +39,13 @@ pub struct Context<'a> {
     /// The repository path of the unit being read.
     pub unit: &'a str,
     pub found: Found,
+    /// The size of the kits that this unit has followed, each time counted anew.
+    pub followed_kit_bytes: usize,
 }
 
 impl<'a> Context<'a> {
     pub fn new(repo: &'a Repo, options: &'a InputOptions, unit: &'a str) -> Self {
-        Self { repo, options, unit, found: Found::default() }
+        Self { repo, options, unit, found: Found::default(), followed_kit_bytes: 0 }
     }
 
     /// Opens a file that the unit consists of. Failure is an `unreadable-input` finding.

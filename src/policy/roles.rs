@@ -1,7 +1,9 @@
 //! Weighs the evidence for who is in a container.
 
+use std::collections::HashMap;
+
 use crate::knowledge::{agents, engines, find_term, image_repository, kernel, secrets, words};
-use crate::model::{ClueKind, Evidence, Role, Text, Workload, Written, path};
+use crate::model::{ClueKind, Container, Evidence, Role, Text, Workload, Written, path};
 
 const ROLE_LABEL: &str = "cagelint.role";
 
@@ -23,6 +25,19 @@ pub fn infer(workload: &Workload, strict: bool) -> (Role, Option<Evidence>) {
         }
         Some((role, evidence)) => (role, Some(evidence)),
         None => (Role::Service, None),
+    }
+}
+
+/// An agent that one reading shows in a container is in it in the others too.
+pub fn share_across_readings(containers: &mut [Container]) {
+    let shown =
+        containers.iter().filter(|container| container.role == Role::Sandbox && !container.workload.is_dormant());
+    let shown: HashMap<String, Option<Evidence>> =
+        shown.rev().map(|container| (container.workload.base_id(), container.evidence.clone())).collect();
+    for container in containers.iter_mut().filter(|container| container.evidence.is_none()) {
+        if let Some(evidence) = shown.get(&container.workload.base_id()) {
+            (container.role, container.evidence) = (Role::Sandbox, evidence.clone());
+        }
     }
 }
 

@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 
 use crate::model::{FileId, Location, Origin, Span, Text, Written};
 
+const BLOCK: usize = 1024;
+
 #[derive(Debug)]
 pub struct Source {
     pub id: FileId,
@@ -13,11 +15,13 @@ pub struct Source {
     pub text: String,
     /// Built on first use, since most files never get a finding.
     line_starts: OnceLock<Vec<usize>>,
+    /// The characters before each block, built only for a line so long that counting along it is slow.
+    block_totals: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub(super) fn new(id: FileId, path: String, text: String) -> Self {
-        Self { id, path, text, line_starts: OnceLock::new() }
+        Self { id, path, text, line_starts: OnceLock::new(), block_totals: OnceLock::new() }
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {
@@ -53,7 +57,26 @@ impl Source {
 
     fn position(&self, offset: usize) -> (usize, usize) {
         let line = self.line_of(offset);
-        (line, self.text[self.line_starts()[line - 1]..offset].chars().count() + 1)
+        let start = self.line_starts()[line - 1];
+        let before = if offset - start < BLOCK {
+            self.text[start..offset].chars().count()
+        } else {
+            self.characters_before(offset) - self.characters_before(start)
+        };
+        (line, before + 1)
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        // Every byte but a continuation byte starts a character.
+        let count = |bytes: &[u8]| bytes.iter().filter(|byte| **byte & 0xC0 != 0x80).count();
+        let totals = self.block_totals.get_or_init(|| {
+            let running = self.text.as_bytes().chunks(BLOCK).scan(0, |total, block| {
+                *total += count(block);
+                Some(*total)
+            });
+            std::iter::once(0).chain(running).collect()
+        });
+        totals[offset / BLOCK] + count(&self.text.as_bytes()[offset - offset % BLOCK..offset])
     }
 
     fn line_starts(&self) -> &[usize] {

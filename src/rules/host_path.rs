@@ -31,6 +31,7 @@ fn describe(mount: &Mount) -> String {
     let access = if mount.read_only { "read" } else { "write to" };
     let place = match mount.source.as_str() {
         "." => "the repository's folder".to_owned(),
+        source if mount.source.is_in_repository() => format!("the repository's `{source}`"),
         source if mount.source.is_resolved() => format!("the host's `{source}`"),
         source => format!("a host path chosen at run time, `{source}`"),
     };

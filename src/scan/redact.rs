@@ -19,6 +19,7 @@ const LOGIN_FLAGS: [&str; 2] = ["--creds", "--proxy-user"];
 /// Knows secrets in three ways: where the model found them, their values, and how they look.
 #[derive(Debug, Default)]
 pub struct Redactor {
+    /// Sorted, and apart from each other.
     places: HashMap<FileId, Vec<Range<usize>>>,
     values: Option<AhoCorasick>,
 }
@@ -37,6 +38,14 @@ impl Redactor {
             if secret.len() >= MIN_DISTINCT_LENGTH && secret.as_str().contains(|c: char| c.is_ascii_digit()) {
                 values.push(secret.to_string());
             }
+        }
+        for ranges in places.values_mut() {
+            ranges.sort_by_key(|range| range.start);
+            ranges.dedup_by(|later, earlier| {
+                let overlaps = later.start <= earlier.end;
+                earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+                overlaps
+            });
         }
         Self { places, values: (!values.is_empty()).then(|| AhoCorasick::new(values).ok()).flatten() }
     }
@@ -61,7 +70,10 @@ impl Redactor {
     /// Whole lines of a file, with each byte of a secret as `*`, so that offsets still hold.
     pub fn excerpt(&self, source: &Source, lines: Range<usize>) -> String {
         let text = source.text.get(lines.clone()).unwrap_or_default();
-        let placed = self.places.get(&source.id).into_iter().flatten();
+        let places = self.places.get(&source.id).map_or(&[][..], Vec::as_slice);
+        let placed = places[places.partition_point(|range| range.end <= lines.start)..]
+            .iter()
+            .take_while(|range| range.start < lines.end);
         let placed = placed
             .map(|range| range.start.saturating_sub(lines.start)..range.end.min(lines.end).saturating_sub(lines.start));
         let mut bytes = text.as_bytes().to_vec();
