@@ -10,8 +10,9 @@ mod programs;
 mod reader;
 mod script;
 
-pub use keywords::may_launch;
+pub use keywords::{may_launch, may_source};
 pub use merge::merge;
+pub use reader::word;
 pub use script::{UNIT, add_launches};
 
 use super::Context;

@@ -1,6 +1,6 @@
 //! Hands each command of a script to the decoder that knows its program, and gathers the results.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{builds, engines, keywords, kubectl, merge, programs};
 use crate::inputs::engine::{self, Launch, Word};
@@ -15,7 +15,7 @@ const MAX_WRAPPERS: usize = 8;
 /// What makes two readings one container, besides the place of their launch call.
 #[derive(PartialEq, Eq, Hash)]
 enum Sameness {
-    Name(String, String),
+    Name(String),
     Command(usize),
 }
 
@@ -24,13 +24,13 @@ pub struct Reader<'a, 'c> {
     fallback_name: &'a str,
     workloads: Vec<Workload>,
     seen: HashMap<(Span, Sameness), usize>,
-    /// The repository paths of sourced files.
-    libraries: HashMap<FileId, String>,
+    /// The files that have been sourced.
+    libraries: HashSet<FileId>,
 }
 
 impl<'a, 'c> Reader<'a, 'c> {
     pub fn new(context: &'a mut Context<'c>, fallback_name: &'a str) -> Self {
-        Self { context, fallback_name, workloads: Vec::new(), seen: HashMap::new(), libraries: HashMap::new() }
+        Self { context, fallback_name, workloads: Vec::new(), seen: HashMap::new(), libraries: HashSet::new() }
     }
 
     pub fn finish(self) -> Vec<Workload> {
@@ -74,11 +74,10 @@ impl<'a, 'c> Reader<'a, 'c> {
                 workload.object = frame.name.to_string();
             }
         }
-        if let Some(library) = self.libraries.get(&span.file) {
-            workload.unit.clone_from(library);
+        if self.libraries.contains(&span.file) {
+            workload.unit.clone_from(&self.context.repo.source(span.file).path);
         }
-        let keys = [Sameness::Command(call.serial), Sameness::Name(workload.object.clone(), workload.name.clone())]
-            .map(|key| (span, key));
+        let keys = [Sameness::Command(call.serial), Sameness::Name(workload.name.clone())].map(|key| (span, key));
         let index = keys.iter().find_map(|key| self.seen.get(key).copied()).unwrap_or(self.workloads.len());
         for key in keys {
             self.seen.entry(key).or_insert(index);
@@ -132,7 +131,7 @@ impl Host for Reader<'_, '_> {
             }
         };
         self.context.absorb(path);
-        self.libraries.insert(source.id, path.to_owned());
+        self.libraries.insert(source.id);
         Some(source.to_text())
     }
 
@@ -147,6 +146,6 @@ impl Host for Reader<'_, '_> {
     }
 }
 
-fn word(field: &Field) -> Word {
+pub fn word(field: &Field) -> Word {
     if field.is_list() { Word::list(field.to_text()) } else { field.to_text().into() }
 }

@@ -73,23 +73,14 @@ fn read(context: &mut Context, file: &str) {
     let surroundings = Surroundings { folder: "", variables: &[], fallback_name: stem };
     let origin = source.span(0..0).into();
     let launches = follow(context, &surroundings, Some(file), &origin, |shell| shell.run_script(&text.into()));
-    add_launches(context, launches, None);
+    add_launches(context, launches);
 }
 
 /// Adds the containers that a file starts, each under the file that holds its launch call.
-/// `recipe` is the name of the target, task or script in that file, if it has such things.
-pub fn add_launches(context: &mut Context, launches: Vec<Workload>, recipe: Option<&Text>) {
+pub fn add_launches(context: &mut Context, launches: Vec<Workload>) {
     for mut workload in launches {
-        if workload.unit.is_empty() {
-            context.unit.clone_into(&mut workload.unit);
-        }
+        workload.unit.clone_from(&context.repo.source(workload.origin.span.file).path);
         workload.add_clue(ClueKind::Creator, Text::known(workload.unit.as_str(), workload.origin.span));
-        if let Some(recipe) = recipe {
-            workload.add_clue(ClueKind::Creator, recipe.clone());
-            if workload.object.is_empty() {
-                workload.object = recipe.to_string();
-            }
-        }
         context.add(workload);
     }
 }

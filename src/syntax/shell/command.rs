@@ -44,7 +44,7 @@ impl Shell<'_> {
         let name = |reading: &[Field]| reading.first().map_or("", Field::as_str).to_owned();
         let first = name(&readings[0]);
         if readings.iter().all(|reading| name(reading) == first) {
-            return self.run_named(&first, command, words).filter(|_| !words.is_open && !self.is_repeating);
+            return self.run_named(&first, command, words).filter(|_| !words.is_open && !self.is_undecided);
         }
         let serial = self.serial;
         self.branch(&vec![None; readings.len()], |shell, index| {

@@ -247,9 +247,9 @@ impl Shell<'_> {
 
     fn any_rounds(&mut self, condition: Option<&Condition>, body: &Statement) {
         if !self.has_jumped {
-            let was_repeating = std::mem::replace(&mut self.is_repeating, true);
+            let was_repeating = std::mem::replace(&mut self.is_undecided, true);
             self.maybe(condition, |shell| _ = shell.land(Jump::Continue, |shell| shell.statement(body)));
-            self.is_repeating = was_repeating;
+            self.is_undecided = was_repeating;
         }
     }
 
@@ -325,7 +325,7 @@ impl Shell<'_> {
     /// What `question` says of the value, if it is known and the answer is the same in every reading.
     fn decide(&self, value: &Value, question: impl Fn(&str) -> Status) -> Status {
         let answer = |reading| value.text(reading).map_or_else(|| question(""), |text| question(text.value()?));
-        let is_settled = !(value.is_open || value.is_cut || self.is_repeating);
+        let is_settled = !(value.is_open || value.is_cut || self.is_undecided);
         is_settled.then(|| agreed((0..value.readings()).map(answer))).flatten()
     }
 }

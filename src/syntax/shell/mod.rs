@@ -19,7 +19,8 @@ mod state;
 mod value;
 
 pub use field::Field;
-pub use place::repository_path;
+pub use output::unescaped;
+pub use place::{repository_path, resolve};
 pub use shell::Shell;
 pub use value::Value;
 

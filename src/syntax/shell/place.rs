@@ -16,7 +16,7 @@ pub fn repository_path(path: &str, origin: &Origin) -> Value {
 }
 
 /// The repository path that `written` leads to from `folder`, unless it starts elsewhere.
-pub(super) fn resolve(written: &str, folder: &str) -> Option<String> {
+pub fn resolve(written: &str, folder: &str) -> Option<String> {
     match written.strip_prefix(ROOT) {
         Some(rest) => Some(path::join("", rest.trim_start_matches('/'))),
         None => (!written.starts_with(['/', '~'])).then(|| path::join(folder, written)),

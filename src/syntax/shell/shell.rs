@@ -8,7 +8,7 @@ use super::control::{Jump, Landing};
 use super::state::{self, ARGUMENTS, FOLDER, OUTPUT, Slot, State};
 use super::value::PIECE_BYTES;
 use super::{Field, Frame, Host, Value, lower, place, repository_path};
-use crate::model::{Condition, Origin, Span, Written};
+use crate::model::{Condition, Origin, Span, Text, Written};
 
 /// A step is a statement, or a piece of text that is copied.
 pub const MAX_STEPS: usize = 5_000_000;
@@ -49,8 +49,9 @@ pub struct Shell<'a> {
     pub(super) is_captured: bool,
     /// After `return`, `exit` and their like, until they land.
     pub(super) has_jumped: bool,
-    /// In a loop that is followed once for all its rounds, so that no test can be decided.
-    pub(super) is_repeating: bool,
+    /// Where no test can be decided: in a loop that is followed once for all its rounds, or in a
+    /// script that was filled in with defaults.
+    pub(super) is_undecided: bool,
     pub(super) serial: usize,
     pub(super) latest: Span,
     pub(super) depth: usize,
@@ -80,7 +81,7 @@ impl<'a> Shell<'a> {
             input: None,
             is_captured: false,
             has_jumped: false,
-            is_repeating: false,
+            is_undecided: false,
             serial: 0,
             latest: origin.span,
             depth: 0,
@@ -94,9 +95,21 @@ impl<'a> Shell<'a> {
         self.state.set(name, value.opened());
     }
 
+    /// Has `run` drive the shell as if inside a function of this name, in a folder of its own.
+    pub fn as_routine(&mut self, name: &Text, folder: &str, run: impl FnOnce(&mut Self)) {
+        let mark = self.state.mark();
+        self.latest = name.origin.span;
+        self.state.set(FOLDER, repository_path(folder, &name.origin));
+        self.frames.push(Frame { name: name.clone(), called_at: None });
+        run(self);
+        self.frames.pop();
+        self.state.undo(mark);
+    }
+
     /// Follows each reading of a script, and then the functions that nothing has called.
     pub fn run_script(&mut self, script: &Value) {
         let serial = self.serial;
+        self.is_undecided = script.is_open;
         for reading in script.texts() {
             let mark = self.state.mark();
             self.serial = serial;
@@ -107,6 +120,8 @@ impl<'a> Shell<'a> {
             }
             self.run_uncalled();
             self.state.undo(mark);
+            self.functions.clear();
+            self.defined.clear();
         }
         if script.is_cut {
             self.refuse(super::command::value_limit());

@@ -224,7 +224,7 @@ impl Value {
         }
     }
 
-    pub(super) fn is_array(&self) -> bool {
+    pub fn is_array(&self) -> bool {
         self.has_breaks
     }
 

@@ -1,0 +1,40 @@
+//! The scripts of `package.json` and of its relatives.
+
+use super::{Recipe, Step, add_recipes};
+use crate::inputs::{Context, DocumentInput, Interest, shell};
+use crate::model::path;
+use crate::repo::Source;
+use crate::syntax::shell::repository_path;
+use crate::syntax::{Entry, Node};
+
+pub const DOCUMENT: DocumentInput = DocumentInput { interest, read };
+
+/// Each file's name, and the key that holds its scripts.
+const MANIFESTS: [(&str, &str); 4] =
+    [("package.json", "scripts"), ("composer.json", "scripts"), ("deno.json", "tasks"), ("deno.jsonc", "tasks")];
+
+fn scripts_key(file: &str) -> Option<&'static str> {
+    MANIFESTS.iter().find(|(name, _)| name.eq_ignore_ascii_case(path::file_name(file))).map(|(_, key)| *key)
+}
+
+fn interest(file: &str, text: &str) -> Interest {
+    if scripts_key(file).is_some() && shell::may_launch(text) { Interest::Certain } else { Interest::None }
+}
+
+fn read(context: &mut Context, source: &Source, documents: &[Node]) {
+    let Some(scripts) = scripts_key(&source.path).and_then(|key| documents.first()?.get(key)) else { return };
+    context.note_read("package manifest", &source.path);
+    let folder = path::parent(&source.path);
+    let recipe = |script: &Entry| Recipe {
+        name: script.key.clone(),
+        folder: folder.to_owned(),
+        environment: vec![("INIT_CWD".to_owned(), repository_path(folder, &script.key.origin))],
+        steps: script
+            .value
+            .texts()
+            .chain(script.value.text_at("command"))
+            .map(|line| Step::Script(line.clone().into()))
+            .collect(),
+    };
+    add_recipes(context, &scripts.entries().iter().map(recipe).collect::<Vec<_>>());
+}

@@ -1,0 +1,331 @@
+//! PowerShell, as far as commands, strings, arrays and blocks go.
+
+use std::ops::Range;
+
+use super::windows::Script;
+use crate::model::{Text, Unknown, Written};
+use crate::syntax::shell::{Value, condition, repository_path};
+
+/// Keywords whose block may not run.
+const CONDITIONAL: [&str; 8] = ["if", "elseif", "else", "switch", "foreach", "for", "while", "catch"];
+
+struct Lexer<'a, 's> {
+    script: &'a mut Script<'s>,
+    text: &'a Text,
+    filled: &'a str,
+    at: usize,
+}
+
+pub fn read(script: &mut Script, text: &Text) {
+    let filled = text.parseable();
+    let mut lexer = Lexer { script, text, filled: &filled, at: 0 };
+    while lexer.at < filled.len() {
+        lexer.statements();
+        lexer.take(")");
+    }
+}
+
+impl<'a> Lexer<'a, '_> {
+    fn rest(&self) -> &'a str {
+        &self.filled[self.at..]
+    }
+
+    fn take(&mut self, token: &str) -> bool {
+        let is_there = self.rest().starts_with(token);
+        self.at += if is_there { token.len() } else { 0 };
+        is_there
+    }
+
+    /// Goes past `end`, and gives what came before it.
+    fn pass(&mut self, end: &str) -> Range<usize> {
+        let start = self.at;
+        self.at += self.rest().find(end).unwrap_or(self.rest().len());
+        let passed = start..self.at;
+        self.take(end);
+        passed
+    }
+
+    /// Passes comments and white space, but not the end of a line.
+    fn skip_space(&mut self) {
+        loop {
+            if self.take("<#") {
+                self.pass("#>");
+            } else if self.rest().starts_with('#') {
+                self.at += self.rest().find('\n').unwrap_or(self.rest().len());
+            } else if ![" ", "\t", "\r", "`\n", "`\r\n"].iter().any(|space| self.take(space)) {
+                return;
+            }
+        }
+    }
+
+    /// Reads up to a closing bracket, and gives the values of the statements as a list.
+    fn statements(&mut self) -> Value {
+        let mut values = Value::default();
+        let mut header = self.at..self.at;
+        loop {
+            self.skip_space();
+            if self.rest().is_empty() || self.rest().starts_with(')') {
+                return values;
+            } else if self.take("{") || self.take("@{") {
+                let written = self.text.text_of(std::mem::replace(&mut header, self.at..self.at));
+                let keyword =
+                    written.as_str().split([' ', '(', '\r', '\n']).next().unwrap_or_default().to_ascii_lowercase();
+                let outcome = if keyword.ends_with("if") { "holds" } else { "is reached" };
+                self.script.blocks.push(
+                    CONDITIONAL
+                        .contains(&keyword.as_str())
+                        .then(|| condition(written.as_str(), outcome, &written.origin)),
+                );
+            } else if self.take("}") {
+                self.script.blocks.pop();
+            } else if !["\n", ";", "|", "&&", ","].iter().any(|separator| self.take(separator)) {
+                let start = self.at;
+                values.push_word(&self.statement());
+                header = start..self.at;
+            }
+        }
+    }
+
+    fn statement(&mut self) -> Value {
+        let start = self.at;
+        while self.take("[") {
+            self.pass("]");
+        }
+        let target = self.rest().starts_with('$').then(|| self.variable_name());
+        self.skip_space();
+        let appends = target.is_some() && self.take("+=");
+        let Some(name) = target.filter(|_| appends || self.take("=")) else {
+            self.at = if target.is_some() { start } else { self.at };
+            return self.pipeline();
+        };
+        self.skip_space();
+        let added = self.pipeline();
+        let mut value = self.script.stored(name).filter(|_| appends).cloned().unwrap_or_default();
+        if value.is_array() {
+            value.push_word(&added)
+        } else {
+            value.push(&added)
+        }
+        self.script.assign(name, value);
+        Value::default()
+    }
+
+    /// A command, which is run, or an expression. Gives its value.
+    fn pipeline(&mut self) -> Value {
+        let start = self.at;
+        let is_command = self.take("& ")
+            || self.take("&")
+            || self.take(". ")
+            || self.rest().starts_with(|first: char| first.is_alphabetic() || matches!(first, '.' | '_'));
+        let mut words: Vec<Value> = Vec::new();
+        let mut is_list = false;
+        loop {
+            self.skip_space();
+            if self.rest().is_empty()
+                || self.rest().starts_with(['\n', ';', '|', '{', '}', ')'])
+                || self.rest().starts_with("&&")
+                || self.rest().starts_with("@{")
+            {
+                break;
+            }
+            if self.take(",") {
+                is_list = true;
+                self.skip_space();
+                // In `param(…)`, a comma ends a default rather than a list's item.
+                if self.rest().trim_start().starts_with('[') {
+                    is_list = words.len() > 1;
+                    break;
+                }
+                self.take("\n");
+            } else if !is_command && self.take("+") {
+                self.skip_space();
+                let (mut left, right) = (words.pop().unwrap_or_default(), self.word(false));
+                if left.is_array() {
+                    left.push_word(&right)
+                } else {
+                    left.push(&right)
+                }
+                words.push(left);
+            } else {
+                words.push(self.word(is_command));
+            }
+        }
+        let written = self.text.text_of(start..start + self.filled[start..self.at].trim_end().len());
+        match words.as_slice() {
+            _ if is_command => self.command(&words, &written),
+            [only] if !is_list => only.clone(),
+            _ if is_list => list(&words),
+            _ => Value::unknown(&written, Unknown::Computed),
+        }
+    }
+
+    fn command(&mut self, words: &[Value], written: &Text) -> Value {
+        let name = words.first().and_then(Value::constant).unwrap_or_default().to_ascii_lowercase();
+        let is_option = |word: &&Value| {
+            word.constant().is_some_and(|word| word.starts_with('-') && word[1..].starts_with(char::is_uppercase))
+        };
+        let operands: Vec<Value> = words.iter().skip(1).filter(|word| !is_option(word)).cloned().collect();
+        match (name.as_str(), operands.as_slice()) {
+            ("pwd" | "get-location" | "gl", _) => return repository_path(self.script.folder, &written.origin),
+            ("resolve-path" | "convert-path" | "get-item", [path]) => return path.clone(),
+            ("join-path", [folder, name]) => return joined(folder, name, written),
+            ("split-path", [path]) if !written.as_str().contains("-Leaf") => {
+                return joined(path, &Text::known("..", written.origin.clone()).into(), written);
+            }
+            ("invoke-expression" | "iex", [line]) => self.script.run(line.split()),
+            ("start-process", _) => self.script.run(list(&operands).split()),
+            _ => self.script.run(list(words)),
+        }
+        Value::unknown(written, Unknown::Computed)
+    }
+
+    fn word(&mut self, is_argument: bool) -> Value {
+        let (mut word, start) = (Value::default(), self.at);
+        loop {
+            let (rest, from) = (self.rest(), self.at);
+            let ends = |letter: char| {
+                letter.is_whitespace()
+                    || ";|{})".contains(letter)
+                    || (letter == ',' && (!is_argument || self.filled[..from].ends_with(['"', '\''])))
+            };
+            if from > start
+                && (rest.is_empty() || rest.starts_with(ends) || rest.starts_with("`\n") || rest.starts_with("`\r"))
+            {
+                return word;
+            }
+            let part = if self.take("@\"") {
+                self.expandable("\n\"@")
+            } else if self.take("@'") {
+                self.passed("\n'@")
+            } else if self.take("\"") {
+                self.expandable("\"")
+            } else if self.take("'") {
+                self.passed("'")
+            } else if self.take("@(") {
+                self.group(from)
+            } else if self.take("(") {
+                self.scalar_group(from)
+            } else if rest.starts_with('$')
+                || (from == start && rest.starts_with('@') && rest[1..].starts_with(char::is_alphabetic))
+            {
+                self.expansion(true)
+            } else {
+                self.literal(|letter| letter.is_whitespace() || ";|{}(),$\"'`".contains(letter))
+            };
+            word.push(&part);
+            if rest.is_empty() {
+                return word;
+            }
+        }
+    }
+
+    fn passed(&mut self, end: &str) -> Value {
+        let range = self.pass(end);
+        self.text.text_of(range).into()
+    }
+
+    /// At least one character, up to one that `stops`. A backtick escapes the next.
+    fn literal(&mut self, stops: impl Fn(char) -> bool) -> Value {
+        self.take("`");
+        let (start, first) = (self.at, self.rest().chars().next().map_or(0, char::len_utf8));
+        self.at += first + self.rest()[first..].find(stops).unwrap_or(self.rest().len() - first);
+        self.text.text_of(start..self.at).into()
+    }
+
+    fn expandable(&mut self, end: &str) -> Value {
+        let mut value = Value::from(self.text.text_of(self.at..self.at));
+        while !self.rest().is_empty() && !self.take(end) {
+            let part = if self.rest().starts_with('$') {
+                self.expansion(false).joined()
+            } else {
+                self.literal(|letter| "$`\"\n".contains(letter))
+            };
+            value.push(&part);
+        }
+        value
+    }
+
+    /// The values of the statements in brackets, after the opening one.
+    fn group(&mut self, start: usize) -> Value {
+        if !self.script.allowance.enter(self.text.span_of(start..self.at)) {
+            self.at = self.filled.len();
+            return Value::default();
+        }
+        let mut values = self.statements();
+        self.take(")");
+        values.push_word(&Value::default());
+        self.script.allowance.leave(values)
+    }
+
+    fn scalar_group(&mut self, start: usize) -> Value {
+        let values = self.group(start);
+        let value = values.map(|words| if let [only] = words.as_slice() { only.into() } else { Value::list(&words) });
+        self.member(value, start)
+    }
+
+    /// `.Path` leaves a place as it is. What any other member gives is unknown.
+    fn member(&mut self, value: Value, start: usize) -> Value {
+        let Some(rest) = self.rest().strip_prefix('.').filter(|rest| rest.starts_with(char::is_alphabetic)) else {
+            return value;
+        };
+        let name = &rest[..rest.find(|letter: char| !letter.is_alphanumeric()).unwrap_or(rest.len())];
+        self.at += 1 + name.len();
+        if ["path", "fullname"].contains(&name.to_ascii_lowercase().as_str()) {
+            value
+        } else {
+            Value::unknown(&self.text.text_of(start..self.at), Unknown::Computed)
+        }
+    }
+
+    /// The name after `$` or `@`, without a scope such as `env:`.
+    fn variable_name(&mut self) -> &'a str {
+        self.at += 1;
+        let filled = self.filled;
+        let name = if self.take("{") {
+            &filled[self.pass("}")]
+        } else {
+            let rest = self.rest();
+            let scope = ["env:", "script:", "global:"]
+                .iter()
+                .find(|scope| rest.get(..scope.len()).is_some_and(|start| start.eq_ignore_ascii_case(scope)));
+            let scope = scope.map_or(0, |scope| scope.len());
+            let end = rest[scope..]
+                .find(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                .map_or(rest.len(), |at| scope + at);
+            self.at += end;
+            &rest[..end]
+        };
+        name.rsplit(':').next().unwrap_or(name)
+    }
+
+    fn expansion(&mut self, has_members: bool) -> Value {
+        let start = self.at;
+        if self.take("$(") {
+            return self.scalar_group(start);
+        }
+        let name = self.variable_name();
+        let written = self.text.text_of(start..self.at);
+        let value = match name.to_ascii_lowercase().as_str() {
+            "" => written.into(),
+            "null" => Value::default(),
+            truth @ ("true" | "false") => Text::known(truth, written.origin).into(),
+            "psscriptroot" => repository_path(self.script.own_folder, &written.origin),
+            "args" if self.script.stored(name).is_none() => Value::unknown(&written, Unknown::Caller).split(),
+            _ => self.script.variable(name, &written),
+        };
+        if has_members { self.member(value, start) } else { value }
+    }
+}
+
+fn list(words: &[Value]) -> Value {
+    let mut list = Value::default();
+    words.iter().for_each(|word| list.push_word(word));
+    list
+}
+
+fn joined(folder: &Value, name: &Value, written: &Text) -> Value {
+    let mut path = folder.clone();
+    path.push(&Text::known("/", written.origin.clone()).into());
+    path.push(name);
+    path
+}
