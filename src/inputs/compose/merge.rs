@@ -62,14 +62,14 @@ pub fn keep_unique(key: &str, items: &mut Vec<Node>) -> Vec<Node> {
     dropped
 }
 
-/// Mounts and devices are the same if they land on the same path. Compose tidies only the short form's.
+/// Mounts and devices are the same if they land on the same path.
 fn identity(key: &str, item: &Node) -> Option<String> {
     match (key, item.text()) {
         ("volumes" | "devices", Some(spec)) => {
             let is_path = |field: &&Text| !field.is_known() || field.as_str().contains(['/', '\\']);
             spec.split(':').iter().rfind(is_path).map(|target| path::join("", target.as_str()))
         }
-        ("volumes" | "devices", None) => item.str_at("target").map(str::to_owned),
+        ("volumes" | "devices", None) => item.str_at("target").map(|target| path::join("", target)),
         ("secrets" | "configs", None) => item.str_at("target").or(item.str_at("source")).map(str::to_owned),
         (_, text) => text.map(Text::to_string),
     }

@@ -27,8 +27,8 @@ services:
     cap_add: [SYS_MODULE] #> dangerous-capability
     devices: [/dev/dri:/dev/disk]
     volumes:
-      - {type: tmpfs, target: /engine}
-      - /settings/
+      - {type: tmpfs, target: /engine/}
+      - /settings
     environment: {API_TOKEN: ''}
 ";
     check(&[("compose.yaml", base), ("docker-compose.override.yml", over)]);
