@@ -62,7 +62,7 @@ impl EnvFiles {
             }
             return;
         };
-        let cost = |variable: &EnvVar| 1 + (variable.name.len() + variable.text().map_or(0, Text::len)) / 64;
+        let cost = |variable: &EnvVar| 1 + (variable.name.len() + variable.text().map_or(0, Text::len)) / 16;
         if !budget.afford(|| contents.variables.iter().map(cost).sum()) {
             return;
         }
