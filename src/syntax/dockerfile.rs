@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::dotenv::line_separator;
 use super::variables::Expander;
 use super::{SyntaxError, json};
 use crate::model::{Text, Written};
@@ -49,7 +50,7 @@ pub struct Instruction {
 pub fn parse(written: &impl Written) -> Dockerfile {
     let text = written.parseable();
     let mut file = Dockerfile { instructions: Vec::new(), error: None, escape: escape_directive(&text) };
-    let mut lines = Lines { text: &text, at: 0 };
+    let mut lines = Lines { text: &text, at: 0, separator: line_separator(&text) };
     while let Some(line) = lines.joined(written, file.escape) {
         let span = line.origin.span;
         let mut fail = |message: &str| {
@@ -125,12 +126,13 @@ impl Instruction {
 struct Lines<'a> {
     text: &'a str,
     at: usize,
+    separator: char,
 }
 
 impl Lines<'_> {
     /// The next line, without its line end.
     fn next(&mut self) -> Option<Range<usize>> {
-        let line = self.text[self.at..].split_inclusive('\n').next()?;
+        let line = self.text[self.at..].split_inclusive(self.separator).next()?;
         let start = self.at;
         self.at += line.len();
         Some(start..start + line.trim_end_matches(['\n', '\r']).len())

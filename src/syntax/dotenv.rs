@@ -5,7 +5,6 @@ use crate::model::{Text, Written};
 use crate::repo::Source;
 
 const BLANKS: [char; 2] = [' ', '\t'];
-const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 /// Its texts have the whole assignment as their origin.
 pub struct Assignment {
@@ -30,8 +29,8 @@ pub fn parse(source: &Source) -> EnvFile {
 
 /// Everything after the `=` is the value.
 pub fn parse_plain(source: &Source) -> EnvFile {
-    read_lines(source, |source, start| {
-        let end = line_end(&source.text, start);
+    read_lines(source, |source, start, separator| {
+        let end = line_end(&source.text, start, separator);
         let line = source.text_of(start..end);
         let (name, value) = line.split_once('=').map_or((line, None), |(name, value)| (name, Some(value)));
         Ok((Assignment { name, value, expands: false }, end))
@@ -41,9 +40,10 @@ pub fn parse_plain(source: &Source) -> EnvFile {
 /// An assignment and its end, or what is wrong with it. Messages quote nothing, as it may be secret.
 type Read = Result<(Assignment, usize), &'static str>;
 
-fn read_lines(source: &Source, read: fn(&Source, usize) -> Read) -> EnvFile {
+fn read_lines(source: &Source, read: fn(&Source, usize, char) -> Read) -> EnvFile {
     let text = source.text.as_str();
     let mut file = EnvFile::default();
+    let separator = line_separator(text);
     let mut at = 0;
     loop {
         at = text.len() - text[at..].trim_start().len();
@@ -51,38 +51,38 @@ fn read_lines(source: &Source, read: fn(&Source, usize) -> Read) -> EnvFile {
             return file;
         }
         if text[at..].starts_with('#') {
-            at = line_end(text, at);
+            at = line_end(text, at, separator);
             continue;
         }
-        match read(source, at) {
+        match read(source, at, separator) {
             Ok((assignment, end)) => {
                 file.assignments.push(assignment);
                 at = end;
             }
             Err(message) => {
                 file.error.get_or_insert_with(|| SyntaxError { message: message.into(), span: source.span(at..at) });
-                at = line_end(text, at);
+                at = line_end(text, at, separator);
             }
         }
     }
 }
 
-fn assignment(source: &Source, start: usize) -> Read {
+fn assignment(source: &Source, start: usize, separator: char) -> Read {
     let text = source.text.as_str();
     let after_blanks = |at: usize| text.len() - text[at..].trim_start_matches(BLANKS).len();
     let is_exported = text[start..].strip_prefix("export").is_some_and(|rest| rest.starts_with(BLANKS));
     let start = if is_exported { after_blanks(start + "export".len()) } else { start };
     let is_in_name = |letter: char| letter.is_alphanumeric() || "_.-[]".contains(letter);
     let name_end = text.len() - text[start..].trim_start_matches(is_in_name).len();
-    let separator = after_blanks(name_end);
-    let (value, end, expands) = match text[separator..].chars().next() {
+    let sign = after_blanks(name_end);
+    let (value, end, expands) = match text[sign..].chars().next() {
         _ if name_end == start => return Err("this line does not start with a variable's name"),
         None | Some('\n' | '\r') => (None, name_end, false),
         Some('=' | ':') => {
-            let from = after_blanks(separator + 1);
+            let from = after_blanks(sign + 1);
             let (value, end) = match text[from..].chars().next() {
                 Some(quote @ ('"' | '\'')) => quoted(source, from + 1, quote)?,
-                _ => unquoted(source, from),
+                _ => unquoted(source, from, separator),
             };
             (Some(value), end, !text[from..].starts_with('\''))
         }
@@ -93,8 +93,8 @@ fn assignment(source: &Source, start: usize) -> Read {
     Ok((Assignment { name, value: value.map(|value| value.with_origin(origin)), expands }, end))
 }
 
-fn unquoted(source: &Source, start: usize) -> (Text, usize) {
-    let line = &source.text[start..line_end(&source.text, start)];
+fn unquoted(source: &Source, start: usize, separator: char) -> (Text, usize) {
+    let line = &source.text[start..line_end(&source.text, start, separator)];
     let end = start + line.split(" #").next().unwrap_or(line).trim_end().len();
     (source.text_of(start..end), end)
 }
@@ -132,6 +132,11 @@ fn escape(letter: char, quote: char) -> Option<&'static str> {
     }
 }
 
-fn line_end(text: &str, from: usize) -> usize {
-    text[from..].find(LINE_ENDS).map_or(text.len(), |end| from + end)
+/// Docker's tools end a line only at a line feed, so a stray carriage return must not end a comment.
+pub(super) fn line_separator(text: &str) -> char {
+    if text.contains('\n') { '\n' } else { '\r' }
+}
+
+fn line_end(text: &str, from: usize, separator: char) -> usize {
+    from + text[from..].split(separator).next().unwrap_or_default().trim_end_matches('\r').len()
 }

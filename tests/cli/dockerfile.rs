@@ -102,6 +102,15 @@ RUN `
 }
 
 #[test]
+fn every_line_end_is_read_and_a_stray_one_ends_no_comment() {
+    for end in ["\r\n", "\r"] {
+        let file = ["FROM a", "RUN <<EOF", "true", "EOF", "RUN \\", " --network=host true"].join(end);
+        assert_eq!(Project::new(&[("Dockerfile", &file)]).scan(&[]).one("host-namespace")["line"], 6);
+    }
+    check(&[("Dockerfile", "FROM a\nUSER root #> root-user\n# note\rUSER nobody\n")]);
+}
+
+#[test]
 fn a_fault_is_a_finding_and_the_rest_is_read() {
     check(&[
         ("a/Dockerfile", "FROM a\nRNU make #> unreadable-input\nRUN --network=host make #> host-namespace"),

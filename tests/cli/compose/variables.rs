@@ -36,6 +36,8 @@ fn an_env_file_is_read_as_compose_reads_it() {
         ("A=a b # note", "a b"),
         ("A=a#b", "a#b"),
         ("A: a", "a"),
+        ("B=b\rA=a\r", "a"),
+        ("A=a\n# note\rA=hidden\n", "a"),
         ("export A = a  \r\n", "a"),
         ("\u{feff}A=é", "é"),
         ("B=b\nA=\"$B \\$B \\\"q\\\"\" # note", "b $B \"q\""),
