@@ -8,6 +8,7 @@ mod normalise;
 mod resources;
 mod service;
 mod shape;
+mod sharing;
 mod variables;
 
 use std::sync::Arc;

@@ -2,7 +2,7 @@
 
 use super::loader::{Loader, Project};
 use super::resources::Resources;
-use super::{merge, shape};
+use super::{merge, shape, sharing};
 use crate::inputs::dockerfile::{self, Build, Recipe};
 use crate::inputs::engine::{Key, Settings};
 use crate::inputs::env_file::{Reference, is_stand_in, repository_path};
@@ -18,18 +18,19 @@ pub fn workloads(loader: &mut Loader, mut project: Project) -> Vec<Workload> {
     merge::drop_resets(&mut project.model);
     let resources = Resources::new(&project.model);
     let mut reader = Reader { loader, resources };
-    let mut workloads = Vec::new();
+    let mut containers = Vec::new();
     for Entry { key: name, value: service } in shape::section(&project.model, "services") {
-        if let Some(provider) = service.entry("provider") {
-            reader.provider(name, provider);
-            continue;
+        match service.each("provider").next() {
+            Some(provider) => reader.provider(name, provider),
+            None => containers.push((service, reader.container(name, service))),
         }
-        let container = reader.container(name, service);
-        let others: Vec<_> = hooks(&container, service).chain(build_steps(&container, service)).collect();
-        workloads.push(container);
-        workloads.extend(others);
     }
-    workloads
+    sharing::apply(&mut containers);
+    let with_others = |(service, container): (&Node, Workload)| {
+        let others: Vec<_> = hooks(&container, service).chain(build_steps(&container, service)).collect();
+        std::iter::once(container).chain(others)
+    };
+    containers.into_iter().flat_map(with_others).collect()
 }
 
 struct Reader<'r, 'a, 'c> {

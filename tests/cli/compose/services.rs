@@ -68,12 +68,28 @@ services:
   sandbox:
     image: a
     environment: [DOCKER_HOST=tcp://engine:2375] #~ escape-path@sandbox
+  sandbox-linked:
+    image: a
+    links: [inner:docker]
+    environment: [DOCKER_HOST=tcp://docker:2375] #~ escape-path@sandbox-linked
   inner:
     image: docker:dind
     privileged: true #> privileged@inner
     networks: {default: {aliases: [engine]}}
 ";
     check(&[("compose.yaml", file)]);
+}
+
+#[test]
+fn joining_a_service_that_has_the_hosts_namespace_gives_it_too() {
+    let file = "
+services:
+  holder: {image: a, pid: host} #> host-namespace@holder
+  near: {image: a, pid: 'service:holder', ipc: 'service:holder'} #> host-namespace:high@near
+  far: {image: a, pid: 'service:near'} #> host-namespace@far
+  circle: {image: a, pid: 'service:circle'}
+";
+    check(&[("compose.yaml", file)]).one("host-namespace@near");
 }
 
 #[test]
