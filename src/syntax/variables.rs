@@ -47,7 +47,7 @@ pub type StandIn = fn(&str, &str) -> bool;
 
 #[derive(Clone, Copy)]
 pub struct Expander<'a> {
-    /// The value of a variable that the files set. Any other is unknown.
+    /// The value of a variable that is known. One that no file sets has an empty span.
     pub lookup: &'a dyn Fn(&str) -> Option<&'a Text>,
     pub is_stand_in: StandIn,
     pub budget: &'a Budget,
@@ -123,8 +123,13 @@ impl Expander<'_> {
             (Some('+'), None) => return Ok(template.text.slice(0..0)),
             (Some('-'), None) => operand(),
             (None | Some('-' | '?'), Some(value)) => {
-                let origin = template.text.origin.clone().via(&value.origin, format!("`{name}` is set here"));
-                self.budget.copy(value).ok_or(Unknown::Computed)?.with_origin(origin)
+                let copy = self.budget.copy(value).ok_or(Unknown::Computed)?;
+                let origin = template.text.origin.clone();
+                if value.origin.span.range().is_empty() {
+                    Text::known(copy.as_str(), origin)
+                } else {
+                    copy.with_origin(origin.via(&value.origin, format!("`{name}` is set here")))
+                }
             }
             (None | Some('?'), None) => return Err(Unknown::Environment),
             _ => return Err(Unknown::Computed),

@@ -133,3 +133,15 @@ fn the_initialize_command_runs_on_the_host() {
 }"#;
     check(&[(CONFIG, config)]);
 }
+
+#[test]
+fn an_mcp_server_in_the_customizations_is_a_workload() {
+    let config = r#"
+{
+  "image": "a",
+  "customizations": {"vscode": {"mcp": {"servers": {
+    "files": {"command": "docker", "args": ["run", "-i", "-v", "/:/host", "files"]} #> host-path@files
+  }}}}
+}"#;
+    check(&[(CONFIG, config)]);
+}

@@ -10,6 +10,7 @@ use crate::syntax::variables::Budget;
 
 /// What every host sets, in the spelling of a host path.
 pub fn of_the_host(span: Span) -> Variables {
+    let span = Span { end: span.start, ..span };
     let values = [("HOME", "~"), ("USERPROFILE", "~"), ("PWD", ".")];
     values.into_iter().map(|(name, value)| (name.to_owned(), Text::known(value, span))).collect()
 }

@@ -9,7 +9,7 @@ use super::dockerfile::{self, Build, Builder, Recipe};
 use super::engine::{self, Key, Settings, Word};
 use super::env_file::repository_path;
 use super::shell::{self, Surroundings};
-use super::{Context, UnitInput, compose};
+use super::{Context, UnitInput, compose, mcp};
 use crate::model::{
     ClueKind, Dialect, Hidden, HostPath, Mount, MountKind, Reading, Shape, Span, Text, Workload, Written, path,
 };
@@ -68,6 +68,7 @@ fn read(context: &mut Context, file: &str) {
     neighbours.insert(0, workload);
     neighbours.extend(host_launches(context, &config, folders));
     neighbours.into_iter().for_each(|workload| context.add(workload));
+    config.get("customizations").into_iter().for_each(|settings| mcp::read_servers(context, settings, folders.project));
 }
 
 /// A JSONC object with its variables filled in.

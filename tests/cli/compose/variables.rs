@@ -59,6 +59,13 @@ fn a_finding_cites_the_variable_that_causes_it() {
 }
 
 #[test]
+fn the_hosts_own_variables_cite_no_place() {
+    let findings =
+        check(&[("compose.yaml", "services: {web: {image: a, volumes: ['$HOME/.ssh:/s']}} #> host-path:high")]);
+    assert_eq!(findings.one("host-path")["related"], serde_json::json!([]));
+}
+
+#[test]
 fn the_env_file_option_replaces_the_projects_own() {
     let project = Project::new(&[
         (
