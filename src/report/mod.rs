@@ -64,10 +64,16 @@ impl<'a> Report<'a> {
         words::clipped(&self.survey.redactor.text(text))
     }
 
-    /// A finding's message, followed by when it applies.
-    fn statement(&self, finding: &Finding) -> String {
+    /// The name of a finding's container, not yet escaped.
+    fn name_of(&self, finding: &Finding) -> Option<String> {
+        Some(self.quote(&self.container_of(finding)?.workload.name))
+    }
+
+    /// A finding's message, followed by when it applies. `given` is a variant that the reader knows of.
+    fn statement(&self, finding: &Finding, given: Option<&str>) -> String {
         let variant = self.container_of(finding).and_then(|container| container.workload.variant());
-        let variant = variant.filter(|file| *file != finding.location.path).map(|file| format!("with `{file}`"));
+        let variant = variant.filter(|file| *file != finding.location.path && Some(*file) != given);
+        let variant = variant.map(|file| format!("with `{file}`"));
         let condition = finding.condition.as_ref().map(|condition| format!("when {condition}"));
         match variant.into_iter().chain(condition).collect::<Vec<_>>().as_slice() {
             [] => finding.message.clone(),
@@ -77,7 +83,7 @@ impl<'a> Report<'a> {
 
     /// The statement behind its container, for formats that show each finding on its own.
     fn standalone(&self, finding: &Finding) -> String {
-        let statement = self.statement(finding);
+        let statement = self.statement(finding, None);
         match self.container_of(finding) {
             Some(container) => format!("{} `{}`: {statement}", container.role, self.quote(&container.workload.name)),
             None => statement,

@@ -1,6 +1,8 @@
 //! The order and grouping in which people read findings.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::hash::Hash;
 
 use indexmap::IndexMap;
 
@@ -8,12 +10,11 @@ use super::{Report, View, words};
 use crate::model::{Container, Finding, Severity};
 use crate::rules::{self, Group};
 
-/// Past this many containers, the rest are listed by rule, unless the report is verbose.
-const MAX_SECTIONS: usize = 20;
+/// Past this many sections, the rest are listed by rule, unless the report is verbose.
+const MAX_SECTIONS: usize = 15;
 const FIRST_CHANGES: usize = 3;
 
 /// One thing to change.
-#[derive(Clone)]
 pub struct Entry<'a> {
     pub finding: &'a Finding,
     /// The same text at the same place, for other containers.
@@ -26,6 +27,8 @@ pub struct Section<'a> {
     pub path: &'a str,
     pub grants: Vec<Entry<'a>>,
     pub protections: Vec<Entry<'a>>,
+    /// The worst finding of each other container that has just the same findings.
+    pub twins: Vec<&'a Finding>,
 }
 
 /// The entries of one rule at one severity. There is at least one.
@@ -48,14 +51,7 @@ pub struct Outline<'a> {
 /// Worst first: by severity, then kind of rule, role, certainty, rule and place.
 pub fn entries<'a>(view: &View<'a>) -> Vec<Entry<'a>> {
     let mut findings = view.shown.clone();
-    findings.sort_by_cached_key(|finding| {
-        let container = view.report.container_of(finding);
-        let is_optional =
-            finding.condition.is_some() || container.is_some_and(|held| held.workload.variant().is_some());
-        let role = container.map(|container| container.role);
-        let rule = rules::all().iter().position(|rule| rule.page.id == finding.rule);
-        (Reverse(finding.severity), group(finding) as u8, Reverse(role), is_optional, rule)
-    });
+    findings.sort_by_cached_key(|finding| priority(view.report, finding));
     let mut entries: IndexMap<_, Entry> = IndexMap::new();
     for finding in findings {
         let key = (finding.rule, finding.severity, finding.location.span, &finding.message);
@@ -70,32 +66,40 @@ impl<'a> Outline<'a> {
         let report = view.report;
         let entries = entries(view);
         let first_changes = first_changes(report, &entries);
-        let mut sections: IndexMap<_, Section> = IndexMap::new();
-        let (mut listed, mut counted) = (Vec::new(), Vec::new());
-        for entry in entries {
-            let finding = entry.finding;
-            let is_routine = !view.verbose && !report.fails(finding);
-            if is_routine && finding.severity == Severity::Low {
-                counted.push(entry);
-                continue;
-            }
-            let is_protection = group(finding) == Group::Protection && finding.severity < Severity::High;
-            let (container, path) = (report.container_of(finding), finding.location.path.as_str());
-            let owner = container.map_or((path.to_owned(), None), |held| (held.workload.base_id(), Some(held.role)));
-            if view.verbose || sections.len() < MAX_SECTIONS || sections.contains_key(&owner) {
-                let empty = Section { container, path, grants: Vec::new(), protections: Vec::new() };
-                let section = sections.entry(owner).or_insert(empty);
-                if is_protection { &mut section.protections } else { &mut section.grants }.push(entry);
-            } else {
-                if is_routine { &mut counted } else { &mut listed }.push(entry);
+        let (full, mut counted): (Vec<_>, Vec<_>) = entries
+            .into_iter()
+            .partition(|entry| view.verbose || report.fails(entry.finding) || entry.finding.severity > Severity::Low);
+        let mut sections = sections(report, full);
+        let mut listed = Vec::new();
+        if !view.verbose {
+            let rest;
+            (sections, rest) = shortened(sections);
+            for entry in rest.into_iter().flat_map(|section| section.grants.into_iter().chain(section.protections)) {
+                if report.fails(entry.finding) { &mut listed } else { &mut counted }.push(entry);
             }
         }
-        Self {
-            sections: sections.into_values().collect(),
-            listed: folds(listed),
-            counted: folds(counted),
-            first_changes,
-        }
+        Self { sections, listed: folds(report, listed), counted: folds(report, counted), first_changes }
+    }
+}
+
+impl<'a> Section<'a> {
+    pub fn entries(&self) -> impl Iterator<Item = &Entry<'a>> {
+        self.grants.iter().chain(&self.protections)
+    }
+
+    /// The file whose reading gives every one of its findings, if that is not the default reading.
+    pub fn variant(&self, report: &Report<'a>) -> Option<&'a str> {
+        let mut variants = self.entries().map(|entry| report.container_of(entry.finding)?.workload.variant());
+        variants.next()?.filter(|first| variants.all(|other| other == Some(first)))
+    }
+
+    /// What two sections share if they read the same but for names and places.
+    fn likeness(&self) -> Option<impl Hash + Eq + use<'a>> {
+        let words = |entry: &Entry<'a>| {
+            let Finding { rule, severity, message, help, condition, .. } = entry.finding;
+            entry.repeats.is_empty().then_some((rule, severity, message, help, condition))
+        };
+        Some((self.container?.role, self.entries().map(words).collect::<Option<Vec<_>>>()?))
     }
 }
 
@@ -127,7 +131,50 @@ fn group(finding: &Finding) -> Group {
     rules::find(finding.rule).map_or(Group::Coverage, |rule| rule.page.group)
 }
 
-fn folds(entries: Vec<Entry>) -> Vec<Fold> {
+fn priority(report: &Report, finding: &Finding) -> impl Ord + use<> {
+    let container = report.container_of(finding);
+    let is_optional = finding.condition.is_some() || container.is_some_and(|held| held.workload.variant().is_some());
+    let role = container.map(|container| container.role);
+    let rule = rules::all().iter().position(|rule| rule.page.id == finding.rule);
+    (Reverse(finding.severity), group(finding) as u8, Reverse(role), is_optional, rule)
+}
+
+/// The readings of one container share a section.
+fn sections<'a>(report: &Report<'a>, entries: Vec<Entry<'a>>) -> Vec<Section<'a>> {
+    let mut sections = IndexMap::new();
+    for entry in entries {
+        let finding = entry.finding;
+        let (container, path) = (report.container_of(finding), finding.location.path.as_str());
+        let owner =
+            container.map_or_else(|| (path.to_owned(), None), |held| (held.workload.base_id(), Some(held.role)));
+        let empty = Section { container, path, grants: Vec::new(), protections: Vec::new(), twins: Vec::new() };
+        let section = sections.entry(owner).or_insert(empty);
+        let is_protection = group(finding) == Group::Protection && finding.severity < Severity::High;
+        if is_protection && container.is_some() { &mut section.protections } else { &mut section.grants }.push(entry);
+    }
+    sections.into_values().collect()
+}
+
+/// The worst sections, each standing for its twins too, and the rest.
+fn shortened(sections: Vec<Section>) -> (Vec<Section>, Vec<Section>) {
+    let (mut kept, mut rest) = (Vec::<Section>::new(), Vec::new());
+    let mut originals: HashMap<_, usize> = HashMap::new();
+    for section in sections {
+        let likeness = section.likeness();
+        match likeness.as_ref().and_then(|likeness| originals.get(likeness)) {
+            Some(original) => kept[*original].twins.extend(section.entries().next().map(|entry| entry.finding)),
+            None if kept.len() < MAX_SECTIONS => {
+                originals.extend(likeness.map(|likeness| (likeness, kept.len())));
+                kept.push(section);
+            }
+            None => rest.push(section),
+        }
+    }
+    (kept, rest)
+}
+
+fn folds<'a>(report: &Report, mut entries: Vec<Entry<'a>>) -> Vec<Fold<'a>> {
+    entries.sort_by_cached_key(|entry| priority(report, entry.finding));
     let mut folds = IndexMap::new();
     for entry in entries {
         let first = entry.finding;

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -9,7 +10,9 @@ use serde_json::{Value, json};
 
 use super::json::{self, Each};
 use super::{View, escape};
+use crate::fix::{Edit, Fix, Planner};
 use crate::model::{Location, Related, Role, Severity};
+use crate::repo::Source;
 use crate::rules::{self, Page};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -37,6 +40,13 @@ pub struct Alert<'a> {
     pub related: &'a [Related],
     pub fingerprint: &'a str,
     pub workload: Option<&'a str>,
+    pub patch: Option<Patch>,
+}
+
+/// The edits with which `--fix` would remove a finding.
+pub struct Patch {
+    source: Arc<Source>,
+    fix: Fix,
 }
 
 #[derive(Serialize)]
@@ -57,6 +67,7 @@ struct Run<Results> {
 pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
     let report = view.report;
     let ids: Vec<_> = view.shown.iter().map(|finding| Some(report.quote(&report.container_of(finding)?.id))).collect();
+    let mut planner = Planner::new(report.survey);
     let alerts = view.shown.iter().zip(&ids).map(|(finding, id)| Alert {
         rule: finding.rule,
         severity: finding.severity,
@@ -66,6 +77,7 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
         related: &finding.related,
         fingerprint: &finding.fingerprint,
         workload: id.as_deref(),
+        patch: planner.plan(finding).ok().map(|fix| Patch { source: report.survey.repo.source(fix.file), fix }),
     });
     log(out, None, rules::all().iter().map(|rule| Rule::from(&rule.page)).collect(), alerts.collect())
 }
@@ -154,7 +166,25 @@ fn result(alert: &Alert, rules: &[Rule]) -> Value {
     if !related.is_empty() {
         result["relatedLocations"] = related.into();
     }
+    if let Some(patch) = &alert.patch {
+        result["fixes"] = json!([fix(patch, alert.fix)]);
+    }
     result
+}
+
+fn fix(Patch { source, fix }: &Patch, help: &str) -> Value {
+    let replacement = |edit: &Edit| {
+        // Each end is placed on its own, since a located span loses its trailing white space.
+        let [start, end] = [edit.range.start, edit.range.end].map(|at| source.locate(source.span(at..at)));
+        let deleted = Location { end_line: end.line, end_column: end.column, ..start };
+        json!({"deletedRegion": region(&deleted), "insertedContent": {"text": edit.text}})
+    };
+    let caveat = if fix.is_safe { "" } else { " This may change how the workload behaves." };
+    let replacements: Vec<Value> = fix.edits.iter().map(replacement).collect();
+    json!({
+        "description": {"text": without_placeholders(help) + caveat},
+        "artifactChanges": [{"artifactLocation": artifact(&source.path), "replacements": replacements}],
+    })
 }
 
 fn physical(place: &Location) -> Value {

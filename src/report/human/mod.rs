@@ -7,6 +7,7 @@ mod section;
 use std::io::{self, Write};
 
 use anstyle::Style;
+use indexmap::IndexSet;
 
 use self::layout::paragraph;
 use self::section::Sections;
@@ -41,15 +42,15 @@ fn listed(out: &mut dyn Write, report: &Report, folds: &[Fold]) -> io::Result<()
         headline(out, fold.first.severity, &format!("{} ({})", fold.title(), fold.count()), fold.first.rule)?;
         for entry in &fold.entries {
             let finding = entry.finding;
-            let name = report.container_of(finding).map(|container| report.quote(&container.workload.name));
-            let also = entry.also(report).map(|names| format!(", {}", names.replace('`', "")));
-            let detail = if name.is_some() { &finding.subject } else { &finding.message };
-            let who = name.unwrap_or_default() + &also.unwrap_or_default();
-            let at = place(&finding.location);
-            let cells: Vec<&str> =
-                [&at, &who, detail].into_iter().map(String::as_str).filter(|cell| !cell.is_empty()).collect();
-            writeln!(out, "{:INDENT$}{}", "", escape::line(&cells.join("  ")))?;
+            let also = entry.also(report).map(|names| format!(" (also {names})")).unwrap_or_default();
+            let detail = match report.name_of(finding) {
+                Some(name) => format!("{name}{also}  {}", finding.subject),
+                None => finding.message.clone(),
+            };
+            mention(out, finding, detail.trim_end())?;
         }
+        let fixes: IndexSet<&str> = fold.entries.iter().map(|entry| entry.finding.help).collect();
+        fixes.iter().try_for_each(|fix| note(out, GOOD, "fix", fix))?;
         writeln!(out)?;
     }
     Ok(())
@@ -57,7 +58,7 @@ fn listed(out: &mut dyn Write, report: &Report, folds: &[Fold]) -> io::Result<()
 
 fn counted(out: &mut dyn Write, folds: &[Fold]) -> io::Result<()> {
     let Some(width) = folds.iter().map(|fold| fold.first.rule.len()).max() else { return Ok(()) };
-    writeln!(out, "{BOLD}━━ Lesser findings{BOLD:#}  {DIM}--verbose shows each in full{DIM:#}\n")?;
+    writeln!(out, "{BOLD}━━ Other findings{BOLD:#}  {DIM}--verbose shows each in full{DIM:#}\n")?;
     for fold in folds {
         let (severity, rule, number) = (fold.first.severity, fold.first.rule, fold.count());
         let colour = style::of_severity(severity);
@@ -86,6 +87,11 @@ fn headline(out: &mut dyn Write, severity: Severity, title: &str, aside: &str) -
     let colour = style::of_severity(severity);
     write!(out, "  {colour}{severity:8}{colour:#}  {BOLD}{}{BOLD:#}", escape::line(title))?;
     if aside.is_empty() { writeln!(out) } else { writeln!(out, "  {DIM}[{aside}]{DIM:#}") }
+}
+
+/// A finding in one line that starts with its place.
+fn mention(out: &mut dyn Write, finding: &Finding, detail: &str) -> io::Result<()> {
+    writeln!(out, "{:INDENT$}{}", "", escape::line(&format!("{}  {detail}", place(&finding.location))))
 }
 
 /// A paragraph under a headline, with a word in the margin.

@@ -1,12 +1,14 @@
 //! One container in the human report: who is in it, its grants and its missing protections.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::io::{self, Write};
+
+use indexmap::IndexMap;
 
 use super::excerpt::Excerpts;
 use super::layout::paragraph;
-use super::{INDENT, headline, note};
-use crate::model::Finding;
+use super::{INDENT, headline, mention, note};
+use crate::model::{Finding, Location, Severity};
 use crate::report::outline::{Entry, Section};
 use crate::report::style::{self, BOLD, DIM, GOOD};
 use crate::report::words::{count, place};
@@ -16,61 +18,69 @@ use crate::rules;
 /// Of one rule in one container. The rest get their place alone, unless the report is verbose.
 const MAX_EXCERPTS: usize = 3;
 const MAX_TRAIL_STEPS: usize = 3;
+/// Twins that fail the scan are all named.
+const MAX_PASSING_TWINS: usize = 8;
 
 pub struct Sections<'a> {
     report: &'a Report<'a>,
     verbose: bool,
     excerpts: Excerpts<'a>,
-    /// The container under which each block of missing protections was spelt out.
-    blocks: HashMap<Vec<(&'a str, &'a str)>, String>,
+    /// The message and fix of each missing protection that has been spelt out.
+    explained: HashSet<(&'a str, &'a str)>,
 }
 
 impl<'a> Sections<'a> {
     pub fn new(view: &View<'a>) -> Self {
         let excerpts = Excerpts::new(view.report.survey);
-        Self { report: view.report, verbose: view.verbose, excerpts, blocks: HashMap::new() }
+        Self { report: view.report, verbose: view.verbose, excerpts, explained: HashSet::new() }
     }
 
     pub fn write(&mut self, out: &mut dyn Write, section: &Section<'a>) -> io::Result<()> {
-        self.heading(out, section)?;
+        let variant = section.variant(self.report);
+        self.heading(out, section, variant)?;
         let advice = |finding: &'a Finding| (finding.rule, finding.severity, finding.help);
-        let mut alike = indexmap::IndexMap::<_, Vec<&Entry>>::new();
+        let mut alike = IndexMap::<_, Vec<&Entry>>::new();
         section.grants.iter().for_each(|entry| alike.entry(advice(entry.finding)).or_default().push(entry));
         for ((rule, severity, help), entries) in alike {
             let page = rules::find(rule).map(|rule| &rule.page);
             headline(out, severity, page.map_or("", |page| page.title), rule)?;
-            self.grants(out, &entries)?;
+            self.grants(out, &entries, variant)?;
             note(out, DIM, "risk", page.map_or("", |page| page.consequence))?;
             note(out, GOOD, "fix", help)?;
             writeln!(out)?;
         }
-        self.protections(out, section)
+        self.protections(out, section)?;
+        self.twins(out, &section.twins)
     }
 
-    fn heading(&self, out: &mut dyn Write, section: &Section) -> io::Result<()> {
+    fn heading(&self, out: &mut dyn Write, section: &Section, variant: Option<&str>) -> io::Result<()> {
         let Some(container) = section.container else {
             return writeln!(out, "{BOLD}━━ {}{BOLD:#}\n", escape::line(section.path));
         };
-        let workload = &container.workload;
-        let name = self.report.quote(&workload.name);
-        let object =
-            if workload.object.is_empty() { "" } else { " in " }.to_owned() + &self.report.quote(&workload.object);
-        let home = place(&self.report.survey.repo.locate(workload.origin.span));
-        let (name, object, home) = (escape::line(&name), escape::line(&object), escape::line(&home));
-        writeln!(out, "{BOLD}━━ {name}{BOLD:#}{object}  {DIM}{home}{DIM:#}")?;
-        let evidence = container.evidence.as_ref().map(|evidence| self.report.quote(&evidence.text));
-        let grounds = evidence.unwrap_or_else(|| "nothing shows that it runs an agent".to_owned());
-        paragraph(out, DIM, "", 3, &format!("A {}, because {grounds}.", container.role))?;
+        let (workload, role) = (&container.workload, container.role);
+        let home = self.report.survey.repo.locate(workload.origin.span);
+        let (name, at) = (self.report.quote(&workload.name), place(&home));
+        writeln!(out, "{BOLD}━━ {}{BOLD:#}  {role}  {DIM}{}{DIM:#}", escape::line(&name), escape::line(&at))?;
+        let object = Some(&workload.object).filter(|object| !object.is_empty() && !object.ends_with(&workload.name));
+        let facts = [
+            container.evidence.as_ref().map(|why| format!("A {role} because {}.", self.report.quote(&why.text))),
+            object.map(|object| format!("In `{}`.", self.report.quote(object))),
+            variant.filter(|file| *file != home.path).map(|file| format!("As read with `{file}`.")),
+        ];
+        let facts: Vec<String> = facts.into_iter().flatten().collect();
+        if !facts.is_empty() {
+            paragraph(out, DIM, "", 3, &facts.join(" "))?;
+        }
         writeln!(out)
     }
 
     /// Findings that share their rule, severity and fix.
-    fn grants(&mut self, out: &mut dyn Write, entries: &[&Entry]) -> io::Result<()> {
+    fn grants(&mut self, out: &mut dyn Write, entries: &[&Entry], variant: Option<&str>) -> io::Result<()> {
         let on_one_line =
             |first: &&Entry, next: &&Entry| place(&first.finding.location) == place(&next.finding.location);
         for (index, line) in entries.chunk_by(on_one_line).enumerate() {
             for entry in line {
-                note(out, DIM, "", &self.report.statement(entry.finding))?;
+                note(out, DIM, "", &self.report.statement(entry.finding, variant))?;
             }
             let (entry, finding) = (line[0], line[0].finding);
             let is_drawn = self.verbose || index < MAX_EXCERPTS;
@@ -83,7 +93,7 @@ impl<'a> Sections<'a> {
             let steps = if self.verbose { usize::MAX } else { usize::from(is_drawn) * MAX_TRAIL_STEPS };
             let elsewhere = finding.related.iter().filter(|step| place(&step.location) != place(&finding.location));
             for step in elsewhere.take(steps) {
-                note(out, DIM, "via", &format!("{}: {}", place(&step.location), step.message))?;
+                note(out, DIM, "via", &format!("{}: {}", seen_from(&finding.location, &step.location), step.message))?;
             }
             if let Some(names) = entry.also(self.report) {
                 note(out, DIM, "also", &format!("The same line applies to {names}."))?;
@@ -93,30 +103,51 @@ impl<'a> Sections<'a> {
     }
 
     fn protections(&mut self, out: &mut dyn Write, section: &Section<'a>) -> io::Result<()> {
-        let (Some(worst), Some(container)) = (section.protections.first(), section.container) else { return Ok(()) };
-        let findings = || section.protections.iter().map(|entry| entry.finding);
-        let home = place(&self.report.survey.repo.locate(container.workload.origin.span));
-        let title = count(section.protections.len(), "missing protection");
-        let block: Vec<_> = findings().map(|finding| (finding.message.as_str(), finding.help)).collect();
-        let is_all_here = findings().all(|finding| place(&finding.location) == home);
-        if let Some(name) = self.blocks.get(&block).filter(|_| is_all_here && !self.verbose && block.len() > 1) {
-            headline(out, worst.finding.severity, &format!("{title}, as for `{name}` above"), "")?;
-            note(out, DIM, "", &findings().map(|finding| finding.rule).collect::<Vec<_>>().join(", "))?;
-            return writeln!(out);
-        }
-        self.blocks.insert(block, self.report.quote(&container.workload.name));
-        headline(out, worst.finding.severity, &title, "")?;
+        let (Some(first), Some(container)) = (section.protections.first(), section.container) else { return Ok(()) };
+        let worst = first.finding.severity;
+        let home = self.report.survey.repo.locate(container.workload.origin.span);
+        headline(out, worst, &count(section.protections.len(), "missing protection"), "")?;
+        let mut familiar = Vec::new();
         for entry in &section.protections {
             let finding = entry.finding;
-            let at = Some(place(&finding.location)).filter(|at| *at != home).map(|at| format!(" ({at})"));
+            let at = (place(&finding.location) != place(&home)).then(|| seen_from(&home, &finding.location));
             let also = entry.also(self.report).map(|names| format!(" Also in {names}."));
-            let (message, help) = (finding.message.trim_end_matches('.'), finding.help);
-            let text =
-                format!("{message}{}. {help}{} [{}]", at.unwrap_or_default(), also.unwrap_or_default(), finding.rule);
-            let grade = if finding.severity == worst.finding.severity { "" } else { finding.severity.as_str() };
-            let label = format!("{grade:>0$} -", INDENT - 1);
-            paragraph(out, style::of_severity(finding.severity), &label, INDENT + 2, &text)?;
+            let is_new = self.explained.insert((&finding.message, finding.help));
+            if !is_new && !self.verbose && at.is_none() && also.is_none() {
+                familiar.push(finding.rule);
+                continue;
+            }
+            let at = at.map(|at| format!(" ({at})")).unwrap_or_default();
+            let message = finding.message.trim_end_matches('.');
+            let text = format!("{message}{at}. {}{} [{}]", finding.help, also.unwrap_or_default(), finding.rule);
+            bullet(out, Some(finding.severity).filter(|severity| *severity != worst), &text)?;
+        }
+        if !familiar.is_empty() {
+            bullet(out, None, &format!("As above: {}", familiar.join(", ")))?;
         }
         writeln!(out)
     }
+
+    fn twins(&self, out: &mut dyn Write, twins: &[&Finding]) -> io::Result<()> {
+        let Some(first) = twins.first() else { return Ok(()) };
+        writeln!(out, "   {BOLD}The same in {}{BOLD:#}", count(twins.len(), "more container"))?;
+        let named = if self.report.fails(first) { twins.len() } else { twins.len().min(MAX_PASSING_TWINS) };
+        for twin in &twins[..named] {
+            mention(out, twin, &self.report.name_of(twin).unwrap_or_default())?;
+        }
+        if named < twins.len() {
+            note(out, DIM, "", &format!("and {} that --verbose shows", twins.len() - named))?;
+        }
+        writeln!(out)
+    }
+}
+
+fn bullet(out: &mut dyn Write, severity: Option<Severity>, text: &str) -> io::Result<()> {
+    let label = format!("  {:8}  -", severity.map_or("", Severity::as_str));
+    paragraph(out, severity.map_or(DIM, style::of_severity), &label, INDENT + 2, text)
+}
+
+/// A place, without its path if that is the path in sight.
+fn seen_from(here: &Location, there: &Location) -> String {
+    if here.path == there.path { format!("line {}", there.line) } else { place(there) }
 }

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use crate::kit;
 use crate::knowledge::credentials::credential;
 use crate::knowledge::{engines, kernel, places};
-use crate::model::{Container, Egress, Mount, MountKind, Origin, Setting, Shape, Workload};
+use crate::model::{Container, Egress, HostPath, Mount, MountKind, Origin, Setting, Shape, Workload};
 use crate::report::Report;
 
 /// Weightiest first.
@@ -34,6 +35,9 @@ pub enum Kind {
 pub struct Grant {
     pub kind: Kind,
     pub subject: String,
+    /// Whether it is a mount of the repository's own files.
+    #[serde(skip)]
+    pub is_in_repository: bool,
     pub condition: Option<String>,
 }
 
@@ -62,7 +66,11 @@ pub fn distinct<'a>(report: &'a Report) -> Vec<Authority<'a>> {
         all.iter().map(|held| seen.insert((identity(held), &held.grants, &held.protections))).collect();
     let mut kept: Vec<Authority> = all.into_iter().zip(keep).filter_map(|(held, keep)| keep.then_some(held)).collect();
     kept.sort_by_key(|held| {
-        (Reverse(held.container.role), held.grants.is_empty(), held.grants.first().map(|grant| grant.kind))
+        (
+            Reverse(held.container.role),
+            held.grants.is_empty(),
+            held.grants.first().map(|grant| (grant.is_in_repository, grant.kind)),
+        )
     });
     kept
 }
@@ -79,14 +87,17 @@ pub fn condition(report: &Report, origin: &Origin) -> Option<String> {
 
 impl<'a> Authority<'a> {
     pub fn of(report: &Report, container: &'a Container) -> Self {
+        let sources = container.workload.mounts.iter().map(Mount::real_source);
+        let own_files: HashSet<&str> = sources.filter(|path| path.is_in_repository()).map(HostPath::as_str).collect();
         let grant = |(kind, subject, origin): Held| Grant {
             kind,
             subject: report.quote(subject),
+            is_in_repository: matches!(kind, Kind::WritableMount | Kind::ReadOnlyMount) && own_files.contains(subject),
             condition: condition(report, origin),
         };
-        let distinct: indexmap::IndexSet<Grant> = grants(&container.workload).into_iter().map(grant).collect();
+        let distinct: IndexSet<Grant> = grants(&container.workload).into_iter().map(grant).collect();
         let mut grants: Vec<Grant> = distinct.into_iter().collect();
-        grants.sort_by_key(|grant| grant.kind);
+        grants.sort_by_key(|grant| (grant.is_in_repository, grant.kind));
         let protection = |(name, origin)| Protection { name, condition: condition(report, origin) };
         let kit = container.workload.kit.as_deref().map(kit::authority);
         let kit = kit.map(|lines| lines.iter().map(|line| report.quote(line)).collect());

@@ -19,7 +19,8 @@ const GROUPS: [(Role, &str); 3] =
 
 pub fn mermaid(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let mut drawn = authority::distinct(report);
-    drawn.retain(|held| held.container.role != Role::Service || held.grants.iter().any(|grant| edge(grant).is_some()));
+    let reaches_host = |grant: &Grant| !grant.is_in_repository && edge(grant).is_some();
+    drawn.retain(|held| held.container.role != Role::Service || held.grants.iter().any(reaches_host));
     let containers_left_out = drawn.len().saturating_sub(MAX_CONTAINERS);
     drawn.truncate(MAX_CONTAINERS);
     writeln!(out, "flowchart LR")?;
@@ -90,7 +91,7 @@ fn edges(out: &mut dyn Write, report: &Report, drawn: &[Authority]) -> io::Resul
 
 /// The words on the arrow, and the resource at its end. Credentials and ports are not the host's.
 fn edge(grant: &Grant) -> Option<(&'static str, String)> {
-    let subject = grant.subject.clone();
+    let subject = if grant.is_in_repository { "files of the repository".to_owned() } else { grant.subject.clone() };
     Some(match grant.kind {
         Kind::EngineSocket | Kind::EngineApi => ("controls the engine", subject),
         Kind::Neighbour => ("escape path", subject),
@@ -109,7 +110,7 @@ fn edge(grant: &Grant) -> Option<(&'static str, String)> {
 /// Mermaid reads labels as Markdown and HTML, so all but the plainest characters become its entities.
 fn label(text: &str) -> String {
     let mut safe = String::new();
-    for character in escape::line(if text == "." { "the repository" } else { text }).chars() {
+    for character in escape::line(text).chars() {
         if character.is_alphanumeric() || " ./-".contains(character) {
             safe.push(character);
         } else {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use super::authority::{self, Authority};
+use super::authority::{self, Authority, Grant, Kind};
 use super::ledger::{Transition, transitions};
 use super::records::not_read;
 use crate::model::{Container, Role};
@@ -16,6 +16,7 @@ use crate::scan::Accepted;
 
 /// In a terminal, a cell's items share a line up to this width.
 const CELL_WIDTH: usize = 40;
+const MAX_SPELT_OUT: usize = 2;
 
 /// Items of prose, in which code is between backticks.
 type Cell = Vec<String>;
@@ -79,14 +80,32 @@ fn container_row(report: &Report, held: &Authority) -> Vec<Cell> {
         Some(condition) if Some(condition) != own_condition.as_ref() => format!("{label} (when {condition})"),
         _ => label,
     };
-    let grants = held.grants.iter().map(|grant| qualified(grant.label(), &grant.condition));
+    let alike =
+        held.grants.chunk_by(|one, next| (one.kind, one.is_in_repository) == (next.kind, next.is_in_repository));
+    let grants = alike.flat_map(|alike| match counted(alike) {
+        Some(label) => vec![label],
+        None => alike.iter().map(|grant| qualified(grant.label(), &grant.condition)).collect(),
+    });
     let grants = grants.chain(held.kit.iter().flatten().cloned());
     let protections =
         held.protections.iter().map(|protection| qualified(protection.name.into(), &protection.condition));
-    let mut home = code(&place(&report.survey.repo.locate(workload.origin.span)));
-    home.extend(workload.variant().map(|file| format!("with `{file}`")));
+    let defined = report.survey.repo.locate(workload.origin.span);
+    let mut home = code(&place(&defined));
+    home.extend(workload.variant().filter(|file| *file != defined.path).map(|file| format!("with `{file}`")));
     home.extend(own_condition.iter().map(|condition| format!("when {condition}")));
     vec![name(report, held.container), or_dash(grants.collect()), or_dash(protections.collect()), home]
+}
+
+/// One label for many grants of a kind that says little of the host.
+fn counted(alike: &[Grant]) -> Option<String> {
+    let (first, number) = (alike.first().filter(|_| alike.len() > MAX_SPELT_OUT)?, alike.len());
+    match first.kind {
+        Kind::WritableMount if first.is_in_repository => Some(format!("writes {number} repository paths")),
+        Kind::ReadOnlyMount if first.is_in_repository => Some(format!("reads {number} repository paths")),
+        Kind::Credential => Some(format!("{number} credentials")),
+        Kind::Port => Some(format!("publishes {number} ports")),
+        _ => None,
+    }
 }
 
 fn ledger_rows(report: &Report, all: &[Authority]) -> Vec<Vec<Cell>> {

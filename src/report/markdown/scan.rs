@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::{code, prose, table};
 use crate::model::Finding;
 use crate::report::outline::{Entry, Fold, Outline, Section};
-use crate::report::words::{count, place};
+use crate::report::words::{self, count, place};
 use crate::report::{Report, View};
 
 /// Keeps a report inside the 1 MiB of a GitHub job summary. A verbose one has every row.
@@ -26,14 +26,18 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
     }
     for section in &outline.sections {
         heading(out, report, section)?;
-        let entries: Vec<&Entry> = section.grants.iter().chain(&section.protections).collect();
+        let entries: Vec<&Entry> = section.entries().collect();
         let limit = if view.verbose { usize::MAX } else { MAX_ROWS };
-        findings(out, report, &entries, limit, Report::statement)?;
+        findings(out, report, &entries, limit, |finding| report.statement(finding, None))?;
+        if !section.twins.is_empty() {
+            let places = words::some_of(section.twins.iter().map(|twin| code(&place(&twin.location))));
+            writeln!(out, "The same in {}: {places}.\n", count(section.twins.len(), "more container"))?;
+        }
     }
     if !outline.listed.is_empty() {
         writeln!(out, "### Other containers\n")?;
         let entries: Vec<&Entry> = outline.listed.iter().flat_map(|fold| &fold.entries).collect();
-        findings(out, report, &entries, MAX_LISTED_ROWS, Report::standalone)?;
+        findings(out, report, &entries, MAX_LISTED_ROWS, |finding| report.standalone(finding))?;
     }
     counted(out, &outline.counted)
 }
@@ -47,18 +51,18 @@ fn heading(out: &mut dyn Write, report: &Report, section: &Section) -> io::Resul
     writeln!(out, "A {}{}.\n", container.role, grounds.unwrap_or_default())
 }
 
-fn findings<'a>(
+fn findings(
     out: &mut dyn Write,
-    report: &Report<'a>,
+    report: &Report,
     entries: &[&Entry],
     limit: usize,
-    word: fn(&Report<'a>, &Finding) -> String,
+    statement: impl Fn(&Finding) -> String,
 ) -> io::Result<()> {
     let row = |entry: &&Entry| {
         let finding = entry.finding;
         let also = entry.also(report).map(|names| format!(" Also in {}.", prose(&names))).unwrap_or_default();
         let (rule, at) = (code(finding.rule), code(&place(&finding.location)));
-        vec![finding.severity.to_string(), rule, at, prose(&word(report, finding)) + &also, prose(finding.help)]
+        vec![finding.severity.to_string(), rule, at, prose(&statement(finding)) + &also, prose(finding.help)]
     };
     table(out, &["Severity", "Rule", "Where", "Finding", "Fix"], entries.iter().take(limit).map(row))?;
     match entries.len().saturating_sub(limit) {
@@ -71,7 +75,7 @@ fn counted(out: &mut dyn Write, folds: &[Fold]) -> io::Result<()> {
     if folds.is_empty() {
         return Ok(());
     }
-    writeln!(out, "### Lesser findings\n")?;
+    writeln!(out, "### Other findings\n")?;
     let row = |fold: &Fold| {
         let (severity, first) = (fold.first.severity.to_string(), code(&place(&fold.first.location)));
         vec![severity, code(fold.first.rule), fold.count().to_string(), prose(fold.title()), first]
