@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Failure;
 use super::input::{InputArgs, Workspace, existing, globs};
 use super::output::with_progress;
+use crate::model::path;
 use crate::policy::{Base, CONFIG_NAME, Config, Policy};
 use crate::repo::git::Commit;
 use crate::repo::{Disk, ReadError, Repo, Source};
@@ -70,19 +71,12 @@ impl Session {
     /// base's, and there is none if only the change has it.
     pub fn policy_file(&self, file: &Path) -> Result<Option<Arc<Source>>, Failure> {
         let root = &self.workspace.root;
-        // Links are not followed here, or a change could point its own file out of the repository.
-        let inside = std::path::absolute(file).ok().map(|absolute| Disk::relative(root, &absolute));
-        let inside = inside.map(|path| crate::model::path::join("", &path)).filter(|path| !path.starts_with("../"));
-        let unreadable = |error| Failure::of(format!("cannot read `{}`", file.display()), error);
-        if let (Some((_, base)), Some(path)) = (&self.base, inside) {
-            return match base.open(&path) {
-                Err(ReadError::Missing) => existing(file).map(|_| None),
-                opened => opened.map(Some).map_err(unreadable),
-            };
+        let Some((_, base)) = &self.base else { return named_file(root, file).map(Some) };
+        let Some(path) = path_inside(root, file) else { return named_file(root, file).map(Some) };
+        match base.open(&path) {
+            Err(ReadError::Missing) => existing(file).map(|_| None),
+            opened => opened.map(Some).map_err(|error| unreadable(file, &error)),
         }
-        let named = existing(file)?;
-        let repo = Repo::new(Disk::new(root.clone(), vec![named.clone()], false));
-        repo.open(&Disk::relative(root, &named)).map(Some).map_err(unreadable)
     }
 
     fn config(&self, named: Option<&Path>) -> Result<Config, Failure> {
@@ -105,6 +99,25 @@ impl Session {
         self.policy.is_partial = !input.exclude.is_empty() || !request.targets.iter().any(String::is_empty);
         Ok(())
     }
+}
+
+/// The repository path of a named file. Links are followed only as far as the root, or a change
+/// could lead its own file out of the repository and so be taken at its word.
+fn path_inside(root: &Path, file: &Path) -> Option<String> {
+    let absolute = std::path::absolute(file).ok()?;
+    let top = absolute.ancestors().filter(|folder| folder.canonicalize().is_ok_and(|real| real == root)).last()?;
+    Some(path::join("", &Disk::relative(top, &absolute))).filter(|path| !path.starts_with("../"))
+}
+
+/// A file that the user named, which may lie outside the root.
+pub fn named_file(root: &Path, file: &Path) -> Result<Arc<Source>, Failure> {
+    let named = existing(file)?;
+    let repo = Repo::new(Disk::new(root.to_owned(), vec![named.clone()], false));
+    repo.open(&Disk::relative(root, &named)).map_err(|error| unreadable(file, &error))
+}
+
+fn unreadable(file: &Path, error: &ReadError) -> Failure {
+    Failure::of(format!("cannot read `{}`", file.display()), error)
 }
 
 /// Those of the command line and of the config.

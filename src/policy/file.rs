@@ -62,10 +62,9 @@ impl Config {
     }
 
     /// Where a top-level key or a rule's level is set.
-    pub fn offset_of(&self, keys: &[&str]) -> usize {
-        let parsed = self.source.as_ref().map(|source| crate::syntax::toml::parse(source.as_ref()));
-        let node = parsed.as_ref().and_then(|parsed| parsed.documents.first()?.at(keys));
-        node.map_or(0, |node| node.origin().span.range().start)
+    pub fn offset_of(&self, keys: &[&str]) -> Option<usize> {
+        let parsed = crate::syntax::toml::parse(self.source.as_deref()?);
+        Some(parsed.documents.first()?.at(keys)?.origin().span.range().start)
     }
 }
 

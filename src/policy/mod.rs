@@ -5,6 +5,7 @@ mod base;
 mod baseline;
 mod comments;
 pub mod config;
+mod draft;
 pub mod exceptions;
 mod extent;
 mod file;
@@ -15,8 +16,9 @@ mod values;
 pub use allowlist::is_at_or_below;
 pub use base::{Base, role_label};
 pub use baseline::{Approved, Baseline};
+pub use draft::draft;
 pub use file::{CONFIG_NAME, Config};
-pub use pattern::{NamePattern, PathPattern};
+pub use pattern::{NamePattern, PathPattern, path_glob};
 pub use values::RuleId;
 
 use crate::model::{Container, Evidence, Role, Workload};

@@ -35,6 +35,10 @@ pub fn path_glob(pattern: &str) -> Result<Glob, String> {
     compile(pattern, GlobBuilder::new(&anchored).literal_separator(true))
 }
 
+fn is_literal(glob: &str) -> bool {
+    !glob.contains(['*', '?', '[', '{', '\\'])
+}
+
 fn compile(written: &str, builder: &GlobBuilder) -> Result<Glob, String> {
     if written.trim().is_empty() {
         return Err("an empty glob matches nothing".to_owned());
@@ -68,6 +72,13 @@ impl NamePattern {
         self.written == name || self.matcher.is_match(name)
     }
 
+    /// Whether it surely matches all that `other` does.
+    pub fn includes(&self, other: &Self) -> bool {
+        self.written == other.written
+            || self.written == "*"
+            || (is_literal(&other.written) && self.matches(&other.written))
+    }
+
     /// By its name, or by its id if the pattern has a `#`.
     pub fn picks(&self, workload: &Workload) -> bool {
         self.matches(&workload.name)
@@ -83,6 +94,14 @@ impl PathPattern {
     /// A folder's pattern matches everything below it.
     pub fn matches(&self, file: &str) -> bool {
         std::iter::once(file).chain(path::ancestors(file)).any(|path| self.matcher.is_match(path))
+    }
+
+    /// Whether it surely matches all that `other` does: the same glob, or a folder that holds its start.
+    pub fn includes(&self, other: &Self) -> bool {
+        let glob = other.matcher.glob().glob();
+        let start: Vec<&str> = glob.split('/').take_while(|name| is_literal(name)).collect();
+        self.matcher.glob().glob().trim_end_matches("/**") == glob.trim_end_matches("/**")
+            || (!start.is_empty() && self.matches(&start.join("/")))
     }
 
     /// By the file or chart that defines it, or by its variant's file.

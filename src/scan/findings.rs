@@ -148,7 +148,7 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
     }
 }
 
-fn clipped(mut text: String) -> String {
+pub fn clipped(mut text: String) -> String {
     if let Some((end, _)) = text.char_indices().nth(MAX_MESSAGE_CHARS) {
         text.replace_range(end.., "…");
     }

@@ -8,7 +8,7 @@ mod redact;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicUsize;
 
-pub use findings::{findings, fingerprint};
+pub use findings::{clipped, findings, fingerprint};
 use globset::GlobSet;
 pub use judge::{Accepted, Judgement, judge};
 use rayon::prelude::*;
