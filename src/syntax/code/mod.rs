@@ -1,1 +1,59 @@
+//! Python, JavaScript, TypeScript, Go and Rust: lowered to one form, in which values are tracked.
+//!
+//! A [`Program`] walks the functions that matter without running anything. Its [`Trace`] lists the
+//! calls that leave the known code, and a [`Reader`] turns their arguments into trees and texts.
 
+mod form;
+mod guard;
+mod heap;
+mod locate;
+mod lower;
+mod machine;
+mod parse;
+mod program;
+mod reader;
+mod trace;
+
+pub use guard::Guard;
+pub use heap::{Object, Slot, Value};
+pub use program::Program;
+pub use reader::{Item, Needs, Reader, Spelling};
+pub use trace::{Call, Run, Trace};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Python,
+    /// TypeScript too.
+    JavaScript,
+    Go,
+    Rust,
+}
+
+const EXTENSIONS: [(Language, &[&str]); 4] = [
+    (Language::Python, &["py", "pyw"]),
+    (Language::JavaScript, &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"]),
+    (Language::Go, &["go"]),
+    (Language::Rust, &["rs"]),
+];
+
+impl Language {
+    pub fn of(path: &str) -> Option<Self> {
+        let (_, extension) = path.rsplit_once('.')?;
+        let has_extension = |known: &[&str]| known.iter().any(|known| known.eq_ignore_ascii_case(extension));
+        EXTENSIONS.iter().find(|(_, known)| has_extension(known)).map(|(language, _)| *language)
+    }
+}
+
+/// The offsets at which `word` stands in `text` as a whole identifier.
+fn occurrences<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let is_inside = |letter: char| letter.is_alphanumeric() || letter == '_';
+    memchr::memmem::find_iter(text.as_bytes(), word).filter(move |at| {
+        !word.is_empty() && !text[..*at].ends_with(is_inside) && !text[at + word.len()..].starts_with(is_inside)
+    })
+}
+
+/// The last name of a path such as `os.path.join`, `path/filepath` or `std::env`, and the rest.
+fn split_last_name(path: &str) -> (&str, &str) {
+    let (rest, name) = path.rsplit_once(['.', '/', ':']).unwrap_or(("", path));
+    (rest.trim_end_matches(':'), name)
+}

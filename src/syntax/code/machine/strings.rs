@@ -1,0 +1,276 @@
+//! Building texts: joining, formatting and paths.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use super::Machine;
+use crate::model::{Origin, Span, Text, Unknown};
+use crate::syntax::code::guard::Guard;
+use crate::syntax::code::heap::{Choice, Scalar, Shape, Slot, Value};
+
+const MAX_TEXT_BYTES: usize = 64 << 10;
+/// Past this many, a text is only kept as an alternative if it holds a part that no other does.
+const PLENTY_OF_TEXTS: usize = 8;
+/// Leaves room in a trail for the steps that a reader adds.
+const MAX_HOPS: usize = 8;
+
+/// An origin at `span` whose trail leads back through `sources`, nearest hops first.
+pub fn moved_to(span: Span, sources: &[&Origin]) -> Origin {
+    let mut origin = Origin::from(span);
+    let nearest = sources.iter().map(|source| (source.span, "the value comes from here"));
+    let further = (0..MAX_HOPS).flat_map(|depth| sources.iter().filter_map(move |source| source.trail().get(depth)));
+    for (hop, note) in nearest.chain(further.map(|step| (step.span, step.note.as_str()))) {
+        let is_shown = |shown: Span| shown.contains(hop) || hop.contains(shown);
+        if origin.trail().len() < MAX_HOPS && !is_shown(span) && !origin.trail().iter().any(|step| is_shown(step.span)) {
+            origin.add_step(hop, note);
+        }
+    }
+    origin
+}
+
+impl Machine<'_, '_> {
+    /// The texts that a value may be. Null counts only if it is nothing else.
+    pub(super) fn texts(&self, value: Value, span: Span) -> Vec<(Guard, Text)> {
+        let text = |choice: Choice| match choice.value {
+            Value::Null => None,
+            Value::Scalar(index) => Some((choice.guard, self.heap.scalars[index].text.clone())),
+            Value::Object(index) => Some((choice.guard, self.heap.objects[index].unknown())),
+            _ => Some((choice.guard, Text::unknown("…", Unknown::Computed, span))),
+        };
+        let texts: Vec<_> = self.heap.choices(value, &self.guard).into_iter().filter_map(text).collect();
+        if texts.is_empty() { vec![(Guard::default(), Text::known("", span))] } else { texts }
+    }
+
+    pub(super) fn with_text(&mut self, original: Value, text: Text) -> Value {
+        self.steps += text.len() / 64;
+        match self.heap.scalar(original) {
+            Some(scalar) => self.heap.add_scalar(Scalar { text, words: None, ..scalar.clone() }),
+            None => self.heap.add_scalar(text),
+        }
+    }
+
+    pub(super) fn concatenate(&mut self, parts: &[Value], span: Span) -> Value {
+        self.build(parts, span, |text, part| text.push(part))
+    }
+
+    /// Joins with `/`. Only Python and Rust let a later absolute part start again.
+    pub(super) fn join_path(&mut self, parts: &[Value], span: Span) -> Value {
+        use crate::syntax::code::Language::{Python, Rust};
+        self.join_parts(parts, matches!(self.program.language, Python | Rust), span)
+    }
+
+    pub(super) fn join_parts(&mut self, parts: &[Value], restarts: bool, span: Span) -> Value {
+        if let [only] = parts {
+            return *only;
+        }
+        self.build(parts, span, |text, part| {
+            if restarts && part.known_prefix().starts_with(['/', '~']) {
+                *text = text.slice(0..0);
+            }
+            if !text.is_empty() && !text.as_str().ends_with('/') && !part.known_prefix().starts_with('/') {
+                text.push_str("/");
+            }
+            text.push(part);
+        })
+    }
+
+    pub(super) fn parent_folder(&mut self, path: Value, span: Span) -> Value {
+        self.across(path, span, |machine, path| {
+            let text = machine.heap.scalar(path).map(|scalar| &scalar.text);
+            let cut = text.and_then(|text| Some((text, text.as_str().trim_end_matches('/').rsplit_once('/')?)));
+            match cut.filter(|(_, (_, last))| !matches!(*last, "" | "." | "..")) {
+                Some((text, (folder, _))) => machine.with_text(path, text.slice(0..folder.len().max(1))),
+                None if text.is_some_and(Text::is_known) => {
+                    let up = machine.string("..", span);
+                    machine.join_path(&[path, up], span)
+                }
+                None => machine.computed(span, &[path]),
+            }
+        })
+    }
+
+    /// Every text that `append` makes of one choice for each part.
+    fn build(&mut self, parts: &[Value], span: Span, append: impl Fn(&mut Text, &Text)) -> Value {
+        let mut built = self.string("", span);
+        for part in parts {
+            let additions = self.texts(*part, span);
+            let mut imports = self.heap.choices(*part, &self.guard).iter().flat_map(|choice| self.imports_of(choice.value)).collect::<Vec<_>>();
+            imports.truncate(8);
+            let mut longer = Vec::new();
+            for start in self.heap.choices(built, &self.guard) {
+                for (guard, addition) in additions.iter().filter(|(guard, _)| !guard.excludes(&start.guard)) {
+                    let mut scalar = self.heap.scalar(start.value).cloned().unwrap_or_else(|| Text::unknown("…", Unknown::Computed, span).into());
+                    let origin = moved_to(span, &[&scalar.text.origin, &addition.origin]);
+                    let length = scalar.text.len() + addition.len();
+                    if length > MAX_TEXT_BYTES {
+                        self.cut_off(&mut scalar.text, span);
+                    } else if self.spend(1 + length / 16, span) {
+                        append(&mut scalar.text, addition);
+                    }
+                    scalar.text = scalar.text.with_origin(origin);
+                    scalar.imports.extend(imports.iter().filter(|import| !scalar.imports.contains(import)).cloned().collect::<Vec<_>>());
+                    longer.push(Choice { guard: start.guard.and(guard), value: self.heap.add_scalar(scalar) });
+                }
+            }
+            built = self.either(longer, span);
+        }
+        built
+    }
+
+    fn cut_off(&self, text: &mut Text, span: Span) {
+        let written = format!("more than the limit of {} KiB of text", MAX_TEXT_BYTES >> 10);
+        if !text.as_str().ends_with(&written) {
+            text.push(&Text::unknown(written, Unknown::Computed, span));
+        }
+    }
+
+    /// A text that grows in many branches has too many forms to keep. The shortest, and enough of the
+    /// longest to show every part, say as much.
+    pub(super) fn without_redundant_texts(&mut self, choices: Vec<Choice>) -> Vec<Choice> {
+        if choices.len() <= PLENTY_OF_TEXTS {
+            return choices;
+        }
+        let text_of = |choice: &Choice| self.heap.scalar(choice.value).map(|scalar| &scalar.text);
+        let mut order: Vec<usize> = (0..choices.len()).collect();
+        order.sort_by_key(|index| Reverse(text_of(&choices[*index]).map_or(usize::MAX, Text::len)));
+        let mut seen = HashSet::new();
+        let mut kept: Vec<usize> = Vec::new();
+        for &index in &order {
+            let before = seen.len();
+            seen.extend(text_of(&choices[index]).into_iter().flat_map(Text::parts).map(|(_, span, _)| span));
+            if seen.len() > before || text_of(&choices[index]).is_none() || Some(&index) == order.last() {
+                kept.push(index);
+            }
+        }
+        kept.into_iter().rev().map(|index| choices[index].clone()).collect()
+    }
+
+    /// `separator.join(list)`. Items that depend on a branch give alternatives.
+    pub(super) fn join(&mut self, list: Value, separator: Value, span: Span) -> Value {
+        self.across(list, span, |machine, list| {
+            if machine.heap.shape(list) != Some(Shape::List) {
+                return machine.unknown_or_computed(list, span);
+            }
+            let mut joined = Value::Null;
+            for slot in machine.items(list, span) {
+                let item = machine.taken_from(&slot);
+                let parts = if joined == Value::Null { vec![item] } else { vec![joined, separator, item] };
+                let longer = machine.under(&slot.guard, |machine| machine.concatenate(&parts, span));
+                let mut choices = machine.heap.choices(joined, &machine.guard);
+                choices.retain_mut(|choice| choice.guard.survives(&slot.guard));
+                choices.push(Choice { guard: slot.guard, value: longer });
+                joined = machine.either(choices, span);
+            }
+            if machine.heap.string(separator) == Some(" ") {
+                for choice in machine.heap.choices(joined, &machine.guard) {
+                    if let Value::Scalar(index) = choice.value {
+                        machine.heap.scalars[index].words = Some(list);
+                    }
+                }
+            }
+            joined
+        })
+    }
+
+    pub(super) fn unknown_or_computed(&mut self, value: Value, span: Span) -> Value {
+        if self.heap.shape(value) == Some(Shape::Opaque) { value } else { self.computed(span, &[value]) }
+    }
+
+    /// Without a separator, splits at white space and leaves quoted parts whole.
+    pub(super) fn split(&mut self, subject: Value, separator: Option<Value>, span: Span) -> Value {
+        let Some(text) = self.heap.scalar(subject).map(|scalar| scalar.text.clone()) else {
+            return self.unknown_or_computed(subject, span);
+        };
+        let letters: Option<Vec<char>> = separator.and_then(|value| self.heap.string(value)).map(|text| text.chars().collect());
+        let parts = match (separator, letters.as_deref()) {
+            (None, _) | (_, Some([' '])) => words_of(&text),
+            (_, Some([letter])) => text.split(*letter),
+            _ => return self.computed(span, &[subject]),
+        };
+        let slot = |part: Text| {
+            let written = if text.origin.span.contains(part.span_of(0..part.len())) { part.span_of(0..part.len()) } else { text.origin.span };
+            let origin = part.origin.at(written);
+            Slot::new(self.with_text(subject, part.with_origin(origin)), written)
+        };
+        let slots = parts.into_iter().map(slot).collect();
+        self.add_collection(Shape::List, slots, span)
+    }
+
+    /// Fills in `{}` and `{name}`, or `%s` and `%(name)s`, depending on `opener`.
+    pub(super) fn format(&mut self, template: Value, arguments: &[Slot], opener: char, span: Span) -> Value {
+        self.across(template, span, |machine, template| {
+            let Some(text) = machine.heap.scalar(template).map(|scalar| scalar.text.clone()) else {
+                return machine.computed(span, &[template]);
+            };
+            let positional: Vec<Value> = arguments.iter().filter(|slot| slot.is_positional()).map(|slot| slot.value).collect();
+            let (mut parts, mut done, mut next) = (Vec::new(), 0, positional.iter().copied());
+            while let Some((start, end, name)) = next_hole(text.as_str(), done, opener) {
+                parts.push(machine.with_text(template, text.slice(done..start)));
+                let keyed = arguments.iter().find(|slot| machine.heap.key(slot) == name).map(|slot| slot.value);
+                let value = match name {
+                    None => Some(machine.with_text(template, text.slice(start..start + 1))),
+                    Some("") => next.next(),
+                    Some(name) if let Ok(index) = name.parse::<usize>() => {
+                        positional.get(index.saturating_sub(usize::from(opener == '%'))).copied()
+                    }
+                    Some(name) => keyed.or_else(|| machine.variable(name, span)),
+                };
+                parts.push(value.unwrap_or_else(|| machine.computed(text.span_of(start + 1..end - 1), &[])));
+                done = end;
+            }
+            parts.push(machine.with_text(template, text.slice(done..text.len())));
+            machine.concatenate(&parts, span)
+        })
+    }
+
+    pub(super) fn replace(&mut self, subject: Value, old: &str, new: Value, span: Span) -> Value {
+        let Some(text) = self.heap.scalar(subject).map(|scalar| scalar.text.clone()) else { return subject };
+        let (mut parts, mut done) = (Vec::new(), 0);
+        for (at, _) in text.as_str().match_indices(old).filter(|_| !old.is_empty()) {
+            parts.extend([self.with_text(subject, text.slice(done..at)), new]);
+            done = at + old.len();
+        }
+        if parts.is_empty() {
+            return subject;
+        }
+        parts.push(self.with_text(subject, text.slice(done..text.len())));
+        self.concatenate(&parts, span)
+    }
+}
+
+/// The next placeholder's start, end and name. A doubled sign, which stands for itself, has no name.
+fn next_hole(text: &str, from: usize, opener: char) -> Option<(usize, usize, Option<&str>)> {
+    let signs: &[char] = if opener == '%' { &['%'] } else { &['{', '}'] };
+    let start = from + text[from..].find(signs)?;
+    let (sign, rest) = text[start..].split_at(1);
+    if rest.starts_with(sign) {
+        return Some((start, start + 2, None));
+    }
+    let (name, length) = if opener == '%' {
+        let name = rest.strip_prefix(['(', '[']).and_then(|rest| rest.split([')', ']']).next()).unwrap_or_default();
+        let named = if name.is_empty() { 0 } else { name.len() + 1 };
+        (name, named + rest[named..].find(|letter: char| letter.is_ascii_alphabetic())? + 1)
+    } else {
+        let length = rest.find('}')?;
+        (rest[..length].split([':', '!']).next()?, length + 1)
+    };
+    Some((start, start + 1 + length, Some(name)))
+}
+
+fn words_of(text: &Text) -> Vec<Text> {
+    use crate::model::Written;
+    let filled = text.parseable();
+    let (mut words, mut word, mut from, mut quote) = (Vec::new(), text.slice(0..0), 0, None);
+    for (at, letter) in filled.char_indices().chain([(filled.len(), '\0')]) {
+        let ends_word = letter == '\0' || (quote.is_none() && letter.is_whitespace());
+        if ends_word || quote == Some(letter) || (quote.is_none() && matches!(letter, '"' | '\'')) {
+            word.push(&text.slice(from..at));
+            from = at + letter.len_utf8();
+            quote = quote.xor(Some(letter).filter(|_| !ends_word));
+        }
+        if ends_word && !word.is_empty() {
+            words.push(std::mem::replace(&mut word, text.slice(0..0)));
+        }
+    }
+    words
+}
