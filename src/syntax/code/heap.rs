@@ -63,6 +63,8 @@ pub struct Object {
     pub written: String,
     /// Whether `written` is a name that the author chose.
     pub(super) is_named: bool,
+    /// Whether it is an import or a built-in name, or a member of one, so that `path` can be trusted.
+    pub(super) is_library: bool,
     /// Why it may hold more than its slots.
     pub(super) open: Option<Unknown>,
     pub(super) class: Option<usize>,
@@ -85,7 +87,7 @@ pub struct Slot {
     pub(super) key: Option<(Value, Span)>,
     pub value: Value,
     pub span: Span,
-    pub(super) guard: Guard,
+    pub guard: Guard,
     /// Set if `value` is an unknown that stands for many items or entries.
     pub(super) spread: Option<Spread>,
     /// Where the collection that held it was added to another.
@@ -122,6 +124,10 @@ impl Slot {
         self.key.is_none() && self.spread != Some(Spread::Entries)
     }
 
+    pub fn is_spread(&self) -> bool {
+        self.spread.is_some()
+    }
+
     /// The same item, applying only where `outer` does.
     #[must_use]
     pub fn within(&self, outer: &Guard) -> Self {
@@ -138,6 +144,7 @@ impl Object {
             path: String::new(),
             written: String::new(),
             is_named: false,
+            is_library: false,
             open: None,
             class: None,
             members: Vec::new(),
@@ -164,9 +171,17 @@ impl Object {
         self.shape == Shape::Map
     }
 
+    pub fn made_under(&self) -> &Guard {
+        &self.born
+    }
+
     /// Whether it is an imported name itself, not something reached through one.
     pub(super) fn is_import(&self) -> bool {
         self.imports.first().is_some_and(|import| self.path.ends_with(&*import.name))
+    }
+
+    pub(super) fn library(written: &str, span: Span) -> Self {
+        Self { is_library: true, is_named: true, ..Self::opaque(written, Unknown::Computed, span) }
     }
 
     pub(super) fn unknown(&self) -> Text {

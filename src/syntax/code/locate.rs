@@ -34,7 +34,8 @@ fn first_file(repo: &Repo, stem: &str, endings: &[&str]) -> Option<String> {
 fn python_module(repo: &Repo, from: &str, module: &str) -> Option<String> {
     let dotted = module.trim_start_matches('.');
     let file_in = |folder: &str| {
-        first_file(repo, &path::join(folder, &dotted.replace('.', "/")), &[".py", "/__init__.py"]).filter(|file| file != from)
+        first_file(repo, &path::join(folder, &dotted.replace('.', "/")), &[".py", "/__init__.py"])
+            .filter(|file| file != from)
     };
     if let Some(climbs) = (module.len() - dotted.len()).checked_sub(1) {
         return file_in(path::ancestors(from).nth(climbs)?);
@@ -67,13 +68,18 @@ fn go_definition(repo: &Repo, from: &str, module: &str, name: &str) -> Option<St
                 ("", "func " | "var " | "const " | "type ") => true,
                 ("", "\t") => after.contains('=') && in_group().is_some_and(|line| line.trim_end().ends_with(" (")),
                 ("", _) => false,
-                _ => before.starts_with("func (") && before.strip_suffix(") ").is_some_and(|rest| rest.ends_with(owner)),
+                _ => {
+                    before.starts_with("func (") && before.strip_suffix(") ").is_some_and(|rest| rest.ends_with(owner))
+                }
             }
         })
     };
     let entries = repo.list(&folder);
-    let names = entries.iter().map(|entry| &entry.name).filter(|name| name.ends_with(".go") && !name.ends_with("_test.go"));
-    names.map(|name| path::join(&folder, name)).find(|file| file != from && matches!(repo.open_if(file, defines), Ok(Some(_))))
+    let names =
+        entries.iter().map(|entry| &entry.name).filter(|name| name.ends_with(".go") && !name.ends_with("_test.go"));
+    names
+        .map(|name| path::join(&folder, name))
+        .find(|file| file != from && matches!(repo.open_if(file, defines), Ok(Some(_))))
 }
 
 fn go_package(repo: &Repo, from: &str, module: &str) -> Option<String> {

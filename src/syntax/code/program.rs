@@ -103,7 +103,9 @@ impl<'a> Program<'a> {
             let imports = || occurrences(text, stem).any(|at| is_import_line(text, at));
             reached.iter().any(|name| has(name))
                 && (shares_names || imports())
-                && names.iter().any(|name| !reached.contains(&name) && has(name) || is_function(&marked, name) && has(name))
+                && names
+                    .iter()
+                    .any(|name| !reached.contains(&name) && has(name) || is_function(&marked, name) && has(name))
         };
         if caller == marked.source.path || !matches!(self.repo.open_if(caller, calls), Ok(Some(_))) {
             return false;
@@ -190,7 +192,10 @@ impl<'a> Program<'a> {
 fn constants_at(module: &Module, offset: usize) -> Vec<&Name> {
     let started = module.statements.partition_point(|statement| statement.span.range().start <= offset);
     let statement = module.statements[..started].last().filter(|statement| offset < statement.span.range().end);
-    statement.filter(|statement| !matches!(statement.kind, Kind::Class(_))).map(|statement| statement.defines()).unwrap_or_default()
+    statement
+        .filter(|statement| !matches!(statement.kind, Kind::Class(_)))
+        .map(|statement| statement.defines())
+        .unwrap_or_default()
 }
 
 fn is_function(module: &Module, name: &Name) -> bool {

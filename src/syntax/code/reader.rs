@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Trace;
 use super::guard::Guard;
-use super::heap::{Import, Object, Shape, Slot, Value};
+use super::heap::{Import, Object, Shape, Slot};
 use super::machine::moved_to;
 use crate::model::{Origin, Span, Text, Unknown};
 use crate::syntax::{Entry, Node, Value as NodeValue};
@@ -71,7 +71,12 @@ impl Needs {
 }
 
 impl<'t> Reader<'t> {
-    pub fn new(trace: &'t Trace, spelling: &'t dyn Spelling, destination: Option<(Span, &'static str)>, given: Guard) -> Self {
+    pub fn new(
+        trace: &'t Trace,
+        spelling: &'t dyn Spelling,
+        destination: Option<(Span, &'static str)>,
+        given: Guard,
+    ) -> Self {
         let (needs, objects) = (Needs::default(), Vec::new());
         Self { trace, spelling, destination, given, needs, objects, matters: true, depth: 0, values: 0 }
     }
@@ -96,7 +101,12 @@ impl<'t> Reader<'t> {
                 && self.enter(object)
             {
                 if object.shape == Shape::Opaque {
-                    items.push(Item { values: vec![self.text(&choice)], is_many: true, is_replaceable, guard: choice.guard.clone() });
+                    items.push(Item {
+                        values: vec![self.text(&choice)],
+                        is_many: true,
+                        is_replaceable,
+                        guard: choice.guard.clone(),
+                    });
                 }
                 for own in object.slots.iter().filter(|own| own.is_positional()) {
                     items.extend(self.items(&own.within(&choice.guard)));
@@ -104,7 +114,8 @@ impl<'t> Reader<'t> {
                 self.depth -= 1;
                 continue;
             }
-            is_replaceable |= self.trace.heap.scalar(choice.value).is_some_and(|scalar| scalar.replaceable == Some(Unknown::Caller));
+            is_replaceable |=
+                self.trace.heap.scalar(choice.value).is_some_and(|scalar| scalar.replaceable == Some(Unknown::Caller));
             values.push(self.text(&choice));
         }
         if !values.is_empty() {
@@ -163,14 +174,18 @@ impl<'t> Reader<'t> {
                 self.needs.caller |= self.matters && scalar.replaceable == Some(Unknown::Caller);
                 scalar.text.clone()
             }
-            (_, Some(object)) if let Some(constant) = self.spelling.constant(object.type_name()) => Text::known(constant, slot.span),
+            (_, Some(object)) if let Some(constant) = self.spelling.constant(object.type_name()) => {
+                Text::known(constant, slot.span)
+            }
             (_, Some(object)) if object.shape == Shape::Opaque || object.call.is_some() => {
                 self.note_imports(&object.imports);
                 object.unknown()
             }
-            (_, Some(_)) if self.depth >= MAX_DEPTH || self.values >= MAX_VALUES => {
-                Text::unknown(format!("more than the limit of {MAX_VALUES} values or {MAX_DEPTH} levels"), Unknown::Computed, slot.span)
-            }
+            (_, Some(_)) if self.depth >= MAX_DEPTH || self.values >= MAX_VALUES => Text::unknown(
+                format!("more than the limit of {MAX_VALUES} values or {MAX_DEPTH} levels"),
+                Unknown::Computed,
+                slot.span,
+            ),
             _ => Text::unknown("…", Unknown::Computed, slot.span),
         };
         self.needs.caller |= self.matters && text.parts().any(|(.., why)| why == Some(Unknown::Caller));
@@ -200,7 +215,8 @@ impl<'t> Reader<'t> {
             return None;
         }
         let origin = self.placed(object.span.into(), slot);
-        let inner = |own: &Slot| Slot { moves: [own.moves.as_slice(), &slot.moves].concat(), ..own.within(&slot.guard) };
+        let inner =
+            |own: &Slot| Slot { moves: [own.moves.as_slice(), &slot.moves].concat(), ..own.within(&slot.guard) };
         let rest = (object.shape == Shape::Opaque && built.is_none()).then(|| self.text(slot));
         let value = if object.shape == Shape::List || (rest.is_some() && object.slots.iter().all(Slot::is_positional)) {
             let items = object.slots.iter().flat_map(|own| self.nodes_under(key, &inner(own)));
@@ -208,7 +224,8 @@ impl<'t> Reader<'t> {
         } else {
             let mut entries: Vec<Entry> = rest.into_iter().map(spread_entry).collect();
             if let Some((call, names)) = built {
-                let keywords = call.arguments.iter().filter(|own| !own.is_positional() && object.shape == Shape::Opaque);
+                let keywords =
+                    call.arguments.iter().filter(|own| !own.is_positional() && object.shape == Shape::Opaque);
                 for (own, name) in call.positional().zip(names.iter().copied()).chain(keywords.map(|own| (own, ""))) {
                     entries.extend(self.entries_under(key, &inner(own), name));
                 }
@@ -233,7 +250,9 @@ impl<'t> Reader<'t> {
         };
         let mut entries = Vec::new();
         for (mut key, guard) in keys {
-            if let Some(spelt) = key.value().map(|own| self.spelling.key(parent, own)).filter(|spelt| spelt != key.as_str()) {
+            if let Some(spelt) =
+                key.value().map(|own| self.spelling.key(parent, own)).filter(|spelt| spelt != key.as_str())
+            {
                 key = Text::known(spelt, key.origin);
             }
             let mattered = self.matters;

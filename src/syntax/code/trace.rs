@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::form::Module;
+use super::form::{Module, Spread};
 use super::guard::{Guard, Outcome};
 use super::heap::{Heap, Object, Shape, Slot, Value};
 use super::split_last_name;
@@ -92,8 +92,26 @@ impl Trace {
 
     /// The slot once for each value that it may hold.
     pub fn alternatives(&self, slot: &Slot) -> Vec<Slot> {
-        let choices = self.heap.choices(slot.value, &slot.guard).into_iter().filter(|choice| choice.value != Value::Null);
+        let choices =
+            self.heap.choices(slot.value, &slot.guard).into_iter().filter(|choice| choice.value != Value::Null);
         choices.map(|choice| Slot { value: choice.value, ..slot.within(&choice.guard) }).collect()
+    }
+
+    /// The keywords among `arguments`, and the entries of records that are passed by position.
+    pub fn named(&self, arguments: &[Slot]) -> Vec<Slot> {
+        let mut named: Vec<Slot> = arguments.iter().filter(|slot| !slot.is_positional()).cloned().collect();
+        for choice in arguments.iter().filter(|slot| slot.is_positional()).flat_map(|slot| self.alternatives(slot)) {
+            let record = self.object(choice.value).filter(|object| object.is_record());
+            named.extend(record.iter().flat_map(|record| &record.slots).map(|slot| slot.within(&choice.guard)));
+        }
+        named
+    }
+
+    /// The slot as one that holds many items, for when nothing is known of its value.
+    pub fn as_many(&self, slot: Slot) -> Slot {
+        let is_unknown =
+            self.object(slot.value).is_some_and(|object| object.shape == Shape::Opaque && object.slots.is_empty());
+        Slot { spread: is_unknown.then_some(Spread::Items), ..slot }
     }
 
     pub fn is_list(&self, value: Value) -> bool {
@@ -109,7 +127,9 @@ impl Trace {
     pub fn holds_text(&self, value: Value, depth: usize, wanted: &impl Fn(&str) -> bool) -> bool {
         match value {
             Value::Scalar(index) => wanted(self.heap.scalars[index].text.as_str()),
-            Value::Either(index) => self.heap.choices[index].iter().any(|choice| self.holds_text(choice.value, depth, wanted)),
+            Value::Either(index) => {
+                self.heap.choices[index].iter().any(|choice| self.holds_text(choice.value, depth, wanted))
+            }
             Value::Object(index) if depth > 0 => {
                 self.heap.objects[index].slots.iter().any(|slot| self.holds_text(slot.value, depth - 1, wanted))
             }

@@ -3,8 +3,7 @@
 use tree_sitter::Node;
 
 use super::{
-    Lowerer, Quoting, children_of_kind, class_of, declaration, field_children, field_nodes, first_child,
-    named_children,
+    Lowerer, Quoting, children_of_kind, class_of, declaration, field_children, field_nodes, first_child, named_children,
 };
 use crate::syntax::code::form::{Element, Expression, Function, Kind, Literal, Parameter, Spread};
 
@@ -97,7 +96,8 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
 
 /// A slice, map or struct. Inside a slice or map, an element may leave its type out.
 fn composite(lowerer: &mut Lowerer, written_type: Option<Node>, children: &[Node]) -> Kind {
-    let inner_type = written_type.and_then(|outer| outer.child_by_field_name("element").or(outer.child_by_field_name("value")));
+    let inner_type =
+        written_type.and_then(|outer| outer.child_by_field_name("element").or(outer.child_by_field_name("value")));
     let type_kind = written_type.map_or("", |written| written.kind());
     let value = |lowerer: &mut Lowerer, wrapper: Option<Node>, parent: Node| match wrapper.and_then(first_child) {
         Some(inner) if inner.kind() == "literal_value" => {
@@ -110,7 +110,8 @@ fn composite(lowerer: &mut Lowerer, written_type: Option<Node>, children: &[Node
         let key = child.child_by_field_name("key").and_then(first_child);
         let is_field = |key: Node| key.kind() == "identifier" && type_kind != "map_type";
         let key = key.map(|key| if is_field(key) { lowerer.word(key) } else { lowerer.lower(key) });
-        elements.push(Element { key, ..value(lowerer, child.child_by_field_name("value").or(Some(child)), child).into() });
+        elements
+            .push(Element { key, ..value(lowerer, child.child_by_field_name("value").or(Some(child)), child).into() });
     }
     let is_list = type_kind.contains("slice") || type_kind.contains("array");
     if is_list || elements.first().is_some_and(|first| first.key.is_none()) {

@@ -43,7 +43,9 @@ pub fn lower(lowerer: &mut Lowerer, node: Node) -> Kind {
         "string" => lowerer.string(node, (1, 1), QUOTING, &[]),
         "template_string" => lowerer.string(node, (1, 1), QUOTING, &children_of_kind(node, &["template_substitution"])),
         "member_expression" => lowerer.member(node, "object", "property"),
-        "subscript_expression" => Kind::Index(lowerer.field(node, "object").into(), lowerer.field(node, "index").into()),
+        "subscript_expression" => {
+            Kind::Index(lowerer.field(node, "object").into(), lowerer.field(node, "index").into())
+        }
         "array" | "array_pattern" => Kind::List(items(lowerer, node)),
         "object" | "object_pattern" => {
             Kind::Record(None, named_children(node).into_iter().map(|child| entry(lowerer, child)).collect())
@@ -69,10 +71,14 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         "statement_block" => {
             let mut parts = lowerer.children(node);
             // Function declarations are hoisted.
-            parts.sort_by_key(|part| !matches!(&part.kind, Kind::Assign(_, _, value) if matches!(value.kind, Kind::Function(_))));
+            parts.sort_by_key(
+                |part| !matches!(&part.kind, Kind::Assign(_, _, value) if matches!(value.kind, Kind::Function(_))),
+            );
             Kind::Block(parts)
         }
-        "lexical_declaration" | "variable_declaration" | "sequence_expression" => Kind::Sequence(lowerer.children(node)),
+        "lexical_declaration" | "variable_declaration" | "sequence_expression" => {
+            Kind::Sequence(lowerer.children(node))
+        }
         "variable_declarator" => variable(lowerer, node),
         "assignment_expression" | "augmented_assignment_expression" => lowerer.assignment(node),
         "for_in_statement" => {
@@ -212,7 +218,9 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
             keep_parameter_properties(lowerer, member, &mut method);
             class.methods.push(lowerer.register(method));
         } else if member.kind().ends_with("field_definition") {
-            class.fields.push(Parameter { default: lowerer.field_if_any(member, "value"), ..lowerer.name(name).into() });
+            class
+                .fields
+                .push(Parameter { default: lowerer.field_if_any(member, "value"), ..lowerer.name(name).into() });
         }
     }
     Kind::Class(Rc::new(class))

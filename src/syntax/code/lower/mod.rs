@@ -42,7 +42,17 @@ struct Quoting {
 impl<'a> Lowerer<'a> {
     pub fn new(source: &'a Source, language: Language, include_tests: bool) -> Self {
         let (functions, damaged) = (Vec::new(), Vec::new());
-        Self { source, language, shift: 0, functions, damaged, too_deep: None, include_tests, depth: 0, in_branch: false }
+        Self {
+            source,
+            language,
+            shift: 0,
+            functions,
+            damaged,
+            too_deep: None,
+            include_tests,
+            depth: 0,
+            in_branch: false,
+        }
     }
 
     pub fn lower(&mut self, mut node: Node) -> Expression {
@@ -310,7 +320,9 @@ fn unescape(text: &str) -> (usize, String) {
         [b'\\', b't', ..] => (2, "\t"),
         [b'\\', b'x', ..] if let Some(decoded) = coded(2) => return decoded,
         [b'\\', b'u', ..] if let Some(decoded) = coded(4) => return decoded,
-        [b'\\', b'\\' | b'"' | b'\'' | b'`' | b'$' | b'/', ..] | [b'{', b'{', ..] | [b'}', b'}', ..] => (2, &text[1..2]),
+        [b'\\', b'\\' | b'"' | b'\'' | b'`' | b'$' | b'/', ..] | [b'{', b'{', ..] | [b'}', b'}', ..] => {
+            (2, &text[1..2])
+        }
         _ => (1, &text[..1]),
     };
     (used, value.to_owned())

@@ -3,8 +3,8 @@
 use tree_sitter::Node;
 
 use super::{
-    Lowerer, MAX_NESTING, Quoting, children_of_kind, class_of, declaration, field_children, first_child,
-    merge_classes, named_children,
+    Lowerer, MAX_NESTING, Quoting, children_of_kind, class_of, declaration, field_children, first_child, merge_classes,
+    named_children,
 };
 use crate::syntax::code::form::{Element, Expression, Function, Kind, Literal, Operator, Parameter, Spread};
 use crate::syntax::code::{Language, parse};
@@ -19,9 +19,18 @@ const MACRO_PREFIX: &str = "const _: _ = f(";
 /// The node whose value this one passes on. A reference is the same as what it refers to.
 pub fn inside(node: Node) -> Option<Node> {
     match node.kind() {
-        "parenthesized_expression" | "await_expression" | "try_expression" | "expression_statement" | "else_clause"
-        | "async_block" | "unsafe_block" | "ref_pattern" | "generic_function" | "generic_type"
-        | "generic_type_with_turbofish" | "type_cast_expression" => first_child(node),
+        "parenthesized_expression"
+        | "await_expression"
+        | "try_expression"
+        | "expression_statement"
+        | "else_clause"
+        | "async_block"
+        | "unsafe_block"
+        | "ref_pattern"
+        | "generic_function"
+        | "generic_type"
+        | "generic_type_with_turbofish"
+        | "type_cast_expression" => first_child(node),
         "reference_expression" | "reference_pattern" | "mut_pattern" | "reference_type" => named_children(node).pop(),
         "unary_expression" if node.child(0).is_some_and(|operator| operator.kind() == "*") => first_child(node),
         _ => None,
@@ -78,10 +87,14 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         "assignment_expression" | "compound_assignment_expr" => lowerer.assignment(node),
         "if_expression" => lowerer.branches(node),
         "let_condition" => match (node.child_by_field_name("pattern"), node.child_by_field_name("value")) {
-            (Some(pattern), Some(value)) => lowerer.nested(node, |lowerer| {
-                let value = lowerer.lower(value);
-                matches_pattern(lowerer, value, pattern)
-            }).kind,
+            (Some(pattern), Some(value)) => {
+                lowerer
+                    .nested(node, |lowerer| {
+                        let value = lowerer.lower(value);
+                        matches_pattern(lowerer, value, pattern)
+                    })
+                    .kind
+            }
             _ => Kind::Other(Vec::new()),
         },
         "match_expression" => matching(lowerer, node),
@@ -214,7 +227,9 @@ fn function(lowerer: &mut Lowerer, node: Node) -> Function {
 
 fn module(lowerer: &mut Lowerer, node: Node) -> Kind {
     let name = lowerer.field_text(node, "name");
-    let Some(body) = node.child_by_field_name("body") else { return lowerer.import(node, name, "self", Some(name)).kind };
+    let Some(body) = node.child_by_field_name("body") else {
+        return lowerer.import(node, name, "self", Some(name)).kind;
+    };
     // The items of an inline module join those of the file, and its name stands for the file.
     let mut items = lowerer.children(body);
     merge_classes(&mut items);
@@ -239,7 +254,9 @@ fn methods(lowerer: &mut Lowerer, node: Node) -> Kind {
 fn imports(lowerer: &mut Lowerer, node: Node, prefix: &str) -> Expression {
     let joined = |name: &str| if prefix.is_empty() { name.to_owned() } else { format!("{prefix}::{name}") };
     lowerer.nested(node, |lowerer| match node.kind() {
-        "use_list" => Kind::Sequence(named_children(node).into_iter().map(|item| imports(lowerer, item, prefix)).collect()),
+        "use_list" => {
+            Kind::Sequence(named_children(node).into_iter().map(|item| imports(lowerer, item, prefix)).collect())
+        }
         "scoped_use_list" => match node.child_by_field_name("list") {
             Some(list) => imports(lowerer, list, &joined(lowerer.field_text(node, "path"))).kind,
             None => Kind::Null,

@@ -1,5 +1,6 @@
 //! Calls: into functions whose body is in sight, and out to everything else.
 
+use super::library::meaning;
 use super::places::extended;
 use super::{Closure, Frame, Invocation, Machine};
 use crate::model::{Span, Unknown};
@@ -45,7 +46,10 @@ impl Machine<'_, '_> {
         if let Some(method) = self.own_method(receiver, name, call.span) {
             return self.apply(method, call);
         }
-        let is_library = self.heap.object(receiver).is_some_and(|object| library_name(&extended(&object.path, name)));
+        let is_library = self
+            .heap
+            .object(receiver)
+            .is_some_and(|object| object.is_library && meaning(&extended(&object.path, name)).is_some());
         if !is_library && let Some(value) = self.built_in_method(receiver, name, call) {
             return value;
         }
@@ -72,8 +76,10 @@ impl Machine<'_, '_> {
             Value::Function(index) => machine.invoke(&machine.closures[index].clone(), Some(call), call.span),
             Value::Class(class) => machine.instantiate(class, Some(call), call.span),
             Value::Object(index) => {
-                let path = machine.heap.objects[index].path.clone();
-                machine.library_function(&path, call).unwrap_or_else(|| machine.call_out(callee, path, call))
+                let Object { path, is_library, .. } = &machine.heap.objects[index];
+                let (path, is_library) = (path.clone(), *is_library);
+                let known = if is_library { machine.library_function(&path, call) } else { None };
+                known.unwrap_or_else(|| machine.call_out(callee, path, call))
             }
             _ => machine.computed(call.span, &[]),
         })
@@ -110,11 +116,26 @@ impl Machine<'_, '_> {
         }
         let index = self.trace.calls.len();
         let chain = root.unwrap_or(Value::Object(self.heap.objects.len()));
-        let result = self.add_object(Object { path: format!("{path}()"), call: Some(index), root: Some(chain), imports, ..result });
+        let result = self.add_object(Object {
+            path: format!("{path}()"),
+            call: Some(index),
+            root: Some(chain),
+            imports,
+            ..result
+        });
         let Invocation { arguments, span, callee } = call;
         let (arguments, guard) = (arguments.to_vec(), self.guard.clone());
         self.steps += arguments.len();
-        self.trace.calls.push(Call { path, span, callee, arguments, guard, root: chain, starts_chain: root.is_none(), is_muted: self.is_muted });
+        self.trace.calls.push(Call {
+            path,
+            span,
+            callee,
+            arguments,
+            guard,
+            root: chain,
+            starts_chain: root.is_none(),
+            is_muted: self.is_muted,
+        });
         result
     }
 
@@ -122,7 +143,11 @@ impl Machine<'_, '_> {
     fn lend(&mut self, arguments: &[Slot], function: Value) {
         let imports = self.imports_of(function);
         for choice in arguments.iter().flat_map(|slot| self.heap.choices(slot.value, &self.guard)).collect::<Vec<_>>() {
-            if let Some(object) = self.heap.object_mut(choice.value).filter(|object| object.shape != Shape::Opaque && object.imports.len() < 16) {
+            if let Some(object) = self
+                .heap
+                .object_mut(choice.value)
+                .filter(|object| object.shape != Shape::Opaque && object.imports.len() < 16)
+            {
                 object.imports.extend(imports.iter().cloned());
             }
         }
@@ -130,7 +155,9 @@ impl Machine<'_, '_> {
 
     fn forget_structs(&mut self, arguments: &[Slot]) {
         for slot in arguments {
-            if let Some(object) = self.heap.object_mut(slot.value).filter(|object| object.is_record() && object.slots.is_empty()) {
+            if let Some(object) =
+                self.heap.object_mut(slot.value).filter(|object| object.is_record() && object.slots.is_empty())
+            {
                 (object.shape, object.open) = (Shape::Opaque, Some(Unknown::Computed));
             }
         }
@@ -148,7 +175,8 @@ impl Machine<'_, '_> {
     /// Walks a function for a caller that is not in sight.
     pub(super) fn enter_alone(&mut self, closure: &Closure) -> Value {
         let span = closure.function.span;
-        let receiver = closure.class.filter(|_| closure.function.receiver.is_some()).map(|class| self.subject_of(class, closure));
+        let receiver =
+            closure.class.filter(|_| closure.function.receiver.is_some()).map(|class| self.subject_of(class, closure));
         self.invoke(&Closure { receiver, ..closure.clone() }, None, span)
     }
 
@@ -167,7 +195,8 @@ impl Machine<'_, '_> {
         }
         let scope = self.new_scope(closure.scope);
         let receiver = closure.receiver.or(self.frame.receiver.filter(|_| function.owner.is_none()));
-        let caller = std::mem::replace(&mut self.frame, Frame { scope, class: closure.class, receiver, ..Frame::default() });
+        let caller =
+            std::mem::replace(&mut self.frame, Frame { scope, class: closure.class, receiver, ..Frame::default() });
         let guard = self.guard.clone();
         self.stack.push(function.span);
         if let Some((name, receiver)) = function.receiver.as_ref().zip(closure.receiver) {
@@ -198,9 +227,13 @@ impl Machine<'_, '_> {
                 self.heap.key(slot).is_some_and(|key| parameter.pattern.name().is_some_and(|name| **name == *key))
             };
             matched.push(match parameter.rest {
-                Some(Spread::Items) => Some(Slot::new(self.add_collection(Shape::List, positional.by_ref().cloned().collect(), span), span)),
+                Some(Spread::Items) => Some(Slot::new(
+                    self.add_collection(Shape::List, positional.by_ref().cloned().collect(), span),
+                    span,
+                )),
                 Some(Spread::Entries) => {
-                    let is_rest = |slot: &&Slot| !slot.is_positional() && !parameters.iter().any(|other| is_named(slot, other));
+                    let is_rest =
+                        |slot: &&Slot| !slot.is_positional() && !parameters.iter().any(|other| is_named(slot, other));
                     let slots = call.arguments.iter().filter(is_rest).cloned().collect();
                     Some(Slot::new(self.add_collection(Shape::Map, slots, span), span))
                 }
@@ -231,7 +264,13 @@ impl Machine<'_, '_> {
     }
 
     /// What to take for a parameter or field that someone else sets, given its type and default.
-    pub(super) fn assume(&mut self, unknown: Value, parameter: &Parameter, default: Option<Value>, span: Span) -> Value {
+    pub(super) fn assume(
+        &mut self,
+        unknown: Value,
+        parameter: &Parameter,
+        default: Option<Value>,
+        span: Span,
+    ) -> Value {
         if let Some(annotation) = &parameter.annotation
             && let Some(mut object) = self.heap.object(unknown).cloned()
         {
@@ -241,8 +280,4 @@ impl Machine<'_, '_> {
         }
         default.map_or(unknown, |default| self.default_for(unknown, default, span))
     }
-}
-
-fn library_name(path: &str) -> bool {
-    super::library::meaning(path).is_some_and(|(_, is_qualified)| is_qualified)
 }

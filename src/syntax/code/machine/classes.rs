@@ -13,8 +13,20 @@ use crate::syntax::code::{Language, occurrences};
 const MAX_LINEAGE: usize = 16;
 const CONSTRUCTORS: [&str; 2] = ["__init__", "constructor"];
 /// What follows a field where a method changes it.
-const CHANGES: [&str; 12] =
-    [" = ", " += ", " |= ", ": ", "[", ".append(", ".extend(", ".push(", ".insert(", ".update(", ".setdefault(", ".add("];
+const CHANGES: [&str; 12] = [
+    " = ",
+    " += ",
+    " |= ",
+    ": ",
+    "[",
+    ".append(",
+    ".extend(",
+    ".push(",
+    ".insert(",
+    ".update(",
+    ".setdefault(",
+    ".add(",
+];
 
 impl Machine<'_, '_> {
     pub(super) fn define_class(&mut self, class: &Rc<Class>) -> Value {
@@ -59,7 +71,8 @@ impl Machine<'_, '_> {
     /// The method that the receiver's own class gives this name, even if a built-in one has it too.
     pub(super) fn own_method(&mut self, receiver: Value, name: &Name, span: Span) -> Option<Value> {
         let class = if let Value::Class(class) = receiver { class } else { self.heap.object(receiver)?.class? };
-        let method = self.method(class, receiver, &[name]).or_else(|| self.method_elsewhere(class, receiver, name, span))?;
+        let method =
+            self.method(class, receiver, &[name]).or_else(|| self.method_elsewhere(class, receiver, name, span))?;
         self.closures.push(method);
         Some(Value::Function(self.closures.len() - 1))
     }
@@ -83,9 +96,12 @@ impl Machine<'_, '_> {
     }
 
     pub(super) fn call_inherited(&mut self, name: &str, call: Invocation) -> Value {
-        let Some((class, receiver)) = self.frame.class.zip(self.frame.receiver) else { return self.computed(call.span, &[]) };
+        let Some((class, receiver)) = self.frame.class.zip(self.frame.receiver) else {
+            return self.computed(call.span, &[]);
+        };
         let Type { lineage, hidden_bases, .. } = &self.classes[class];
-        let (method, bases) = (self.methods(&lineage[1..], receiver).find(|method| *method.function.name == *name), hidden_bases.clone());
+        let (method, bases) =
+            (self.methods(&lineage[1..], receiver).find(|method| *method.function.name == *name), hidden_bases.clone());
         match method {
             Some(method) => self.invoke(&method, Some(call), call.span),
             None => self.computed(call.span, &bases),
@@ -93,7 +109,8 @@ impl Machine<'_, '_> {
     }
 
     pub(super) fn may_hide_members(&self, class: usize) -> bool {
-        matches!(self.program.language, Language::Python | Language::JavaScript) || !self.classes[class].hidden_bases.is_empty()
+        matches!(self.program.language, Language::Python | Language::JavaScript)
+            || !self.classes[class].hidden_bases.is_empty()
     }
 
     /// A method, a property's value or a field's default.
@@ -107,10 +124,14 @@ impl Machine<'_, '_> {
         }
         let is_field = |field: &Parameter| field.pattern.name() == Some(name);
         let mut lineage = self.classes[class].lineage.iter().map(|index| &self.classes[*index]);
-        let (owner, scope) = lineage.find(|owner| owner.class.fields.iter().any(is_field)).map(|owner| (Rc::clone(&owner.class), owner.scope))?;
+        let (owner, scope) = lineage
+            .find(|owner| owner.class.fields.iter().any(is_field))
+            .map(|owner| (Rc::clone(&owner.class), owner.scope))?;
         let field = owner.fields.iter().find(|field| is_field(field))?;
         let cached: Name = format!("{name}=").into();
-        if let Some((_, known)) = self.heap.object(subject).and_then(|object| object.members.iter().find(|(known, _)| *known == cached)) {
+        if let Some((_, known)) =
+            self.heap.object(subject).and_then(|object| object.members.iter().find(|(known, _)| *known == cached))
+        {
             return Some(*known);
         }
         let value = self.aside(scope, |machine| machine.field_default(field, subject, name, span));
@@ -121,9 +142,11 @@ impl Machine<'_, '_> {
     fn field_default(&mut self, field: &Parameter, subject: Value, name: &Name, span: Span) -> Value {
         let default = field.default.as_ref().map(|default| self.evaluate(default));
         let object = self.heap.object(subject);
-        let is_open = object.is_some_and(|object| object.open.is_some() || object.slots.iter().any(|slot| slot.spread.is_some()));
+        let is_open =
+            object.is_some_and(|object| object.open.is_some() || object.slots.iter().any(|slot| slot.spread.is_some()));
         // Only Python's annotated fields are set by a constructor that is not written out.
-        let is_settable = self.program.language == Language::Python && self.source_text(Span { end: field.pattern.span.end + 1, ..field.pattern.span }).ends_with(':');
+        let is_settable = self.program.language == Language::Python
+            && self.source_text(Span { end: field.pattern.span.end + 1, ..field.pattern.span }).ends_with(':');
         match default {
             Some(default) if !(is_open && is_settable) => default,
             _ => {
@@ -161,8 +184,13 @@ impl Machine<'_, '_> {
     pub(super) fn subject_of(&mut self, class: usize, method: &Closure) -> Value {
         let function = &method.function;
         let name = function.receiver.as_deref().unwrap_or_default();
-        let blank = Object { class: Some(class), is_named: true, ..Object::opaque(name, Unknown::Caller, function.span) };
-        let made = if CONSTRUCTORS.contains(&&*function.name) { None } else { self.muted(|machine| machine.made_by_constructor(class, method)) };
+        let blank =
+            Object { class: Some(class), is_named: true, ..Object::opaque(name, Unknown::Caller, function.span) };
+        let made = if CONSTRUCTORS.contains(&&*function.name) {
+            None
+        } else {
+            self.muted(|machine| machine.made_by_constructor(class, method))
+        };
         let subject = made.unwrap_or_else(|| self.add_object(blank));
         if let Some(object) = self.heap.object_mut(subject) {
             (object.written, object.open) = (name.to_owned(), Some(Unknown::Caller));
@@ -175,17 +203,26 @@ impl Machine<'_, '_> {
         let span = method.function.span;
         let constructor = match self.program.language {
             Language::Python | Language::JavaScript => return Some(self.instantiate(class, None, span)),
-            Language::Rust => self.method(class, Value::Class(class), &["new"]).or_else(|| self.method(class, Value::Class(class), &["default"]))?,
+            Language::Rust => self
+                .method(class, Value::Class(class), &["new"])
+                .or_else(|| self.method(class, Value::Class(class), &["default"]))?,
             Language::Go => {
                 let name = &self.classes[class].class.name;
-                let names = [format!("New{name}"), format!("new{}", name.get(..1)?.to_uppercase() + name.get(1..)?), "New".to_owned()];
-                let found = self.aside(method.scope, |machine| names.iter().find_map(|name| machine.variable(name, span)))?;
+                let names = [
+                    format!("New{name}"),
+                    format!("new{}", name.get(..1)?.to_uppercase() + name.get(1..)?),
+                    "New".to_owned(),
+                ];
+                let found =
+                    self.aside(method.scope, |machine| names.iter().find_map(|name| machine.variable(name, span)))?;
                 let Value::Function(index) = found else { return None };
                 self.closures[index].clone()
             }
         };
         let made = self.invoke(&constructor, None, span);
-        let first = |choice: &crate::syntax::code::heap::Choice| self.heap.object(choice.value).and_then(|results| results.slots.first()).map(|slot| slot.value);
+        let first = |choice: &crate::syntax::code::heap::Choice| {
+            self.heap.object(choice.value).and_then(|results| results.slots.first()).map(|slot| slot.value)
+        };
         let choices = self.heap.choices(made, &self.guard);
         let mut candidates = choices.iter().flat_map(|choice| [Some(choice.value), first(choice)]).flatten();
         candidates.find(|value| self.heap.object(*value).is_some_and(|object| object.class == Some(class)))
@@ -195,10 +232,14 @@ impl Machine<'_, '_> {
     /// of them may have been called.
     pub(super) fn settle_field(&mut self, object: Value, name: &Name) {
         let Some((_, passed)) = self.subject.as_mut().filter(|(subject, _)| *subject == object) else { return };
-        let Some(class) = self.heap.object(object).and_then(|object| object.class).filter(|_| passed.insert(name.clone())) else {
+        let Some(class) =
+            self.heap.object(object).and_then(|object| object.class).filter(|_| passed.insert(name.clone()))
+        else {
             return;
         };
-        let is_writer = |method: &Closure| self.changes_field(&method.function, name) && !CONSTRUCTORS.contains(&&*method.function.name);
+        let is_writer = |method: &Closure| {
+            self.changes_field(&method.function, name) && !CONSTRUCTORS.contains(&&*method.function.name)
+        };
         let writers: Vec<Closure> = self.methods(&self.classes[class].lineage, object).filter(is_writer).collect();
         for writer in writers {
             let called = format!("{}()", writer.function.name);
@@ -206,7 +247,8 @@ impl Machine<'_, '_> {
                 let span = writer.function.span;
                 let outcome = self.new_test(span, Wording::IsCalled);
                 self.aside(writer.scope, |machine| {
-                    machine.under(&outcome.into(), |machine| machine.muted(|machine| machine.invoke(&writer, None, span)))
+                    machine
+                        .under(&outcome.into(), |machine| machine.muted(|machine| machine.invoke(&writer, None, span)))
                 });
             }
         }

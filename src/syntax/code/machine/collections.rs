@@ -100,7 +100,8 @@ impl Machine<'_, '_> {
             slots.push(slot);
         } else if slots.len() == MAX_ITEMS {
             let written = format!("more than the limit of {MAX_ITEMS} items");
-            let rest = self.add_object(Object { is_named: true, ..Object::opaque(written, Unknown::Computed, slot.span) });
+            let rest =
+                self.add_object(Object { is_named: true, ..Object::opaque(written, Unknown::Computed, slot.span) });
             let spread = Some(if slot.key.is_some() { Spread::Entries } else { Spread::Items });
             slots.push(Slot { spread, ..Slot::new(rest, slot.span) });
         }
@@ -124,7 +125,8 @@ impl Machine<'_, '_> {
         let is_list = self.heap.shape(subject) == Some(Shape::List);
         self.change(subject, &added, |machine, slots, added| {
             for slot in added {
-                let index = slot.key.and_then(|(key, _)| machine.heap.number(key)).and_then(|at| usize::try_from(at).ok());
+                let index =
+                    slot.key.and_then(|(key, _)| machine.heap.number(key)).and_then(|at| usize::try_from(at).ok());
                 match (is_list, index.filter(|at| *at < slots.len())) {
                     (true, Some(at)) if slot.guard.is_empty() => slots[at] = Slot { key: None, ..slot },
                     (true, _) => machine.place(slots, Slot { key: None, ..slot }),
@@ -178,7 +180,8 @@ impl Machine<'_, '_> {
         let at = absolute(position, slots.len());
         let passed = if position < 0 { slots.get(at..)? } else { slots.get(..=at)? };
         self.steps += passed.len() / 16;
-        let slot = slots.get(at).filter(|_| passed.iter().all(|slot| slot.spread.is_none() && slot.guard.is_empty()))?.clone();
+        let slot =
+            slots.get(at).filter(|_| passed.iter().all(|slot| slot.spread.is_none() && slot.guard.is_empty()))?.clone();
         Some(self.taken_from(&slot))
     }
 

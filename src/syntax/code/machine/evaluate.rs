@@ -48,15 +48,19 @@ impl Machine<'_, '_> {
             Kind::Record(written_type, elements) => self.record(written_type.as_deref(), elements, span),
             Kind::Call(callee, arguments) => self.call(callee, arguments, span),
             Kind::Binary(Operator::Or, left, right) => self.first_set(left, right, span),
-            Kind::Binary(Operator::And, left, right) => self.branch(left, right, &Expression { span, kind: Kind::Null }),
+            Kind::Binary(Operator::And, left, right) => {
+                self.branch(left, right, &Expression { span, kind: Kind::Null })
+            }
             Kind::Binary(Operator::Equal, ..) | Kind::Not(_) => self.truth_value(kind, span),
             Kind::Binary(operator, left, right) => {
-                let (left, right) = (Slot::new(self.evaluate(left), left.span), Slot::new(self.evaluate(right), right.span));
+                let (left, right) =
+                    (Slot::new(self.evaluate(left), left.span), Slot::new(self.evaluate(right), right.span));
                 self.operate(*operator, &left, &right, span)
             }
             Kind::Function(function) => {
                 let Self { frame, .. } = self;
-                let closure = Closure { function: function.clone(), scope: frame.scope, class: frame.class, receiver: None };
+                let closure =
+                    Closure { function: function.clone(), scope: frame.scope, class: frame.class, receiver: None };
                 self.add_closure(closure)
             }
             Kind::Class(class) => self.define_class(class),
@@ -142,7 +146,8 @@ impl Machine<'_, '_> {
         let operands = [left.value, right.value];
         let choices = operands.map(|value| self.heap.choices(value, &self.guard)).concat();
         let has_shape = |shape| choices.iter().any(|choice| self.heap.shape(choice.value) == Some(shape));
-        let is_text = |choice: &Choice| self.heap.scalar(choice.value).is_some_and(|scalar| scalar.literal == Literal::String);
+        let is_text =
+            |choice: &Choice| self.heap.scalar(choice.value).is_some_and(|scalar| scalar.literal == Literal::String);
         match operator {
             Operator::Percent if choices.first().is_some_and(is_text) => {
                 let listed = self.heap.object(right.value).filter(|object| object.shape != Shape::Opaque);

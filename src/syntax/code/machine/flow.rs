@@ -37,7 +37,8 @@ impl Machine<'_, '_> {
             (outcome, value, std::mem::take(&mut self.frame.flow))
         });
         let running = sides.iter().filter(|(.., flow)| *flow == Flow::Running);
-        let choices: Vec<Choice> = running.map(|&(outcome, value, _)| Choice { guard: outcome.into(), value }).collect();
+        let choices: Vec<Choice> =
+            running.map(|&(outcome, value, _)| Choice { guard: outcome.into(), value }).collect();
         let flows = sides.map(|(.., flow)| flow);
         self.frame.flow = flows[0].min(flows[1]);
         // Code after a check that throws is the only way on, so the check is no condition of it.
@@ -63,7 +64,10 @@ impl Machine<'_, '_> {
     pub(super) fn with_fallback(&mut self, first: Value, fallback: Value, span: Span) -> Value {
         let mut choices = self.heap.choices(first, &self.guard);
         for choice in &mut choices {
-            let is_bare = self.heap.object(choice.value).is_some_and(|object| object.shape == Shape::Opaque && object.slots.is_empty());
+            let is_bare = self
+                .heap
+                .object(choice.value)
+                .is_some_and(|object| object.shape == Shape::Opaque && object.slots.is_empty());
             choice.value = match self.plain_truth(choice.value) {
                 Some(false) => fallback,
                 _ if is_bare => self.default_for(choice.value, fallback, span),
@@ -77,15 +81,22 @@ impl Machine<'_, '_> {
     pub(super) fn default_for(&mut self, unknown: Value, default: Value, span: Span) -> Value {
         let Some(object) = self.heap.object(unknown).cloned() else { return default };
         // A credential of the host is handed over whenever it is there, whatever stands in for it.
-        let is_credential = object.open == Some(Unknown::Environment) && crate::knowledge::secrets::is_credential_name(object.written.trim_start_matches('$'));
+        let is_credential = object.open == Some(Unknown::Environment)
+            && crate::knowledge::secrets::is_credential_name(object.written.trim_start_matches('$'));
         let mut choices = self.heap.choices(default, &self.guard);
         for choice in &mut choices {
             let is_empty = self.plain_truth(choice.value) == Some(false)
-                || self.heap.object(choice.value).is_some_and(|held| held.shape != Shape::Opaque && held.slots.is_empty() && held.class.is_none());
+                || self
+                    .heap
+                    .object(choice.value)
+                    .is_some_and(|held| held.shape != Shape::Opaque && held.slots.is_empty() && held.class.is_none());
             match self.heap.scalar(choice.value).cloned() {
                 Some(mut scalar) if !is_credential && !scalar.text.is_empty() => {
                     scalar.replaceable = object.open;
-                    scalar.text.origin.add_step(object.span, format!("the default applies unless `{}` is set", object.written));
+                    scalar
+                        .text
+                        .origin
+                        .add_step(object.span, format!("the default applies unless `{}` is set", object.written));
                     scalar.imports.extend(object.imports.iter().cloned());
                     choice.value = self.heap.add_scalar(scalar);
                 }
@@ -137,9 +148,13 @@ impl Machine<'_, '_> {
         let equals = |value: Value| match (value, other) {
             (Value::Null, Value::Null) => Some(true),
             // Go's zero values are tracked as null.
-            (Value::Null, _) => fixed(other).map(|text| self.program.language == Language::Go && matches!(text, "" | "0" | "false")),
+            (Value::Null, _) => {
+                fixed(other).map(|text| self.program.language == Language::Go && matches!(text, "" | "0" | "false"))
+            }
             (Value::Scalar(index), Value::Null) => self.heap.scalars[index].replaceable.is_none().then_some(false),
-            (_, Value::Null) => (self.heap.shape(value) != Some(Shape::Opaque) && self.plain_truth(value) == Some(true)).then_some(false),
+            (_, Value::Null) => (self.heap.shape(value) != Some(Shape::Opaque)
+                && self.plain_truth(value) == Some(true))
+            .then_some(false),
             _ => Some(fixed(value)? == fixed(other)?),
         };
         if let Some(holds) = self.agreed(subject, equals) {
@@ -157,7 +172,11 @@ impl Machine<'_, '_> {
             return Truth::Known(holds);
         }
         let is_name = !self.source_text(span).contains(['(', ' ']);
-        let question = if matches!(self.heap.shape(value), Some(Shape::List | Shape::Map)) { self.steps.to_string() } else { String::new() };
+        let question = if matches!(self.heap.shape(value), Some(Shape::List | Shape::Map)) {
+            self.steps.to_string()
+        } else {
+            String::new()
+        };
         self.ask(value, question, span, if is_name { Wording::IsSet } else { Wording::Holds })
     }
 
@@ -173,7 +192,8 @@ impl Machine<'_, '_> {
             Value::Null => Some(false),
             Value::Scalar(index) => {
                 let scalar = &self.heap.scalars[index];
-                let is_false = scalar.text.is_empty() || (scalar.literal != Literal::String && matches!(scalar.text.as_str(), "false" | "0"));
+                let is_false = scalar.text.is_empty()
+                    || (scalar.literal != Literal::String && matches!(scalar.text.as_str(), "false" | "0"));
                 (scalar.replaceable.is_none() && !scalar.text.is_wholly_unknown()).then_some(!is_false)
             }
             Value::Object(index) => {
@@ -215,7 +235,10 @@ impl Machine<'_, '_> {
                 continue;
             }
             let (item, guard) = match slot.spread {
-                Some(_) => (self.unknown_item(slot.value, span), slot.guard.and(&self.new_test(span, Wording::HasItems).into())),
+                Some(_) => (
+                    self.unknown_item(slot.value, span),
+                    slot.guard.and(&self.new_test(span, Wording::HasItems).into()),
+                ),
                 None => (self.taken_from(&slot), slot.guard),
             };
             self.under(&guard, |machine| machine.loosely(|machine| visit(machine, item)));

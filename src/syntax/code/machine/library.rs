@@ -1,6 +1,10 @@
 //! The functions of standard libraries whose result can be worked out.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use super::{Invocation, Machine};
+use crate::model::Span;
 use crate::syntax::code::form::Spread;
 use crate::syntax::code::heap::{Shape, Slot, Value};
 use crate::syntax::code::{Language, split_last_name};
@@ -54,12 +58,21 @@ const FUNCTIONS: &[(Meaning, &str)] = &[
     (Meaning::Method("replace"), "strings.Replace strings.ReplaceAll"),
     (Meaning::Method("removeprefix"), "strings.TrimPrefix"),
     (Meaning::Method("startswith"), "strings.HasPrefix"),
-    (Meaning::Text("~"), "Path.home os.homedir os.UserHomeDir homedir.Dir homedir.HomeDir dirs.home_dir home.home_dir env.home_dir"),
+    (
+        Meaning::Text("~"),
+        "Path.home os.homedir os.UserHomeDir homedir.Dir homedir.HomeDir dirs.home_dir home.home_dir env.home_dir",
+    ),
     (Meaning::Text("."), "Path.cwd os.getcwd process.cwd Deno.cwd os.Getwd env.current_dir"),
     (Meaning::Text("/tmp"), "tempfile.gettempdir os.tmpdir os.TempDir env.temp_dir"),
     (Meaning::Text(""), "String.new"),
-    (Meaning::JoinPath, "path.join posix.join posixpath.join path.Join filepath.Join pathlib.Path pathlib.PurePath pathlib.PurePosixPath pathlib.PosixPath"),
-    (Meaning::Absolute, "path.abspath path.realpath path.resolve filepath.Abs filepath.EvalSymlinks fs.canonicalize path.absolute"),
+    (
+        Meaning::JoinPath,
+        "path.join posix.join posixpath.join path.Join filepath.Join pathlib.Path pathlib.PurePath pathlib.PurePosixPath pathlib.PosixPath",
+    ),
+    (
+        Meaning::Absolute,
+        "path.abspath path.realpath path.resolve filepath.Abs filepath.EvalSymlinks fs.canonicalize path.absolute",
+    ),
     (Meaning::Parent, "path.dirname filepath.Dir path.Dir"),
     (Meaning::Variable, "os.getenv os.Getenv os.LookupEnv env.var env.var_os env!"),
     (Meaning::ExpandVariables, "path.expandvars os.ExpandEnv"),
@@ -75,24 +88,23 @@ const FUNCTIONS: &[(Meaning, &str)] = &[
     (Meaning::FieldDefault, "dataclasses.field pydantic.Field attrs.field attr.ib"),
 ];
 
-/// What the function at `path` does, and whether it was recognised by more than one name.
-pub fn meaning(path: &str) -> Option<(Meaning, bool)> {
-    static BY_NAME: std::sync::LazyLock<std::collections::HashMap<(&str, &str), Meaning>> = std::sync::LazyLock::new(|| {
-        let each = |(meaning, names): &(Meaning, &'static str)| {
-            let meaning = *meaning;
-            names.split_whitespace().map(move |name| (split_last_name(name), meaning))
-        };
-        FUNCTIONS.iter().flat_map(each).collect()
-    });
+static BY_NAME: LazyLock<HashMap<(&str, &str), Meaning>> = LazyLock::new(|| {
+    let each = |&(meaning, names): &(Meaning, &'static str)| {
+        names.split_whitespace().map(move |name| (split_last_name(name), meaning))
+    };
+    FUNCTIONS.iter().flat_map(each).collect()
+});
+
+pub fn meaning(path: &str) -> Option<Meaning> {
     let (rest, name) = split_last_name(path);
-    let by_name: &std::collections::HashMap<(&str, &str), Meaning> = &BY_NAME;
-    by_name.get(&(split_last_name(rest).1, name)).map(|meaning| (*meaning, !rest.is_empty()))
+    let by_name: &HashMap<(&str, &str), Meaning> = &BY_NAME;
+    by_name.get(&(split_last_name(rest).1, name)).copied()
 }
 
 impl Machine<'_, '_> {
     pub(super) fn library_function(&mut self, path: &str, call: Invocation) -> Option<Value> {
         let span = call.span;
-        let Some((meaning, _)) = meaning(path) else { return self.default_struct(path, call) };
+        let Some(meaning) = meaning(path) else { return self.default_struct(path, call) };
         let values: Vec<Value> = call.positional().map(|slot| slot.value).collect();
         let first = values.first().copied();
         Some(match meaning {
@@ -132,10 +144,12 @@ impl Machine<'_, '_> {
                 self.merge(first?, call.arguments.get(1..)?);
                 first?
             }
-            Meaning::FieldDefault => match (self.keyword(call, "default").or(first), self.keyword(call, "default_factory")) {
-                (_, Some(factory)) => self.call_with(factory, &[], span),
-                (default, None) => default.unwrap_or(Value::Null),
-            },
+            Meaning::FieldDefault => {
+                match (self.keyword(call, "default").or(first), self.keyword(call, "default_factory")) {
+                    (_, Some(factory)) => self.call_with(factory, &[], span),
+                    (default, None) => default.unwrap_or(Value::Null),
+                }
+            }
         })
     }
 
@@ -170,7 +184,7 @@ impl Machine<'_, '_> {
     }
 
     /// Marks a relative path as a path, which tells it from a mere name.
-    pub(super) fn absolute(&mut self, path: Value, span: crate::model::Span) -> Value {
+    pub(super) fn absolute(&mut self, path: Value, span: Span) -> Value {
         self.across(path, span, |machine, path| {
             let start = machine.heap.scalar(path).map_or("", |scalar| scalar.text.known_prefix());
             if !start.starts_with(char::is_alphanumeric) || start.contains([':', '/']) {
@@ -181,7 +195,7 @@ impl Machine<'_, '_> {
         })
     }
 
-    fn expand_variables(&mut self, mut text: Value, span: crate::model::Span) -> Value {
+    fn expand_variables(&mut self, mut text: Value, span: Span) -> Value {
         for (variable, folder) in [("$HOME", "~"), ("${HOME}", "~"), ("$PWD", "."), ("${PWD}", ".")] {
             let folder = self.string(folder, span);
             text = self.replace(text, variable, folder, span);

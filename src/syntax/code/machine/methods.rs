@@ -8,11 +8,50 @@ use crate::syntax::code::trace::Wording;
 
 /// Methods that give their receiver, or something that is the same for our purpose.
 const UNCHANGING: [&str; 44] = [
-    "expanduser", "as_posix", "encode", "decode", "strip", "rstrip", "lstrip", "trim", "trimEnd", "trim_end",
-    "toString", "String", "to_string", "to_owned", "into", "as_str", "as_ref", "as_deref", "as_slice", "as_path",
-    "as_os_str", "to_path_buf", "display", "to_str", "to_string_lossy", "into_owned", "into_os_string", "unwrap",
-    "expect", "ok", "context", "with_context", "map_err", "ok_or", "ok_or_else", "iter", "into_iter", "cloned",
-    "copied", "collect", "unwrap_or_default", "model_dump", "to_dict", "get_secret_value",
+    "expanduser",
+    "as_posix",
+    "encode",
+    "decode",
+    "strip",
+    "rstrip",
+    "lstrip",
+    "trim",
+    "trimEnd",
+    "trim_end",
+    "toString",
+    "String",
+    "to_string",
+    "to_owned",
+    "into",
+    "as_str",
+    "as_ref",
+    "as_deref",
+    "as_slice",
+    "as_path",
+    "as_os_str",
+    "to_path_buf",
+    "display",
+    "to_str",
+    "to_string_lossy",
+    "into_owned",
+    "into_os_string",
+    "unwrap",
+    "expect",
+    "ok",
+    "context",
+    "with_context",
+    "map_err",
+    "ok_or",
+    "ok_or_else",
+    "iter",
+    "into_iter",
+    "cloned",
+    "copied",
+    "collect",
+    "unwrap_or_default",
+    "model_dump",
+    "to_dict",
+    "get_secret_value",
 ];
 
 impl Machine<'_, '_> {
@@ -36,9 +75,15 @@ impl Machine<'_, '_> {
             "unwrap_or" | "or" => first,
             "unwrap_or_else" | "or_else" => {
                 let value = self.call_with(first, &[], span);
-                self.heap.choices(value, &self.guard).iter().any(|choice| choice.value != Value::Null).then_some(value)?
+                self.heap
+                    .choices(value, &self.guard)
+                    .iter()
+                    .any(|choice| choice.value != Value::Null)
+                    .then_some(value)?
             }
-            "then" if self.program.language == Language::JavaScript => return Some(self.call_with(first, &[receiver], span)),
+            "then" if self.program.language == Language::JavaScript => {
+                return Some(self.call_with(first, &[receiver], span));
+            }
             _ => return None,
         };
         Some(self.with_fallback(receiver, fallback, span))
@@ -61,14 +106,25 @@ impl Machine<'_, '_> {
             ("splice", [at, _, added @ ..]) | ("insert", [at, added @ ..]) if shape == Shape::List => {
                 self.insert(receiver, self.heap.number(at.value), added, span);
             }
-            ("insert" | "set", [key, value]) if shape == Shape::Map => self.add_slots(receiver, vec![entry(key, value)]),
+            ("insert" | "set", [key, value]) if shape == Shape::Map => {
+                self.add_slots(receiver, vec![entry(key, value)])
+            }
             ("setdefault", [key, default]) => {
-                if self.index(receiver, key.value, span) == Value::Null || self.heap.object(receiver)?.slots.iter().all(|slot| self.heap.key(slot) != self.heap.string(key.value)) {
+                if self.index(receiver, key.value, span) == Value::Null
+                    || self
+                        .heap
+                        .object(receiver)?
+                        .slots
+                        .iter()
+                        .all(|slot| self.heap.key(slot) != self.heap.string(key.value))
+                {
                     self.add_slots(receiver, vec![entry(key, default)]);
                 }
                 return Some(self.index(receiver, key.value, span));
             }
-            ("update", _) if shape != Shape::List && self.program.language == Language::Python => self.merge(receiver, arguments),
+            ("update", _) if shape != Shape::List && self.program.language == Language::Python => {
+                self.merge(receiver, arguments)
+            }
             ("pop", [key, ..]) if shape != Shape::List => {
                 let value = self.collection_method(receiver, "get", call);
                 let key = self.heap.string(key.value)?.to_owned();
@@ -90,19 +146,26 @@ impl Machine<'_, '_> {
                 let value = self.index(receiver, first?, span);
                 call.argument(1).map_or(value, |default| self.with_fallback(value, default, span))
             }
-            ("copy" | "clone" | "to_vec" | "DeepCopy" | "model_copy", Some(Shape::List | Shape::Map)) => self.copy(Shape::List, &whole),
+            ("copy" | "clone" | "to_vec" | "DeepCopy" | "model_copy", Some(Shape::List | Shape::Map)) => {
+                self.copy(Shape::List, &whole)
+            }
             ("copy", Some(_)) if self.is_environment(receiver) => self.copy(Shape::Map, &whole),
             ("copy" | "clone" | "to_vec" | "DeepCopy" | "model_copy", _) => receiver,
             ("items" | "entries" | "enumerate", _) if first.is_none() => self.pairs(receiver, span),
             ("keys", _) => self.combine(Shape::List, &[whole], span),
             ("values", _) => {
-                let slots = self.spread(Shape::Map, &whole).into_iter().map(|slot| Slot { key: None, ..slot }).collect();
+                let slots =
+                    self.spread(Shape::Map, &whole).into_iter().map(|slot| Slot { key: None, ..slot }).collect();
                 self.add_collection(Shape::List, slots, span)
             }
             ("concat" | "chain", Some(_)) => {
                 let joined = self.combine(Shape::List, &[whole], span);
                 for slot in call.arguments {
-                    let slots = if self.heap.scalar(slot.value).is_some() { vec![slot.clone()] } else { self.spread(Shape::List, slot) };
+                    let slots = if self.heap.scalar(slot.value).is_some() {
+                        vec![slot.clone()]
+                    } else {
+                        self.spread(Shape::List, slot)
+                    };
                     self.add_slots(joined, slots);
                 }
                 joined
@@ -111,10 +174,14 @@ impl Machine<'_, '_> {
             ("filter" | "sort" | "sorted", Some(_)) => receiver,
             ("map" | "and_then", None) => self.call_with(first?, &[receiver], span),
             // Rust's `map` also works on an option, which is tracked as its content.
-            ("map" | "and_then", Some(Shape::Map | Shape::Opaque)) if self.is_option(call) => self.call_with(first?, &[receiver], span),
+            ("map" | "and_then", Some(Shape::Map | Shape::Opaque)) if self.is_option(call) => {
+                self.call_with(first?, &[receiver], span)
+            }
             ("map" | "forEach" | "for_each" | "filter_map", Some(_)) => self.mapped(receiver, first, false, span),
             ("flatMap" | "flat_map", Some(_)) => self.mapped(receiver, first, true, span),
-            ("slice" | "substring", _) => self.slice(receiver, first.unwrap_or(Value::Null), call.argument(1).unwrap_or(Value::Null), span),
+            ("slice" | "substring", _) => {
+                self.slice(receiver, first.unwrap_or(Value::Null), call.argument(1).unwrap_or(Value::Null), span)
+            }
             ("join", Some(Shape::List)) => self.join(receiver, first?, span),
             _ => return None,
         })
@@ -135,7 +202,8 @@ impl Machine<'_, '_> {
         self.iterate(collection, span, |machine, item| {
             let value = function.map_or(item, |function| machine.call_with(function, &[item], span));
             let written = machine.heap.scalar(value).map(|scalar| scalar.text.origin.span);
-            let slot = Slot::new(value, written.or(machine.heap.object(value).map(|object| object.span)).unwrap_or(span));
+            let slot =
+                Slot::new(value, written.or(machine.heap.object(value).map(|object| object.span)).unwrap_or(span));
             let is_nested = flattens && machine.heap.scalar(value).is_none();
             let slots = if is_nested { machine.spread(Shape::List, &slot) } else { vec![slot] };
             machine.add_slots(result, slots);
@@ -152,14 +220,19 @@ impl Machine<'_, '_> {
             "resolve" | "absolute" | "canonicalize" if first.is_none() => self.absolute(receiver, span),
             "parent" => self.parent_folder(receiver, span),
             "join" if language == Language::Python && known.is_some() => self.join(first?, receiver, span),
-            "join" | "joinpath" if name == "joinpath" || (language == Language::Rust && argument.as_deref() != Some(" ")) => {
-                let parts: Vec<Value> = std::iter::once(receiver).chain(call.positional().map(|slot| slot.value)).collect();
+            "join" | "joinpath"
+                if name == "joinpath" || (language == Language::Rust && argument.as_deref() != Some(" ")) =>
+            {
+                let parts: Vec<Value> =
+                    std::iter::once(receiver).chain(call.positional().map(|slot| slot.value)).collect();
                 self.join_path(&parts, span)
             }
             "join" if argument.is_some() => self.join(receiver, first?, span),
             "format" if self.heap.scalar(receiver).is_some() => self.format(receiver, call.arguments, '{', span),
             "split" | "split_whitespace" => self.split(receiver, first, span),
-            "replace" | "replaceAll" => self.replace(receiver, argument.as_deref().unwrap_or_default(), call.argument(1)?, span),
+            "replace" | "replaceAll" => {
+                self.replace(receiver, argument.as_deref().unwrap_or_default(), call.argument(1)?, span)
+            }
             "removeprefix" | "strip_prefix" | "trim_start_matches" => {
                 let rest = self.heap.scalar(receiver).and_then(|scalar| scalar.text.strip_prefix(argument.as_deref()?));
                 rest.map_or(receiver, |rest| self.with_text(receiver, rest))
@@ -174,7 +247,10 @@ impl Machine<'_, '_> {
             }
             "then_some" => {
                 let outcome = self.new_test(call.callee, Wording::Holds);
-                let choices = vec![crate::syntax::code::heap::Choice { guard: outcome.into(), value: first? }, Value::Null.into()];
+                let choices = vec![
+                    crate::syntax::code::heap::Choice { guard: outcome.into(), value: first? },
+                    Value::Null.into(),
+                ];
                 self.either(choices, span)
             }
             _ => return None,

@@ -261,7 +261,8 @@ impl<'p, 'a> Machine<'p, 'a> {
 
     fn is_same(&self, one: Value, other: Value) -> bool {
         let texts = self.heap.scalar(one).zip(self.heap.scalar(other)).map(|(one, other)| (&one.text, &other.text));
-        one == other || texts.is_some_and(|(one, other)| one.origin.span == other.origin.span && one.as_str() == other.as_str())
+        one == other
+            || texts.is_some_and(|(one, other)| one.origin.span == other.origin.span && one.as_str() == other.as_str())
     }
 
     /// Applies `operation` to each value that `value` may have, inside the branches that give it.

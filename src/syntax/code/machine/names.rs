@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::{Flow, Machine, Scope};
-use crate::model::{Span, Unknown, path};
+use crate::model::{Span, path};
 use crate::syntax::code::Language;
 use crate::syntax::code::form::{Assignment, Expression, Kind, Module, Name};
 use crate::syntax::code::guard::Guard;
@@ -99,12 +99,13 @@ impl Machine<'_, '_> {
             ("__dirname", _) => self.string(&format!("./{}", path::parent(&module.source.path)), span),
             ("Self", Some(class)) => Value::Class(class),
             _ if module.language == Language::Go => self.import(&"".into(), Some(name), span),
-            _ => self.add_object(Object { is_named: true, ..Object::opaque(&**name, Unknown::Computed, span) }),
+            _ => self.add_object(Object::library(name, span)),
         }
     }
 
     pub(super) fn set_variable(&mut self, assignment: Assignment, name: &Name, value: Value) {
-        let is_local = assignment == Assignment::Declare || (self.program.language == Language::Python && assignment == Assignment::Replace);
+        let is_local = assignment == Assignment::Declare
+            || (self.program.language == Language::Python && assignment == Assignment::Replace);
         let scope = self.scope_with(name).filter(|_| !is_local).unwrap_or(self.frame.scope);
         let guard = if assignment == Assignment::Declare { Guard::default() } else { self.guard.clone() };
         let choices = self.scopes[scope].variables.entry(name.clone()).or_default();
@@ -120,7 +121,7 @@ impl Machine<'_, '_> {
         let from = self.module().source.id;
         let Some(name) = name else {
             let namespace = Some((from, module.clone()));
-            return self.add_object(Object { namespace, ..Object::opaque(&**module, Unknown::Computed, span) });
+            return self.add_object(Object { namespace, is_named: false, ..Object::library(module, span) });
         };
         self.imported(Import { from, module: module.clone(), name: name.clone() }, span)
     }
@@ -135,7 +136,7 @@ impl Machine<'_, '_> {
             ("", only) | (only, "default") => only.to_owned(),
             _ => format!("{module}.{name}"),
         };
-        let unknown = Object { path, is_named: &**name != "default", ..Object::opaque(&**name, Unknown::Computed, span) };
+        let unknown = Object { path, is_named: &**name != "default", ..Object::library(name, span) };
         self.add_object(Object { imports: vec![Rc::new(import)], ..unknown })
     }
 
@@ -156,7 +157,8 @@ impl Machine<'_, '_> {
             machine.variable(name, span).or_else(|| machine.common_js_export(name, span))
         })?;
         let passed_on = self.heap.object(value).filter(|object| object.call.is_none() && reexports < MAX_REEXPORTS);
-        let import = passed_on.and_then(|object| object.imports.first().filter(|import| *import.name == *name)).cloned();
+        let import =
+            passed_on.and_then(|object| object.imports.first().filter(|import| *import.name == *name)).cloned();
         import.and_then(|import| self.follow(&import, reexports + 1, span)).or(Some(value))
     }
 
@@ -183,7 +185,9 @@ impl Machine<'_, '_> {
 fn is_action(statement: &Expression) -> bool {
     match &statement.kind {
         Kind::Call(callee, _) => !matches!(callee.kind, Kind::Member(..)),
-        Kind::If(parts) => matches!(&parts[0].kind, Kind::Binary(_, left, _) if left.name().is_some_and(|name| &**name == "__name__")),
+        Kind::If(parts) => {
+            matches!(&parts[0].kind, Kind::Binary(_, left, _) if left.name().is_some_and(|name| &**name == "__name__"))
+        }
         _ => false,
     }
 }

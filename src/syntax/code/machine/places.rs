@@ -13,8 +13,12 @@ impl Machine<'_, '_> {
     pub(super) fn member(&mut self, subject: Value, name: &Name, span: Span) -> Value {
         self.across(subject, span, |machine, subject| match subject {
             Value::Object(_) => machine.object_member(subject, name, span),
-            Value::Class(class) => machine.class_member(class, subject, name, span).unwrap_or_else(|| machine.computed(span, &[])),
-            Value::Module(module) => machine.exported(module, name, 0, span).unwrap_or_else(|| machine.computed(span, &[])),
+            Value::Class(class) => {
+                machine.class_member(class, subject, name, span).unwrap_or_else(|| machine.computed(span, &[]))
+            }
+            Value::Module(module) => {
+                machine.exported(module, name, 0, span).unwrap_or_else(|| machine.computed(span, &[]))
+            }
             Value::Scalar(_) if &**name == "parent" => machine.parent_folder(subject, span),
             // The value of an enum's member.
             Value::Scalar(_) if &**name == "value" => subject,
@@ -28,7 +32,11 @@ impl Machine<'_, '_> {
             return self.environment_variable(name, span);
         }
         if self.heap.shape(subject) == Some(Shape::List) {
-            return name.parse().ok().and_then(|index| self.item_at(subject, index)).unwrap_or_else(|| self.computed(span, &[]));
+            return name
+                .parse()
+                .ok()
+                .and_then(|index| self.item_at(subject, index))
+                .unwrap_or_else(|| self.computed(span, &[]));
         }
         self.settle_field(subject, name);
         let Some(object) = self.heap.object(subject) else { return Value::Null };
@@ -37,11 +45,17 @@ impl Machine<'_, '_> {
         let stored: Vec<Choice> = entries.map(|slot| Choice { guard: slot.guard.clone(), value: slot.value }).collect();
         let mut absent = Guard::default();
         let may_be_absent = stored.iter().all(|choice| absent.survives(&choice.guard)) && !absent.excludes(&self.guard);
-        let mut choices = if may_be_absent { vec![Choice { guard: absent, value: self.absent_member(subject, name, span) }] } else { Vec::new() };
+        let mut choices = if may_be_absent {
+            vec![Choice { guard: absent, value: self.absent_member(subject, name, span) }]
+        } else {
+            Vec::new()
+        };
         choices.extend(stored);
         match self.either(possible(&choices, &self.guard), span) {
             // A field that starts empty is set from outside.
-            Value::Null if self.subject.as_ref().is_some_and(|(own, _)| *own == subject) => self.unknown_member(subject, name, span),
+            Value::Null if self.subject.as_ref().is_some_and(|(own, _)| *own == subject) => {
+                self.unknown_member(subject, name, span)
+            }
             value => value,
         }
     }
@@ -52,7 +66,9 @@ impl Machine<'_, '_> {
         let (is_open, class) = (object.open.is_some() || has_unknown_keys, object.class);
         match class.and_then(|class| self.class_member(class, subject, name, span)) {
             Some(value) => value,
-            None if is_open || class.is_some_and(|class| self.may_hide_members(class)) => self.unknown_member(subject, name, span),
+            None if is_open || class.is_some_and(|class| self.may_hide_members(class)) => {
+                self.unknown_member(subject, name, span)
+            }
             None => Value::Null,
         }
     }
@@ -66,16 +82,28 @@ impl Machine<'_, '_> {
         let value = match object.namespace.clone() {
             Some((from, module)) => self.imported(Import { from, module, name: name.clone() }, span),
             None => {
-                let spread = object.slots.iter().filter(|slot| slot.spread.is_some()).find_map(|slot| self.heap.object(slot.value));
+                let spread = object
+                    .slots
+                    .iter()
+                    .filter(|slot| slot.spread.is_some())
+                    .find_map(|slot| self.heap.object(slot.value));
                 let why = object.open.or(spread.and_then(|spread| spread.open)).unwrap_or(Unknown::Computed);
                 let bases = object.class.iter().flat_map(|class| &self.classes[*class].hidden_bases);
                 let imports = bases.flat_map(|base| self.imports_of(*base)).chain(object.imports.iter().cloned());
                 let member = Object {
                     path: extended(&object.path, name),
                     is_named: true,
+                    is_library: object.is_library,
                     root: object.root,
-                    imports: imports.chain(spread.into_iter().flat_map(|spread| spread.imports.iter().cloned())).take(8).collect(),
-                    ..Object::opaque(extended(&object.written, name), why, if object.class.is_none() && why == Unknown::Caller { object.span } else { span })
+                    imports: imports
+                        .chain(spread.into_iter().flat_map(|spread| spread.imports.iter().cloned()))
+                        .take(8)
+                        .collect(),
+                    ..Object::opaque(
+                        extended(&object.written, name),
+                        why,
+                        if object.class.is_none() && why == Unknown::Caller { object.span } else { span },
+                    )
                 };
                 self.add_object(member)
             }
@@ -83,7 +111,11 @@ impl Machine<'_, '_> {
         if let Some(object) = self.heap.object_mut(subject) {
             object.members.push((name.clone(), value));
             let born = object.born.clone();
-            self.heap.object_mut(value).into_iter().filter(|member| member.shape == Shape::Opaque).for_each(|member| member.born = born.clone());
+            self.heap
+                .object_mut(value)
+                .into_iter()
+                .filter(|member| member.shape == Shape::Opaque)
+                .for_each(|member| member.born = born.clone());
         }
         value
     }
@@ -96,20 +128,26 @@ impl Machine<'_, '_> {
         match name {
             "HOME" | "USERPROFILE" => self.string("~", span),
             "PWD" | "CARGO_MANIFEST_DIR" | "GITHUB_WORKSPACE" => self.string(".", span),
-            _ => self.add_object(Object { is_named: true, ..Object::opaque(format!("${name}"), Unknown::Environment, span) }),
+            _ => self.add_object(Object {
+                is_named: true,
+                ..Object::opaque(format!("${name}"), Unknown::Environment, span)
+            }),
         }
     }
 
     pub(super) fn index(&mut self, subject: Value, index: Value, span: Span) -> Value {
         self.across(subject, span, |machine, subject| {
-            machine.across(index, span, |machine, index| match (machine.heap.shape(subject), machine.heap.string(index)) {
-                (Some(_), Some(key)) => machine.object_member(subject, &key.into(), span),
-                (Some(_), None) if machine.is_environment(subject) => {
-                    let name = machine.texts(index, span).first().map(|(_, text)| text.to_string()).unwrap_or_default();
-                    machine.environment_variable(&name, span)
+            machine.across(index, span, |machine, index| {
+                match (machine.heap.shape(subject), machine.heap.string(index)) {
+                    (Some(_), Some(key)) => machine.object_member(subject, &key.into(), span),
+                    (Some(_), None) if machine.is_environment(subject) => {
+                        let name =
+                            machine.texts(index, span).first().map(|(_, text)| text.to_string()).unwrap_or_default();
+                        machine.environment_variable(&name, span)
+                    }
+                    (Some(_), None) => machine.any_value(subject, index, span),
+                    (None, _) => machine.computed(span, &[subject]),
                 }
-                (Some(_), None) => machine.any_value(subject, index, span),
-                (None, _) => machine.computed(span, &[subject]),
             })
         })
     }
@@ -117,7 +155,8 @@ impl Machine<'_, '_> {
     /// What a collection may hold under a key that is not known.
     fn any_value(&mut self, subject: Value, key: Value, span: Span) -> Value {
         let Some(object) = self.heap.object(subject).cloned() else { return Value::Null };
-        let same_key: Vec<&Slot> = object.slots.iter().filter(|slot| slot.key.is_some_and(|(own, _)| own == key)).collect();
+        let same_key: Vec<&Slot> =
+            object.slots.iter().filter(|slot| slot.key.is_some_and(|(own, _)| own == key)).collect();
         let slots = if same_key.is_empty() { object.slots.iter().collect() } else { same_key };
         let mut choices = Vec::new();
         for slot in slots {
@@ -133,8 +172,12 @@ impl Machine<'_, '_> {
     pub(super) fn assign(&mut self, assignment: Assignment, target: &Expression, written: &Expression) -> Value {
         let value = self.evaluate(written);
         match assignment {
-            Assignment::Declare | Assignment::Replace => self.store(assignment, target, &Slot::new(value, written.span)),
-            Assignment::Extend | Assignment::ExtendCopy => self.extend(assignment, target, &Slot::new(value, written.span)),
+            Assignment::Declare | Assignment::Replace => {
+                self.store(assignment, target, &Slot::new(value, written.span))
+            }
+            Assignment::Extend | Assignment::ExtendCopy => {
+                self.extend(assignment, target, &Slot::new(value, written.span))
+            }
         }
         value
     }
@@ -143,7 +186,9 @@ impl Machine<'_, '_> {
         let span = target.span.through(addition.span, u32::MAX).unwrap_or(addition.span);
         let mut old = self.evaluate(target);
         let shapes = [addition.value, old].map(|value| self.heap.choices(value, &self.guard)).concat();
-        let Some(shape) = shapes.iter().find_map(|choice| self.heap.shape(choice.value).filter(|shape| *shape != Shape::Opaque)) else {
+        let Some(shape) =
+            shapes.iter().find_map(|choice| self.heap.shape(choice.value).filter(|shape| *shape != Shape::Opaque))
+        else {
             let sum = self.operate(Operator::Add, &Slot::new(old, target.span), addition, span);
             return self.store(Assignment::Extend, target, &Slot::new(sum, span));
         };
@@ -192,7 +237,9 @@ impl Machine<'_, '_> {
                 for (index, pattern) in patterns.iter().enumerate() {
                     let part = match pattern.spread {
                         Some(_) => self.computed(pattern.value.span, &[value]),
-                        None => self.across(value, span, |machine, whole| machine.part_of(whole, index, pattern.value.span)),
+                        None => {
+                            self.across(value, span, |machine, whole| machine.part_of(whole, index, pattern.value.span))
+                        }
                     };
                     self.bind(assignment, &pattern.value, part);
                 }
@@ -221,7 +268,13 @@ impl Machine<'_, '_> {
                 Some(item) => item,
                 None => self.unknown_item(whole, span),
             },
-            object if is_go && index == 0 && object.is_none_or(|object| object.call.is_some() || object.is_named || object.is_record()) => whole,
+            object
+                if is_go
+                    && index == 0
+                    && object.is_none_or(|object| object.call.is_some() || object.is_named || object.is_record()) =>
+            {
+                whole
+            }
             _ => self.unknown_item(whole, span),
         }
     }

@@ -21,7 +21,8 @@ pub fn moved_to(span: Span, sources: &[&Origin]) -> Origin {
     let further = (0..MAX_HOPS).flat_map(|depth| sources.iter().filter_map(move |source| source.trail().get(depth)));
     for (hop, note) in nearest.chain(further.map(|step| (step.span, step.note.as_str()))) {
         let is_shown = |shown: Span| shown.contains(hop) || hop.contains(shown);
-        if origin.trail().len() < MAX_HOPS && !is_shown(span) && !origin.trail().iter().any(|step| is_shown(step.span)) {
+        if origin.trail().len() < MAX_HOPS && !is_shown(span) && !origin.trail().iter().any(|step| is_shown(step.span))
+        {
             origin.add_step(hop, note);
         }
     }
@@ -94,12 +95,21 @@ impl Machine<'_, '_> {
         let mut built = self.string("", span);
         for part in parts {
             let additions = self.texts(*part, span);
-            let mut imports = self.heap.choices(*part, &self.guard).iter().flat_map(|choice| self.imports_of(choice.value)).collect::<Vec<_>>();
+            let mut imports = self
+                .heap
+                .choices(*part, &self.guard)
+                .iter()
+                .flat_map(|choice| self.imports_of(choice.value))
+                .collect::<Vec<_>>();
             imports.truncate(8);
             let mut longer = Vec::new();
             for start in self.heap.choices(built, &self.guard) {
                 for (guard, addition) in additions.iter().filter(|(guard, _)| !guard.excludes(&start.guard)) {
-                    let mut scalar = self.heap.scalar(start.value).cloned().unwrap_or_else(|| Text::unknown("…", Unknown::Computed, span).into());
+                    let mut scalar = self
+                        .heap
+                        .scalar(start.value)
+                        .cloned()
+                        .unwrap_or_else(|| Text::unknown("…", Unknown::Computed, span).into());
                     let origin = moved_to(span, &[&scalar.text.origin, &addition.origin]);
                     let length = scalar.text.len() + addition.len();
                     if length > MAX_TEXT_BYTES {
@@ -108,7 +118,9 @@ impl Machine<'_, '_> {
                         append(&mut scalar.text, addition);
                     }
                     scalar.text = scalar.text.with_origin(origin);
-                    scalar.imports.extend(imports.iter().filter(|import| !scalar.imports.contains(import)).cloned().collect::<Vec<_>>());
+                    scalar.imports.extend(
+                        imports.iter().filter(|import| !scalar.imports.contains(import)).cloned().collect::<Vec<_>>(),
+                    );
                     longer.push(Choice { guard: start.guard.and(guard), value: self.heap.add_scalar(scalar) });
                 }
             }
@@ -181,14 +193,19 @@ impl Machine<'_, '_> {
         let Some(text) = self.heap.scalar(subject).map(|scalar| scalar.text.clone()) else {
             return self.unknown_or_computed(subject, span);
         };
-        let letters: Option<Vec<char>> = separator.and_then(|value| self.heap.string(value)).map(|text| text.chars().collect());
+        let letters: Option<Vec<char>> =
+            separator.and_then(|value| self.heap.string(value)).map(|text| text.chars().collect());
         let parts = match (separator, letters.as_deref()) {
             (None, _) | (_, Some([' '])) => words_of(&text),
             (_, Some([letter])) => text.split(*letter),
             _ => return self.computed(span, &[subject]),
         };
         let slot = |part: Text| {
-            let written = if text.origin.span.contains(part.span_of(0..part.len())) { part.span_of(0..part.len()) } else { text.origin.span };
+            let written = if text.origin.span.contains(part.span_of(0..part.len())) {
+                part.span_of(0..part.len())
+            } else {
+                text.origin.span
+            };
             let origin = part.origin.at(written);
             Slot::new(self.with_text(subject, part.with_origin(origin)), written)
         };
@@ -202,7 +219,8 @@ impl Machine<'_, '_> {
             let Some(text) = machine.heap.scalar(template).map(|scalar| scalar.text.clone()) else {
                 return machine.computed(span, &[template]);
             };
-            let positional: Vec<Value> = arguments.iter().filter(|slot| slot.is_positional()).map(|slot| slot.value).collect();
+            let positional: Vec<Value> =
+                arguments.iter().filter(|slot| slot.is_positional()).map(|slot| slot.value).collect();
             let (mut parts, mut done, mut next) = (Vec::new(), 0, positional.iter().copied());
             while let Some((start, end, name)) = next_hole(text.as_str(), done, opener) {
                 parts.push(machine.with_text(template, text.slice(done..start)));

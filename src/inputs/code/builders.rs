@@ -1,0 +1,101 @@
+//! Testcontainers, whose options are set by a chain of method calls.
+
+use super::launch::{Form, Launches, Options, entry, list, map, reader_for};
+use super::spelling::EngineOptions;
+use crate::model::{Dialect, Text};
+use crate::syntax::code::{Call, Reader, Run, Trace};
+use crate::syntax::{Entry, Node, Value};
+
+const STARTS: [&str; 2] = ["Container", "GenericImage.new"];
+
+#[derive(Clone, Copy)]
+enum Takes {
+    /// The value of an option. With no argument, it is turned on.
+    Value(&'static str),
+    /// One item of an option's list.
+    Item(&'static str),
+    /// A name and its value.
+    Pair(&'static str),
+    /// A source, a target and a mode.
+    Bind,
+    Keywords,
+}
+
+/// Names in lower case, without `with` or separators.
+const METHODS: [(&str, Takes); 22] = [
+    ("privileged", Takes::Value("privileged")),
+    ("privilegedmode", Takes::Value("privileged")),
+    ("name", Takes::Value("name")),
+    ("containername", Takes::Value("name")),
+    ("user", Takes::Value("user")),
+    ("command", Takes::Value("command")),
+    ("networkmode", Takes::Value("network")),
+    ("network", Takes::Value("network")),
+    ("ipcmode", Takes::Value("ipc")),
+    ("usernsmode", Takes::Value("userns")),
+    ("bindmounts", Takes::Value("mounts")),
+    ("environment", Takes::Value("env")),
+    ("readonlyrootfs", Takes::Value("read_only")),
+    ("mount", Takes::Item("mounts")),
+    ("addedcapabilities", Takes::Item("cap_add")),
+    ("capadd", Takes::Item("cap_add")),
+    ("droppedcapabilities", Takes::Item("cap_drop")),
+    ("capdrop", Takes::Item("cap_drop")),
+    ("env", Takes::Pair("env")),
+    ("envvar", Takes::Pair("env")),
+    ("volumemapping", Takes::Bind),
+    ("kwargs", Takes::Keywords),
+];
+
+pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
+    let is_start = |call: &&Call| {
+        call.path.starts_with("testcontainers")
+            && call.starts_chain
+            && STARTS.iter().any(|name| call.path.ends_with(name))
+    };
+    for start in trace.calls(run).filter(is_start) {
+        let mut reader = reader_for(trace, &EngineOptions, start);
+        let mut entries: Vec<Entry> =
+            start.positional().take(1).flat_map(|image| reader.entries(image, "image")).collect();
+        entries.extend(keywords(&mut reader, start));
+        for call in trace.calls(run).filter(|call| call.root == start.root && !call.starts_chain) {
+            let name = call.name().replace('_', "").to_ascii_lowercase();
+            let takes = METHODS.iter().find(|(known, _)| name.strip_prefix("with") == Some(known));
+            entries.extend(takes.into_iter().flat_map(|(_, takes)| options(&mut reader, call, *takes)));
+        }
+        launches.add(run, reader, Form::Options(Options::new(entries, start.callee.into(), Dialect::Other)));
+    }
+}
+
+fn keywords(reader: &mut Reader, call: &Call) -> Vec<Entry> {
+    let keywords = call.arguments.iter().filter(|slot| !slot.is_positional());
+    keywords.flat_map(|slot| reader.entries(&slot.within(&call.guard), "")).collect()
+}
+
+fn options(reader: &mut Reader, call: &Call, takes: Takes) -> Vec<Entry> {
+    let arguments: Vec<Vec<Node>> = call.positional().map(|slot| reader.nodes(&slot.within(&call.guard))).collect();
+    let argument = |index: usize| arguments.get(index).into_iter().flatten().cloned();
+    // The method's name, since the callee spans the whole chain up to it.
+    let end = call.callee.range().end;
+    let here = reader
+        .origin(crate::model::Span::new(call.callee.file, end.saturating_sub(call.name().len())..end), &call.guard);
+    match takes {
+        Takes::Value(key) if arguments.is_empty() => vec![entry(key, Text::known("true", here).into())],
+        Takes::Value(key) => argument(0).map(|value| entry(key, value)).collect(),
+        Takes::Item(key) => arguments.iter().flatten().map(|item| entry(key, list(item.clone()))).collect(),
+        Takes::Pair(key) => {
+            let names = argument(0).filter_map(|name| name.text().cloned());
+            let pairs = names.flat_map(|name| argument(1).map(move |value| Entry { key: name.clone(), value }));
+            vec![entry(key, map(pairs.collect(), &here))]
+        }
+        Takes::Bind => {
+            // Testcontainers for Python mounts read-only unless told otherwise.
+            let mode = keywords(reader, call).pop().map(|mode| mode.value).or_else(|| argument(2).next());
+            let mode = mode.unwrap_or_else(|| Text::known("ro", here.clone()).into());
+            let parts =
+                |source: Node| std::iter::once(source).chain(argument(1).take(1)).chain([mode.clone()]).collect();
+            argument(0).map(|source| entry("volumes", list(Value::List(parts(source), here.clone()).into()))).collect()
+        }
+        Takes::Keywords => keywords(reader, call),
+    }
+}

@@ -1,0 +1,224 @@
+//! The keyword check: where a file may start a container. A file without a mark is never parsed.
+
+use std::sync::OnceLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use crate::syntax::code::Language::{self, Go, JavaScript, Python, Rust};
+
+const LANGUAGES: [Language; 4] = [Python, JavaScript, Go, Rust];
+/// How far around a verb the name of an engine may stand.
+const NEARBY_BYTES: usize = 120;
+
+struct Marker {
+    languages: &'static [Language],
+    /// One of these marks the place,
+    words: &'static [&'static str],
+    /// if the file also holds one of these,
+    in_file: &'static [&'static str],
+    /// or one of these stands nearby.
+    nearby: &'static [&'static str],
+}
+
+const fn marker(
+    languages: &'static [Language],
+    words: &'static [&'static str],
+    in_file: &'static [&'static str],
+) -> Marker {
+    Marker { languages, words, in_file, nearby: &[] }
+}
+
+const ANYWHERE: &[&str] = &[""];
+const ENGINE_NAMES: &[&str] = &["docker", "Docker", "DOCKER", "podman", "Podman", "PODMAN", "nerdctl"];
+const QUOTED_ARGUMENTS: &[&str] = &[
+    "\"docker\"",
+    "'docker'",
+    "\"podman\"",
+    "'podman'",
+    "\"nerdctl\"",
+    "'nerdctl'",
+    "--rm",
+    "--privileged",
+    "--volume",
+    "--mount",
+    "--cap-",
+    "--security-opt",
+    "--network",
+    "--entrypoint",
+    "--pid",
+    "\"-it\"",
+    "'-it'",
+];
+const PROCESS_APIS: &[&str] = &[
+    "subprocess",
+    "os.system",
+    "popen",
+    "pexpect",
+    "child_process",
+    "exec",
+    "spawn",
+    "Command",
+    "$`",
+    "run(",
+    "shell",
+    "run_c",
+    "runC",
+];
+
+const MARKERS: &[Marker] = &[
+    Marker {
+        nearby: ENGINE_NAMES,
+        ..marker(&LANGUAGES, &["\"run\"", "'run'", "\"create\"", "'create'"], QUOTED_ARGUMENTS)
+    },
+    Marker { nearby: ENGINE_NAMES, ..marker(&LANGUAGES, &["\"exec\"", "'exec'"], &[]) },
+    marker(
+        &LANGUAGES,
+        &["docker run", "docker create", "docker exec", "docker container ", "podman run", "podman create"],
+        PROCESS_APIS,
+    ),
+    marker(
+        &LANGUAGES,
+        &["nerdctl run", "run --rm", "} run -", "%s run -", "\" run -", "docker network create"],
+        PROCESS_APIS,
+    ),
+    marker(
+        &[Python],
+        &["containers.run", "containers.create", "create_container", "create_host_config", "networks.create"],
+        ENGINE_NAMES,
+    ),
+    marker(&[Python], &[".run(", ".create("], &["python_on_whales"]),
+    marker(&[Python, JavaScript, Rust], &["Container(", "GenericImage"], &["testcontainers"]),
+    marker(
+        &[Python],
+        &["CodeExecutor(", "DockerJupyterServer("],
+        &["DockerCommandLineCodeExecutor(", "DockerJupyterServer("],
+    ),
+    marker(&[Python], &["runtime_configs", "mounts="], &["llm_sandbox"]),
+    marker(&[Python], &["container_run_kwargs", "docker_args"], ANYWHERE),
+    marker(
+        &[Python],
+        &["DockerWorkspace(", "use_host_network", "runtime_startup_env_vars", "workspace_mount_path"],
+        &["openhands"],
+    ),
+    marker(
+        &[Python],
+        &["docker_runtime_kwargs", "sandbox.volumes", "config.volumes", "SandboxConfig(volumes"],
+        &["openhands"],
+    ),
+    marker(
+        &[Python, JavaScript],
+        &["Sandbox(", "Sandbox.create", "CreateSandbox", "daytona.create"],
+        &["e2b", "daytona", "import modal", "@vercel/sandbox"],
+    ),
+    marker(
+        &[Python],
+        &["V1PodSpec", "V1Container(", "V1SecurityContext", "V1HostPath", "V1SecretKeySelector"],
+        ANYWHERE,
+    ),
+    marker(
+        &[Python, JavaScript],
+        &["\"containers\":", "'containers':", " containers: ["],
+        &["apiVersion", "kubernetes", "k8s", "securityContext", "hostPath"],
+    ),
+    marker(
+        &[JavaScript],
+        &["createContainer", "createNetwork", "ocker.run("],
+        &["dockerode", "Dockerode", "HostConfig", "docker.createContainer"],
+    ),
+    marker(&LANGUAGES, &["HostConfig"], &["Binds", "Privileged", "Mounts", "CapAdd", "Mode", "SecurityOpt", "bollard"]),
+    marker(
+        &[Go],
+        &[".ContainerCreate(", ".CreateContainer(", ".NetworkCreate(", "ContainerRequest{"],
+        &["docker", "moby", "testcontainers"],
+    ),
+    marker(
+        &[Go],
+        &["PodSpec{", ".Container{", "SecurityContext{", ".Privileged =", "HostPathVolumeSource{"],
+        &["k8s.io/api/core"],
+    ),
+    marker(
+        &[Go],
+        &["SecretKeyRef:", "SecretEnvSource{", ".HostNetwork =", ".HostPID =", ".HostIPC ="],
+        &["k8s.io/api/core"],
+    ),
+    marker(&[Rust], &["create_container", "create_network"], &["bollard"]),
+];
+
+/// What follows a word where it grants nothing.
+const HARMLESS_ENDINGS: [&str; 4] = ["=None", " = None", "=False", " = False"];
+const OPTION_WORDS: [&str; 6] = [
+    "use_host_network",
+    "workspace_mount_path",
+    "runtime_startup_env_vars",
+    "docker_runtime_kwargs",
+    "sandbox.volumes",
+    "config.volumes",
+];
+
+/// One search for all of a language's words, with the marker that each belongs to.
+struct Finder {
+    words: Option<AhoCorasick>,
+    markers: Vec<usize>,
+}
+
+fn finder(language: Language) -> &'static Finder {
+    static FINDERS: [OnceLock<Finder>; 4] = [const { OnceLock::new() }; 4];
+    FINDERS[language as usize].get_or_init(|| {
+        let own = MARKERS.iter().enumerate().filter(|(_, marker)| marker.languages.contains(&language));
+        let (markers, words): (Vec<usize>, Vec<&str>) =
+            own.flat_map(|(index, marker)| marker.words.iter().map(move |word| (index, *word))).unzip();
+        Finder { words: AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words).ok(), markers }
+    })
+}
+
+/// The offsets of the marks in `text`.
+pub fn find(text: &str, language: Language) -> Vec<usize> {
+    let Finder { words, markers } = finder(language);
+    let mut is_confirmed = [None; MARKERS.len()];
+    let mut prose = Prose { text, language, triple_quotes: None };
+    let mut marks = Vec::new();
+    for found in words.iter().flat_map(|words| words.find_iter(text)) {
+        let (index, at) = (markers[found.pattern()], found.start());
+        let marker = &MARKERS[index];
+        let around = &text
+            [text.floor_char_boundary(at.saturating_sub(NEARBY_BYTES))..text.floor_char_boundary(at + NEARBY_BYTES)];
+        let is_meant = *is_confirmed[index]
+            .get_or_insert_with(|| marker.in_file.iter().any(|word| text.contains(word)))
+            || marker.nearby.iter().any(|word| around.contains(word));
+        if is_meant && !is_harmless(&text[found.range()], &text[found.end()..]) && !prose.holds(at) {
+            marks.push(at);
+        }
+    }
+    marks
+}
+
+/// An option that is only read, or is turned off.
+fn is_harmless(word: &str, after: &str) -> bool {
+    let is_set = after.trim_start_matches(' ').starts_with(['=', '[', '.', '+', '|']);
+    OPTION_WORDS.contains(&word) && (!is_set || HARMLESS_ENDINGS.iter().any(|ending| after.starts_with(ending)))
+}
+
+/// Tells comments and docstrings from code, without parsing.
+struct Prose<'a> {
+    text: &'a str,
+    language: Language,
+    triple_quotes: Option<Vec<usize>>,
+}
+
+impl Prose<'_> {
+    fn holds(&mut self, offset: usize) -> bool {
+        let recent = &self.text[self.text.floor_char_boundary(offset.saturating_sub(400))..offset];
+        let line = recent.rsplit(['\n', '\r']).next().unwrap_or_default().trim_start();
+        if self.language != Python {
+            return line.starts_with("//") || line.starts_with("* ");
+        }
+        let quotes =
+            self.triple_quotes.get_or_insert_with(|| self.text.match_indices("\"\"\"").map(|(at, _)| at).collect());
+        let passed = quotes.partition_point(|at| *at < offset);
+        let is_docstring = passed % 2 == 1 && {
+            let before = self.text[..quotes[passed - 1]].trim_end_matches([' ', '\t', 'r']);
+            before.is_empty() || (before.ends_with('\n') && before.trim_end().ends_with(':') && passed < quotes.len())
+        };
+        line.starts_with('#') || is_docstring
+    }
+}
