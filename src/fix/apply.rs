@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Edit, Fix, Planner, Refusal, encoding};
-use crate::model::Finding;
+use crate::model::{Finding, Workload};
 use crate::repo::{Changes, Repo};
 use crate::scan::Survey;
 
@@ -75,7 +75,9 @@ fn note(survey: &Survey, finding: &Finding) -> Note {
 
 fn tally(survey: &Survey, findings: &[Finding]) -> HashMap<Note, usize> {
     let mut counts = HashMap::new();
-    findings.iter().for_each(|finding| *counts.entry(note(survey, finding)).or_default() += 1);
+    // A switch that a fix turns off is still listed, as what it would grant.
+    let is_live = |finding: &&Finding| !survey.workload_of(finding).is_some_and(Workload::is_dormant);
+    findings.iter().filter(is_live).for_each(|finding| *counts.entry(note(survey, finding)).or_default() += 1);
     counts
 }
 

@@ -292,7 +292,8 @@ impl Workload {
     /// The same for every reading of one container.
     pub fn base_id(&self) -> String {
         let separator = if self.object.is_empty() { "" } else { "/" };
-        let id = format!("{}#{}{separator}{}", self.unit, self.object, self.name);
+        let unit = if self.unit.is_empty() { "." } else { &self.unit };
+        let id = format!("{unit}#{}{separator}{}", self.object, self.name);
         if self.ordinal == 0 { id } else { format!("{id}~{}", self.ordinal + 1) }
     }
 
