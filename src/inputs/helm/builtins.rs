@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 
-use globset::GlobBuilder;
-
-use super::chart::{Chart, TemplateFile};
+use super::chart::TemplateFile;
+use super::chart_files::{ChartFiles, MATCHED_FILES, call_on_matched};
 use super::files::Files;
 use super::instances::Instance;
 use crate::model::path;
 use crate::syntax::Node;
-use crate::syntax::template::{Budget, Data, Definition, Host, Key, Object, Traced, Value, base64_of, yaml_of};
+use crate::syntax::template::{Budget, Data, Definition, Host, Object, Value};
 
 const KUBERNETES_VERSION: (&str, &str, &str) = ("v1.36.0", "1", "36");
 const HELM_VERSION: &str = "v4.2.0";
@@ -31,7 +30,6 @@ const API_VERSIONS: &str = "
 
 /// The kinds of object. A chart's files have its index among the instances as their state.
 const CHART_FILES: &str = "ChartFiles";
-const MATCHED_FILES: &str = "Files";
 const VERSION_SET: &str = "VersionSet";
 const KUBE_VERSION: &str = "KubeVersion";
 
@@ -84,55 +82,6 @@ impl<'a> Library<'a> {
         names.sort_unstable();
         names
     }
-
-    /// Nothing for a file that Helm would not hand to templates.
-    fn file(&self, chart: &Chart, name: &str) -> Option<Value> {
-        let is_inside = !name.starts_with('/') && !name.split('/').any(|part| part == "..");
-        let path = path::join(&chart.folder, name);
-        let source =
-            (is_inside && chart.keeps(name, false)).then(|| self.files.try_open_if(&path, |_| true))?.ok()??;
-        Some(Traced::from(&source.to_text()).into())
-    }
-
-    fn matching_files(&self, chart: &Chart, pattern: &str) -> Option<Value> {
-        let matcher = GlobBuilder::new(&pattern.replace("/**.", "/**/*."))
-            .literal_separator(!pattern.contains("**"))
-            .build()
-            .ok()?;
-        let matcher = matcher.compile_matcher();
-        let fixed = path::parent(pattern.split(['*', '?', '[', '{']).next().unwrap_or_default());
-        let is_kept = |name: &str, is_folder| !matches!(name, "templates" | "charts") && chart.keeps(name, is_folder);
-        let names = if fixed.starts_with('/') || fixed.contains("..") {
-            Vec::new()
-        } else {
-            self.files.walk(&chart.folder, fixed, &is_kept)
-        };
-        let matched = names.into_iter().filter(|name| matcher.is_match(name));
-        Some(Value::map(matched.filter_map(|name| Some((Key::from(&name), self.file(chart, &name)?)))))
-    }
-
-    fn files_method(&self, files: &Object, method: &str, name: &str) -> Option<Value> {
-        let chart = match files.state.data {
-            Data::Int(index) => self.instances.get(usize::try_from(index).ok()?).map(|instance| &*instance.chart),
-            _ => None,
-        };
-        let content = || chart.map_or_else(|| files.state.get(name), |chart| self.file(chart, name));
-        let listing = |encode: fn(Value) -> Value| {
-            let entries = files.state.entries().into_iter();
-            let entries = entries.map(|(name, content)| (Key::from(path::file_name(&name)), encode(content)));
-            yaml_of(&Value::map(entries), &Budget::default()).ok()
-        };
-        match method {
-            "Get" | "GetBytes" => Some(content().unwrap_or_else(|| "".into())),
-            "Lines" => {
-                Some(Value::list(content().unwrap_or_default().as_str().unwrap_or_default().lines().map(Value::from)))
-            }
-            "Glob" => Some(Value::object(MATCHED_FILES, self.matching_files(chart?, name)?)),
-            "AsConfig" => listing(|content| content),
-            "AsSecrets" => listing(|content| base64_of(content.as_str().unwrap_or_default()).into()),
-            _ => None,
-        }
-    }
 }
 
 impl Host for Library<'_> {
@@ -146,7 +95,7 @@ impl Host for Library<'_> {
         self.definitions.get(name).cloned().or_else(|| self.instances.iter().find_map(whole_file))
     }
 
-    fn call_method(&self, object: &Object, method: &str, arguments: &[Value]) -> Option<Value> {
+    fn call_method(&self, object: &Object, method: &str, arguments: &[Value], budget: &Budget) -> Option<Value> {
         let argument = arguments.first().filter(|argument| !argument.has_unknown_text()).and_then(Value::as_str);
         let (version, major, minor) = KUBERNETES_VERSION;
         match (object.kind, method) {
@@ -154,8 +103,12 @@ impl Host for Library<'_> {
             (KUBE_VERSION, "Version" | "GitVersion" | "String") => Some(version.into()),
             (KUBE_VERSION, "Major") => Some(major.into()),
             (KUBE_VERSION, "Minor") => Some(minor.into()),
-            (CHART_FILES | MATCHED_FILES, _) if arguments.is_empty() => self.files_method(object, method, ""),
-            (CHART_FILES | MATCHED_FILES, _) => self.files_method(object, method, argument?),
+            (MATCHED_FILES, _) => call_on_matched(&object.state, method, argument.unwrap_or_default(), budget),
+            (CHART_FILES, _) => {
+                let Data::Int(index) = object.state.data else { return None };
+                let chart = &self.instances.get(usize::try_from(index).ok()?)?.chart;
+                ChartFiles { files: self.files, chart, budget }.call(method, argument?)
+            }
             _ => None,
         }
     }

@@ -8,6 +8,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::files::Files;
 use super::{layout, selection};
 use crate::model::{Origin, Text, path};
+use crate::repo::Entry;
 use crate::syntax::Node;
 use crate::syntax::template::{Template, Value};
 
@@ -136,7 +137,7 @@ impl Chart {
         let entries = files.list(&path::join(&self.folder, "charts"));
         let (folders, others): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.is_folder);
         let archives = others.into_iter().filter(|entry| layout::is_archive(&entry.name));
-        let load = |entry: &crate::repo::Entry| {
+        let load = |entry: &Entry| {
             let inner = format!("charts/{}", entry.name);
             let folder = path::join(&self.folder, &inner);
             if entry.is_folder {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::model::path;
 use crate::repo::{Entry, Repo};
-use crate::syntax::yaml;
+use crate::syntax::{Node, yaml};
 
 /// Ways to name a manifest that a build step fills in or that is misspelt, in lower case.
 const MANIFEST_NAMES: [&str; 9] = [
@@ -136,6 +136,6 @@ fn is_one_of(name: &str, names: &[&str]) -> bool {
 fn is_named(repo: &Repo, folder: &str, name: &str) -> bool {
     let entries = repo.list(folder);
     let source = manifest_among(&entries).and_then(|manifest| repo.open(&path::join(folder, manifest)).ok());
-    let has_name = |manifest: &crate::syntax::Node| manifest.str_at("name") == Some(name);
+    let has_name = |manifest: &Node| manifest.str_at("name") == Some(name);
     source.is_some_and(|source| source.text.contains(name) && yaml::parse(&*source).documents.iter().any(has_name))
 }

@@ -1,7 +1,5 @@
 //! A template's output as parsed Kubernetes objects.
 
-use std::ops::Range;
-
 use super::files::Files;
 use super::packed::Relocated;
 use super::selection;
@@ -11,6 +9,8 @@ use crate::syntax::{Node, yaml};
 
 /// How many lines are searched for a neighbour of an unknown line.
 const NEARBY_LINES: usize = 200;
+/// A loop can repeat one fault many times over.
+const REPORTED_PROBLEMS: usize = 16;
 
 #[derive(Default)]
 pub struct Manifests {
@@ -23,9 +23,8 @@ pub struct Manifests {
 pub fn parse(files: &Files, output: &Traced, fallback: Span, is_exact: bool) -> Manifests {
     let mut manifests = Manifests::default();
     let text = output.as_str();
-    let matters =
-        |range: &Range<usize>| !text[range.clone()].trim().is_empty() && !selection::is_inert(&text[range.clone()]);
-    for range in selection::documents(text).filter(matters) {
+    let matters = |document: &str| !document.trim().is_empty() && !selection::is_inert(document);
+    for range in selection::documents(text).filter(|range| matters(&text[range.clone()])) {
         let document = with_unknown_lines_shaped(output.slice(range));
         let written = Cited { traced: &document, fallback };
         let parsed = yaml::parse(&Relocated { written, archives: &files.archives.borrow(), repo: files.repo });
@@ -50,6 +49,7 @@ pub fn parse(files: &Files, output: &Traced, fallback: Span, is_exact: bool) -> 
             manifests.objects.push(object);
         }
     }
+    manifests.problems.truncate(REPORTED_PROBLEMS);
     manifests
 }
 

@@ -2,6 +2,7 @@
 
 mod builtins;
 mod chart;
+mod chart_files;
 mod files;
 mod instances;
 mod layout;

@@ -48,12 +48,20 @@ pub fn merged(layers: &[Value]) -> Value {
     merged
 }
 
-/// Adds copies of what `values` lacks. A null there deletes its key, except below the keys that `keeps_nulls`.
+/// Adds copies of what `values` lacks. A null on either side means no key, except where one `keeps_nulls`.
 pub fn fill(values: &Value, defaults: &Value, keeps_nulls: &dyn Fn(&str) -> bool) {
     let Some(defaults) = defaults.as_map() else { return };
     for (key, default) in defaults.entries().iter() {
         match values.get(key) {
-            None => values.insert(key.clone(), copy(default)),
+            None if keeps_nulls(key) || (default.as_map().is_none() && !default.is_nil()) => {
+                values.insert(key.clone(), copy(default))
+            }
+            None if default.is_nil() => {}
+            None => {
+                let filled = Value::empty_map().placed(default.place);
+                fill(&filled, default, &|_| false);
+                values.insert(key.clone(), filled);
+            }
             Some(given) if given.is_nil() && !keeps_nulls(key) => values.remove(key),
             Some(given) if given.as_map().is_some() => {
                 let keeps_nulls = keeps_nulls(key);

@@ -1,6 +1,7 @@
 //! One reading of a chart: its templates, rendered under one set of values, as workloads.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::builtins::{self, Library, Placed};
 use super::chart::{Chart, Usage};
@@ -8,7 +9,8 @@ use super::files::Files;
 use super::instances::{Disabled, Instance, Instances};
 use super::{manifests, selection, switches};
 use crate::inputs::{Context, kubernetes};
-use crate::model::{ClueKind, Declaration, Problem, ProblemKind, Text, Workload, path};
+use crate::model::{ClueKind, Declaration, Problem, ProblemKind, Span, Text, Workload, path};
+use crate::repo::Source;
 use crate::syntax::Node;
 use crate::syntax::template::{Definition, Engine, Opening, Survey, Template, Value};
 
@@ -153,7 +155,7 @@ impl<'a> Renderer<'a> {
         let names = chart.files_in(self.files, "crds").into_iter();
         let names = names.filter(|name| matches!(path::extension(name).as_str(), "yaml" | "yml" | "json"));
         let sources = names.filter_map(|name| self.files.open_if(&path::join(&chart.folder, &name), matters));
-        let parse = |source: std::sync::Arc<crate::repo::Source>| {
+        let parse = |source: Arc<Source>| {
             let manifests = manifests::parse(self.files, &(&source.to_text()).into(), source.span(0..0), true);
             manifests.problems.into_iter().for_each(|problem| self.files.report(problem));
             manifests.objects
@@ -174,7 +176,7 @@ impl<'a> Renderer<'a> {
     }
 }
 
-fn unreadable(message: String, span: crate::model::Span) -> Problem {
+fn unreadable(message: String, span: Span) -> Problem {
     Problem { kind: ProblemKind::Unreadable, message, origin: span.into() }
 }
 

@@ -90,7 +90,7 @@ pub fn survey(instances: &[Instance]) -> Survey<'static> {
 
 /// The workloads that gain something over the `default` reading under some switch, fewest switches first.
 pub fn explore(context: &mut Context, renderer: &mut Renderer, given: &Value, default: &Rendering) -> Vec<Workload> {
-    let mut known: HashSet<String> = default.workloads.iter().flat_map(grants).collect();
+    let mut known: HashSet<_> = default.workloads.iter().flat_map(grants).collect();
     let mut seen = HashSet::new();
     let mut pending: VecDeque<Trial> = trials(&[], default, &mut seen).into();
     let mut gainers = Vec::new();
@@ -169,16 +169,17 @@ impl Trial {
     }
 }
 
-/// What a workload holds over the host, each as a string that is the same in every reading.
-fn grants(workload: &Workload) -> impl Iterator<Item = String> {
+/// What a container holds over the host, and the line that grants it. The object is left out, so
+/// that running the same pod as another kind is no gain.
+fn grants(workload: &Workload) -> impl Iterator<Item = (String, Span)> {
     let engines = ENGINE_VARIABLES.iter().filter_map(|name| workload.variable(name)?.text());
-    let grants = (workload.privileged.enabled().map(|_| "privileged".to_owned()).into_iter())
-        .chain(workload.mounts.iter().map(|mount| format!("{} {}", mount.source, mount.read_only)))
-        .chain(workload.host_namespaces.iter().map(|(namespace, _)| namespace.as_str().to_owned()))
-        .chain(workload.capabilities_added.iter().map(|(capability, _)| capability.clone()))
-        .chain(workload.unconfined.iter().map(|(confinement, _)| confinement.as_str().to_owned()))
-        .chain(engines.map(ToString::to_string));
-    grants.map(|grant| format!("{} {grant}", workload.base_id()))
+    let grants = (workload.privileged.enabled().map(|origin| ("privileged".to_owned(), origin)).into_iter())
+        .chain(workload.mounts.iter().map(|mount| (format!("{} {}", mount.source, mount.read_only), &mount.origin)))
+        .chain(workload.host_namespaces.iter().map(|(namespace, origin)| (namespace.as_str().to_owned(), origin)))
+        .chain(workload.capabilities_added.iter().map(|(capability, origin)| (capability.clone(), origin)))
+        .chain(workload.unconfined.iter().map(|(confinement, origin)| (confinement.as_str().to_owned(), origin)))
+        .chain(engines.map(|address| (address.to_string(), &address.origin)));
+    grants.map(|(grant, origin)| (format!("{} {grant}", workload.name), origin.span))
 }
 
 fn mentions_grant(text: &str) -> bool {

@@ -110,6 +110,9 @@ impl Test {
     }
 
     fn add_truth(&mut self, value: &Value) {
+        if self.levers.len().max(self.reasons.len()) >= MAX_LEVERS {
+            return;
+        }
         match (&value.cause, &value.data) {
             (Cause::Test(test), _) => {
                 self.levers.extend_from_slice(&test.levers);

@@ -108,7 +108,7 @@ impl<'a> Encoder<'a> {
         let is_printable = !text.contains(|character| is_unprintable(character) && !matches!(character, '\n' | '\t'));
         if text.contains('\n') && is_printable && !text.starts_with([' ', '\n', '\t']) {
             self.literal_block(&*value.to_traced(self.budget)?, indent)
-        } else if typed_scalar(text).is_some() || text.contains(is_unprintable) {
+        } else if typed_scalar(text).is_some() || is_date_or_time(text) || text.contains(is_unprintable) {
             self.literal(value)
         } else if can_be_plain(text) {
             value.write_to(&mut self.output, self.budget)
@@ -154,6 +154,12 @@ fn is_block(value: &Value) -> bool {
 fn members(value: &Value) -> Vec<(Key, Value)> {
     let unnamed = |items: &[Value]| items.iter().map(|item| (Key::default(), item.clone())).collect();
     value.as_list().map_or_else(|| value.entries(), unnamed)
+}
+
+fn is_date_or_time(text: &str) -> bool {
+    let is_numeric = |separator: u8| text.bytes().all(|byte| byte.is_ascii_digit() || byte == separator);
+    text.starts_with(|first: char| first.is_ascii_digit())
+        && (is_numeric(b':') || (text.len() == 10 && is_numeric(b'-')))
 }
 
 fn can_be_plain(text: &str) -> bool {

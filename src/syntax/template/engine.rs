@@ -18,7 +18,7 @@ const ANSWER_BYTES: usize = 8;
 pub trait Host {
     fn definition(&self, name: &str) -> Option<Definition>;
     /// The result of a method or field of one of the host's own objects.
-    fn call_method(&self, object: &Object, method: &str, arguments: &[Value]) -> Option<Value>;
+    fn call_method(&self, object: &Object, method: &str, arguments: &[Value], budget: &Budget) -> Option<Value>;
 }
 
 /// A change to the input that may lead to something which the survey wants.
@@ -223,8 +223,7 @@ impl<'a, 's> Engine<'a, 's> {
         let output = frame.output.as_str();
         let recent = &output[output.floor_char_boundary(output.len().saturating_sub(64))..];
         if survey.finds_in_text(recent.rsplit(['\n', ',']).next().unwrap_or_default()) {
-            let site = frame.action_span();
-            self.openings.extend(Test::of([value]).levers.into_iter().map(|lever| Opening { lever, site }));
+            self.open(Test::of([value]).levers, frame.action_span());
         }
     }
 
@@ -284,7 +283,7 @@ impl<'a, 's> Engine<'a, 's> {
         }
         let site = frame.action_span();
         if survey.finds_in_branch(site, condition.is_truthy(), body, self.host) {
-            self.openings.extend(levers.into_iter().map(|lever| Opening { lever, site }));
+            self.open(levers, site);
         }
         // A flag that the body would have set depends on the condition too.
         for node in body.nodes.iter().take(16) {
@@ -295,6 +294,12 @@ impl<'a, 's> Engine<'a, 's> {
                 flag.cause = Test::of([&*flag, condition]).into_cause();
             }
         }
+    }
+
+    fn open(&mut self, levers: Vec<Lever>, site: Span) {
+        // Paying for them bounds their memory. The next step notices if that was too much.
+        self.budget.spend(64 * levers.len()).ok();
+        self.openings.extend(levers.into_iter().map(|lever| Opening { lever, site }));
     }
 
     fn guard_with(&mut self, frame: &Frame, condition: &Value) {

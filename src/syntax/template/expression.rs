@@ -87,13 +87,14 @@ impl Engine<'_, '_> {
         for (index, field) in fields.iter().enumerate() {
             let arguments = if index + 1 == fields.len() { arguments } else { &[] };
             let next = match &value.data {
+                Data::Map(_) if field == "AsMap" => continue,
                 Data::Map(_) => value.get(field).unwrap_or_default(),
                 // Go lets a chain start at nil, but not pass through it.
                 Data::Nil if start.is_nil() => Value::default(),
                 Data::Unknown { .. } => value.data.clone().into(),
                 Data::Object(object) => {
                     let own = functions::call_method(object, field, arguments);
-                    let result = own.or_else(|| self.host.call_method(object, field, arguments));
+                    let result = own.or_else(|| self.host.call_method(object, field, arguments, &self.budget));
                     self.budget.spend(result.as_ref().and_then(Value::length).unwrap_or_default() / 16)?;
                     result.unwrap_or_else(|| self.failure(&format!(".{field}"), true))
                 }

@@ -125,8 +125,9 @@ fn parse_text(text: &str) -> Result<(ListNode, Vec<DefineNode>), (usize, String)
     if memchr::memmem::find_iter(text.as_bytes(), "else").nth(MAX_ELSE_BRANCHES).is_some() {
         return Err((1, format!("it has more than the limit of {MAX_ELSE_BRANCHES} `else` branches")));
     }
+    let mut marked = with_comments_widened(text);
     // The line end keeps a final `{` of the text from joining the marker.
-    let marked = format!("{text}\n{END_MARKER}");
+    marked.extend(["\n", END_MARKER]);
     let parse = |text: &str| Parser::new(text, "{{", "}}").and_then(Parser::parse);
     let parsed = parse(&marked).or_else(|_| parse(&without_trailing_pipes(&marked)));
     let (mut body, definitions) = parsed.map_err(|error| match error {
@@ -144,6 +145,25 @@ fn parse_text(text: &str) -> Result<(ListNode, Vec<DefineNode>), (usize, String)
         last.text = last.text.strip_suffix('\n').unwrap_or(&last.text).into();
     }
     Ok((body, definitions))
+}
+
+/// The parser trims on both sides of `{{- /* … */}}`. So such a comment loses its `-`, and opens
+/// before the white space that it was to trim instead. That keeps every offset.
+fn with_comments_widened(text: &str) -> String {
+    let mut widened = String::with_capacity(text.len() + 1 + END_MARKER.len());
+    for at in memchr::memmem::find_iter(text.as_bytes(), "/*") {
+        let Some(before) = text[widened.len()..at].trim_end().strip_suffix("{{-") else {
+            widened.push_str(&text[widened.len()..at]);
+            continue;
+        };
+        let opening = widened.len() + before.len();
+        // A brace must stay apart from the two that follow it.
+        let kept = before.trim_end().len() + usize::from(before.trim_end().ends_with('{'));
+        let (kept, space) = before.split_at(before.ceil_char_boundary(kept));
+        widened.extend([kept, "{{", space, " ", &text[opening + "{{-".len()..at]]);
+    }
+    widened.push_str(&text[widened.len()..]);
+    widened
 }
 
 /// Go accepts `{{ x | f | }}`. Blanking the last pipe keeps every offset.

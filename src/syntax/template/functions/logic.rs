@@ -15,7 +15,7 @@ pub const TABLE: Table = &[
         let equal = is_among(call, call.get(0)?, call.rest(1))?;
         Ok(Value::from(!equal.is_truthy()).caused(equal.cause))
     }),
-    ("has", |call| is_among(call, call.get(0)?, call.list(1)?)),
+    ("has", has),
     ("lt", |call| ordered(call, Ordering::is_lt)),
     ("le", |call| ordered(call, Ordering::is_le)),
     ("gt", |call| ordered(call, Ordering::is_gt)),
@@ -56,6 +56,13 @@ fn is_among(call: &Call, subject: &Value, candidates: &[Value]) -> Outcome {
         }
     }
     Ok(Value::from(false).caused(misses.into_cause()))
+}
+
+/// Unlike a comparison, this takes an integer and a float for different things without failing.
+fn has(call: &Call) -> Outcome {
+    let (needle, items) = (call.get(0)?, call.list(1)?);
+    let can_match = |item: &&Value| needle.as_number().is_none() || item.type_name() == needle.type_name();
+    is_among(call, needle, &items.iter().filter(can_match).cloned().collect::<Vec<_>>())
 }
 
 fn ordered(call: &Call, holds: fn(Ordering) -> bool) -> Outcome {

@@ -70,6 +70,6 @@ fn integers(call: &Call, combine: fn(i64, i64) -> Option<i64>) -> Outcome {
 fn floats(call: &Call, combine: fn(f64, f64) -> f64) -> Outcome {
     let next = |so_far, index| float(call, index).map(|operand| combine(so_far, operand));
     let result = (1..call.arguments.len()).try_fold(float(call, 0)?, next)?;
-    let rounded = format!("{result:.14e}").parse::<f64>().ok().filter(|number| number.is_finite());
+    let rounded = format!("{result:.15e}").parse::<f64>().ok().filter(|number| number.is_finite());
     rounded.map(Value::from).ok_or(Fault::Invalid)
 }

@@ -60,17 +60,10 @@ fn pattern(call: &Call) -> Result<Rc<Regex>, Fault> {
 /// Go's classes are ASCII, and it takes as literals some characters that are operators here.
 fn translated(pattern: &str) -> String {
     let mut translated = String::new();
-    let mut is_in_class = false;
-    let mut rest = pattern;
-    while let Some(character) = rest.chars().next() {
-        let through = |end: &str| rest.find(end).map_or(rest.len(), |at| at + end.len());
-        let length = match character {
-            '\\' if [r"\p{", r"\P{", r"\x{"].iter().any(|opening| rest.starts_with(opening)) => through("}"),
-            '\\' => rest.ceil_char_boundary(2),
-            '[' if is_in_class && rest.starts_with("[:") => through(":]"),
-            _ => character.len_utf8(),
-        };
-        let (token, after) = rest.split_at(length);
+    let (mut is_in_class, mut follows_class, mut rest) = (false, false, pattern);
+    while !rest.is_empty() {
+        let (token, after) = rest.split_at(token_length(rest, is_in_class));
+        let literal = token.strip_prefix(r"\Q").map(|quoted| regex::escape(quoted.trim_end_matches(r"\E")));
         translated.push_str(match token {
             r"\d" => "[0-9]",
             r"\D" => "[^0-9]",
@@ -80,15 +73,30 @@ fn translated(pattern: &str) -> String {
             r"\S" => r"[^\t\n\f\r ]",
             r"\<" | r"\>" => &token[1..],
             "[" if is_in_class => r"\[",
+            "-" if follows_class => r"\-",
             "&" => r"\&",
             "~" => r"\~",
             "{" if !after.starts_with(|next: char| next.is_ascii_digit()) => r"\{",
-            _ => token,
+            _ => literal.as_deref().unwrap_or(token),
         });
-        is_in_class = token == "[" || (is_in_class && token != "]");
+        follows_class = [r"\d", r"\w", r"\s"].iter().any(|class| class.eq_ignore_ascii_case(token));
+        is_in_class = token.starts_with('[') || (is_in_class && token != "]");
         rest = after;
     }
     translated
+}
+
+fn token_length(rest: &str, is_in_class: bool) -> usize {
+    let through = |end: &str| rest.find(end).map_or(rest.len(), |at| at + end.len());
+    match rest.as_bytes() {
+        [b'\\', b'p' | b'P' | b'x', b'{', ..] => through("}"),
+        [b'\\', b'Q', ..] => through(r"\E"),
+        [b'\\', ..] => rest.ceil_char_boundary(2),
+        [b'[', b':', ..] if is_in_class => through(":]"),
+        // A bracket that comes first in a class does not close it.
+        [b'[', b']', ..] | [b'[', b'^', b']', ..] if !is_in_class => through("]"),
+        _ => rest.ceil_char_boundary(1),
+    }
 }
 
 fn limit(call: &Call) -> Result<usize, Fault> {

@@ -11,8 +11,9 @@ const OPERATOR_CHARACTERS: [char; 6] = ['=', '!', '<', '>', '~', '^'];
 pub const TABLE: Table = &[
     ("semver", |call| {
         let text = call.text(0)?;
-        Version::parse(&text).ok_or(Fault::Invalid)?;
-        Ok(Value::object(KIND, text.trim_start_matches('v').into()))
+        let [major, minor, patch] = Version::parse(&text).ok_or(Fault::Invalid)?.numbers;
+        let labels = &text[text.find(['-', '+']).unwrap_or(text.len())..];
+        Ok(Value::object(KIND, format!("{major}.{minor}.{patch}{labels}").into()))
     }),
     ("semverCompare", |call| {
         let (range, text) = (call.text(0)?, call.text(1)?);

@@ -19,8 +19,8 @@ pub const TABLE: Table = &[
     ("plural", |call| Ok(call.get(usize::from(call.integer(2)? != 1))?.clone())),
     ("abbrev", |call| Ok(abbreviated(&call.text(1)?, 0, call.count(0)?).into())),
     ("abbrevboth", |call| Ok(abbreviated(&call.text(2)?, call.count(0)?, call.count(1)?).into())),
-    ("wrap", |call| wrap(call, "\n", 1)),
-    ("wrapWith", |call| wrap(call, &call.text(1)?, 2)),
+    ("wrap", |call| wrap(call, "\n", 1, false)),
+    ("wrapWith", |call| wrap(call, &call.text(1)?, 2, true)),
 ];
 
 /// For a change that works on any part alone, and so passes over the unknown ones.
@@ -62,7 +62,9 @@ fn joined_words(text: &str, connector: char) -> String {
     for (index, character) in characters.iter().copied().enumerate() {
         let before = index.checked_sub(1).map(|before| characters[before]).filter(|before| before.is_alphanumeric());
         let precedes_small = characters.get(index + 1).is_some_and(|after| after.is_lowercase());
-        if character.is_uppercase() && before.is_some_and(|before| !before.is_uppercase() || precedes_small) {
+        let follows_word = before.is_some_and(|before| !before.is_uppercase() || precedes_small);
+        let opens_suffix = character.is_ascii_digit() && precedes_small && before.is_some_and(char::is_alphabetic);
+        if (character.is_uppercase() && follows_word) || opens_suffix {
             joined.push(connector);
         }
         joined.extend(if is_connector(character) { connector } else { character }.to_lowercase());
@@ -83,19 +85,18 @@ fn abbreviated(text: &str, offset: usize, width: usize) -> String {
     }
 }
 
-fn wrap(call: &Call, line_end: &str, index: usize) -> Outcome {
+/// Breaks at the last space that fits. Only `wrapWith` also breaks a word that is too long.
+fn wrap(call: &Call, line_end: &str, index: usize, breaks_words: bool) -> Outcome {
     let (width, text) = (call.count(0)?.max(1), call.text(index)?);
     let mut wrapped = String::new();
-    let mut column = 0;
-    for word in text.split(' ').filter(|word| !word.is_empty()) {
-        if column > 0 && column + 1 + word.len() > width {
-            call.budget.spend_text(line_end.len())?;
-            wrapped.push_str(line_end);
-            column = 0;
-        }
-        let space = if column > 0 { " " } else { "" };
-        wrapped.extend([space, word]);
-        column += space.len() + word.len();
+    let mut rest = text.trim_start_matches(' ');
+    while rest.len() > width {
+        let fitting = rest[..rest.ceil_char_boundary(width + 1)].rfind(' ');
+        let forced = || if breaks_words { Some(rest.ceil_char_boundary(width)) } else { rest.find(' ') };
+        let Some(end) = fitting.or_else(forced) else { break };
+        call.budget.spend_text(16 + line_end.len())?;
+        wrapped.extend([&rest[..end], line_end]);
+        rest = rest[end..].trim_start_matches(' ');
     }
-    Ok(wrapped.into())
+    Ok((wrapped + rest).into())
 }
