@@ -33,7 +33,8 @@ impl<'a> Encoder<'a> {
         let Some(map) = value.as_map() else { return Ok(()) };
         for (index, (key, item)) in map.entries().iter().enumerate() {
             self.new_line_if(index > 0, indent)?;
-            self.yaml_scalar(&Value::key_of(key, item), indent)?;
+            let name = Value::key_of(key, item);
+            if key.contains('\n') { self.literal(&name) } else { self.yaml_scalar(&name, indent) }?;
             let inner = indent + if item.as_list().is_some() { list_indent } else { 2 };
             self.output.push_str(if is_block(item) { ":" } else { ": " });
             self.new_line_if(is_block(item), inner)?;
