@@ -19,6 +19,7 @@ pub use baseline::{Approved, Baseline};
 pub use draft::draft;
 pub use file::{CONFIG_NAME, Config};
 pub use pattern::{NamePattern, PathPattern, path_glob};
+pub use roles::share_across_readings;
 pub use values::RuleId;
 
 use crate::model::{Container, Evidence, Role, Workload};

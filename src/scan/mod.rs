@@ -17,7 +17,7 @@ pub use redact::Redactor;
 use crate::inputs::InputOptions;
 use crate::link;
 use crate::model::{Container, Problem};
-use crate::policy::Policy;
+use crate::policy::{Policy, share_across_readings};
 use crate::repo::Repo;
 
 /// What to read.
@@ -55,7 +55,8 @@ pub fn survey<'a>(repo: &'a Repo, request: &Request, policy: &Policy, progress: 
     }
     let redactor = Redactor::new(units.iter().flat_map(|(_, found)| &found.workloads));
     let (workloads, problems) = link::link(repo, units);
-    let containers = workloads.into_par_iter().map(|workload| policy.admit(workload)).collect();
+    let mut containers: Vec<Container> = workloads.into_par_iter().map(|workload| policy.admit(workload)).collect();
+    share_across_readings(&mut containers);
     Survey { repo, containers, problems, read, redactor }
 }
 

@@ -1,0 +1,58 @@
+//! `--policy-from`: a change cannot approve itself.
+
+use super::{PRIVILEGED, assert_refused, committed};
+
+const FROM_MAIN: [&str; 2] = ["--policy-from", "main"];
+
+#[test]
+fn the_config_is_that_of_the_base() {
+    let project = committed(&[("compose.yaml", PRIVILEGED), ("ci.toml", "rules.privileged = 'low'")]);
+    project.write("cagelint.toml", "exclude = ['*']");
+    project.write("ci.toml", "rules.privileged = 'off'");
+    project.scan(&[]).assert_none(&["privileged"]);
+    project.scan(&FROM_MAIN).one("privileged:high");
+    let absolute = project.path().join("ci.toml");
+    project.scan(&["--policy-from", "main", "--config", absolute.to_str().unwrap()]).one("privileged:low");
+}
+
+#[test]
+fn a_comment_accepts_only_what_it_accepted_in_the_base() {
+    let base = "services:\n  # cagelint: ignore[host-path] reads accounts\n  web:\n    volumes:\n      - /etc:/a\n";
+    let project = committed(&[("compose.yaml", base)]);
+    let added = "      - /proc:/b\n    privileged: true # cagelint: ignore[privileged] trust me\n";
+    project.write("compose.yaml", format!("# moved\n{base}{added}"));
+    assert_eq!(project.run(&["scan"]).code, 0);
+    let findings = project.scan(&FROM_MAIN);
+    assert_eq!(findings.one("host-path")["subject"], "/proc");
+    findings.one("privileged");
+}
+
+#[test]
+fn roles_cannot_get_lighter() {
+    let service = |name: &str, rest: &str| format!("  {name}: {{privileged: true, {rest}}}\n");
+    let (label, agent) = ("labels: {cagelint.role: service}", "labels: {cagelint.role: sandbox}");
+    let base = [service("sandbox", label), service("agent", "image: a"), service("box", agent)].concat();
+    let project = committed(&[("compose.yaml", &format!("services:\n{base}"))]);
+    let head =
+        [service("sandbox", label), service("agent", label), service("box", "image: a"), service("sandbox-2", label)];
+    project.write("compose.yaml", format!("services:\n{}", head.concat()));
+    let findings = project.scan(&FROM_MAIN);
+    for spec in ["high@sandbox", "critical@agent", "critical@box", "critical@sandbox-2"] {
+        findings.one(&format!("privileged:{spec}"));
+    }
+}
+
+#[test]
+fn the_baseline_is_that_of_the_base() {
+    let project = committed(&[("compose.yaml", PRIVILEGED)]);
+    project.run(&["scan", "--write-baseline", "known.json"]);
+    assert_eq!(project.run(&["scan", "--baseline", "known.json"]).code, 0);
+    assert_eq!(project.run(&["scan", "--baseline", "known.json", "--policy-from", "main"]).code, 1);
+}
+
+#[test]
+fn a_missing_base_is_a_failure() {
+    let project = committed(&[("compose.yaml", PRIVILEGED)]);
+    assert_refused(&project.run(&["scan", "--policy-from", "absent"]), "no such commit");
+    assert_refused(&project.run(&["scan", "--policy-from=--all"]), "cannot start with `-`");
+}

@@ -1,0 +1,205 @@
+//! `[[accept]]` entries and inline comments.
+
+use proptest::prelude::*;
+
+use super::PRIVILEGED;
+use crate::support::{Project, check, seeded};
+
+/// Every grant that is not marked must be accepted, and every comment must be in use.
+#[track_caller]
+fn check_comments(file: &str, text: &str, accepted: usize) {
+    let project = Project::new(&[(file, text)]);
+    let open = project.check(&[]);
+    open.assert_none(&["unused-exception"]);
+    assert_eq!(project.scan(&["--no-exceptions"]).0.len() - open.0.len(), accepted);
+}
+
+#[test]
+fn an_entry_is_narrowed_by_workload_path_and_subject() {
+    let config = "
+[[accept]]
+rule = 'dangerous-capability'
+workload = 'vpn-*'
+path = 'edge'
+subject = 'NET_ADMIN'
+reason = 'sets up the tunnel'
+expires = 2999-01-01";
+    let edge = "
+services:
+  vpn-eu:
+    cap_add:
+      - NET_ADMIN
+      - SYS_ADMIN #> dangerous-capability
+  web: {cap_add: [NET_ADMIN]} #> dangerous-capability";
+    let core = "services: {vpn-us: {cap_add: [NET_ADMIN]}} #> dangerous-capability";
+    check(&[("cagelint.toml", config), ("edge/compose.yaml", edge), ("core/compose.yaml", core)])
+        .assert_none(&["unused-exception"]);
+}
+
+#[test]
+fn idle_and_lapsed_entries_are_reported_except_on_a_partial_scan() {
+    let config = "
+[[accept]] #> unused-exception:low
+rule = 'privileged'
+reason = 'for now'
+expires = '2021-03-04'
+[[accept]] #> unused-exception:low
+rule = 'docker-socket'
+reason = 'long gone'";
+    let compose = "services: {web: {privileged: true}} #> privileged";
+    let project = Project::new(&[("cagelint.toml", config), ("compose.yaml", compose)]);
+    let note = project.check(&[]).one("privileged")["related"][0]["message"].clone();
+    assert_eq!(note, "this exception does not apply: it lapsed on 2021-03-04");
+    project.scan(&["compose.yaml"]).assert_none(&["unused-exception"]);
+}
+
+#[test]
+fn accepted_findings_are_left_out_of_sarif() {
+    let config = "[[accept]]\nrule = 'privileged'\nreason = 'flashes firmware'";
+    let run =
+        Project::new(&[("cagelint.toml", config), ("compose.yaml", PRIVILEGED)]).run(&["scan", "--format", "sarif"]);
+    assert!(run.json()["runs"][0]["results"].as_array().unwrap().iter().all(|result| result["ruleId"] != "privileged"));
+    assert_eq!(run.code, 0);
+}
+
+#[test]
+fn yaml_comments_cover_their_line_entry_or_service() {
+    let compose = r#"
+x-base: &base
+  privileged: true #> privileged@plain
+services:
+  # cagelint: ignore[privileged, host-namespace] profiles the host
+  # (agreed with the platform team)
+  profiler:
+    pid: host
+    privileged: true
+  merged:
+    <<: *base # cagelint: ignore[privileged] flashes firmware
+  plain:
+    <<: *base
+  mounts:
+    labels: {note: it's "odd"}
+    volumes:
+    # cagelint: ignore[host-path] expires=2999-01-01 reads accounts
+    - type: bind
+      source: /etc
+      target: /a
+    - /proc:/b #> host-path
+    # cagelint: ignore[dangerous-capability] mounts images
+    cap_add:
+    - SYS_ADMIN
+    - SYS_MODULE"#;
+    check_comments("compose.yaml", compose, 6);
+    check_comments("compose.yaml", &compose.replace("\n  ", "\r\n  "), 6);
+}
+
+#[test]
+fn strings_data_and_commented_out_code_are_not_exceptions() {
+    let compose = r##"
+services:
+  a: {privileged: true, hostname: "x # cagelint: ignore[privileged] quoted"} #> privileged
+  b:
+    command: |
+      # cagelint: ignore[privileged] a block of data
+    privileged: true #> privileged
+  c:
+    command: "first
+      # cagelint: ignore[privileged] still a string"
+    privileged: true #> privileged
+  d:
+    # pid: host # cagelint: ignore[privileged] commented out
+    privileged: true #> privileged"##;
+    check_comments("compose.yaml", compose, 0);
+}
+
+#[test]
+fn a_faulty_comment_says_why_it_does_not_apply() {
+    for (comment, cause) in [
+        ("ignore[privileged]", "gives no reason"),
+        ("ignore[privilegd] typo", "did you mean `privileged`?"),
+        ("ignore[privileged] expires=2020-01-01 old", "lapsed on 2020-01-01"),
+        ("ignore[privileged] expires=soon vague", "not a date"),
+    ] {
+        let compose = format!("services:\n  a:\n    privileged: true # cagelint: {comment}\n");
+        let run = Project::new(&[("compose.yaml", &compose)]).run(&["scan", "--format", "json"]);
+        assert!(run.code == 1 && run.stdout.contains(cause), "{comment}: {}", run.stdout);
+    }
+}
+
+#[test]
+fn shell_comments_cover_a_continued_command() {
+    let script = r##"
+#!/bin/bash
+echo "$(echo "it's")"
+# cagelint: ignore[privileged] above
+docker run --rm \
+  --privileged \
+  one
+docker run --rm \
+  --privileged two # cagelint: ignore[privileged] at the end
+docker run --rm \
+  -v /etc:/etc `# cagelint: ignore[host-path] between backticks` \
+  -v /proc:/proc three #> host-path
+cat <<TEXT
+# cagelint: ignore[privileged] printed
+TEXT
+docker run --privileged four echo '# cagelint: ignore[privileged] quoted' #> privileged"##;
+    check_comments("run.sh", script, 3);
+}
+
+#[test]
+fn comments_work_in_a_workflow_script() {
+    let workflow = "
+on: push
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    steps:
+      # cagelint: ignore[privileged] registers emulators
+      - run: docker run --privileged one
+      - run: |
+          # cagelint: ignore[privileged] loop devices
+          docker run --privileged two
+          docker run --privileged three #> privileged";
+    check_comments(".github/workflows/build.yml", workflow, 2);
+}
+
+#[test]
+fn comments_work_in_jsonc_and_templates() {
+    let container = r#"
+{
+  "image": "a",
+  // cagelint: ignore[privileged] runs an emulator
+  "privileged": true,
+  "name": "/* cagelint: ignore[dangerous-capability] a string */", "capAdd": ["SYS_ADMIN"] #> dangerous-capability
+}"#;
+    check_comments(".devcontainer/devcontainer.json", container, 1);
+    let pod = "
+apiVersion: v1
+kind: Pod
+metadata: {name: probe}
+spec:
+  containers:
+    # cagelint: ignore[privileged] reads hardware counters
+    - name: one
+      securityContext: {privileged: true}
+    - name: two
+      securityContext: {privileged: true} #> privileged";
+    check_comments("pod.yaml", pod, 1);
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn any_text_around_a_marker_is_read_without_failing(
+        pieces in prop::collection::vec(prop::sample::select(&[
+            "# cagelint: ignore[privileged] é", "\n", "\"", "'", "`", "\\", "<<E", "$(", ")", ": |", " ", "é", "\r", "/*",
+        ][..]), 0..30),
+    ) {
+        let noise = pieces.concat();
+        let (compose, script) = (format!("{PRIVILEGED}{noise}"), format!("docker run a\n{noise}"));
+        let run = Project::new(&[("compose.yaml", &compose), ("run.sh", &script)]).run(&["scan", "--format", "json"]);
+        prop_assert!(run.code < 2, "{}", run.stderr);
+    }
+}
