@@ -253,9 +253,9 @@ impl Builder<'_> {
     /// These are ordinary for a service.
     fn openings(&mut self) {
         for port in self.workload.ports.iter().filter(|port| port.beyond_loopback) {
-            let numbers =
-                port.written.split(|c: char| !c.is_ascii_digit()).filter(|number| !matches!(*number, "" | "0"));
-            let key = format!("port {}", numbers.max().unwrap_or_default());
+            // The host's port, which is all that the long syntax keeps of `ADDRESS:HOST:CONTAINER`.
+            let ports = port.written.trim_end_matches("/tcp");
+            let key = format!("port {}", unspelt(ports.rsplit(':').nth(1).unwrap_or(ports)));
             self.grant(Category::Network, format!("the published port `{}`", port.written), &port.origin).keyed(key, 0);
         }
         for tmpfs in self.workload.tmpfs.iter().filter(|tmpfs| tmpfs.executable) {
