@@ -118,6 +118,7 @@ impl Comparison<'_> {
                 related: &[],
                 fingerprint,
                 workload: change.container.as_ref().map(|holder| holder.id.as_str()),
+                patch: None,
             }
         });
         let rule = |category: Category| Rule {
