@@ -143,6 +143,8 @@ impl Syntax {
     }
 
     pub fn lex(&self, text: &str) -> Lexed {
+        // Every line end becomes a line feed, and every offset stays.
+        let text = text.replace("\r\n", " \n").replace('\r', "\n");
         let lexed = Lexed { code: text.as_bytes().to_vec(), ..Lexed::default() };
         let mut lexer = Lexer { syntax: self, text: text.as_bytes(), at: 0, line_start: 0, last_code: None, lexed };
         while lexer.at < text.len() {

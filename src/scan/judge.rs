@@ -1,7 +1,9 @@
 //! Holds the findings against the policy: rule levels, then exceptions, then the baseline.
 
+use std::collections::{HashMap, HashSet};
+
 use super::{Survey, findings, fingerprint};
-use crate::model::{Dialect, Finding, Related, Role, Workload};
+use crate::model::{Dialect, FileId, Finding, ProblemKind, Related, Role, Workload};
 use crate::policy::config::Level;
 use crate::policy::exceptions::{self, Exception};
 use crate::policy::{Policy, RuleId};
@@ -62,9 +64,12 @@ impl Judgement {
             }
             self.file(survey, policy, finding, &about);
         }
+        let unreadable = survey.problems.iter().filter(|problem| problem.kind == ProblemKind::Unreadable);
+        let unreadable: HashSet<FileId> = unreadable.map(|problem| problem.origin.span.file).collect();
         let idle = exceptions.iter().zip(is_matched).filter(|(exception, is_matched)| {
             // Under `--policy-from` the config is the base's, which the change cannot tidy.
             let can_be_judged = !policy.is_partial && (exception.is_inline() || policy.base.is_none());
+            let can_be_judged = can_be_judged && !unreadable.contains(&exception.location.span.file);
             let has_lapsed = exception.expires.is_some() && exception.fault.is_some();
             can_be_judged && (!is_matched || has_lapsed) && !is_off(policy, &exception.rule)
         });
@@ -112,7 +117,7 @@ fn levelled(survey: &Survey, policy: &Policy, mut finding: Finding) -> Option<Fi
 }
 
 fn unused<'a>(survey: &Survey, idle: impl Iterator<Item = &'a Exception<'a>>) -> Vec<Finding> {
-    let mut repeats = std::collections::HashMap::new();
+    let mut repeats = HashMap::new();
     let finding = |exception: &'a Exception| {
         let page = &rules::find(UNUSED_EXCEPTION)?.page;
         let (path, rule) = (&exception.location.path, survey.redactor.text(&exception.rule).into_owned());

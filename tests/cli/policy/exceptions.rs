@@ -91,6 +91,8 @@ services:
     - SYS_MODULE"#;
     check_comments("compose.yaml", compose, 6);
     check_comments("compose.yaml", &compose.replace("\n  ", "\r\n  "), 6);
+    let bare_returns = "services:\r  a:\r    # cagelint: ignore[privileged] why\r    privileged: true\r    pid: host\r";
+    Project::new(&[("compose.yaml", bare_returns)]).scan(&[]).assert_none(&["privileged", "unused-exception"]);
 }
 
 #[test]
@@ -186,6 +188,52 @@ spec:
     - name: two
       securityContext: {privileged: true} #> privileged";
     check_comments("pod.yaml", pod, 1);
+}
+
+#[test]
+fn comments_cover_a_call_or_one_argument() {
+    let python = r##"
+import docker
+
+def start():
+    client = docker.from_env()
+    # cagelint: ignore[privileged] above the call
+    client.containers.run(
+        "one",
+        privileged=True,
+    )
+    client.containers.run(
+        "two",
+        privileged=True,
+    )  # noqa # cagelint: ignore[privileged] after the call
+    """
+    # cagelint: ignore[host-path] in a string
+    """
+    client.containers.run(
+        "three",
+        volumes=[
+            "/etc:/etc",  # cagelint: ignore[host-path] one mount
+            "/proc:/proc", #> host-path
+        ],
+    )"##;
+    check_comments("start.py", python, 3);
+    let script = r#"
+import { spawn } from "node:child_process";
+const quotes = /[`"]/;
+/* cagelint: ignore[privileged] runs an emulator */
+spawn("docker", [
+  "run", "--privileged", "one",
+]);
+const note = `
+// cagelint: ignore[privileged] in a template`;
+spawn("docker", ["run", "--privileged", "two"]); #> privileged"#;
+    check_comments("start.ts", script, 1);
+}
+
+#[test]
+fn a_dockerfile_comment_covers_the_next_instruction() {
+    let dockerfile = "FROM a\n# cagelint: ignore[docker-socket] the image is a runner\nVOLUME /var/run/docker.sock";
+    check_comments("Dockerfile", dockerfile, 1);
 }
 
 proptest! {
