@@ -3,11 +3,12 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobSet};
+use globset::GlobSet;
 
 use super::Failure;
 use crate::inputs::InputOptions;
 use crate::inputs::documents::STANDARD_INPUT;
+use crate::policy::path_glob;
 use crate::repo::{self, Disk, MAX_FILE_BYTES, ReadError, Repo};
 use crate::scan::Request;
 
@@ -77,22 +78,9 @@ impl InputArgs {
     }
 }
 
-/// As in .gitignore, `*` stays inside one folder and a pattern without `/` matches at any depth.
 pub fn globs(patterns: &[String]) -> Result<GlobSet, Failure> {
-    let glob = |pattern: &String| {
-        let trimmed = pattern.trim_end_matches('/');
-        let anchored = if trimmed.contains('/') {
-            trimmed.trim_start_matches("./").trim_start_matches('/').to_owned()
-        } else {
-            format!("**/{trimmed}")
-        };
-        GlobBuilder::new(&anchored)
-            .literal_separator(true)
-            .build()
-            .map_err(|error| Failure::of(format!("bad glob `{pattern}`"), error.kind()))
-    };
-    GlobSet::new(patterns.iter().map(glob).collect::<Result<Vec<_>, _>>()?)
-        .map_err(|error| Failure::of("bad glob", error))
+    let globs: Vec<_> = patterns.iter().map(|pattern| path_glob(pattern)).collect::<Result<_, _>>().map_err(Failure)?;
+    GlobSet::new(globs).map_err(|error| Failure::of("bad glob", error))
 }
 
 /// The canonical form of a path that must exist. A link to a file keeps its own name, which may be

@@ -79,6 +79,10 @@ fn parse(source: &Source) -> (Parsed, bool) {
     if is_suspect && placeholders::has_template_tags(&source.text) {
         return (parse_as(format, &placeholders::without_template_tags(&source.to_text())), true);
     }
+    if format == Format::Yaml && parsed.error.is_some() {
+        let retried = parse_as(format, &placeholders::without_format_fields(&source.to_text()));
+        return (if retried.error.is_none() { retried } else { parsed }, false);
+    }
     (parsed, false)
 }
 

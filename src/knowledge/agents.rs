@@ -99,6 +99,10 @@ pub const SANDBOX_NAMES: &[&[&str]] = &[
 /// Further words that show it of the code that creates a container.
 pub const SANDBOX_CREATORS: &[&str] = &["executor", "executors", "interpreter", "agent", "agents", "runtime"];
 
+/// These show it only where the container also gets a model key.
+pub const TASK_CREATORS: &[&str] =
+    &["scenario", "task", "eval", "evaluation", "benchmark", "session", "workspace", "trial"];
+
 /// With only these beside it, `agent` means an AI agent. Otherwise it needs a model key too.
 pub const AGENT_QUALIFIERS: &[&str] = &[
     "ai",

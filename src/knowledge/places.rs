@@ -9,13 +9,15 @@ enum Extent {
     Itself,
     /// Also everything below it.
     Tree,
-    /// The same, but only when writable.
+    /// The place and what is below it, but not its parents, which are mounted for other reasons.
+    Only,
+    /// As `Tree`, but only when writable.
     WritableTree,
     /// The place and its parents when writable.
     WritableItself,
 }
 
-use Extent::{Itself, Tree, WritableItself, WritableTree};
+use Extent::{Itself, Only, Tree, WritableItself, WritableTree};
 
 /// What a place exposes, worded to follow "which". A trailing `*` matches the rest of a name.
 const PLACES: &[(&str, Extent, &[&str])] = &[
@@ -82,7 +84,7 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
         &["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/lib", "C:/Windows"],
     ),
     (
-        "is a control socket of the host",
+        "takes commands for the host's services",
         Tree,
         &[
             "/run/systemd/private",
@@ -91,10 +93,10 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
             "/run/snapd.socket",
             "/var/lib/lxd",
             "/var/snap/lxd",
-            "/tmp/.X11-unix",
             "/run/user/*/bus",
         ],
     ),
+    ("lets it watch and type into the host's desktop", Only, &["/tmp/.X11-unix"]),
     (SIGNS_WITH_KEYS, Tree, &["/run/host-services/ssh-auth.sock", "/run/user/*/keyring", "/run/user/*/gnupg"]),
     ("holds the user's credentials", Tree, UNMISTAKABLE_STORES),
     (
@@ -226,8 +228,9 @@ pub fn exposure(mount: &Mount) -> Option<&'static str> {
     let matches = |extent: Extent, listed: &str| match relation(&place, listed) {
         Relation::Apart => false,
         _ if mount.read_only && matches!(extent, WritableTree | WritableItself) => false,
-        Relation::Same | Relation::Above => true,
-        Relation::Below => matches!(extent, Tree | WritableTree),
+        Relation::Same => true,
+        Relation::Above => extent != Only,
+        Relation::Below => matches!(extent, Tree | Only | WritableTree),
     };
     let listed = PLACES.iter().find(|(_, extent, places)| places.iter().any(|listed| matches(*extent, listed)));
     listed.map(|(exposure, ..)| *exposure)

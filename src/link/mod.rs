@@ -1,6 +1,7 @@
 //! Joins what crosses files and containers, once every unit has been read.
 
 mod declarations;
+mod fragments;
 mod identity;
 mod neighbours;
 mod symlinks;
@@ -19,6 +20,7 @@ pub fn link(repo: &Repo, mut units: Vec<(String, Found)>) -> (Vec<Workload>, Vec
         declared.extend(found.declarations.into_iter().map(|declaration| (unit.clone(), declaration)));
     }
     let mut workloads = identity::in_order_without_repeats(workloads);
+    fragments::drop_repeated_grants(&mut workloads);
     declarations::apply(&mut workloads, &declared);
     symlinks::follow(repo, &mut workloads);
     for project in workloads.chunk_by_mut(|a, b| a.unit == b.unit && a.reading == b.reading) {

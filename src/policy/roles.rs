@@ -5,16 +5,14 @@ use std::collections::HashMap;
 use crate::knowledge::{agents, engines, find_term, image_repository, kernel, secrets, words};
 use crate::model::{ClueKind, Container, Evidence, Role, Text, Workload, Written, path};
 
-const ROLE_LABEL: &str = "cagelint.role";
-
 /// Each finds one sign of a sandbox. The most telling come first.
 const SANDBOX_SIGNS: [fn(&Workload) -> Option<Evidence>; 8] =
     [framework, resource, unattended_flag, agent_software, agent_state, isolating_runtime, sandbox_name, creator];
 
 /// A label wins over the evidence.
 pub fn infer(workload: &Workload, strict: bool) -> (Role, Option<Evidence>) {
-    let labelled = workload.labels.iter().rev().filter(|(key, _)| key == ROLE_LABEL).find_map(|(_, value)| {
-        Some((Role::parse(value.as_str())?, evidence(value, format!("its `{ROLE_LABEL}` label says so"))))
+    let labelled = super::role_label(workload).map(|(role, span)| {
+        (role, Evidence { text: "its `cagelint.role` label says so".to_owned(), span: Some(span) })
     });
     let found = labelled
         .or_else(|| runner_sign(workload).map(|evidence| (Role::Runner, evidence)))
@@ -182,7 +180,6 @@ fn isolating_runtime(workload: &Workload) -> Option<Evidence> {
 }
 
 fn sandbox_name(workload: &Workload) -> Option<Evidence> {
-    let has_model_key = || workload.environment.iter().any(|variable| secrets::is_model_key(&variable.name));
     let is_agent = |words: &[String], is_image: bool| {
         let others: Vec<&str> = words
             .iter()
@@ -192,7 +189,7 @@ fn sandbox_name(workload: &Workload) -> Option<Evidence> {
         // Many vendors ship an image that is just called `agent`.
         let is_plain =
             others.iter().all(|word| agents::AGENT_QUALIFIERS.contains(word)) && !(is_image && others.is_empty());
-        has_word(words, &["agent", "agents"]) && (is_plain || has_model_key()) && !is_other_agent(workload)
+        has_word(words, &["agent", "agents"]) && (is_plain || has_model_key(workload)) && !is_other_agent(workload)
     };
     let candidates =
         names(workload).into_iter().map(|name| (name, false)).chain(image_name(workload).map(|name| (name, true)));
@@ -215,8 +212,17 @@ fn is_other_agent(workload: &Workload) -> bool {
 fn creator(workload: &Workload) -> Option<Evidence> {
     let creator = clues(workload, ClueKind::Creator).find(|creator| {
         let words = words(creator.as_str());
-        after_sandbox_name(&words).is_some()
-            || (has_word(&words, agents::SANDBOX_CREATORS) && !has_word(&words, agents::OTHER_AGENTS))
+        // Package names run words together, as in `sandboxbackend`.
+        let is_compound =
+            |word: &String| word.starts_with("sandbox") || (word.ends_with("agent") && word.len() > "useragent".len());
+        let is_telling = has_word(&words, agents::SANDBOX_CREATORS)
+            || words.iter().any(is_compound)
+            || (has_word(&words, agents::TASK_CREATORS) && has_model_key(workload));
+        after_sandbox_name(&words).is_some() || (is_telling && !has_word(&words, agents::OTHER_AGENTS))
     })?;
     (!is_plumbing(workload)).then(|| evidence(creator, format!("it is created by `{creator}`")))
+}
+
+fn has_model_key(workload: &Workload) -> bool {
+    workload.environment.iter().any(|variable| secrets::is_model_key(&variable.name))
 }

@@ -108,7 +108,10 @@ fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
         .strip_prefix([':', '=', '?'])
         .map(|rest| rest.trim_start_matches(['=', '-', ' ', '\t']))
         .or(is_spaced.then_some(rest))?;
-    if !(secrets::is_credential_name(word) || word == "Bearer" || LOGIN_FLAGS.contains(&word)) || rest.starts_with(":?")
+    let is_mount_spec = before.ends_with('/') && rest.starts_with(':') && !rest.starts_with(": ");
+    if !(secrets::is_credential_name(word) || word == "Bearer" || LOGIN_FLAGS.contains(&word))
+        || rest.starts_with(":?")
+        || is_mount_spec
     {
         return None;
     }

@@ -1,6 +1,7 @@
 //! Template expressions inside otherwise ordinary text.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
@@ -47,6 +48,13 @@ pub fn without_template_tags(text: &Text) -> Text {
         let controls = ["if", "else", "end", "range", "with", "define"].contains(&first);
         (controls || first.starts_with("/*") || inside.contains(":=")).then(|| blank(written))
     })
+}
+
+/// Text for Python's `str.format`, with each `{name}` unknown.
+pub fn without_format_fields(text: &Text) -> Text {
+    static FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\{[A-Za-z_][A-Za-z0-9_]*\}").ok());
+    let unknown = |field: Text, _: &Captures| Text::unknown(field.as_str(), Unknown::Computed, field.origin.clone());
+    FIELD.as_ref().map_or_else(|| text.clone(), |field| substitute_matches(text, field, unknown))
 }
 
 pub fn has_template_tags(text: &str) -> bool {

@@ -183,6 +183,7 @@ fn field(map: &Node, names: &[&str]) -> Option<Text> {
     names.iter().find_map(|name| map.entries().iter().find(|entry| plain_name(&entry.key) == *name)?.text())
 }
 
-fn plain_name(key: &Text) -> String {
+/// A key in lower case without separators.
+pub fn plain_name(key: &Text) -> String {
     key.as_str().chars().filter(|c| !matches!(c, '_' | '-')).map(|c| c.to_ascii_lowercase()).collect()
 }

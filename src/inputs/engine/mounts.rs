@@ -12,7 +12,7 @@ pub(super) struct MountFields {
     kind: Option<Text>,
     pub source: Option<Text>,
     target: String,
-    read_only: bool,
+    read_only: Option<bool>,
     /// The host path behind a volume of the `local` driver.
     device: Option<Text>,
 }
@@ -24,9 +24,10 @@ impl MountFields {
             "type" => self.kind = Some(value),
             "source" | "src" | "hostpath" => self.source = Some(value),
             "target" | "destination" | "dst" | "dest" | "containerpath" | "bind" => self.target = value.to_string(),
-            "readonly" | "ro" => self.read_only = truth(&value) == Some(true),
-            "rw" => self.read_only = truth(&value) == Some(false),
-            "mode" => self.read_only |= has_read_only_option(&value),
+            "readonly" | "ro" => self.restrict(truth(&value) == Some(true), &value),
+            "rw" => self.restrict(truth(&value) == Some(false), &value),
+            // `docker inspect` gives `Mode` beside `RW`, and leaves it empty for `--mount`.
+            "mode" if !value.is_empty() => self.restrict(has_read_only_option(&value), &value),
             "device" if value.as_str().starts_with(['/', '~']) || !value.is_known() => self.device = Some(value),
             "volumeopt" => {
                 if let Some(device) = value.strip_prefix("device=") {
@@ -35,6 +36,12 @@ impl MountFields {
             }
             _ => {}
         }
+    }
+
+    /// Where branches disagree, the mount is writable.
+    fn restrict(&mut self, read_only: bool, value: &Text) {
+        let is_writable_elsewhere = value.origin.is_conditional() && self.read_only == Some(false);
+        self.read_only = Some(read_only && !is_writable_elsewhere);
     }
 }
 
@@ -72,6 +79,7 @@ impl Settings<'_> {
 
     pub(super) fn mount_from(&mut self, fields: MountFields, origin: Origin) {
         let MountFields { kind, source, target, read_only, device } = fields;
+        let read_only = read_only.unwrap_or(false);
         // SDKs spell the type as a constant, such as `mount.TypeBind`.
         let kind = kind.map(|kind| kind.as_str().to_ascii_lowercase()).unwrap_or_default();
         let is = |name: &str| kind.contains(name);
