@@ -87,3 +87,14 @@ fn other_commands_are_silent_and_a_broken_config_is_not() {
         ("a/mcp.json", r#"{"mcpServers": {"a": } #> unreadable-input"#),
     ]);
 }
+
+#[test]
+fn sandbox_settings_in_an_agents_config() {
+    check(&[
+        ("agent.yaml", "environment:\n  run_args: [--rm, --cap-drop, SYS_ADMIN, --pid, host] #> host-namespace"),
+        ("config.toml", "[sandbox]\nvolumes = '/etc:/e:ro,cache:/cache' #> host-path:critical@sandbox"),
+        ("box.json", r#"{"dockerImage": "a", "mounts": [{"source": "/root", "target": "/r"}]} #> host-path:high@box"#),
+        ("tool.json", r#"{"sandbox": {"docker": {"binds": ["/run/docker.sock:/s"]}}} #> docker-socket@sandbox"#),
+        ("off.yaml", "sandbox: {enabled: false, privileged: true}\nbackup: {volumes: ['/:/host']}"),
+    ]);
+}

@@ -1,15 +1,17 @@
-//! MCP servers that a client starts in a container.
+//! Agents' config files: the MCP servers that they start in containers, and their sandbox settings.
 
+mod sandbox_settings;
 mod server;
 
 use self::server::server_workloads;
+use super::engine::plain_name;
 use super::shell::Surroundings;
 use super::{Context, DocumentInput, Interest};
 use crate::model::{EnvValue, Text, Workload, Written, path};
 use crate::repo::Source;
 use crate::syntax::{Node, json};
 
-pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest, read }];
+pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest, read }, sandbox_settings::DOCUMENT];
 
 /// Endings of the keys that hold servers, in lower case without separators.
 const SECTIONS: [&str; 3] = ["servers", "mcp", "extensions"];
@@ -163,6 +165,6 @@ impl<'a, 'c> Search<'a, 'c> {
 }
 
 fn names_section(key: &Text) -> bool {
-    let plain = key.as_str().to_ascii_lowercase().replace(['_', '-'], "");
+    let plain = plain_name(key);
     SECTIONS.iter().any(|ending| plain.ends_with(ending))
 }

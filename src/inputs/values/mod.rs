@@ -20,19 +20,28 @@ const KEYWORDS: [&str; 10] =
     ["privileged", "ecurityContext", "host", "capabilities", "nv", "ock", "dind", "ocker", "runners", "ontainers"];
 const VALUES_FOLDERS: [&str; 3] = ["values", "helm-values", "helm"];
 
-fn interest(file: &str, text: &str) -> Interest {
+/// How sure it is, by its path alone, that a file holds values.
+fn interest_by_path(file: &str) -> Interest {
     let name = path::file_name(file).to_ascii_lowercase();
     if !name.contains(".yaml") && !name.contains(".yml") {
-        return Interest::None;
-    }
-    let is_named = name.split(['.', '-', '_']).any(|word| word == "values" || word == "helmfile");
-    let is_placed = VALUES_FOLDERS.contains(&path::file_name(path::parent(file)));
-    if !(is_named || is_placed) || !KEYWORDS.iter().any(|keyword| text.contains(keyword)) {
         Interest::None
-    } else if is_named {
+    } else if name.split(['.', '-', '_']).any(|word| word == "values" || word == "helmfile") {
         Interest::Certain
-    } else {
+    } else if VALUES_FOLDERS.contains(&path::file_name(path::parent(file))) {
         Interest::Possible
+    } else {
+        Interest::None
+    }
+}
+
+pub fn is_values_file(file: &str) -> bool {
+    interest_by_path(file) != Interest::None
+}
+
+fn interest(file: &str, text: &str) -> Interest {
+    match interest_by_path(file) {
+        interest if interest != Interest::None && KEYWORDS.iter().any(|keyword| text.contains(keyword)) => interest,
+        _ => Interest::None,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Switches in values whose name says what they grant.
 
-use crate::inputs::engine::Settings;
+use crate::inputs::engine::{Settings, plain_name};
 use crate::model::{Text, Workload};
 use crate::syntax::{Entry, Node};
 
@@ -24,11 +24,11 @@ pub fn apply(workload: &mut Workload, section: &Node, name: &Text) -> bool {
             continue;
         }
         let is_own = matches!(entry.key.as_str(), "enabled" | "enable" | "mount");
-        let key = plain(if is_own { name } else { &entry.key });
+        let key = plain_name(if is_own { name } else { &entry.key });
         if (is_mode || NESTED_ENGINE.contains(&key.as_str())) && workload.privileged.is_absent() {
             workload.privileged.assign(Some(true), entry.origin());
         } else if workload.mounts.len() == mounts_before {
-            mount_socket(workload, entry, &key, &plain(name), is_own.then_some(section));
+            mount_socket(workload, entry, &key, &plain_name(name), is_own.then_some(section));
         }
     }
     workload.mounts.len() > mounts_before
@@ -49,8 +49,4 @@ fn mount_socket(workload: &mut Workload, switch: &Entry, key: &str, name: &str, 
     given.iter().for_each(|path| origin.add_source(&path.origin, "its path is set here"));
     let source = given.unwrap_or_else(|| Text::known(*usual, origin.clone()));
     Settings { workload, folder: "/" }.bind(&source, source.as_str(), false, origin);
-}
-
-fn plain(key: &Text) -> String {
-    key.as_str().to_ascii_lowercase().replace(['_', '-'], "")
 }

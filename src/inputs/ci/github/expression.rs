@@ -64,9 +64,12 @@ impl<'a> Expressions<'a> {
         for alternative in split_outside_groups(written.as_str(), range, "||") {
             let mut operands = split_outside_groups(written.as_str(), alternative, "&&");
             let Some(last) = operands.pop() else { continue };
-            let found = self.operand(scope, written, trimmed(written.as_str(), last), depth);
+            let last = trimmed(written.as_str(), last);
+            // An input or a matrix value may be empty in another run.
+            let is_fixed = ["env.", "'"].iter().any(|start| written.as_str()[last.clone()].starts_with(start));
+            let found = self.operand(scope, written, last, depth);
             let is_set = |value: &Node| value.text().and_then(Text::value).is_some_and(|value| !value.is_empty());
-            let decides = operands.is_empty() && found.iter().all(is_set);
+            let decides = operands.is_empty() && is_fixed && found.iter().all(is_set);
             values.extend(found);
             if decides {
                 break;

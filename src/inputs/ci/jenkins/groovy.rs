@@ -15,7 +15,8 @@ use crate::syntax::{Entry, Node, Value};
 const MAX_ARGUMENT_TOKENS: usize = 2000;
 
 static ESCAPE_OR_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s)\\(\r\n|.)|\$\{([^}]*)\}|\$((?:env\.|params\.)?[A-Za-z_][A-Za-z0-9_]*)").expect("a valid pattern")
+    Regex::new(r#"(?s)\\(\r\n|.)|\$\{((?:"[^"\n]*"|'[^'\n]*'|[^}])*)\}|\$((?:env\.|params\.)?[A-Za-z_][A-Za-z0-9_]*)"#)
+        .expect("a valid pattern")
 });
 
 pub struct Code<'a> {

@@ -1,0 +1,128 @@
+//! The settings in an agent's own config file that it passes on to the engine.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+use crate::inputs::engine::{self, Key, Settings, Word, plain_name};
+use crate::inputs::{Context, DocumentInput, Interest, kubernetes, values};
+use crate::model::{ClueKind, Dialect, Shape, Text, Workload, path};
+use crate::repo::Source;
+use crate::syntax::{Entry, Node};
+
+pub const DOCUMENT: DocumentInput = DocumentInput { interest, read };
+
+/// Keys, in lower case without separators, that hold flags of `docker run`.
+const FLAG_KEYS: [&str; 7] =
+    ["runargs", "dockerargs", "dockerrunargs", "dockerextraargs", "extradockerargs", "dockerflags", "dockeroptions"];
+/// Keys that name an image, and so show that their section describes a container.
+const IMAGE_KEYS: [&str; 5] = ["dockerimage", "containerimage", "basecontainerimage", "sandboximage", "image"];
+/// What is read in such a section, or in one called `sandbox`.
+const GRANT_KEYS: [&str; 9] =
+    ["mounts", "volumes", "binds", "privileged", "network", "networkmode", "capadd", "securityopt", "devices"];
+/// Top-level keys of files that have a reader of their own.
+const OTHER_LAYOUTS: [&str; 6] = ["services", "jobs", "runs", "steps", "runners", "$defs"];
+
+static FLAG_MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    marks(&[
+        "run_args",
+        "runArgs",
+        "run-args",
+        "docker_args",
+        "dockerArgs",
+        "docker_extra",
+        "docker_flags",
+        "dockerFlags",
+        "docker_options",
+        "dockerOptions",
+    ])
+});
+static SECTION_MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    marks(&[
+        "sandbox\"",
+        "sandbox:",
+        "sandbox]",
+        "sandbox.",
+        "dockerImage",
+        "docker_image",
+        "container_image",
+        "containerImage",
+    ])
+});
+static GRANT_MARKS: LazyLock<AhoCorasick> =
+    LazyLock::new(|| marks(&["mounts", "volumes", "binds", "privileged", "network", "cap_add", "capAdd", "devices"]));
+
+fn marks(words: &[&str]) -> AhoCorasick {
+    AhoCorasick::new(words).expect("a few short words")
+}
+
+fn interest(file: &str, text: &str) -> Interest {
+    let is_marked = FLAG_MARKS.is_match(text) || (SECTION_MARKS.is_match(text) && GRANT_MARKS.is_match(text));
+    if is_marked && !values::is_values_file(file) && !kubernetes::only_describes(text) {
+        Interest::Possible
+    } else {
+        Interest::None
+    }
+}
+
+fn read(context: &mut Context, source: &Source, documents: &[Node]) {
+    let is_other = |document: &Node| {
+        kubernetes::is_object(document) || OTHER_LAYOUTS.iter().any(|key| document.get(key).is_some())
+    };
+    for document in documents.iter().filter(|document| !is_other(document)) {
+        let file = path::file_name(&source.path).trim_start_matches('.');
+        let name = Text::known(file.split('.').next().unwrap_or(file), document.origin().clone());
+        visit(context, document, &name, false);
+    }
+}
+
+fn visit(context: &mut Context, node: &Node, name: &Text, is_sandbox: bool) {
+    if node.get("enabled").and_then(Node::as_bool) == Some(false) {
+        return;
+    }
+    if let Some(workload) = section(context, node, name, is_sandbox).filter(Workload::has_grants) {
+        context.note_read("agent config", context.unit);
+        context.add(workload);
+    }
+    for entry in node.entries().iter().filter(|entry| entry.value.is_map()) {
+        match plain_name(&entry.key).as_str() {
+            "docker" | "container" | "dockerruntimekwargs" => visit(context, &entry.value, name, is_sandbox),
+            key => visit(context, &entry.value, &entry.key, key == "sandbox"),
+        }
+    }
+}
+
+fn section(context: &mut Context, node: &Node, name: &Text, is_sandbox: bool) -> Option<Workload> {
+    let among = |keys: &'static [&str]| {
+        node.entries().iter().filter(move |entry| keys.contains(&plain_name(&entry.key).as_str()))
+    };
+    let flags: Vec<Vec<Word>> = among(&FLAG_KEYS).filter_map(flag_words).collect();
+    let image = among(&IMAGE_KEYS).find(|entry| entry.value.text().is_some());
+    let describes_container = is_sandbox || image.is_some_and(|image| image.key.as_str() != "image");
+    if flags.is_empty() && !describes_container {
+        return None;
+    }
+    let mut workload = Workload::new(name.as_str(), "docker", Dialect::Other, name.origin.clone());
+    workload.shape = Shape::Partial;
+    workload.image = image.and_then(Entry::text);
+    workload.add_clue(ClueKind::Creator, Text::known(context.unit, name.origin.clone()));
+    let folder = path::parent(context.unit);
+    let mut settings = Settings { workload: &mut workload, folder };
+    for entry in among(&GRANT_KEYS) {
+        match entry.text().filter(|_| plain_name(&entry.key) == "volumes") {
+            Some(listed) => listed.split(',').iter().for_each(|volume| settings.apply(Key::Volume, &volume.trim())),
+            None => settings.apply_entry(entry),
+        }
+    }
+    flags.iter().for_each(|words| engine::apply_flags(context, &mut workload, words, folder));
+    Some(workload)
+}
+
+/// A list of words, or one string of them, that starts with a flag.
+fn flag_words(entry: &Entry) -> Option<Vec<Word>> {
+    let words: Vec<Word> = match entry.value.text() {
+        Some(line) => engine::split_words(line),
+        None => entry.value.texts().cloned().map(Word::from).collect(),
+    };
+    words.first()?.as_str().starts_with('-').then_some(words)
+}
