@@ -5,6 +5,7 @@ pub mod dockerfile;
 pub mod dotenv;
 pub mod json;
 pub mod placeholders;
+mod reshape;
 pub mod shell;
 pub mod template;
 pub mod toml;

@@ -181,7 +181,7 @@ impl<W: Written> Builder<'_, W> {
         self.charge(weight, range.start)?;
         self.weight += weight;
         let mut node = self.anchors[anchor].node.clone();
-        if depth + height(&node) > MAX_DEPTH {
+        if depth + node.height() > MAX_DEPTH {
             return Err(self.error(range.start, super::too_deep()));
         }
         let span = self.written.origin_of(range).span;
@@ -224,9 +224,4 @@ fn merge_sources(source: Node, merged: &mut Vec<Entry>) {
         Value::List(items, _) => items.into_iter().for_each(|item| merge_sources(item, merged)),
         Value::Scalar { .. } | Value::Null(_) => {}
     }
-}
-
-fn height(node: &Node) -> usize {
-    let children = node.items().iter().chain(node.entries().iter().map(|entry| &entry.value));
-    children.map(|child| 1 + height(child)).max().unwrap_or(0)
 }

@@ -203,3 +203,29 @@ proptest! {
         prop_assert_eq!(lines, Vec::from_iter(steps[steps.len() - 1].1.then_some(steps.len() as u64 + 2)));
     }
 }
+
+#[test]
+fn patches_in_flux_and_argo_resources() {
+    check(&[(
+        "cluster.yaml",
+        r#"
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+spec:
+  patches:
+    - target: {kind: Deployment}
+      patch: "[{op: add, path: /spec/template/spec/hostPID, value: true}]" #> host-namespace
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+spec:
+  source:
+    kustomize:
+      patches:
+        - patch: |
+            kind: Deployment
+            metadata: {name: web}
+            spec: {template: {spec: {containers: [{name: app, securityContext: {privileged: true}}]}}} #> privileged@app
+"#,
+    )]);
+}

@@ -1,5 +1,6 @@
 //! CircleCI: jobs, the executors and commands that they reuse, and inline orbs.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -32,14 +33,32 @@ pub const SYSTEM: System = System {
 
 fn read(pipeline: &mut Pipeline, scope: &Scope, config: &Node) {
     let orbs = config.get("orbs").map_or(&[][..], Node::entries);
+    let calls = calls(config);
     for holder in std::iter::once(config).chain(orbs.iter().map(|orb| &orb.value)) {
         let reader = Reader { config, holder };
         for job in holder.get("jobs").map_or(&[][..], Node::entries) {
-            let calls = reader.calls_of(job.key.as_str());
-            let given: Vec<Option<&Node>> = if calls.is_empty() { vec![None] } else { calls };
-            given.into_iter().for_each(|given| reader.job(pipeline, scope.for_job(job.key.as_str()), job, given));
+            let given = calls.get(job.key.as_str()).map_or(&[None][..], Vec::as_slice);
+            given.iter().for_each(|given| reader.job(pipeline, scope.for_job(job.key.as_str()), job, *given));
         }
     }
+}
+
+/// For each job, the arguments of each place where a workflow runs it.
+fn calls(config: &Node) -> HashMap<&str, Vec<Option<&Node>>> {
+    let mut calls: HashMap<_, Vec<_>> = HashMap::new();
+    for call in
+        config.get("workflows").into_iter().flat_map(Node::children).flat_map(|workflow| workflow.items_at("jobs"))
+    {
+        name_and_arguments(call)
+            .into_iter()
+            .for_each(|(job, given)| calls.entry(job.as_str()).or_default().push(given));
+    }
+    calls
+}
+
+/// `name`, or `name: arguments`.
+fn name_and_arguments(call: &Node) -> Option<(&Text, Option<&Node>)> {
+    call.entries().first().map(|entry| (&entry.key, Some(&entry.value))).or_else(|| Some((call.text()?, None)))
 }
 
 struct Reader<'a> {
@@ -49,19 +68,13 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// The arguments of each place where a workflow runs the job.
-    fn calls_of(&self, job: &str) -> Vec<Option<&'a Node>> {
-        let workflows = self.config.get("workflows").map_or(&[][..], Node::entries);
-        let calls = workflows.iter().flat_map(|workflow| workflow.value.items_at("jobs"));
-        calls.filter_map(|call| if call.as_str() == Some(job) { Some(None) } else { call.get(job).map(Some) }).collect()
-    }
-
     /// An entry of `commands` or `executors`, perhaps of an inline orb.
-    fn definition(&self, section: &str, name: &str) -> Option<&'a Node> {
-        match name.split_once('/') {
-            Some((orb, name)) => self.config.at(&["orbs", orb, section, name]),
-            None => self.holder.at(&[section, name]),
-        }
+    fn definition(&self, scope: &Scope, section: &str, name: &str) -> Option<&'a Node> {
+        let (definitions, name) = match name.split_once('/') {
+            Some((orb, name)) => (self.config.at(&["orbs", orb, section])?, name),
+            None => (self.holder.get(section)?, name),
+        };
+        scope.spend(definitions.entries().len()).then(|| definitions.get(name))?
     }
 
     /// A copy of `definition` with its parameters filled in.
@@ -89,7 +102,7 @@ impl<'a> Reader<'a> {
     fn job(&self, pipeline: &mut Pipeline, mut scope: Scope, entry: &Entry, given: Option<&Node>) {
         let Some(job) = self.instance(&scope, &entry.value, given) else { return };
         let executor = job.get("executor").and_then(|reference| {
-            let definition = self.definition("executors", short_or_long(reference, "name")?.as_str())?;
+            let definition = self.definition(&scope, "executors", short_or_long(reference, "name")?.as_str())?;
             self.instance(&scope, definition, Some(reference))
         });
         for level in executor.iter().chain([&job]) {
@@ -122,12 +135,11 @@ impl<'a> Reader<'a> {
             scope.spend(usize::MAX);
         }
         for step in holder.items_at("steps").take_while(|_| !scope.is_spent()) {
-            let long = step.entries().first().map(|entry| (&entry.key, Some(&entry.value)));
-            let Some((name, given)) = long.or_else(|| Some((step.text()?, None))) else { continue };
+            let Some((name, given)) = name_and_arguments(step) else { continue };
             match (name.as_str(), given) {
                 ("run" | "deploy", Some(run)) => run_step(pipeline, scope.nested(), run, container.as_deref_mut()),
                 _ => {
-                    let command = self.definition("commands", name.as_str());
+                    let command = self.definition(scope, "commands", name.as_str());
                     let called = command.and_then(|command| self.instance(scope, command, given));
                     container.iter_mut().for_each(|container| container.add_clue(ClueKind::Software, name.clone()));
                     // `when`, `unless` and commands of orbs are given steps of their own.

@@ -1,11 +1,16 @@
 //! Drone and its fork Woodpecker, in which every step is a container.
 
+use std::collections::HashMap;
+
 use super::buildkite::unescaped;
 use super::pipeline::{Pipeline, apply_keys, step_name};
 use super::{Scope, System};
 use crate::inputs::engine::{Key, Settings};
 use crate::model::{EnvValue, Text, Workload};
 use crate::syntax::{Entry, Node};
+
+/// The pipeline's volumes that are host paths, by name.
+type HostPaths<'a> = HashMap<&'a str, Text>;
 
 const STEP_KEYS: [(&str, Key); 9] = [
     ("entrypoint", Key::Command),
@@ -43,15 +48,21 @@ fn read(pipeline: &mut Pipeline, outer: &Scope, documents: &[Node]) {
     for document in documents {
         let mut scope = outer.for_job(document.str_at("name").unwrap_or_default());
         scope.set_all(document.get("environment"), &Scope::expand);
+        let host_paths: HostPaths = document
+            .items_at("volumes")
+            .filter_map(|volume| Some((volume.str_at("name")?, volume.get("host")?.entry("path")?.text()?)))
+            .collect();
         for steps in ["clone", "services", "steps", "pipeline"].iter().filter_map(|key| document.get(key)) {
             let listed = steps.items().iter().map(|step| (step_name(step, &["name"], "step"), step));
             let keyed = steps.entries().iter().map(|entry| (entry.key.clone(), &entry.value));
-            listed.chain(keyed).for_each(|(name, node)| step(pipeline, scope.nested(), document, &name, node));
+            listed
+                .chain(keyed)
+                .for_each(|(name, node)| step(pipeline, scope.nested(), document, &host_paths, &name, node));
         }
     }
 }
 
-fn step(pipeline: &mut Pipeline, mut scope: Scope, document: &Node, name: &Text, step: &Node) {
+fn step(pipeline: &mut Pipeline, mut scope: Scope, document: &Node, host_paths: &HostPaths, name: &Text, step: &Node) {
     scope.set_all(step.get("environment"), &Scope::expand);
     let options = scope.expanded(step);
     let mut container = options.text_at("image").map(|image| {
@@ -60,7 +71,7 @@ fn step(pipeline: &mut Pipeline, mut scope: Scope, document: &Node, name: &Text,
         if let Some(context) = options.at(&["backend_options", "kubernetes", "securityContext"]) {
             apply_keys(&scope, &mut workload, context, &[("privileged", Key::Privileged), ("runAsUser", Key::User)]);
         }
-        volumes(&scope, &mut workload, document, &options);
+        volumes(&scope, &mut workload, host_paths, &options);
         secrets(&mut workload, document, step);
         workload
     });
@@ -70,15 +81,14 @@ fn step(pipeline: &mut Pipeline, mut scope: Scope, document: &Node, name: &Text,
 }
 
 /// Woodpecker writes `source:target`. Drone names a volume of the pipeline.
-fn volumes(scope: &Scope, workload: &mut Workload, document: &Node, step: &Node) {
+fn volumes(scope: &Scope, workload: &mut Workload, host_paths: &HostPaths, step: &Node) {
     let mut settings = Settings { workload, folder: &scope.folder };
     for volume in step.items_at("volumes") {
         volume.text().into_iter().for_each(|spec| settings.apply(Key::Volume, spec));
         let Some((name, target)) = volume.str_at("name").zip(volume.text_at("path")) else { continue };
-        let declared = document.items_at("volumes").find(|declared| declared.str_at("name") == Some(name));
-        if let Some(source) = declared.and_then(|declared| declared.get("host")?.entry("path")?.text()) {
+        if let Some(source) = host_paths.get(name) {
             let origin = source.origin.clone().via(&target.origin, format!("mounted at `{target}` here"));
-            settings.bind(&scope.expand(&source), target.as_str(), false, origin);
+            settings.bind(&scope.expand(source), target.as_str(), false, origin);
         }
     }
 }

@@ -5,11 +5,16 @@ use std::collections::HashMap;
 use super::merge::Launches;
 use super::scope::{MAX_EXPANSION_BYTES, Scope};
 use crate::inputs::engine::{self, Key, Settings, Word};
+use crate::inputs::hosts::{WindowsShell, windows_workloads};
 use crate::inputs::shell::{self, Surroundings};
 use crate::inputs::{Context, mcp};
 use crate::model::{ClueKind, Dialect, EnvValue, EnvVar, Origin, Shape, Span, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::Node;
+
+/// What each reading of a container counts towards the pipeline's limit.
+const WORKLOAD_BYTES: usize = 2048;
+const OTHER_LANGUAGES: [&str; 4] = ["python", "node", "ruby", "perl"];
 
 pub struct Pipeline<'a, 'c> {
     pub context: &'a mut Context<'c>,
@@ -54,22 +59,25 @@ impl<'a, 'c> Pipeline<'a, 'c> {
 
     /// Follows a shell script. `container` is the one that it runs in, if any.
     pub fn run(&mut self, scope: &Scope, script: &Text, container: Option<&mut Workload>) {
-        if let Some(container) = container {
-            container.add_clue(ClueKind::Software, script.clone());
-        }
-        self.follow(scope, script, |context, surroundings| {
-            let mut workloads = shell::workloads(context, script, surroundings);
-            workloads.extend(mcp::embedded_workloads(context, script, surroundings));
-            workloads
-        });
+        self.run_in("sh", scope, script, container);
     }
 
     /// Follows a script in the shell that a step names.
     pub fn run_in(&mut self, shell: &str, scope: &Scope, script: &Text, container: Option<&mut Workload>) {
-        let program = path::file_name(shell.split_whitespace().next().unwrap_or_default());
-        if !["python", "node", "ruby", "perl"].iter().any(|language| program.starts_with(language)) {
-            self.run(scope, script, container);
+        if let Some(container) = container {
+            container.add_clue(ClueKind::Software, script.clone());
         }
+        let program = path::file_name(shell.split_whitespace().next().unwrap_or_default());
+        self.follow(scope, script, |context, surroundings| {
+            let mut workloads = match program.trim_end_matches(".exe") {
+                "pwsh" | "powershell" => windows_workloads(context, script, surroundings, WindowsShell::PowerShell),
+                "cmd" => windows_workloads(context, script, surroundings, WindowsShell::Batch),
+                _ if OTHER_LANGUAGES.iter().any(|language| program.starts_with(language)) => Vec::new(),
+                _ => shell::workloads(context, script, surroundings),
+            };
+            workloads.extend(mcp::embedded_workloads(context, script, surroundings));
+            workloads
+        });
     }
 
     /// Follows commands that run one after the other in one shell.
@@ -145,6 +153,7 @@ impl<'a, 'c> Pipeline<'a, 'c> {
             workload.object.clone_from(&scope.job);
         }
         scope.conditions.iter().for_each(|condition| workload.origin.add_condition(condition));
+        scope.spend(WORKLOAD_BYTES);
         self.launches.insert(workload, repeat);
     }
 }

@@ -62,7 +62,7 @@ impl Scope {
 
     /// A copy to which a job or step adds its own settings.
     pub fn nested(&self) -> Self {
-        let size: usize = self.variables.iter().map(|(_, value)| value.len() + OVERHEAD_BYTES).sum();
+        let size: usize = self.variables.iter().map(|(_, value)| cost(value)).sum();
         if self.is_spent() || !self.spend(size + OVERHEAD_BYTES) {
             return Self { bytes_left: Rc::clone(&self.bytes_left), ..Self::new(&self.checkout) };
         }
@@ -93,7 +93,7 @@ impl Scope {
             return None;
         }
         match self.variables.iter().find(|(known, _)| known == name) {
-            Some((_, value)) => self.spend(value.len()).then(|| value.clone()),
+            Some((_, value)) => self.spend(cost(value)).then(|| value.clone()),
             None => CHECKOUT_VARIABLES.contains(&name).then(|| self.workspace(reference)),
         }
     }
@@ -183,4 +183,8 @@ pub fn from_environment(written: &Text) -> Text {
 /// For [`Scope::set_all`], where a system takes values as they are written.
 pub fn verbatim(_: &Scope, value: &Text) -> Text {
     value.clone()
+}
+
+fn cost(value: &Text) -> usize {
+    value.len() + value.parts().count().max(1) * OVERHEAD_BYTES
 }

@@ -1,9 +1,7 @@
 //! A Kubernetes container's own settings, and their precedence over the pod's.
 
-use std::collections::{HashMap, HashSet};
-
 use crate::inputs::engine::{Key, Settings, is_root};
-use crate::model::{Confinement, EnvValue, Hidden, HostPath, Mount, Origin, Port, Setting, Text, Volume, Workload};
+use crate::model::{Confinement, EnvValue, Hidden, Port, Setting, Text, Workload};
 use crate::syntax::{Entry, Node};
 
 /// A path into a security context, and the values there that turn a confinement off.
@@ -36,7 +34,6 @@ pub fn apply(workload: &mut Workload, container: &Node, spec: &Node) {
     }
     environment(&mut settings, container);
     security_context(workload, container, spec);
-    mounts(workload, container, spec);
     for port in container.items_at("ports") {
         let Some(entry) = port.each("hostPort").find(|entry| entry.value.as_str() != Some("0")) else { continue };
         let beyond_loopback = !port.str_at("hostIP").is_some_and(|address| address.starts_with("127."));
@@ -51,7 +48,7 @@ pub fn apply(workload: &mut Workload, container: &Node, spec: &Node) {
 }
 
 /// Every alternative at the end of a path of keys.
-fn entries_at<'a>(node: &'a Node, keys: &[&str]) -> Vec<&'a Entry> {
+pub fn entries_at<'a>(node: &'a Node, keys: &[&str]) -> Vec<&'a Entry> {
     match keys {
         [] => Vec::new(),
         [last] => node.each(last).collect(),
@@ -126,67 +123,6 @@ fn environment(settings: &mut Settings, container: &Node) {
             let mut origin = reference.key.origin.clone();
             origin.inherit(source.origin());
             settings.variable(&format!("Secret {name}"), EnvValue::Bundle, origin);
-        }
-    }
-}
-
-fn mounts(workload: &mut Workload, container: &Node, spec: &Node) {
-    let unknown_in = |node: &'_ Node, key: &str| -> Vec<Text> {
-        node.each(key).flat_map(|entry| entry.value.texts()).filter(|text| !text.is_known()).cloned().collect()
-    };
-    let unknown_mounts = unknown_in(container, "volumeMounts");
-    if container.get("volumeMounts").is_none() {
-        return;
-    }
-    let mut by_name: HashMap<Option<&str>, Vec<&Node>> = HashMap::new();
-    spec.items_at("volumes").for_each(|volume| by_name.entry(volume.str_at("name")).or_default().push(volume));
-    let mut has_unmatched_mount = false;
-    for mount in container.items_at("volumeMounts").filter(|mount| mount.is_map()) {
-        let volumes = by_name.get(&mount.str_at("name")).map_or(&[][..], Vec::as_slice);
-        has_unmatched_mount |= volumes.is_empty();
-        volumes.iter().for_each(|volume| mount_volume(workload, volume, mount));
-    }
-    let unknown_volumes = unknown_in(spec, "volumes");
-    // Only a host path or an unknown volume can turn an unknown mount into a grant.
-    let has_host_volume = spec.items_at("volumes").any(|volume| volume.get("hostPath").is_some());
-    let hides_mounts = !unknown_mounts.is_empty() && (has_host_volume || !unknown_volumes.is_empty());
-    let cause =
-        if hides_mounts { unknown_mounts.first() } else { unknown_volumes.first().filter(|_| has_unmatched_mount) };
-    cause.into_iter().for_each(|unknown| workload.add_gap(Hidden::Mounts, unknown));
-}
-
-/// Gives a container that is seen only in part the host paths whose mounts are out of sight.
-pub fn add_unmounted(workload: &mut Workload, spec: &Node) {
-    let containers = super::pod::CONTAINER_LISTS.iter().flat_map(|list| spec.items_at(list));
-    let mounted: HashSet<_> =
-        containers.flat_map(|container| container.items_at("volumeMounts")).map(|mount| mount.str_at("name")).collect();
-    for volume in spec.items_at("volumes").filter(|volume| !mounted.contains(&volume.str_at("name"))) {
-        for path in entries_at(volume, &["hostPath", "path"]).into_iter().filter_map(Entry::text) {
-            workload.mounts.push(Mount::bind(HostPath::new(&path, "/"), "", false, path.origin));
-        }
-    }
-}
-
-fn mount_volume(workload: &mut Workload, volume: &Node, mount: &Node) {
-    let target = mount.str_at("mountPath").unwrap_or_default();
-    let read_only = mount.get("readOnly").and_then(Node::as_bool) == Some(true);
-    let used_at: &Origin = mount.get("mountPath").unwrap_or(mount).origin();
-    if volume.get("hostPath").is_none() {
-        let claim = volume.at(&["persistentVolumeClaim", "claimName"]).and_then(Node::as_str);
-        let name = claim
-            .map_or_else(|| volume.str_at("name").unwrap_or_default().to_owned(), super::declarations::claim_volume);
-        workload.volumes.push(Volume { name, target: target.to_owned(), read_only, origin: used_at.clone() });
-    }
-    let unknown = volume.get("hostPath").and_then(Node::unknown).cloned();
-    for mut path in entries_at(volume, &["hostPath", "path"]).into_iter().filter_map(Entry::text).chain(unknown) {
-        let mut origin = path.origin.clone().via(used_at, format!("mounted at `{target}` here"));
-        origin.inherit(volume.origin());
-        if let Some(sub_path) = mount.text_at("subPath").or_else(|| mount.text_at("subPathExpr")) {
-            path.push_str("/");
-            path.push(sub_path);
-        }
-        if !path.is_empty() {
-            workload.mounts.push(Mount::bind(HostPath::new(&path, "/"), target, read_only, origin));
         }
     }
 }

@@ -6,6 +6,7 @@ mod declarations;
 mod objects;
 mod pod;
 mod search;
+mod volumes;
 
 pub use objects::{is_object, workloads};
 pub use pod::{PodSource, container_workload, pod_workloads};
@@ -34,6 +35,7 @@ static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         "env",
         "elm",
         "privileged",
+        "patches",
     ];
     AhoCorasick::new(words).expect("a few short words")
 });

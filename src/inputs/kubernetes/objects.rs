@@ -3,7 +3,7 @@
 use super::declarations::declare;
 use super::{PodSource, cluster, container_workload, search};
 use crate::inputs::shell::{self, Surroundings};
-use crate::inputs::{Context, values};
+use crate::inputs::{Context, kustomize, values};
 use crate::model::{ClueKind, Shape, Text, Workload};
 use crate::syntax::Node;
 
@@ -32,9 +32,14 @@ pub fn is_object(node: &Node) -> bool {
 pub fn workloads(context: &mut Context, object: &Node, executor: &'static str) -> Vec<Workload> {
     let Some(kind) = object.entry("kind").and_then(|entry| entry.text()) else { return Vec::new() };
     declare(context, object, kind.as_str());
-    if describes(object, kind.as_str()) {
-        return Vec::new();
+    let mut found = kustomize::inline_patch_workloads(context, object, executor);
+    if !describes(object, kind.as_str()) {
+        found.extend(own_workloads(context, object, &kind, executor));
     }
+    found
+}
+
+fn own_workloads(context: &mut Context, object: &Node, kind: &Text, executor: &'static str) -> Vec<Workload> {
     if let Some(found) =
         values::release_workloads(context, object, executor).or_else(|| cluster::node_workloads(object))
     {
@@ -49,7 +54,7 @@ pub fn workloads(context: &mut Context, object: &Node, executor: &'static str) -
     let name = metadata.and_then(|metadata| metadata.text_at("name").or_else(|| metadata.text_at("generateName")));
     let mut found = search::containers(object, executor);
     if found.is_empty() {
-        found = without_pod(context, object, name.unwrap_or(&kind), executor);
+        found = without_pod(context, object, name.unwrap_or(kind), executor);
     }
     let started: Vec<Workload> = found.iter().flat_map(|workload| started_by(context, workload)).collect();
     let holder = name.map_or_else(|| kind.to_string(), |name| format!("{kind}/{name}"));

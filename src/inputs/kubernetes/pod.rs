@@ -1,6 +1,7 @@
 //! A pod spec: what it gives to each of its containers.
 
 use super::container;
+use super::volumes::{Volumes, add_unmounted};
 use crate::inputs::engine::{Key, Settings, short_image_name};
 use crate::model::{Confinement, Dialect, Egress, Hidden, Namespace, Pod, Setting, Shape, Text, Workload};
 use crate::syntax::Node;
@@ -22,11 +23,12 @@ pub struct PodSource<'a> {
 /// One workload per container. Keys are spelt as in a manifest.
 pub fn pod_workloads(spec: &Node, source: &PodSource) -> Vec<Workload> {
     let containers = CONTAINER_LISTS.iter().flat_map(|list| spec.items_at(list)).filter(|item| item.is_map());
+    let volumes = Volumes::of(spec);
     let workload = |container: &Node| {
         let image = container.text_at("image");
         let place = image.map_or(container.origin(), |image| &image.origin);
         let unnamed = Text::known(image.and_then(short_image_name).unwrap_or("container"), place.clone());
-        container_workload(container, &unnamed, spec, source)
+        workload_of(container, &unnamed, spec, &volumes, source)
     };
     let mut workloads: Vec<Workload> = containers.map(workload).collect();
     let lists = CONTAINER_LISTS.iter().flat_map(|list| spec.each(list)).map(|entry| &entry.value);
@@ -34,7 +36,7 @@ pub fn pod_workloads(spec: &Node, source: &PodSource) -> Vec<Workload> {
     if let Some(first) = workloads.first_mut() {
         unknown.for_each(|text| first.add_gap(Hidden::Setting("further containers"), text));
         if first.shape == Shape::Partial {
-            container::add_unmounted(first, spec);
+            add_unmounted(first, spec);
         }
     }
     workloads
@@ -42,6 +44,16 @@ pub fn pod_workloads(spec: &Node, source: &PodSource) -> Vec<Workload> {
 
 /// One container under the settings of `spec`, which may be the container itself.
 pub fn container_workload(container: &Node, fallback_name: &Text, spec: &Node, source: &PodSource) -> Workload {
+    workload_of(container, fallback_name, spec, &Volumes::of(spec), source)
+}
+
+pub(super) fn workload_of(
+    container: &Node,
+    fallback_name: &Text,
+    spec: &Node,
+    volumes: &Volumes,
+    source: &PodSource,
+) -> Workload {
     let name = container.entry("name").and_then(|entry| entry.text()).unwrap_or_else(|| fallback_name.clone());
     let mut origin = name.origin.clone();
     origin.inherit(container.origin());
@@ -50,6 +62,7 @@ pub fn container_workload(container: &Node, fallback_name: &Text, spec: &Node, s
     apply_metadata(&mut workload, source);
     apply_spec(&mut workload, spec);
     container::apply(&mut workload, container, spec);
+    volumes.mount_into(&mut workload, container);
     // Without an image it is a patch, or an operator's container in part.
     if container.entry("image").is_none() {
         workload.shape = Shape::Partial;

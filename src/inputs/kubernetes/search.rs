@@ -2,15 +2,16 @@
 
 use std::borrow::Cow;
 
-use super::{PodSource, container_workload, pod_workloads};
+use super::pod::{CONTAINER_LISTS, workload_of};
+use super::volumes::Volumes;
+use super::{PodSource, pod_workloads};
 use crate::model::{ClueKind, Workload};
-use crate::syntax::{Node, Value, yaml};
+use crate::syntax::{Entry, Node, Value, yaml};
 
 /// Keys under which Argo Workflows and Tekton keep containers, beside no `containers` list.
 const LONE_CONTAINER_KEYS: [&str; 5] = ["container", "script", "steps", "sidecars", "stepTemplate"];
 /// Settings of a pod that such resources also take at a level above its containers.
-const INHERITED_KEYS: [&str; 8] = [
-    "volumes",
+const INHERITED_KEYS: [&str; 7] = [
     "hostNetwork",
     "hostPID",
     "hostIPC",
@@ -30,7 +31,7 @@ struct Search<'a> {
     executor: &'static str,
     owner: Option<&'a Node>,
     /// The maps above that hold settings of a pod.
-    levels: Vec<&'a Node>,
+    levels: Vec<(&'a Node, Volumes<'a>)>,
     found: Vec<Workload>,
 }
 
@@ -52,7 +53,8 @@ impl<'a> Search<'a> {
             return self.found.extend(workloads);
         }
         let depth = self.levels.len();
-        self.levels.extend(INHERITED_KEYS.iter().any(|key| node.get(key).is_some()).then_some(node));
+        let has_settings = INHERITED_KEYS.iter().chain(&["volumes"]).any(|key| node.get(key).is_some());
+        self.levels.extend(has_settings.then(|| (node, Volumes::of(node))));
         for entry in node.entries().iter().filter(|entry| !matches!(entry.key.as_str(), "metadata" | "status")) {
             self.visit(&entry.value, metadata);
         }
@@ -64,30 +66,41 @@ impl<'a> Search<'a> {
             let is_container = |item: &&Node| {
                 item.text_at("image").or_else(|| item.at(&["securityContext", "privileged"])?.text()).is_some()
             };
+            let containers: Vec<&Node> =
+                std::iter::once(&entry.value).chain(entry.value.items()).filter(is_container).collect();
+            if containers.is_empty() {
+                continue;
+            }
             let spec = self.with_inherited(node);
-            let mut found = Vec::new();
-            for container in std::iter::once(&entry.value).chain(entry.value.items()).filter(is_container) {
+            let volumes = Volumes::of(&spec);
+            for container in containers {
                 let mut workload =
-                    container_workload(container, node.text_at("name").unwrap_or(&entry.key), &spec, source);
+                    workload_of(container, node.text_at("name").unwrap_or(&entry.key), &spec, &volumes, source);
                 let script = container.text_at("script").or_else(|| container.text_at("source"));
                 script.into_iter().for_each(|script| workload.add_clue(ClueKind::Software, script.clone()));
-                found.push(workload);
+                self.found.push(workload);
             }
-            self.found.append(&mut found);
         }
     }
 
-    /// `spec` with the settings that it lacks, and all further volumes, from the levels above.
+    /// `spec` with the settings that it lacks, and the volumes that it mounts, from the levels above.
     fn with_inherited<'n>(&self, spec: &'n Node) -> Cow<'n, Node> {
         if self.levels.is_empty() {
             return Cow::Borrowed(spec);
         }
         let mut entries = spec.entries().to_vec();
-        for entry in self.levels.iter().rev().flat_map(|level| level.entries()) {
-            let key = entry.key.as_str();
-            if INHERITED_KEYS.contains(&key) && (key == "volumes" || entries.iter().all(|own| own.key.as_str() != key))
-            {
-                entries.push(entry.clone());
+        let containers = spec.children().flat_map(|child| std::iter::once(child).chain(child.items()));
+        let mut mounts: Vec<&Node> = containers.flat_map(|container| container.items_at("volumeMounts")).collect();
+        mounts.sort_by_key(|mount| mount.str_at("name"));
+        mounts.dedup_by_key(|mount| mount.str_at("name"));
+        for (level, volumes) in self.levels.iter().rev() {
+            let lacking = INHERITED_KEYS.iter().filter(|key| entries.iter().all(|own| own.key.as_str() != **key));
+            let inherited: Vec<Entry> = lacking.filter_map(|key| level.entry(key)).cloned().collect();
+            entries.extend(inherited);
+            if let Some(listed) = level.entry("volumes") {
+                let mounted = mounts.iter().flat_map(|mount| volumes.for_mount(mount)).map(|volume| (*volume).clone());
+                let value = Value::List(mounted.collect(), listed.value.origin().clone()).into();
+                entries.push(Entry { key: listed.key.clone(), value });
             }
         }
         Cow::Owned(Value::Map(entries, spec.origin().clone()).into())
@@ -96,5 +109,5 @@ impl<'a> Search<'a> {
 
 fn is_pod_spec(node: &Node) -> bool {
     let is_container = |item: &Node| item.get("name").or_else(|| item.get("image")).is_some();
-    super::pod::CONTAINER_LISTS.iter().flat_map(|list| node.items_at(list)).any(is_container)
+    CONTAINER_LISTS.iter().flat_map(|list| node.items_at(list)).any(is_container)
 }

@@ -6,13 +6,13 @@ mod patches;
 mod resource;
 mod strategic;
 mod transform;
-mod tree;
 
 use std::collections::HashSet;
 
 use self::build::Builder;
 use super::{Context, UnitInput, kubernetes};
-use crate::model::{Reading, path};
+use crate::model::{Reading, Workload, path};
+use crate::syntax::Node;
 
 pub const UNIT: UnitInput = UnitInput { claim: |_, file| is_kustomization(file).then(|| file.to_owned()), read };
 
@@ -38,4 +38,27 @@ fn read(context: &mut Context, file: &str) {
             context.add(workload);
         }
     }
+}
+
+/// What the patches in a Flux or Argo CD resource grant. The objects that they are meant for are out of sight.
+pub fn inline_patch_workloads(context: &mut Context, object: &Node, executor: &'static str) -> Vec<Workload> {
+    let is_deployer = |group: &&str| group.contains(".toolkit.fluxcd.io") || group.starts_with("argoproj.io");
+    let Some(spec) = object.str_at("apiVersion").filter(is_deployer).and(object.get("spec")) else { return Vec::new() };
+    let spec = spec.at(&["template", "spec"]).unwrap_or(spec);
+    let sources = spec.get("source").into_iter().chain(spec.items_at("sources")).chain(spec.items_at("postRenderers"));
+    let holders = sources.filter_map(|source| source.get("kustomize")).chain([spec]);
+    let mut builder = Builder::new(context);
+    builder.lacks_objects = true;
+    let mut resources = Vec::new();
+    for entry in holders.flat_map(|holder| holder.items_at("patches")) {
+        match entry.text_at("patch") {
+            // Patches of patches could nest without end.
+            Some(patch) if patch.as_str().contains("patches") => {
+                builder.context.unresolved(patch.origin.clone(), "The patches inside this patch are not followed");
+            }
+            Some(_) => builder.patch("", entry, &mut resources),
+            None => {}
+        }
+    }
+    resources.iter().flat_map(|resource| kubernetes::workloads(context, &resource.object, executor)).collect()
 }

@@ -3,6 +3,8 @@
 mod sandbox_settings;
 mod server;
 
+use std::collections::HashMap;
+
 use self::server::server_workloads;
 use super::engine::plain_name;
 use super::shell::Surroundings;
@@ -111,8 +113,9 @@ pub fn embedded_workloads(context: &mut Context, text: &Text, surroundings: &Sur
 
 /// Gives each bare `-e NAME` the value that its launcher sets for `NAME`.
 pub fn supply_variables(workload: &mut Workload, variables: &[(String, Text)]) {
+    let by_name: HashMap<&str, &Text> = variables.iter().map(|(name, value)| (name.as_str(), value)).collect();
     for variable in workload.environment.iter_mut().filter(|variable| variable.value == EnvValue::PassedThrough) {
-        let Some((_, value)) = variables.iter().rfind(|(name, _)| *name == variable.name) else { continue };
+        let Some(&value) = by_name.get(variable.name.as_str()) else { continue };
         variable.origin.add_source(&value.origin, "its value is set here");
         variable.value = EnvValue::Text(value.clone());
     }

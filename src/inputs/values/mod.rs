@@ -18,6 +18,7 @@ const EXECUTOR: &str = "helm";
 /// One of these is in every file that holds a conventional key.
 const KEYWORDS: [&str; 10] =
     ["privileged", "ecurityContext", "host", "capabilities", "nv", "ock", "dind", "ocker", "runners", "ontainers"];
+const SIDE_FOLDERS: [&str; 6] = ["ci", "test", "tests", "examples", "deploy", "config"];
 const VALUES_FOLDERS: [&str; 3] = ["values", "helm-values", "helm"];
 
 /// How sure it is, by its path alone, that a file holds values.
@@ -64,10 +65,13 @@ fn read(context: &mut Context, source: &Source, documents: &[Node]) {
     }
 }
 
-/// What stands before `values` in the file's name, else its folder's name.
+/// What stands before `values` in the file's name, else the nearest folder that has a name of its own.
 fn release_name(file: &str) -> &str {
     let name = path::file_name(file);
     let before =
         name.split("values").next().unwrap_or(name).split('.').next().unwrap_or(name).trim_end_matches(['-', '_']);
-    [before, path::file_name(path::parent(file))].into_iter().find(|name| !name.is_empty()).unwrap_or("release")
+    let mut names = std::iter::once(before).chain(path::ancestors(file).map(path::file_name));
+    names
+        .find(|name| !name.is_empty() && !VALUES_FOLDERS.contains(name) && !SIDE_FOLDERS.contains(name))
+        .unwrap_or("release")
 }

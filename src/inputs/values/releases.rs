@@ -16,6 +16,11 @@ pub struct Release {
     pub values: Vec<Node>,
 }
 
+pub fn holds_values(object: &Node) -> bool {
+    let kinds = ["HelmRelease", "HelmChart", "HelmChartConfig", "Application", "ApplicationSet"];
+    object.str_at("kind").is_some_and(|kind| kinds.contains(&kind))
+}
+
 /// Nothing if `object` is no release. A release that a chart itself renders is never rendered in turn.
 pub fn release_workloads(context: &mut Context, object: &Node, executor: &str) -> Option<Vec<Workload>> {
     let (spec, group) = (object.get("spec")?, object.str_at("apiVersion")?);

@@ -1,5 +1,8 @@
 //! Reads each section of a values tree as the part of a pod that it would most likely become.
 
+use std::collections::HashMap;
+
+use super::releases::holds_values;
 use super::switches;
 use crate::inputs::engine::Settings;
 use crate::inputs::kubernetes::{self, PodSource, container_workload};
@@ -34,13 +37,14 @@ const POD_KEYS: [(&str, &str); 6] = [
 /// Keys of a security context that some charts take beside their other settings.
 const BARE_KEYS: [&str; 2] = ["privileged", "capabilities"];
 /// Sections that are only a further level of the component around them.
-const LEVELS: [&str; 12] = [
+const LEVELS: [&str; 13] = [
     "spec",
     "template",
     "podSpec",
     "podTemplate",
     "pod",
     "container",
+    "containerMode",
     "deployment",
     "daemonset",
     "statefulset",
@@ -54,6 +58,9 @@ const DESCRIBING: [&str; 8] = ["policy", "policies", "psp", "scc", "constraints"
 const OTHER_STORAGE: [&str; 5] = ["pvc", "persistentVolumeClaim", "emptyDir", "nfs", "storageClass"];
 /// Endings of keys whose YAML some charts take as a string.
 const STRING_SECTIONS: [&str; 4] = ["olumes", "ontainers", "olumeMounts", "extraEnv"];
+
+/// How deep in a tree a string is still parsed as a list.
+const MAX_STRING_DEPTH: usize = 16;
 
 /// A partial workload for each section that grants something. `name` names the top level.
 pub fn section_workloads(context: &mut Context, values: &Node, name: &Text, executor: &'static str) -> Vec<Workload> {
@@ -75,10 +82,11 @@ impl Search<'_, '_> {
         if !node.is_map() || is_off(node) {
             return;
         }
-        if kubernetes::is_object(node) {
+        // Strings may nest without end, so those of a release in values, and objects in strings, stay strings.
+        if kubernetes::is_object(node) && !holds_values(node) {
             return self.found.extend(kubernetes::workloads(self.context, node, self.executor));
         }
-        let unpacked = with_strings_parsed(node);
+        let unpacked = with_strings_parsed(node).filter(|_| self.keys.len() < MAX_STRING_DEPTH);
         let node = unpacked.as_ref().unwrap_or(node);
         let own_image = image_of(node);
         let image = own_image.as_ref().or(image);
@@ -165,7 +173,7 @@ fn switch_value(entry: &Entry) -> Entry {
 fn with_strings_parsed(section: &Node) -> Option<Node> {
     let is_packed = |entry: &Entry| {
         STRING_SECTIONS.iter().any(|ending| entry.key.as_str().ends_with(ending))
-            && entry.value.as_str().is_some_and(|text| text.contains('\n'))
+            && entry.value.as_str().is_some_and(|text| text.contains('\n') && !text.contains("apiVersion"))
     };
     let unpack = |entry: &Entry| {
         let text = entry.value.text().filter(|_| is_packed(entry));
@@ -196,6 +204,8 @@ fn host_paths(workload: &mut Workload, section: &Node) {
     let listed = || {
         section.entries().iter().filter(|entry| leads_further(entry.key.as_str())).flat_map(|entry| entry.value.items())
     };
+    let mounts: HashMap<Option<&str>, &Node> =
+        listed().filter(|item| item.get("mountPath").is_some()).map(|item| (item.str_at("name"), item)).collect();
     let mut settings = Settings { workload, folder: "/" };
     for volume in std::iter::once(section).chain(listed()) {
         let Some(entry) = volume.entry("hostPath").filter(|entry| !is_off(volume) && !is_off(&entry.value)) else {
@@ -207,9 +217,7 @@ fn host_paths(workload: &mut Workload, section: &Node) {
         else {
             continue;
         };
-        let is_its_mount =
-            |item: &&Node| item.get("mountPath").is_some() && item.str_at("name") == volume.str_at("name");
-        let mount = Some(volume).filter(is_its_mount).or_else(|| listed().find(is_its_mount)).unwrap_or(volume);
+        let mount = mounts.get(&volume.str_at("name")).filter(|_| volume.get("mountPath").is_none()).unwrap_or(&volume);
         let read_only = mount.get("readOnly").and_then(Node::as_bool) == Some(true);
         settings.bind(&source, mount.str_at("mountPath").unwrap_or_default(), read_only, source.origin.clone());
     }

@@ -73,6 +73,10 @@ jobs:
       - run: docker run $LATER two
       - run: print("docker run --privileged three")
         shell: python
+      - shell: pwsh
+        run: |
+          docker run `
+            --userns=host four #> host-namespace@four
 "#,
     )]);
 }

@@ -1,5 +1,6 @@
 //! The values of simple Groovy expressions: strings, variables and their sums.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -11,8 +12,8 @@ use crate::repo::Source;
 use crate::syntax::placeholders::substitute_matches;
 use crate::syntax::{Entry, Node, Value};
 
-/// How many tokens one call's arguments, or one agent's block, are searched over.
-const MAX_ARGUMENT_TOKENS: usize = 2000;
+/// What looking at a token counts towards the pipeline's limit.
+pub const TOKEN_BYTES: usize = 64;
 
 static ESCAPE_OR_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?s)\\(\r\n|.)|\$\{((?:"[^"\n]*"|'[^'\n]*'|[^}])*)\}|\$((?:env\.|params\.)?[A-Za-z_][A-Za-z0-9_]*)"#)
@@ -22,9 +23,24 @@ static ESCAPE_OR_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Code<'a> {
     pub source: &'a Source,
     pub tokens: &'a [Token],
+    /// For each opening bracket, the token after its partner, or after itself if it has none.
+    group_ends: HashMap<usize, usize>,
 }
 
-impl Code<'_> {
+impl<'a> Code<'a> {
+    pub fn new(source: &'a Source, tokens: &'a [Token]) -> Self {
+        let (mut open, mut group_ends) = (Vec::new(), HashMap::new());
+        for (at, token) in tokens.iter().enumerate() {
+            match token.kind {
+                Kind::Mark(b'(' | b'[') => open.push(at),
+                Kind::Mark(b')' | b']') => group_ends.extend(open.pop().map(|start| (start, at + 1))),
+                _ => {}
+            }
+        }
+        group_ends.extend(open.into_iter().map(|start| (start, start + 1)));
+        Self { source, tokens, group_ends }
+    }
+
     pub fn word(&self, at: usize) -> Option<&str> {
         self.tokens.get(at).filter(|token| token.kind == Kind::Word).map(|token| &self.source.text[token.range.clone()])
     }
@@ -44,7 +60,7 @@ impl Code<'_> {
             sum.push(&operand);
             next = after;
         }
-        scope.spend(next - at).then_some((sum, next))
+        Some((sum, next))
     }
 
     /// The arguments of the call whose name is at `at`, with or without parentheses, or the settings in
@@ -53,7 +69,7 @@ impl Code<'_> {
         let is_block = self.is_mark(at + 1, b'{');
         let mut next = at + 1 + usize::from(is_block || self.is_mark(at + 1, b'('));
         let mut entries = Vec::new();
-        while next < at + MAX_ARGUMENT_TOKENS {
+        while scope.spend(TOKEN_BYTES) {
             let is_named = self.word(next).is_some() && (is_block || self.is_mark(next + 1, b':'));
             let key = if is_named { self.written(next) } else { self.written(next).slice(0..0) };
             next += usize::from(is_named);
@@ -72,9 +88,9 @@ impl Code<'_> {
     }
 
     fn operand(&self, scope: &Scope, at: usize) -> Option<(Text, usize)> {
-        let token = self.tokens.get(at)?;
+        let token = self.tokens.get(at).filter(|_| !scope.is_spent())?;
         let mut next = at + 1;
-        while next < at + MAX_ARGUMENT_TOKENS {
+        while scope.spend(TOKEN_BYTES) {
             if self.is_mark(next, b'.') && self.word(next + 1).is_some() {
                 next += 2;
             } else if self.is_mark(next, b'(') && self.word(next - 1).is_some() {
@@ -84,6 +100,7 @@ impl Code<'_> {
             }
         }
         let written = self.source.text_of(token.range.start..self.tokens.get(next - 1)?.range.end);
+        scope.spend(written.len());
         let value = match token.kind {
             // A method such as `stripIndent()` leaves a script's words as they are.
             Kind::Text { interpolates } => string(scope, &self.written(at), interpolates),
@@ -97,17 +114,7 @@ impl Code<'_> {
 
     /// The token after the brackets that open at `at`, or `at` if none do.
     pub fn after_group(&self, at: usize) -> usize {
-        let mut depth = 0_usize;
-        for (position, token) in self.tokens.iter().enumerate().skip(at).take(MAX_ARGUMENT_TOKENS) {
-            match token.kind {
-                Kind::Mark(b'(' | b'[') => depth += 1,
-                Kind::Mark(b')' | b']') if depth == 1 => return position + 1,
-                Kind::Mark(b')' | b']') if depth > 1 => depth -= 1,
-                _ if depth == 0 => return at,
-                _ => {}
-            }
-        }
-        at + 1
+        self.group_ends.get(&at).copied().unwrap_or(at)
     }
 }
 

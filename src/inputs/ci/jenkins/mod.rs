@@ -3,7 +3,7 @@
 mod groovy;
 mod tokens;
 
-use self::groovy::Code;
+use self::groovy::{Code, TOKEN_BYTES};
 use self::tokens::Kind;
 use super::pipeline::{Pipeline, apply_keys, hand_variables};
 use super::{Scope, checkout_of};
@@ -37,7 +37,7 @@ pub fn read(context: &mut Context, source: &Source) {
     }
     let scope = Scope::new(checkout_of(&source.path));
     let mut pipeline = Pipeline::new(context, EXECUTOR);
-    let mut reader = Reader { pipeline: &mut pipeline, code: Code { source, tokens: &tokens }, next: 0 };
+    let mut reader = Reader { pipeline: &mut pipeline, code: Code::new(source, &tokens), next: 0 };
     while reader.next < tokens.len() {
         reader.block(&mut scope.nested(), Block::default(), None);
     }
@@ -214,18 +214,18 @@ impl Reader<'_, '_, '_> {
     /// The Kubernetes plugin mounts a pod's volumes in each of its containers.
     fn pod_template(&mut self, scope: &Scope, at: usize) {
         let calls = |name: &str| -> Vec<Node> {
-            let inside = at..self.code.after_group(at + 1);
+            let inside = (at..self.code.after_group(at + 1)).take_while(|_| scope.spend(TOKEN_BYTES));
             inside.filter(|at| self.code.word(*at) == Some(name)).map(|at| self.code.arguments(scope, at)).collect()
         };
         let (mut templates, volumes) = (calls("containerTemplate"), calls("hostPathVolume"));
         if templates.is_empty() && !volumes.is_empty() {
             templates.push(self.code.written(at).into());
         }
-        for template in templates {
+        for template in templates.iter().take_while(|_| scope.spend(volumes.len() * TOKEN_BYTES)) {
             let name =
                 template.text_at("name").cloned().unwrap_or_else(|| Text::known("jnlp", template.origin().clone()));
             let mut workload = self.pipeline.job_container(&Scope::new(""), &name, template.text_at("image"));
-            apply_keys(scope, &mut workload, &template, &TEMPLATE_KEYS);
+            apply_keys(scope, &mut workload, template, &TEMPLATE_KEYS);
             let mut settings = Settings { workload: &mut workload, folder: "/" };
             for (source, volume) in volumes.iter().filter_map(|volume| Some((volume.text_at("hostPath")?, volume))) {
                 let read_only = volume.get("readOnly").and_then(Node::as_bool) == Some(true);

@@ -2,13 +2,14 @@
 
 use indexmap::IndexMap;
 
+use super::{Entry, Node, Value};
 use crate::model::Text;
-use crate::syntax::{Entry, Node, Value};
 
 impl Node {
     /// Roughly the bytes that a copy takes.
     pub fn size(&self) -> usize {
-        size_of::<Self>() + self.text().map_or(0, Text::len) + self.children().map(Self::size).sum::<usize>()
+        let keys: usize = self.entries().iter().map(|entry| entry.key.len()).sum();
+        size_of::<Self>() + keys + self.text().map_or(0, Text::len) + self.children().map(Self::size).sum::<usize>()
     }
 
     /// How many levels lie below it.
