@@ -105,16 +105,16 @@ fn environment(settings: &mut Settings, container: &Node) {
         for name in variable.each("name").filter_map(Entry::text) {
             let mut origin = name.origin.clone();
             origin.inherit(variable.origin());
-            let value = match variable.each("value").last().and_then(Entry::text) {
-                _ if is_secret => EnvValue::Secret,
-                Some(value) => {
-                    origin.add_source(&value.origin, "its value is set here");
-                    EnvValue::Text(value)
+            if is_secret {
+                settings.variable(name.as_str(), EnvValue::Secret, origin);
+            } else if variable.at(&["valueFrom", "configMapKeyRef"]).is_some() {
+                settings.variable(name.as_str(), EnvValue::PassedThrough, origin);
+            } else {
+                for value in variable.each("value").filter_map(Entry::text) {
+                    let origin = origin.clone().via(&value.origin, "its value is set here");
+                    settings.variable(name.as_str(), EnvValue::Text(value), origin);
                 }
-                None if variable.at(&["valueFrom", "configMapKeyRef"]).is_some() => EnvValue::PassedThrough,
-                None => continue,
-            };
-            settings.variable(name.as_str(), value, origin);
+            }
         }
     }
     for source in container.items_at("envFrom") {

@@ -60,7 +60,8 @@ pub fn add_unmounted(workload: &mut Workload, spec: &Node) {
 
 fn mount_volume(workload: &mut Workload, volume: &Node, mount: &Node) {
     let target = mount.str_at("mountPath").unwrap_or_default();
-    let read_only = mount.get("readOnly").and_then(Node::as_bool) == Some(true);
+    let mut modes = mount.each("readOnly").map(|entry| entry.value.as_bool() == Some(true));
+    let read_only = modes.next() == Some(true) && modes.all(|is_read_only| is_read_only);
     let used_at: &Origin = mount.get("mountPath").unwrap_or(mount).origin();
     if volume.get("hostPath").is_none() {
         let claim = volume.at(&["persistentVolumeClaim", "claimName"]).and_then(Node::as_str);

@@ -104,7 +104,12 @@ impl Release {
 /// A path names a chart of this repository only if one is there.
 fn chart_at(context: &Context, reference: Option<&Text>) -> Option<String> {
     let folder = path::join("", reference?.value()?.trim_start_matches('/'));
-    helm::is_chart(context.repo, &folder).then_some(folder)
+    if helm::is_chart(context.repo, &folder) {
+        return Some(folder);
+    }
+    // The repository that it starts from may be a folder of this one.
+    let named = helm::find_chart(context.repo, path::file_name(&folder), path::parent(context.unit));
+    named.filter(|found| found.ends_with(&format!("/{folder}")))
 }
 
 fn flux(context: &mut Context, spec: &Node, name: &Text) -> Release {
