@@ -165,10 +165,10 @@ fn form(trace: &Trace, reader: &mut Reader, slots: &[Slot], takes_strings: bool,
         );
     }
     if let ([slot], [line]) = (slots, items.as_slice()) {
-        let Some(list) = trace.joined_list(slot.value) else {
+        let Some(list) = trace.joined_list(slot, ' ') else {
             return line.values.first().filter(|_| takes_strings).map(|script| Form::Script(script.clone()));
         };
-        let joined = reader.items(&Slot::new(list, slot.span).within(&slot.guard));
+        let joined = reader.items(&list);
         items = joined.into_iter().flat_map(split_item).collect();
         if !takes_strings {
             return None;

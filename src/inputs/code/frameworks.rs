@@ -3,7 +3,7 @@
 use super::commands::words;
 use super::launch::{Form, Launches, Options, entry, function_origin, list, map, reader_for};
 use super::spelling::EngineOptions;
-use crate::model::{Dialect, Shape, Text, Written};
+use crate::model::{Dialect, Shape, Text};
 use crate::syntax::code::{Guard, Reader, Run, Slot, Trace};
 use crate::syntax::{Entry, Node};
 use Argument::{Flags, HostNetwork, MountList, Nested, Passed, Sets, Workspace};
@@ -152,7 +152,13 @@ impl Framework {
                 Some(Flags) => options.flags.extend(words(reader.items(slot))),
                 Some(Workspace { unless }) if is_given(unless) => {}
                 Some(Workspace { .. }) => options.entries.extend(values().filter_map(|own| own.text()).map(workspace)),
-                Some(MountList) => options.entries.extend(values().filter_map(|own| own.text()).flat_map(mount_list)),
+                Some(MountList) => {
+                    for choice in trace.alternatives(slot) {
+                        let items = reader.items(&trace.joined_list(&choice, ',').unwrap_or(choice));
+                        let mounts = items.iter().flat_map(|item| &item.values).flat_map(|mounts| mounts.split(','));
+                        options.entries.extend(mounts.map(|mount| entry("volumes", mount.into())));
+                    }
+                }
                 Some(HostNetwork) => {
                     let enabled = values().filter(|own| own.value.as_bool() == Some(true));
                     options
@@ -170,22 +176,6 @@ fn workspace(folder: Text) -> Entry {
     let fields =
         vec![entry("type", known("bind")), entry("target", known(WORKSPACE_TARGET)), entry("source", folder.into())];
     entry("mounts", list(map(fields, &origin)))
-}
-
-/// A mount that is written elsewhere than the list is reported there.
-fn mount_list(mounts: Text) -> Vec<Entry> {
-    let mut start = 0;
-    let mount = |part: Text| {
-        let mut origin = mounts.origin_of(start..start + part.len());
-        start += part.len() + 1;
-        origin = if part.len() == mounts.len() {
-            mounts.origin.clone()
-        } else {
-            origin.via(&mounts.origin, "it is set here")
-        };
-        entry("volumes", part.with_origin(origin).into())
-    };
-    mounts.split(',').into_iter().map(mount).collect()
 }
 
 pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
@@ -208,7 +198,8 @@ fn settings(trace: &Trace, run: &Run, framework: &Framework, launches: &mut Laun
     let objects = objects.map(|(_, object)| {
         (framework.is_executor(object.type_name()) || framework.is_executor(&object.written), &object.slots)
     });
-    for (is_sandbox, slots) in objects.chain(trace.calls(run).map(|call| (false, &call.arguments))) {
+    let configuring = trace.calls(run).filter(|call| call.name().contains("onfig"));
+    for (is_sandbox, slots) in objects.chain(configuring.map(|call| (false, &call.arguments))) {
         for slot in slots {
             // Anything may have `volumes`, while the other names are the framework's own.
             let fits = framework

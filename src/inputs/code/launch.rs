@@ -12,6 +12,9 @@ use crate::syntax::{Entry, Node, Value};
 /// Expressions that stand for all of the host's variables.
 const HOST_ENVIRONMENTS: [&str; 4] = ["os.environ", "process.env", "os.Environ(…)", "environ"];
 
+/// What the unknown parts of a text start with.
+const UNKNOWN_SIGNS: [char; 4] = ['{', '$', '…', '('];
+
 pub enum Form {
     /// With the places of words that a caller may replace.
     Argv(Vec<Word>, Vec<Span>),
@@ -164,14 +167,9 @@ fn describe(context: &Context, trace: &Trace, workload: &mut Workload) {
     let span = workload.origin.span;
     let names = trace.enclosing(span);
     let file = context.repo.source(span.file);
-    let is_plain = |name: &str| !name.is_empty() && !name.contains(['…', '$', '(']);
-    if !is_plain(&workload.name) {
-        let prefix = workload.name.split(['…', '$', '(']).next().unwrap_or_default();
-        let prefix = prefix
-            .rsplit_once(['-', '_'])
-            .map(|(start, _)| start)
-            .filter(|start| is_plain(start) && !start.contains('.'));
-        workload.name = prefix.or(names.first().map(Text::as_str)).unwrap_or("container").to_owned();
+    if workload.name.is_empty() || workload.name.contains(UNKNOWN_SIGNS) {
+        let prefix = workload.name.split(UNKNOWN_SIGNS).next().map(|start| start.trim_end_matches(['-', '_', '.']));
+        workload.name = prefix.filter(|prefix| !prefix.is_empty()).or(names.first().map(Text::as_str)).unwrap_or("container").to_owned();
     }
     for name in names.into_iter().chain([Text::known(file.path.as_str(), span)]) {
         workload.add_clue(ClueKind::Creator, name);

@@ -1,9 +1,12 @@
 //! One workload out of the several views that callers and branches give of one launch.
 
+use std::collections::HashMap;
+use std::hash::Hash;
+
 use indexmap::IndexMap;
 
 use super::launch::Standing;
-use crate::model::{Dialect, Mount, Origin, Setting, Shape, Span, Workload};
+use crate::model::{ANY, Condition, Dialect, EnvVar, Gap, Hidden, Mount, Origin, Setting, Shape, Span, Text, Workload, path};
 
 pub fn merged(mut views: Vec<(Standing, Workload)>) -> Vec<Workload> {
     views.sort_by_key(|(standing, _)| *standing);
@@ -74,63 +77,90 @@ fn places(workload: &Workload) -> Vec<Span> {
 }
 
 fn add_grants(workload: &mut Workload, view: &Workload, is_wanted: &dyn Fn(&Origin) -> bool) {
-    fn add<T: Clone, K: Eq + std::hash::Hash>(
-        known: &mut Vec<T>,
-        more: &[T],
-        is_wanted: impl Fn(&T) -> bool,
-        identity: impl Fn(&T) -> K,
-    ) {
-        let mut seen: std::collections::HashSet<K> =
-            if more.is_empty() { return } else { known.iter().map(&identity).collect() };
-        known.extend(more.iter().filter(|item| is_wanted(item) && seen.insert(identity(item))).cloned());
-    }
-    let is_stronger =
-        |setting: &Setting<bool>| setting.value() != Some(&false) && workload.privileged.enabled().is_none();
-    if view.privileged.origin().is_some_and(is_wanted) && is_stronger(&view.privileged) {
+    let is_stronger = view.privileged.value() != Some(&false) && workload.privileged.enabled().is_none();
+    if is_stronger && view.privileged.origin().is_some_and(is_wanted) {
         workload.privileged = view.privileged.clone();
     }
     if workload.unguarded_image.is_none() {
         workload.unguarded_image = view.unguarded_image.clone().filter(is_wanted);
     }
+    let adding = Adding { is_wanted };
     let mut mounts = view.mounts.clone();
     mounts.sort_by_key(|mount| mount.read_only);
-    add(&mut workload.mounts, &mounts, |mount| is_wanted(&mount.origin), mount_identity);
-    add(
-        &mut workload.host_namespaces,
-        &view.host_namespaces,
-        |(_, origin)| is_wanted(origin),
-        |(namespace, _)| namespace.as_str(),
-    );
-    add(
-        &mut workload.capabilities_added,
-        &view.capabilities_added,
-        |(_, origin)| is_wanted(origin),
-        |(name, _)| name.clone(),
-    );
-    add(
-        &mut workload.unconfined,
-        &view.unconfined,
-        |(_, origin)| is_wanted(origin),
-        |(confinement, _)| confinement.as_str(),
-    );
-    add(&mut workload.devices, &view.devices, |device| is_wanted(&device.origin), |device| device.to_string());
-    let value = |variable: &crate::model::EnvVar| variable.text().map(ToString::to_string);
-    add(
-        &mut workload.environment,
-        &view.environment,
-        |variable| is_wanted(&variable.origin),
-        |variable| (variable.name.clone(), variable.origin.span, value(variable)),
-    );
-    add(&mut workload.gaps, &view.gaps, |gap| is_wanted(&gap.origin), |gap| gap.origin.span);
+    adding.add(&mut workload.mounts, &mounts, |mount| &mut mount.origin, mount_identity);
+    adding.add(&mut workload.host_namespaces, &view.host_namespaces, |grant| &mut grant.1, |grant| grant.0.as_str());
+    adding.add(&mut workload.capabilities_added, &view.capabilities_added, |grant| &mut grant.1, |grant| grant.0.clone());
+    adding.add(&mut workload.unconfined, &view.unconfined, |grant| &mut grant.1, |grant| grant.0.as_str());
+    adding.add(&mut workload.devices, &view.devices, |device| &mut device.origin, Text::to_string);
+    adding.add(&mut workload.environment, &view.environment, |variable| &mut variable.origin, variable_identity);
+    adding.add(&mut workload.gaps, &view.gaps, |gap| &mut gap.origin, gap_identity);
 }
 
-/// The forms that one entry takes in different branches are one mount, unless they are known to differ.
-fn mount_identity(mount: &Mount) -> (Span, String, String) {
+struct Adding<'a> {
+    is_wanted: &'a dyn Fn(&Origin) -> bool,
+}
+
+impl Adding<'_> {
+    /// A grant that is met again holds in more branches, so it keeps only the conditions of both.
+    fn add<T: Clone, K: Eq + Hash>(&self, known: &mut Vec<T>, more: &[T], origin: fn(&mut T) -> &mut Origin, identity: fn(&T) -> K) {
+        if more.is_empty() {
+            return;
+        }
+        let mut places: HashMap<K, usize> = known.iter().map(identity).zip(0..).collect();
+        for mut grant in more.iter().cloned() {
+            if !(self.is_wanted)(origin(&mut grant)) {
+                continue;
+            }
+            let place = *places.entry(identity(&grant)).or_insert(known.len());
+            match known.get_mut(place).map(origin) {
+                Some(first) => *first = with_shared_conditions(first, origin(&mut grant)),
+                None => known.push(grant),
+            }
+        }
+    }
+}
+
+fn with_shared_conditions(first: &Origin, again: &Origin) -> Origin {
+    let mut origin = Origin::from(first.span);
+    let is_shared = |own: &&Condition| again.conditions().iter().any(|other| other.text == own.text);
+    let mut conditions: Vec<&Condition> = first.conditions().iter().filter(is_shared).collect();
+    // Two entries in unrelated branches still do not make the grant certain.
+    if conditions.is_empty() && again.is_conditional() && first.span != again.span {
+        conditions = first.conditions().iter().collect();
+    }
+    first.trail().iter().for_each(|step| origin.add_step(step.span, step.note.as_str()));
+    origin.add_step(again.span, "it is also written here");
+    conditions.into_iter().for_each(|condition| origin.add_condition(condition));
+    origin
+}
+
+/// The forms that one mount takes in different branches are one, unless they are known to differ.
+fn mount_identity(mount: &Mount) -> (String, String, Option<Span>) {
     let pattern = mount.source.pattern();
-    let last_name = crate::model::path::file_name(pattern);
-    let is_vague = !mount.source.is_resolved() && !pattern.starts_with(['/', '~']) && !last_name.contains('.');
-    let source = if is_vague { "" } else { pattern };
-    (mount.origin.span, source.to_owned(), if is_vague { mount.target.clone() } else { String::new() })
+    let is_vague = pattern.starts_with(ANY) && !path::file_name(pattern).contains('.') && !pattern.contains("/.");
+    let has_known_target = mount.target.contains('/');
+    match (is_vague, has_known_target) {
+        (true, true) => (String::new(), mount.target.clone(), None),
+        (true, false) => (String::new(), String::new(), Some(mount.origin.span)),
+        (false, _) => (pattern.to_owned(), String::new(), Some(mount.origin.span).filter(|_| !mount.source.is_resolved())),
+    }
+}
+
+/// A variable that is copied from one map to another keeps the place of its value.
+fn variable_identity(variable: &EnvVar) -> (String, Option<String>, Span) {
+    let value = variable.text().filter(|value| !value.is_empty());
+    let span = value.map_or(variable.origin.span, |value| value.span_of(0..value.len()));
+    (variable.name.clone(), value.map(Text::to_string), span)
+}
+
+/// One gap in the environment says as much as many.
+fn gap_identity(gap: &Gap) -> (&'static str, String) {
+    let written = || gap.written.trim_matches(['{', '}']).trim_end_matches("[…]").to_owned();
+    match gap.hides {
+        Hidden::Environment => ("variables", String::new()),
+        Hidden::Options | Hidden::Mounts => ("options", written()),
+        Hidden::Setting(name) => (name, String::new()),
+    }
 }
 
 /// A protection that only some views have is conditional, and so counts as present.

@@ -39,8 +39,8 @@ pub struct Scalar {
     pub literal: Literal,
     /// For a default: who may put another value in its place.
     pub replaceable: Option<Unknown>,
-    /// The list that this text joins with spaces.
-    pub words: Option<Value>,
+    /// The list that this text joins, and with what.
+    pub joined: Option<(Value, char)>,
     pub imports: Vec<Rc<Import>>,
 }
 
@@ -111,7 +111,7 @@ impl From<Value> for Choice {
 
 impl From<Text> for Scalar {
     fn from(text: Text) -> Self {
-        Self { text, literal: Literal::String, replaceable: None, words: None, imports: Vec::new() }
+        Self { text, literal: Literal::String, replaceable: None, joined: None, imports: Vec::new() }
     }
 }
 
@@ -182,6 +182,15 @@ impl Object {
 
     pub(super) fn library(written: &str, span: Span) -> Self {
         Self { is_library: true, is_named: true, ..Self::opaque(written, Unknown::Computed, span) }
+    }
+
+    /// As part of a longer text, where it must not pass for a literal name.
+    pub(super) fn unknown_part(&self) -> Text {
+        let written = match self.written.strip_prefix('$') {
+            Some(variable) => format!("${{{variable}}}"),
+            None => format!("{{{}}}", self.written),
+        };
+        Text::unknown(written, self.open.unwrap_or(Unknown::Computed), self.span)
     }
 
     pub(super) fn unknown(&self) -> Text {

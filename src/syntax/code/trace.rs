@@ -118,9 +118,10 @@ impl Trace {
         self.heap.shape(value) == Some(Shape::List)
     }
 
-    /// The list that a text joins with spaces.
-    pub fn joined_list(&self, value: Value) -> Option<Value> {
-        self.heap.scalar(value)?.words
+    /// The list that the text in `slot` joins with `separator`.
+    pub fn joined_list(&self, slot: &Slot, separator: char) -> Option<Slot> {
+        let (list, _) = self.heap.scalar(slot.value)?.joined.filter(|(_, own)| *own == separator)?;
+        Some(Slot::new(list, slot.span))
     }
 
     /// Whether `wanted` holds for a text in `value`, at most `depth` collections down.

@@ -207,7 +207,9 @@ impl Machine<'_, '_> {
             let value = self.parameter_value(parameter, value, is_open);
             self.bind(Assignment::Declare, &parameter.pattern, value);
         }
+        let s0 = self.steps; //DEBUG
         self.evaluate(&function.body);
+        if self.steps - s0 > 4000 && std::env::var("CLD").is_ok() { eprintln!("    {} {} {}", self.stack.len(), function.name, self.steps - s0); } //DEBUG
         self.stack.pop();
         let mut returns = std::mem::replace(&mut self.frame, caller).returns;
         returns.iter_mut().for_each(|choice| choice.guard = choice.guard.without(&guard));

@@ -187,11 +187,12 @@ impl Machine<'_, '_> {
 
     pub(super) fn unknown_item(&mut self, collection: Value, span: Span) -> Value {
         let (written, why) = match (self.heap.object(collection), self.heap.scalar(collection)) {
-            (Some(object), _) => (object.written.trim_end_matches("[…]").to_owned(), object.open),
-            (_, scalar) => ("item".to_owned(), scalar.and_then(|scalar| scalar.text.first_unknown())),
+            (Some(object), _) => (object.written.trim_end_matches("[…]"), object.open),
+            (_, scalar) => ("", scalar.and_then(|scalar| scalar.text.first_unknown())),
         };
         let item = Object::opaque(format!("{written}[…]"), why.unwrap_or(Unknown::Computed), span);
-        self.add_object(Object { imports: self.imports_of(collection), ..item })
+        let is_named = self.heap.object(collection).is_some_and(|object| object.is_named);
+        self.add_object(Object { is_named, imports: self.imports_of(collection), ..item })
     }
 
     /// Each entry of a map, or index and item of a list, as a list of two.

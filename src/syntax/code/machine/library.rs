@@ -33,7 +33,7 @@ pub enum Meaning {
     FieldDefault,
 }
 
-/// Names with a dot must match the last two names of a path, and others the whole path.
+/// Names with a dot must match the last two names of a path, and others the whole path. `*` is any name.
 const FUNCTIONS: &[(Meaning, &str)] = &[
     (
         Meaning::Same,
@@ -60,7 +60,7 @@ const FUNCTIONS: &[(Meaning, &str)] = &[
     (Meaning::Method("startswith"), "strings.HasPrefix"),
     (
         Meaning::Text("~"),
-        "Path.home os.homedir os.UserHomeDir homedir.Dir homedir.HomeDir dirs.home_dir home.home_dir env.home_dir",
+        "Path.home *.homedir *.home_dir os.UserHomeDir homedir.Dir homedir.HomeDir",
     ),
     (Meaning::Text("."), "Path.cwd os.getcwd process.cwd Deno.cwd os.Getwd env.current_dir"),
     (Meaning::Text("/tmp"), "tempfile.gettempdir os.tmpdir os.TempDir env.temp_dir"),
@@ -98,7 +98,7 @@ static BY_NAME: LazyLock<HashMap<(&str, &str), Meaning>> = LazyLock::new(|| {
 pub fn meaning(path: &str) -> Option<Meaning> {
     let (rest, name) = split_last_name(path);
     let by_name: &HashMap<(&str, &str), Meaning> = &BY_NAME;
-    by_name.get(&(split_last_name(rest).1, name)).copied()
+    by_name.get(&(split_last_name(rest).1, name)).or_else(|| by_name.get(&("*", name))).copied()
 }
 
 impl Machine<'_, '_> {
@@ -177,8 +177,7 @@ impl Machine<'_, '_> {
     pub(super) fn read_variable(&mut self, call: Invocation) -> Option<Value> {
         let (span, default) = (call.span, call.argument(1).or_else(|| self.keyword(call, "default")));
         Some(self.across(call.argument(0)?, span, |machine, name| {
-            let name = machine.texts(name, span).first().map(|(_, name)| name.to_string()).unwrap_or_default();
-            let value = machine.environment_variable(&name, span);
+            let value = machine.named_variable(name, span);
             default.map_or(value, |default| machine.with_fallback(value, default, span))
         }))
     }

@@ -21,7 +21,7 @@ pub use strings::moved_to;
 
 use super::form::{Class, Function, Name};
 use super::guard::Guard;
-use super::heap::{Choice, Heap, Object, Shape, Slot, Value};
+use super::heap::{Choice, Heap, Object, Scalar, Shape, Slot, Value};
 use super::{Program, Run, Trace};
 use crate::model::{Span, Unknown};
 
@@ -169,7 +169,9 @@ impl<'p, 'a> Machine<'p, 'a> {
     fn run(&mut self, span: Span, is_public: bool, walk: impl FnOnce(&mut Self) -> Value) {
         let (calls, objects) = (self.trace.calls.len(), self.heap.objects.len());
         (self.run_started, self.subject) = (self.steps, None);
+        let t0 = std::time::Instant::now(); //DEBUG
         let returned = Slot::new(walk(self), span);
+        if std::env::var("CLD").is_ok() && self.steps - self.run_started > 3000 { eprintln!("  run {:?} steps {} {:?}", self.trace.enclosing(span).first().map(|t| t.to_string()), self.steps - self.run_started, t0.elapsed()); } //DEBUG
         let (calls, objects) = (calls..self.trace.calls.len(), objects..self.heap.objects.len());
         self.trace.runs.push(Run { returned, has_caller: false, is_public, calls, objects });
     }
@@ -231,6 +233,11 @@ impl<'p, 'a> Machine<'p, 'a> {
 
     /// One value out of several, with nested choices flattened and equal values merged.
     fn either(&mut self, choices: Vec<Choice>, span: Span) -> Value {
+        if let [only] = choices.as_slice()
+            && !matches!(only.value, Value::Either(_))
+        {
+            return only.value;
+        }
         let mut flat: Vec<Choice> = Vec::new();
         for outer in choices {
             for inner in self.heap.choices(outer.value, &outer.guard) {
@@ -243,7 +250,8 @@ impl<'p, 'a> Machine<'p, 'a> {
                 }
             }
         }
-        let mut flat = self.without_redundant_texts(flat);
+        let texts: Vec<_> = flat.iter().map(|choice| self.heap.scalar(choice.value).map(|scalar| &scalar.text)).collect();
+        let mut flat: Vec<Choice> = strings::telling(&texts).into_iter().map(|index| flat[index].clone()).collect();
         if flat.len() > MAX_CHOICES {
             flat.truncate(MAX_CHOICES - 1);
             let written = format!("more than the limit of {MAX_CHOICES} alternatives");
@@ -260,9 +268,11 @@ impl<'p, 'a> Machine<'p, 'a> {
     }
 
     fn is_same(&self, one: Value, other: Value) -> bool {
-        let texts = self.heap.scalar(one).zip(self.heap.scalar(other)).map(|(one, other)| (&one.text, &other.text));
-        one == other
-            || texts.is_some_and(|(one, other)| one.origin.span == other.origin.span && one.as_str() == other.as_str())
+        let is_alike = |(one, other): (&Scalar, &Scalar)| {
+            let is_vague = !one.text.is_known() && one.imports == other.imports;
+            (is_vague || one.text.origin.span == other.text.origin.span) && strings::is_alike(&one.text, &other.text)
+        };
+        one == other || self.heap.scalar(one).zip(self.heap.scalar(other)).is_some_and(is_alike)
     }
 
     /// Applies `operation` to each value that `value` may have, inside the branches that give it.

@@ -2,6 +2,7 @@
 
 use super::Machine;
 use crate::model::{Span, Unknown};
+use crate::syntax::code::Language;
 use crate::syntax::code::form::{Assignment, Expression, Kind, Name, Operator};
 use crate::syntax::code::guard::Guard;
 use crate::syntax::code::heap::{Choice, Import, Object, Shape, Slot, Value, possible};
@@ -64,13 +65,24 @@ impl Machine<'_, '_> {
         let Some(object) = self.heap.object(subject) else { return Value::Null };
         let has_unknown_keys = object.slots.iter().any(|slot| self.heap.key(slot).is_none());
         let (is_open, class) = (object.open.is_some() || has_unknown_keys, object.class);
-        match class.and_then(|class| self.class_member(class, subject, name, span)) {
+        let own = class.and_then(|class| self.class_member(class, subject, name, span));
+        match own.or_else(|| self.embedded_struct(subject).map(|embedded| self.member(embedded, name, span))) {
             Some(value) => value,
             None if is_open || class.is_some_and(|class| self.may_hide_members(class)) => {
                 self.unknown_member(subject, name, span)
             }
             None => Value::Null,
         }
+    }
+
+    /// Go reaches the fields of an embedded struct, whose key is its type's name, through its holder.
+    fn embedded_struct(&self, holder: Value) -> Option<Value> {
+        let is_embedded = |slot: &&Slot| {
+            let is_older = matches!((slot.value, holder), (Value::Object(inner), Value::Object(outer)) if inner < outer);
+            is_older && self.heap.object(slot.value).is_some_and(|inner| inner.class.is_some() && Some(inner.type_name()) == self.heap.key(slot))
+        };
+        let slots = &self.heap.object(holder).filter(|_| self.program.language == Language::Go)?.slots;
+        slots.iter().find(is_embedded).map(|slot| slot.value)
     }
 
     pub(super) fn unknown_member(&mut self, subject: Value, name: &Name, span: Span) -> Value {
@@ -124,7 +136,12 @@ impl Machine<'_, '_> {
         self.heap.object(value).is_some_and(|object| ENVIRONMENTS.contains(&object.path.as_str()))
     }
 
-    pub(super) fn environment_variable(&mut self, name: &str, span: Span) -> Value {
+    pub(super) fn named_variable(&mut self, name: Value, span: Span) -> Value {
+        let name = self.texts(name, span).first().map(|(_, text)| text.to_string()).unwrap_or_default();
+        self.environment_variable(&name, span)
+    }
+
+    fn environment_variable(&mut self, name: &str, span: Span) -> Value {
         match name {
             "HOME" | "USERPROFILE" => self.string("~", span),
             "PWD" | "CARGO_MANIFEST_DIR" | "GITHUB_WORKSPACE" => self.string(".", span),
@@ -139,11 +156,10 @@ impl Machine<'_, '_> {
         self.across(subject, span, |machine, subject| {
             machine.across(index, span, |machine, index| {
                 match (machine.heap.shape(subject), machine.heap.string(index)) {
+                    (Some(Shape::Opaque), _) if machine.heap.number(index).is_some() => machine.unknown_item(subject, span),
                     (Some(_), Some(key)) => machine.object_member(subject, &key.into(), span),
                     (Some(_), None) if machine.is_environment(subject) => {
-                        let name =
-                            machine.texts(index, span).first().map(|(_, text)| text.to_string()).unwrap_or_default();
-                        machine.environment_variable(&name, span)
+                        machine.named_variable(index, span)
                     }
                     (Some(_), None) => machine.any_value(subject, index, span),
                     (None, _) => machine.computed(span, &[subject]),
@@ -262,7 +278,7 @@ impl Machine<'_, '_> {
 
     /// One of the values that are unpacked from `whole`. In Go, `value, err := f()` unpacks anything.
     fn part_of(&mut self, whole: Value, index: usize, span: Span) -> Value {
-        let is_go = self.program.language == crate::syntax::code::Language::Go;
+        let is_go = self.program.language == Language::Go;
         match self.heap.object(whole) {
             Some(list) if list.shape == Shape::List => match self.item_at(whole, index.cast_signed()) {
                 Some(item) => item,

@@ -10,7 +10,9 @@ use crate::syntax::code::heap::{Choice, Scalar, Shape, Slot, Value};
 
 const MAX_TEXT_BYTES: usize = 64 << 10;
 /// Past this many, a text is only kept as an alternative if it holds a part that no other does.
-const PLENTY_OF_TEXTS: usize = 8;
+const PLENTY_OF_TEXTS: usize = 4;
+/// Imports that one value remembers.
+pub(super) const MAX_IMPORTS: usize = 12;
 /// Leaves room in a trail for the steps that a reader adds.
 const MAX_HOPS: usize = 8;
 
@@ -32,20 +34,26 @@ pub fn moved_to(span: Span, sources: &[&Origin]) -> Origin {
 impl Machine<'_, '_> {
     /// The texts that a value may be. Null counts only if it is nothing else.
     pub(super) fn texts(&self, value: Value, span: Span) -> Vec<(Guard, Text)> {
-        let text = |choice: Choice| match choice.value {
-            Value::Null => None,
-            Value::Scalar(index) => Some((choice.guard, self.heap.scalars[index].text.clone())),
-            Value::Object(index) => Some((choice.guard, self.heap.objects[index].unknown())),
-            _ => Some((choice.guard, Text::unknown("…", Unknown::Computed, span))),
-        };
-        let texts: Vec<_> = self.heap.choices(value, &self.guard).into_iter().filter_map(text).collect();
+        let mut texts: Vec<(Guard, Text)> = Vec::new();
+        for choice in self.heap.choices(value, &self.guard) {
+            let text = match choice.value {
+                Value::Null => continue,
+                Value::Scalar(index) => self.heap.scalars[index].text.clone(),
+                Value::Object(index) => self.heap.objects[index].unknown_part(),
+                _ => Text::unknown("…", Unknown::Computed, span),
+            };
+            match texts.iter_mut().find(|(_, known)| text.is_wholly_unknown() && is_alike(known, &text)) {
+                Some((guard, _)) => *guard = guard.shared(&choice.guard),
+                None => texts.push((choice.guard, text)),
+            }
+        }
         if texts.is_empty() { vec![(Guard::default(), Text::known("", span))] } else { texts }
     }
 
     pub(super) fn with_text(&mut self, original: Value, text: Text) -> Value {
         self.steps += text.len() / 64;
         match self.heap.scalar(original) {
-            Some(scalar) => self.heap.add_scalar(Scalar { text, words: None, ..scalar.clone() }),
+            Some(scalar) => self.heap.add_scalar(Scalar { text, joined: None, ..scalar.clone() }),
             None => self.heap.add_scalar(text),
         }
     }
@@ -92,69 +100,42 @@ impl Machine<'_, '_> {
 
     /// Every text that `append` makes of one choice for each part.
     fn build(&mut self, parts: &[Value], span: Span, append: impl Fn(&mut Text, &Text)) -> Value {
-        let mut built = self.string("", span);
-        for part in parts {
-            let additions = self.texts(*part, span);
-            let mut imports = self
-                .heap
-                .choices(*part, &self.guard)
-                .iter()
-                .flat_map(|choice| self.imports_of(choice.value))
-                .collect::<Vec<_>>();
-            imports.truncate(8);
+        let additions: Vec<Vec<(Guard, Text)>> = parts.iter().map(|part| self.texts(*part, span)).collect();
+        let mut drafts = vec![Draft { guard: Guard::default(), text: Text::known("", span), sources: Vec::new() }];
+        for choices in &additions {
             let mut longer = Vec::new();
-            for start in self.heap.choices(built, &self.guard) {
-                for (guard, addition) in additions.iter().filter(|(guard, _)| !guard.excludes(&start.guard)) {
-                    let mut scalar = self
-                        .heap
-                        .scalar(start.value)
-                        .cloned()
-                        .unwrap_or_else(|| Text::unknown("…", Unknown::Computed, span).into());
-                    let origin = moved_to(span, &[&scalar.text.origin, &addition.origin]);
-                    let length = scalar.text.len() + addition.len();
-                    if length > MAX_TEXT_BYTES {
-                        self.cut_off(&mut scalar.text, span);
-                    } else if self.spend(1 + length / 16, span) {
-                        append(&mut scalar.text, addition);
+            for draft in drafts {
+                let fitting: Vec<_> = choices.iter().filter(|(guard, _)| !guard.excludes(&draft.guard)).collect();
+                let fitting = if fitting.is_empty() { choices.iter().take(1).collect() } else { fitting };
+                for (draft, (guard, addition)) in std::iter::repeat_n(draft, fitting.len()).zip(fitting) {
+                    let Draft { mut text, mut sources, guard: so_far } = draft;
+                    if text.len() + addition.len() > MAX_TEXT_BYTES {
+                        cut_off(&mut text, span);
+                    } else if self.spend(4 + (addition.len() + text.len() * (choices.len() - 1)) / 16, span) {
+                        append(&mut text, addition);
                     }
-                    scalar.text = scalar.text.with_origin(origin);
-                    scalar.imports.extend(
-                        imports.iter().filter(|import| !scalar.imports.contains(import)).cloned().collect::<Vec<_>>(),
-                    );
-                    longer.push(Choice { guard: start.guard.and(guard), value: self.heap.add_scalar(scalar) });
+                    sources.extend((sources.len() < MAX_HOPS && !is_plain(&addition.origin, span)).then_some(&addition.origin));
+                    longer.push(Draft { guard: so_far.and(guard), text, sources });
                 }
             }
-            built = self.either(longer, span);
+            if longer.len() > PLENTY_OF_TEXTS {
+                let kept = telling(&longer.iter().map(|draft| Some(&draft.text)).collect::<Vec<_>>());
+                longer = kept.into_iter().map(|index| longer[index].clone()).collect();
+            }
+            drafts = longer;
         }
-        built
-    }
-
-    fn cut_off(&self, text: &mut Text, span: Span) {
-        let written = format!("more than the limit of {} KiB of text", MAX_TEXT_BYTES >> 10);
-        if !text.as_str().ends_with(&written) {
-            text.push(&Text::unknown(written, Unknown::Computed, span));
-        }
-    }
-
-    /// A text that grows in many branches has too many forms to keep. The shortest, and enough of the
-    /// longest to show every part, say as much.
-    pub(super) fn without_redundant_texts(&mut self, choices: Vec<Choice>) -> Vec<Choice> {
-        if choices.len() <= PLENTY_OF_TEXTS {
-            return choices;
-        }
-        let text_of = |choice: &Choice| self.heap.scalar(choice.value).map(|scalar| &scalar.text);
-        let mut order: Vec<usize> = (0..choices.len()).collect();
-        order.sort_by_key(|index| Reverse(text_of(&choices[*index]).map_or(usize::MAX, Text::len)));
-        let mut seen = HashSet::new();
-        let mut kept: Vec<usize> = Vec::new();
-        for &index in &order {
-            let before = seen.len();
-            seen.extend(text_of(&choices[index]).into_iter().flat_map(Text::parts).map(|(_, span, _)| span));
-            if seen.len() > before || text_of(&choices[index]).is_none() || Some(&index) == order.last() {
-                kept.push(index);
+        let mut imports = Vec::new();
+        for choice in parts.iter().flat_map(|part| self.heap.choices(*part, &self.guard)) {
+            for import in self.imports_of(choice.value) {
+                imports.extend((imports.len() < MAX_IMPORTS && !imports.contains(&import)).then_some(import));
             }
         }
-        kept.into_iter().rev().map(|index| choices[index].clone()).collect()
+        let finished = |Draft { guard, text, sources }| {
+            let scalar = Scalar { imports: imports.clone(), ..text.with_origin(moved_to(span, &sources)).into() };
+            Choice { guard, value: self.heap.add_scalar(scalar) }
+        };
+        let choices = drafts.into_iter().map(finished).collect();
+        self.either(choices, span)
     }
 
     /// `separator.join(list)`. Items that depend on a branch give alternatives.
@@ -173,11 +154,10 @@ impl Machine<'_, '_> {
                 choices.push(Choice { guard: slot.guard, value: longer });
                 joined = machine.either(choices, span);
             }
-            if machine.heap.string(separator) == Some(" ") {
-                for choice in machine.heap.choices(joined, &machine.guard) {
-                    if let Value::Scalar(index) = choice.value {
-                        machine.heap.scalars[index].words = Some(list);
-                    }
+            let separator = machine.heap.string(separator).and_then(|separator| separator.parse().ok());
+            for choice in machine.heap.choices(joined, &machine.guard) {
+                if let Value::Scalar(index) = choice.value {
+                    machine.heap.scalars[index].joined = separator.map(|separator| (list, separator));
                 }
             }
             joined
@@ -254,6 +234,52 @@ impl Machine<'_, '_> {
         parts.push(self.with_text(subject, text.slice(done..text.len())));
         self.concatenate(&parts, span)
     }
+}
+
+/// A text while it is being built.
+#[derive(Clone)]
+struct Draft<'o> {
+    guard: Guard,
+    text: Text,
+    sources: Vec<&'o Origin>,
+}
+
+/// Whether a part is written inside the expression at `span`, and so adds nothing to a trail.
+fn is_plain(part: &Origin, span: Span) -> bool {
+    span.contains(part.span) && part.trail().is_empty()
+}
+
+fn cut_off(text: &mut Text, span: Span) {
+    let written = format!("more than the limit of {} KiB of text", MAX_TEXT_BYTES >> 10);
+    if !text.as_str().ends_with(&written) {
+        text.push(&Text::unknown(written, Unknown::Computed, span));
+    }
+}
+
+/// Whether two texts differ only in what their unknown parts are called.
+pub(super) fn is_alike(one: &Text, other: &Text) -> bool {
+    fn shape(text: &Text) -> impl Iterator<Item = Result<&str, bool>> {
+        text.parts().map(|(part, _, why)| why.map_or(Ok(part), |why| Err(why == Unknown::Caller)))
+    }
+    shape(one).eq(shape(other))
+}
+
+/// A text that grows in many branches has too many forms to keep. The shortest, and enough of the
+/// longest to show every part, say as much.
+pub(super) fn telling(texts: &[Option<&Text>]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..texts.len()).collect();
+    if texts.len() <= PLENTY_OF_TEXTS {
+        return order;
+    }
+    order.sort_by_key(|index| Reverse(texts[*index].map_or(usize::MAX, Text::len)));
+    let (mut seen, shortest) = (HashSet::new(), order.last().copied());
+    order.retain(|index| {
+        let before = seen.len();
+        seen.extend(texts[*index].into_iter().flat_map(Text::parts).map(|(_, span, _)| span));
+        seen.len() > before || texts[*index].is_none() || Some(*index) == shortest
+    });
+    order.reverse();
+    order
 }
 
 /// The next placeholder's start, end and name. A doubled sign, which stands for itself, has no name.
