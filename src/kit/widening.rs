@@ -150,7 +150,9 @@ fn template_changes(old: Option<&Kit>, new: &Kit) -> Vec<Change> {
 fn constraint_change(before: &KitArgument, after: &KitArgument) -> Option<(bool, String)> {
     let includes = |wider: &KitArgument, argument: &KitArgument| match (&wider.constraint, &argument.constraint) {
         (Constraint::None, _) => true,
-        (wider, Constraint::OneOf(values)) => constraint::admits_all(wider, values.iter().map(Text::as_str)),
+        (wider, Constraint::OneOf(values)) => {
+            constraint::admits_all(wider, values.iter().map(Text::as_str)) == Some(true)
+        }
         (wider, other) => wider == other,
     };
     match (includes(before, after), includes(after, before)) {

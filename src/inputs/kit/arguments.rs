@@ -11,7 +11,7 @@ use crate::syntax::{Entry, Node, placeholders};
 /// What the values of arguments may add to one document.
 const MAX_EXPANSION_BYTES: usize = 4 << 20;
 /// Each may bring a pattern to compile.
-const MAX_ARGUMENTS: usize = 500;
+const MAX_ARGUMENTS: usize = 200;
 
 /// The name of an argument, perhaps as `kit.name`, and the value that a launch gives it.
 pub type Given = (String, Text);
@@ -165,11 +165,14 @@ fn check(kit: &mut Kit, argument: &KitArgument, fields: &Node) {
             kit.reject(origin, format!("The argument `{name}` has both `{first}` and `{second}`"));
         }
     }
-    if matches!(constraint, Constraint::Pattern(pattern) if constraint::compile(pattern).is_none()) {
-        kit.doubt(origin, format!("The pattern of the argument `{name}` is not a regular expression that can be read"));
-    }
-    let value = given.as_ref().or(fields.text_at("default"));
-    if let Some(value) = value.filter(|value| value.is_known() && !constraint::admits(constraint, value.as_str())) {
-        kit.reject(&value.origin, format!("The argument `{name}` does not accept this value"));
+    let value = given.as_ref().or(fields.text_at("default")).filter(|value| value.is_known());
+    match (constraint::admits_all(constraint, value.map(Text::as_str).into_iter()), value) {
+        (None, _) => {
+            kit.doubt(origin, format!("The pattern of the argument `{name}` is malformed, or too large to check"))
+        }
+        (Some(false), Some(value)) => {
+            kit.reject(&value.origin, format!("The argument `{name}` does not accept this value"))
+        }
+        _ => {}
     }
 }

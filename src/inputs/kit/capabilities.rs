@@ -161,7 +161,7 @@ impl Block<'_> {
     /// A phase that is missing or unknown counts as runtime, so that the grant is not lost.
     fn phases(&mut self, config: &Node) -> Vec<Phase> {
         for phase in texts_at(config, "phase") {
-            self.one_of(Some(phase), "A phase", &Phase::ALL.map(Phase::as_str));
+            grammar::one_of(&mut self.draft.kit, Some(phase), "A phase", &Phase::ALL.map(Phase::as_str));
         }
         let is_listed =
             |phase: &Phase| texts_at(config, "phase").any(|name| Phase::parse(name.as_str()) == Some(*phase));
@@ -178,8 +178,8 @@ impl Block<'_> {
                 self.reject(&port.origin, format!("`{port}` is not a port from 1 to 65535"));
             }
         }
-        self.one_of(config.text_at("transport"), "`transport`", &["tcp", "udp"]);
-        self.one_of(config.text_at("family"), "`family`", &["ipv4", "ipv6", "dual"]);
+        grammar::one_of(&mut self.draft.kit, config.text_at("transport"), "`transport`", &["tcp", "udp"]);
+        grammar::one_of(&mut self.draft.kit, config.text_at("family"), "`family`", &["ipv4", "ipv6", "dual"]);
         let transport = config.str_at("transport").unwrap_or("tcp");
         let what = format!("port {inner}/{transport}");
         self.once(&what, origin);
@@ -212,7 +212,7 @@ impl Block<'_> {
 
     fn skills(&mut self, config: &Node, origin: &Origin) {
         let mode = config.text_at("mode");
-        self.one_of(mode, "`mode`", &["readonly", "readwrite"]);
+        grammar::one_of(&mut self.draft.kit, mode, "`mode`", &["readonly", "readwrite"]);
         let place = config.str_at("path").unwrap_or_default();
         match mode.filter(|mode| mode.as_str() == "readwrite" || !mode.is_known()) {
             Some(mode) => self.draft.kit.grant(AccessKind::SkillsWrite, place, &mode.origin),
@@ -256,12 +256,6 @@ impl Block<'_> {
         }
         let settings = if config.is_null() { String::new() } else { format!(" (configuration {})", digest(config)) };
         self.draft.kit.grant(AccessKind::Other, format!("the capability `{name}`{settings}"), origin);
-    }
-
-    fn one_of(&mut self, value: Option<&Text>, what: &str, allowed: &[&str]) {
-        if let Some(value) = value.filter(|value| value.is_known() && !allowed.contains(&value.as_str())) {
-            self.reject(&value.origin, format!("{what} is one of {}, not `{value}`", allowed.join(", ")));
-        }
     }
 
     fn once(&mut self, what: &str, origin: &Origin) {

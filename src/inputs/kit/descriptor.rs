@@ -75,10 +75,7 @@ fn check_top_level(kit: &mut Kit, document: &Node) {
         Some(kind) if kind.as_str() == "sandbox" => {
             kit.doubt(&kind.origin, "`sandbox` is an obsolete spelling of `workload`")
         }
-        Some(kind) if !matches!(kind.as_str(), "workload" | "mixin" | "set") => {
-            kit.reject(&kind.origin, format!("`kind` is one of workload, mixin, set, not `{kind}`"));
-        }
-        _ => {}
+        kind => grammar::one_of(kit, kind, "`kind`", &["workload", "mixin", "set"]),
     }
     if let Some(second) = RECIPE_KEYS.iter().filter_map(|key| document.each(key).next()).nth(1) {
         kit.reject(&second.key.origin, "A kit has at most one of `build`, `dockerfile` and `kits`");

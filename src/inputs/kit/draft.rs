@@ -28,10 +28,10 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(name: &str, kind: KitKind, generation: Option<u8>, origin: &Origin) -> Self {
-        let (executor, framework) = if kind == KitKind::Launch { ("sbx", "sbx") } else { ("kit", "Sandbox Kit") };
+        let executor = if kind == KitKind::Launch { "sbx" } else { "kit" };
         let mut workload = Workload::new(name, executor, Dialect::Kit, origin.clone());
         workload.shape = Shape::MicroVm;
-        workload.add_clue(ClueKind::Framework, Text::known(framework, origin.clone()));
+        workload.add_clue(ClueKind::Framework, Text::known("Docker Sandboxes", origin.clone()));
         let kit = Kit::new(kind, generation);
         Self {
             workload,
@@ -96,6 +96,7 @@ impl Draft {
 
     pub fn finish(mut self, context: &mut Context) -> Workload {
         let excess = [
+            (cut_off(&mut self.kit.faults).map(|fault| fault.origin), "mistakes"),
             (cut_off(&mut self.kit.accesses).map(|access| access.origin), "capabilities"),
             (cut_off(&mut self.kit.host_commands).map(|command| command.origin), "host commands"),
             (cut_off(&mut self.workload.mounts).map(|mount| mount.origin), "workspaces"),

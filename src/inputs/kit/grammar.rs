@@ -1,5 +1,6 @@
 //! Holds a document against a table of the keys that each of its maps may have.
 
+use crate::model::Text;
 use crate::model::kit::Kit;
 use crate::syntax::{Entry, Node};
 
@@ -17,6 +18,12 @@ pub fn check(kit: &mut Kit, node: &Node, grammar: Grammar, owner: &str) {
 
 pub fn has_key(grammar: Grammar, name: &str) -> bool {
     keys_at(grammar, "").is_some_and(|mut keys| keys.any(|key| bare(key) == name))
+}
+
+pub fn one_of(kit: &mut Kit, value: Option<&Text>, what: &str, allowed: &[&str]) {
+    if let Some(value) = value.filter(|value| value.is_known() && !allowed.contains(&value.as_str())) {
+        kit.reject(&value.origin, format!("{what} is one of {}, not `{value}`", allowed.join(", ")));
+    }
 }
 
 pub fn nearest<'a>(written: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {

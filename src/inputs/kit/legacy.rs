@@ -39,6 +39,14 @@ impl Reader<'_, '_> {
         let document = self.expand(&mut draft.kit, written, &values);
         let keys = if generation == 1 { tables::V1 } else { tables::V2 };
         grammar::check(&mut draft.kit, &document, keys, &format!("a v{generation} kit"));
+        let kinds: &[&str] = if generation == 1 { &["sandbox", "mixin", "agent"] } else { &["sandbox", "mixin"] };
+        grammar::one_of(&mut draft.kit, document.text_at("kind"), "`kind`", kinds);
+        grammar::one_of(
+            &mut draft.kit,
+            document.text_at("schemaVersion"),
+            "The `schemaVersion` of a `spec.yaml`",
+            &["1", "2"],
+        );
         grants(&mut draft, &document);
         settings(&mut draft, &document);
         relations(&mut draft, &document);

@@ -8,6 +8,8 @@ use crate::model::{HostPath, Text, Workload, path};
 
 /// How many kits one file or command may bring in, at any depth. This also ends a cycle.
 pub const MAX_PARTS: usize = 64;
+/// The kits that all commands of one script may bring in, each counted as often as it is named.
+const MAX_FOLLOWED_BYTES: usize = 16 << 20;
 
 /// The kits in a file, or the one in a folder, with `given` as the values of their arguments.
 pub fn load(context: &mut Context, place: &str, given: &[Given]) -> Vec<Workload> {
@@ -25,6 +27,8 @@ impl Reader<'_, '_> {
         let is_built_in = reference.value().is_some_and(|name| !name.contains(['/', '.', ':']));
         let cause = if is_local && self.parts_left == 0 {
             format!("is past the limit of {MAX_PARTS} kits in one sandbox")
+        } else if is_local && self.context.followed_kit_bytes > MAX_FOLLOWED_BYTES {
+            format!("is past the limit of {} MiB of kits that one file names", MAX_FOLLOWED_BYTES >> 20)
         } else if is_local {
             self.parts_left -= 1;
             let found = self.load_apart(&path::join("", place.as_str()), given);
@@ -47,10 +51,12 @@ impl Reader<'_, '_> {
     /// What is wrong in another kit's files is reported where they are scanned. Only the limit is ours.
     fn load_apart(&mut self, place: &str, given: &[Given]) -> Vec<Workload> {
         let mut context = Context::new(self.context.repo, self.context.options, self.context.unit);
+        context.followed_kit_bytes = self.context.followed_kit_bytes;
         let mut reader = Reader { context: &mut context, parts_left: self.parts_left, wants_only_kits: true };
         let found = reader.load(place, given);
         self.parts_left = reader.parts_left;
-        if self.parts_left == 0 {
+        self.context.followed_kit_bytes = context.followed_kit_bytes;
+        if self.parts_left == 0 || context.followed_kit_bytes > MAX_FOLLOWED_BYTES {
             self.context.found.problems.append(&mut context.found.problems);
         }
         found
@@ -74,7 +80,13 @@ impl Reader<'_, '_> {
     }
 
     fn load_file(&mut self, file: &str, given: &[Given]) -> Vec<Workload> {
-        let Some(source) = self.context.open_if(file, |text| text.contains("schemaVersion")) else { return Vec::new() };
+        let mut size = 0;
+        let source = self.context.open_if(file, |text| {
+            size = text.len();
+            text.contains("schemaVersion")
+        });
+        self.context.followed_kit_bytes += size;
+        let Some(source) = source else { return Vec::new() };
         let mut kits = self.dockerfile(&source, given).map_or_else(|| self.file(&source, given), |kit| vec![kit]);
         kits.iter_mut().for_each(|kit| file.clone_into(&mut kit.unit));
         kits

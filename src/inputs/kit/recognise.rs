@@ -33,7 +33,10 @@ pub enum Form {
 }
 
 pub fn interest(file: &str, text: &str) -> Interest {
-    let is_candidate = is_environment_name(file) || has_frontend(text) || has_schema_version(text);
+    let is_candidate = is_environment_name(file)
+        || has_frontend(text)
+        || has_schema_version(text)
+        || (is_spec_name(file) && text.contains("schemaVersion"));
     match is_candidate {
         false => Interest::None,
         true if is_certain(file, text) && !needs_own_parse(text) => Interest::Certain,
@@ -49,7 +52,7 @@ pub fn is_certain(file: &str, text: &str) -> bool {
         || text.contains(tables::DESCRIPTOR_ANNOTATION)
         || (tables::NAMESPACES.iter().any(|namespace| text.contains(namespace)) && text.contains("capabilities"))
         || (is_spec_name(file) && ["mixin", "sandbox"].iter().any(has_kind))
-        || (is_spec_name(file) && has_kind(&"agent") && text.contains("allowedDomains"))
+        || (is_spec_name(file) && text.contains("allowedDomains"))
 }
 
 pub fn needs_own_parse(text: &str) -> bool {
@@ -66,7 +69,10 @@ pub fn form(source: &Source, document: &Node) -> Option<Form> {
     let (version, kind) = (document.str_at("schemaVersion"), document.str_at("kind"));
     let is_one_of = |kinds: &[&str]| kind.is_some_and(|kind| kinds.contains(&kind));
     let has_sign = LEGACY_SIGNS.iter().any(|keys| document.at(keys).is_some());
+    // A mistake in `kind` or `schemaVersion` must not hide a kit that shows itself in every other way.
+    let is_plainly_legacy = has_sign && is_spec_name(&source.path) && is_mostly(document, tables::V2);
     let is_legacy = match kind {
+        _ if is_plainly_legacy => true,
         Some("agent") => has_sign,
         _ => is_one_of(&LEGACY_KINDS) && (has_sign || is_spec_name(&source.path) || fits(document, tables::V2)),
     };
@@ -81,7 +87,7 @@ pub fn form(source: &Source, document: &Node) -> Option<Form> {
             let has_sign = ENVIRONMENT_SIGNS.iter().any(|key| document.get(key).is_some());
             (has_sign && fits(document, tables::ENVIRONMENT)).then_some(Form::Environment)
         }
-        _ => None,
+        _ => is_plainly_legacy.then_some(Form::Legacy(2)),
     }
 }
 
@@ -112,7 +118,7 @@ fn has_schema_version(text: &str) -> bool {
 
 /// The rest of the text after each `key:`, in YAML or JSON, with the opening quote taken off.
 fn value_after<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
-    let is_padding = |character: char| matches!(character, '"' | '\'' | ' ' | '\t');
+    let is_padding = |character: char| character.is_whitespace() || matches!(character, '"' | '\'');
     memchr::memmem::find_iter(text.as_bytes(), key).filter_map(move |at| {
         let value = text[at + key.len()..].trim_start_matches(is_padding).strip_prefix(':')?;
         Some(value.trim_start_matches(is_padding))

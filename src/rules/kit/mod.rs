@@ -47,7 +47,7 @@ fn destinations(kit: &Kit) -> Vec<Destination<'_>> {
     }
     let mut seen: HashSet<_> = found.iter().map(|known| (known.host.to_string(), known.service)).collect();
     for owner in kit.with_parts() {
-        for (template, argument) in uses(owner) {
+        for (template, argument) in owner.arguments.iter().flat_map(|argument| uses(owner, argument)) {
             let values = match &argument.constraint {
                 _ if !std::ptr::eq(owner, kit) => argument.given.as_slice(),
                 Constraint::OneOf(listed) => listed,
@@ -63,27 +63,27 @@ fn destinations(kit: &Kit) -> Vec<Destination<'_>> {
     found
 }
 
-/// Each host that an argument goes into, with that argument.
-fn uses(kit: &Kit) -> impl Iterator<Item = (&HostTemplate, &KitArgument)> {
-    kit.arguments.iter().flat_map(|argument| {
-        let reference = argument.reference();
-        let templates = kit.host_templates.iter().filter(move |template| template.host.as_str().contains(&reference));
-        templates.map(move |template| (template, argument))
-    })
+/// Each host that the argument goes into, paired with it.
+fn uses<'a>(kit: &'a Kit, argument: &'a KitArgument) -> impl Iterator<Item = (&'a HostTemplate, &'a KitArgument)> {
+    let reference = argument.reference();
+    let templates = kit.host_templates.iter().filter(move |template| template.host.as_str().contains(&reference));
+    templates.map(move |template| (template, argument))
 }
 
 /// Each host whose name the installer can make a wildcard, or anything else.
 fn open_uses(kit: &Kit) -> impl Iterator<Item = (&HostTemplate, &KitArgument, Origin)> {
-    let is_open = |(template, argument): &(&HostTemplate, &KitArgument)| {
-        !matches!(argument.constraint, Constraint::OneOf(_))
-            && HostPattern::new(&template.host, None).name_depends_on(&argument.reference())
-            && ["**", "*"].iter().any(|wildcard| constraint::admits(&argument.constraint, wildcard))
+    let is_open =
+        |argument: &&KitArgument| uses(kit, argument).next().is_some() && constraint::is_open(&argument.constraint);
+    let decides_name = |(template, argument): &(&HostTemplate, &KitArgument)| {
+        HostPattern::new(&template.host, None).name_depends_on(&argument.reference())
     };
-    uses(kit).filter(is_open).map(|(template, argument)| {
-        let mut origin = Origin::from(template.host.origin.span);
-        origin.add_step(argument.origin.span, "the argument is declared here");
-        (template, argument, origin)
-    })
+    kit.arguments.iter().filter(is_open).flat_map(|argument| uses(kit, argument)).filter(decides_name).map(
+        |(template, argument)| {
+            let mut origin = Origin::from(template.host.origin.span);
+            origin.add_step(argument.origin.span, "the argument is declared here");
+            (template, argument, origin)
+        },
+    )
 }
 
 /// The host with `value` in the argument's place, cited where the value is written.

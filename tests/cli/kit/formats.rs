@@ -94,6 +94,17 @@ credentials:
 }
 
 #[test]
+fn a_misspelt_kind_does_not_hide_a_kit() {
+    let text = "
+schemaVersion: '2'
+kind: Mixin #> invalid-kit
+name: web
+permissions: {network: {allow: ['**']}} #> open-egress:high
+";
+    check(&[("web/spec.yaml", text)]);
+}
+
+#[test]
 fn other_files_with_a_schema_version_are_not_kits() {
     let project = Project::new(&[
         ("manifest.json", r#"{"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json"}"#),
@@ -146,7 +157,7 @@ fn each_limit_is_named_and_the_rest_is_scanned() {
     let project = Project::new(&[
         ("hosts.yaml", &network(&format!("allow: ['**', {}]", numbered(2_000, |at| format!("h{at}.example.com"))))),
         ("long.yaml", &network(&format!("allow: [{}]", "a".repeat(2_000)))),
-        ("arguments.yaml", &kit(&format!("kind: mixin\nargs: {{{}}}", numbered(501, |at| format!("a{at}: {{}}"))), "")),
+        ("arguments.yaml", &kit(&format!("kind: mixin\nargs: {{{}}}", numbered(201, |at| format!("a{at}: {{}}"))), "")),
         ("expansion.yaml", &kit(&huge, "")),
         ("sbxenv.yaml", &format!("lifecycle: {{initialize: [{{command: '{}'}}]}}", "cd a; ".repeat(5_000))),
     ]);
