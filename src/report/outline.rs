@@ -27,7 +27,7 @@ pub struct Section<'a> {
     pub path: &'a str,
     pub grants: Vec<Entry<'a>>,
     pub protections: Vec<Entry<'a>>,
-    /// The worst finding of each other container that has just the same findings.
+    /// The worst finding of each other container or file that has just the same findings.
     pub twins: Vec<&'a Finding>,
 }
 
@@ -93,13 +93,18 @@ impl<'a> Section<'a> {
         variants.next()?.filter(|first| variants.all(|other| other == Some(first)))
     }
 
+    /// `2 more containers`
+    pub fn twin_count(&self) -> String {
+        words::count(self.twins.len(), if self.container.is_some() { "more container" } else { "more file" })
+    }
+
     /// What two sections share if they read the same but for names and places.
     fn likeness(&self) -> Option<impl Hash + Eq + use<'a>> {
         let words = |entry: &Entry<'a>| {
             let Finding { rule, severity, message, help, condition, .. } = entry.finding;
             entry.repeats.is_empty().then_some((rule, severity, message, help, condition))
         };
-        Some((self.container?.role, self.entries().map(words).collect::<Option<Vec<_>>>()?))
+        Some((self.container.map(|container| container.role), self.entries().map(words).collect::<Option<Vec<_>>>()?))
     }
 }
 

@@ -18,6 +18,7 @@ const MAX_LINES: usize = 4;
 const MAX_LINE_BYTES: usize = 110;
 /// How much of a clipped line is kept in front of the mark.
 const LEAD_BYTES: usize = 24;
+const MASK_LENGTH: usize = 3;
 
 pub struct Excerpts<'a> {
     survey: &'a Survey<'a>,
@@ -92,13 +93,23 @@ fn clip(line: &str, mark: Range<usize>) -> (String, Range<usize>) {
     let end = line.floor_char_boundary(start + MAX_LINE_BYTES);
     let ellipsis = |is_cut: bool| if is_cut { "…" } else { "" };
     let lead = ellipsis(start > 0);
-    let shown = format!("{lead}{}{}", escape::line(&line[start..end]), ellipsis(end < line.len()));
+    let shown = format!("{lead}{}{}", printable(&line[start..end]), ellipsis(end < line.len()));
     let moved = |offset: usize| {
         let before = &line[start..line.floor_char_boundary(offset.clamp(start, end))];
-        shown.floor_char_boundary(lead.len() + escape::line(before).len())
+        shown.floor_char_boundary(lead.len() + printable(before).len())
     };
     let mark = moved(mark.start)..moved(mark.end);
     (shown, mark)
+}
+
+/// A mask is as long as its secret, which a reader need not learn.
+fn printable(text: &str) -> String {
+    let mut run = 0;
+    let within_mask = |character: &char| {
+        run = if *character == '*' { run + 1 } else { 0 };
+        run <= MASK_LENGTH
+    };
+    escape::line(text).chars().filter(within_mask).collect()
 }
 
 impl SourceCode for Window {

@@ -47,7 +47,7 @@ fn listed(out: &mut dyn Write, report: &Report, folds: &[Fold]) -> io::Result<()
                 Some(name) => format!("{name}{also}  {}", finding.subject),
                 None => finding.message.clone(),
             };
-            mention(out, finding, detail.trim_end())?;
+            mention(out, finding, &detail)?;
         }
         let fixes: IndexSet<&str> = fold.entries.iter().map(|entry| entry.finding.help).collect();
         fixes.iter().try_for_each(|fix| note(out, GOOD, "fix", fix))?;
@@ -91,7 +91,7 @@ fn headline(out: &mut dyn Write, severity: Severity, title: &str, aside: &str) -
 
 /// A finding in one line that starts with its place.
 fn mention(out: &mut dyn Write, finding: &Finding, detail: &str) -> io::Result<()> {
-    writeln!(out, "{:INDENT$}{}", "", escape::line(&format!("{}  {detail}", place(&finding.location))))
+    writeln!(out, "{:INDENT$}{}", "", escape::line(format!("{}  {detail}", place(&finding.location)).trim_end()))
 }
 
 /// A paragraph under a headline, with a word in the margin.

@@ -50,7 +50,7 @@ impl<'a> Sections<'a> {
             writeln!(out)?;
         }
         self.protections(out, section)?;
-        self.twins(out, &section.twins)
+        self.twins(out, section)
     }
 
     fn heading(&self, out: &mut dyn Write, section: &Section, variant: Option<&str>) -> io::Result<()> {
@@ -128,9 +128,10 @@ impl<'a> Sections<'a> {
         writeln!(out)
     }
 
-    fn twins(&self, out: &mut dyn Write, twins: &[&Finding]) -> io::Result<()> {
+    fn twins(&self, out: &mut dyn Write, section: &Section) -> io::Result<()> {
+        let twins = &section.twins;
         let Some(first) = twins.first() else { return Ok(()) };
-        writeln!(out, "   {BOLD}The same in {}{BOLD:#}", count(twins.len(), "more container"))?;
+        writeln!(out, "   {BOLD}The same in {}{BOLD:#}", section.twin_count())?;
         let named = if self.report.fails(first) { twins.len() } else { twins.len().min(MAX_PASSING_TWINS) };
         for twin in &twins[..named] {
             mention(out, twin, &self.report.name_of(twin).unwrap_or_default())?;

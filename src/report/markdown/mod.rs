@@ -55,7 +55,8 @@ fn plain(text: &str) -> String {
             '@' | '#' => safe.extend(format!("&#{};&#8203;", u32::from(character)).chars()),
             '\\' | '*' | '_' | '[' | ']' | '~' | '$' | '!' => safe.extend(['\\', character]),
             // These would complete a bare link or an emoji.
-            ':' | '.' if joins_words() => safe.extend(['\\', character]),
+            ':' if joins_words() => safe.push_str("\\:"),
+            '.' if text[..at].ends_with(['w', 'W']) && joins_words() => safe.push_str("\\."),
             _ => safe.push(character),
         }
     }

@@ -8,7 +8,7 @@ use crate::report::outline::{Entry, Fold, Outline, Section};
 use crate::report::words::{self, count, place};
 use crate::report::{Report, View};
 
-/// Keeps a report inside the 1 MiB of a GitHub job summary. A verbose one has every row.
+/// A job summary or a comment has a size limit. A verbose report has every row.
 const MAX_ROWS: usize = 40;
 const MAX_LISTED_ROWS: usize = 200;
 
@@ -31,7 +31,7 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
         findings(out, report, &entries, limit, |finding| report.statement(finding, None))?;
         if !section.twins.is_empty() {
             let places = words::some_of(section.twins.iter().map(|twin| code(&place(&twin.location))));
-            writeln!(out, "The same in {}: {places}.\n", count(section.twins.len(), "more container"))?;
+            writeln!(out, "The same in {}: {places}.\n", section.twin_count())?;
         }
     }
     if !outline.listed.is_empty() {
