@@ -1,9 +1,8 @@
 //! Batch files, whose variables are filled in before a line is split into commands and words.
 
-use super::logical_lines;
 use super::windows::Script;
 use crate::model::{Text, Unknown, Written};
-use crate::syntax::shell::{Field, Value, condition, repository_path};
+use crate::syntax::shell::{Field, Value, condition, logical_lines, repository_path};
 
 pub fn read(script: &mut Script, text: &Text) {
     for range in logical_lines(&text.parseable(), '^') {

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::definitions::{Allowance, from_environment, known, substitution, used};
-use super::{Recipe, Step, add_recipes, logical_lines, without_line_marks};
+use super::{Recipe, Step, add_recipes, without_line_marks};
 use crate::inputs::{Context, shell};
 use crate::model::{Text, Unknown, Written, path};
 use crate::repo::Source;
-use crate::syntax::shell::{Value, condition, repository_path};
+use crate::syntax::shell::{Value, condition, logical_lines, repository_path, unescaped};
 
 const KEYWORDS: [&str; 5] = ["set", "alias", "import", "mod", "unexport"];
 const FOLDER_FUNCTIONS: [&str; 4] = ["justfile_dir", "invocation_dir", "source_dir", "module_dir"];
@@ -216,7 +216,7 @@ impl<'a> Justfile<'a> {
         let content = self.source.text_of(start..end);
         match &quote[..1] {
             "`" => substitution(&content.clone().into(), &content),
-            "\"" => crate::syntax::shell::unescaped(&content).into(),
+            "\"" => unescaped(&content).into(),
             _ => content.into(),
         }
     }

@@ -17,7 +17,7 @@ use super::shell::{self, Surroundings};
 use super::{Context, DocumentInput, UnitInput};
 use crate::model::{Origin, Text, Workload, path};
 use crate::repo::Repo;
-use crate::syntax::shell::Value;
+use crate::syntax::shell::{Value, logical_lines};
 
 pub const UNIT: UnitInput = UnitInput { claim, read };
 pub const DOCUMENTS: &[DocumentInput] = &[package::DOCUMENT, taskfile::DOCUMENT];
@@ -99,24 +99,6 @@ fn add_recipes(context: &mut Context, recipes: &[Recipe]) {
         let found = launches(context, recipes, &first.name.origin);
         shell::add_launches(context, found);
     }
-}
-
-/// The byte ranges of the lines of `text`, without their line ends. A line that ends in
-/// `continuation` runs on into the next.
-fn logical_lines(text: &str, continuation: char) -> impl Iterator<Item = std::ops::Range<usize>> {
-    let mut lines = text.split_inclusive('\n');
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        let start = at;
-        loop {
-            let Some(line) = lines.next() else { return (at > start).then_some(start..at) };
-            let content = line.trim_end_matches(['\n', '\r']);
-            at += line.len();
-            if (content.len() - content.trim_end_matches(continuation).len()) % 2 == 0 {
-                return Some(start..at - line.len() + content.len());
-            }
-        }
-    })
 }
 
 /// A script without the marks, such as `@`, that tell a runner how to treat each of its lines.

@@ -45,7 +45,7 @@ pub fn may_launch(text: &str) -> bool {
         || (names_cluster() && has_any(&CLUSTER_VERBS))
 }
 
-/// Whether unparsed text shows a launch for certain.
+/// Whether text shows a launch for certain.
 pub fn shows_launch(text: &str) -> bool {
     let words: Vec<&str> =
         text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty()).collect();

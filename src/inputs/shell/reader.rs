@@ -135,9 +135,9 @@ impl Host for Reader<'_, '_> {
         Some(source.to_text())
     }
 
-    fn unparsed(&mut self, lines: &Text) {
-        if keywords::shows_launch(lines.as_str()) {
-            self.refused(lines.origin.span, "this is not valid shell, and seems to start a container".to_owned());
+    fn malformed(&mut self, span: Span, cause: String, affected: &str) {
+        if keywords::shows_launch(affected) {
+            self.refused(span, format!("it is not valid shell: {cause}"));
         }
     }
 

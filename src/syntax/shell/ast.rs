@@ -1,5 +1,6 @@
 //! A script reduced to what bears on the words of its commands.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use crate::model::{Condition, Span, Text};
@@ -26,7 +27,6 @@ pub enum Statement {
     Redirected(Box<Statement>, Vec<Redirect>),
     /// Arithmetic, which may give any value to the variables that it names.
     Arithmetic(Rc<Text>),
-    Unparsed(Text),
 }
 
 pub struct Command {
@@ -84,6 +84,8 @@ pub struct Function {
 
 pub enum Redirect {
     Input(Word),
+    /// Its body is filled in when the parser reaches the next line.
+    Heredoc(Rc<OnceCell<Word>>),
     InputFile(Word),
     OutputFile {
         name: Word,
@@ -153,6 +155,7 @@ pub enum Operator {
     Replace {
         pattern: Word,
         with: Word,
+        everywhere: bool,
     },
     /// `${@:2}`
     From(usize),

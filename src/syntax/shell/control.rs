@@ -65,10 +65,6 @@ impl Shell<'_> {
             Statement::Case(subject, arms) => self.case(subject, arms),
             Statement::Function(function) => self.define(function),
             Statement::Arithmetic(written) => self.arithmetic(written),
-            Statement::Unparsed(lines) => {
-                self.host.unparsed(lines);
-                self.doubt_variables();
-            }
         }
         None
     }

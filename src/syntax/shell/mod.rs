@@ -7,11 +7,9 @@ mod command;
 mod control;
 mod expand;
 mod field;
-mod lower;
-mod lower_test;
-mod lower_word;
 mod output;
 mod parameter;
+mod parse;
 mod pattern;
 mod place;
 mod shell;
@@ -20,6 +18,7 @@ mod value;
 
 pub use field::Field;
 pub use output::unescaped;
+pub use parse::logical_lines;
 pub use place::{repository_path, resolve};
 pub use shell::Shell;
 pub use value::Value;
@@ -32,8 +31,8 @@ pub trait Host {
     fn run(&mut self, call: &Call) -> Option<Child>;
     /// The text of a file that is sourced, by repository path.
     fn source(&mut self, path: &str) -> Option<Text>;
-    /// Lines that the parser could make no sense of.
-    fn unparsed(&mut self, lines: &Text);
+    /// A syntax error, because of which the `affected` text may have been misread.
+    fn malformed(&mut self, span: Span, cause: String, affected: &str);
     /// Evaluation stopped short. `cause` names the limit.
     fn refused(&mut self, span: Span, cause: String);
 }

@@ -80,6 +80,7 @@ impl Shell<'_> {
         for redirect in redirects {
             match redirect {
                 Redirect::Input(word) => self.input = Some(self.string(word)),
+                Redirect::Heredoc(body) => self.input = body.get().map(|word| self.string(word)),
                 Redirect::InputFile(name) => {
                     self.input = self.string(name).text(0).and_then(|name| self.content_of(&name))
                 }

@@ -144,7 +144,7 @@ impl Shell<'_> {
         };
         let (wanted, with) = match &parameter.operator {
             Operator::Strip { pattern, .. } => (self.string(pattern).constant(), Value::default()),
-            Operator::Replace { pattern, with } => (self.string(pattern).constant(), self.string(with)),
+            Operator::Replace { pattern, with, .. } => (self.string(pattern).constant(), self.string(with)),
             _ => (None, Value::default()),
         };
         let edit = |word: &Field| match (&parameter.operator, wanted.as_deref()) {
@@ -154,9 +154,7 @@ impl Shell<'_> {
                 let kept = word.slice(pattern::strip(wanted, word.value()?, *from_end, *longest)?);
                 (*from_end || !place::is_root(kept.as_str())).then(|| Value::from(&kept))
             }
-            (Operator::Replace { .. }, Some(wanted)) => {
-                replaced(word, wanted, &with, parameter.written.as_str().contains("//"))
-            }
+            (Operator::Replace { everywhere, .. }, Some(wanted)) => replaced(word, wanted, &with, *everywhere),
             _ => None,
         };
         let is_list = matches!(parameter.select, Select::Each | Select::Joined);

@@ -7,7 +7,7 @@ use super::ast::{Function, Statement};
 use super::control::{Jump, Landing};
 use super::state::{self, ARGUMENTS, FOLDER, OUTPUT, Slot, State};
 use super::value::PIECE_BYTES;
-use super::{Field, Frame, Host, Value, lower, place, repository_path};
+use super::{Field, Frame, Host, Value, parse, place, repository_path};
 use crate::model::{Condition, Origin, Span, Text, Written};
 
 /// A step is a statement, or a piece of text that is copied.
@@ -15,7 +15,7 @@ pub const MAX_STEPS: usize = 5_000_000;
 /// Statements, calls and scripts inside one another.
 pub const MAX_NESTING: usize = 500;
 /// Parsing a byte takes about as long as this many bytes of copying.
-const PARSING_WEIGHT: usize = 16;
+const PARSING_WEIGHT: usize = 4;
 
 /// Whether a statement succeeded, if that is known.
 pub(super) type Status = Option<bool>;
@@ -137,9 +137,15 @@ impl<'a> Shell<'a> {
         if !self.spend(script.as_str().len() * PARSING_WEIGHT) {
             return Vec::new();
         }
-        let (statements, refusal) = lower::parse(script);
-        if let Some(cause) = refusal {
-            self.host.refused(script.origin_of(0..script.as_str().ceil_char_boundary(1)).span, cause);
+        let (statements, faults) = parse::parse(script);
+        for parse::Fault { cause, place, affected } in faults {
+            let text = script.as_str();
+            let start = text.floor_char_boundary(place.start.min(text.len().saturating_sub(1)));
+            let span = script.origin_of(start..text.ceil_char_boundary(place.end.max(start + 1))).span;
+            match affected {
+                Some(range) => self.host.malformed(span, cause, text.get(range).unwrap_or(text)),
+                None => self.host.refused(span, cause),
+            }
         }
         statements
     }

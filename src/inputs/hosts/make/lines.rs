@@ -4,10 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::vec::IntoIter;
 
-use crate::inputs::hosts::logical_lines;
 use crate::model::{Condition, Text, Written};
 use crate::repo::Source;
-use crate::syntax::shell::condition;
+use crate::syntax::shell::{condition, logical_lines};
 
 const CONDITIONALS: [&str; 4] = ["ifeq", "ifneq", "ifdef", "ifndef"];
 /// Deeper conditions are read, but not named.
