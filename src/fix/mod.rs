@@ -11,7 +11,7 @@ mod protections;
 use std::collections::HashMap;
 use std::ops::Range;
 
-pub use apply::{Note, Repair, repair};
+pub use apply::{Repair, repair};
 use document::Document;
 
 use crate::model::{Dialect, FileId, Finding, Span, Workload};

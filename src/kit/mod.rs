@@ -16,7 +16,7 @@ pub use hosts::HostPattern;
 pub use network::{Cancellation, Policy, Verdict};
 pub use request::Request;
 pub use resolve::{Member, Remark, is_package, resolve};
-pub use widening::{Change, changes};
+pub use widening::changes;
 
 /// Whether a pattern matches. The specification leaves much of that to the runtime.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
