@@ -20,7 +20,7 @@ mod shell;
 mod values;
 
 pub use context::{Context, Found, InputOptions};
-
+pub use dockerfile::built_image;
 pub use shell::merge as merge_launches;
 
 use crate::repo::{Repo, Source};

@@ -3,6 +3,7 @@
 mod declarations;
 mod fragments;
 mod identity;
+mod images;
 mod neighbours;
 mod symlinks;
 
@@ -22,6 +23,7 @@ pub fn link(repo: &Repo, mut units: Vec<(String, Found)>) -> (Vec<Workload>, Vec
     let mut workloads = identity::in_order_without_repeats(workloads);
     fragments::drop_repeated_grants(&mut workloads);
     declarations::apply(&mut workloads, &declared);
+    images::join(repo, &mut workloads, &declared);
     symlinks::follow(repo, &mut workloads);
     for project in workloads.chunk_by_mut(|a, b| a.unit == b.unit && a.reading == b.reading) {
         neighbours::join(project);

@@ -63,3 +63,22 @@ fn a_label_wins_over_the_evidence() {
         ("sandbox", "db: {image: postgres, labels: [cagelint.role=sandbox]}"),
     ]);
 }
+
+#[test]
+fn a_launch_holds_what_the_dockerfile_of_its_tag_installs() {
+    let script = "
+docker build -t box:1 tools
+docker build -t site .
+docker run --name one -v ~/.ssh:/keys box:1 #> host-path:critical@one
+docker run --name two -v ~/.ssh:/keys site #> host-path:high@two
+docker run --name three -v ~/.ssh:/keys example/box:1 #> host-path:high@three
+";
+    let project = Project::new(&[
+        ("run.sh", script),
+        ("tools/Dockerfile", "FROM node\nRUN npm install -g @openai/codex\nUSER node\n"),
+        ("Dockerfile", "FROM nginx\n"),
+    ]);
+    for target in [".", "run.sh"] {
+        project.check(&[target]).assert_none(&["root-user@one", "unpinned-image@one"]);
+    }
+}

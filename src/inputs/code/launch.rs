@@ -169,7 +169,11 @@ fn describe(context: &Context, trace: &Trace, workload: &mut Workload) {
     let file = context.repo.source(span.file);
     if workload.name.is_empty() || workload.name.contains(UNKNOWN_SIGNS) {
         let prefix = workload.name.split(UNKNOWN_SIGNS).next().map(|start| start.trim_end_matches(['-', '_', '.']));
-        workload.name = prefix.filter(|prefix| !prefix.is_empty()).or(names.first().map(Text::as_str)).unwrap_or("container").to_owned();
+        workload.name = prefix
+            .filter(|prefix| !prefix.is_empty())
+            .or(names.first().map(Text::as_str))
+            .unwrap_or("container")
+            .to_owned();
     }
     for name in names.into_iter().chain([Text::known(file.path.as_str(), span)]) {
         workload.add_clue(ClueKind::Creator, name);

@@ -6,7 +6,9 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 
 use super::launch::Standing;
-use crate::model::{ANY, Condition, Dialect, EnvVar, Gap, Hidden, Mount, Origin, Setting, Shape, Span, Text, Workload, path};
+use crate::model::{
+    ANY, Condition, Dialect, EnvVar, Gap, Hidden, Mount, Origin, Setting, Shape, Span, Text, Workload, path,
+};
 
 pub fn merged(mut views: Vec<(Standing, Workload)>) -> Vec<Workload> {
     views.sort_by_key(|(standing, _)| *standing);
@@ -89,7 +91,12 @@ fn add_grants(workload: &mut Workload, view: &Workload, is_wanted: &dyn Fn(&Orig
     mounts.sort_by_key(|mount| mount.read_only);
     adding.add(&mut workload.mounts, &mounts, |mount| &mut mount.origin, mount_identity);
     adding.add(&mut workload.host_namespaces, &view.host_namespaces, |grant| &mut grant.1, |grant| grant.0.as_str());
-    adding.add(&mut workload.capabilities_added, &view.capabilities_added, |grant| &mut grant.1, |grant| grant.0.clone());
+    adding.add(
+        &mut workload.capabilities_added,
+        &view.capabilities_added,
+        |grant| &mut grant.1,
+        |grant| grant.0.clone(),
+    );
     adding.add(&mut workload.unconfined, &view.unconfined, |grant| &mut grant.1, |grant| grant.0.as_str());
     adding.add(&mut workload.devices, &view.devices, |device| &mut device.origin, Text::to_string);
     adding.add(&mut workload.environment, &view.environment, |variable| &mut variable.origin, variable_identity);
@@ -102,7 +109,13 @@ struct Adding<'a> {
 
 impl Adding<'_> {
     /// A grant that is met again holds in more branches, so it keeps only the conditions of both.
-    fn add<T: Clone, K: Eq + Hash>(&self, known: &mut Vec<T>, more: &[T], origin: fn(&mut T) -> &mut Origin, identity: fn(&T) -> K) {
+    fn add<T: Clone, K: Eq + Hash>(
+        &self,
+        known: &mut Vec<T>,
+        more: &[T],
+        origin: fn(&mut T) -> &mut Origin,
+        identity: fn(&T) -> K,
+    ) {
         if more.is_empty() {
             return;
         }
@@ -142,7 +155,9 @@ fn mount_identity(mount: &Mount) -> (String, String, Option<Span>) {
     match (is_vague, has_known_target) {
         (true, true) => (String::new(), mount.target.clone(), None),
         (true, false) => (String::new(), String::new(), Some(mount.origin.span)),
-        (false, _) => (pattern.to_owned(), String::new(), Some(mount.origin.span).filter(|_| !mount.source.is_resolved())),
+        (false, _) => {
+            (pattern.to_owned(), String::new(), Some(mount.origin.span).filter(|_| !mount.source.is_resolved()))
+        }
     }
 }
 

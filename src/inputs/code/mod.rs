@@ -76,7 +76,9 @@ fn explore(context: &Context, program: &mut Program, language: Language) -> (Tra
         let trace = program.trace();
         let t1 = t0.elapsed(); //DEBUG
         let launches = Launches::find(&trace, language);
-        if std::env::var("CLD").is_ok() { eprintln!("{} round {depth} trace {t1:?} all {:?}", context.unit, t0.elapsed()); } //DEBUG
+        if std::env::var("CLD").is_ok() {
+            eprintln!("{} round {depth} trace {t1:?} all {:?}", context.unit, t0.elapsed());
+        } //DEBUG
         let mut can_tell_more = depth < MAX_IMPORT_DEPTH && program.follow(&launches.needs);
         if launches.needs.caller && !std::mem::replace(&mut has_sought_callers, true) {
             let nearby = nearby_files(context, language);

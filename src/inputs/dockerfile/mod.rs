@@ -12,9 +12,9 @@ use stages::Stages;
 
 use super::engine::{Key, Settings};
 use super::env_file::repository_path;
-use super::{Context, UnitInput, kit};
+use super::{Context, InputOptions, UnitInput, kit};
 use crate::model::{ClueKind, Dialect, MountKind, Origin, Shape, Text, Workload, path};
-use crate::repo::Source;
+use crate::repo::{Repo, Source};
 use crate::syntax::variables::Budget;
 use crate::syntax::{Node, dockerfile, placeholders};
 
@@ -106,6 +106,14 @@ pub fn drop_met_volumes(workload: &mut Workload) {
     let targets: HashSet<String> =
         mounted.chain(workload.volumes.iter().map(|volume| &volume.target)).cloned().collect();
     workload.mounts.retain(|mount| mount.kind != MountKind::Expected || !targets.contains(&mount.target));
+}
+
+/// The image of a Dockerfile, which the scan need not cover.
+pub fn built_image(repo: &Repo, file: &str) -> Option<Workload> {
+    let options = InputOptions::default();
+    let mut context = Context::new(repo, &options, file);
+    read(&mut context, file);
+    context.found.workloads.into_iter().find(|workload| workload.shape == Shape::Image)
 }
 
 fn read(context: &mut Context, file: &str) {
