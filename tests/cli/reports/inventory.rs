@@ -9,6 +9,7 @@ const COMPOSE: &str = "
 services:
   web:
     image: nginx
+    network_mode: none
   gate:
     image: tecnativa/docker-socket-proxy
     environment: {CONTAINERS: '1', POST: '1'}

@@ -52,7 +52,8 @@ fn a_hidden_finding_that_fails_the_scan_is_owned_up_to() {
         let run = project().run(&["scan", "--min-severity", "critical", "--format", format]);
         assert_eq!(run.code, 1);
         assert!(!run.stdout.contains("It runs in privileged mode"), "{format}");
-        assert_in_order(&(run.stdout + &run.stderr), &["docker-socket", "`--min-severity critical` hides 1 of them"]);
+        assert!(run.stdout.contains("docker-socket"), "{format}");
+        assert_in_order(&(run.stdout + &run.stderr), &["`--min-severity critical` hides 1 of them"]);
     }
 }
 
