@@ -5,6 +5,8 @@
 mod cli;
 mod diff;
 mod fix;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod inputs;
 mod kit;
 mod knowledge;

@@ -24,7 +24,7 @@ use clap::{Parser, Subcommand};
 use crate::report::escape;
 
 /// Parsers and evaluators recurse up to their stated limits, which this leaves room for.
-const STACK_BYTES: usize = 32 << 20;
+pub const STACK_BYTES: usize = 32 << 20;
 
 /// Finds where a repository hands an AI agent's container authority over the host.
 #[derive(Parser)]
