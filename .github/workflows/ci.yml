@@ -39,4 +39,5 @@ jobs:
           persist-credentials: false
       - uses: ./
         with:
+          config: .github/cagelint.toml
           diff: true

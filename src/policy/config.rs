@@ -216,10 +216,10 @@ mod tests {
         let generator = SchemaSettings::draft07().with_transform(RecursiveTransform(without_null)).into_generator();
         let schema = serde_json::to_string_pretty(&generator.into_root_schema_for::<super::Settings>()).unwrap() + "\n";
         let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("cagelint.schema.json");
-        if std::env::var_os("UPDATE_SCHEMA").is_some() {
+        if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(&file, &schema).unwrap();
         }
         let published = std::fs::read_to_string(file).unwrap();
-        assert!(published.lines().eq(schema.lines()), "run `UPDATE_SCHEMA=1 cargo test --lib schema`");
+        assert!(published.lines().eq(schema.lines()), "run `UPDATE_DOCS=1 cargo test`");
     }
 }

@@ -10,6 +10,7 @@ mod devcontainer;
 mod diff;
 mod docker_run;
 mod dockerfile;
+mod docs;
 mod fix;
 mod helm;
 mod hosts;
