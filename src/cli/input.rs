@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use globset::GlobSet;
+use rayon::prelude::*;
 
 use super::Failure;
 use crate::inputs::InputOptions;
@@ -47,8 +48,8 @@ impl InputArgs {
     pub fn open(&self, paths: &[PathBuf]) -> Result<Workspace, Failure> {
         let working = existing(Path::new("."))?;
         let is_piped = |path: &&PathBuf| path.as_os_str() == "-";
-        let mut named: Vec<PathBuf> =
-            paths.iter().filter(|path| !is_piped(path)).map(|path| existing(path)).collect::<Result<_, _>>()?;
+        let resolved: Vec<_> = paths.par_iter().filter(|path| !is_piped(path)).map(|path| existing(path)).collect();
+        let mut named: Vec<PathBuf> = resolved.into_iter().collect::<Result<_, _>>()?;
         if paths.is_empty() {
             named.push(working.clone());
         }

@@ -96,9 +96,14 @@ impl OutputArgs {
 impl<F: ValueEnum + Copy + Send + Sync + 'static> Outputs<F> {
     /// Calls `render` once for each output.
     pub fn write(&self, render: impl Fn(F, &mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+        // The other formats hold no colours, and searching them for some would double their cost.
+        let choice = |format: F, for_people| match format.to_possible_value() {
+            Some(name) if name.matches("human", false) => for_people,
+            _ => ColorChoice::AlwaysAnsi,
+        };
         self.plan()?.into_iter().try_for_each(|(format, file)| match file {
-            Some(path) => to_file(path, |out| render(format, out)),
-            None => to_standard_output(|out| render(format, out)),
+            Some(path) => to_file(path, choice(format, ColorChoice::Never), |out| render(format, out)),
+            None => print(choice(format, AutoStream::choice(&io::stdout())), |out| render(format, out)),
         })
     }
 
@@ -186,17 +191,25 @@ pub fn note(message: &str) {
     let _ = writeln!(io::stderr(), "cagelint: {}", escape::line(message));
 }
 
-/// A reader that stops early, as `head` does, is no failure.
 pub fn to_standard_output(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
-    match stream(io::stdout().lock(), AutoStream::choice(&io::stdout()), write) {
+    print(AutoStream::choice(&io::stdout()), write)
+}
+
+/// A reader that stops early, as `head` does, is no failure.
+fn print(colours: ColorChoice, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    match stream(io::stdout().lock(), colours, write) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::of("cannot write the report", error)),
         _ => Ok(()),
     }
 }
 
-fn to_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+fn to_file(
+    path: &Path,
+    colours: ColorChoice,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
     File::create(path)
-        .and_then(|file| stream(file, ColorChoice::Never, write))
+        .and_then(|file| stream(file, colours, write))
         .map_err(|error| Failure::of(format!("cannot write `{}`", path.display()), error.kind()))
 }
 

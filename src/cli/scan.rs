@@ -61,7 +61,10 @@ pub fn run(arguments: &Args) -> Outcome {
     if !arguments.fix.dry_run {
         arguments.output.write(&report)?;
     }
-    Ok(if report.failing() > 0 { Verdict::Fail } else { Verdict::Pass })
+    let verdict = if report.failing() > 0 { Verdict::Fail } else { Verdict::Pass };
+    // The process is about to end, and freeing a large scan piece by piece takes time.
+    std::mem::forget((survey, judgement));
+    Ok(verdict)
 }
 
 fn read_baseline(session: &Session, file: &Path) -> Result<Approved, Failure> {

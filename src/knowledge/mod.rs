@@ -29,6 +29,10 @@ pub fn words(name: &str) -> Vec<String> {
 
 /// Where `term` stands in `text` without being part of a longer word.
 pub fn find_term(text: &str, term: &str) -> Option<std::ops::Range<usize>> {
+    // Unlike the search below, this one has no table to set up.
+    if !text.contains(term) {
+        return None;
+    }
     let is_word = |c: char| c.is_ascii_alphanumeric();
     let mut ranges = text.match_indices(term).map(|(start, _)| start..start + term.len());
     ranges.find(|range| !text[..range.start].ends_with(is_word) && !text[range.end..].starts_with(is_word))

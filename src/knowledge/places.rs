@@ -303,15 +303,15 @@ enum Relation {
 
 /// Where `place` stands to `listed`, by whole components.
 fn relation(place: &str, listed: &str) -> Relation {
-    let mut ours = place.trim_end_matches('/').split('/');
-    let mut theirs = listed.trim_end_matches('/').split('/');
+    let [mut ours, mut theirs] =
+        [place, listed].map(|path| path.trim_end_matches('/').as_bytes().split(|byte| *byte == b'/'));
     loop {
         match (ours.next(), theirs.next()) {
             (None, None) => return Relation::Same,
             (None, Some(_)) => return Relation::Above,
             (Some(_), None) => return Relation::Below,
             (Some(name), Some(wanted))
-                if wanted.strip_suffix('*').map_or(name == wanted, |start| name.starts_with(start)) => {}
+                if wanted.strip_suffix(b"*").map_or(name == wanted, |start| name.starts_with(start)) => {}
             _ => return Relation::Apart,
         }
     }

@@ -59,7 +59,14 @@ impl Disk {
         if let Some(known) = reading(&self.folders).get(folder) {
             return *known;
         }
-        let inside = self.in_bounds(&self.root.join(folder)).unwrap_or(false);
+        // A real folder in one that is in bounds is in bounds too, which spares resolving every link above it.
+        let full = self.root.join(folder);
+        let is_plain_child = !folder.is_empty()
+            && !folder.contains('\\')
+            && Path::new(folder).components().all(|part| matches!(part, Component::Normal(_)))
+            && fs::symlink_metadata(&full).is_ok_and(|metadata| metadata.is_dir())
+            && self.folder_in_bounds(path::parent(folder));
+        let inside = is_plain_child || self.in_bounds(&full).unwrap_or(false);
         writing(&self.folders).insert(folder.to_owned(), inside);
         inside
     }

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 /// One line that shows what the text holds, with nothing in it that a terminal or a runner obeys.
 pub fn line(text: &str) -> Cow<'_, str> {
-    let needs_work = |(at, character)| is_unprintable(character) || completes_command(text, at);
-    if !text.char_indices().any(needs_work) {
+    if is_plain(text) {
         return Cow::Borrowed(text);
     }
     let mut safe = String::with_capacity(text.len() + 8);
@@ -18,6 +17,13 @@ pub fn line(text: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(safe)
+}
+
+/// A quick test that nearly all text passes. What fails it may still be harmless.
+pub(super) fn is_plain(text: &str) -> bool {
+    // With no early exit, the compiler checks many bytes at once.
+    let is_printable_ascii = text.bytes().fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'~'));
+    is_printable_ascii && !text.contains("##") && !text.contains("::")
 }
 
 /// Controls, line separators, and characters that hide or reorder the text around them.

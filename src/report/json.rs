@@ -122,6 +122,9 @@ impl Formatter for Inert {
     indented!(begin_object(), end_object(), begin_object_key(first), begin_object_value(), end_object_value());
 
     fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+        if escape::is_plain(fragment) {
+            return out.write_all(fragment.as_bytes());
+        }
         let mut done = 0;
         for (at, character) in fragment.char_indices() {
             if escape::is_unprintable(character) || escape::completes_command(fragment, at) {

@@ -25,15 +25,17 @@ pub struct Page {
     pub cwe: Vec<&'static str>,
     /// The Markdown below the front matter.
     pub body: &'static str,
-    fields: Vec<(&'static str, &'static str)>,
+    /// Each key is split at its dots.
+    fields: Vec<(Vec<&'static str>, &'static str)>,
 }
 
 impl Page {
     pub(super) fn parse(text: &'static str) -> Self {
         let (front, body) = text.trim_start_matches('-').split_once("\n---").unwrap_or_default();
         let pairs = front.lines().filter_map(|line| line.split_once(": "));
-        let fields: Vec<_> = pairs.map(|(key, value)| (key, value.trim_matches('"'))).collect();
-        let field = |name: &str| fields.iter().find(|(key, _)| *key == name).map_or("", |(_, value)| *value);
+        let fields: Vec<_> =
+            pairs.map(|(key, value)| (key.split('.').collect::<Vec<_>>(), value.trim_matches('"'))).collect();
+        let field = |name: &str| fields.iter().find(|(key, _)| *key == [name]).map_or("", |(_, value)| *value);
         let group = match field("group") {
             "escape" => Group::Escape,
             "credential" => Group::Credential,
@@ -61,7 +63,9 @@ impl Page {
 
     /// The name of each case that has severities of its own. The main case's name is empty.
     pub fn tiers(&self) -> impl Iterator<Item = &'static str> {
-        self.fields.iter().filter_map(|(key, _)| Some(key.strip_prefix("severity")?.trim_start_matches('.')))
+        self.fields
+            .iter()
+            .filter_map(|(key, _)| Some(key.strip_prefix(&["severity"])?.first().copied().unwrap_or_default()))
     }
 
     /// The most specific fix that the page gives.
@@ -82,6 +86,6 @@ impl Page {
     }
 
     fn field(&self, parts: &[&str]) -> Option<&'static str> {
-        self.fields.iter().find(|(key, _)| key.split('.').eq(parts.iter().copied())).map(|(_, value)| *value)
+        self.fields.iter().find(|(key, _)| key == parts).map(|(_, value)| *value)
     }
 }

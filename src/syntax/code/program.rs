@@ -153,7 +153,9 @@ impl<'a> Program<'a> {
     fn parse(&mut self, file: &str) -> Option<Rc<Module>> {
         if !self.parsed.contains_key(file) && self.parsed.len() < MAX_FILES {
             let source = self.repo.open(file).ok();
-            if std::env::var("CLD").is_ok() { eprintln!(" parse {file} {}", source.as_ref().map_or(0, |s| s.text.len())); } //DEBUG
+            if std::env::var("CLD").is_ok() {
+                eprintln!(" parse {file} {}", source.as_ref().map_or(0, |s| s.text.len()));
+            } //DEBUG
             let module = source.and_then(|source| parse::module(&source, self.language, self.include_tests).ok());
             self.parsed.insert(file.to_owned(), module.map(Rc::new));
         }

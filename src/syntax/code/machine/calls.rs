@@ -209,7 +209,9 @@ impl Machine<'_, '_> {
         }
         let s0 = self.steps; //DEBUG
         self.evaluate(&function.body);
-        if self.steps - s0 > 4000 && std::env::var("CLD").is_ok() { eprintln!("    {} {} {}", self.stack.len(), function.name, self.steps - s0); } //DEBUG
+        if self.steps - s0 > 4000 && std::env::var("CLD").is_ok() {
+            eprintln!("    {} {} {}", self.stack.len(), function.name, self.steps - s0);
+        } //DEBUG
         self.stack.pop();
         let mut returns = std::mem::replace(&mut self.frame, caller).returns;
         returns.iter_mut().for_each(|choice| choice.guard = choice.guard.without(&guard));

@@ -24,7 +24,9 @@ impl Machine<'_, '_> {
         match kind {
             Kind::Null => Value::Null,
             Kind::Literal(literal, text) => self.literal(*literal, text, span),
-            Kind::Template(parts) if let [Expression { kind: Kind::Literal(_, text), span: inside }] = parts.as_slice() => {
+            Kind::Template(parts)
+                if let [Expression { kind: Kind::Literal(_, text), span: inside }] = parts.as_slice() =>
+            {
                 self.steps += text.len() / 64;
                 self.heap.add_scalar(Text::known(text, *inside).with_origin(span.into()))
             }

@@ -58,10 +58,7 @@ const FUNCTIONS: &[(Meaning, &str)] = &[
     (Meaning::Method("replace"), "strings.Replace strings.ReplaceAll"),
     (Meaning::Method("removeprefix"), "strings.TrimPrefix"),
     (Meaning::Method("startswith"), "strings.HasPrefix"),
-    (
-        Meaning::Text("~"),
-        "Path.home *.homedir *.home_dir os.UserHomeDir homedir.Dir homedir.HomeDir",
-    ),
+    (Meaning::Text("~"), "Path.home *.homedir *.home_dir os.UserHomeDir homedir.Dir homedir.HomeDir"),
     (Meaning::Text("."), "Path.cwd os.getcwd process.cwd Deno.cwd os.Getwd env.current_dir"),
     (Meaning::Text("/tmp"), "tempfile.gettempdir os.tmpdir os.TempDir env.temp_dir"),
     (Meaning::Text(""), "String.new"),

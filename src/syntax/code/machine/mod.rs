@@ -171,7 +171,14 @@ impl<'p, 'a> Machine<'p, 'a> {
         (self.run_started, self.subject) = (self.steps, None);
         let t0 = std::time::Instant::now(); //DEBUG
         let returned = Slot::new(walk(self), span);
-        if std::env::var("CLD").is_ok() && self.steps - self.run_started > 3000 { eprintln!("  run {:?} steps {} {:?}", self.trace.enclosing(span).first().map(|t| t.to_string()), self.steps - self.run_started, t0.elapsed()); } //DEBUG
+        if std::env::var("CLD").is_ok() && self.steps - self.run_started > 3000 {
+            eprintln!(
+                "  run {:?} steps {} {:?}",
+                self.trace.enclosing(span).first().map(|t| t.to_string()),
+                self.steps - self.run_started,
+                t0.elapsed()
+            );
+        } //DEBUG
         let (calls, objects) = (calls..self.trace.calls.len(), objects..self.heap.objects.len());
         self.trace.runs.push(Run { returned, has_caller: false, is_public, calls, objects });
     }
@@ -250,7 +257,8 @@ impl<'p, 'a> Machine<'p, 'a> {
                 }
             }
         }
-        let texts: Vec<_> = flat.iter().map(|choice| self.heap.scalar(choice.value).map(|scalar| &scalar.text)).collect();
+        let texts: Vec<_> =
+            flat.iter().map(|choice| self.heap.scalar(choice.value).map(|scalar| &scalar.text)).collect();
         let mut flat: Vec<Choice> = strings::telling(&texts).into_iter().map(|index| flat[index].clone()).collect();
         if flat.len() > MAX_CHOICES {
             flat.truncate(MAX_CHOICES - 1);

@@ -78,8 +78,13 @@ impl Machine<'_, '_> {
     /// Go reaches the fields of an embedded struct, whose key is its type's name, through its holder.
     fn embedded_struct(&self, holder: Value) -> Option<Value> {
         let is_embedded = |slot: &&Slot| {
-            let is_older = matches!((slot.value, holder), (Value::Object(inner), Value::Object(outer)) if inner < outer);
-            is_older && self.heap.object(slot.value).is_some_and(|inner| inner.class.is_some() && Some(inner.type_name()) == self.heap.key(slot))
+            let is_older =
+                matches!((slot.value, holder), (Value::Object(inner), Value::Object(outer)) if inner < outer);
+            is_older
+                && self
+                    .heap
+                    .object(slot.value)
+                    .is_some_and(|inner| inner.class.is_some() && Some(inner.type_name()) == self.heap.key(slot))
         };
         let slots = &self.heap.object(holder).filter(|_| self.program.language == Language::Go)?.slots;
         slots.iter().find(is_embedded).map(|slot| slot.value)
@@ -156,11 +161,11 @@ impl Machine<'_, '_> {
         self.across(subject, span, |machine, subject| {
             machine.across(index, span, |machine, index| {
                 match (machine.heap.shape(subject), machine.heap.string(index)) {
-                    (Some(Shape::Opaque), _) if machine.heap.number(index).is_some() => machine.unknown_item(subject, span),
-                    (Some(_), Some(key)) => machine.object_member(subject, &key.into(), span),
-                    (Some(_), None) if machine.is_environment(subject) => {
-                        machine.named_variable(index, span)
+                    (Some(Shape::Opaque), _) if machine.heap.number(index).is_some() => {
+                        machine.unknown_item(subject, span)
                     }
+                    (Some(_), Some(key)) => machine.object_member(subject, &key.into(), span),
+                    (Some(_), None) if machine.is_environment(subject) => machine.named_variable(index, span),
                     (Some(_), None) => machine.any_value(subject, index, span),
                     (None, _) => machine.computed(span, &[subject]),
                 }

@@ -114,7 +114,9 @@ impl Machine<'_, '_> {
                     } else if self.spend(4 + (addition.len() + text.len() * (choices.len() - 1)) / 16, span) {
                         append(&mut text, addition);
                     }
-                    sources.extend((sources.len() < MAX_HOPS && !is_plain(&addition.origin, span)).then_some(&addition.origin));
+                    sources.extend(
+                        (sources.len() < MAX_HOPS && !is_plain(&addition.origin, span)).then_some(&addition.origin),
+                    );
                     longer.push(Draft { guard: so_far.and(guard), text, sources });
                 }
             }
