@@ -37,7 +37,8 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: ./
+      # actionlint does not know the `$/` form yet.
+      - uses: ./ # zizmor: ignore[self-repository]
         with:
           config: .github/cagelint.toml
           diff: true
