@@ -63,10 +63,12 @@ fn comments<'a>(side: &'a Side) -> Vec<Comment<'a>> {
     let mut exceptions = exceptions::collect(side.config, survey.repo, &survey.containers);
     exceptions.retain(|exception| exception.is_inline() && exception.fault.is_none());
     let findings = if exceptions.is_empty() { Vec::new() } else { scan::findings(survey) };
-    let comment = |exception: Exception<'a>| {
-        let about = findings.iter().filter(|finding| exception.is_about(finding, survey.workload_of(finding)));
-        let covered = about.map(|finding| finding.container.map(|index| &survey.containers[index])).collect();
-        Comment { exception, covered }
-    };
-    exceptions.into_iter().map(comment).collect()
+    let matches = exceptions::matches(&exceptions, &findings, &survey.containers);
+    let mut comments: Vec<_> =
+        exceptions.into_iter().map(|exception| Comment { exception, covered: Vec::new() }).collect();
+    for (finding, indices) in findings.iter().zip(matches) {
+        let container = finding.container.map(|index| &survey.containers[index]);
+        indices.into_iter().for_each(|index| comments[index].covered.push(container));
+    }
+    comments
 }

@@ -8,6 +8,9 @@ use crate::repo::{Changes, Repo};
 use crate::scan::Survey;
 
 const NOT_BORNE_OUT: &str = "a rescan with the fix still showed it, or showed something new";
+const OUT_OF_ROUNDS: &str = "one run makes at most 64 fixes to a container; run it again";
+/// Each round scans twice, and makes one fix to each container.
+const MAX_ROUNDS: usize = 64;
 const NOT_ON_DISK: &str = "its file is not one that can be written";
 
 /// A finding, named without its line, which fixes move.
@@ -43,12 +46,13 @@ pub fn repair(
 ) -> Repair {
     let mut repair = Repair::default();
     let mut rejected: HashMap<Note, &'static str> = HashMap::new();
-    loop {
+    for round in 0.. {
         let current = repo.with_changes(repair.changes.clone());
         let (survey, findings) = scan(&current);
         let attempts = plan_round(&survey, &findings, allows_unsafe, &rejected, &mut repair);
-        if attempts.is_empty() {
-            return repair;
+        if attempts.is_empty() || round == MAX_ROUNDS {
+            repair.declined.extend(attempts.into_iter().map(|attempt| (attempt.note, OUT_OF_ROUNDS)));
+            break;
         }
         let mut changes = repair.changes.clone();
         changes.extend(edited(&current, &attempts));
@@ -62,6 +66,7 @@ pub fn repair(
             rejected.extend(failed.into_iter().map(|note| (note, NOT_BORNE_OUT)));
         }
     }
+    repair
 }
 
 fn note(survey: &Survey, finding: &Finding) -> Note {

@@ -1,25 +1,62 @@
 //! Applies policies, networks and volumes that are declared apart from the containers they affect.
 
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
 use crate::model::{
     Declaration, Dialect, Egress, EgressPolicy, Mount, Origin, Pod, Setting, Span, Volume, Workload, path,
 };
 
+/// A name, or a label's key and value. A policy that asks for no one label is under the empty key.
+type Key<'a> = (&'a str, &'a str);
+
+/// Each declaration with its unit, by what a container must have to be affected.
+struct Declared<'a>(HashMap<Key<'a>, Vec<(&'a str, &'a Declaration)>>);
+
 /// Declarations come with the path of the unit that makes them.
-pub fn apply(workloads: &mut [Workload], declared: &[(String, Declaration)]) {
-    if declared.is_empty() {
+pub fn apply(workloads: &mut [Workload], declarations: &[(String, Declaration)]) {
+    if declarations.is_empty() {
         return;
     }
+    let mut declared = Declared(HashMap::new());
+    for (unit, declaration) in declarations {
+        keys(declaration).into_iter().for_each(|key| declared.0.entry(key).or_default().push((unit, declaration)));
+    }
     // A Compose project declares its own networks and volumes, under names of its own.
-    for workload in workloads.iter_mut().filter(|workload| workload.dialect != Dialect::Compose) {
-        let visible: Vec<&Declaration> = declared
-            .iter()
-            .filter(|(unit, _)| is_deployed_with(unit, workload))
-            .map(|(_, declaration)| declaration)
-            .collect();
-        apply_egress(workload, &visible);
-        apply_account(workload, &visible);
-        let bound: Vec<Mount> = workload.volumes.iter().filter_map(|volume| bound_mount(volume, &visible)).collect();
+    workloads.par_iter_mut().filter(|workload| workload.dialect != Dialect::Compose).for_each(|workload| {
+        if let Some((egress, span)) = egress(workload, &declared) {
+            workload.egress = Setting::Known(egress, span.into());
+        }
+        if let Some((span, pod)) = tokenless_account(workload, &declared).zip(workload.pod.as_mut()) {
+            pod.mounts_token = Setting::Known(false, Origin::from(span));
+        }
+        let bound: Vec<Mount> =
+            workload.volumes.iter().filter_map(|volume| bound_mount(workload, volume, &declared)).collect();
         workload.mounts.extend(bound);
+    });
+}
+
+fn keys(declaration: &Declaration) -> Vec<Key<'_>> {
+    match declaration {
+        Declaration::EgressPolicy(policy) => {
+            match policy.selectors.iter().find(|selector| !selector.negated && !selector.values.is_empty()) {
+                Some(selector) => selector.values.iter().map(|value| (&*selector.key, &**value)).collect(),
+                None => vec![Key::default()],
+            }
+        }
+        Declaration::TokenlessAccount { name, .. }
+        | Declaration::InternalNetwork { name, .. }
+        | Declaration::BoundVolume { name, .. }
+        | Declaration::VolumeAlias { name, .. } => vec![(name, "")],
+        Declaration::BuiltImage { .. } => Vec::new(),
+    }
+}
+
+impl<'a> Declared<'a> {
+    fn seen_by(&'a self, workload: &'a Workload, key: Key<'a>) -> impl Iterator<Item = &'a Declaration> {
+        let keyed = self.0.get(&key).into_iter().flatten();
+        keyed.filter(move |(unit, _)| is_deployed_with(unit, workload)).map(|(_, declaration)| *declaration)
     }
 }
 
@@ -39,30 +76,25 @@ fn is_deployed_with(unit: &str, workload: &Workload) -> bool {
         || (is_shared_folder && path::is_within(ours, path::parent(theirs)))
 }
 
-fn apply_egress(workload: &mut Workload, declared: &[&Declaration]) {
-    let internal = |network: &String| {
-        declared.iter().find_map(|declaration| match declaration {
-            Declaration::InternalNetwork { name, span } if name == network => Some(*span),
-            _ => None,
-        })
-    };
+fn egress(workload: &Workload, declared: &Declared) -> Option<(Egress, Span)> {
     let Some(pod) = &workload.pod else {
-        let spans: Option<Vec<Span>> = workload.networks.iter().map(internal).collect();
-        if let Some(span) = spans.as_deref().and_then(<[Span]>::first) {
-            workload.egress = Setting::Known(Egress::Internal, (*span).into());
-        }
-        return;
+        let internal = |network: &String| {
+            declared.seen_by(workload, (network, "")).find_map(|declaration| match declaration {
+                Declaration::InternalNetwork { span, .. } => Some(*span),
+                _ => None,
+            })
+        };
+        let spans: Vec<Span> = workload.networks.iter().map(internal).collect::<Option<_>>()?;
+        return Some((Egress::Internal, *spans.first()?));
     };
-    let policies = declared.iter().filter_map(|declaration| match declaration {
+    let keys = std::iter::once(Key::default()).chain(pod.labels.iter().map(|(key, value)| (&**key, &**value)));
+    let policies = keys.flat_map(|key| declared.seen_by(workload, key)).filter_map(|declaration| match declaration {
         Declaration::EgressPolicy(policy) if selects(policy, pod) => Some(policy),
         _ => None,
     });
     // Policies add up, so one that allows everything undoes the rest. None holds on the host's network.
-    if let Some(policy) = policies.max_by_key(|policy| policy.allows_everything).filter(|_| workload.egress.is_absent())
-    {
-        let egress = if policy.allows_everything { Egress::Open } else { Egress::Policy };
-        workload.egress = Setting::Known(egress, policy.span.into());
-    }
+    let policy = policies.max_by_key(|policy| policy.allows_everything).filter(|_| workload.egress.is_absent())?;
+    Some((if policy.allows_everything { Egress::Open } else { Egress::Policy }, policy.span))
 }
 
 fn selects(policy: &EgressPolicy, pod: &Pod) -> bool {
@@ -77,23 +109,23 @@ fn selects(policy: &EgressPolicy, pod: &Pod) -> bool {
         })
 }
 
-fn apply_account(workload: &mut Workload, declared: &[&Declaration]) {
-    let Some(pod) = workload.pod.as_mut().filter(|pod| pod.mounts_token.is_absent()) else { return };
+fn tokenless_account(workload: &Workload, declared: &Declared) -> Option<Span> {
+    let pod = workload.pod.as_ref().filter(|pod| pod.mounts_token.is_absent())?;
     let account = pod.service_account.as_deref().unwrap_or("default");
-    let tokenless = declared.iter().find_map(|declaration| match declaration {
-        Declaration::TokenlessAccount { name, span } if name == account => Some(Origin::from(*span)),
+    declared.seen_by(workload, (account, "")).find_map(|declaration| match declaration {
+        Declaration::TokenlessAccount { span, .. } => Some(*span),
         _ => None,
-    });
-    pod.mounts_token = tokenless.map_or(Setting::Absent, |origin| Setting::Known(false, origin));
+    })
 }
 
-fn bound_mount(volume: &Volume, declared: &[&Declaration]) -> Option<Mount> {
-    let alias = declared.iter().find_map(|declaration| match declaration {
-        Declaration::VolumeAlias { name, volume: bound } if *name == volume.name => Some(bound),
+fn bound_mount(workload: &Workload, volume: &Volume, declared: &Declared) -> Option<Mount> {
+    let alias = declared.seen_by(workload, (&volume.name, "")).find_map(|declaration| match declaration {
+        Declaration::VolumeAlias { volume: bound, .. } => Some(bound),
         _ => None,
     });
-    let backing = declared.iter().find_map(|declaration| match declaration {
-        Declaration::BoundVolume { name, mount } if *name == volume.name || Some(name) == alias => Some(mount),
+    let mut named = std::iter::once(&volume.name).chain(alias).flat_map(|name| declared.seen_by(workload, (name, "")));
+    let backing = named.find_map(|declaration| match declaration {
+        Declaration::BoundVolume { mount, .. } => Some(mount),
         _ => None,
     })?;
     let origin = backing.origin.clone().via(&volume.origin, format!("mounted at `{}` here", volume.target));

@@ -1,5 +1,6 @@
 //! Exceptions, whether written as `[[accept]]` or as a comment, and the findings that each is about.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use jiff::Timestamp;
@@ -11,7 +12,7 @@ use super::comments::{LINES, Syntax};
 use super::config::AcceptEntry;
 use super::extent::Outline;
 use super::{Config, RuleId};
-use crate::model::{Container, Finding, Location, Span, Workload};
+use crate::model::{Container, FileId, Finding, Location, Span, Workload};
 use crate::repo::{Repo, Source};
 
 const MARKER: &str = "cagelint:";
@@ -48,9 +49,15 @@ pub fn collect<'a>(config: &'a Config, repo: &Repo, containers: &[Container]) ->
         location: config.locate(repo, entry.start()),
         scope: Scope::Entry(entry),
     }));
+    let mut starts: HashMap<FileId, Vec<usize>> = HashMap::new();
+    for span in containers.iter().map(|container| container.workload.origin.span) {
+        starts.entry(span.file).or_default().push(span.range().start);
+    }
     let sources = repo.opened();
     let marked = sources.par_iter().filter(|source| source.path != config.path() && source.text.contains(MARKER));
-    exceptions.par_extend(marked.flat_map_iter(|source| in_file(source, containers)));
+    exceptions.par_extend(
+        marked.flat_map_iter(|source| in_file(source, starts.get(&source.id).cloned().unwrap_or_default())),
+    );
     let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
     for exception in &mut exceptions {
         if let Some(date) = exception.expires.filter(|date| *date <= today) {
@@ -60,13 +67,32 @@ pub fn collect<'a>(config: &'a Config, repo: &Repo, containers: &[Container]) ->
     exceptions
 }
 
+/// For each finding, the indices in order of the exceptions that are written for it.
+pub fn matches(exceptions: &[Exception], findings: &[Finding], containers: &[Container]) -> Vec<Vec<usize>> {
+    let mut by_file: HashMap<Option<FileId>, Vec<usize>> = HashMap::new();
+    for (index, exception) in exceptions.iter().enumerate() {
+        by_file.entry(exception.is_inline().then_some(exception.location.span.file)).or_default().push(index);
+    }
+    let of_finding = |finding: &Finding| {
+        let workload = finding.container.map(|index| &containers[index].workload);
+        let places = finding.related.iter().map(|related| related.location.span).chain([finding.location.span]);
+        let files = places.chain(workload.map(|workload| workload.origin.span)).map(|span| Some(span.file));
+        let near = files.chain([None]).filter_map(|file| by_file.get(&file)).flatten().copied();
+        let mut about: Vec<usize> = near.filter(|index| exceptions[*index].is_about(finding, workload)).collect();
+        about.sort_unstable();
+        about.dedup();
+        about
+    };
+    findings.par_iter().map(of_finding).collect()
+}
+
 impl Exception<'_> {
     pub fn is_inline(&self) -> bool {
         matches!(self.scope, Scope::Code(_))
     }
 
     /// Whether it is written for this finding, even if it has a fault.
-    pub fn is_about(&self, finding: &Finding, workload: Option<&Workload>) -> bool {
+    fn is_about(&self, finding: &Finding, workload: Option<&Workload>) -> bool {
         let code = match self.scope {
             Scope::Entry(entry) => return entry.picks(finding, workload),
             Scope::Code(_) if self.rule != finding.rule => return false,
@@ -81,9 +107,8 @@ impl Exception<'_> {
     }
 }
 
-fn in_file<'a>(source: &Source, containers: &[Container]) -> Vec<Exception<'a>> {
-    let starts = containers.iter().map(|container| container.workload.origin.span);
-    let mut starts: Vec<usize> = starts.filter(|span| span.file == source.id).map(|span| span.range().start).collect();
+/// `starts` are the offsets at which the file's containers are named or launched.
+fn in_file<'a>(source: &Source, mut starts: Vec<usize>) -> Vec<Exception<'a>> {
     starts.sort_unstable();
     let mut exceptions = Vec::new();
     let blocks = read(source, 0..source.text.len(), Syntax::of(&source.path, &source.text), &mut exceptions);

@@ -5,10 +5,11 @@ mod draft;
 pub mod git;
 mod source;
 
+use std::any::{Any, TypeId};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub use disk::Disk;
 pub use draft::Changes;
@@ -69,6 +70,7 @@ pub struct Repo {
     sources: RwLock<Sources>,
     folders: RwLock<HashMap<String, Arc<[Entry]>>>,
     all_files: OnceLock<Vec<String>>,
+    shared: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Repo {
@@ -78,6 +80,7 @@ impl Repo {
             sources: RwLock::default(),
             folders: RwLock::default(),
             all_files: OnceLock::new(),
+            shared: Mutex::default(),
         }
     }
 
@@ -171,6 +174,13 @@ impl Repo {
     /// Every file that a scan of the root considers, sorted. The first call walks the whole tree.
     pub fn all_files(&self) -> &[String] {
         self.all_files.get_or_init(|| self.sorted_walk(""))
+    }
+
+    /// The one value of its type that all units share, such as an index or a cache.
+    pub fn shared<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let value = shared.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
+        Arc::clone(value).downcast().unwrap_or_default()
     }
 
     pub fn link_target(&self, path: &str) -> Option<String> {

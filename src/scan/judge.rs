@@ -31,10 +31,10 @@ pub struct Accepted {
 }
 
 pub fn judge(survey: &Survey, policy: &Policy) -> Judgement {
-    let found = findings(survey).into_iter().filter_map(|finding| levelled(survey, policy, finding));
+    let found = findings(survey).into_iter().filter_map(|finding| levelled(survey, policy, finding)).collect();
     let mut judgement = Judgement::default();
     if policy.ignores_exceptions {
-        judgement.findings.extend(found);
+        judgement.findings = found;
     } else {
         judgement.except(survey, policy, found);
     }
@@ -51,17 +51,12 @@ impl Survey<'_> {
 }
 
 impl Judgement {
-    fn except(&mut self, survey: &Survey, policy: &Policy, found: impl Iterator<Item = Finding>) {
+    fn except(&mut self, survey: &Survey, policy: &Policy, found: Vec<Finding>) {
         let exceptions = exceptions::collect(&policy.config, survey.repo, &survey.containers);
         let mut is_matched = vec![false; exceptions.len()];
-        for finding in found {
-            let mut about = Vec::new();
-            for (exception, is_matched) in exceptions.iter().zip(&mut is_matched) {
-                if exception.is_about(&finding, survey.workload_of(&finding)) {
-                    *is_matched = true;
-                    about.push(exception);
-                }
-            }
+        for (indices, finding) in exceptions::matches(&exceptions, &found, &survey.containers).into_iter().zip(found) {
+            indices.iter().for_each(|index| is_matched[*index] = true);
+            let about: Vec<&Exception> = indices.iter().map(|index| &exceptions[*index]).collect();
             self.file(survey, policy, finding, &about);
         }
         let unreadable = survey.problems.iter().filter(|problem| problem.kind == ProblemKind::Unreadable);

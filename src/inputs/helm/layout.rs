@@ -1,10 +1,12 @@
 //! Which folders are charts, and which of their files belong to them.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use crate::model::path;
 use crate::repo::{Entry, Repo};
-use crate::syntax::{Node, yaml};
+use crate::syntax::yaml;
 
 /// Ways to name a manifest that a build step fills in or that is misspelt, in lower case.
 const MANIFEST_NAMES: [&str; 9] = [
@@ -22,6 +24,10 @@ const VALUES_NAMES: [&str; 5] =
     ["values.yaml", "values.yml", "values.yaml.template", "values.yaml.tmpl", "values.yaml.in"];
 const OTHER_OWN_FILES: [&str; 5] =
     ["chart.lock", "requirements.yaml", "requirements.lock", "values.schema.json", ".helmignore"];
+
+/// The folders of all the repository's charts.
+#[derive(Default)]
+struct ChartsByName(OnceLock<HashMap<String, Vec<String>>>);
 
 /// The outermost chart that a file is part of.
 pub fn claim(repo: &Repo, file: &str) -> Option<String> {
@@ -42,18 +48,26 @@ pub fn find_chart(repo: &Repo, name: &str, near: &str) -> Option<String> {
 }
 
 pub fn find_chart_except(repo: &Repo, name: &str, near: &str, is_excluded: &dyn Fn(&str) -> bool) -> Option<String> {
-    let fits = |folder: &str| !is_excluded(folder) && is_named(repo, folder, name);
     let sibling = path::join(path::parent(near), name);
     // Most often this spares a walk of the repository.
-    if !name.contains(['/', '.']) && fits(&sibling) {
+    if !name.contains(['/', '.']) && !is_excluded(&sibling) && chart_name(repo, &sibling).is_some_and(|own| own == name)
+    {
         return Some(sibling);
     }
-    let manifests = repo.all_files().iter().filter(|file| is_one_of(path::file_name(file), &MANIFEST_NAMES));
-    let mut folders: Vec<&str> = manifests.map(|manifest| path::parent(manifest)).collect();
+    let charts = repo.shared::<ChartsByName>();
+    let named = charts.0.get_or_init(|| index_charts(repo)).get(name)?.iter().filter(|folder| !is_excluded(folder));
     let shared =
         |folder: &str| folder.split('/').zip(near.split('/')).take_while(|(left, right)| left == right).count();
-    folders.sort_by_cached_key(|folder| (Reverse(shared(folder)), folder.matches('/').count()));
-    folders.into_iter().find(|folder| fits(folder)).map(str::to_owned)
+    named.min_by_key(|folder| (Reverse(shared(folder)), folder.matches('/').count())).cloned()
+}
+
+fn index_charts(repo: &Repo) -> HashMap<String, Vec<String>> {
+    let mut charts: HashMap<String, Vec<String>> = HashMap::new();
+    let manifests = repo.all_files().iter().filter(|file| is_one_of(path::file_name(file), &MANIFEST_NAMES));
+    for folder in manifests.map(|manifest| path::parent(manifest)) {
+        chart_name(repo, folder).into_iter().for_each(|name| charts.entry(name).or_default().push(folder.to_owned()));
+    }
+    charts
 }
 
 /// The values files beside a chart, other than its defaults.
@@ -133,9 +147,7 @@ fn is_one_of(name: &str, names: &[&str]) -> bool {
     names.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
-fn is_named(repo: &Repo, folder: &str, name: &str) -> bool {
-    let entries = repo.list(folder);
-    let source = manifest_among(&entries).and_then(|manifest| repo.open(&path::join(folder, manifest)).ok());
-    let has_name = |manifest: &Node| manifest.str_at("name") == Some(name);
-    source.is_some_and(|source| source.text.contains(name) && yaml::parse(&*source).documents.iter().any(has_name))
+fn chart_name(repo: &Repo, folder: &str) -> Option<String> {
+    let source = repo.open(&path::join(folder, manifest_among(&repo.list(folder))?)).ok()?;
+    yaml::parse(&*source).documents.iter().find_map(|manifest| manifest.str_at("name")).map(str::to_owned)
 }
