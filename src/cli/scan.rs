@@ -56,6 +56,7 @@ pub fn run(arguments: &Args) -> Outcome {
         let file = named.as_ref().or(arguments.baseline.as_ref());
         write_baseline(&file.cloned().unwrap_or(session.workspace.root.join(BASELINE_NAME)), &survey, &mut judgement)?;
     }
+    judgement.drop_repeats(&survey);
     let threshold = arguments.fail_on.or(session.policy.config.settings.fail_on).unwrap_or_default().threshold();
     let report = Report::new(&survey, &judgement, threshold);
     if !arguments.fix.dry_run {

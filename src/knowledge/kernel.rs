@@ -61,6 +61,9 @@ pub(super) const HARMLESS_DEVICES: &[&str] = &[
 /// Major numbers of GPUs, as a device cgroup rule gives them.
 const GPU_MAJORS: [&str; 2] = ["195", "226"];
 
+/// `null`, `zero`, `full`, `random` and `urandom`, which share a major number with `/dev/mem`.
+const HARMLESS_MEMORY_MINORS: [&str; 5] = ["3", "5", "7", "8", "9"];
+
 const ISOLATING_RUNTIMES: [&str; 7] = ["runsc", "gvisor", "kata", "firecracker", "krun", "microvm", "edera"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,6 +84,7 @@ pub fn capability(name: &str) -> Option<(Reach, &'static str)> {
 pub fn device(written: &str) -> Option<Reach> {
     let mut rule = written.split([' ', ':']);
     match (rule.next(), rule.next()) {
+        (Some("c"), Some("1")) if rule.next().is_some_and(|minor| HARMLESS_MEMORY_MINORS.contains(&minor)) => None,
         (Some("a" | "b"), _) | (Some("c"), Some("*" | "1")) => Some(Reach::Host),
         (Some("c"), Some(major)) if GPU_MAJORS.contains(&major) => None,
         _ if written.contains("/gpu=") || is_at_or_below(written, HARMLESS_DEVICES) => None,

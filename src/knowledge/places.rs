@@ -51,7 +51,15 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
     (
         "decides who may act as root on the host",
         WritableTree,
-        &["/etc/passwd", "/etc/group", "/etc/sudoers*", "/etc/pam.d", "/etc/docker", "/etc/containerd"],
+        &[
+            "/etc/passwd",
+            "/etc/group",
+            "/etc/sudoers*",
+            "/etc/pam.d",
+            "/etc/docker/daemon.json",
+            "/etc/docker/plugins",
+            "/etc/containerd",
+        ],
     ),
     ("makes the host run commands", Tree, &["/etc/cron*", "/var/spool/cron", "/etc/systemd"]),
     (

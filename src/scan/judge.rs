@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Survey, findings, fingerprint};
-use crate::model::{Dialect, FileId, Finding, ProblemKind, Related, Role, Workload};
+use crate::model::{Dialect, FileId, Finding, ProblemKind, Related, Role, Workload, path};
 use crate::policy::config::Level;
 use crate::policy::exceptions::{self, Exception};
 use crate::policy::{Policy, RuleId};
@@ -51,6 +51,22 @@ impl Survey<'_> {
 }
 
 impl Judgement {
+    /// Several projects may include one file, or borrow one chart. What it grants is then shown once, for the unit that
+    /// holds the file if that is among them. A baseline must have them all, since each may be scanned alone.
+    pub fn drop_repeats(&mut self, survey: &Survey) {
+        let grant = |finding: &Finding| {
+            let workload = survey.workload_of(finding)?;
+            let key = (finding.location.span, finding.rule, finding.severity, finding.subject.clone(), &workload.name);
+            Some((key, workload.unit.as_str()))
+        };
+        let mut keepers = HashMap::new();
+        for (finding, (key, unit)) in self.findings.iter().filter_map(|finding| Some((finding, grant(finding)?))) {
+            let claim = (!path::is_within(&finding.location.path, unit), unit);
+            keepers.entry(key).and_modify(|best| *best = claim.min(*best)).or_insert(claim);
+        }
+        self.findings.retain(|finding| grant(finding).is_none_or(|(key, unit)| keepers[&key].1 == unit));
+    }
+
     fn except(&mut self, survey: &Survey, policy: &Policy, found: Vec<Finding>) {
         let exceptions = exceptions::collect(&policy.config, survey.repo, &survey.containers);
         let mut is_matched = vec![false; exceptions.len()];

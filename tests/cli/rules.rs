@@ -158,7 +158,7 @@ fn capabilities_and_devices_by_reach() {
     entries(
         "sandbox",
         "device_cgroup_rules",
-        "'b 8:* rmw' #> host-device:critical\n'c 189:* rmw' #> host-device:medium\n'c 226:* rw'",
+        "'b 8:* rmw' #> host-device:critical\n'c 189:* rmw' #> host-device:medium\n'c 226:* rw'\n'c 1:3 rwm'\n'c 1:1 r' #> host-device:critical",
     );
 }
 

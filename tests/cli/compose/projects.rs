@@ -103,3 +103,16 @@ fn what_compose_would_refuse_is_a_finding() {
         ("c/stack.yaml", "services:\n  web:\n    image: 'a #> unreadable-input"),
     ]);
 }
+
+#[test]
+fn a_grant_that_several_projects_include_is_reported_once_but_baselined_for_each() {
+    let including = "include: [../shared/services.yaml]\nservices:\n  web: {image: a}\n";
+    let project = Project::new(&[
+        ("shared/services.yaml", "services:\n  tool: {image: a, privileged: true}\n"),
+        ("one/compose.yaml", including),
+        ("two/compose.yaml", including),
+    ]);
+    assert_eq!(project.scan(&[]).one("privileged")["workload_id"], "one/compose.yaml#tool");
+    assert_eq!(project.run(&["scan", "--write-baseline", "known.json"]).code, 0);
+    assert_eq!(project.run(&["scan", "--baseline", "known.json", "two"]).code, 0);
+}
