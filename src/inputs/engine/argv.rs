@@ -5,9 +5,21 @@ use super::settings::Key;
 use super::word::{after_options, option_value, program_name};
 use super::{Settings, Word, without_wrappers};
 use crate::inputs::{Context, env_file};
-use crate::model::{ClueKind, Dialect, EnvValue, Hidden, Origin, Shape, Text, Unknown, Workload, path};
+use crate::model::{ClueKind, Dialect, EnvValue, Hidden, Origin, Shape, Text, Unknown, Workload, Written, path};
 
-const ENGINES: [&str; 6] = ["docker", "podman", "nerdctl", "finch", "podman-remote", "docker-compose"];
+/// Each program, and the engine that it drives. `container` is Apple's.
+const ENGINES: [(&str, &str); 9] = [
+    ("docker", "docker"),
+    ("nvidia-docker", "docker"),
+    ("podman", "podman"),
+    ("podman-remote", "podman"),
+    ("nerdctl", "nerdctl"),
+    ("finch", "finch"),
+    ("container", "container"),
+    ("docker-compose", COMPOSE),
+    ("podman-compose", COMPOSE),
+];
+const COMPOSE: &str = "docker-compose";
 /// Parts of an unknown program's name which show that it is an engine.
 const ENGINE_HINTS: [&str; 6] = ["docker", "podman", "nerdctl", "container", "engine", "oci"];
 /// Flags that show the same, since no other common `run` subcommand has them.
@@ -24,9 +36,10 @@ const TELLING_FLAGS: [&str; 11] = [
     "--entrypoint",
     "--pid",
 ];
+const MAX_UNKNOWN_RUN: usize = 16;
 const IMAGE_HINTS: [&str; 4] = ["image", "img", "tag", "registry"];
 /// Parts of an unknown word's name which show that it holds options, and which.
-const OPTION_HINTS: [(&str, Hidden); 10] = [
+const OPTION_HINTS: [(&str, Hidden); 14] = [
     ("mount", Hidden::Mounts),
     ("vol", Hidden::Mounts),
     ("bind", Hidden::Mounts),
@@ -36,6 +49,10 @@ const OPTION_HINTS: [(&str, Hidden); 10] = [
     ("param", Hidden::Options),
     ("extra", Hidden::Options),
     ("tty", Hidden::Options),
+    ("priv", Hidden::Options),
+    ("sock", Hidden::Options),
+    ("gpu", Hidden::Options),
+    ("caps", Hidden::Options),
     ("@", Hidden::Options),
 ];
 
@@ -59,10 +76,14 @@ pub struct EngineCall<'a> {
 pub fn engine_call(words: &[Word]) -> Option<EngineCall<'_>> {
     let mut words = without_wrappers(words);
     let named = |word: &Word| {
-        word.values().find_map(|value| ENGINES.into_iter().find(|engine| *engine == program_name(value.as_str())))
+        let listed = |value: &Text| ENGINES.into_iter().find(|(program, _)| *program == program_name(value.as_str()));
+        word.values().find_map(listed).map(|(_, engine)| engine)
     };
     // An unknown word before the engine is a wrapper such as `$SUDO`.
-    while words.len() > 1 && words[0].text().is_wholly_unknown() && named(&words[1]).is_some() {
+    while words.len() > 1
+        && words[0].text().is_wholly_unknown()
+        && named(&words[1]).is_some_and(|engine| engine != "container")
+    {
         words = &words[1..];
     }
     let (program, rest) = words.split_first()?;
@@ -74,7 +95,7 @@ pub fn engine_call(words: &[Word]) -> Option<EngineCall<'_>> {
         let is_engine = ENGINE_HINTS.iter().any(|hint| written.contains(hint)) || (runs && rest.iter().any(is_telling));
         (is_engine && !is_other).then_some("docker")
     })?;
-    let valued = if engine == "docker-compose" { flags::COMPOSE_VALUED } else { flags::GLOBAL_VALUED };
+    let valued = if engine == COMPOSE { flags::COMPOSE_VALUED } else { flags::GLOBAL_VALUED };
     let mut arguments = after_options(rest, valued);
     while arguments.len() > 1 && arguments[0].is_list {
         arguments = after_options(&arguments[1..], valued);
@@ -86,25 +107,31 @@ pub fn engine_call(words: &[Word]) -> Option<EngineCall<'_>> {
 pub fn command(context: &mut Context, words: &[Word], launch: &Launch) -> Option<Workload> {
     let EngineCall { engine, program, mut arguments } = engine_call(words)?;
     let group = arguments.first()?.as_str();
-    let is_compose = engine == "docker-compose" || group == "compose";
-    if matches!(group, "container" | "service" | "compose") {
+    let is_compose = engine == COMPOSE || group == "compose";
+    if matches!(group, "container" | "service" | "compose" | "pod") {
         arguments = after_options(&arguments[1..], flags::COMPOSE_VALUED);
     }
     let (verb, rest) = arguments.split_first()?;
     let starts_image = match verb.as_str() {
+        "create" if group == "pod" => false,
         "run" | "create" if !is_compose => true,
         "run" | "exec" => false,
         _ => return None,
     };
-    let executor = if is_compose { "docker" } else { engine.trim_end_matches("-remote") };
+    let executor = if is_compose { "docker" } else { engine };
     let mut workload = Workload::new("", executor, Dialect::DockerCli, call_origin(program, verb));
     workload.shape = if starts_image { Shape::LongRunning } else { Shape::Partial };
-    let mut parser = Parser { context, workload: &mut workload, folder: launch.folder, saw_marker: false };
+    let mut parser = Parser { verb: verb.as_str(), ..Parser::new(context, &mut workload, launch.folder) };
     let operands = parser.options(rest, true);
-    let is_guarded = parser.saw_marker;
+    let (is_guarded, has_root_folder) = (parser.saw_marker, parser.has_root_folder);
     let subject = operands.first().map(Word::text);
+    if let Some(root) = subject.filter(|_| has_root_folder) {
+        let is_overlay = root.as_str().ends_with(":O");
+        let source = root.split_once(':').map_or_else(|| root.clone(), |(source, _)| source);
+        Settings { workload: &mut workload, folder: launch.folder }.bind(&source, "/", is_overlay, root.origin.clone());
+    }
     workload.command.extend(operands.iter().skip(1).flat_map(Word::values).cloned());
-    if let Some(image) = subject.filter(|_| starts_image) {
+    if let Some(image) = subject.filter(|_| starts_image && !has_root_folder) {
         let from_caller =
             |value: &&Text| value.known_prefix().is_empty() && value.first_unknown() == Some(Unknown::Caller);
         let unguarded = operands[0].values().find(from_caller).filter(|_| !is_guarded);
@@ -112,18 +139,24 @@ pub fn command(context: &mut Context, words: &[Word], launch: &Launch) -> Option
         workload.image = Some(image.clone());
     }
     let given = workload.clues.iter().rfind(|clue| clue.kind == ClueKind::Name).map(|clue| &clue.text);
-    let given = given.filter(|name| !name.known_prefix().is_empty()).map(Text::as_str);
+    let given = given.filter(|name| !name.known_prefix().is_empty() && !name.parseable().contains(char::is_whitespace));
+    let given = given.map(Text::as_str);
     workload.name = given.or_else(|| subject.and_then(short_image_name)).unwrap_or(launch.fallback_name).to_owned();
     (starts_image || workload.has_grants()).then_some(workload)
 }
 
 /// Applies words that are all flags of `run`, such as a dev container's `runArgs`.
 pub fn apply_flags(context: &mut Context, workload: &mut Workload, words: &[Word], folder: &str) {
-    let mut parser = Parser { context, workload, folder, saw_marker: false };
+    let mut parser = Parser::new(context, workload, folder);
     let mut rest = words;
     while !rest.is_empty() {
         rest = parser.options(rest, false).get(1..).unwrap_or_default();
     }
+}
+
+/// Whether an engine would take the name as it stands.
+pub fn is_container_name(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }
 
 /// An image's last name, without registry, tag or digest, if that much is known.
@@ -143,10 +176,17 @@ struct Parser<'a, 'c> {
     context: &'a mut Context<'c>,
     workload: &'a mut Workload,
     folder: &'a str,
+    verb: &'a str,
     saw_marker: bool,
+    /// After `--rootfs`, the first operand is a folder of the host.
+    has_root_folder: bool,
 }
 
-impl Parser<'_, '_> {
+impl<'a, 'c> Parser<'a, 'c> {
+    fn new(context: &'a mut Context<'c>, workload: &'a mut Workload, folder: &'a str) -> Self {
+        Self { context, workload, folder, verb: "run", saw_marker: false, has_root_folder: false }
+    }
+
     /// Applies flags up to the first operand, and returns the words from there on.
     fn options<'w>(&mut self, mut words: &'w [Word], expects_operand: bool) -> &'w [Word] {
         while let Some((word, rest)) = words.split_first() {
@@ -183,7 +223,9 @@ impl Parser<'_, '_> {
             return self.give(flag, word, attached, rest);
         }
         for (at, letter) in word.known_prefix().char_indices().skip(1) {
-            let Some(flag) = flags::flag(letter.encode_utf8(&mut [0; 4])) else { continue };
+            // In `podman exec`, `-l` is `--latest` and not `--label`.
+            let is_latest = letter == 'l' && self.verb == "exec";
+            let Some(flag) = flags::flag(letter.encode_utf8(&mut [0; 4])).filter(|_| !is_latest) else { continue };
             let tail = word.slice(at + letter.len_utf8()..word.len());
             let attached = tail.strip_prefix("=").or_else(|| (flag.takes_value && !tail.is_empty()).then_some(tail));
             if flag.takes_value || attached.is_some() {
@@ -218,6 +260,7 @@ impl Parser<'_, '_> {
             Effect::HostEnvironment => {
                 settings.variable("the host's environment", EnvValue::Bundle, value.origin.clone())
             }
+            Effect::RootFolder => self.has_root_folder = true,
             Effect::Nothing => {}
         }
     }
@@ -247,7 +290,10 @@ fn holds_options(word: &Word, rest: &[Word]) -> bool {
             || (written.contains([':', '/']) && !written.starts_with(['/', '.', '-']) && !written.contains(' '))
     };
     let is_hinted = option_hint(word.text()).is_some();
-    let next_is_option = rest.first().is_some_and(|next| is_listed_flag(next) || is_image(next));
+    // Of several unknown words in a row, any may be the last that holds options.
+    let says_nothing = |next: &&Word| word.is_list && next.is_list && !hints_image(next);
+    let next = rest.iter().take(MAX_UNKNOWN_RUN).find(|next| !says_nothing(next));
+    let next_is_option = next.is_some_and(|next| is_listed_flag(next) || is_image(next));
     !hints_image(word) && ((word.is_list && is_hinted) || next_is_option || (!rest.is_empty() && is_hinted))
 }
 

@@ -9,6 +9,8 @@ pub enum Effect {
     EnvFile,
     /// Podman's `--env-host`.
     HostEnvironment,
+    /// Podman's `--rootfs`.
+    RootFolder,
     Nothing,
 }
 
@@ -47,6 +49,7 @@ const VALUED: &[(Key, &[&str])] = &[
     (Key::Device, &["device", "device-cgroup-rule"]),
     (Key::Group, &["group-add", "group"]),
     (Key::Env, &["env", "e"]),
+    (Key::Secret, &["secret"]),
     (Key::Publish, &["publish", "p"]),
     (Key::User, &["user", "u"]),
     (Key::Memory, &["memory", "m", "limit-memory"]),
@@ -59,7 +62,7 @@ const VALUED: &[(Key, &[&str])] = &[
 /// those of `service create` and `compose run`.
 const OTHER_SWITCHES: &str = "d detach disable-content-trust help init i interactive no-healthcheck \
     oom-kill-disable q quiet sig-proxy t tty \
-    http-proxy latest no-hostname no-hosts passwd read-only-tmpfs replace rmi rootfs tls-verify \
+    http-proxy latest no-hostname no-hosts passwd read-only-tmpfs replace rmi no-session tls-verify \
     unsetenv-all insecure-registry debug debug-full \
     no-resolve-image with-registry-auth T build no-deps no-TTY no-tty quiet-build quiet-pull \
     remove-orphans service-ports use-aliases";
@@ -78,9 +81,9 @@ const OTHER_VALUED: &str = "a add-host attach blkio-weight blkio-weight-device c
     health-on-failure health-startup-cmd health-startup-interval health-startup-retries \
     health-startup-success health-startup-timeout hosts-file hostuser image-volume init-binary \
     init-ctr init-path os passwd-entry personality pidfile pod pod-id-file preserve-fd preserve-fds \
-    rdt-class requires retry retry-delay sdnotify seccomp-policy secret shm-size-systemd \
+    rdt-class requires retry retry-delay sdnotify seccomp-policy shm-size-systemd \
     subgidname subuidname systemd timeout tz uidmap umask unsetenv variant verify cosign-key \
-    snapshotter namespace \
+    infra-command infra-image infra-name share snapshotter namespace \
     config constraint credential-spec endpoint-mode generic-resource host index max-concurrent mode \
     placement-pref replicas replicas-max-per-node reserve-cpu reserve-memory restart-condition \
     restart-delay restart-max-attempts restart-window stop-grace-period update-delay \
@@ -114,6 +117,24 @@ pub const GLOBAL_VALUED: &[&str] = &[
     "-a",
     "--address",
     "--snapshotter",
+    "--cdi-spec-dir",
+    "--conmon",
+    "--hooks-dir",
+    "--imagestore",
+    "--module",
+    "--network-config-dir",
+    "--out",
+    "--runtime-flag",
+    "--ssh",
+    "--tls-ca",
+    "--tls-cert",
+    "--tls-details",
+    "--tls-key",
+    "--volumepath",
+    "--data-root",
+    "--cni-path",
+    "--cni-netconfpath",
+    "--hosts-dir",
 ];
 
 /// Options of `compose` that take a value and stand before its subcommand.
@@ -136,6 +157,7 @@ pub fn flag(name: &str) -> Option<Flag> {
     let listed_in = |list: &str| list.split_ascii_whitespace().any(|listed| listed == name);
     let (takes_value, effect) = match name {
         "env-file" => (true, Effect::EnvFile),
+        "rootfs" => (false, Effect::RootFolder),
         "env-host" => (false, Effect::HostEnvironment),
         _ if let Some(key) = key_in(VALUED) => (true, Effect::Sets(key)),
         _ if let Some(key) = key_in(SWITCHES) => (false, Effect::Sets(key)),

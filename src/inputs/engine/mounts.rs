@@ -5,6 +5,8 @@ use crate::model::{Hidden, HostPath, Mount, Origin, Text, Tmpfs, Volume};
 use crate::syntax::truth;
 
 const API_SOCKET: &str = "/var/run/docker.sock";
+/// Types of mount whose source is a name, however much it looks like a path.
+const MANAGED_KINDS: [&str; 3] = ["image", "artifact", "cluster"];
 
 /// A mount's fields, from `--mount` or from a map.
 #[derive(Default)]
@@ -25,7 +27,7 @@ impl MountFields {
             "source" | "src" | "hostpath" => self.source = Some(value),
             "target" | "destination" | "dst" | "dest" | "containerpath" | "bind" => self.target = value.to_string(),
             "readonly" | "ro" => self.restrict(truth(&value) == Some(true), &value),
-            "rw" => self.restrict(truth(&value) == Some(false), &value),
+            "rw" | "readwrite" => self.restrict(truth(&value) == Some(false), &value),
             // `docker inspect` gives `Mode` beside `RW`, and leaves it empty for `--mount`.
             "mode" if !value.is_empty() => self.restrict(has_read_only_option(&value), &value),
             "device" if value.as_str().starts_with(['/', '~']) || !value.is_known() => self.device = Some(value),
@@ -67,7 +69,7 @@ impl Settings<'_> {
             return self.workload.add_gap(Hidden::Mounts, spec);
         }
         let mut fields = MountFields::default();
-        for field in spec.split(',') {
+        for field in csv_fields(spec) {
             let start = usize::from(field.as_str().starts_with('"'));
             let field = field.slice(start..field.as_str().trim_end_matches('"').len().max(start)).trim();
             let (name, value) =
@@ -89,13 +91,13 @@ impl Settings<'_> {
                 let mount = Mount::bind(HostPath::new(&device, self.folder), target, read_only, origin);
                 self.workload.mounts.push(Mount { via: Some(via), ..mount });
             }
-            _ if is("tmpfs") => self.workload.tmpfs.push(Tmpfs { target, executable: false, origin }),
+            _ if is("tmpfs") || is("ramfs") => self.workload.tmpfs.push(Tmpfs { target, executable: false, origin }),
             (Some(source), _) if source.is_empty() => {}
             (Some(source), _) if is("bind") || is("npipe") || is("glob") => {
                 self.bind(&source, &target, read_only, origin)
             }
             (Some(name), _) if is("volume") => self.named_volume(&name, &target, read_only, origin),
-            (Some(source), _) if !is("image") && !is("cluster") => {
+            (Some(source), _) if !MANAGED_KINDS.into_iter().any(is) => {
                 self.bind_or_volume(&source, &target, read_only, origin)
             }
             _ => {}
@@ -138,6 +140,24 @@ impl Settings<'_> {
     }
 }
 
+/// Splits at the commas that are outside double quotes.
+fn csv_fields(spec: &Text) -> Vec<Text> {
+    let mut fields: Vec<Text> = Vec::new();
+    let mut is_quoted = false;
+    for part in spec.split(',') {
+        let continues = is_quoted;
+        is_quoted = (continues || part.as_str().starts_with('"')) && !part.as_str().ends_with('"');
+        match fields.last_mut().filter(|_| continues) {
+            Some(field) => {
+                field.push_str(",");
+                field.push(&part);
+            }
+            None => fields.push(part),
+        }
+    }
+    fields
+}
+
 /// Splits at colons, except the one after a Windows drive letter.
 fn colon_fields(spec: &Text) -> Vec<Text> {
     let parts = spec.split(':');
@@ -164,6 +184,7 @@ fn colon_fields(spec: &Text) -> Vec<Text> {
     fields
 }
 
+/// Podman's `O` lays an overlay on the source, which then is never written.
 fn has_read_only_option(options: &Text) -> bool {
-    options.as_str().split(',').any(|option| matches!(option.trim(), "ro" | "rro" | "readonly"))
+    options.as_str().split(',').any(|option| matches!(option.trim(), "ro" | "rro" | "readonly" | "O"))
 }

@@ -27,6 +27,7 @@ pub enum Key {
     Device,
     Group,
     Env,
+    Secret,
     Publish,
     PublishAll,
     ReadOnly,
@@ -78,6 +79,7 @@ impl Settings<'_> {
             Key::Device => self.device(value),
             Key::Group => workload.groups.push(value.clone()),
             Key::Env => self.assignment(value),
+            Key::Secret => self.secret(value),
             Key::Publish => self.publish(value),
             Key::PublishAll if truth(value) == Some(true) => self.port("every exposed port", None, origin),
             Key::User => workload.runs_as_root.assign(is_root(value), origin),
@@ -114,6 +116,16 @@ impl Settings<'_> {
         }
     }
 
+    /// Podman's `name,type=env[,target=NAME]`. Any other secret is a file.
+    fn secret(&mut self, spec: &Text) {
+        let fields: Vec<&str> = spec.as_str().split(',').collect();
+        let field = |key: &str| fields.iter().find_map(|field| field.strip_prefix(key));
+        if field("type=") == Some("env") {
+            let name = field("target=").or_else(|| field("source=")).unwrap_or(fields[0]);
+            self.variable(name, EnvValue::Secret, spec.origin.clone());
+        }
+    }
+
     /// `[address:][host port:]port`
     fn publish(&mut self, value: &Text) {
         let parts = value.split(':');
@@ -142,7 +154,7 @@ impl Settings<'_> {
         }
         let egress = match name.value() {
             Some("none") => Some(Egress::None),
-            Some("host") => {
+            Some(name) if is_the_hosts(name) => {
                 self.workload.host_namespaces.push((Namespace::Network, origin.clone()));
                 Some(Egress::Open)
             }
@@ -158,7 +170,7 @@ impl Settings<'_> {
     }
 
     fn namespace(&mut self, namespace: Namespace, value: &Text) {
-        if value.as_str() == "host" {
+        if is_the_hosts(value.as_str()) {
             self.workload.host_namespaces.push((namespace, value.origin.clone()));
         } else if value.is_wholly_unknown() {
             self.workload.add_gap(Hidden::Setting("namespaces"), value);
@@ -221,6 +233,11 @@ impl Settings<'_> {
 pub fn is_root(user: &Text) -> Option<bool> {
     let name = user.split_once(':').map_or_else(|| user.clone(), |(name, _)| name);
     name.value().map(|name| ROOT_USERS.contains(&name) || name.parse() == Ok(0_u32))
+}
+
+/// Podman also joins a namespace by its path, and the first process's is the host's.
+fn is_the_hosts(namespace: &str) -> bool {
+    namespace == "host" || namespace.starts_with("ns:/proc/1/ns/")
 }
 
 fn capability_name(written: &str) -> String {

@@ -13,6 +13,9 @@ pub const DOCUMENT: DocumentInput = DocumentInput { interest, read };
 const MANIFESTS: [(&str, &str); 4] =
     [("package.json", "scripts"), ("composer.json", "scripts"), ("deno.json", "tasks"), ("deno.jsonc", "tasks")];
 
+/// Later entries of `config` stay unknown, since every script is searched for each.
+const MAX_SETTINGS: usize = 200;
+
 fn scripts_key(file: &str) -> Option<&'static str> {
     MANIFESTS.iter().find(|(name, _)| name.eq_ignore_ascii_case(path::file_name(file))).map(|(_, key)| *key)
 }
@@ -25,10 +28,19 @@ fn read(context: &mut Context, source: &Source, documents: &[Node]) {
     let Some(scripts) = scripts_key(&source.path).and_then(|key| documents.first()?.get(key)) else { return };
     context.note_read("package manifest", &source.path);
     let folder = path::parent(&source.path);
+    let settings = documents.first().and_then(|root| root.get("config")).map(Node::entries).unwrap_or_default();
+    let environment = |script: &Entry| {
+        let is_used = |(name, _): &(String, _)| script.value.texts().any(|line| line.as_str().contains(name.as_str()));
+        let variable = |setting: &Entry| {
+            Some((format!("npm_package_config_{}", setting.key), setting.value.text()?.clone().into()))
+        };
+        let start = ("INIT_CWD".to_owned(), repository_path(folder, &script.key.origin));
+        settings.iter().take(MAX_SETTINGS).filter_map(variable).filter(is_used).chain([start]).collect()
+    };
     let recipe = |script: &Entry| Recipe {
         name: script.key.clone(),
         folder: folder.to_owned(),
-        environment: vec![("INIT_CWD".to_owned(), repository_path(folder, &script.key.origin))],
+        environment: environment(script),
         steps: script
             .value
             .texts()

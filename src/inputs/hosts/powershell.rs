@@ -8,17 +8,22 @@ use crate::syntax::shell::{Value, condition, repository_path};
 
 /// Keywords whose block may not run.
 const CONDITIONAL: [&str; 8] = ["if", "elseif", "else", "switch", "foreach", "for", "while", "catch"];
+const LIST_METHODS: [&str; 2] = [".Add(", ".AddRange("];
+/// How the making of an empty list starts.
+const NEW_LISTS: [&str; 3] = ["[System.Collections.", "[Collections.", "New-Object "];
 
 struct Lexer<'a, 's> {
     script: &'a mut Script<'s>,
     text: &'a Text,
     filled: &'a str,
     at: usize,
+    /// The variable being assigned.
+    target: Option<&'a str>,
 }
 
 pub fn read(script: &mut Script, text: &Text) {
     let filled = text.parseable();
-    let mut lexer = Lexer { script, text, filled: &filled, at: 0 };
+    let mut lexer = Lexer { script, text, filled: &filled, at: 0, target: None };
     while lexer.at < filled.len() {
         lexer.statements();
         lexer.take(")");
@@ -92,16 +97,31 @@ impl<'a> Lexer<'a, '_> {
             self.pass("]");
         }
         let target = self.rest().starts_with('$').then(|| self.variable_name());
+        let adds = target.is_some() && LIST_METHODS.iter().any(|method| self.take(method));
         self.skip_space();
-        let appends = target.is_some() && self.take("+=");
+        if let Some(name) = target.filter(|_| !adds && self.take("in ")) {
+            self.skip_space();
+            let items = self.pipeline().map(|items| Value::choice(items.iter().map(Value::from)));
+            self.script.assign(name, items);
+            return Value::default();
+        }
+        let appends = adds || (target.is_some() && self.take("+="));
         let Some(name) = target.filter(|_| appends || self.take("=")) else {
             self.at = if target.is_some() { start } else { self.at };
             return self.pipeline();
         };
         self.skip_space();
-        let added = self.pipeline();
+        let line = self.rest().split('\n').next().unwrap_or_default().trim_end();
+        if NEW_LISTS.iter().any(|start| line.starts_with(start)) && line.contains("List") && !line.contains('@') {
+            self.at += line.len();
+            self.script.assign(name, [Value::default()].iter().collect());
+            return Value::default();
+        }
+        let outer = self.target.replace(name);
+        let added = if adds { self.group(start) } else { self.pipeline() };
+        self.target = outer;
         let mut value = self.script.stored(name).filter(|_| appends).cloned().unwrap_or_default();
-        if value.is_array() {
+        if value.is_array() || (appends && added.is_array()) {
             value.push_word(&added)
         } else {
             value.push(&added)
@@ -154,7 +174,7 @@ impl<'a> Lexer<'a, '_> {
         match words.as_slice() {
             _ if is_command => self.command(&words, &written),
             [only] if !is_list => only.clone(),
-            _ if is_list => list(&words),
+            _ if is_list => words.iter().collect(),
             _ => Value::unknown(&written, Unknown::Computed),
         }
     }
@@ -173,8 +193,8 @@ impl<'a> Lexer<'a, '_> {
                 return joined(path, &Text::known("..", written.origin.clone()).into(), written);
             }
             ("invoke-expression" | "iex", [line]) => self.script.run(line.split()),
-            ("start-process", _) => self.script.run(list(&operands).split()),
-            _ => self.script.run(list(words)),
+            ("start-process", _) => self.script.run(operands.iter().collect::<Value>().split()),
+            _ => self.script.run(words.iter().collect()),
         }
         Value::unknown(written, Unknown::Computed)
     }
@@ -233,7 +253,10 @@ impl<'a> Lexer<'a, '_> {
     }
 
     fn expandable(&mut self, end: &str) -> Value {
-        let mut value = Value::from(self.text.text_of(self.at..self.at));
+        let mut value = Value::default();
+        if self.target.is_none() || self.rest().starts_with(end) {
+            value.push(&self.text.text_of(self.at..self.at).into());
+        }
         while !self.rest().is_empty() && !self.take(end) {
             let part = if self.rest().starts_with('$') {
                 self.expansion(false).joined()
@@ -311,16 +334,12 @@ impl<'a> Lexer<'a, '_> {
             truth @ ("true" | "false") => Text::known(truth, written.origin).into(),
             "psscriptroot" => repository_path(self.script.own_folder, &written.origin),
             "args" if self.script.stored(name).is_none() => Value::unknown(&written, Unknown::Caller).split(),
+            // The earlier value keeps its pieces, which branches then share.
+            _ if let Some(earlier) = self.script.stored(name).filter(|_| self.target == Some(name)) => earlier.clone(),
             _ => self.script.variable(name, &written),
         };
         if has_members { self.member(value, start) } else { value }
     }
-}
-
-fn list(words: &[Value]) -> Value {
-    let mut list = Value::default();
-    words.iter().for_each(|word| list.push_word(word));
-    list
 }
 
 fn joined(folder: &Value, name: &Value, written: &Text) -> Value {

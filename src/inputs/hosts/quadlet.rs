@@ -21,7 +21,7 @@ enum Form {
     Means(&'static str),
 }
 
-const KEYS: [(&str, Key, Form); 29] = [
+const KEYS: [(&str, Key, Form); 30] = [
     ("Image", Key::Image, Form::Whole),
     ("ContainerName", Key::Name, Form::Whole),
     ("HostName", Key::Hostname, Form::Whole),
@@ -40,6 +40,7 @@ const KEYS: [(&str, Key, Form); 29] = [
     ("AddDevice", Key::Device, Form::Words),
     ("GroupAdd", Key::Group, Form::Whole),
     ("Environment", Key::Env, Form::Words),
+    ("Secret", Key::Secret, Form::Whole),
     ("PublishPort", Key::Publish, Form::Whole),
     ("User", Key::User, Form::Whole),
     ("ReadOnly", Key::ReadOnly, Form::Whole),

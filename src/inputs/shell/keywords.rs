@@ -2,18 +2,18 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, Match};
 use memchr::memmem;
 
-/// Names of engines and of variables that hold one, and flags that only an engine has.
-const ENGINE_SIGNS: [&str; 16] = [
+use super::agents;
+
+/// Names of engines, and flags that only an engine has.
+const ENGINE_SIGNS: [&str; 17] = [
     "docker",
     "podman",
     "nerdctl",
     "finch",
-    "container",
-    "engine",
-    "oci",
+    "container run",
     "--rm",
     " -it",
     "--privileged",
@@ -21,19 +21,33 @@ const ENGINE_SIGNS: [&str; 16] = [
     "--mount",
     "--cap-",
     "--security-opt",
-    "--net",
-    "--pid",
+    "--network",
+    "--net=",
+    "--net ",
+    "--pid=",
+    "--pid ",
 ];
+/// Everyday words, which are signs only in the name of a variable.
+const VARIABLE_SIGNS: [&str; 3] = ["container", "engine", "oci"];
+const LONGEST_NAME: usize = 64;
 const ENGINE_VERBS: [&str; 8] = ["run", "create", "exec", "build", "buildx", "service", "play", "daemon"];
 const CLUSTER_VERBS: [&str; 4] = ["run", "debug", "kind:", "\"kind\""];
 /// Programs whose name is sign enough.
 const LONE_SIGNS: [&str; 2] = ["dockerd", "sbx"];
 
-static ENGINES: LazyLock<Option<AhoCorasick>> =
-    LazyLock::new(|| AhoCorasick::builder().ascii_case_insensitive(true).build(ENGINE_SIGNS).ok());
+static ENGINES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    AhoCorasick::builder().ascii_case_insensitive(true).build(ENGINE_SIGNS.iter().chain(&VARIABLE_SIGNS)).ok()
+});
 
 pub fn names_engine(text: &str) -> bool {
-    ENGINES.as_ref().is_none_or(|engines| engines.is_match(text))
+    let is_in_variable = |start: usize| {
+        let mut before = text.as_bytes()[..start].iter().rev().take(LONGEST_NAME);
+        before
+            .find(|byte| !byte.is_ascii_alphanumeric() && **byte != b'_')
+            .is_some_and(|byte| b"${(%!.:".contains(byte))
+    };
+    let counts = |found: Match| found.pattern().as_usize() < ENGINE_SIGNS.len() || is_in_variable(found.start());
+    ENGINES.as_ref().is_none_or(|engines| engines.find_overlapping_iter(text).any(counts))
 }
 
 /// Whether the text may hold a command that starts or configures a container.
@@ -42,6 +56,8 @@ pub fn may_launch(text: &str) -> bool {
     let names_cluster = || has_any(&["kubectl", "oc", "KUBECTL"]);
     (has_any(&ENGINE_VERBS) && names_engine(text))
         || has_any(&LONE_SIGNS)
+        || (text.contains("services:") && text.contains("<<"))
+        || (text.contains(agents::PREFIX) && agents::is_named_in(text))
         || (names_cluster() && has_any(&CLUSTER_VERBS))
 }
 

@@ -1,14 +1,13 @@
 //! Two readings of one launch call as one container, which is granted what either is.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
-use crate::model::{ClueKind, Egress, Origin, Setting, Shape, Text, Workload};
+use crate::knowledge::places;
+use crate::model::{ANY, ClueKind, Egress, Mount, Origin, Setting, Shape, Span, Text, Workload};
 
 pub fn merge(kept: &mut Workload, other: Workload) {
-    if other.origin.conditions().len() < kept.origin.conditions().len() {
-        kept.origin = other.origin;
-    }
+    kept.origin = under_shared_conditions(&kept.origin, &other.origin);
     match (&kept.image, other.image) {
         (Some(image), Some(another)) if image.as_str() == another.as_str() => {}
         (Some(image), Some(another)) if image.is_known() || !another.is_known() => {
@@ -40,11 +39,7 @@ pub fn merge(kept: &mut Workload, other: Workload) {
     kept.unguarded_image = kept.unguarded_image.take().or(other.unguarded_image);
     kept.network_of = kept.network_of.take().or(other.network_of);
 
-    // Where a mount is read-only in one reading only, it counts as writable.
-    let writable: HashSet<_> =
-        other.mounts.iter().filter(|mount| !mount.read_only).map(|mount| (mount.origin.span, &mount.source)).collect();
-    kept.mounts.retain(|mount| !mount.read_only || !writable.contains(&(mount.origin.span, &mount.source)));
-    unite(&mut kept.mounts, other.mounts, |mount| (mount.origin.span, mount.source.clone()));
+    unite_mounts(&mut kept.mounts, other.mounts);
     unite(&mut kept.volumes, other.volumes, |volume| (volume.name.clone(), volume.target.clone()));
     unite(&mut kept.host_namespaces, other.host_namespaces, |(namespace, origin)| (namespace.as_str(), origin.span));
     unite(&mut kept.capabilities_added, other.capabilities_added, |(name, origin)| (name.clone(), origin.span));
@@ -67,6 +62,58 @@ pub fn merge(kept: &mut Workload, other: Workload) {
     ] {
         unite(kept, other, Text::to_string);
     }
+}
+
+/// What is reached in two ways depends only on what both do.
+fn under_shared_conditions(kept: &Origin, other: &Origin) -> Origin {
+    let mut origin = Origin::from(kept.span);
+    kept.trail().iter().for_each(|step| origin.add_step(step.span, step.note.as_str()));
+    let shared = kept.conditions().iter().filter(|own| other.conditions().iter().any(|theirs| theirs.text == own.text));
+    shared.for_each(|condition| origin.add_condition(condition));
+    origin
+}
+
+/// Every known source stays. One that is partly unknown gives way to a clearer reading of the same
+/// option, since a path that is built in branches has more spellings than a reader can use.
+fn unite_mounts(kept: &mut Vec<Mount>, mut others: Vec<Mount>) {
+    // Where a mount is read-only in one reading only, it counts as writable.
+    let writable: HashSet<_> =
+        others.iter().filter(|mount| !mount.read_only).map(|mount| (mount.origin.span, &mount.source)).collect();
+    kept.retain(|mount| !mount.read_only || !writable.contains(&(mount.origin.span, &mount.source)));
+    let origins: HashMap<_, _> = others.iter().map(|mount| (option(mount), &mount.origin)).collect();
+    for mount in kept.iter_mut().filter(|mount| !is_telling(mount)) {
+        if let Some(other) = origins.get(&option(mount)) {
+            mount.origin = under_shared_conditions(&mount.origin, other);
+        }
+    }
+    let ours = clearest(kept);
+    others.retain(|mount| is_telling(mount) || ours.get(&option(mount)).is_none_or(|best| *best < clarity(mount)));
+    let theirs = clearest(&others);
+    kept.retain(|mount| is_telling(mount) || theirs.get(&option(mount)).is_none_or(|best| *best <= clarity(mount)));
+    unite(kept, others, |mount| (mount.origin.span, mount.source.clone()));
+}
+
+/// A function may write many mounts at one place, so the target counts too where it is known.
+fn option(mount: &Mount) -> (Span, Option<String>) {
+    (mount.origin.span, Some(mount.target.clone()).filter(|target| !target.contains(['$', '%', '{'])))
+}
+
+/// Writable comes first, so that no access is lost.
+fn clarity(mount: &Mount) -> (bool, bool, bool) {
+    (!mount.read_only, mount.source.is_resolved(), !mount.source.pattern().starts_with(ANY))
+}
+
+fn clearest(mounts: &[Mount]) -> HashMap<(Span, Option<String>), (bool, bool, bool)> {
+    let mut clearest = HashMap::new();
+    for mount in mounts {
+        let best = clearest.entry(option(mount)).or_default();
+        *best = clarity(mount).max(*best);
+    }
+    clearest
+}
+
+fn is_telling(mount: &Mount) -> bool {
+    mount.source.is_resolved() || places::is_engine_socket(mount) || places::exposure(mount).is_some()
 }
 
 fn unite<T, K: Hash + Eq>(kept: &mut Vec<T>, others: Vec<T>, key: impl Fn(&T) -> K) {

@@ -1,5 +1,6 @@
 //! Shell, wherever it is written: what each command that a script runs means for containers.
 
+mod agents;
 mod builds;
 mod engines;
 mod keywords;
@@ -9,6 +10,7 @@ mod options;
 mod programs;
 mod reader;
 mod script;
+mod written;
 
 pub use keywords::{may_launch, may_source};
 pub use merge::merge;
@@ -111,5 +113,8 @@ fn is_worth_following(script: &str, surroundings: &Surroundings) -> bool {
             && script.contains(name.as_str())
             && may_launch(&format!("{value} {script}"))
     };
-    may_launch(script) || keywords::may_source(script) || surroundings.variables.iter().any(is_launched_through)
+    let configures_agent = |(name, _): &(String, Text)| name.starts_with(agents::PREFIX) && agents::is_named_in(script);
+    may_launch(script)
+        || keywords::may_source(script)
+        || surroundings.variables.iter().any(|variable| is_launched_through(variable) || configures_agent(variable))
 }

@@ -49,8 +49,10 @@ pub fn only_prints(program: &str) -> bool {
 pub fn may_matter(words: &[Field]) -> bool {
     words.iter().any(|word| {
         let name = path::file_name(word.as_str());
-        let is_verb = ["run", "create", "exec", "build", "buildx", "apply", "replace", "debug", "service", "play"]
-            .contains(&name);
+        let is_verb = [
+            "run", "create", "exec", "build", "buildx", "apply", "replace", "debug", "service", "play", "up", "deploy",
+        ]
+        .contains(&name);
         let is_listed = SHELLS.contains(&name) || JOINERS.iter().any(|(joiner, ..)| *joiner == name);
         is_verb
             || is_listed

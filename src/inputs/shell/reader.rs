@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{builds, engines, keywords, kubectl, merge, programs};
+use super::{agents, builds, engines, keywords, kubectl, merge, programs, written};
 use crate::inputs::engine::{self, Launch, Word};
 use crate::inputs::{Context, kit};
-use crate::model::{ClueKind, FileId, Span, Text, Workload};
+use crate::model::{ClueKind, FileId, Span, Text, Workload, Written, path};
 use crate::repo::ReadError;
 use crate::syntax::shell::{Call, Child, Field, Host};
 
@@ -15,7 +15,8 @@ const MAX_WRAPPERS: usize = 8;
 /// What makes two readings one container, besides the place of their launch call.
 #[derive(PartialEq, Eq, Hash)]
 enum Sameness {
-    Name(String),
+    /// Names that are only known at run time count as one.
+    Name(Option<String>),
     Command(usize),
 }
 
@@ -23,24 +24,48 @@ pub struct Reader<'a, 'c> {
     context: &'a mut Context<'c>,
     fallback_name: &'a str,
     workloads: Vec<Workload>,
-    seen: HashMap<(Span, Sameness), usize>,
+    /// By the end of the launch call, whose start depends on where its program is written.
+    seen: HashMap<(FileId, u32, Sameness), usize>,
     /// The files that have been sourced.
     libraries: HashSet<FileId>,
+    /// Where each Compose file that has been read starts.
+    projects: HashSet<Span>,
+    launch_count: usize,
 }
 
 impl<'a, 'c> Reader<'a, 'c> {
     pub fn new(context: &'a mut Context<'c>, fallback_name: &'a str) -> Self {
-        Self { context, fallback_name, workloads: Vec::new(), seen: HashMap::new(), libraries: HashSet::new() }
+        Self {
+            context,
+            fallback_name,
+            workloads: Vec::new(),
+            seen: HashMap::new(),
+            libraries: HashSet::new(),
+            projects: HashSet::new(),
+            launch_count: 0,
+        }
     }
 
     pub fn finish(self) -> Vec<Workload> {
         self.workloads
     }
 
+    fn fallback_name<'n>(&self, call: &'n Call) -> &'n str
+    where
+        'a: 'n,
+    {
+        call.functions.last().map_or(self.fallback_name, |frame| frame.name.as_str())
+    }
+
     /// The containers that the command starts, if its program is one that can start any.
     fn decode(&mut self, call: &Call, words: &[Word]) -> Option<Vec<Workload>> {
-        let function = call.functions.last().map(|frame| frame.name.as_str());
-        let launch = Launch { folder: call.folder, fallback_name: function.unwrap_or(self.fallback_name) };
+        let launch = Launch { folder: call.folder, fallback_name: self.fallback_name(call) };
+        let reads_input = |word: &Word| word.as_str() == "-";
+        if let Some(input) =
+            call.input.filter(|_| words.iter().any(reads_input) && engine::engine_call(words).is_some())
+        {
+            self.compose(input);
+        }
         let context = &mut *self.context;
         if let Some(daemon) = engines::listener(words) {
             return Some(vec![daemon]);
@@ -59,7 +84,15 @@ impl<'a, 'c> Reader<'a, 'c> {
         Some(found)
     }
 
+    /// Only the first reading counts, which takes every branch that adds to it.
+    fn compose(&mut self, content: &Field) {
+        if content.as_str().contains("services:") && self.projects.insert(content.origin_of(0..1).span) {
+            written::add_services(self.context, content);
+        }
+    }
+
     fn add(&mut self, mut workload: Workload, call: &Call) {
+        self.launch_count += 1;
         call.conditions.iter().for_each(|condition| workload.origin.add_condition(condition));
         for frame in call.functions.iter().rev() {
             frame
@@ -77,7 +110,9 @@ impl<'a, 'c> Reader<'a, 'c> {
         if self.libraries.contains(&span.file) {
             workload.unit.clone_from(&self.context.repo.source(span.file).path);
         }
-        let keys = [Sameness::Command(call.serial), Sameness::Name(workload.name.clone())].map(|key| (span, key));
+        let is_known = engine::is_container_name(&workload.name) && workload.name != self.fallback_name(call);
+        let name = is_known.then(|| workload.name.clone());
+        let keys = [Sameness::Command(call.serial), Sameness::Name(name)].map(|key| (span.file, span.end, key));
         let index = keys.iter().find_map(|key| self.seen.get(key).copied()).unwrap_or(self.workloads.len());
         for key in keys {
             self.seen.entry(key).or_insert(index);
@@ -91,6 +126,9 @@ impl<'a, 'c> Reader<'a, 'c> {
 
 impl Host for Reader<'_, '_> {
     fn run(&mut self, call: &Call) -> Option<Child> {
+        if let Some(sandbox) = agents::sandbox(self.context, call) {
+            self.add(sandbox, call);
+        }
         if !programs::may_matter(call.words) {
             return None;
         }
@@ -104,10 +142,7 @@ impl Host for Reader<'_, '_> {
             }
             if let Some(found) = self.decode(call, words) {
                 if let Some(limit) = &call.limit {
-                    self.context.unresolved(
-                        words.first()?.text().origin.clone(),
-                        format!("This command is only partly read: {limit}"),
-                    );
+                    self.partly_read(words.first()?.text().origin.span, limit.clone());
                 }
                 // A container that is kept has its command read with every other workload's.
                 let enters = found.is_empty() && words.iter().any(|word| word.as_str() == "exec");
@@ -135,14 +170,43 @@ impl Host for Reader<'_, '_> {
         Some(source.to_text())
     }
 
+    fn list(&mut self, folder: &str) -> Vec<String> {
+        self.context.repo.list(folder).iter().map(|entry| entry.name.clone()).collect()
+    }
+
+    fn written(&mut self, name: &str, content: &Field) -> Option<Field> {
+        if matches!(path::extension(name).as_str(), "yaml" | "yml") {
+            self.compose(content);
+        }
+        written::commands(name, content)
+    }
+
+    fn launch_count(&self) -> usize {
+        self.launch_count
+    }
+
+    fn partly_read(&mut self, span: Span, cause: String) {
+        self.context.unresolved(span.into(), format!("This command is only partly read: {cause}"));
+    }
+
     fn malformed(&mut self, span: Span, cause: String, affected: &str) {
         if keywords::shows_launch(affected) {
-            self.refused(span, format!("it is not valid shell: {cause}"));
+            self.context.unreadable(span, format!("it is not valid shell: {cause}"));
         }
     }
 
+    /// A script that is followed only for what it sources may turn out to have nothing to launch.
     fn refused(&mut self, span: Span, cause: String) {
-        self.context.unreadable(span, cause);
+        let repo = self.context.repo;
+        let mut sources = self
+            .libraries
+            .iter()
+            .chain([&span.file])
+            .map(|file| repo.source(*file))
+            .chain(repo.open(self.context.unit).ok());
+        if !self.workloads.is_empty() || sources.any(|source| keywords::may_launch(&source.text)) {
+            self.context.unreadable(span, cause);
+        }
     }
 }
 

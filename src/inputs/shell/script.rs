@@ -20,13 +20,15 @@ const NAMES: [&str; 9] = [
     ".aliases",
     ".envrc",
 ];
+/// Endings that say what a file is for, and not what language it is in.
+const VAGUE_ENDINGS: [&str; 8] = ["local", "dev", "prod", "run", "hook", "init", "sbatch", "slurm"];
 const TEMPLATE_ENDINGS: [&str; 8] = ["tmpl", "tpl", "j2", "jinja", "template", "in", "example", "sample"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sign {
     Name,
     Template,
-    /// It has no ending, so only its first line can tell.
+    /// Its ending, if it has one, says nothing, so only its first line can tell.
     FirstLine,
 }
 
@@ -38,8 +40,13 @@ fn sign(file: &str) -> Option<Sign> {
     } else if TEMPLATE_ENDINGS.contains(&ending.as_str()) {
         ENDINGS.contains(&path::extension(&file[..file.len() - ending.len() - 1]).as_str()).then_some(Sign::Template)
     } else {
-        (!name.contains('.')).then_some(Sign::FirstLine)
+        let is_version = ending.bytes().all(|byte| byte.is_ascii_digit());
+        (is_version || VAGUE_ENDINGS.contains(&ending.as_str())).then_some(Sign::FirstLine)
     }
+}
+
+pub fn is_script(file: &str, text: &str) -> bool {
+    sign(file) == Some(Sign::Name) || has_shell_shebang(text)
 }
 
 fn claim(_: &Repo, file: &str) -> Option<String> {

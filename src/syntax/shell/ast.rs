@@ -42,6 +42,8 @@ pub struct Assignment {
     pub appends: bool,
     pub is_array: bool,
     pub values: Vec<Word>,
+    /// The keys of `name[key]=…` and `name=([key]=…)`, each with the index of its value.
+    pub keys: Vec<(Word, usize)>,
 }
 
 pub enum Test {
@@ -56,8 +58,10 @@ pub enum Test {
 pub struct Link {
     /// The outcome so far on which it runs.
     pub runs_on: bool,
-    /// Absent after a command that acts rather than asks, where success is taken for granted.
+    /// Absent after a command that acts rather than asks.
     pub condition: Option<Condition>,
+    /// It follows a `cd`, which is taken to succeed.
+    pub is_certain: bool,
     pub statement: Statement,
 }
 
@@ -93,6 +97,8 @@ pub enum Redirect {
     },
     /// To standard error, or closed.
     OutputElsewhere,
+    /// Of another descriptor.
+    Other(Word),
 }
 
 pub type Word = Vec<Part>;
@@ -117,12 +123,17 @@ pub enum Part {
         body: Statement,
         written: Rc<Text>,
     },
-    Unknown(Rc<Text>),
+    /// Arithmetic and the like, whose operands may still run commands.
+    Unknown {
+        written: Rc<Text>,
+        operands: Word,
+    },
 }
 
 pub struct Parameter {
     pub name: String,
     pub select: Select,
+    pub subscript: Word,
     pub operator: Operator,
     pub written: Rc<Text>,
 }
@@ -160,6 +171,17 @@ pub enum Operator {
     /// `${@:2}`
     From(usize),
     Other,
+}
+
+impl Part {
+    pub fn is_quote_mark(&self) -> bool {
+        matches!(self, Self::Literal { text, .. } if text.is_empty())
+    }
+}
+
+/// The variable that lists an associative array's keys, which `${!name[@]}` gives.
+pub fn keys_name(array: &str) -> String {
+    format!("!{array}")
 }
 
 impl Statement {

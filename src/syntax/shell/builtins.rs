@@ -5,9 +5,9 @@ use super::control::Jump;
 use super::shell::{Shell, Status};
 use super::state::{ARGUMENTS, EARLIER_FOLDER, FOLDER, reference_key};
 use super::{Field, Value, parameter, place};
-use crate::model::{Text, Unknown};
+use crate::model::Text;
 
-fn is_name(word: &str) -> bool {
+pub fn is_name(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
 
@@ -36,7 +36,10 @@ impl Shell<'_> {
                 self.each_reading(words, |shell, words| words.get(1).into_iter().for_each(|name| shell.source(name)))
             }
             "eval" => self.each_reading(words, |shell, words| shell.eval(operands(words))),
-            "trap" | "alias" => self.each_reading(words, |shell, words| shell.run_later(name, operands(words))),
+            "trap" => self.each_reading(words, |shell, words| shell.trap(operands(words))),
+            "alias" => {
+                self.each_reading(words, |shell, words| operands(words).iter().for_each(|word| shell.alias(word)))
+            }
             _ => return None,
         }
         Some(None)
@@ -51,7 +54,7 @@ impl Shell<'_> {
             }
         });
         if words.is_cut {
-            self.refuse(super::command::value_limit());
+            self.host.partly_read(self.latest, super::command::value_limit());
         }
     }
 
@@ -63,17 +66,27 @@ impl Shell<'_> {
         }
     }
 
-    /// A trap or an alias runs at some other time, so it is followed where it is set.
-    fn run_later(&mut self, builtin: &str, words: &[Field]) {
-        for word in words.iter().take(if builtin == "trap" { 1 } else { words.len() }) {
-            let start = if builtin == "trap" { Some(0) } else { word.as_str().find('=').map(|at| at + 1) };
-            if let Some(script) = start.map(|start| word.slice(start..word.as_str().len())) {
-                self.subshell(|shell| {
-                    shell.evaluate(&script);
-                    None
-                });
-            }
-        }
+    /// A trap runs at some other time, so it is followed where it is set.
+    fn trap(&mut self, words: &[Field]) {
+        self.subshell(|shell| {
+            words.iter().take(1).for_each(|script| shell.evaluate(script));
+            None
+        });
+    }
+
+    /// An alias is read as a function that passes its arguments on.
+    fn alias(&mut self, definition: &Field) {
+        let Some((name, body)) = definition.as_str().split_once('=') else { return };
+        let is_compound =
+            [")", "}", ";", "&", " fi", " done", " esac"].iter().any(|end| body.trim_end().ends_with(end));
+        let added = |text: &str| Field::from(Text::known(text, definition.span()));
+        let parts = [
+            definition.slice(0..name.len()),
+            added("() {"),
+            definition.slice(name.len() + 1..definition.as_str().len()),
+            added(if is_compound { "\n}" } else { "\"$@\"\n}" }),
+        ];
+        Field::join(&parts).iter().for_each(|function| self.evaluate(function));
     }
 
     fn declare(&mut self, builtin: &str, command: &Command, words: &[Field]) {
@@ -131,32 +144,6 @@ impl Shell<'_> {
         self.spend(arguments.size() * arguments.readings());
         let shifted = arguments.map(|words| Value::list(parameter::after(&words, count.unwrap_or(0))));
         self.state.set(ARGUMENTS, if count.is_some() { shifted } else { shifted.opened() });
-    }
-
-    /// `read -a` and `mapfile` take the words of known input, and `read -d ''` all of it.
-    fn read(&mut self, builtin: &str, words: &[Field]) {
-        let has_option =
-            |letter: char| words.iter().any(|word| word.as_str().starts_with('-') && word.as_str().ends_with(letter));
-        let is_array = matches!(builtin, "mapfile" | "readarray") || has_option('a');
-        let why = if builtin == "getopts" { Unknown::Caller } else { Unknown::Computed };
-        for word in words.iter().skip(1) {
-            let name = word.as_str().split(['=', '+', '-']).next().filter(|name| is_name(name));
-            let Some(name) = name else { continue };
-            let unknown = || Value::unknown(&Text::known(format!("${name}"), word.span()), why);
-            let mut value = match &self.input {
-                Some(input) if is_array || has_option('d') => input.clone(),
-                _ => unknown(),
-            };
-            if is_array {
-                value = value.split();
-                value.push_word(&Value::default());
-            }
-            self.spend(value.size());
-            self.assign(name, value);
-        }
-        if builtin == "getopts" {
-            self.assign("OPTARG", Value::unknown(&Text::known("$OPTARG", self.latest), why));
-        }
     }
 
     fn change_folder(&mut self, words: &Value) {

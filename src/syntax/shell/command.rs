@@ -4,11 +4,14 @@ use std::rc::Rc;
 
 use super::ast::Command;
 use super::control::Jump;
-use super::shell::{Shell, Status};
+use super::shell::{MAX_STEPS, Shell, Status};
 use super::state::ARGUMENTS;
 use super::value::{MAX_READINGS, MAX_VALUE_BYTES};
-use super::{Call, Child, Field, Frame, Value, place};
-use crate::model::Span;
+use super::{Call, Child, Field, Frame, Value, pattern, place};
+use crate::model::{Span, Text};
+
+/// What one function may take without any effect, as those that log or build paths do.
+const MAX_IDLE_STEPS: usize = MAX_STEPS / 100;
 
 pub fn value_limit() -> String {
     format!("a value is past the limit of {MAX_READINGS} alternatives or {} MiB", MAX_VALUE_BYTES >> 20)
@@ -61,8 +64,12 @@ impl Shell<'_> {
         // its name, or it recurses, which shows nothing new.
         let is_running = self.frames.iter().any(|frame| frame.name.as_str() == name);
         if let Some(index) = self.functions.get(name).copied().filter(|_| !is_running) {
-            let arguments = self.operands(words, 1);
-            return self.call(index, Some((arguments, command.span)));
+            if self.defined[index].idle_steps.is_none_or(|steps| steps < MAX_IDLE_STEPS) {
+                let arguments = self.operands(words, 1);
+                return self.call(index, Some((arguments, command.span)));
+            }
+            // It is taken for a program from here on, and read once more at the end for any arguments.
+            self.defined[index].was_called = false;
         }
         if let Some(status) = self.builtin(name, command, words) {
             return status;
@@ -85,6 +92,7 @@ impl Shell<'_> {
         defined.was_called = true;
         let (function, file) = (Rc::clone(&defined.function), defined.file.clone());
         let (hidden, files) = (self.hidden.len(), self.files.len());
+        let (mark, spent, launches) = (self.state.mark(), self.spent, self.host.launch_count());
         self.files.extend(file);
         self.hide(ARGUMENTS);
         let (arguments, called_at) = caller.unzip();
@@ -96,6 +104,9 @@ impl Shell<'_> {
         for (name, slot) in self.hidden.split_off(hidden).into_iter().rev() {
             self.state.put(name, slot);
         }
+        let is_idle = |_: &usize| launches == self.host.launch_count() && !self.state.has_changed_variables(mark);
+        self.defined[index].idle_steps =
+            self.defined[index].idle_steps.filter(is_idle).map(|steps| steps + self.spent - spent);
         None
     }
 
@@ -133,14 +144,36 @@ impl Shell<'_> {
         }
     }
 
+    /// Follows the scripts that this one has written, which anything may start later.
+    pub(super) fn run_written(&mut self) {
+        for (name, content) in self.state.files() {
+            self.spend(content.size() * content.readings());
+            let serial = self.serial;
+            for text in content.texts() {
+                let Some(script) = self.host.written(&name, &text) else { continue };
+                self.serial = serial;
+                self.subshell(|shell| {
+                    shell.forget_variables();
+                    shell.state.put(ARGUMENTS.into(), None);
+                    shell.evaluate(&script);
+                    None
+                });
+            }
+        }
+    }
+
+    fn forget_variables(&mut self) {
+        for (name, _) in self.state.named() {
+            self.spend(0);
+            self.state.put(name, None);
+        }
+    }
+
     fn run_child(&mut self, child: &Child) {
         let input = std::mem::replace(&mut self.input, child.input.as_ref().map(Value::from));
         self.subshell(|shell| {
             if !child.inherits_variables {
-                for (name, _) in shell.state.named() {
-                    shell.spend(0);
-                    shell.state.put(name, None);
-                }
+                shell.forget_variables();
             }
             shell.state.set(ARGUMENTS, Value::list(&child.arguments));
             shell.evaluate(&child.script);
@@ -169,6 +202,23 @@ impl Shell<'_> {
             None
         });
         self.files.pop();
+    }
+
+    /// The scripts of the repository that a pattern such as `lib/*.sh` stands for, else the word itself.
+    pub(super) fn matching_scripts(&mut self, word: Field) -> Vec<Field> {
+        let parts = word.value().and_then(|written| written.rsplit_once('/'));
+        let Some((folder, wanted)) = parts.filter(|(_, name)| name.contains('*') && name.ends_with("sh")) else {
+            return vec![word];
+        };
+        let names = place::resolve(folder, &self.folder()).map(|folder| self.host.list(&folder)).unwrap_or_default();
+        let path = |name: &String| {
+            let mut path = word.slice(0..folder.len() + 1);
+            path.push(Rc::new(Text::known(name.as_str(), word.span())).into());
+            path
+        };
+        let found: Vec<Field> =
+            names.iter().filter(|name| pattern::matches(wanted, name) == Some(true)).map(path).collect();
+        if found.is_empty() { vec![word] } else { found }
     }
 
     /// Looks from the working folder, and then beside the file that is running. So does a path that

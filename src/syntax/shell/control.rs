@@ -4,12 +4,14 @@ use std::rc::Rc;
 
 use super::ast::{CaseArm, Guarded, Link, Statement, Test, Word};
 use super::shell::{Defined, MAX_NESTING, Shell, Status};
-use super::state::{ARGUMENTS, Outcome};
+use super::state::{ARGUMENTS, OUTPUT, Outcome};
 use super::{Field, Value, pattern};
 use crate::model::{Condition, Text, Unknown};
 
 /// Rounds of a `while` whose test is known to hold. The rest are followed as one.
 const MAX_ROUNDS: usize = 64;
+/// Each arm of an `if` is narrowed by all before it, so a long one would be slow.
+const MAX_NARROWING_ARMS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Jump {
@@ -81,6 +83,7 @@ impl Shell<'_> {
                 function: Rc::clone(function),
                 file: self.files.last().cloned(),
                 was_called: false,
+                idle_steps: Some(0),
             });
         }
     }
@@ -162,16 +165,30 @@ impl Shell<'_> {
     }
 
     fn chain(&mut self, first: &Statement, links: &[Link]) -> Status {
+        let printed = self.state.get(OUTPUT).cloned();
         let mut status = self.statement(first);
-        for link in links {
+        for (index, link) in links.iter().enumerate() {
             if self.has_jumped {
                 break;
             }
             match status {
                 Some(so_far) if so_far == link.runs_on => status = self.statement(&link.statement),
                 Some(_) => {}
+                None if link.is_certain => _ = self.statement(&link.statement),
                 None => {
-                    self.maybe(link.condition.as_ref(), |shell| status = shell.statement(&link.statement));
+                    self.branch(&[link.condition.as_ref(), None], |shell, side| {
+                        let runs = side == 0;
+                        if index == 0 {
+                            shell.narrow(first, runs == link.runs_on, &link.statement, runs);
+                        }
+                        if runs && !link.runs_on {
+                            // What fails is taken to have printed nothing, as in `$(which a || echo b)`.
+                            shell.state.put(OUTPUT.into(), printed.clone());
+                        }
+                        if runs {
+                            status = shell.statement(&link.statement);
+                        }
+                    });
                     status = status.filter(|own| *own != link.runs_on);
                 }
             }
@@ -180,7 +197,7 @@ impl Shell<'_> {
     }
 
     fn conditional<'s>(&mut self, arms: &'s [Guarded], mut otherwise: Option<&'s Statement>) {
-        let (mut conditions, mut bodies, mut rest) = (Vec::new(), Vec::new(), None);
+        let (mut conditions, mut open, mut rest) = (Vec::new(), Vec::new(), None);
         for arm in arms {
             match self.statement(&arm.test) {
                 Some(false) => {}
@@ -190,16 +207,21 @@ impl Shell<'_> {
                 }
                 None => {
                     conditions.push(Some(&arm.holds));
-                    bodies.push(Some(&arm.body));
+                    open.push(arm);
                     rest = Some(&arm.fails);
                 }
             }
         }
         conditions.push(rest);
-        bodies.push(otherwise);
-        if !self.has_jumped {
-            self.branch(&conditions, |shell, index| _ = bodies[index].map(|body| shell.statement(body)));
+        if self.has_jumped {
+            return;
         }
+        self.branch(&conditions, |shell, index| {
+            for (at, arm) in open.iter().enumerate().take((index + 1).min(MAX_NARROWING_ARMS)) {
+                shell.narrow(&arm.test, at == index, &arm.body, at == index);
+            }
+            open.get(index).map(|arm| &arm.body).or(otherwise).map(|body| shell.statement(body));
+        });
     }
 
     fn case(&mut self, subject: &Word, arms: &[CaseArm]) {
@@ -260,6 +282,7 @@ impl Shell<'_> {
             let is_new = |item: &Field| !items.iter().any(|seen| seen.as_str() == item.as_str());
             items.extend(list.words(reading).into_iter().filter(is_new).collect::<Vec<_>>());
         }
+        let items: Vec<Field> = items.into_iter().flat_map(|item| self.matching_scripts(item)).collect();
         for item in &items {
             let text = item.to_text();
             let is_many = item.is_list() || item.as_str().contains(['*', '{']);

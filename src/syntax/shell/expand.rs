@@ -2,13 +2,20 @@
 
 use std::rc::Rc;
 
-use super::ast::{Assignment, Part, Statement, Word};
+use super::ast::{Assignment, Operator, Part, Select, Statement, Word, keys_name};
 use super::field::Fragment;
 use super::shell::Shell;
-use super::state::{file_key, reference_key};
+use super::state::{entry_key, file_key, reference_key};
 use super::value::MAX_VALUE_BYTES;
 use super::{Field, Value};
 use crate::model::{Text, Unknown};
+
+/// Endings of the names of variables that hold an image. Read as empty, one would make the command's
+/// first word the image.
+const IMAGE_NAMES: [&str; 3] = ["image", "image_name", "img"];
+const MAX_SPELLINGS: usize = 32;
+/// Starts the colours of a message, which is never the value that a script is after.
+const ESCAPE: char = '\x1b';
 
 /// How the result of an expansion is used.
 #[derive(Clone, Copy)]
@@ -54,7 +61,9 @@ impl Shell<'_> {
     pub(super) fn expand(&mut self, word: &Word, mode: Mode) -> Value {
         let mut expanded = Value::default();
         for (index, part) in word.iter().enumerate() {
-            let value = match part {
+            let mut value = match part {
+                // A quote mark would keep `A="$A …"` from sharing its start with the earlier value.
+                _ if matches!(mode, Mode::String(Some(_))) && part.is_quote_mark() => continue,
                 Part::Literal { text, is_quoted: false } if matches!(mode, Mode::Operand) => {
                     Value::from(Fragment::from(Rc::clone(text))).split()
                 }
@@ -65,9 +74,15 @@ impl Shell<'_> {
                 }
                 Part::Parameter { parameter, is_quoted } => {
                     let value = self.parameter(parameter, *is_quoted, mode);
-                    // Nobody means `$FOLDER/etc` to be read with the folder still empty.
-                    let is_folder = value.readings() > 1 && starts_with_slash(&word[index + 1..]);
-                    if is_folder { value.map_arms(|arm| (!arm.is_blank()).then(|| arm.clone())) } else { value }
+                    let names_image =
+                        mode.splits() && parameter.select == Select::Whole && is_image_name(&parameter.name);
+                    match &parameter.operator {
+                        Operator::None if names_image && value.is_blank() => {
+                            Value::unknown(&parameter.written, Unknown::Computed)
+                        }
+                        Operator::None if names_image => value.without_blank(),
+                        _ => value,
+                    }
                 }
                 Part::Substitution { body, written, is_quoted } => {
                     let value = self.substitution(body, written);
@@ -79,8 +94,15 @@ impl Shell<'_> {
                     self.state.set(&file_key(&name), content);
                     Text::known(name, written.origin.clone()).into()
                 }
-                Part::Unknown(written) => Value::unknown(written, Unknown::Computed),
+                Part::Unknown { written, operands } => {
+                    self.string(operands);
+                    Value::unknown(written, Unknown::Computed)
+                }
             };
+            // Nobody means `$FOLDER/etc` to be read with the folder still empty.
+            if value.readings() > 1 && starts_with_slash(&word[index + 1..]) {
+                value = value.without_blank();
+            }
             if !self.spend(value.size()) {
                 break;
             }
@@ -91,10 +113,12 @@ impl Shell<'_> {
 
     /// What `$(…)` gives: the output without its last line ends.
     fn substitution(&mut self, body: &Statement, written: &Rc<Text>) -> Value {
+        let serial = self.serial;
         let output = self.capture(|shell| _ = shell.subshell(|shell| shell.statement(body)));
         let unknown = || Value::unknown(written, Unknown::Computed);
         if output.size() == 0 {
-            return unknown();
+            let is_silent = serial == self.serial && !matches!(body, Statement::Redirected(..));
+            return if is_silent { Value::default().opened() } else { unknown() };
         }
         self.spend(output.size() * output.readings());
         let trimmed = output.map(|words| {
@@ -104,13 +128,13 @@ impl Shell<'_> {
                 fragment.text.first_unknown() != Some(Unknown::Computed) && !fragment.text.as_str().trim().is_empty()
                     || (!fragment.text.is_known() && !fragment.text.is_wholly_unknown())
             };
-            if text.value().is_some() || text.fragments().iter().any(tells) {
+            if (text.value().is_some() || text.fragments().iter().any(tells)) && !text.as_str().contains(ESCAPE) {
                 Value::from(&text).via(written)
             } else {
                 unknown()
             }
         });
-        trimmed.opened()
+        widened(trimmed, written).opened()
     }
 
     /// The variable that `name` stands for, which differs after `declare -n`.
@@ -121,6 +145,7 @@ impl Shell<'_> {
     pub(super) fn assigned_value(&mut self, assignment: &Assignment) -> Value {
         let name = assignment.name.as_str();
         let added = match assignment.values.as_slice() {
+            _ if !assignment.keys.is_empty() => self.entries(assignment),
             words if assignment.is_array => self.list_for(words, Some(name)),
             [word] => self.expand(word, Mode::String(Some(name))),
             _ => Value::default(),
@@ -136,7 +161,25 @@ impl Shell<'_> {
             value = Value::unknown(&assignment.name, Unknown::Computed);
             value.is_cut = true;
         }
-        value
+        if value.is_array() { value } else { widened(value, &assignment.name) }
+    }
+
+    /// Keeps each value under its key, and gives the values as a list.
+    fn entries(&mut self, assignment: &Assignment) -> Value {
+        let name = self.referent(assignment.name.as_str());
+        let earlier = self.state.get(&keys_name(&name)).filter(|_| assignment.appends);
+        let mut keys = earlier.map(|keys| Value::clone(keys)).unwrap_or_default();
+        let values: Vec<Value> = assignment.values.iter().map(|word| self.string(word)).collect();
+        for (key, index) in &assignment.keys {
+            let key = self.string(key);
+            if let Some((key, value)) = key.constant().zip(values.get(*index)) {
+                self.state.set(&entry_key(&name, &key), value.clone());
+            }
+            keys.push_word(&key);
+        }
+        self.spend(keys.size() / 8);
+        self.state.set(&keys_name(&name), keys);
+        values.iter().collect()
     }
 
     pub(super) fn assign(&mut self, name: &str, value: Value) {
@@ -144,7 +187,25 @@ impl Shell<'_> {
     }
 }
 
+/// A name or path with very many spellings is taken for unknown, or all that is built on it would
+/// multiply them. Options and sockets are never given up.
+fn widened(value: Value, written: &Text) -> Value {
+    let matters = |text: Field| {
+        text.as_str().starts_with('-') || [" -", "\n", ".sock"].iter().any(|sign| text.as_str().contains(sign))
+    };
+    if value.readings() <= MAX_SPELLINGS || value.texts().any(matters) {
+        value
+    } else {
+        Value::unknown(written, Unknown::Computed)
+    }
+}
+
 fn starts_with_slash(parts: &[Part]) -> bool {
     let mut texts = parts.iter().map(|part| if let Part::Literal { text, .. } = part { text.as_str() } else { "$" });
     texts.find(|text| !text.is_empty()).is_some_and(|text| text.starts_with('/'))
+}
+
+fn is_image_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    IMAGE_NAMES.iter().any(|ending| name.ends_with(ending))
 }

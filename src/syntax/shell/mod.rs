@@ -7,11 +7,13 @@ mod command;
 mod control;
 mod expand;
 mod field;
+mod narrow;
 mod output;
 mod parameter;
 mod parse;
 mod pattern;
 mod place;
+mod read;
 mod shell;
 mod state;
 mod value;
@@ -31,8 +33,16 @@ pub trait Host {
     fn run(&mut self, call: &Call) -> Option<Child>;
     /// The text of a file that is sourced, by repository path.
     fn source(&mut self, path: &str) -> Option<Text>;
+    /// The names of the files in a folder of the repository.
+    fn list(&mut self, folder: &str) -> Vec<String>;
+    /// Sees a file that the script has written, and gives the commands in it, if any.
+    fn written(&mut self, name: &str, content: &Field) -> Option<Field>;
     /// A syntax error, because of which the `affected` text may have been misread.
     fn malformed(&mut self, span: Span, cause: String, affected: &str);
+    /// How many launches it has seen so far.
+    fn launch_count(&self) -> usize;
+    /// Some readings of a script were dropped. `cause` names the limit.
+    fn partly_read(&mut self, span: Span, cause: String);
     /// Evaluation stopped short. `cause` names the limit.
     fn refused(&mut self, span: Span, cause: String);
 }
@@ -70,6 +80,16 @@ pub struct Child {
 }
 
 impl Call<'_> {
+    /// Each reading of the variables whose names start with `prefix`, in the order of their names.
+    pub fn variables(&self, prefix: &str) -> Vec<(String, Field)> {
+        let mut found = Vec::new();
+        for (name, value) in self.state.named().into_iter().filter(|(name, _)| name.starts_with(prefix)) {
+            found.extend(value.rendered(self.folder).texts().map(|text| (name.to_string(), text)));
+        }
+        found.sort_by(|a, b| a.0.cmp(&b.0));
+        found
+    }
+
     /// What the script has written to the file that `name` names, in each reading.
     pub fn written_to(&self, name: &str) -> Vec<Field> {
         let content = self.state.get(&state::file_key(name));

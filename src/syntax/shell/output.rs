@@ -32,23 +32,33 @@ pub fn unescaped(text: &Text) -> Text {
     let mut out = text.slice(0..0);
     let (mut from, mut search) = (0, 0);
     while let Some(at) = text.as_str().get(search..).and_then(|rest| rest.find('\\')).map(|at| search + at) {
-        let decoded = match text.as_str().as_bytes().get(at + 1) {
-            Some(b'n') => "\n",
-            Some(b't') => "\t",
-            Some(b'\\') => "\\",
-            Some(b'\'') => "'",
-            Some(b'"') => "\"",
-            _ => "",
-        };
         search = at + 1;
-        if !decoded.is_empty() {
+        if let Some((decoded, length)) = escape(&text.as_str()[search..]) {
+            search += length;
             out.push(&text.slice(from..at));
-            out.push(&Text::known(decoded, text.span_of(at..at + 2)));
-            (from, search) = (at + 2, at + 2);
+            out.push(&Text::known(decoded, text.span_of(at..search)));
+            from = search;
         }
     }
     out.push(&text.slice(from..text.len()));
     out
+}
+
+/// The character that the text after a backslash stands for, and how much of it does.
+fn escape(text: &str) -> Option<(char, usize)> {
+    let number = |start: usize, radix: u32, longest: usize| {
+        let end = start + text[start..].chars().take(longest).take_while(|digit| digit.is_digit(radix)).count();
+        u8::from_str_radix(&text[start..end], radix).ok().filter(u8::is_ascii).map(|code| (char::from(code), end))
+    };
+    match text.chars().next()? {
+        'n' => Some(('\n', 1)),
+        't' => Some(('\t', 1)),
+        'e' => Some(('\x1b', 1)),
+        'x' => number(1, 16, 2),
+        same @ ('\\' | '\'' | '"') => Some((same, 1)),
+        // Items that end in a null byte are read as lines.
+        _ => number(0, 8, 3).map(|(code, length)| (if code == '\0' { '\n' } else { code }, length)),
+    }
 }
 
 impl Shell<'_> {
@@ -88,6 +98,7 @@ impl Shell<'_> {
                     let name = self.string(name).text(0).filter(|name| !name.as_str().starts_with("/dev/"));
                     (file, self.is_captured) = (name.map(|name| (name, *appends)), false);
                 }
+                Redirect::Other(word) => drop(self.string(word)),
                 Redirect::OutputElsewhere => (file, self.is_captured) = (None, false),
             }
         }
@@ -106,10 +117,11 @@ impl Shell<'_> {
     /// Adds what a program prints to the output. True if printing is all that it does.
     pub(super) fn print_for(&mut self, name: &str, words: &Value) -> bool {
         let is_printer = PRINTERS.contains(&name);
-        if name == "tee" {
+        if matches!(name, "tee" | "sudo") {
             let (input, words) = (self.input.clone().unwrap_or_default(), words.words(0));
+            let words = &words[words.iter().position(|word| word.as_str() == "tee").unwrap_or(words.len())..];
             let appends = words.iter().any(|word| word.as_str() == "-a");
-            operands(&words).iter().for_each(|file| self.write(&file_key(file.as_str()), &input, appends));
+            operands(words).iter().for_each(|file| self.write(&file_key(file.as_str()), &input, appends));
         }
         let first = if name == "printf" { words.words(0) } else { Vec::new() };
         if let [_, option, variable, ..] = first.as_slice()
@@ -201,7 +213,7 @@ fn with_escapes(value: &Value) -> Value {
     value.rebuild(&mut |fragment, out| out.push_fragment(fragment.with_text(unescaped(&fragment.text))))
 }
 
-/// What `printf FORMAT ARGUMENT…` prints. Every conversion is taken for `%s`.
+/// What `printf FORMAT ARGUMENT…` prints. Every conversion but `%b` is taken for `%s`.
 fn formatted(words: &[Field]) -> Option<Value> {
     let (format, mut arguments) = words.split_first()?;
     let filled = format.parseable();
@@ -214,7 +226,8 @@ fn formatted(words: &[Field]) -> Option<Value> {
             if filled[at + 1..done] == *"%" {
                 out.push(&(&format.slice(at..at + 1)).into());
             } else if let Some((argument, rest)) = arguments.split_first() {
-                out.push(&argument.into());
+                let decodes = filled[..done].ends_with('b');
+                out.push(&if decodes { with_escapes(&argument.into()) } else { argument.into() });
                 arguments = rest;
             }
         }

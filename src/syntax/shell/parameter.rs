@@ -3,7 +3,7 @@
 use super::ast::{Operator, Parameter, Select, Word};
 use super::expand::Mode;
 use super::shell::Shell;
-use super::state::{ARGUMENTS, EARLIER_FOLDER, FOLDER};
+use super::state::{ARGUMENTS, EARLIER_FOLDER, FOLDER, entry_key};
 use super::{Field, Value, condition, pattern, place, repository_path};
 use crate::knowledge::secrets;
 use crate::model::{Text, Unknown, Written};
@@ -23,7 +23,7 @@ impl Shell<'_> {
         } else {
             Mode::String(None)
         };
-        let stored = self.lookup(parameter);
+        let stored = self.entry(parameter).or_else(|| self.lookup(parameter));
         self.spend(stored.as_ref().map_or(0, |value| value.size() * value.readings() / 4));
         // `FLAGS="$FLAGS …"` must keep the pieces of the earlier value, which branches then share.
         let is_extended = mode.target() == Some(&parameter.name);
@@ -82,6 +82,13 @@ impl Shell<'_> {
         self.state
             .get(ARGUMENTS)
             .map_or_else(|| Value::unknown(written, Unknown::Caller).split(), |list| Value::clone(list))
+    }
+
+    /// `${name[key]}`, if an associative array has been given that key.
+    fn entry(&mut self, parameter: &Parameter) -> Option<Value> {
+        let key = (parameter.select == Select::AnyIndex).then(|| self.string(&parameter.subscript))?;
+        let value = self.state.get(&entry_key(&self.referent(&parameter.name), &key.constant()?))?;
+        Some(Value::clone(value).opened())
     }
 
     fn lookup(&self, parameter: &Parameter) -> Option<Value> {

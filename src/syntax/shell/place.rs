@@ -26,7 +26,7 @@ pub fn resolve(written: &str, folder: &str) -> Option<String> {
 /// `name` as an absolute path, which it may be already.
 pub(super) fn absolute(name: &Field, folder: &Value) -> Value {
     let text = name.to_text();
-    if text.known_prefix().is_empty() || text.as_str().starts_with(['/', '~', ROOT]) {
+    if text.known_prefix().is_empty() || is_absolute(text.as_str()) {
         return normalised(name);
     }
     let mut joined = folder.clone();
@@ -49,6 +49,10 @@ pub(super) fn parent(name: &Field) -> Option<Value> {
         0 => last.is_known().then(|| Text::known(".", text.origin.clone()).into()),
         _ => Some((&name.slice(0..(start - 1).max(1))).into()),
     }
+}
+
+pub(super) fn is_absolute(name: &str) -> bool {
+    name.starts_with(['/', '~', ROOT])
 }
 
 /// Whether it is the root, whose name is not known.

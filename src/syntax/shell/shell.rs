@@ -8,7 +8,7 @@ use super::control::{Jump, Landing};
 use super::state::{self, ARGUMENTS, FOLDER, OUTPUT, Slot, State};
 use super::value::PIECE_BYTES;
 use super::{Field, Frame, Host, Value, parse, place, repository_path};
-use crate::model::{Condition, Origin, Span, Text, Written};
+use crate::model::{Condition, Origin, Span, Text, Unknown, Written};
 
 /// A step is a statement, or a piece of text that is copied.
 pub const MAX_STEPS: usize = 5_000_000;
@@ -25,6 +25,8 @@ pub(super) struct Defined {
     /// The repository path of the file that holds it.
     pub file: Option<Rc<str>>,
     pub was_called: bool,
+    /// The steps that its calls have taken, unless one has launched or left a variable changed.
+    pub idle_steps: Option<usize>,
 }
 
 pub struct Shell<'a> {
@@ -55,14 +57,14 @@ pub struct Shell<'a> {
     pub(super) serial: usize,
     pub(super) latest: Span,
     pub(super) depth: usize,
-    spent: usize,
+    pub(super) spent: usize,
     has_refused: bool,
 }
 
 impl<'a> Shell<'a> {
     /// `folder` and `script` are repository paths. `origin` stands for the whole script.
     pub fn new(host: &'a mut dyn Host, folder: &'a str, script: Option<&str>, origin: &Origin) -> Self {
-        let mut state = State::default();
+        let mut state = State::new(Value::from(Text::unknown("$@", Unknown::Caller, origin.clone())).split());
         state.set(FOLDER, repository_path(folder, origin));
         let script: Option<Rc<str>> = script.map(Rc::from);
         Self {
@@ -106,7 +108,8 @@ impl<'a> Shell<'a> {
         self.state.undo(mark);
     }
 
-    /// Follows each reading of a script, and then the functions that nothing has called.
+    /// Follows each reading of a script, then the functions that nothing has called, and the
+    /// scripts that it has written.
     pub fn run_script(&mut self, script: &Value) {
         let serial = self.serial;
         self.is_undecided = script.is_open;
@@ -119,6 +122,7 @@ impl<'a> Shell<'a> {
                 self.has_jumped = false;
             }
             self.run_uncalled();
+            self.run_written();
             self.state.undo(mark);
             self.functions.clear();
             self.defined.clear();

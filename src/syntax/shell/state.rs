@@ -1,6 +1,6 @@
 //! Variables, with a journal so that a branch costs only what it changes.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::Value;
@@ -22,8 +22,9 @@ pub struct Outcome {
     pub changes: Changes,
 }
 
-#[derive(Default)]
 pub struct State {
+    /// What the arguments are for as long as the script has not set them.
+    outside_arguments: Value,
     variables: HashMap<Rc<str>, Rc<Value>>,
     /// Each assignment, with the value that it replaced.
     journal: Vec<(Rc<str>, Slot)>,
@@ -43,7 +44,16 @@ pub fn reference_key(name: &str) -> String {
     format!("&{name}")
 }
 
+/// Where an associative array keeps the value of one key.
+pub fn entry_key(array: &str, key: &str) -> String {
+    format!("{array}[{key}]")
+}
+
 impl State {
+    pub fn new(outside_arguments: Value) -> Self {
+        Self { outside_arguments, variables: HashMap::new(), journal: Vec::new() }
+    }
+
     pub fn get(&self, name: &str) -> Option<&Rc<Value>> {
         self.variables.get(name)
     }
@@ -64,12 +74,27 @@ impl State {
         named.map(|(name, value)| (Rc::clone(name), Rc::clone(value))).collect()
     }
 
+    /// The files that the script has written, by name.
+    pub fn files(&self) -> BTreeMap<String, Rc<Value>> {
+        let file =
+            |(key, content): (&Rc<str>, _)| Some((key.strip_prefix(FILE_PREFIX)?.to_owned(), Rc::clone(content)));
+        self.variables.iter().filter_map(file).collect()
+    }
+
     pub fn mark(&self) -> usize {
         self.journal.len()
     }
 
     pub fn changes_since(&self, mark: usize) -> Changes {
         self.journal.iter().skip(mark).map(|(name, _)| (Rc::clone(name), self.get(name).cloned())).collect()
+    }
+
+    /// Whether anything but the output differs from what it was at `mark`.
+    pub fn has_changed_variables(&self, mark: usize) -> bool {
+        let mut seen = HashSet::new();
+        let mut first_changes =
+            self.journal.iter().skip(mark).filter(|(name, _)| &**name != OUTPUT && seen.insert(name));
+        first_changes.any(|(name, earlier)| earlier.as_ref().map(Rc::as_ptr) != self.get(name).map(Rc::as_ptr))
     }
 
     /// Goes back to `mark`, and gives what had changed since.
@@ -102,7 +127,9 @@ impl State {
                 [(_, only)] => (*only).clone(),
                 _ => {
                     work += slots.iter().filter_map(|(_, slot)| slot.as_deref()).map(Value::size).sum::<usize>();
-                    Some(Rc::new(either(&slots)))
+                    // A variable that only some branches set is most likely empty after the others.
+                    let unset = if &**name == ARGUMENTS { self.outside_arguments.clone() } else { Value::default() };
+                    Some(Rc::new(either(&slots, &unset.opened())))
                 }
             };
             if is_changed(&&merged) {
@@ -120,10 +147,8 @@ impl State {
     }
 }
 
-fn either(slots: &[(Option<&Condition>, &Slot)]) -> Value {
-    // A variable that only some branches set is most likely empty after the others.
-    let unset = Value::default().opened();
+fn either(slots: &[(Option<&Condition>, &Slot)], unset: &Value) -> Value {
     let alternatives: Vec<_> =
-        slots.iter().map(|(condition, slot)| (*condition, slot.as_deref().unwrap_or(&unset))).collect();
+        slots.iter().map(|(condition, slot)| (*condition, slot.as_deref().unwrap_or(unset))).collect();
     Value::either(&alternatives)
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::field::{Field, Fragment, Passage};
 use crate::model::{Condition, Text, Unknown, Written};
 
-pub const MAX_READINGS: usize = 64;
+pub const MAX_READINGS: usize = 128;
 pub const MAX_VALUE_BYTES: usize = 1 << 20;
 /// What each piece counts for towards a value's size, besides its text.
 pub(super) const PIECE_BYTES: usize = 32;
@@ -54,6 +54,15 @@ impl From<&Field> for Value {
     }
 }
 
+/// A list of words.
+impl<'a> FromIterator<&'a Value> for Value {
+    fn from_iter<I: IntoIterator<Item = &'a Value>>(words: I) -> Self {
+        let mut list = Self::default();
+        words.into_iter().for_each(|word| list.push_word(word));
+        list
+    }
+}
+
 impl Value {
     /// Stands for what `written` expands to.
     pub fn unknown(written: &Text, why: Unknown) -> Self {
@@ -79,12 +88,15 @@ impl Value {
             first.pieces[head..].iter().rev().zip(other.pieces[head..].iter().rev()).take_while(is_same).count()
         };
         let tail = values().map(tail).min().unwrap_or(0);
-        let middle = |(condition, value): &(Option<&Condition>, &Value)| {
-            let middle = Self::of(&value.pieces[head..value.pieces.len() - tail]);
-            condition.map_or_else(|| middle.clone(), |condition| middle.when(condition))
+        let middles: Vec<Self> =
+            values().map(|value| Self::of(&value.pieces[head..value.pieces.len() - tail])).collect();
+        let all_agree = middles.iter().all(|middle| middle.has_same_texts(&middles[0]));
+        let conditional = |(middle, (condition, _)): (Self, &(Option<&Condition>, &Value))| match condition {
+            Some(condition) if !all_agree => middle.when(condition),
+            _ => middle,
         };
         either.push(&Self::of(&first.pieces[..head]));
-        either.push(&Self::choice(alternatives.iter().map(middle)));
+        either.push(&Self::choice(middles.into_iter().zip(alternatives).map(conditional)));
         either.push(&Self::of(&first.pieces[first.pieces.len() - tail..]));
         values().for_each(|value| either.take_flags(value));
         either
@@ -139,7 +151,10 @@ impl Value {
 
     pub fn push_word(&mut self, word: &Value) {
         self.push(word);
-        self.push_piece(Rc::new(Piece::Break));
+        // A further break would keep a list from sharing its end with the one that it extends.
+        if !(word.has_breaks && word.ends_word()) {
+            self.push_piece(Rc::new(Piece::Break));
+        }
     }
 
     /// The words of one reading.
@@ -243,6 +258,10 @@ impl Value {
         mapped
     }
 
+    pub(super) fn without_blank(&self) -> Self {
+        self.map_arms(|arm| (!arm.is_blank()).then(|| arm.clone()))
+    }
+
     /// Whether it is the empty string in every reading.
     pub(super) fn is_blank(&self) -> bool {
         self.pieces.iter().all(|piece| matches!(&**piece, Piece::Text(fragment) if fragment.text.is_empty()))
@@ -284,6 +303,17 @@ impl Value {
         self.is_cut |= other.is_cut;
     }
 
+    /// Whether no reading ends inside a word.
+    fn ends_word(&self) -> bool {
+        for piece in self.pieces.iter().rev() {
+            match &**piece {
+                Piece::Choice(arms) if arms.iter().all(Self::ends_word) => {}
+                last => return matches!(last, Piece::Break),
+            }
+        }
+        true
+    }
+
     fn of(pieces: &[Rc<Piece>]) -> Self {
         let mut value = Self::default();
         pieces.iter().for_each(|piece| value.push_piece(Rc::clone(piece)));
@@ -315,7 +345,11 @@ impl Value {
                     || (a.text.origin.span == b.text.origin.span && a.text.as_str() == b.text.as_str())
             }
             (Piece::Break, Piece::Break) => true,
-            _ => Rc::ptr_eq(a, b),
+            (Piece::Choice(ours), Piece::Choice(theirs)) => {
+                Rc::ptr_eq(a, b)
+                    || (ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.has_same_texts(b)))
+            }
+            _ => false,
         };
         self.size == other.size
             && self.pieces.len() == other.pieces.len()

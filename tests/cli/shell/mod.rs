@@ -3,16 +3,24 @@
 mod commands;
 mod files;
 mod flow;
+mod limits;
 mod properties;
 mod syntax;
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use crate::support::{Findings, Project, check, run_in};
 
 #[track_caller]
-fn script(text: &str) -> Findings {
+pub fn script(text: &str) -> Findings {
     check(&[("run.sh", text)])
+}
+
+#[track_caller]
+pub fn workloads(text: &str) -> Vec<Value> {
+    Project::new(&[("run.sh", text)]).inventory(&[])
 }
 
 /// The host paths of all mounts, in order.

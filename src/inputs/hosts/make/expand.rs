@@ -1,6 +1,9 @@
 //! Make's references and functions.
 
+use std::collections::HashSet;
+
 use super::lines::{Definition, Makefile, Operator, find_outside, narrowed};
+use super::lists;
 use crate::inputs::hosts::definitions::{Allowance, from_environment, known, substitution, used};
 use crate::model::{Text, Unknown, Written, path};
 use crate::syntax::shell::{Field, Value, condition, repository_path, resolve};
@@ -10,6 +13,8 @@ pub struct Expander<'a> {
     file: &'a str,
     pub target: Option<&'a Text>,
     pub allowance: Allowance,
+    /// The definitions that have been expanded, by their order.
+    pub expanded: HashSet<usize>,
     /// Only definitions before this one are seen.
     horizon: usize,
     /// The arguments of `call` and the variables of `foreach`, innermost last.
@@ -25,6 +30,7 @@ impl<'a> Expander<'a> {
             file,
             target: None,
             allowance: Allowance::default(),
+            expanded: HashSet::new(),
             horizon: usize::MAX,
             bound: Vec::new(),
             active: Vec::new(),
@@ -102,6 +108,7 @@ impl<'a> Expander<'a> {
         if matches!(definition.operator, Operator::Immediate | Operator::Shell) {
             self.horizon = definition.order;
         }
+        self.expanded.insert(definition.order);
         self.active.push(definition.order);
         let value = self.text(&definition.value);
         self.active.pop();
@@ -121,11 +128,29 @@ impl<'a> Expander<'a> {
         if !self.allowance.enter(written.origin.span) {
             return unknown();
         }
-        let value = match find_outside(inside.as_str(), b" \t") {
+        let is_call = |space: &usize| !inside.as_str()[..*space].contains(':');
+        let value = match find_outside(inside.as_str(), b" \t").filter(is_call) {
             Some(space) => self.function(&inside.as_str()[..space], &inside.text_of(space + 1..inside.len()), written),
-            None => self.text(inside).constant().and_then(|name| self.named(&name, written)),
+            None => self.plain(inside, written),
         };
         self.allowance.leave(value.unwrap_or_else(unknown))
+    }
+
+    /// `NAME`, or `NAME:from=to`.
+    fn plain(&mut self, inside: &Text, written: &Text) -> Option<Value> {
+        let colon = find_outside(inside.as_str(), b":").unwrap_or(inside.len());
+        let name = self.text(&inside.text_of(0..colon)).constant()?;
+        let value = self.named(&name, written)?;
+        let Some(equals) = find_outside(inside.as_str(), b"=").filter(|equals| colon < *equals) else {
+            return Some(value);
+        };
+        let from = self.text(&inside.text_of(colon + 1..equals)).constant()?;
+        let mut to = self.text(&inside.text_of(equals + 1..inside.len()));
+        if from.contains('%') {
+            return Some(lists::with_pattern_replaced(&value, &from, &to, written));
+        }
+        to = [known("%", written), to].iter().fold(Value::default(), lists::concatenated);
+        Some(lists::with_pattern_replaced(&value, &format!("%{from}"), &to, written))
     }
 
     fn named(&mut self, name: &str, written: &Text) -> Option<Value> {
@@ -150,17 +175,7 @@ impl<'a> Expander<'a> {
     fn function(&mut self, name: &str, rest: &Text, written: &Text) -> Option<Value> {
         let arguments = split_arguments(rest);
         let folder = path::parent(self.file);
-        let space = || known(" ", &written.text_of(0..0));
-        let each_word = |list: Value, change: &mut dyn FnMut(&Field) -> Value| {
-            list.split().map(|words| {
-                let mut joined = Value::default();
-                for (index, word) in words.iter().enumerate() {
-                    joined.push(&if index > 0 { space() } else { Value::default() });
-                    joined.push(&change(word));
-                }
-                joined
-            })
-        };
+        let each_word = |list: Value, change: &mut dyn FnMut(&Field) -> Value| lists::each_word(&list, written, change);
         let place = |word: &Field, up: &str| {
             let inside = word.value().and_then(|name| resolve(&format!("{name}{up}"), folder));
             inside.map(|inside| repository_path(&inside, &written.origin))
@@ -201,9 +216,19 @@ impl<'a> Expander<'a> {
                     first
                 })
             }
-            ("patsubst", [from, to, list]) if from.as_str().trim() == "%/" && to.as_str().trim() == "%" => {
+            ("patsubst", [from, to, list]) => {
+                let (from, to) = (self.text(from).constant()?, self.text(to));
+                lists::with_pattern_replaced(&self.text(list), from.trim(), &to, written)
+            }
+            ("subst", [from, to, text]) => {
+                let (from, to) = (self.text(from).constant().filter(|from| !from.is_empty())?, self.text(to));
+                lists::with_text_replaced(&self.text(text), &from, &to)
+            }
+            ("filter" | "filter-out", [patterns, list]) => {
+                let patterns = self.text(patterns).constant()?;
                 each_word(self.text(list), &mut |word| {
-                    (&word.slice(0..word.as_str().trim_end_matches('/').len())).into()
+                    let fits = patterns.split_whitespace().any(|pattern| lists::stem(pattern, word).is_some());
+                    if word.value().is_none() || fits == (name == "filter") { word.into() } else { Value::default() }
                 })
             }
             ("foreach", [variable, list, body]) => each_word(self.text(list), &mut |word| {

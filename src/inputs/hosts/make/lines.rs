@@ -1,6 +1,6 @@
 //! A Makefile's lines as definitions and rules, with nothing expanded yet.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::vec::IntoIter;
 
@@ -65,6 +65,39 @@ pub fn find_outside(text: &str, wanted: &[u8]) -> Option<usize> {
         };
         is_wanted
     })
+}
+
+impl Makefile {
+    /// The rules inside `define`, which `eval` makes real, each with the order of its definition.
+    pub fn templates(&self) -> BTreeMap<usize, Rule> {
+        let template = |name: &String, definition: &Definition| {
+            let body = &definition.value;
+            let lines = logical_lines(body.as_str(), '\\').skip_while(|line| {
+                let line = &body.as_str()[line.clone()];
+                line.starts_with('\t') || find_outside(line, b":").is_none()
+            });
+            let commands = lines.filter(|line| body.as_str()[line.clone()].starts_with('\t'));
+            let lines: Vec<_> =
+                commands.map(|line| (expanded_twice(&body.text_of(line)), definition.conditions.clone())).collect();
+            let target = Text::known(name.as_str(), body.origin_of(0..0));
+            (!lines.is_empty()).then_some((definition.order, Rule { target, lines }))
+        };
+        self.definitions
+            .iter()
+            .flat_map(|(name, all)| all.iter().filter_map(move |definition| template(name, definition)))
+            .collect()
+    }
+}
+
+/// With `$` for each `$$`, so that one expansion does the work of two.
+fn expanded_twice(line: &Text) -> Text {
+    let (mut halved, mut done) = (line.slice(0..0), 0);
+    for (at, _) in line.as_str().match_indices("$$") {
+        halved.push(&line.slice(done..at));
+        done = at + 1;
+    }
+    halved.push(&line.slice(done..line.len()));
+    halved
 }
 
 impl<'a> Parser<'a> {

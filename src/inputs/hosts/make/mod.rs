@@ -2,6 +2,7 @@
 
 mod expand;
 mod lines;
+mod lists;
 
 use super::{Recipe, Step, add_recipes, without_line_marks};
 use crate::inputs::{Context, shell};
@@ -25,8 +26,15 @@ pub fn read(context: &mut Context, file: &str) {
     if !may_launch {
         return;
     }
+    let templates = makefile.templates();
     let mut expander = Expander::new(&makefile, file);
-    let recipes: Vec<Recipe> = makefile.rules.iter().map(|rule| recipe(&makefile, rule, &mut expander, file)).collect();
+    let mut recipes: Vec<Recipe> =
+        makefile.rules.iter().map(|rule| recipe(&makefile, rule, &mut expander, file)).collect();
+    for (order, rule) in &templates {
+        if !expander.expanded.contains(order) {
+            recipes.push(recipe(&makefile, rule, &mut expander, file));
+        }
+    }
     expander.allowance.report(context);
     add_recipes(context, &recipes);
 }

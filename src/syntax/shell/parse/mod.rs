@@ -20,6 +20,8 @@ use crate::syntax::{MAX_DEPTH, too_deep};
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 /// Commands that are run for their answer, so that what follows `&&` is conditional.
 const QUESTIONS: [&str; 6] = ["command", "which", "type", "hash", "grep", "pgrep"];
+/// Words that show the same of a function, as in `has_gpu`.
+const QUESTION_WORDS: [&str; 9] = ["is", "has", "have", "can", "should", "wants", "needs", "exists", "enabled"];
 
 pub struct Fault {
     pub cause: String,
@@ -241,9 +243,12 @@ impl<'a> Parser<'a> {
             }
             self.skip_lines();
             let is_conditional = links.last().is_some_and(|link| link.condition.is_some());
-            let asks = is_conditional || is_question(links.last().map_or(&first, |link| &link.statement));
+            let previous = links.last().map_or(&first, |link| &link.statement);
+            let asks = is_conditional || is_question(previous);
+            let is_certain =
+                runs_on && links.iter().rev().take(1).all(|link| link.is_certain) && changes_folder(previous);
             let condition = asks.then(|| self.condition(so_far, if runs_on { "holds" } else { "fails" }));
-            links.push(Link { runs_on, condition, statement: self.pipeline() });
+            links.push(Link { runs_on, condition, is_certain, statement: self.pipeline() });
         }
     }
 
@@ -254,7 +259,9 @@ impl<'a> Parser<'a> {
                 is_negated = !is_negated;
             } else if self.take_keyword("time") {
                 self.take_keyword("-p");
-            } else if !self.take_keyword("coproc") {
+            } else if self.take_keyword("coproc") {
+                self.skip_coprocess_name();
+            } else {
                 break;
             }
         }
@@ -265,6 +272,15 @@ impl<'a> Parser<'a> {
         }
         let pipeline = <[Statement; 1]>::try_from(stages).map_or_else(Statement::Pipeline, |[only]| only);
         if is_negated { Statement::Not(Box::new(pipeline)) } else { pipeline }
+    }
+
+    /// Only a block can follow a name.
+    fn skip_coprocess_name(&mut self) {
+        self.skip_blanks();
+        let name = word::name_length(self.rest(), false);
+        if matches!(&self.rest()[name..], [b' ', b'{' | b'(', ..]) {
+            self.at += name;
+        }
     }
 
     /// One command with its redirects, and the blanks after it.
@@ -296,11 +312,19 @@ fn is_question(statement: &Statement) -> bool {
         Statement::Chain(first, _) | Statement::Redirected(first, _) => is_question(first),
         Statement::Pipeline(stages) => stages.last().is_some_and(is_question),
         Statement::Command(command) => match command.words.first().map(literal) {
-            Some(Some(name)) => QUESTIONS.contains(&name),
+            Some(Some(name)) => QUESTIONS.contains(&name) || name.split('_').any(|word| QUESTION_WORDS.contains(&word)),
             // A variable that holds `true` or `false`.
             Some(None) => command.words.len() == 1,
             None => false,
         },
+        _ => false,
+    }
+}
+
+fn changes_folder(statement: &Statement) -> bool {
+    match statement {
+        Statement::Redirected(inner, _) => changes_folder(inner),
+        Statement::Command(command) => matches!(command.words.first().and_then(literal), Some("cd" | "pushd")),
         _ => false,
     }
 }

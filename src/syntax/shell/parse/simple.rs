@@ -91,33 +91,45 @@ impl Parser<'_> {
         let operator =
             ["=", "+="].into_iter().find(|operator| rest[name + subscript..].starts_with(operator.as_bytes()))?;
         let (start, name_text) = (self.at, self.script.text_of(self.at..self.at + name));
-        self.at += name + subscript + operator.len();
+        self.at += name;
+        let mut keys: Vec<_> = (subscript > 0).then(|| (self.key(subscript), 0)).into_iter().collect();
+        self.at += operator.len();
         let is_list = self.take("(");
-        let values = if is_list { self.elements(start) } else { vec![self.word()] };
+        let values = if is_list { self.elements(start, &mut keys) } else { vec![self.word()] };
         Some(Assignment {
             name: name_text,
             appends: subscript > 0 || operator == "+=",
             is_array: subscript > 0 || is_list,
             values,
+            keys,
         })
     }
 
-    /// An array's elements, without the keys of `[key]=value`.
-    fn elements(&mut self, start: usize) -> Vec<Word> {
+    /// Passes a subscript of `length` bytes, and gives what is between its brackets.
+    fn key(&mut self, length: usize) -> Word {
+        self.at += length;
+        self.within(self.at + 1 - length..self.at - 1, |parser| parser.parts(Quoting::None, |_| false))
+    }
+
+    /// An array's elements. Those written as `[key]=value` add to `keys`.
+    fn elements(&mut self, start: usize, keys: &mut Vec<(Word, usize)>) -> Vec<Word> {
         let mut elements = Vec::new();
         loop {
             self.skip_lines();
             let key = self.subscript_length(0);
             let has_key = key > 0 && self.rest().get(key) == Some(&b'=');
-            self.at += if has_key { key + 1 } else { 0 };
-            if !self.argument(&mut elements) && !has_key {
+            if has_key {
+                keys.push((self.key(key), elements.len()));
+                self.at += 1;
+                elements.push(self.word());
+            } else if !self.argument(&mut elements) {
                 self.close(")", start);
                 return elements;
             }
         }
     }
 
-    /// Reads a redirect, if one is next. Only those of standard input and output are kept.
+    /// Reads a redirect, if one is next.
     pub(super) fn redirect(&mut self, redirects: &mut Vec<Redirect>) -> bool {
         self.skip_blanks();
         let rest = self.rest();
@@ -128,6 +140,7 @@ impl Parser<'_> {
         self.skip_blanks();
         let start = self.at;
         let target = self.word();
+        let is_standard = matches!(descriptor, b"" | b"0" | b"1");
         let redirect = match operator {
             "<<" | "<<-" => {
                 let written = self.written(start..self.at);
@@ -137,12 +150,13 @@ impl Parser<'_> {
                 self.heredocs.push(PendingHeredoc { delimiter, quoting, body: Rc::clone(&body) });
                 Redirect::Heredoc(body)
             }
+            _ if !is_standard => Redirect::Other(target),
             "<<<" => Redirect::Input(target),
             "<" | "<>" | "<&" => Redirect::InputFile(target),
             ">&" => Redirect::OutputElsewhere,
             _ => Redirect::OutputFile { name: target, appends: operator.ends_with(">>") },
         };
-        redirects.extend(matches!(descriptor, b"" | b"0" | b"1").then_some(redirect));
+        redirects.extend((is_standard || matches!(redirect, Redirect::Other(_))).then_some(redirect));
         true
     }
 

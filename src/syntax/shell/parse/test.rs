@@ -41,7 +41,12 @@ impl Parser<'_> {
         }
         let mut tests = tests.into_iter().map(simple);
         let first = tests.next().unwrap_or(Statement::NOTHING);
-        let links = tests.zip(joints).map(|(statement, runs_on)| Link { runs_on, condition: None, statement });
+        let links = tests.zip(joints).map(|(statement, runs_on)| Link {
+            runs_on,
+            condition: None,
+            is_certain: false,
+            statement,
+        });
         Statement::Chain(Box::new(first), links.collect())
     }
 

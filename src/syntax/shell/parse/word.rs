@@ -142,7 +142,7 @@ impl Parser<'_> {
             [b'$', b'(', ..] => {
                 self.at += 1;
                 if self.arithmetic().is_some() {
-                    return Some(vec![Part::Unknown(self.since(start))]);
+                    return Some(vec![self.computed(start, start + 3..self.at - 2)]);
                 }
                 self.at += 1;
                 Part::Substitution { body: self.enclosed(start), written: self.since(start), is_quoted }
@@ -154,6 +154,7 @@ impl Parser<'_> {
                 let parameter = Parameter {
                     select: select(&name, None),
                     name,
+                    subscript: Vec::new(),
                     operator: Operator::None,
                     written: self.since(start),
                 };
@@ -162,6 +163,15 @@ impl Parser<'_> {
             _ => return None,
         };
         Some(vec![part])
+    }
+
+    /// The arithmetic that started at `start`. Its quotes need not pair up.
+    fn computed(&mut self, start: usize, inside: Range<usize>) -> Part {
+        let quoting = Quoting::Heredoc { expands: true, strips_tabs: false };
+        Part::Unknown {
+            written: self.since(start),
+            operands: self.within(inside, |parser| parser.parts(quoting, |_| false)),
+        }
     }
 
     /// The statements up to the bracket that closes what opened at `start`.
@@ -216,24 +226,33 @@ impl Parser<'_> {
     /// `${name[subscript] operator word}`. Lengths and indirect names are unknown.
     fn braced(&mut self, quoting: Quoting) -> Part {
         let start = self.at;
-        self.at += 2 + name_length(&self.rest()[2..], true);
+        self.at += 2;
+        let array = self.rest().strip_prefix(b"!").map(|rest| (name_length(rest, true), rest));
+        let lists_keys = array.filter(|(length, rest)| *length > 0 && rest[*length..].starts_with(b"[@]}"));
+        self.at += lists_keys.map_or_else(|| name_length(self.rest(), true), |(length, _)| 1 + length);
         let name = self.written(start + 2..self.at);
         let is_plain = !name.is_empty() && (!matches!(name, "#" | "!") || self.sees("}"));
         let inner = if quoting == Quoting::None { quoting } else { Quoting::Double };
         let subscript = self.take("[").then(|| {
             let from = self.at;
-            self.parts(inner, |byte| byte == b']' || byte == b'}');
-            let subscript = self.written(from..self.at);
+            let word = self.parts(inner, |byte| byte == b']' || byte == b'}');
+            let written = self.written(from..self.at);
             self.take("]");
-            subscript
+            (written, word)
         });
+        let (written, subscript) = subscript.unzip();
         let operator = self.operator(inner);
         self.close("}", start);
         if !is_plain {
-            return Part::Unknown(self.since(start));
+            return Part::Unknown { written: self.since(start), operands: Vec::new() };
         }
-        let parameter =
-            Parameter { name: name.to_owned(), select: select(name, subscript), operator, written: self.since(start) };
+        let parameter = Parameter {
+            name: name.to_owned(),
+            select: select(name, written),
+            subscript: subscript.unwrap_or_default(),
+            operator,
+            written: self.since(start),
+        };
         Part::Parameter { parameter: Box::new(parameter), is_quoted: quoting != Quoting::None }
     }
 

@@ -1,5 +1,7 @@
 //! justfiles: recipes, with their parameters and the variables that `{{ … }}` refers to.
 
+mod outline;
+
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -8,21 +10,17 @@ use super::{Recipe, Step, add_recipes, without_line_marks};
 use crate::inputs::{Context, shell};
 use crate::model::{Text, Unknown, Written, path};
 use crate::repo::Source;
-use crate::syntax::shell::{Value, condition, logical_lines, repository_path, unescaped};
+use crate::syntax::shell::{Value, condition, repository_path, unescaped};
+use outline::{Block, Outline, with_imports};
 
-const KEYWORDS: [&str; 5] = ["set", "alias", "import", "mod", "unexport"];
 const FOLDER_FUNCTIONS: [&str; 4] = ["justfile_dir", "invocation_dir", "source_dir", "module_dir"];
 
-/// A recipe as written: where its header starts, and its lines.
-struct Block {
-    header: usize,
-    lines: Vec<Range<usize>>,
-}
-
 struct Justfile<'a> {
+    /// The file being read.
     source: &'a Source,
-    /// Where each variable's expression starts.
-    variables: HashMap<&'a str, usize>,
+    /// The folder of the file that imports the others.
+    folder: &'a str,
+    variables: HashMap<&'a str, (&'a Source, usize)>,
     parameters: HashMap<&'a str, Value>,
     allowance: Allowance,
     at: usize,
@@ -30,47 +28,32 @@ struct Justfile<'a> {
 
 pub fn read(context: &mut Context, file: &str) {
     context.note_read("justfile", file);
-    let Some(source) = context.open_if(file, shell::may_launch) else { return };
+    let sources = with_imports(context, file);
+    let Some(source) = sources.first().filter(|_| sources.iter().any(|source| shell::may_launch(&source.text))) else {
+        return;
+    };
+    let mut outline = Outline::default();
+    // The importing file comes last, so that its definitions win.
+    sources.iter().rev().for_each(|source| outline.add(source));
     let mut justfile = Justfile {
-        source: &source,
-        variables: HashMap::new(),
+        source,
+        folder: path::parent(file),
+        variables: outline.variables,
         parameters: HashMap::new(),
         allowance: Allowance::default(),
         at: 0,
     };
-    let (mut blocks, mut exported, mut exports_all, mut is_in_recipe) = (Vec::<Block>::new(), Vec::new(), false, false);
-    for range in logical_lines(&source.text, '\\') {
-        let line = &source.text[range.clone()];
-        let words: Vec<&str> = line.split_whitespace().take(2).collect();
-        if line.starts_with([' ', '\t']) || line.is_empty() {
-            blocks.last_mut().filter(|_| is_in_recipe).into_iter().for_each(|block| block.lines.push(range.clone()));
-            continue;
-        }
-        exports_all |= words == ["set", "export"];
-        let is_setting = line.starts_with(['#', '['])
-            || (words.len() > 1 && KEYWORDS.contains(&words[0]) && !line.trim_end().ends_with(':'));
-        let assigned = line.split_once(":=").map(|(head, _)| head).filter(|head| !head.contains([':', '=']));
-        is_in_recipe = !is_setting && assigned.is_none() && line.contains(':');
-        if let Some((head, name)) =
-            assigned.filter(|_| !is_setting).and_then(|head| Some((head, head.split_whitespace().last()?)))
-        {
-            justfile.variables.insert(name, range.start + head.len() + 2);
-            exported.push((name, words.first() == Some(&"export")));
-        } else if is_in_recipe {
-            blocks.push(Block { header: range.start, lines: Vec::new() });
-        }
-    }
-    let exported = exported.into_iter().filter(|(_, is_exported)| *is_exported || exports_all);
+    let exported = outline.exported.into_iter().filter(|(_, is_exported)| *is_exported || outline.exports_all);
     let environment: Vec<_> =
         exported.filter_map(|(name, _)| Some((name.to_owned(), justfile.variable(name)?))).collect();
-    let recipes: Vec<Recipe> = blocks.iter().map(|block| justfile.recipe(block, &environment)).collect();
+    let recipes: Vec<Recipe> = outline.blocks.iter().map(|block| justfile.recipe(block, &environment)).collect();
     justfile.allowance.report(context);
     add_recipes(context, &recipes);
 }
 
 impl<'a> Justfile<'a> {
-    fn recipe(&mut self, block: &Block, environment: &[(String, Value)]) -> Recipe {
-        self.at = block.header;
+    fn recipe(&mut self, block: &Block<'a>, environment: &[(String, Value)]) -> Recipe {
+        (self.source, self.at) = (block.source, block.header);
         self.take("@");
         let name = self.name();
         let name = self.source.text_of(self.at - name.len()..self.at);
@@ -102,7 +85,7 @@ impl<'a> Justfile<'a> {
         };
         Recipe {
             name,
-            folder: path::parent(&self.source.path).to_owned(),
+            folder: self.folder.to_owned(),
             environment,
             steps: scripts.into_iter().map(Step::Script).collect(),
         }
@@ -142,9 +125,10 @@ impl<'a> Justfile<'a> {
     }
 
     fn variable(&mut self, name: &str) -> Option<Value> {
-        let resume = std::mem::replace(&mut self.at, *self.variables.get(name)?);
+        let resume = (self.source, self.at);
+        (self.source, self.at) = *self.variables.get(name)?;
         let value = self.expression();
-        self.at = resume;
+        (self.source, self.at) = resume;
         Some(value)
     }
 
@@ -237,7 +221,7 @@ impl<'a> Justfile<'a> {
             arguments.push(self.expression());
         }
         let written = self.source.text_of(start..self.at);
-        let folder = path::parent(&self.source.path);
+        let folder = if name.starts_with("source_") { path::parent(&self.source.path) } else { self.folder };
         match (name, arguments.as_slice()) {
             ("env" | "env_var_or_default", [_, default, ..]) if default.constant().as_deref() != Some("") => {
                 default.clone()
