@@ -88,7 +88,7 @@ impl Loader<'_, '_> {
         for ancestor in ancestors.into_iter().rev() {
             merge::merge(&mut inherited, ancestor, &mut HashSet::new());
         }
-        merge::drop_resets(&mut inherited);
+        merge::finish(&mut inherited);
         let note = format!("`{name}` inherits it through `extends`");
         inherited.change_origins(&mut |origin| origin.add_step(passed[0], note.as_str()));
         inherited.tag = service.tag.take();

@@ -232,7 +232,7 @@ impl<'a, 'c> Loader<'a, 'c> {
             }
         }
         project.included = inner.included;
-        merge::drop_resets(&mut inner.model);
+        merge::finish(&mut inner.model);
         normalise::take(&mut inner.model, "name");
         merge::merge(&mut project.model, inner.model, &mut HashSet::new());
     }

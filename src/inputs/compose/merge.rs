@@ -1,6 +1,6 @@
 //! Compose's rules for laying one file, or one service, over another.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::model::{FileId, Text, path};
 use crate::syntax::{Entry, Node, Value};
@@ -8,7 +8,7 @@ use crate::syntax::{Entry, Node, Value};
 /// Lists that are one value, and so replace what was there.
 const COMMANDS: [&str; 3] = ["command", "entrypoint", "test"];
 
-/// Lays `over` on `base`. `!reset` entries stay until [`drop_resets`], since they also apply to
+/// Lays `over` on `base`. `!reset` entries stay until [`finish`], since they also apply to
 /// the files below. Notes each file that loses a setting in `overruled`.
 pub fn merge(base: &mut Node, over: Node, overruled: &mut HashSet<FileId>) {
     merge_maps(base, over, "", overruled);
@@ -38,7 +38,9 @@ fn merge_entry(base: &mut Entry, over: Entry, parent: &str, overruled: &mut Hash
         (_, Value::Null(_)) if parent != "environment" => {}
         (Value::Map(..), Value::Map(..)) => merge_maps(&mut base.value, over.value, key, overruled),
         (Value::List(items, _), Value::List(additions, _)) => {
-            items.extend_from_slice(additions);
+            // Compose skips a long-syntax item that is already there, so it cannot undo one just before it.
+            let known: HashSet<_> = items.iter().filter(|item| item.is_map()).map(spelling).collect();
+            items.extend(additions.iter().filter(|item| !known.contains(&spelling(item))).cloned());
             overruled.extend(keep_unique(key, items).iter().map(|dropped| dropped.origin().span.file));
         }
         _ => replace(base, over, overruled),
@@ -50,42 +52,61 @@ fn replace(base: &mut Entry, over: Entry, overruled: &mut HashSet<FileId>) {
     *base = over;
 }
 
-/// Keeps the last item of each identity in the list under `key`, and returns the others.
-pub fn keep_unique(key: &str, items: &mut Vec<Node>) -> Vec<Node> {
+/// Keeps one item of each identity in the list under `key`, and returns the others. As Compose does, it goes by
+/// targets as written and then by tidied ones, and each time the last item takes the place of the first.
+fn keep_unique(key: &str, items: &mut Vec<Node>) -> Vec<Node> {
+    let mut dropped = Vec::new();
     if items.len() < 2 || COMMANDS.contains(&key) {
-        return Vec::new();
+        return dropped;
     }
-    let mut seen = HashSet::new();
-    items.reverse();
-    let dropped = items.extract_if(.., |item| identity(key, item).is_some_and(|name| !seen.insert(name))).collect();
-    items.reverse();
+    for tidies in [false, true] {
+        let mut places = HashMap::new();
+        for item in std::mem::take(items) {
+            match identity(key, &item, tidies).map(|name| *places.entry(name).or_insert(items.len())) {
+                Some(place) if place < items.len() => dropped.push(std::mem::replace(&mut items[place], item)),
+                _ => items.push(item),
+            }
+        }
+    }
     dropped
 }
 
-/// Mounts and devices are the same if they land on the same path.
-fn identity(key: &str, item: &Node) -> Option<String> {
+/// Mounts and devices are the same if they land on the same path. Only the short syntax's is ever tidied.
+fn identity(key: &str, item: &Node, tidies: bool) -> Option<String> {
     match (key, item.text()) {
         ("volumes" | "devices", Some(spec)) => {
             let is_path = |field: &&Text| !field.is_known() || field.as_str().contains(['/', '\\']);
-            spec.split(':').iter().rfind(is_path).map(|target| path::join("", target.as_str()))
+            let tidy = |target: &Text| if tidies { path::join("", target.as_str()) } else { target.to_string() };
+            spec.split(':').iter().rfind(is_path).map(tidy)
         }
-        ("volumes" | "devices", None) => item.str_at("target").map(|target| path::join("", target)),
+        ("volumes" | "devices", None) => item.str_at("target").map(str::to_owned),
         ("secrets" | "configs", None) => item.str_at("target").or(item.str_at("source")).map(str::to_owned),
         (_, text) => text.map(Text::to_string),
     }
 }
 
-/// Removes what is tagged `!reset`, and the `!override` tags, which have done their work.
-pub fn drop_resets(node: &mut Node) {
+/// A map's keys and values, whatever their order.
+fn spelling(node: &Node) -> String {
+    let entry = |entry: &Entry| format!("{}: {:?} {}", entry.key, entry.value.as_str(), spelling(&entry.value));
+    node.entries().iter().map(entry).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// Ends the merging: removes what is tagged `!reset`, the `!override` tags, and repeated items.
+pub fn finish(node: &mut Node) {
     node.tag = None;
     match &mut node.value {
         Value::Map(entries, _) => {
             entries.retain(|entry| !is_reset(&entry.value));
-            entries.iter_mut().for_each(|entry| drop_resets(&mut entry.value));
+            for Entry { key, value } in entries {
+                finish(value);
+                if let Value::List(items, _) = &mut value.value {
+                    keep_unique(key.as_str(), items);
+                }
+            }
         }
         Value::List(items, _) => {
             items.retain(|item| !is_reset(item));
-            items.iter_mut().for_each(drop_resets);
+            items.iter_mut().for_each(finish);
         }
         Value::Null(_) | Value::Scalar { .. } => {}
     }

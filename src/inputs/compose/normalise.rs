@@ -1,6 +1,6 @@
 //! One document in one spelling: interpolated, and with short forms written out so that they merge.
 
-use super::{merge, shape};
+use super::shape;
 use crate::inputs::env_file;
 use crate::model::Text;
 use crate::syntax::variables::Expander;
@@ -82,7 +82,6 @@ fn write_out(settings: &mut Node) {
             Value::List(items, origin) if MAPS.contains(&key) => {
                 value.value = Value::Map(items.iter().filter_map(Node::text).map(pair).collect(), origin.clone());
             }
-            Value::List(items, _) => drop(merge::keep_unique(key, items)),
             Value::Scalar { text, .. } if LISTS.contains(&key) => {
                 value.value = Value::List(vec![text.clone().into()], text.origin.clone());
             }

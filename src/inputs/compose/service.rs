@@ -15,7 +15,7 @@ const LIMITS: [(&str, Key); 3] = [("memory", Key::Memory), ("cpus", Key::Cpu), (
 const HOOKS: [&str; 3] = ["pre_start", "post_start", "pre_stop"];
 
 pub fn workloads(loader: &mut Loader, mut project: Project) -> Vec<Workload> {
-    merge::drop_resets(&mut project.model);
+    merge::finish(&mut project.model);
     let resources = Resources::new(&project.model);
     let mut reader = Reader { loader, resources };
     let mut containers = Vec::new();

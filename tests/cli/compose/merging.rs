@@ -27,7 +27,7 @@ services:
     cap_add: [SYS_MODULE] #> dangerous-capability
     devices: [/dev/dri:/dev/disk]
     volumes:
-      - {type: tmpfs, target: /engine/}
+      - {type: tmpfs, target: /engine}
       - /settings
     environment: {API_TOKEN: ''}
 ";
@@ -171,4 +171,38 @@ fn copies_through_extends_are_bounded() {
     let file = format!("services:\n  base: {{image: a, expose: [{}]}}\n{children}", ports.join(","));
     let findings = Project::new(&[("compose.yaml", &file)]).scan(&[]);
     assert!(findings.one("unreadable-input")["message"].as_str().unwrap().contains("limit"));
+}
+
+#[test]
+fn a_later_mount_that_compose_passes_over_hides_nothing() {
+    let base = "
+services:
+  restated:
+    image: a
+    volumes: [{type: volume, source: data, target: /m}]
+  respelt:
+    image: a
+    volumes:
+      - data:/m
+      - /proc:/m/ #> host-path
+      - data:/m
+  untidied:
+    image: a
+    volumes:
+      - {type: bind, source: /sys, target: /m/} #> host-path
+      - data:/m
+  replaced:
+    image: a
+    volumes: ['/etc:/m/']
+";
+    let over = "
+services:
+  restated:
+    volumes:
+      - {type: bind, source: /etc, target: /m} #> host-path
+      - {type: volume, target: /m, source: data}
+  replaced:
+    volumes: ['data:/m']
+";
+    check(&[("compose.yaml", base), ("compose.override.yaml", over)]);
 }
