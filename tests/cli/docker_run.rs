@@ -81,6 +81,7 @@ find . -name '*.sh' -exec docker run --privileged a {} \; #> privileged
 $SUDO docker run --privileged a #> privileged
 op run --env-file .env -- docker run --privileged a #> privileged
 with_backoff 3 docker run --privileged a #> privileged
+run_logged docker run --privileged a #> privileged
 sudo apt-get install -y docker run --privileged
 "#,
     );
@@ -151,6 +152,16 @@ docker run --pid container:web --ipc private a
 docker run -e GITHUB_TOKEN -e TERM a #> secret-env
 "#,
     );
+}
+
+#[test]
+fn a_program_that_is_looked_up_is_a_host_path() {
+    assert_eq!(host_paths(&[("run.sh", "docker run -v $(which docker):/bin/docker a")]), ["$PATH/docker"]);
+}
+
+#[test]
+fn asking_for_help_starts_nothing() {
+    assert!(workloads("docker run --help | grep -q gpus").is_empty());
 }
 
 #[test]

@@ -267,6 +267,20 @@ docker run $mounts b
 }
 
 #[test]
+fn powershell_expressions() {
+    check(&[(
+        "run.ps1",
+        r#"
+$socket = if ($IsWindows) { 'C:\data' } else { '/var/run/docker.sock' } #~ docker-socket, host-path
+$line = "docker run -v ${socket}:/s " +
+    "--privileged a" #> privileged
+Invoke-Expression $line
+if (-not (docker run --pid=host a)) { exit 1 } #> host-namespace
+"#,
+    )]);
+}
+
+#[test]
 fn batch_files() {
     check(&[(
         "run.cmd",
@@ -280,6 +294,7 @@ if "%1"=="admin" (
     set "FLAGS=!FLAGS! --privileged" #> privileged
 )
 echo docker run --pid=host a
+for /f %%i in ('docker run -d --ipc=host b') do set ID=%%i #> host-namespace
 docker run %FLAGS% ^
   -v "%USERPROFILE%\.aws:/aws" ^ #> host-path:high
   -v "%cd%":/work a

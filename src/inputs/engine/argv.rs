@@ -36,6 +36,8 @@ const TELLING_FLAGS: [&str; 11] = [
     "--entrypoint",
     "--pid",
 ];
+/// In one word, and unknown words in a row. More would be slow to read, and no real command has them.
+const MAX_SHORT_FLAGS: usize = 64;
 const MAX_UNKNOWN_RUN: usize = 16;
 const IMAGE_HINTS: [&str; 4] = ["image", "img", "tag", "registry"];
 /// Parts of an unknown word's name which show that it holds options, and which.
@@ -112,6 +114,9 @@ pub fn command(context: &mut Context, words: &[Word], launch: &Launch) -> Option
         arguments = after_options(&arguments[1..], flags::COMPOSE_VALUED);
     }
     let (verb, rest) = arguments.split_first()?;
+    if matches!(rest, [only] if only.as_str() == "--help") {
+        return None;
+    }
     let starts_image = match verb.as_str() {
         "create" if group == "pod" => false,
         "run" | "create" if !is_compose => true,
@@ -222,7 +227,7 @@ impl<'a, 'c> Parser<'a, 'c> {
             let flag = flags::flag(name.as_str()).filter(|_| name.len() > 1).unwrap_or_else(|| unlisted_flag(rest));
             return self.give(flag, word, attached, rest);
         }
-        for (at, letter) in word.known_prefix().char_indices().skip(1) {
+        for (at, letter) in word.known_prefix().char_indices().skip(1).take(MAX_SHORT_FLAGS) {
             // In `podman exec`, `-l` is `--latest` and not `--label`.
             let is_latest = letter == 'l' && self.verb == "exec";
             let Some(flag) = flags::flag(letter.encode_utf8(&mut [0; 4])).filter(|_| !is_latest) else { continue };

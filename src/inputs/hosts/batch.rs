@@ -58,6 +58,12 @@ fn statement(script: &mut Script, mut text: Text, opened: &mut isize) {
         } else if header == "(" {
             *opened += 1;
         } else if !matches!(keyword.as_str(), "call" | "start") {
+            // `for /f … in ('COMMAND')` runs the command.
+            if let Some((open, close)) =
+                header.find("('").zip(header.rfind("')")).filter(|(open, close)| open + 2 < *close)
+            {
+                run(script, &text.text_of(start + open + 2..start + close));
+            }
             let outcome = if keyword == "if" { "holds" } else { "is reached" };
             script.blocks.push(Some(condition(header, outcome, &text.origin_of(start..start + head))));
         }
@@ -71,9 +77,13 @@ fn statement(script: &mut Script, mut text: Text, opened: &mut isize) {
     if first_word(raw) == "set" {
         set(script, &command);
     } else if !raw.is_empty() {
-        let words = expanded(script, &command, "").map(|line| line.first().map(words).unwrap_or_default());
-        script.run(words);
+        run(script, &command);
     }
+}
+
+fn run(script: &mut Script, command: &Text) {
+    let words = expanded(script, command, "").map(|line| line.first().map(words).unwrap_or_default());
+    script.run(words);
 }
 
 /// `if`, `else`, `call` and brackets before one command.

@@ -63,6 +63,49 @@ impl<'a> Lexer<'a, '_> {
         }
     }
 
+    fn skip_lines(&mut self) {
+        self.skip_space();
+        while self.take("\n") {
+            self.skip_space();
+        }
+    }
+
+    /// The value of `if (…) { … } else { … }`, whose blocks hold no further ones.
+    fn conditional(&mut self) -> Value {
+        if !self.script.allowance.enter(self.text.span_of(self.at..self.at + 1)) {
+            return Value::default();
+        }
+        let (mut sides, mut end) = (Vec::new(), self.at);
+        loop {
+            let start = self.at;
+            let keywords = if sides.is_empty() { &["if"][..] } else { &["elseif", "else"] };
+            if !keywords.iter().any(|keyword| self.take(keyword)) {
+                break;
+            }
+            self.skip_space();
+            let is_tested = self.take("(");
+            if is_tested {
+                self.group(start);
+            }
+            let header = self.text.text_of(start..self.at);
+            self.skip_lines();
+            self.take("{");
+            self.skip_lines();
+            let value = self.statement();
+            sides.push(if is_tested {
+                value.when(&condition(header.as_str(), "holds", &header.origin))
+            } else {
+                value
+            });
+            self.skip_lines();
+            self.take("}");
+            end = self.at;
+            self.skip_lines();
+        }
+        self.at = end;
+        self.script.allowance.leave(Value::choice(sides))
+    }
+
     /// Reads up to a closing bracket, and gives the values of the statements as a list.
     fn statements(&mut self) -> Value {
         let mut values = Value::default();
@@ -118,7 +161,11 @@ impl<'a> Lexer<'a, '_> {
             return Value::default();
         }
         let outer = self.target.replace(name);
-        let added = if adds { self.group(start) } else { self.pipeline() };
+        let added = match self.rest() {
+            _ if adds => self.group(start),
+            rest if rest.starts_with("if (") || rest.starts_with("if(") => self.conditional(),
+            _ => self.pipeline(),
+        };
         self.target = outer;
         let mut value = self.script.stored(name).filter(|_| appends).cloned().unwrap_or_default();
         if value.is_array() || (appends && added.is_array()) {
@@ -158,7 +205,7 @@ impl<'a> Lexer<'a, '_> {
                 }
                 self.take("\n");
             } else if !is_command && self.take("+") {
-                self.skip_space();
+                self.skip_lines();
                 let (mut left, right) = (words.pop().unwrap_or_default(), self.word(false));
                 if left.is_array() {
                     left.push_word(&right)

@@ -38,11 +38,14 @@ const PRINTER_HINTS: [&str; 22] = [
     "echo", "print", "log", "info", "warn", "err", "die", "fail", "fatal", "abort", "debug", "note", "say", "msg",
     "message", "usage", "help", "grep", "write-", "hint", "status", "success",
 ];
+/// Words that overrule those, as in `run_logged`.
+const RUNNER_WORDS: [&str; 7] = ["run", "exec", "execute", "retry", "try", "with", "sudo"];
 const PRINTERS: [&str; 8] = ["man", "tldr", "git", "rem", "apt", "apt-get", "brew", "systemctl"];
 
 pub fn only_prints(program: &str) -> bool {
     let program = program.to_ascii_lowercase();
-    PRINTERS.contains(&program.as_str()) || PRINTER_HINTS.iter().any(|hint| program.contains(hint))
+    let runs = program.split(['_', '-', ':']).any(|word| RUNNER_WORDS.contains(&word));
+    PRINTERS.contains(&program.as_str()) || (!runs && PRINTER_HINTS.iter().any(|hint| program.contains(hint)))
 }
 
 /// A quick look at a command, which lets most go without working out where their words are from.

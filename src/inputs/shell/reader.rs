@@ -11,6 +11,9 @@ use crate::syntax::shell::{Call, Child, Field, Host};
 
 /// Programs that stand in front of another, as `ssh host sudo kubectl exec pod -- docker` has three.
 const MAX_WRAPPERS: usize = 8;
+/// What decoding a launch, and comparing one grant of two readings, count towards the limit on steps.
+const LAUNCH_STEPS: usize = 300;
+const MERGED_GRANT_STEPS: usize = 4;
 
 /// What makes two readings one container, besides the place of their launch call.
 #[derive(PartialEq, Eq, Hash)]
@@ -30,7 +33,7 @@ pub struct Reader<'a, 'c> {
     libraries: HashSet<FileId>,
     /// Where each Compose file that has been read starts.
     projects: HashSet<Span>,
-    launch_count: usize,
+    launch_steps: usize,
 }
 
 impl<'a, 'c> Reader<'a, 'c> {
@@ -42,7 +45,7 @@ impl<'a, 'c> Reader<'a, 'c> {
             seen: HashMap::new(),
             libraries: HashSet::new(),
             projects: HashSet::new(),
-            launch_count: 0,
+            launch_steps: 0,
         }
     }
 
@@ -92,7 +95,7 @@ impl<'a, 'c> Reader<'a, 'c> {
     }
 
     fn add(&mut self, mut workload: Workload, call: &Call) {
-        self.launch_count += 1;
+        self.launch_steps += LAUNCH_STEPS;
         call.conditions.iter().for_each(|condition| workload.origin.add_condition(condition));
         for frame in call.functions.iter().rev() {
             frame
@@ -118,7 +121,11 @@ impl<'a, 'c> Reader<'a, 'c> {
             self.seen.entry(key).or_insert(index);
         }
         match self.workloads.get_mut(index) {
-            Some(earlier) => merge(earlier, workload),
+            Some(earlier) => {
+                self.launch_steps +=
+                    MERGED_GRANT_STEPS * (earlier.mounts.len() + earlier.environment.len() + earlier.command.len());
+                merge(earlier, workload);
+            }
             None => self.workloads.push(workload),
         }
     }
@@ -181,8 +188,8 @@ impl Host for Reader<'_, '_> {
         written::commands(name, content)
     }
 
-    fn launch_count(&self) -> usize {
-        self.launch_count
+    fn launch_steps(&self) -> usize {
+        self.launch_steps
     }
 
     fn partly_read(&mut self, span: Span, cause: String) {

@@ -170,6 +170,12 @@ pub enum Operator {
     },
     /// `${@:2}`
     From(usize),
+    /// `${!name}`
+    Indirect,
+    /// `${name,,}` and `${name^^}`
+    Case {
+        is_upper: bool,
+    },
     Other,
 }
 

@@ -10,8 +10,10 @@ use super::value::{MAX_READINGS, MAX_VALUE_BYTES};
 use super::{Call, Child, Field, Frame, Value, pattern, place};
 use crate::model::{Span, Text};
 
-/// What one function may take without any effect, as those that log or build paths do.
-const MAX_IDLE_STEPS: usize = MAX_STEPS / 100;
+/// Up to here, every call is followed.
+const GENEROUS_STEPS: usize = MAX_STEPS / 5;
+/// What one function may then have taken without any effect, as those that log or build paths do.
+const MAX_IDLE_STEPS: usize = 2000;
 
 pub fn value_limit() -> String {
     format!("a value is past the limit of {MAX_READINGS} alternatives or {} MiB", MAX_VALUE_BYTES >> 20)
@@ -64,7 +66,8 @@ impl Shell<'_> {
         // its name, or it recurses, which shows nothing new.
         let is_running = self.frames.iter().any(|frame| frame.name.as_str() == name);
         if let Some(index) = self.functions.get(name).copied().filter(|_| !is_running) {
-            if self.defined[index].idle_steps.is_none_or(|steps| steps < MAX_IDLE_STEPS) {
+            if self.spent < GENEROUS_STEPS || self.defined[index].idle_steps.is_none_or(|steps| steps < MAX_IDLE_STEPS)
+            {
                 let arguments = self.operands(words, 1);
                 return self.call(index, Some((arguments, command.span)));
             }
@@ -92,7 +95,7 @@ impl Shell<'_> {
         defined.was_called = true;
         let (function, file) = (Rc::clone(&defined.function), defined.file.clone());
         let (hidden, files) = (self.hidden.len(), self.files.len());
-        let (mark, spent, launches) = (self.state.mark(), self.spent, self.host.launch_count());
+        let (mark, spent, launches) = (self.state.mark(), self.spent, self.host.launch_steps());
         self.files.extend(file);
         self.hide(ARGUMENTS);
         let (arguments, called_at) = caller.unzip();
@@ -104,7 +107,7 @@ impl Shell<'_> {
         for (name, slot) in self.hidden.split_off(hidden).into_iter().rev() {
             self.state.put(name, slot);
         }
-        let is_idle = |_: &usize| launches == self.host.launch_count() && !self.state.has_changed_variables(mark);
+        let is_idle = |_: &usize| launches == self.host.launch_steps() && !self.state.has_changed_variables(mark);
         self.defined[index].idle_steps =
             self.defined[index].idle_steps.filter(is_idle).map(|steps| steps + self.spent - spent);
         None
@@ -137,7 +140,10 @@ impl Shell<'_> {
                 limit: is_cut.then(value_limit),
                 state: &self.state,
             };
-            if let Some(child) = self.host.run(&call) {
+            let before = self.host.launch_steps();
+            let child = self.host.run(&call);
+            self.spent += self.host.launch_steps() - before;
+            if let Some(child) = child {
                 self.serial = serial;
                 self.run_child(&child);
             }

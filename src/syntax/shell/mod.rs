@@ -39,8 +39,8 @@ pub trait Host {
     fn written(&mut self, name: &str, content: &Field) -> Option<Field>;
     /// A syntax error, because of which the `affected` text may have been misread.
     fn malformed(&mut self, span: Span, cause: String, affected: &str);
-    /// How many launches it has seen so far.
-    fn launch_count(&self) -> usize;
+    /// The work that launches have cost it so far, in steps.
+    fn launch_steps(&self) -> usize;
     /// Some readings of a script were dropped. `cause` names the limit.
     fn partly_read(&mut self, span: Span, cause: String);
     /// Evaluation stopped short. `cause` names the limit.

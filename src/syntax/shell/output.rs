@@ -190,9 +190,9 @@ impl Shell<'_> {
                 (!place::is_root(last.as_str()) && !matches!(last.as_str(), "~" | "..")).then(|| Value::from(&last))?
             }
             ("realpath" | "readlink" | "greadlink", [name]) => place::absolute(name, folder()?),
-            ("which", [program, ..]) => program.into(),
+            ("which", [program, ..]) => on_path(program),
             ("command" | "type", [program, ..]) if words.len() > 2 && words[1].as_str().starts_with('-') => {
-                program.into()
+                on_path(program)
             }
             ("git", _) if words.iter().any(|word| word.as_str() == "--show-toplevel") => {
                 repository_path("", &span.into())
@@ -207,6 +207,17 @@ impl Shell<'_> {
 /// The working folder as if it were written at `span`, since the script does not spell it out.
 pub fn relocated(folder: &Field, span: crate::model::Span) -> Value {
     folder.value().map_or_else(|| folder.into(), |known| Text::known(known, span).into())
+}
+
+/// Where `which` finds a program.
+fn on_path(program: &Field) -> Value {
+    let mut path = Value::default();
+    if !program.as_str().contains('/') && program.value().is_some() {
+        path.push(&Value::unknown(&Text::known("$PATH", program.span()), Unknown::Environment));
+        path.push(&Text::known("/", program.span()).into());
+    }
+    path.push(&program.into());
+    path
 }
 
 fn with_escapes(value: &Value) -> Value {

@@ -23,7 +23,7 @@ impl Shell<'_> {
         } else {
             Mode::String(None)
         };
-        let stored = self.entry(parameter).or_else(|| self.lookup(parameter));
+        let stored = self.entry(parameter).or_else(|| self.lookup(parameter, splits));
         self.spend(stored.as_ref().map_or(0, |value| value.size() * value.readings() / 4));
         // `FLAGS="$FLAGS …"` must keep the pieces of the earlier value, which branches then share.
         let is_extended = mode.target() == Some(&parameter.name);
@@ -31,6 +31,7 @@ impl Shell<'_> {
         let finish = |value: Value| match parameter.select {
             _ if splits => value.split(),
             Select::Each if mode.splits() => value,
+            _ if mode.splits() && matches!(parameter.operator, Operator::Indirect) => value,
             _ => value.joined(),
         };
         match (&parameter.operator, arrived) {
@@ -91,7 +92,7 @@ impl Shell<'_> {
         Some(Value::clone(value).opened())
     }
 
-    fn lookup(&self, parameter: &Parameter) -> Option<Value> {
+    fn lookup(&self, parameter: &Parameter, splits: bool) -> Option<Value> {
         let Parameter { name, written, select, .. } = parameter;
         let file = |path: Option<&std::rc::Rc<str>>| path.map(|path| repository_path(path, &written.origin));
         let folder = |key: &str| {
@@ -121,7 +122,8 @@ impl Shell<'_> {
             return Some(Value::from(Text::known(*value, written.origin.clone())).opened());
         };
         Some(match select {
-            Select::Whole if stored.is_array() => element(stored, 0, written),
+            // Outside quotes, Zsh gives every element.
+            Select::Whole if stored.is_array() && !splits => element(stored, 0, written),
             Select::Index(index) if stored.is_array() => element(stored, *index, written),
             Select::AnyIndex => stored.map(|words| Value::choice(words.iter().map(Value::from))).opened(),
             _ => Value::clone(stored),
@@ -160,6 +162,15 @@ impl Shell<'_> {
             (Operator::Strip { from_end, longest, .. }, Some(wanted)) => {
                 let kept = word.slice(pattern::strip(wanted, word.value()?, *from_end, *longest)?);
                 (*from_end || !place::is_root(kept.as_str())).then(|| Value::from(&kept))
+            }
+            (Operator::Indirect, _) => {
+                let value = self.state.get(word.value()?.trim_end_matches("[@]"))?;
+                Some(arrive(value, parameter))
+            }
+            (Operator::Case { is_upper }, _) => {
+                let known = word.value().filter(|known| !place::is_absolute(known))?;
+                let changed = if *is_upper { known.to_uppercase() } else { known.to_lowercase() };
+                Some(Text::known(changed, word.to_text().origin).into())
             }
             (Operator::Replace { everywhere, .. }, Some(wanted)) => replaced(word, wanted, &with, *everywhere),
             _ => None,

@@ -15,7 +15,7 @@ pub const MAX_STEPS: usize = 5_000_000;
 /// Statements, calls and scripts inside one another.
 pub const MAX_NESTING: usize = 500;
 /// Parsing a byte takes about as long as this many bytes of copying.
-const PARSING_WEIGHT: usize = 4;
+const PARSING_WEIGHT: usize = 16;
 
 /// Whether a statement succeeded, if that is known.
 pub(super) type Status = Option<bool>;

@@ -106,7 +106,7 @@ impl State {
         changes
     }
 
-    /// Makes each variable a choice between what the branches left in it. Gives the bytes copied.
+    /// Makes each variable a choice between what the branches left in it. Gives the work in bytes.
     pub fn merge(&mut self, outcomes: &[Outcome]) -> usize {
         let names: BTreeSet<&Rc<str>> = outcomes.iter().flat_map(|outcome| outcome.changes.keys()).collect();
         let mut work = names.len() * outcomes.len();
@@ -126,7 +126,7 @@ impl State {
             let merged = match slots.as_slice() {
                 [(_, only)] => (*only).clone(),
                 _ => {
-                    work += slots.iter().filter_map(|(_, slot)| slot.as_deref()).map(Value::size).sum::<usize>();
+                    work += slots.iter().filter_map(|(_, slot)| slot.as_deref()).map(Value::size).sum::<usize>() / 4;
                     // A variable that only some branches set is most likely empty after the others.
                     let unset = if &**name == ARGUMENTS { self.outside_arguments.clone() } else { Value::default() };
                     Some(Rc::new(either(&slots, &unset.opened())))

@@ -383,3 +383,21 @@ docker run --name sandbox $NET a #> missing-read-only
     );
     findings.assert_none(&["open-egress"]);
 }
+
+#[test]
+fn indirect_names_and_changes_of_case() {
+    script(
+        r#"
+FLAGS_DEV=--privileged #> privileged
+FLAGS_UNUSED=--ipc=host
+stage=dev
+name=FLAGS_${stage^^}
+mode=Host #~ host-namespace
+list=(--cap-add ALL) #> dangerous-capability
+reference='list[@]'
+docker run ${!name} --network "${mode,,}" "${!reference}" a
+quoted=(--security-opt seccomp=unconfined) #> unconfined
+ssh build "docker run ${quoted[*]@Q} a"
+"#,
+    );
+}

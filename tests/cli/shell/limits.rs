@@ -47,7 +47,7 @@ fn helpers_without_effect_do_not_use_up_the_limit() {
 #[test]
 fn deep_nesting() {
     for (open, close) in [("$(", ")"), ("( ", " )"), ("if x; then ", "; fi"), ("\"${a:-", "}\""), ("eval ", "")] {
-        assert_stops_at_a_limit("a.sh", &format!("{}docker run a{}", open.repeat(3000), close.repeat(3000)));
+        assert_stops_at_a_limit("a.sh", &format!("{}docker run a{}", open.repeat(600), close.repeat(600)));
     }
 }
 

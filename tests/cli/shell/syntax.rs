@@ -147,3 +147,16 @@ docker run --pid=host a #> host-namespace
 fn a_syntax_error_far_from_any_launch_is_silent() {
     script("echo 'docker is needed to run this\nexit 1");
 }
+
+#[test]
+fn common_zsh_is_read() {
+    script(
+        r#"
+files=(*.txt(N))
+first=(--rm --privileged) #> privileged
+second=(--pid host) #> host-namespace
+more="--cap-add ALL" #> dangerous-capability
+docker run $first $second[@] ${=more} a
+"#,
+    );
+}

@@ -6,11 +6,12 @@ use std::rc::Rc;
 use super::compound::closing_bracket;
 use super::{Parser, ends_word};
 use crate::model::{Text, Written};
-use crate::syntax::shell::ast::{Operator, Parameter, Part, Select, Statement, Word};
+use crate::syntax::shell::ast::{Operator, Parameter, Part, Select, Statement, Word, keys_name};
 use crate::syntax::shell::unescaped;
 
 /// A longer `{a,b,…}` stays as it is written.
 const MAX_BRACE_ITEMS: usize = 64;
+const MAX_QUALIFIERS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quoting {
@@ -83,6 +84,19 @@ impl Parser<'_> {
                     self.at += end + 3;
                     continue;
                 }
+                // Zsh's qualifiers of a pattern, as in `*.txt(N)`.
+                [b'(', group @ ..]
+                    if !is_quoted
+                        && self.text.as_bytes()[from..before]
+                            .iter()
+                            .rev()
+                            .take(MAX_QUALIFIERS)
+                            .any(|byte| *byte == b'*')
+                        && let Some(end) = closing_bracket(group).filter(|end| (1..=MAX_QUALIFIERS).contains(end)) =>
+                {
+                    self.at += end + 2;
+                    continue;
+                }
                 _ if stops(*byte) => break,
                 [b'$' | b'`' | b'"' | b'\'', ..] => {
                     self.nested(|parser| parser.special(quoting)).unwrap_or(Some(Vec::new()))
@@ -151,8 +165,10 @@ impl Parser<'_> {
             [b'$', rest @ ..] if name_length(rest, false) > 0 => {
                 self.at += 1 + name_length(rest, false);
                 let name = self.written(start + 1..self.at).to_owned();
+                // Zsh needs no braces around a subscript.
+                let subscript = self.take("[@]").then_some("@");
                 let parameter = Parameter {
-                    select: select(&name, None),
+                    select: select(&name, subscript),
                     name,
                     subscript: Vec::new(),
                     operator: Operator::None,
@@ -223,14 +239,20 @@ impl Parser<'_> {
         parts
     }
 
-    /// `${name[subscript] operator word}`. Lengths and indirect names are unknown.
+    /// `${name[subscript] operator word}`. Lengths are unknown.
     fn braced(&mut self, quoting: Quoting) -> Part {
         let start = self.at;
         self.at += 2;
-        let array = self.rest().strip_prefix(b"!").map(|rest| (name_length(rest, true), rest));
-        let lists_keys = array.filter(|(length, rest)| *length > 0 && rest[*length..].starts_with(b"[@]}"));
-        self.at += lists_keys.map_or_else(|| name_length(self.rest(), true), |(length, _)| 1 + length);
-        let name = self.written(start + 2..self.at);
+        // Zsh's flags, as in `${=name}` and `${(q)name}`, change how a value is split or quoted.
+        self.at += match self.rest() {
+            [b'=' | b'~' | b'^', ..] => 1,
+            [b'(', flags @ ..] => closing_bracket(flags).map_or(0, |end| end + 2),
+            _ => 0,
+        };
+        let is_indirect = matches!(self.rest(), [b'!', next, ..] if *next != b'}') && self.take("!");
+        let from = self.at;
+        self.at += name_length(self.rest(), true);
+        let name = self.written(from..self.at);
         let is_plain = !name.is_empty() && (!matches!(name, "#" | "!") || self.sees("}"));
         let inner = if quoting == Quoting::None { quoting } else { Quoting::Double };
         let subscript = self.take("[").then(|| {
@@ -243,12 +265,17 @@ impl Parser<'_> {
         let (written, subscript) = subscript.unzip();
         let operator = self.operator(inner);
         self.close("}", start);
+        let (name, operator) = match (is_indirect, written) {
+            (false, _) => (name.to_owned(), operator),
+            (true, Some(_)) => (keys_name(name), operator),
+            (true, None) => (name.to_owned(), Operator::Indirect),
+        };
         if !is_plain {
             return Part::Unknown { written: self.since(start), operands: Vec::new() };
         }
         let parameter = Parameter {
-            name: name.to_owned(),
-            select: select(name, written),
+            select: select(&name, written),
+            name,
             subscript: subscript.unwrap_or_default(),
             operator,
             written: self.since(start),
@@ -282,7 +309,12 @@ impl Parser<'_> {
             }
             ":" => self.written(start..self.at).parse().map_or(Operator::Other, Operator::From),
             _ if sign.ends_with('?') || word.is_empty() => Operator::None,
-            _ => Operator::Other,
+            _ => match self.written(start..self.at) {
+                "@Q" => Operator::None,
+                ",," | "@L" => Operator::Case { is_upper: false },
+                "^^" | "@U" => Operator::Case { is_upper: true },
+                _ => Operator::Other,
+            },
         }
     }
 }
