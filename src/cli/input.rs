@@ -92,7 +92,7 @@ pub fn existing(path: &Path) -> Result<PathBuf, Failure> {
         Some(name) if path.is_symlink() && !path.is_dir() => folder.canonicalize().map(|folder| folder.join(name)),
         _ => path.canonicalize(),
     };
-    resolved.map_err(|error| Failure::of(format!("cannot read `{}`", path.display()), error.kind()))
+    resolved.map_err(|error| Failure::of(format!("cannot read `{}`", path.display()), error))
 }
 
 /// The git top level of what is named, else that of the working folder, else the working folder.

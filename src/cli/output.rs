@@ -210,7 +210,7 @@ fn to_file(
 ) -> Result<(), Failure> {
     File::create(path)
         .and_then(|file| stream(file, colours, write))
-        .map_err(|error| Failure::of(format!("cannot write `{}`", path.display()), error.kind()))
+        .map_err(|error| Failure::of(format!("cannot write `{}`", path.display()), error))
 }
 
 /// Colours are dropped in large pieces, and what is left between them is gathered again.

@@ -42,6 +42,9 @@ pub fn read(context: &mut Context, file: &str) {
             context.unresolved(error.span.into(), "This template cannot be read past here until it is filled in");
         }
         Some(error) if is_certain => context.syntax_error(error),
+        None if file == STANDARD_INPUT && parsed.documents.iter().any(|document| document.text().is_some()) => {
+            context.unreadable(source.span(0..0), "standard input takes YAML or JSON; name other files by their path");
+        }
         _ => {}
     }
     for (input, _) in interested {

@@ -13,6 +13,9 @@ use crate::syntax::variables::{Budget, Expander};
 /// Endings of the file that a project commits in place of the real one.
 const EXAMPLE_ENDINGS: [&str; 5] = [".example", ".sample", ".template", ".dist", "-example"];
 
+/// In items of a budget. Each variable gets a trail of its own, and may become a finding.
+const VARIABLE_COST: usize = 8;
+
 pub type Variables = HashMap<String, Text>;
 
 /// How an env file is to be read.
@@ -62,7 +65,8 @@ impl EnvFiles {
             }
             return;
         };
-        let cost = |variable: &EnvVar| 1 + (variable.name.len() + variable.text().map_or(0, Text::len)) / 16;
+        let cost =
+            |variable: &EnvVar| VARIABLE_COST + (variable.name.len() + variable.text().map_or(0, Text::len)) / 16;
         if !budget.afford(|| contents.variables.iter().map(cost).sum()) {
             return;
         }

@@ -24,6 +24,12 @@ pub const SOFTWARE: &[&str] = &[
     "@sourcegraph/amp",
     "block/goose",
     "goose-ai",
+    "goose run",
+    "goose session",
+    "agent-zero",
+    "strands-agents",
+    "deepagents",
+    "agent-framework",
     "pi-coding-agent",
     "kiro-cli",
     "openhands-ai",
@@ -55,12 +61,15 @@ pub const SOFTWARE: &[&str] = &[
 ];
 
 /// Programs that are agents when a command runs them.
-pub const PROGRAMS: &[&str] = &["claude", "codex", "gemini", "aider", "opencode", "cursor-agent", "qwen", "adk"];
+pub const PROGRAMS: &[&str] =
+    &["claude", "codex", "gemini", "aider", "opencode", "cursor-agent", "qwen", "adk", "cline"];
 
 /// Flags with which an agent acts without asking.
 pub const UNATTENDED_FLAGS: &[&str] = &[
     "--dangerously-skip-permissions",
     "--dangerously-bypass-approvals-and-sandbox",
+    "--dangerously-allow-all",
+    "bypassPermissions",
     "--yolo",
     "--full-auto",
     "--allow-all-tools",
@@ -126,6 +135,15 @@ pub const AGENT_QUALIFIERS: &[&str] = &[
     "runtime",
     "box",
     "main",
+    "prod",
+    "staging",
+    "test",
+    "local",
+    "secure",
+    "safe",
+    "unsafe",
+    "hardened",
+    "isolated",
     "a",
     "b",
 ];

@@ -4,6 +4,8 @@ use super::{find_term, image_repository, places};
 use crate::model::{EnvVar, MountKind, Origin, Text, Workload, Written, path};
 
 const ADDRESS_VARIABLES: [&str; 3] = ["DOCKER_HOST", "CONTAINER_HOST", "DOCKER_SERVER"];
+/// The engine API's own ports, which give an address away under any name.
+const PORTS: [&str; 2] = [":2375", ":2376"];
 const REMOTE_SCHEMES: [&str; 4] = ["tcp://", "ssh://", "http://", "https://"];
 /// Parts of the names of images that filter an engine's API, and allow only reads by default.
 const FILTERING_PROXIES: [&str; 3] = ["socket-proxy", "docker-proxy", "dockerproxy"];
@@ -31,12 +33,23 @@ const HOST_NAMES: [&str; 4] =
 
 /// The variables that tell a client where an engine is.
 pub fn addresses(workload: &Workload) -> impl Iterator<Item = (&EnvVar, &Text)> {
-    let named = workload.environment.iter().filter(|variable| ADDRESS_VARIABLES.contains(&variable.name.as_str()));
-    named.filter_map(|variable| Some((variable, variable.text()?)))
+    let is_engine_url = |value: &str| {
+        let authority = value.split_once("://").and_then(|(_, rest)| rest.split('/').next()).unwrap_or_default();
+        PORTS.iter().any(|port| authority.ends_with(port)) && host_of(value) != "0.0.0.0"
+    };
+    let values = workload.environment.iter().filter_map(|variable| Some((variable, variable.text()?)));
+    values.filter(move |(variable, value)| is_address_name(&variable.name) || is_engine_url(value.as_str()))
 }
 
+pub fn is_address_name(name: &str) -> bool {
+    ADDRESS_VARIABLES.contains(&name)
+}
+
+/// Docker takes a bare `host:port` for TCP.
 pub fn is_remote(address: &str) -> bool {
-    REMOTE_SCHEMES.iter().any(|scheme| address.starts_with(scheme))
+    let is_bare =
+        !address.contains('/') && address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    is_bare || REMOTE_SCHEMES.iter().any(|scheme| address.starts_with(scheme))
 }
 
 /// The host in a URL or in `host:port`.
@@ -74,7 +87,8 @@ pub fn open_listener(workload: &Workload) -> Option<(String, Origin)> {
     let certificates = workload.variable("DOCKER_TLS_CERTDIR").filter(|_| is_dind_image(workload));
     let turned_off = certificates.filter(|variable| variable.text().is_some_and(Text::is_empty));
     let listener = workload.command.iter().find_map(|text| {
-        let start = text.as_str().find("tcp:")?;
+        let bare = || PORTS.iter().find_map(|port| text.as_str().find(&format!("0.0.0.0{port}")));
+        let start = text.as_str().find("tcp:").or_else(bare)?;
         let address = text.as_str()[start..].split([' ', '"', '\'', '\n']).next()?;
         Some((address.to_owned(), text.origin_of(start..start + address.len())))
     });

@@ -6,6 +6,7 @@ pub mod engines;
 pub mod kernel;
 pub mod places;
 pub mod secrets;
+pub mod sightings;
 
 /// The lower-case words of a name, split at punctuation, digits' edges and camel case.
 pub fn words(name: &str) -> Vec<String> {

@@ -23,9 +23,13 @@ use Extent::{Itself, Only, Tree, WritableItself, WritableTree};
 const PLACES: &[(&str, Extent, &[&str])] = &[
     ("is the host's whole filesystem", Itself, &["/"]),
     ("holds users' keys, tokens and shell start-up files", Itself, &["~", "/home", "/Users", "/root"]),
-    ("holds the host's accounts, keys and services", Itself, &["/etc", "/private/etc"]),
+    ("holds the host's accounts, keys and services", Itself, &["/etc", "/private"]),
     ("exposes the host's processes and kernel settings", Itself, &["/proc", "/sys"]),
-    ("exposes the host's processes and kernel settings", Tree, &["/proc/1", "/proc/kcore", "/proc/sysrq-trigger"]),
+    (
+        "exposes the host's processes and kernel settings",
+        Tree,
+        &["/proc/1", "/proc/self/root", "/proc/kcore", "/proc/sysrq-trigger"],
+    ),
     (
         "controls the host's kernel",
         WritableTree,
@@ -100,6 +104,7 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
             "/run/libvirt",
             "/run/snapd.socket",
             "/var/lib/lxd",
+            "/var/lib/incus",
             "/var/snap/lxd",
             "/run/user/*/bus",
         ],
@@ -112,6 +117,8 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
         Tree,
         &[
             "~/.docker/config.json",
+            "~/.config/containers/auth.json",
+            "~/.cargo/credentials*",
             "~/.npmrc",
             "~/.pypirc",
             "~/.config/gh",
@@ -183,6 +190,7 @@ const RUN_FOLDERS: &[&str] = &[
     "/run/k3s/containerd",
     "/run/k0s",
     "/run/host-containerd",
+    "/var/snap/microk8s/common/run",
     "/run/user",
     "/run/user/*",
     "/run/user/*/podman",
@@ -210,8 +218,8 @@ pub fn is_engine_socket(mount: &Mount) -> bool {
         |name: &str| SOCKET_NAMES.iter().any(|socket| name.trim_start_matches(ANY).eq_ignore_ascii_case(socket));
     let may_be_socket = name.contains(ANY) || name.ends_with(".sock");
     let is_named_so = name.ends_with(ANY)
-        && written.contains("sock")
-        && ["docker", "podman"].iter().any(|engine| written.contains(engine));
+        && (written.contains("docker_host#")
+            || (written.contains("sock") && ["docker", "podman"].iter().any(|engine| written.contains(engine))));
     is_socket_name(name)
         || is_named_so
         || (may_be_socket && is_socket_name(path::file_name(&mount.target)))
@@ -274,6 +282,8 @@ fn canonical(source: &HostPath) -> String {
             store
         }
         None if climb >= BLIND_CLIMB => format!("/{below_climb}"),
+        // macOS keeps `/etc`, `/var` and `/tmp` there.
+        None if pattern.starts_with("/private/") => pattern["/private".len()..].to_owned(),
         None => without_drive(pattern),
     };
     if path::is_within(&place, "/var/run") {
@@ -282,15 +292,21 @@ fn canonical(source: &HostPath) -> String {
     let below_user = |parent: &str| place.strip_prefix(parent).map(|rest| rest.find('/').map_or("", |at| &rest[at..]));
     let below_home = HOME_PARENTS.iter().chain(&["~"]).find_map(|parent| below_user(parent));
     match below_home.or_else(|| place.strip_prefix("/root").filter(|rest| rest.starts_with('/'))) {
+        Some(rest) if rest.starts_with("/../") && !rest.starts_with("/../..") => {
+            format!("~{}", rest["/../".len()..].find('/').map_or("", |at| &rest["/../".len() + at..]))
+        }
         Some(rest) if rest.starts_with("/..") => format!("/{}", rest.trim_start_matches("/..").trim_start_matches('/')),
         Some(rest) => format!("~{rest}"),
         None => place,
     }
 }
 
-/// The system drive as `/`, however Windows, WSL or Docker Desktop spell it.
+/// A whole drive as `/`, and the paths of the system drive below it, however Windows, WSL or Docker Desktop spell it.
 fn without_drive(pattern: &str) -> String {
     let lower = pattern.to_ascii_lowercase();
+    if matches!(lower.trim_end_matches('/').as_bytes(), [b'a'..=b'z', b':']) {
+        return "/".to_owned();
+    }
     let drives = ["c:", "/c", "/mnt/c", "/host_mnt/c", "/host_mnt", "/run/desktop/mnt/host/c"];
     let Some(drive) = drives.iter().find(|drive| path::is_within(&lower, drive)) else { return pattern.to_owned() };
     match (&lower[drive.len()..], &pattern[drive.len()..]) {

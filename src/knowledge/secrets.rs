@@ -1,11 +1,9 @@
 //! What makes a name or a value a credential.
 
-use std::ops::Range;
-
 use super::words;
 
 /// A name that ends in one of these words holds a credential.
-const CREDENTIAL_WORDS: [&str; 13] = [
+const CREDENTIAL_WORDS: &[&str] = &[
     "token",
     "secret",
     "password",
@@ -21,10 +19,10 @@ const CREDENTIAL_WORDS: [&str; 13] = [
     "pat",
 ];
 /// Endings of names that are written without separators, such as `PGPASSWORD`.
-const CREDENTIAL_ENDINGS: [&str; 7] =
-    ["password", "passwd", "apikey", "secretkey", "authtoken", "authkey", "accesskey"];
+const CREDENTIAL_ENDINGS: &[&str] =
+    &["password", "passwd", "apikey", "secretkey", "token", "secret", "requirepass", "authkey", "accesskey"];
 /// Words that may follow without changing what the name holds.
-const QUALIFIERS: [&str; 14] = [
+const QUALIFIERS: &[&str] = &[
     "base",
     "b",
     "value",
@@ -40,8 +38,19 @@ const QUALIFIERS: [&str; 14] = [
     "ro",
     "rw",
 ];
+/// Whose credential it is. These may follow too, and make it no model provider's key.
+const OWNERS: &[&str] = &[
+    "admin", "root", "bot", "ci", "backup", "old", "new", "github", "gitlab", "gh", "slack", "npm", "pypi", "docker",
+    "stripe", "postgres", "mysql", "redis", "jwt",
+];
+/// Before one of these, `keys` and `tokens` are credentials and no count.
+const PLURAL_KINDS: &[&str] = &["api", "auth", "secret"];
+/// `key` alone is also said of a map or a keyboard. One of these before it leaves no doubt.
+const KEY_KINDS: &[&str] = &["api", "auth", "secret", "access", "private", "master", "signing", "encryption", "app"];
+/// Names that no word gives away.
+const CREDENTIAL_NAMES: &[&str] = &["NEO4J_AUTH", "DOCKER_AUTH_CONFIG"];
 /// A name that starts with one of these is a switch or a count.
-const SWITCH_WORDS: [&str; 14] = [
+const SWITCH_WORDS: &[&str] = &[
     "use",
     "enable",
     "disable",
@@ -58,7 +67,7 @@ const SWITCH_WORDS: [&str; 14] = [
     "existing",
 ];
 /// Directly before the credential word, these make it something else.
-const OTHER_KINDS: [&str; 22] = [
+const OTHER_KINDS: &[&str] = &[
     "public",
     "pub",
     "publishable",
@@ -83,7 +92,7 @@ const OTHER_KINDS: [&str; 22] = [
     "tls",
 ];
 /// Endings of names that hold no credential even when they come from a secret store.
-const PLAIN_WORDS: [&str; 22] = [
+const PLAIN_WORDS: &[&str] = &[
     "host",
     "hostname",
     "port",
@@ -107,9 +116,9 @@ const PLAIN_WORDS: [&str; 22] = [
     "namespace",
     "provider",
 ];
-const PATH_VARIABLES: [&str; 2] = ["GOOGLE_APPLICATION_CREDENTIALS", "OLDPWD"];
+const PATH_VARIABLES: &[&str] = &["GOOGLE_APPLICATION_CREDENTIALS", "OLDPWD"];
 
-const MODEL_PROVIDERS: [&str; 25] = [
+const MODEL_PROVIDERS: &[&str] = &[
     "openai",
     "anthropic",
     "claude",
@@ -132,13 +141,11 @@ const MODEL_PROVIDERS: [&str; 25] = [
     "bedrock",
     "ollama",
     "litellm",
-    "llm",
-    "model",
-    "ai",
 ];
+const MODEL_WORDS: &[&str] = &["llm", "model", "ai"];
 
 /// Whole values that stand in for a credential, or switch one off.
-const PLACEHOLDERS: [&str; 21] = [
+const PLACEHOLDERS: &[&str] = &[
     "true",
     "false",
     "yes",
@@ -162,7 +169,7 @@ const PLACEHOLDERS: [&str; 21] = [
     "disabled",
 ];
 /// Parts of values that do the same, compared without separators.
-const PLACEHOLDER_PARTS: [&str; 18] = [
+const PLACEHOLDER_PARTS: &[&str] = &[
     "changeme",
     "changethis",
     "changeit",
@@ -181,46 +188,40 @@ const PLACEHOLDER_PARTS: [&str; 18] = [
     "sentinel",
     "insert",
     "goeshere",
+    "injected",
+    "nokeyrequired",
 ];
 /// Starts of values that point at a credential without being one.
-const REFERENCES: [&str; 12] =
-    ["/", "./", "../", "~/", "<", "{{", "$(", "file:", "op://", "vault:", "arn:aws:", "ENC["];
+const REFERENCES: &[&str] = &["./", "../", "~/", "{{", "$(", "file:", "op://", "vault:", "arn:aws:", "ENC["];
 
-/// Starts of tokens that are known by sight, and how many characters at least follow.
-const TOKEN_SHAPES: [(&str, usize); 17] = [
-    ("ghp_", 20),
-    ("gho_", 20),
-    ("ghs_", 20),
-    ("ghu_", 20),
-    ("github_pat_", 20),
-    ("glpat-", 16),
-    ("sk-", 20),
-    ("sk_live_", 16),
-    ("xoxb-", 16),
-    ("xoxp-", 16),
-    ("AKIA", 16),
-    ("AIza", 30),
-    ("hf_", 30),
-    ("npm_", 30),
-    ("pypi-", 40),
-    ("dckr_pat_", 16),
-    ("eyJ", 60),
-];
-
-const KEY_LABEL: &str = "PRIVATE KEY-----";
+const FILE_ENDINGS: &[&str] = &[".key", ".pem", ".crt", ".p12", ".json", ".csv", ".txt"];
+/// A shorter value of a plain `key` is a name.
+const MIN_KEY_LENGTH: usize = 12;
 
 pub fn is_credential_name(name: &str) -> bool {
     let words = words(name);
-    let is_among = |word: &String, list: &[&str]| list.contains(&word.as_str());
-    let is_qualifier = |word: &String| is_among(word, &QUALIFIERS) || word.starts_with(|c: char| c.is_ascii_digit());
+    let is_qualifier = |word: &String| {
+        [QUALIFIERS, OWNERS, MODEL_PROVIDERS].iter().any(|list| is_among(word, list))
+            || word.starts_with(|c: char| c.is_ascii_digit())
+    };
     let Some(last) = words.iter().rposition(|word| !is_qualifier(word)) else { return false };
     let (word, before) = (&words[last], &words[..last]);
+    let kind = before.last().map_or("", String::as_str);
+    let is_plural = matches!(word.as_str(), "keys" | "tokens") && is_among(kind, PLURAL_KINDS);
     let is_bare = before.is_empty() && matches!(word.as_str(), "key" | "pwd" | "pat");
-    let is_other_kind =
-        before.last().is_some_and(|kind| is_among(kind, &OTHER_KINDS) && !(kind == "proxy" && word != "pass"));
-    let is_switch = before.iter().any(|word| is_among(word, &SWITCH_WORDS));
-    (is_among(word, &CREDENTIAL_WORDS) || CREDENTIAL_ENDINGS.iter().any(|ending| word.ends_with(ending)))
-        && !(is_bare || is_other_kind || is_switch || PATH_VARIABLES.contains(&name))
+    let is_other_kind = is_among(kind, OTHER_KINDS) && !(kind == "proxy" && word != "pass");
+    // `NO_REPLY_PASSWORD` is no switch.
+    let is_switch = before.iter().any(|word| is_among(word, SWITCH_WORDS) && (word != "no" || kind == "no"));
+    let is_named =
+        is_among(word, CREDENTIAL_WORDS) || is_plural || CREDENTIAL_ENDINGS.iter().any(|ending| word.ends_with(ending));
+    (is_named && !(is_bare || is_other_kind || is_switch || is_among(name, PATH_VARIABLES)))
+        || is_among(name, CREDENTIAL_NAMES)
+}
+
+/// Whether a setting such as `REDIS_KEY=jobs` only names something.
+pub fn is_lookup_key(name: &str, value: &str) -> bool {
+    let is_short_word = value.len() < MIN_KEY_LENGTH && !value.contains(|c: char| c.is_ascii_digit());
+    is_short_word && matches!(words(name).as_slice(), [.., kind, last] if last == "key" && !is_among(kind, KEY_KINDS))
 }
 
 /// Whether a name says that its value is an ordinary setting, wherever that is stored.
@@ -233,7 +234,9 @@ pub fn is_plain_name(name: &str) -> bool {
 pub fn is_model_key(name: &str) -> bool {
     let words = words(name);
     let is_google = words.starts_with(&["google".to_owned(), "api".to_owned()]);
-    is_credential_name(name) && (is_google || words.iter().any(|word| MODEL_PROVIDERS.contains(&word.as_str())))
+    let has = |list: &[&str]| words.iter().any(|word| is_among(word, list));
+    let is_other = has(OWNERS) || has(&["password", "db"]);
+    (is_google || has(MODEL_PROVIDERS) || has(MODEL_WORDS)) && !is_other && is_credential_name(name)
 }
 
 /// Whether a known value is no credential: empty, a switch, a stand-in, a sentinel or a pointer.
@@ -248,42 +251,20 @@ pub fn is_placeholder(value: &str) -> bool {
         || PLACEHOLDERS.contains(&lower.as_str())
         || PLACEHOLDER_PARTS.iter().any(is_telling)
         || REFERENCES.iter().any(|start| value.starts_with(start))
+        || is_absolute_path(value)
+        || FILE_ENDINGS.iter().any(|ending| value.ends_with(ending))
+        || (value.starts_with('<') && value.contains('>'))
         || (value.starts_with("${") && value.ends_with('}'))
         || value.contains("...")
 }
 
-/// The passwords in URLs such as `postgres://user:password@host`.
-pub fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices("://").filter_map(|(at, _)| {
-        let start = at + "://".len();
-        let authority = text[start..].split(['/', ' ', '"', '\'', '\n']).next()?;
-        let end = authority.rfind('@')?;
-        Some(start + authority[..end].find(':')? + 1..start + end).filter(|range| !range.is_empty())
-    })
+/// A random key in base64 may start with a slash too.
+pub fn is_absolute_path(value: &str) -> bool {
+    let is_base64 = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/+=".contains(&byte));
+    let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
+    value.starts_with('/') && !(is_base64 && value.len() >= 30 && capitals * 5 >= value.len())
 }
 
-/// Tokens and private keys that are known by sight.
-pub fn shaped_tokens(text: &str) -> Vec<Range<usize>> {
-    let is_opening = |at: &usize| !text[..*at].rsplit("-----").next().is_some_and(|label| label.starts_with("END"));
-    let keys = text.match_indices(KEY_LABEL).map(|(at, _)| at).filter(is_opening).map(|at| {
-        let start = at + KEY_LABEL.len();
-        start..text[start..].find("-----").map_or(text.len(), |length| start + length)
-    });
-    let is_shaped = |word: &str| {
-        TOKEN_SHAPES.iter().any(|(start, least)| word.len() >= start.len() + least && word.starts_with(start))
-            && word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
-    };
-    identifiers(text).filter(|range| is_shaped(&text[range.clone()])).chain(keys).collect()
-}
-
-/// Each run of letters, digits, `_`, `-` and `.`.
-pub fn identifiers(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.');
-    let bytes = text.as_bytes();
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        let start = from + bytes[from..].iter().position(is_part)?;
-        from = start + bytes[start..].iter().take_while(|byte| is_part(byte)).count();
-        Some(start..from)
-    })
+fn is_among(word: &str, list: &[&str]) -> bool {
+    list.contains(&word)
 }

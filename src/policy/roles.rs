@@ -6,15 +6,18 @@ use crate::knowledge::{agents, engines, find_term, image_repository, kernel, sec
 use crate::model::{ClueKind, Container, Evidence, Role, Text, Workload, Written, path};
 
 /// Each finds one sign of a sandbox. The most telling come first.
-const SANDBOX_SIGNS: [fn(&Workload) -> Option<Evidence>; 8] =
-    [framework, resource, unattended_flag, agent_software, agent_state, isolating_runtime, sandbox_name, creator];
+const SANDBOX_SIGNS: [fn(&Workload) -> Option<Evidence>; 7] =
+    [framework, resource, agent_software, agent_state, isolating_runtime, sandbox_name, creator];
 
-/// A label wins over the evidence.
+/// A label wins over the evidence. An agent that acts unasked is no runner, whatever else it can start.
 pub fn infer(workload: &Workload, strict: bool) -> (Role, Option<Evidence>) {
     let labelled = super::role_label(workload).map(|(role, span)| {
         (role, Evidence { text: "its `cagelint.role` label says so".to_owned(), span: Some(span) })
     });
     let found = labelled
+        .or_else(|| {
+            misspelt_label(workload).or_else(|| unattended_flag(workload)).map(|evidence| (Role::Sandbox, evidence))
+        })
         .or_else(|| runner_sign(workload).map(|evidence| (Role::Runner, evidence)))
         .or_else(|| SANDBOX_SIGNS.iter().find_map(|sign| sign(workload)).map(|evidence| (Role::Sandbox, evidence)));
     match found {
@@ -107,6 +110,12 @@ fn runner_sign(workload: &Workload) -> Option<Evidence> {
         (launches || is_launcher)
             .then(|| evidence(&name, format!("it can reach an engine, and `{name}` launches sandboxes")))
     })
+}
+
+/// A slip of the keyboard must not lighten a role.
+fn misspelt_label(workload: &Workload) -> Option<Evidence> {
+    let (_, value) = workload.labels.iter().find(|(key, value)| key == "cagelint.role" && value.is_known())?;
+    Some(evidence(value, format!("its `cagelint.role` label, `{value}`, is none of sandbox, runner and service")))
 }
 
 fn framework(workload: &Workload) -> Option<Evidence> {

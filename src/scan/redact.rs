@@ -7,14 +7,12 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 
 use crate::knowledge::credentials::{Credential, credential};
-use crate::knowledge::secrets;
+use crate::knowledge::{secrets, sightings};
 use crate::model::{FileId, Workload};
 use crate::repo::Source;
 
 /// Shorter values, and plain words, would also match names that a reader needs to see.
 const MIN_DISTINCT_LENGTH: usize = 8;
-/// Flags whose next word is `user:password`.
-const LOGIN_FLAGS: [&str; 2] = ["--creds", "--proxy-user"];
 
 /// Knows secrets in three ways: where the model found them, their values, and how they look.
 #[derive(Debug, Default)]
@@ -31,7 +29,18 @@ impl Redactor {
         for variable in
             workloads.flat_map(|workload| &workload.environment).filter(|variable| variable.text().is_some())
         {
-            let Some(Credential::Literal(secret)) = credential(variable) else { continue };
+            let secret = match (credential(variable), variable.text()) {
+                (Some(Credential::Literal(secret)), _) => secret,
+                // In `${PREFIX}rest`, the rest is part of the secret.
+                (Some(_), Some(value)) if secrets::is_credential_name(&variable.name) => {
+                    let known = value
+                        .parts()
+                        .filter(|(part, _, unknown)| unknown.is_none() && part.len() >= MIN_DISTINCT_LENGTH);
+                    known.for_each(|(_, span, _)| places.entry(span.file).or_default().push(span.range()));
+                    continue;
+                }
+                _ => continue,
+            };
             for (_, span, _) in secret.parts() {
                 places.entry(span.file).or_default().push(span.range());
             }
@@ -88,43 +97,10 @@ impl Redactor {
     }
 
     fn by_sight(&self, text: &str) -> Vec<Range<usize>> {
-        let mut found = secrets::shaped_tokens(text);
-        found.extend(secrets::url_passwords(text));
+        let mut found = sightings::suspects(text);
         found.extend(
             self.values.iter().flat_map(|values| values.find_overlapping_iter(text)).map(|value| value.range()),
         );
-        found.extend(secrets::identifiers(text).filter_map(|name| value_after(text, name)));
         found
     }
-}
-
-/// The value that follows a credential's name, in any of `a=b`, `a: b`, `"a": "b"` and `--a b`.
-fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
-    let (before, word) = (&text[..name.start], &text[name.clone()]);
-    let after = text[name.end..].trim_start_matches(['"', '\'', '\\', ']']);
-    let rest = after.trim_start_matches([' ', '\t']);
-    let is_spaced = word.starts_with("--") || word == "Bearer" || before.ends_with("ENV ");
-    let value = rest
-        .strip_prefix([':', '=', '?'])
-        .map(|rest| rest.trim_start_matches(['=', '-', ' ', '\t']))
-        .or(is_spaced.then_some(rest))?;
-    let is_mount_spec = before.ends_with('/') && rest.starts_with(':') && !rest.starts_with(": ");
-    if !(secrets::is_credential_name(word) || word == "Bearer" || LOGIN_FLAGS.contains(&word))
-        || rest.starts_with(":?")
-        || is_mount_spec
-    {
-        return None;
-    }
-    let unquoted = value.trim_start_matches('\\');
-    let (value, ends): (&str, &[char]) = match unquoted.chars().next()? {
-        '"' => (&unquoted[1..], &['"', '\n']),
-        '\'' => (&unquoted[1..], &['\'', '\n']),
-        _ if rest.starts_with(": ") => (value, &[',', '}', '`', '\n', '\r']),
-        _ => (value, &[' ', '"', '\'', '`', '}', '\n', '\r']),
-    };
-    let start = text.len() - value.len();
-    let mut closings = value.match_indices(ends).map(|(at, _)| at);
-    let value = &value[..closings.find(|at| !value[..*at].ends_with('\\')).unwrap_or(value.len())];
-    let is_reference = value.starts_with(['$', '/', '{', '[']) || matches!(value, "" | "true" | "false");
-    (!is_reference).then_some(start..start + value.len())
 }

@@ -13,6 +13,9 @@ use crate::model::{Text, Written};
 /// What aliases may copy in one file, in nodes. A long scalar counts once per 64 bytes.
 pub const MAX_ALIAS_NODES: usize = 250_000;
 
+/// It does not name the alias, which may be a password that starts with a star.
+const NO_ANCHOR: &str = "this alias has no finished anchor before it; a value that starts with `*` needs quotes";
+
 /// Reads every document. Those before an error are kept.
 pub fn parse(written: &impl Written) -> Parsed {
     let text = written.parseable();
@@ -176,7 +179,7 @@ impl<W: Written> Builder<'_, W> {
 
     fn alias(&mut self, anchor: &str, range: Range<usize>, depth: usize) -> Result<Node, SyntaxError> {
         let Some(weight) = self.anchors.get(anchor).map(|anchored| anchored.weight) else {
-            return Err(self.error(range.start, format!("the alias `*{anchor}` has no finished anchor before it")));
+            return Err(self.error(range.start, NO_ANCHOR));
         };
         self.charge(weight, range.start)?;
         self.weight += weight;

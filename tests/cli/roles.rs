@@ -51,6 +51,7 @@ fn a_runner_needs_an_engine_and_a_sign() {
         ("runner", "sandbox-manager: {image: a, volumes: ['/var/run/docker.sock:/s']}"),
         ("runner", "tools: {image: docker/mcp-gateway, use_api_socket: true}"),
         ("runner", "app: {image: a, environment: {SANDBOX_IMAGE: b, DOCKER_HOST: 'tcp://engine:2375'}}"),
+        ("sandbox", "b: {image: a, command: a --yolo, use_api_socket: true, environment: {SANDBOX_IMAGE: b}}"),
         ("service", "api: {image: a, environment: {SANDBOX_IMAGE: b}}"),
         ("sandbox", "sandbox: {image: a, volumes: ['/var/run/docker.sock:/s']}"),
     ]);
@@ -61,6 +62,7 @@ fn a_label_wins_over_the_evidence() {
     assert_roles(&[
         ("service", "sandbox: {image: a, labels: {cagelint.role: service}}"),
         ("sandbox", "db: {image: postgres, labels: [cagelint.role=sandbox]}"),
+        ("sandbox", "slip: {image: a, labels: [cagelint.role=sandbx]}"),
     ]);
 }
 

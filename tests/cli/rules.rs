@@ -57,6 +57,8 @@ fn sockets_however_spelt() {
          //./pipe/docker_engine://./pipe/docker_engine #> docker-socket
          /run/postgresql/.s.PGSQL.5432:/g #> host-path:low
          /var/run/app.sock:/h #> host-path:low
+         /private/var/run:/j #> docker-socket
+         /var/snap/microk8s/common/run:/k #> docker-socket
          ./docs/docker.sock.md:/i
          sockets:/var/run",
     );
@@ -81,6 +83,12 @@ fn listed_places_and_their_lookalikes() {
          'c:\users\me\.ssh:/l:ro' #> host-path:high
          /mnt/c:/m #> host-path:high
          /dev/nvme0n1:/n #> host-path:high
+         /proc/self/root:/aa:ro #> host-path:high
+         ~/../bob:/ab:ro #> host-path:high
+         'd:\:/ac:ro' #> host-path:high
+         /private/etc:/ad:ro #> host-path:high
+         ~/../bob/music:/ae #> host-path:low
+         /private/tmp/build:/af #> host-path:low
          /etc/passwd:/o:ro #> host-path:low
          /sys/fs/cgroup:/p:ro #> host-path:low
          /home/me/music:/q #> host-path:low
@@ -127,6 +135,21 @@ fn credentials_and_their_lookalikes() {
          AWS_SECRET_ACCESS_KEY #> secret-env:high
          ANTHROPIC_API_KEY=${ANTHROPIC_API_KEY:-} #> secret-env:medium
          GEMINI_API_KEY #> secret-env:medium
+         GITHUB_TOKEN_ADMIN #> secret-env:high
+         API_KEY_OPENAI #> secret-env:medium
+         CLAUDE_GITHUB_TOKEN #> secret-env:high
+         API_TOKENS=a1,b2 #> secret-env:high
+         JWTSECRET=walnut #> secret-env:high
+         NO_REPLY_PASSWORD=walnut #> secret-env:high
+         SIGNING_KEY=/K7mDQx9RfiCYz4q8WeT2LbNv6HsPu3JgA5oXc1Z #> secret-env:high
+         STORE=AccountName=a;AccountKey=b2c3d4== #> secret-env:high
+         JDBC=jdbc:mysql://db/app?user=a&password=walnut #> secret-env:high
+         ALERTS=https://hooks.slack.com/services/T0/B0/c1d2e3 #> secret-env:high
+         CEREBRAS_API_KEY=injected-by-proxy
+         SSL_KEY=certs/server.key
+         REDIS_KEY=jobs
+         NO_PASSWORD=please
+         SEARCH=https://a.example/?sort_key=name&max_tokens=5
          OPENAI_API_KEY=sk-your-key-here
          GH_TOKEN=proxy-managed
          NPM_TOKEN=<token>
@@ -229,4 +252,19 @@ services:
 ",
     )]);
     findings.assert_none(&["open-egress@sandbox-b"]);
+}
+
+#[test]
+fn engine_addresses_however_spelt() {
+    check(&[(
+        "compose.yaml",
+        "
+services:
+  sandbox-a: {image: a, environment: ['DOCKER_HOST=10.0.0.5:2375']} #> engine-api:critical
+  sandbox-b: {image: a, environment: ['ENGINE=http://build.example:2375/v1.47']} #> engine-api:critical
+  sandbox-c: {image: a, environment: [DOCKER_HOST]} #> unresolved:high
+  sandbox-d: {image: a, environment: ['DOCKER_HOST=unix:///tmp/own.sock', 'API=http://api:23750', 'PORT=2375']}
+  engine: {image: a, network_mode: none, command: 'dockerd -H 0.0.0.0:2375'} #> engine-api:high
+",
+    )]);
 }

@@ -168,3 +168,10 @@ spec:
 ",
     )]);
 }
+
+#[test]
+fn standard_input_that_is_no_document_is_not_passed() {
+    let project = Project::new(&[]);
+    let run = crate::support::run_in(project.path(), &["scan", "-", "--format", "json"], b"FROM a\nRUN b\n");
+    assert!(run.findings().one("unreadable-input")["message"].as_str().unwrap().contains("YAML or JSON"));
+}

@@ -36,7 +36,7 @@ pub struct Overlays {
 
 pub fn claim(repo: &Repo, file: &str) -> Option<String> {
     let name = path::file_name(file);
-    if name == ".env" {
+    if name == ".env" || name.ends_with(".env") {
         return first_present(repo, path::parent(file), &BASE_NAMES);
     }
     is_compose_name(name).then(|| {

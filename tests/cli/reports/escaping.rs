@@ -163,3 +163,26 @@ services:
         );
     }
 }
+
+#[test]
+fn secrets_beside_a_finding_are_masked_however_they_are_written() {
+    let services = [
+        r#"command: ["tool", "--api-key", "walnut1", "--quiet"]"#,
+        "command: [tool, --token, walnut2]",
+        "command: 'redis-server --requirepass walnut3'",
+        "command: 'curl -u me:walnut4 https://a.example'",
+        r#"command: 'curl -H "Authorization: Basic walnut5"'"#,
+        "command: 'mysqladmin -pwalnut6 ping'",
+        "command: 'git clone https://walnut7walnut7walnut7@a.example/b'",
+        "environment: {A_SECRET: '${PREFIX}walnut8walnut'}",
+        "x-env: {name: A_TOKEN, value: walnut9}",
+    ];
+    let line = |(index, service)| format!("  s{index}: {{privileged: true, {service}, image: a{index}}}\n");
+    let compose = format!("services:\n{}", services.iter().enumerate().map(line).collect::<String>());
+    let project = Project::new(&[("compose.yaml", &compose), ("b/compose.yaml", "services: {A_PASSWORD: *walnut}\n")]);
+    let dry_run = project.run(&["scan", "--fix", "--unsafe-fixes", "--dry-run"]).stdout;
+    assert!(dry_run.contains("--quiet") && dry_run.contains("image: a8"), "{dry_run}");
+    for (format, output) in outputs(&project).into_iter().chain([("dry run".into(), dry_run)]) {
+        assert!(!output.contains("walnut"), "{format}: {output}");
+    }
+}

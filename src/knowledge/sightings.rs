@@ -1,0 +1,172 @@
+//! Secrets that can be told in any text, by their shape or by what stands before them.
+
+use std::ops::Range;
+
+use super::secrets::{is_absolute_path, is_credential_name};
+
+/// Starts of tokens that are known by sight, and how many characters at least follow.
+const TOKEN_SHAPES: [(&str, usize); 17] = [
+    ("ghp_", 20),
+    ("gho_", 20),
+    ("ghs_", 20),
+    ("ghu_", 20),
+    ("github_pat_", 20),
+    ("glpat-", 16),
+    ("sk-", 20),
+    ("sk_live_", 16),
+    ("xoxb-", 16),
+    ("xoxp-", 16),
+    ("AKIA", 16),
+    ("AIza", 30),
+    ("hf_", 30),
+    ("npm_", 30),
+    ("pypi-", 40),
+    ("dckr_pat_", 16),
+    ("eyJ", 60),
+];
+
+const KEY_LABEL: &str = "PRIVATE KEY-----";
+
+/// What follows these in a URL is all that it takes to post there.
+const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
+/// Words whose next word is a credential, each with the program that must stand before it, if any.
+const LEADS: [(&str, &str); 6] = [
+    ("Bearer", ""),
+    ("Basic", "Authorization"),
+    ("--creds", ""),
+    ("--proxy-user", ""),
+    ("-u", "curl"),
+    ("--user", "curl"),
+];
+/// These take a password joined to `-p`.
+const JOINED_PASSWORD_PROGRAMS: [&str; 2] = ["mysql", "mariadb"];
+/// How far back in its line such a program is looked for.
+const LOOK_BACK_BYTES: usize = 200;
+/// A user's name in a URL is taken for a token from this length on.
+const MIN_TOKEN_LENGTH: usize = 20;
+const QUOTES: [char; 3] = ['"', '\'', '\\'];
+
+/// The parts of a value that are a credential, whatever the variable is called.
+pub fn embedded(text: &str) -> Vec<Range<usize>> {
+    let mut found = shaped_tokens(text);
+    found.extend(url_passwords(text));
+    for start in WEBHOOKS.iter().filter(|start| text.contains(**start)) {
+        let mut done = 0;
+        while let Some(at) = text[done..].find(start) {
+            found.push(word_at(text, done + at + start.len(), &[]));
+            done = found.last().map_or(text.len(), |range| range.end);
+        }
+    }
+    // A field of a connection string or of a query.
+    let is_field =
+        |name: &Range<usize>| text[..name.start].ends_with([';', '&', '?']) && text[name.end..].starts_with('=');
+    let fields = identifiers(text).filter(|name| is_field(name) && is_credential_name(&text[name.clone()]));
+    found.extend(fields.map(|name| word_at(text, name.end + 1, &[';', '&', '?'])));
+    found.retain(|range| !range.is_empty());
+    found
+}
+
+/// Everything that may be a secret. Masking too much costs less than a finding does, so this is bolder.
+pub fn suspects(text: &str) -> Vec<Range<usize>> {
+    let mut found = embedded(text);
+    found.retain(|range| !text[range.clone()].starts_with("${") || text[range.clone()].contains('-'));
+    found.extend(
+        url_users(text).filter(|user| user.len() >= MIN_TOKEN_LENGTH && !text[user.clone()].contains([':', '$'])),
+    );
+    let mut done = 0;
+    for name in identifiers(text) {
+        let Some(value) = (name.start >= done).then(|| value_after(text, name)).flatten() else { continue };
+        done = value.end;
+        let written = &text[value.clone()];
+        found.extend((!is_absolute_path(written) && !matches!(written, "" | "true" | "false")).then_some(value));
+    }
+    found
+}
+
+/// The value that follows a credential's name, as in `a=b`, `"a": "b"`, `--a b`, `"--a", "b"` or `name: a, value: b`.
+fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
+    let (before, word) = (&text[..name.start], &text[name.clone()]);
+    let follows = |program: &str| {
+        let near = &before[before.floor_char_boundary(before.len().saturating_sub(LOOK_BACK_BYTES))..];
+        near.rsplit('\n').next().is_some_and(|line| line.contains(program))
+    };
+    if word.len() > 2 && word.starts_with("-p") && JOINED_PASSWORD_PROGRAMS.into_iter().any(follows) {
+        return Some(word_at(text, name.start + 2, &[]));
+    }
+    let is_lead = LEADS.iter().any(|(lead, program)| *lead == word && follows(program));
+    let rest = text[name.end..].trim_start_matches(QUOTES).trim_start_matches(']').trim_start_matches([' ', '\t']);
+    let next = rest.trim_start_matches([',', ' ', '\t', '\r', '\n']);
+    let paired = next.trim_start_matches(QUOTES).strip_prefix("value").map(|rest| rest.trim_start_matches(QUOTES));
+    let rest = paired.filter(|rest| rest.starts_with(':')).unwrap_or(rest);
+    let value = match rest.strip_prefix([':', '=', '?']) {
+        Some(value) => value.trim_start_matches(['=', '-', ' ', '\t']),
+        None if word.starts_with("--") && rest.starts_with(',') => next,
+        None if word.starts_with("--") && next.starts_with("- ") => &next[2..],
+        None if word.starts_with("--") || is_lead || before.ends_with("ENV ") => rest,
+        None => return None,
+    };
+    let is_mount_spec = before.ends_with('/') && rest.starts_with(':') && !rest.starts_with(": ");
+    if rest.starts_with(":?") || is_mount_spec || !(is_lead || is_credential_name(word)) {
+        return None;
+    }
+    let unquoted = value.trim_start_matches('\\');
+    let (value, ends): (&str, &[char]) = match unquoted.chars().next()? {
+        '"' => (&unquoted[1..], &['"', '\n']),
+        '\'' => (&unquoted[1..], &['\'', '\n']),
+        _ if rest.starts_with(": ") => (value, &[',', '}', '`', '\n', '\r']),
+        _ if rest.starts_with(',') => (value, &[',', ']', '\n', '\r']),
+        _ => (value, &[' ', '"', '\'', '`', '}', '\n', '\r']),
+    };
+    if value.starts_with(['$', '{', '[']) || (value.starts_with("--") && word.starts_with("--")) {
+        return None;
+    }
+    let start = text.len() - value.len();
+    let mut closings = value.match_indices(ends).map(|(at, _)| at);
+    Some(start..start + closings.find(|at| !value[..*at].ends_with('\\')).unwrap_or(value.len()))
+}
+
+/// From `start` up to white space, a quote or one of `ends`.
+fn word_at(text: &str, start: usize, ends: &[char]) -> Range<usize> {
+    let is_end = |c: char| c.is_whitespace() || QUOTES.contains(&c) || c == '`' || ends.contains(&c);
+    start..text[start..].find(is_end).map_or(text.len(), |length| start + length)
+}
+
+/// What stands before the `@` in each URL.
+fn url_users(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices("://").filter_map(|(at, _)| {
+        let start = at + "://".len();
+        let authority = text[start..].split(['/', ' ', '"', '\'', '\n']).next()?;
+        Some(start..start + authority.rfind('@')?)
+    })
+}
+
+/// The passwords in URLs such as `postgres://user:password@host`.
+fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
+    url_users(text).filter_map(|user| Some(user.start + text[user.clone()].find(':')? + 1..user.end))
+}
+
+/// Tokens and private keys that are known by sight.
+fn shaped_tokens(text: &str) -> Vec<Range<usize>> {
+    let is_opening = |at: &usize| !text[..*at].rsplit("-----").next().is_some_and(|label| label.starts_with("END"));
+    let keys = text.match_indices(KEY_LABEL).map(|(at, _)| at).filter(is_opening).map(|at| {
+        let start = at + KEY_LABEL.len();
+        start..text[start..].find("-----").map_or(text.len(), |length| start + length)
+    });
+    let is_shaped = |word: &str| {
+        TOKEN_SHAPES.iter().any(|(start, least)| word.len() >= start.len() + least && word.starts_with(start))
+            && word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
+    };
+    identifiers(text).filter(|range| is_shaped(&text[range.clone()])).chain(keys).collect()
+}
+
+/// Each run of letters, digits, `_`, `-` and `.`.
+fn identifiers(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.');
+    let bytes = text.as_bytes();
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let start = from + bytes[from..].iter().position(is_part)?;
+        from = start + bytes[start..].iter().take_while(|byte| is_part(byte)).count();
+        Some(start..from)
+    })
+}
