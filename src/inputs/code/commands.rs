@@ -3,42 +3,20 @@
 use super::launch::{Form, Launches, reader_for};
 use super::spelling::EngineOptions;
 use crate::inputs::engine::{Word, engine_call, split_words};
+use crate::inputs::shell::may_launch;
 use crate::model::{Span, Text, Unknown};
-use crate::syntax::code::{Call, Guard, Item, Reader, Run, Slot, Trace};
+use crate::syntax::code::{Call, Guard, Item, Reader, Run, Slot, Trace, VERBS};
 
-const VERBS: [&str; 3] = ["run", "create", "exec"];
 /// Keywords and fields that hold a command line or its parts, in the order of the line.
 const COMMAND_KEYS: [&str; 7] = ["command", "cmd", "program", "file", "args", "argv", "arguments"];
-/// Parts of the names of functions that run a string.
-const RUNNERS: [&str; 11] =
-    ["run", "exec", "spawn", "system", "popen", "call", "shell", "command", "output", "sh", "$"];
-/// Parts of the names of functions that only show, compare or keep what they are given.
-const BYSTANDERS: [&str; 24] = [
-    "log",
-    "print",
-    "debug",
-    "info",
-    "warn",
-    "error",
-    "exception",
-    "echo",
-    "trace",
-    "fatal",
-    "assert",
-    "expect",
-    "equal",
-    "includes",
-    "contains",
-    "index",
-    "dump",
-    "stringify",
-    "len",
-    "isinstance",
-    "startswith",
-    "write",
-    "match",
-    "help",
-];
+/// Starts of words in the names of functions that certainly run what they are given.
+const RUNNERS: [&str; 5] = ["run", "exec", "spawn", "system", "popen"];
+/// Words in the names of functions that run a string, unless another word says otherwise.
+const STRING_RUNNERS: &str = "call shell command cmd output getoutput getstatusoutput sh bash sudo ssh";
+/// Words in the names of functions that only show, compare or keep what they are given.
+const BYSTANDERS: &str = "log logf print printf println pprint debug debugf info infof warn warnf warning error errorf \
+    exception echo trace fatal fatalf assert expect equal includes contains index dump dumps stringify len isinstance \
+    startswith write match help show display format render suggest parse validate is has should redact quote";
 /// Argvs tried for one call whose arguments depend on branches.
 const MAX_VARIANTS: usize = 64;
 
@@ -47,18 +25,25 @@ pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
     for call in trace.calls(run).filter(|call| !call.starts_chain && matches!(call.name(), "arg" | "args")) {
         parts.entry(call.root).or_default().push(call);
     }
-    for call in trace.calls(run).filter(|call| !is_bystander(call)) {
+    for call in trace.calls(run).filter(|call| call.starts_chain || !matches!(call.name(), "arg" | "args")) {
         let later = if call.starts_chain { parts.get(&call.root).map_or(&[][..], Vec::as_slice) } else { &[] };
         let arguments = arguments(trace, call, later);
         if !arguments.iter().any(|slot| trace.holds_text(slot.value, 1, &has_verb)) {
             continue;
         }
+        let Some(takes_strings) = takes_strings(call) else { continue };
         for variant in variants(trace, &arguments) {
             let mut reader = reader_for(trace, &EngineOptions, call);
-            let takes_strings = RUNNERS.iter().any(|runner| call.name().to_ascii_lowercase().contains(runner));
             let program = Text::unknown(call.path.as_str(), Unknown::Computed, call.callee);
-            if let Some(form) = form(trace, &mut reader, &variant, takes_strings, program) {
-                launches.add(run, reader, form);
+            match form(trace, &mut reader, &variant, takes_strings, program) {
+                Some(form) => launches.add(run, reader, form),
+                // Another file may show that the program is an engine.
+                None if takes_strings
+                    && variant.iter().any(|slot| trace.holds_text(slot.value, 1, &|word| VERBS.contains(&word))) =>
+                {
+                    launches.needs.add(reader.needs)
+                }
+                None => {}
             }
         }
     }
@@ -82,12 +67,13 @@ fn returned(trace: &Trace, run: &Run, launches: &mut Launches) {
     }
 }
 
-fn is_bystander(call: &Call) -> bool {
-    let name = call.name().to_ascii_lowercase();
-    let is_part = !call.starts_chain && matches!(name.as_str(), "arg" | "args");
-    is_part
-        || (BYSTANDERS.iter().any(|part| name.contains(part))
-            && !["run", "exec", "spawn"].iter().any(|part| name.contains(part)))
+/// Whether the callee runs a command string. Nothing if it runs nothing at all.
+fn takes_strings(call: &Call) -> Option<bool> {
+    let name = crate::knowledge::words(call.name());
+    let has = |table: &str| table.split_whitespace().any(|known| name.iter().any(|word| word == known));
+    let runs = name.iter().any(|word| RUNNERS.iter().any(|runner| word.starts_with(runner)));
+    let is_builder = call.name() == "$" || call.path.ends_with("Command.new");
+    (runs || !has(BYSTANDERS)).then(|| runs || is_builder || has(STRING_RUNNERS))
 }
 
 fn has_verb(text: &str) -> bool {
@@ -166,7 +152,7 @@ fn form(trace: &Trace, reader: &mut Reader, slots: &[Slot], takes_strings: bool,
     }
     if let ([slot], [line]) = (slots, items.as_slice()) {
         let Some(list) = trace.joined_list(slot, ' ') else {
-            return line.values.first().filter(|_| takes_strings).map(|script| Form::Script(script.clone()));
+            return line.values.first().filter(|_| takes_strings).and_then(script);
         };
         let joined = reader.items(&list);
         items = joined.into_iter().flat_map(split_item).collect();
@@ -181,6 +167,10 @@ fn form(trace: &Trace, reader: &mut Reader, slots: &[Slot], takes_strings: bool,
         .map(|value| value.origin.span)
         .collect();
     let mut words = words(items);
+    // `execvp` takes the program twice.
+    if matches!(words.as_slice(), [program, again, ..] if program.program() == again.program()) {
+        words.remove(0);
+    }
     let verb = words.iter().position(|word| VERBS.contains(&word.as_str()));
     if verb == Some(0)
         || (verb == Some(1) && matches!(words[0].as_str(), "container" | "network") && engine_call(&words).is_none())
@@ -195,11 +185,41 @@ fn form(trace: &Trace, reader: &mut Reader, slots: &[Slot], takes_strings: bool,
         });
     if !is_engine && !has_script && takes_strings {
         // A command string followed by a callback or other settings.
-        let script =
-            words.first().map(Word::text).filter(|first| first.as_str().contains(' ') && has_verb(first.as_str()));
-        return script.map(|script| Form::Script(script.clone()));
+        return words.first().map(Word::text).and_then(script);
     }
-    (is_engine || has_script).then_some(Form::Argv(words, replaceable))
+    (is_engine || has_script).then(|| Form::Argv(with_lists_as_options(words), replaceable))
+}
+
+/// A shell cannot tell an unquoted image from a list of options, but code spreads only the latter.
+/// A flag that changes nothing, put after each such list, tells the shared decoder so.
+fn with_lists_as_options(words: Vec<Word>) -> Vec<Word> {
+    let (mut marked, mut is_past_verb) = (Vec::<Word>::new(), false);
+    for word in words {
+        if let Some(list) = marked.last().filter(|last| last.is_list && is_past_verb) {
+            marked.push(Text::known("--interactive", list.text().origin.clone()).into());
+        }
+        is_past_verb |= VERBS.contains(&word.as_str());
+        marked.push(word);
+    }
+    marked
+}
+
+/// An unknown part remembers where it comes from, which may be far away. A word that starts with
+/// one is to sit in the command, so the part moves to the known text after it.
+fn script(line: &Text) -> Option<Form> {
+    if !may_launch(line.as_str()) {
+        return None;
+    }
+    let parts: Vec<_> = line.parts().collect();
+    let mut script = line.slice(0..0);
+    let mut near = line.origin.span;
+    let mut placed = Vec::new();
+    for &(part, span, why) in parts.iter().rev() {
+        near = if why.is_some() { Span { end: near.start, ..near } } else { span };
+        placed.push(why.map_or_else(|| Text::known(part, span), |why| Text::unknown(part, why, near)));
+    }
+    placed.iter().rev().for_each(|part| script.push(part));
+    Some(Form::Script(script))
 }
 
 /// An item of a list that is joined with spaces may hold several words.

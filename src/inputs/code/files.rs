@@ -1,7 +1,6 @@
 //! Source files that are not the project's own running code.
 
 use crate::model::path;
-use crate::syntax::code::Language;
 
 const FOREIGN_FOLDERS: [&str; 9] =
     ["node_modules", "vendor", "third_party", "site-packages", "dist-packages", ".venv", "venv", ".yarn", ".next"];
@@ -20,10 +19,6 @@ const TEST_FOLDERS: [&str; 10] = [
 ];
 const TEST_NAMES: [&str; 4] = ["conftest", "tests", "test", "test_utils"];
 const TEST_ENDINGS: [&str; 5] = ["_test", "_tests", ".test", ".spec", ".e2e"];
-const GENERATED_NOTES: [&str; 3] = ["Code generated ", "@generated", "NOTE: This class is auto generated"];
-const HEADER_BYTES: usize = 1024;
-/// No hand-written script has lines this long on average.
-const MINIFIED_LINE_BYTES: usize = 1000;
 
 /// Vendored or built.
 pub fn is_foreign(file: &str) -> bool {
@@ -39,11 +34,4 @@ pub fn is_test(file: &str) -> bool {
         || stem.starts_with("test_")
         || TEST_NAMES.contains(&stem)
         || TEST_ENDINGS.iter().any(|ending| stem.ends_with(ending))
-}
-
-pub fn is_generated(text: &str, language: Language) -> bool {
-    let header = &text[..text.floor_char_boundary(HEADER_BYTES)];
-    let is_minified =
-        || text.len() > 8 * MINIFIED_LINE_BYTES && text.len() / text.lines().count().max(1) > MINIFIED_LINE_BYTES;
-    GENERATED_NOTES.iter().any(|note| header.contains(note)) || (language == Language::JavaScript && is_minified())
 }

@@ -36,6 +36,7 @@ struct Framework {
     arguments: &'static [(&'static str, Argument)],
 }
 
+const HOSTED: &str = "a hosted service";
 const WORKSPACE_TARGET: &str = "/workspace";
 const FOLDER: Argument = Workspace { unless: "" };
 
@@ -86,7 +87,7 @@ const FRAMEWORKS: &[Framework] = &[
         arguments: &[("image", Sets("image")), ("docker_args", Flags)],
     },
     Framework {
-        name: "a hosted sandbox",
+        name: HOSTED,
         executors: &[
             "Sandbox",
             "Sandbox.create",
@@ -140,7 +141,8 @@ impl Framework {
                 slots.iter().any(|other| trace.key(other) == Some(name) && !trace.alternatives(other).is_empty())
             };
             match self.argument(trace.key(slot)) {
-                None if slot.is_spread() => options.entries.extend(values()),
+                // A hosted sandbox takes nothing from the host but variables.
+                None if slot.is_spread() && self.name != HOSTED => options.entries.extend(values()),
                 None => {}
                 Some(Sets(key)) => options.entries.extend(values().map(|own| renamed(key, own))),
                 Some(Passed) => options.entries.extend(values().map(|own| renamed("config", own))),
@@ -194,9 +196,11 @@ pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
 }
 
 fn settings(trace: &Trace, run: &Run, framework: &Framework, launches: &mut Launches) {
-    let objects = trace.objects(run).filter(|(_, object)| !object.path.is_empty());
-    let objects = objects.map(|(_, object)| {
-        (framework.is_executor(object.type_name()) || framework.is_executor(&object.written), &object.slots)
+    let objects = trace.objects(run).filter(|(_, object)| !object.path.is_empty()).filter_map(|(_, object)| {
+        let names = [object.type_name(), &object.written];
+        let is_sandbox = names.iter().any(|name| framework.is_executor(name));
+        let is_config = names.iter().any(|name| name.contains("onfig") || name.contains("cfg"));
+        (is_sandbox || is_config).then_some((is_sandbox, &object.slots))
     });
     let configuring = trace.calls(run).filter(|call| call.name().contains("onfig"));
     for (is_sandbox, slots) in objects.chain(configuring.map(|call| (false, &call.arguments))) {

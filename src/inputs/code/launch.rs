@@ -86,7 +86,7 @@ pub fn function_origin(trace: &Trace, span: Span) -> Origin {
 
 impl Launches {
     pub fn find(trace: &Trace, language: Language) -> Self {
-        let mut launches = Self::default();
+        let mut launches = Self { needs: trace.needs.clone(), ..Self::default() };
         for run in &trace.runs {
             commands::find(trace, run, &mut launches);
             builders::find(trace, run, &mut launches);
@@ -105,7 +105,7 @@ impl Launches {
 
     pub fn add_with(&mut self, run: &Run, is_only_returned: bool, reader: Reader, form: Form) {
         self.needs.add(reader.needs);
-        self.needs.caller |= is_only_returned;
+        self.needs.callers.extend(is_only_returned.then(|| run.start()));
         self.covered.extend(reader.objects);
         self.found.push((
             Standing { is_only_returned, has_caller: run.has_caller, is_private: run.has_caller && !run.is_public },
@@ -162,19 +162,23 @@ fn decode_options(context: &mut Context, options: Options) -> Option<Workload> {
     (options.shape != Shape::Partial || workload.has_grants() || !workload.gaps.is_empty()).then_some(workload)
 }
 
+fn known_start(name: &str) -> &str {
+    name.split(UNKNOWN_SIGNS).next().unwrap_or_default().trim_end_matches(['-', '_', '.'])
+}
+
 /// Adds what the code around a launch says of it.
 fn describe(context: &Context, trace: &Trace, workload: &mut Workload) {
     let span = workload.origin.span;
     let names = trace.enclosing(span);
     let file = context.repo.source(span.file);
-    if workload.name.is_empty() || workload.name.contains(UNKNOWN_SIGNS) {
-        let prefix = workload.name.split(UNKNOWN_SIGNS).next().map(|start| start.trim_end_matches(['-', '_', '.']));
-        workload.name = prefix
-            .filter(|prefix| !prefix.is_empty())
-            .or(names.first().map(Text::as_str))
-            .unwrap_or("container")
-            .to_owned();
-    }
+    let own = known_start(&workload.name);
+    // A name that differs between branches identifies none of them.
+    let mut given =
+        workload.clues.iter().filter(|clue| clue.kind == ClueKind::Name && workload.dialect != Dialect::Kubernetes);
+    let varies =
+        given.any(|clue| ![own, ""].contains(&known_start(clue.text.as_str())) && clue.text.origin.is_conditional());
+    let name = Some(own).filter(|own| !own.is_empty() && !varies).or(names.first().map(Text::as_str));
+    workload.name = name.unwrap_or("container").to_owned();
     for name in names.into_iter().chain([Text::known(file.path.as_str(), span)]) {
         workload.add_clue(ClueKind::Creator, name);
     }

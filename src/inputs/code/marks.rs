@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use crate::syntax::code::Language::{self, Go, JavaScript, Python, Rust};
+use crate::syntax::code::Prose;
 
 const LANGUAGES: [Language; 4] = [Python, JavaScript, Go, Rust];
 /// How far around a verb the name of an engine may stand.
@@ -16,7 +17,9 @@ struct Marker {
     words: &'static [&'static str],
     /// if the file also holds one of these,
     in_file: &'static [&'static str],
-    /// or one of these stands nearby.
+    /// and one of these,
+    options: &'static [&'static str],
+    /// or if one of these stands nearby.
     nearby: &'static [&'static str],
 }
 
@@ -25,7 +28,7 @@ const fn marker(
     words: &'static [&'static str],
     in_file: &'static [&'static str],
 ) -> Marker {
-    Marker { languages, words, in_file, nearby: &[] }
+    Marker { languages, words, in_file, options: ANYWHERE, nearby: &[] }
 }
 
 const ANYWHERE: &[&str] = &[""];
@@ -73,7 +76,16 @@ const MARKERS: &[Marker] = &[
     Marker { nearby: ENGINE_NAMES, ..marker(&LANGUAGES, &["\"exec\"", "'exec'"], &[]) },
     marker(
         &LANGUAGES,
-        &["docker run", "docker create", "docker exec", "docker container ", "podman run", "podman create"],
+        &[
+            "docker run",
+            "docker create",
+            "docker exec",
+            "docker container run",
+            "docker container create",
+            "docker compose run",
+            "podman run",
+            "podman create",
+        ],
         PROCESS_APIS,
     ),
     marker(
@@ -88,10 +100,11 @@ const MARKERS: &[Marker] = &[
     ),
     marker(&[Python], &[".run(", ".create("], &["python_on_whales"]),
     marker(&[Python, JavaScript, Rust], &["Container(", "GenericImage"], &["testcontainers"]),
+    marker(&[Python], &["exec_run(", "exec_create("], &["privileged="]),
     marker(
         &[Python],
-        &["CodeExecutor(", "DockerJupyterServer("],
-        &["DockerCommandLineCodeExecutor(", "DockerJupyterServer("],
+        &["DockerCommandLineCodeExecutor(", "DockerCommandLineCodeExecutor as ", "DockerJupyterServer("],
+        &["_dir", "extra_volumes", "docker_env", "**"],
     ),
     marker(&[Python], &["runtime_configs", "mounts="], &["llm_sandbox"]),
     marker(&[Python], &["container_run_kwargs", "docker_args"], ANYWHERE),
@@ -105,14 +118,35 @@ const MARKERS: &[Marker] = &[
         &["docker_runtime_kwargs", "sandbox.volumes", "config.volumes", "SandboxConfig(volumes"],
         &["openhands"],
     ),
-    marker(
-        &[Python, JavaScript],
-        &["Sandbox(", "Sandbox.create", "CreateSandbox", "daytona.create"],
-        &["e2b", "daytona", "import modal", "@vercel/sandbox"],
-    ),
+    Marker {
+        options: &["envs", "env_vars", "envVars", "env=", "env:"],
+        ..marker(
+            &[Python, JavaScript],
+            &[
+                " Sandbox(",
+                ".Sandbox(",
+                "AsyncSandbox(",
+                "Sandbox.create",
+                "CreateSandbox",
+                "aytona.create",
+                "aytona().create",
+            ],
+            &[
+                "from e2b",
+                "import e2b",
+                "\"e2b\"",
+                "'e2b'",
+                "@e2b/",
+                "daytona",
+                "import modal",
+                "from modal",
+                "@vercel/sandbox",
+            ],
+        )
+    },
     marker(
         &[Python],
-        &["V1PodSpec", "V1Container(", "V1SecurityContext", "V1HostPath", "V1SecretKeySelector"],
+        &["V1PodSpec(", "V1Container(", "V1SecurityContext(", "V1HostPathVolumeSource(", "V1SecretKeySelector("],
         ANYWHERE,
     ),
     marker(
@@ -125,7 +159,11 @@ const MARKERS: &[Marker] = &[
         &["createContainer", "createNetwork", "ocker.run("],
         &["dockerode", "Dockerode", "HostConfig", "docker.createContainer"],
     ),
-    marker(&LANGUAGES, &["HostConfig"], &["Binds", "Privileged", "Mounts", "CapAdd", "Mode", "SecurityOpt", "bollard"]),
+    marker(
+        &LANGUAGES,
+        &["HostConfig"],
+        &["Binds", "Privileged", "Mounts", "CapAdd", "NetworkMode", "PidMode", "IpcMode", "SecurityOpt", "bollard"],
+    ),
     marker(
         &[Go],
         &[".ContainerCreate(", ".CreateContainer(", ".NetworkCreate(", "ContainerRequest{"],
@@ -138,14 +176,15 @@ const MARKERS: &[Marker] = &[
     ),
     marker(
         &[Go],
-        &["SecretKeyRef:", "SecretEnvSource{", ".HostNetwork =", ".HostPID =", ".HostIPC ="],
+        &["SecretKeyRef:", "SecretKeyRef =", "SecretEnvSource{", ".HostNetwork =", ".HostPID =", ".HostIPC ="],
         &["k8s.io/api/core"],
     ),
     marker(&[Rust], &["create_container", "create_network"], &["bollard"]),
 ];
 
 /// What follows a word where it grants nothing.
-const HARMLESS_ENDINGS: [&str; 4] = ["=None", " = None", "=False", " = False"];
+const HARMLESS_ENDINGS: [&str; 5] = ["=None", " = None", "=False", " = False", " =="];
+const SETTING_ENDINGS: [&str; 6] = ["=", "[", "+=", "|=", ".update(", ".setdefault("];
 const OPTION_WORDS: [&str; 6] = [
     "use_host_network",
     "workspace_mount_path",
@@ -175,50 +214,27 @@ fn finder(language: Language) -> &'static Finder {
 pub fn find(text: &str, language: Language) -> Vec<usize> {
     let Finder { words, markers } = finder(language);
     let mut is_confirmed = [None; MARKERS.len()];
-    let mut prose = Prose { text, language, triple_quotes: None };
+    let mut prose = Prose::new(text, language);
     let mut marks = Vec::new();
     for found in words.iter().flat_map(|words| words.find_iter(text)) {
         let (index, at) = (markers[found.pattern()], found.start());
         let marker = &MARKERS[index];
         let around = &text
             [text.floor_char_boundary(at.saturating_sub(NEARBY_BYTES))..text.floor_char_boundary(at + NEARBY_BYTES)];
-        let is_meant = *is_confirmed[index]
-            .get_or_insert_with(|| marker.in_file.iter().any(|word| text.contains(word)))
-            || marker.nearby.iter().any(|word| around.contains(word));
-        if is_meant && !is_harmless(&text[found.range()], &text[found.end()..]) && !prose.holds(at) {
+        let is_meant = *is_confirmed[index].get_or_insert_with(|| {
+            [marker.in_file, marker.options].iter().all(|words| words.iter().any(|word| text.contains(word)))
+        }) || marker.nearby.iter().any(|word| around.contains(word));
+        if is_meant && !is_harmless(&text[..at], &text[found.range()], &text[found.end()..]) && !prose.holds(at) {
             marks.push(at);
         }
     }
     marks
 }
 
-/// An option that is only read, or is turned off.
-fn is_harmless(word: &str, after: &str) -> bool {
-    let is_set = after.trim_start_matches(' ').starts_with(['=', '[', '.', '+', '|']);
-    OPTION_WORDS.contains(&word) && (!is_set || HARMLESS_ENDINGS.iter().any(|ending| after.starts_with(ending)))
-}
-
-/// Tells comments and docstrings from code, without parsing.
-struct Prose<'a> {
-    text: &'a str,
-    language: Language,
-    triple_quotes: Option<Vec<usize>>,
-}
-
-impl Prose<'_> {
-    fn holds(&mut self, offset: usize) -> bool {
-        let recent = &self.text[self.text.floor_char_boundary(offset.saturating_sub(400))..offset];
-        let line = recent.rsplit(['\n', '\r']).next().unwrap_or_default().trim_start();
-        if self.language != Python {
-            return line.starts_with("//") || line.starts_with("* ");
-        }
-        let quotes =
-            self.triple_quotes.get_or_insert_with(|| self.text.match_indices("\"\"\"").map(|(at, _)| at).collect());
-        let passed = quotes.partition_point(|at| *at < offset);
-        let is_docstring = passed % 2 == 1 && {
-            let before = self.text[..quotes[passed - 1]].trim_end_matches([' ', '\t', 'r']);
-            before.is_empty() || (before.ends_with('\n') && before.trim_end().ends_with(':') && passed < quotes.len())
-        };
-        line.starts_with('#') || is_docstring
-    }
+/// The name of a class or a variable, or an option that is only read or is turned off.
+fn is_harmless(before: &str, word: &str, after: &str) -> bool {
+    let is_set = SETTING_ENDINGS.iter().any(|ending| after.trim_start_matches(' ').starts_with(ending));
+    let is_variable = before.ends_with(' ') && after.starts_with(' ') && !word.contains('.');
+    let is_off = HARMLESS_ENDINGS.iter().any(|ending| after.starts_with(ending));
+    before.ends_with("class ") || (OPTION_WORDS.contains(&word) && (!is_set || is_variable || is_off))
 }

@@ -1,11 +1,13 @@
 //! One workload out of the several views that callers and branches give of one launch.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use indexmap::IndexMap;
 
 use super::launch::Standing;
+use crate::inputs::engine::short_image_name;
+use crate::knowledge::places;
 use crate::model::{
     ANY, Condition, Dialect, EnvVar, Gap, Hidden, Mount, Origin, Setting, Shape, Span, Text, Workload, path,
 };
@@ -14,9 +16,10 @@ pub fn merged(mut views: Vec<(Standing, Workload)>) -> Vec<Workload> {
     views.sort_by_key(|(standing, _)| *standing);
     let mut launches: IndexMap<_, (Standing, Workload)> = IndexMap::new();
     for (standing, view) in views {
-        // One function may build several containers of a pod.
-        let name =
-            if view.dialect == Dialect::Kubernetes && !standing.has_caller { view.name.clone() } else { String::new() };
+        // One function may build several containers of a pod, or start several images for its callers.
+        let image = view.image.as_ref().and_then(short_image_name).unwrap_or_default();
+        let name = if view.dialect == Dialect::Kubernetes { &view.name } else { image };
+        let name = if standing.has_caller { String::new() } else { name.to_owned() };
         let span = view.origin.span;
         let known = launches.get_index_of(&(span.file, span.end, name.clone())).or_else(|| {
             let has_place = |(file, end, _): &(_, u32, String)| (*file, *end) == (span.file, span.end);
@@ -30,7 +33,7 @@ pub fn merged(mut views: Vec<(Standing, Workload)>) -> Vec<Workload> {
             add_protections(workload, &view);
         } else if !standing.is_private && !standing.is_only_returned {
             // Other callers can take branches that those in sight do not.
-            let seen = places(workload);
+            let seen = grant_places(workload);
             let view = Workload { gaps: Vec::new(), unguarded_image: None, ..view };
             let privileged =
                 if view.privileged.enabled().is_some() { view.privileged.clone() } else { Setting::Absent };
@@ -39,7 +42,31 @@ pub fn merged(mut views: Vec<(Standing, Workload)>) -> Vec<Workload> {
             });
         }
     }
-    launches.into_values().map(|(_, workload)| workload).collect()
+    launches.into_values().map(|(_, workload)| without_echoes(workload)).collect()
+}
+
+/// One place in the code can take many forms. Beside a mount that says as much, a vaguer form of it
+/// is only noise.
+fn without_echoes(mut workload: Workload) -> Workload {
+    let is_telling = |mount: &Mount| mount.source.is_resolved() || places::exposure(mount).is_some();
+    let is_socket = |mount: &&Mount| places::is_engine_socket(mount);
+    let mut order: Vec<usize> = (0..workload.mounts.len()).collect();
+    order.sort_by_key(|index| {
+        let mount = &workload.mounts[*index];
+        (mount.read_only, !mount.source.is_resolved(), mount.source.pattern().starts_with(ANY))
+    });
+    let (mut seen, mut echoes) = (HashSet::new(), HashSet::new());
+    for index in order {
+        let mount = &workload.mounts[index];
+        if !seen.insert((mount.origin.span, is_socket(&mount))) && !is_telling(mount) {
+            echoes.insert(index);
+        }
+    }
+    let mounts = std::mem::take(&mut workload.mounts).into_iter().enumerate();
+    workload.mounts = mounts.filter(|(index, _)| !echoes.contains(index)).map(|(_, mount)| mount).collect();
+    let mut gaps = HashSet::new();
+    workload.gaps.retain(|gap| gaps.insert((gap.origin.span, gap_identity(gap).0)));
+    workload
 }
 
 /// The grants that are written within `file`, as a workload of their own.
@@ -73,7 +100,7 @@ fn without_grants(workload: &Workload) -> Workload {
     }
 }
 
-fn places(workload: &Workload) -> Vec<Span> {
+fn grant_places(workload: &Workload) -> Vec<Span> {
     let mounts = workload.mounts.iter().map(|mount| mount.origin.span);
     mounts.chain(workload.environment.iter().map(|variable| variable.origin.span)).collect()
 }

@@ -12,17 +12,18 @@ mod sdks;
 mod spelling;
 
 use super::{Context, UnitInput};
-use crate::model::{Span, Workload, path};
+use crate::model::{Span, path};
 use crate::repo::Repo;
 use crate::syntax::code::{Language, Program, Trace};
 use launch::Launches;
 
 pub const UNIT: UnitInput = UnitInput { claim, read };
 
-/// How often the trace is repeated with the imports that it turned out to need.
-const MAX_IMPORT_DEPTH: usize = 4;
-/// Files beside a launch whose calls into it are followed.
-const MAX_CALLERS: usize = 8;
+/// How often a file is traced, each time with the imports and callers that it turned out to need.
+const MAX_ROUNDS: usize = 8;
+/// Past this many rounds, another one follows only while all of them together have been cheap.
+const ASSURED_ROUNDS: usize = 3;
+const CHEAP_STEPS: usize = 60_000;
 
 fn claim(_: &Repo, file: &str) -> Option<String> {
     (Language::of(file).is_some() && !files::is_foreign(file)).then(|| file.to_owned())
@@ -33,7 +34,7 @@ fn read(context: &mut Context, file: &str) {
     let mut marks = Vec::new();
     let is_marked = |text: &str| {
         marks = marks::find(text, language);
-        !marks.is_empty() && !files::is_generated(text, language)
+        !marks.is_empty()
     };
     let Some(source) = context.open_if(file, is_marked) else { return };
     context.note_read("source file", file);
@@ -57,10 +58,11 @@ fn read(context: &mut Context, file: &str) {
             "a syntax error hides what looks like a container's launch",
         );
     }
+    // A launch is reported by the file that holds it. Another file reports only what it adds.
+    let own = source.span(0..source.text.len());
     for workload in workloads {
-        if let Some(workload) = own_part(context, workload, source.span(0..source.text.len())) {
-            context.add(workload);
-        }
+        let part = if own.contains(workload.origin.span) { Some(workload) } else { merge::written_in(&workload, own) };
+        part.into_iter().for_each(|part| context.add(part));
     }
 }
 
@@ -70,50 +72,27 @@ fn is_scanned(context: &Context, file: &str) -> bool {
 
 /// Traces until no further file would tell more about a launch.
 fn explore(context: &Context, program: &mut Program, language: Language) -> (Trace, Launches) {
-    let (mut has_sought_callers, mut depth) = (false, 0);
+    let (mut round, mut steps) = (0, 0);
     loop {
-        let t0 = std::time::Instant::now(); //DEBUG
         let trace = program.trace();
-        let t1 = t0.elapsed(); //DEBUG
         let launches = Launches::find(&trace, language);
-        if std::env::var("CLD").is_ok() {
-            eprintln!("{} round {depth} trace {t1:?} all {:?}", context.unit, t0.elapsed());
-        } //DEBUG
-        let mut can_tell_more = depth < MAX_IMPORT_DEPTH && program.follow(&launches.needs);
-        if launches.needs.caller && !std::mem::replace(&mut has_sought_callers, true) {
-            let nearby = nearby_files(context, language);
-            can_tell_more |= nearby.iter().filter(|file| program.add_caller(file)).take(MAX_CALLERS).count() > 0;
-        }
-        if !can_tell_more || trace.cut_short.is_some() {
+        (round, steps) = (round + 1, steps + trace.steps);
+        let may_go_on = round < ASSURED_ROUNDS || (round < MAX_ROUNDS && steps < CHEAP_STEPS);
+        if !may_go_on
+            || trace.cut_short.is_some()
+            || !program.follow(&launches.needs, || nearby_files(context, language))
+        {
             return (trace, launches);
         }
-        depth += 1;
     }
 }
 
-/// The folders in which callers of the file are sought: its own, and the one above.
-fn nearby_folders(file: &str) -> impl Iterator<Item = &str> {
-    path::ancestors(file).take(2)
-}
-
+/// The files in which callers are sought: those of the file's own folder, and of the one above.
 fn nearby_files(context: &Context, language: Language) -> Vec<String> {
     let files_in = |folder: &str| {
         let entries = context.repo.list(folder);
         entries.iter().filter(|entry| !entry.is_folder).map(|entry| path::join(folder, &entry.name)).collect::<Vec<_>>()
     };
-    let files = nearby_folders(context.unit).flat_map(files_in);
+    let files = path::ancestors(context.unit).take(2).flat_map(files_in);
     files.filter(|file| Language::of(file) == Some(language) && is_scanned(context, file)).collect()
-}
-
-/// A launch is reported by the file that holds it. Another file reports only what it adds to that
-/// launch, and only if it lies too far away to have been seen from there.
-fn own_part(context: &Context, workload: Workload, own: Span) -> Option<Workload> {
-    if own.contains(workload.origin.span) {
-        return Some(workload);
-    }
-    let holder = context.repo.source(workload.origin.span.file);
-    if nearby_folders(&holder.path).any(|folder| folder == path::parent(context.unit)) {
-        return None;
-    }
-    merge::written_in(&workload, own)
 }

@@ -4,8 +4,9 @@
 use super::launch::{Form, Launches, entry, function_origin, list, map};
 use super::spelling::{EMBEDDED, Manifest};
 use crate::inputs::kubernetes::{PodSource, container_workload, pod_workloads};
-use crate::model::{Hidden, Shape, Span, Text, Workload};
-use crate::syntax::code::{Object, Reader, Run, Slot, Spelling, Trace, Value};
+use crate::knowledge::credentials::credential;
+use crate::model::{ClueKind, EnvValue, EnvVar, Hidden, Shape, Span, Text, Workload};
+use crate::syntax::code::{Guard, Object, Reader, Run, Slot, Spelling, Trace, Value};
 use crate::syntax::{self, Entry, Node};
 
 const EXECUTOR: &str = "kubernetes";
@@ -43,8 +44,11 @@ pub fn find(trace: &Trace, launches: &mut Launches) {
         let loose: Vec<_> = group.iter().filter(|(.., object)| !launches.covered.contains(&object.span)).collect();
         for &(part, run, value, object) in loose {
             let destination = (part == Part::Spec).then(|| (start_of(object.span), "the pod is built here"));
-            let mut reader = Reader::new(trace, &Manifest, destination, object.made_under().clone());
-            let Some(mut node) = reader.nodes(&Slot::new(value, object.span)).pop() else { continue };
+            let given = if part == Part::Spec { object.made_under().clone() } else { Guard::default() };
+            let mut reader = Reader::new(trace, &Manifest, destination, given);
+            let Some(mut node) = reader.nodes(&Slot::new(value, object.span).within(object.made_under())).pop() else {
+                continue;
+            };
             inline_embedded(&mut node);
             let mut workloads =
                 if part == Part::Spec { whole_pod(trace, run, &mut reader, value, &node) } else { Vec::new() };
@@ -52,6 +56,7 @@ pub fn find(trace: &Trace, launches: &mut Launches) {
                 workloads.extend(fragment(trace, part, node, object.span));
             }
             if !workloads.is_empty() {
+                reader.needs.callers.insert(run.start());
                 launches.add(run, reader, Form::Decoded(workloads));
             }
         }
@@ -63,9 +68,6 @@ fn start_of(span: Span) -> Span {
 }
 
 fn part(trace: &Trace, object: &Object) -> Option<Part> {
-    if object.slots.is_empty() {
-        return None;
-    }
     let lists_containers = |slot: &Slot| {
         let items = trace
             .object(slot.value)
@@ -98,7 +100,7 @@ fn whole_pod(trace: &Trace, run: &Run, reader: &mut Reader, spec: Value, node: &
     let name =
         metadata.as_ref().and_then(|metadata| metadata.text_at("name")).filter(|name| !name.known_prefix().is_empty());
     for workload in &mut workloads {
-        name.into_iter().for_each(|name| workload.add_clue(crate::model::ClueKind::Name, name.clone()));
+        name.into_iter().for_each(|name| workload.add_clue(ClueKind::Name, name.clone()));
     }
     workloads
 }
@@ -125,7 +127,11 @@ fn fragment(trace: &Trace, part: Part, mut node: Node, span: Span) -> Option<Wor
     workload.shape = Shape::Partial;
     workload.gaps.retain(|gap| matches!(gap.hides, Hidden::Setting(_)));
     if part != Part::Container {
-        workload.environment.retain(|variable| crate::knowledge::credentials::credential(variable).is_some());
+        // A name in lower case is that of a variable in the code, which says nothing of the value.
+        let is_telling = |variable: &EnvVar| {
+            variable.value != EnvValue::PassedThrough || !variable.name.contains(char::is_lowercase)
+        };
+        workload.environment.retain(|variable| is_telling(variable) && credential(variable).is_some());
     }
     (workload.has_grants() || !workload.privileged.is_absent() && workload.privileged.value().is_none())
         .then_some(workload)

@@ -4,7 +4,7 @@ use super::launch::{Form, Launches, Options, function_origin, reader_for};
 use super::spelling::EngineOptions;
 use crate::model::{Dialect, Shape};
 use crate::syntax::code::Language::{self, Go, JavaScript, Python, Rust};
-use crate::syntax::code::{Call, Guard, Reader, Run, Slot, Trace};
+use crate::syntax::code::{Call, Guard, Needs, Reader, Run, Slot, Trace};
 use crate::syntax::{Entry, Node};
 
 /// A positional argument that holds options by name.
@@ -54,6 +54,9 @@ const CONTAINERS: &[Site] = &[
     site(Rust, &[".create_container"], &["bollard"], &["", OPTIONS]),
 ];
 
+/// Calls that run one more command in a container.
+const COMMANDS: &[Site] = &[site(Python, &[".exec_run", ".exec_create"], PYTHON_LIBRARIES, &[])];
+
 const NETWORKS: &[Site] = &[
     site(Python, &["networks.create", "network.create", ".create_network"], PYTHON_LIBRARIES, &["name"]),
     site(JavaScript, &[".createNetwork"], DOCKERODE, &[OPTIONS]),
@@ -73,6 +76,13 @@ pub fn find(trace: &Trace, run: &Run, language: Language, launches: &mut Launche
             let dialect = if site.positional.contains(&OPTIONS) { Dialect::EngineApi } else { Dialect::PythonSdk };
             let options = Options::new(entries(trace, &mut reader, call, site), call.callee.into(), dialect);
             launches.add(run, reader, Form::Options(options));
+        } else if let Some(site) = COMMANDS.iter().find(fits) {
+            let mut reader = reader_for(trace, &EngineOptions, call);
+            let mut entries = entries(trace, &mut reader, call, site);
+            entries.retain(|entry| entry.key.as_str() == "privileged");
+            let options = Options::new(entries, call.callee.into(), Dialect::PythonSdk);
+            reader.needs = Needs::default();
+            launches.add(run, reader, Form::Options(Options { shape: Shape::Partial, ..options }));
         } else if let Some(site) = NETWORKS.iter().find(fits) {
             let mut reader = reader_for(trace, &EngineOptions, call);
             let entries = entries(trace, &mut reader, call, site);
@@ -109,8 +119,7 @@ fn field<'e>(entries: &'e [Entry], name: &str) -> Option<&'e Node> {
 pub fn find_loose(trace: &Trace, launches: &mut Launches) {
     for run in &trace.runs {
         for (value, object) in trace.objects(run) {
-            let own =
-                (object.type_name() == "HostConfig" && !object.slots.is_empty()).then(|| Slot::new(value, object.span));
+            let own = (object.type_name() == "HostConfig").then(|| Slot::new(value, object.span));
             let held = || object.slots.iter().find(|slot| trace.key(slot) == Some("HostConfig")).cloned();
             let Some(slot) = own.or_else(held).and_then(|slot| trace.alternatives(&slot).pop()) else { continue };
             let Some(config) = trace.object(slot.value).filter(|config| !launches.covered.contains(&config.span))
@@ -122,6 +131,7 @@ pub fn find_loose(trace: &Trace, launches: &mut Launches) {
             let options = Options::new(entries, function_origin(trace, config.span), Dialect::EngineApi);
             // The same object is met in other runs, with other values.
             reader.objects.clear();
+            reader.needs.callers.insert(run.start());
             launches.add(run, reader, Form::Options(Options { shape: Shape::Partial, ..options }));
         }
     }

@@ -1,5 +1,6 @@
 //! The small form that every language is lowered to. Statements are expressions too.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -10,13 +11,17 @@ use crate::repo::Source;
 
 pub type Name = Rc<str>;
 
+pub const CONSTRUCTORS: [&str; 2] = ["__init__", "constructor"];
+
 pub struct Module {
     pub source: Arc<Source>,
     pub language: Language,
     pub statements: Vec<Expression>,
     /// The statement that first defines each name, since a use may come before it.
     pub definitions: HashMap<Name, usize>,
-    /// Nested ones and methods included, ordered by where they start.
+    /// The modules all of whose names it imports or passes on.
+    pub wildcards: Vec<Name>,
+    /// Methods and nested ones included, except inside a deferred body. Ordered by where they start.
     pub functions: Vec<Rc<Function>>,
     /// What the parser could make no sense of.
     pub damaged: Vec<Span>,
@@ -65,6 +70,8 @@ pub enum Kind {
     Class(Rc<Class>),
     /// A module, or a name in it.
     Import(Name, Option<Name>),
+    /// The statements of a function, which are parsed when it is first called.
+    Deferred(OnceCell<Box<Expression>>),
     /// Anything else. Its parts are walked, and its value is unknown.
     Other(Vec<Expression>),
 }
@@ -134,6 +141,7 @@ pub struct Parameter {
 
 pub struct Class {
     pub name: Name,
+    pub span: Span,
     pub bases: Vec<Expression>,
     pub fields: Vec<Parameter>,
     pub methods: Vec<Rc<Function>>,
@@ -155,6 +163,17 @@ impl Expression {
             Kind::Sequence(parts) => parts.iter().flat_map(Self::defines).collect(),
             _ => Vec::new(),
         }
+    }
+}
+
+impl Function {
+    pub fn is_constructor(&self) -> bool {
+        CONSTRUCTORS.contains(&&*self.name)
+    }
+
+    /// The name that a call of it is written with.
+    pub fn called_as(&self) -> &Name {
+        self.owner.as_ref().filter(|_| self.is_constructor()).unwrap_or(&self.name)
     }
 }
 

@@ -25,6 +25,10 @@ pub struct Choice {
     pub value: Value,
 }
 
+/// Stands for the module in an [`Import`] of code that is at hand, but long: a function, or the
+/// methods that set a field.
+const POSTPONED: &str = "#";
+
 /// A name in another file, which is only read once a value turns out to depend on it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Import {
@@ -37,8 +41,8 @@ pub struct Import {
 pub struct Scalar {
     pub text: Text,
     pub literal: Literal,
-    /// For a default: who may put another value in its place.
-    pub replaceable: Option<Unknown>,
+    /// For a default: who may put another value in its place, and where.
+    pub replaceable: Option<(Unknown, Span)>,
     /// The list that this text joins, and with what.
     pub joined: Option<(Value, char)>,
     pub imports: Vec<Rc<Import>>,
@@ -103,6 +107,16 @@ pub struct Heap {
     pub choices: Vec<Vec<Choice>>,
 }
 
+impl Import {
+    pub fn postponed(at: Span, name: &Name) -> Self {
+        Self { from: at.file, module: POSTPONED.into(), name: name.clone() }
+    }
+
+    pub fn is_postponed(&self) -> bool {
+        &*self.module == POSTPONED
+    }
+}
+
 impl From<Value> for Choice {
     fn from(value: Value) -> Self {
         Self { guard: Guard::default(), value }
@@ -112,6 +126,13 @@ impl From<Value> for Choice {
 impl From<Text> for Scalar {
     fn from(text: Text) -> Self {
         Self { text, literal: Literal::String, replaceable: None, joined: None, imports: Vec::new() }
+    }
+}
+
+impl Scalar {
+    /// The parameter whose default this is.
+    pub fn parameter(&self) -> Option<Span> {
+        self.replaceable.filter(|(why, _)| *why == Unknown::Caller).map(|(_, span)| span)
     }
 }
 
@@ -163,7 +184,7 @@ impl Object {
 
     /// The last name of its path, such as `HostConfig`.
     pub fn type_name(&self) -> &str {
-        split_last_name(self.path.trim_end_matches("()")).1
+        split_last_name(self.path.strip_suffix("()").unwrap_or(&self.path)).1
     }
 
     /// Whether it was written out in the code, rather than received from elsewhere.

@@ -1,6 +1,7 @@
 //! Which file of the repository an import names.
 
-use super::{Language, occurrences};
+use super::Language;
+use super::mentions::occurrences;
 use crate::model::path;
 use crate::repo::Repo;
 

@@ -9,6 +9,8 @@ mod heap;
 mod locate;
 mod lower;
 mod machine;
+mod mentions;
+mod outline;
 mod parse;
 mod program;
 mod reader;
@@ -16,6 +18,7 @@ mod trace;
 
 pub use guard::Guard;
 pub use heap::{Object, Slot, Value};
+pub use mentions::Prose;
 pub use program::Program;
 pub use reader::{Item, Needs, Reader, Spelling};
 pub use trace::{Call, Run, Trace};
@@ -29,6 +32,9 @@ pub enum Language {
     Rust,
 }
 
+/// The subcommands of an engine that start or enter a container.
+pub const VERBS: [&str; 3] = ["run", "create", "exec"];
+
 const EXTENSIONS: [(Language, &[&str]); 4] = [
     (Language::Python, &["py", "pyw"]),
     (Language::JavaScript, &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"]),
@@ -37,19 +43,16 @@ const EXTENSIONS: [(Language, &[&str]); 4] = [
 ];
 
 impl Language {
+    /// Whether a command is an object that functions pass around and add to.
+    fn has_builders(self) -> bool {
+        matches!(self, Self::Go | Self::Rust)
+    }
+
     pub fn of(path: &str) -> Option<Self> {
         let (_, extension) = path.rsplit_once('.')?;
         let has_extension = |known: &[&str]| known.iter().any(|known| known.eq_ignore_ascii_case(extension));
         EXTENSIONS.iter().find(|(_, known)| has_extension(known)).map(|(language, _)| *language)
     }
-}
-
-/// The offsets at which `word` stands in `text` as a whole identifier.
-fn occurrences<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let is_inside = |letter: char| letter.is_alphanumeric() || letter == '_';
-    memchr::memmem::find_iter(text.as_bytes(), word).filter(move |at| {
-        !word.is_empty() && !text[..*at].ends_with(is_inside) && !text[at + word.len()..].starts_with(is_inside)
-    })
 }
 
 /// The last name of a path such as `os.path.join`, `path/filepath` or `std::env`, and the rest.

@@ -1,15 +1,16 @@
 //! Source text into a [`Module`], within limits, and around syntax errors.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
-use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{ParseOptions, ParseState, Parser, Point, Tree};
 
 use super::Language;
-use super::form::{Expression, Module};
+use super::form::{Expression, Kind, Module};
 use super::lower::{Lowerer, MAX_NESTING, merge_classes, named_children};
-use crate::model::path;
+use super::outline::{self, Body};
+use crate::model::{Span, path};
 use crate::repo::Source;
 use crate::syntax::SyntaxError;
 
@@ -18,10 +19,17 @@ const MAX_SOURCE_BYTES: usize = 2 << 20;
 const MAX_INDENT_LEVELS: usize = 250;
 /// The parser reports progress once in about 100 operations, and real code takes one per byte.
 const BYTES_PER_REPORT: usize = 10;
+const BODY_HOLDERS: [&str; 3] = ["function_definition", "statement_block", "block"];
 const DEFINITION_STARTS: [&str; 12] =
     ["def ", "async ", "class ", "function ", "export ", "const ", "func ", "fn ", "pub ", "impl ", "var ", "let "];
 
-pub fn module(source: &Arc<Source>, language: Language, include_tests: bool) -> Result<Module, SyntaxError> {
+/// The bodies of functions that hold none of the sorted `marks` are deferred.
+pub fn module(
+    source: &Arc<Source>,
+    language: Language,
+    marks: &[usize],
+    include_tests: bool,
+) -> Result<Module, SyntaxError> {
     let refusal = |message: String| SyntaxError { message, span: source.span(0..0) };
     if source.text.len() > MAX_SOURCE_BYTES {
         return Err(refusal(format!("it is larger than the limit of {} MiB for source code", MAX_SOURCE_BYTES >> 20)));
@@ -30,7 +38,8 @@ pub fn module(source: &Arc<Source>, language: Language, include_tests: bool) -> 
         return Err(refusal(format!("it is indented deeper than the limit of {MAX_INDENT_LEVELS} levels")));
     }
     let mut lowerer = Lowerer::new(source, language, include_tests);
-    let mut statements = statements_in(&mut lowerer, 0..source.text.len(), true)
+    let mut statements = outlined(&mut lowerer, marks)
+        .or_else(|| statements_in(&mut lowerer, 0..source.text.len(), true))
         .ok_or_else(|| refusal("parsing it takes more work than the limit for a file of its size".to_owned()))?;
     if let Some(span) = lowerer.too_deep {
         return Err(SyntaxError { message: format!("it nests deeper than the limit of {MAX_NESTING} levels"), span });
@@ -42,13 +51,55 @@ pub fn module(source: &Arc<Source>, language: Language, include_tests: bool) -> 
             definitions.entry(name.clone()).or_insert(index);
         }
     }
-    let Lowerer { mut functions, damaged, .. } = lowerer;
+    let Lowerer { mut functions, wildcards, damaged, .. } = lowerer;
     functions.sort_by_key(|function| function.span.start);
-    Ok(Module { source: Arc::clone(source), language, statements, definitions, functions, damaged })
+    Ok(Module { source: Arc::clone(source), language, statements, definitions, wildcards, functions, damaged })
+}
+
+/// Nothing if the outline turns out wrong, or the rest of the file has an error.
+fn outlined(lowerer: &mut Lowerer, marks: &[usize]) -> Option<Vec<Expression>> {
+    let (source, language) = (lowerer.source, lowerer.language);
+    let bodies = outline::bodies(&source.text, language, marks);
+    if bodies.is_empty() {
+        return None;
+    }
+    let tree = tree_without(&source.path, language, &source.text, &bodies)?;
+    let root = tree.root_node();
+    let is_confirmed = |body: &Body| {
+        let holder = root.named_descendant_for_byte_range(body.anchor, body.anchor + 1);
+        holder.is_some_and(|holder| BODY_HOLDERS.contains(&holder.kind()) && holder.start_byte() == body.anchor)
+    };
+    if root.has_error() || !bodies.iter().all(is_confirmed) {
+        return None;
+    }
+    lowerer.deferred = bodies.into_iter().map(|body| (body.anchor, source.span(body.bytes))).collect();
+    Some(named_children(root).into_iter().map(|node| lowerer.lower(node)).collect())
+}
+
+/// The statements of a deferred body. Nothing if it is past a limit.
+pub fn body(module: &Module, span: Span) -> Option<Expression> {
+    let (opening, closing) = match module.language {
+        Language::Python => ("def f():\n", ""),
+        Language::JavaScript => ("async function f() {\n", "}"),
+        Language::Go => ("func f() {\n", "}"),
+        Language::Rust => ("fn f() {\n", "}"),
+    };
+    let tree = tree(&module.source.path, module.language, &format!("{opening}{}{closing}", module.text(span)))?;
+    let mut lowerer = Lowerer::new(&module.source, module.language, false);
+    lowerer.shift = span.range().start.cast_signed() - opening.len().cast_signed();
+    // A syntax error can end the function early, and leave its other statements beside it.
+    let parts = named_children(tree.root_node()).into_iter().enumerate();
+    let parts = parts.map(|(index, node)| node.child_by_field_name("body").filter(|_| index == 0).unwrap_or(node));
+    let kind = Kind::Sequence(parts.map(|node| lowerer.lower(node)).collect());
+    lowerer.too_deep.is_none().then_some(Expression { span, kind })
 }
 
 /// Parses `text` as the language of the file at `file`.
 pub fn tree(file: &str, language: Language, text: &str) -> Option<Tree> {
+    tree_without(file, language, text, &[])
+}
+
+fn tree_without(file: &str, language: Language, text: &str, bodies: &[Body]) -> Option<Tree> {
     let grammar = match (language, path::extension(file).as_str()) {
         (Language::Python, _) => tree_sitter_python::LANGUAGE,
         (Language::JavaScript, "ts" | "mts" | "cts") => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
@@ -59,6 +110,18 @@ pub fn tree(file: &str, language: Language, text: &str) -> Option<Tree> {
     };
     let mut parser = Parser::new();
     parser.set_language(&grammar.into()).ok()?;
+    let starts = std::iter::once((0, 0)).chain(bodies.iter().map(|body| (body.bytes.end, body.rows.end)));
+    let ends = bodies.iter().map(|body| (body.bytes.start, body.rows.start)).chain([(text.len(), text.len())]);
+    let range = |((start_byte, first), (end_byte, last))| tree_sitter::Range {
+        start_byte,
+        end_byte,
+        start_point: Point::new(first, 0),
+        end_point: Point::new(last, 0),
+    };
+    parser.set_included_ranges(&starts.zip(ends).map(range).collect::<Vec<_>>()).ok()?;
+    // The grammars do not take a bare carriage return for a line end.
+    let has_bare_returns = !text.contains('\n') && text.contains('\r');
+    let text = if has_bare_returns { &text.replace('\r', "\n") } else { text };
     let mut reports_left = 100 + text.len() / BYTES_PER_REPORT;
     let mut progress = |_: &ParseState| {
         reports_left = reports_left.saturating_sub(1);
@@ -108,6 +171,7 @@ fn is_indented_too_deeply(text: &str) -> bool {
             })
             .sum()
     };
-    let widths: std::collections::HashSet<usize> = text.split(['\n', '\r', '\x0c']).map(width).collect();
-    widths.len() > MAX_INDENT_LEVELS
+    let starts = || memchr::memchr3_iter(b'\n', b'\r', b'\x0c', text.as_bytes());
+    let widths = || starts().map(|at| width(&text[at + 1..]));
+    widths().any(|width| width >= MAX_INDENT_LEVELS) && widths().collect::<HashSet<_>>().len() > MAX_INDENT_LEVELS
 }

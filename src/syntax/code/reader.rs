@@ -2,13 +2,16 @@
 
 use std::rc::Rc;
 
+use indexmap::IndexSet;
+
 use super::Trace;
 use super::guard::Guard;
 use super::heap::{Import, Object, Shape, Slot};
-use super::machine::moved_to;
+use super::machine::{cut_off_part, moved_to};
 use crate::model::{Origin, Span, Text, Unknown};
 use crate::syntax::{Entry, Node, Value as NodeValue};
 
+const SOURCE_STARTS: [&str; 5] = ["~/", "src=", "source=", "\"", "'"];
 const MAX_DEPTH: usize = 24;
 /// Values read for one use. Past it, or past the depth, the rest is unknown.
 const MAX_VALUES: usize = 20_000;
@@ -31,11 +34,11 @@ pub trait Spelling {
 }
 
 /// What reading found to be missing.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Needs {
-    /// Whether a caller could have a say in what was read.
-    pub caller: bool,
-    pub(super) imports: Vec<Rc<Import>>,
+    /// The parameters, or other places in functions, at which a caller has a say in what was read.
+    pub callers: IndexSet<Span>,
+    pub(super) imports: IndexSet<Rc<Import>>,
 }
 
 /// One item of a flat list, with a text for each branch.
@@ -65,7 +68,7 @@ pub struct Reader<'t> {
 
 impl Needs {
     pub fn add(&mut self, other: Needs) {
-        self.caller |= other.caller;
+        self.callers.extend(other.callers);
         self.imports.extend(other.imports);
     }
 }
@@ -114,13 +117,20 @@ impl<'t> Reader<'t> {
                 self.depth -= 1;
                 continue;
             }
-            is_replaceable |=
-                self.trace.heap.scalar(choice.value).is_some_and(|scalar| scalar.replaceable == Some(Unknown::Caller));
+            is_replaceable |= self.trace.heap.scalar(choice.value).is_some_and(|scalar| scalar.parameter().is_some());
             values.push(self.text(&choice));
         }
+        // What was cut off a text may have been any option.
+        let rest = values.iter().find_map(cut_off_part);
         if !values.is_empty() {
             items.push(Item { values, is_many: slot.spread.is_some(), is_replaceable, guard: slot.guard.clone() });
         }
+        items.extend(rest.map(|rest| Item {
+            values: vec![rest],
+            is_many: true,
+            is_replaceable,
+            guard: slot.guard.clone(),
+        }));
         items
     }
 
@@ -171,7 +181,7 @@ impl<'t> Reader<'t> {
         let text = match (trace.heap.scalar(slot.value), trace.object(slot.value)) {
             (Some(scalar), _) => {
                 self.note_imports(&scalar.imports);
-                self.needs.caller |= self.matters && scalar.replaceable == Some(Unknown::Caller);
+                self.needs.callers.extend(scalar.parameter().filter(|_| self.matters));
                 scalar.text.clone()
             }
             (_, Some(object)) if let Some(constant) = self.spelling.constant(object.type_name()) => {
@@ -188,7 +198,9 @@ impl<'t> Reader<'t> {
             ),
             _ => Text::unknown("…", Unknown::Computed, slot.span),
         };
-        self.needs.caller |= self.matters && text.parts().any(|(.., why)| why == Some(Unknown::Caller));
+        if self.matters {
+            self.needs.callers.extend(decisive_parameters(&text));
+        }
         let origin = self.placed(moved_to(slot.span, &[&text.origin]), slot);
         text.with_origin(origin)
     }
@@ -257,7 +269,11 @@ impl<'t> Reader<'t> {
             }
             let mattered = self.matters;
             self.matters &= self.spelling.matters(key.as_str());
-            let values = self.nodes_under(key.as_str(), &Slot { guard, ..slot.clone() });
+            let values = if key.as_str().eq_ignore_ascii_case("privileged") && self.trace.is_tested(slot) {
+                vec![Text::known("true", self.origin(slot.span, &guard)).into()]
+            } else {
+                self.nodes_under(key.as_str(), &Slot { guard, ..slot.clone() })
+            };
             self.matters = mattered;
             entries.extend(values.into_iter().map(|value| Entry { key: key.clone(), value }));
         }
@@ -269,4 +285,20 @@ fn spread_entry(unknown: Text) -> Entry {
     let why = unknown.first_unknown().unwrap_or(Unknown::Computed);
     let key = Text::unknown(unknown.as_str(), why, unknown.origin.clone());
     Entry { value: key.clone().into(), key }
+}
+
+/// Where the parts are written that a caller chooses, if they start a value or a host path.
+fn decisive_parameters(text: &Text) -> impl Iterator<Item = Span> {
+    let mut end = 0;
+    text.parts().filter_map(move |(part, span, why)| {
+        let start = end;
+        end = start + part.len();
+        let is_decisive = || {
+            let word = text.as_str()[..start].rsplit(' ').next().unwrap_or_default();
+            word.is_empty()
+                || (word.starts_with('-') && word.ends_with('='))
+                || SOURCE_STARTS.iter().any(|start| word.ends_with(start))
+        };
+        (why == Some(Unknown::Caller) && is_decisive()).then_some(span)
+    })
 }

@@ -6,16 +6,20 @@ use std::rc::Rc;
 use super::form::{Module, Spread};
 use super::guard::{Guard, Outcome};
 use super::heap::{Heap, Object, Shape, Slot, Value};
-use super::split_last_name;
+use super::{Needs, split_last_name};
+use crate::knowledge::secrets::is_credential_name;
 use crate::model::{Condition, Span, Text};
 
-const MAX_QUOTED_BYTES: usize = 80;
+pub(super) const MAX_QUOTED_BYTES: usize = 80;
 
 #[derive(Default)]
 pub struct Trace {
     pub runs: Vec<Run>,
     /// Where a limit on work or depth cut the walk short, with the cause.
     pub cut_short: Option<(Span, String)>,
+    pub steps: usize,
+    /// What the walk itself found to be missing.
+    pub needs: Needs,
     pub(super) calls: Vec<Call>,
     pub(super) heap: Heap,
     pub(super) tests: Vec<Test>,
@@ -59,8 +63,16 @@ pub enum Wording {
     Holds,
     Equals(Span),
     HasItems,
+    IsComplete,
     Fails,
     IsCalled,
+}
+
+impl Run {
+    /// The place by which to ask for the callers of its function.
+    pub fn start(&self) -> Span {
+        Span { end: self.returned.span.start, ..self.returned.span }
+    }
 }
 
 impl Call {
@@ -78,8 +90,10 @@ impl Trace {
         self.calls[run.calls.clone()].iter().filter(|call| !call.is_muted)
     }
 
+    /// Those that hold anything.
     pub fn objects(&self, run: &Run) -> impl Iterator<Item = (Value, &Object)> {
-        run.objects.clone().map(|index| (Value::Object(index), &self.heap.objects[index]))
+        let objects = run.objects.clone().map(|index| (Value::Object(index), &self.heap.objects[index]));
+        objects.filter(|(_, object)| !object.slots.is_empty())
     }
 
     pub fn object(&self, value: Value) -> Option<&Object> {
@@ -142,7 +156,7 @@ impl Trace {
     pub fn enclosing(&self, span: Span) -> Vec<Text> {
         let functions = self.module_of(span).into_iter().flat_map(|module| module.functions_at(span.range().start));
         let names = functions.flat_map(|function| {
-            let names = [Some(&function.name), function.owner.as_ref()].into_iter().flatten();
+            let names = [Some(function.called_as()), function.owner.as_ref()].into_iter().flatten();
             let header = Span { end: function.span.start, ..function.span };
             names.filter(|name| !name.is_empty()).map(move |name| Text::known(&**name, header))
         });
@@ -170,6 +184,17 @@ impl Trace {
         line
     }
 
+    /// Whether the slot is only filled where its own value has been tested and found true.
+    pub(super) fn is_tested(&self, slot: &Slot) -> bool {
+        let is_test = |outcome: &Outcome| {
+            let Test { span, wording } = self.tests[outcome.test];
+            outcome.holds
+                && matches!(wording, Wording::IsSet)
+                && self.quote(span) == self.quote(slot.span).trim_start_matches('&')
+        };
+        slot.guard.0.iter().any(is_test)
+    }
+
     pub(super) fn condition(&self, outcome: Outcome) -> Condition {
         let Test { span, wording } = self.tests[outcome.test];
         let subject = self.quote(span);
@@ -179,12 +204,23 @@ impl Trace {
             Wording::Holds => format!("`{subject}` is {}", outcome.holds),
             Wording::Equals(other) => format!("`{subject}` is {not}`{}`", self.quote(other)),
             Wording::HasItems => format!("`{subject}` is {}empty", if outcome.holds { "not " } else { "" }),
+            Wording::IsComplete => format!("the optional items of `{subject}` do {not}apply"),
             Wording::Fails => format!("an error is {not}caught"),
             Wording::IsCalled => {
                 let name = self.enclosing(span).first().map(Text::to_string).unwrap_or_default();
                 format!("`{name}` has {not}been called")
             }
         };
-        Condition { span, text }
+        Condition { span, text: without_secrets(text) }
     }
+}
+
+/// A test of a credential may compare it with its value.
+fn without_secrets(text: String) -> String {
+    let is_name = |word: &str| word.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_');
+    if !text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(is_credential_name) {
+        return text;
+    }
+    let parts = text.split(['"', '\'']).enumerate();
+    parts.map(|(index, part)| if index % 2 == 0 || is_name(part) { part } else { "…" }).collect::<Vec<_>>().join("\"")
 }

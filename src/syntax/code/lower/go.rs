@@ -54,7 +54,7 @@ pub fn lower(lowerer: &mut Lowerer, node: Node) -> Kind {
 
 fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
     match node.kind() {
-        "block" => Kind::Block(lowerer.children(node)),
+        "block" => Kind::Block(lowerer.statements(node)),
         "statement_list" | "var_declaration" | "var_spec_list" | "const_declaration" | "import_declaration"
         | "import_spec_list" => Kind::Sequence(lowerer.children(node)),
         "var_spec" | "const_spec" => variables(lowerer, node),
@@ -80,7 +80,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         "method_declaration" => method(lowerer, node),
         "type_declaration" => match first_child(node) {
             Some(first) if lowerer.field_text(first, "type").starts_with("struct") => {
-                class_of(lowerer.field_text(first, "name"), Vec::new())
+                class_of(lowerer.span(node), lowerer.field_text(first, "name"), Vec::new())
             }
             _ => Kind::Null,
         },
@@ -242,5 +242,5 @@ fn method(lowerer: &mut Lowerer, node: Node) -> Kind {
     let owner = lowerer.field_text(receiver, "type").trim_start_matches('*').split('[').next().unwrap_or_default();
     let receiver = Some(lowerer.field_text(receiver, "name").into());
     let method = Function { owner: Some(owner.into()), receiver, ..function(lowerer, node) };
-    class_of(owner, vec![lowerer.register(method)])
+    class_of(lowerer.span(node), owner, vec![lowerer.register(method)])
 }

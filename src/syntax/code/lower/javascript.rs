@@ -40,6 +40,9 @@ pub fn lower(lowerer: &mut Lowerer, node: Node) -> Kind {
         "number" => lowerer.literal(node, Literal::Number),
         "unary_expression" if lowerer.text(node).parse::<i64>().is_ok() => lowerer.literal(node, Literal::Number),
         "unary_expression" if lowerer.text(node).starts_with('!') => Kind::Not(lowerer.first(node).into()),
+        "unary_expression" if lowerer.text(node).starts_with("delete ") => {
+            Kind::Assign(Assignment::Replace, lowerer.first(node).into(), lowerer.at(node, Kind::Null).into())
+        }
         "string" => lowerer.string(node, (1, 1), QUOTING, &[]),
         "template_string" => lowerer.string(node, (1, 1), QUOTING, &children_of_kind(node, &["template_substitution"])),
         "member_expression" => lowerer.member(node, "object", "property"),
@@ -69,7 +72,7 @@ pub fn lower(lowerer: &mut Lowerer, node: Node) -> Kind {
 fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
     match node.kind() {
         "statement_block" => {
-            let mut parts = lowerer.children(node);
+            let mut parts = lowerer.statements(node);
             // Function declarations are hoisted.
             parts.sort_by_key(
                 |part| !matches!(&part.kind, Kind::Assign(_, _, value) if matches!(value.kind, Kind::Function(_))),
@@ -201,7 +204,7 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
     let bases = heritage.filter(|clause| clause.kind() != "implements_clause");
     let bases = bases.map(|clause| lowerer.lower(clause.child_by_field_name("value").unwrap_or(clause))).collect();
     let name = lowerer.field_text(node, "name").into();
-    let mut class = Class { name, bases, fields: Vec::new(), methods: Vec::new() };
+    let mut class = Class { name, span: lowerer.span(node), bases, fields: Vec::new(), methods: Vec::new() };
     for member in field_children(node, "body") {
         let Some(name) = member.child_by_field_name("name").or_else(|| member.child_by_field_name("property")) else {
             lowerer.damaged.extend(member.is_error().then_some(lowerer.span(member)));
@@ -246,9 +249,12 @@ fn module_name<'a>(lowerer: &Lowerer<'a>, string: Node) -> &'a str {
     lowerer.text(string).trim_matches(['"', '\'']).trim_start_matches("node:")
 }
 
-fn imports(lowerer: &Lowerer, node: Node) -> Kind {
+fn imports(lowerer: &mut Lowerer, node: Node) -> Kind {
     let Some(source) = node.child_by_field_name("source") else { return Kind::Null };
     let module = module_name(lowerer, source);
+    if lowerer.text(node).starts_with("export * from") {
+        lowerer.wildcards.push(module.into());
+    }
     let mut imports = Vec::new();
     let clauses = children_of_kind(node, &["import_clause"]).into_iter().flat_map(named_children);
     for clause in clauses.chain(children_of_kind(node, &["export_clause"])) {

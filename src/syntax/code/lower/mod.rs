@@ -5,6 +5,7 @@ mod javascript;
 mod python;
 mod rust;
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -24,6 +25,9 @@ pub struct Lowerer<'a> {
     /// From an offset in the tree to one in the file, since parts of a file are parsed on their own.
     pub shift: isize,
     pub functions: Vec<Rc<Function>>,
+    pub wildcards: Vec<Name>,
+    /// The bodies that the tree leaves out, by where their block or Python function starts.
+    pub deferred: HashMap<usize, Span>,
     pub damaged: Vec<Span>,
     pub too_deep: Option<Span>,
     include_tests: bool,
@@ -47,6 +51,8 @@ impl<'a> Lowerer<'a> {
             language,
             shift: 0,
             functions,
+            wildcards: Vec::new(),
+            deferred: HashMap::new(),
             damaged,
             too_deep: None,
             include_tests,
@@ -138,6 +144,16 @@ impl<'a> Lowerer<'a> {
 
     fn children(&mut self, node: Node) -> Vec<Expression> {
         named_children(node).into_iter().map(|child| self.lower(child)).collect()
+    }
+
+    fn deferred_body(&self, node: Node) -> Option<Expression> {
+        let span = *self.deferred.get(&self.range(node).start)?;
+        Some(Expression { span, kind: Kind::Deferred(OnceCell::new()) })
+    }
+
+    /// The statements between a block's braces.
+    fn statements(&mut self, node: Node) -> Vec<Expression> {
+        self.deferred_body(node).map_or_else(|| self.children(node), |body| vec![body])
     }
 
     fn items(&mut self, node: Node) -> Vec<Element> {
@@ -333,8 +349,8 @@ fn declaration(target: Expression, value: Expression) -> Kind {
 }
 
 /// A type that only gathers methods, as those of Go and Rust do here.
-fn class_of(name: &str, methods: Vec<Rc<Function>>) -> Kind {
-    Kind::Class(Rc::new(Class { name: name.into(), bases: Vec::new(), fields: Vec::new(), methods }))
+fn class_of(span: Span, name: &str, methods: Vec<Rc<Function>>) -> Kind {
+    Kind::Class(Rc::new(Class { name: name.into(), span, bases: Vec::new(), fields: Vec::new(), methods }))
 }
 
 /// Go and Rust write the methods of one type in many places. The first place gets them all.

@@ -63,6 +63,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         "block" | "with_statement" | "with_clause" | "finally_clause" => Kind::Sequence(lowerer.children(node)),
         "assignment" if node.child_by_field_name("right").is_none() => Kind::Null,
         "assignment" | "augmented_assignment" => lowerer.assignment(node),
+        "delete_statement" => assign(lowerer.first(node), lowerer.at(node, Kind::Null)),
         "named_expression" => assign(lowerer.field(node, "name"), lowerer.field(node, "value")),
         "as_pattern" => assign(lowerer.field(node, "alias"), lowerer.first(node)),
         "if_statement" => conditional(lowerer, node),
@@ -177,7 +178,10 @@ fn attempt(lowerer: &mut Lowerer, node: Node) -> Kind {
 fn function(lowerer: &mut Lowerer, node: Node) -> Function {
     let written = field_children(node, "parameters").into_iter().filter(|child| !child.kind().ends_with("_separator"));
     let parameters = written.map(|child| parameter(lowerer, child)).collect();
-    let function = lowerer.function(node, parameters, node.kind() == "lambda");
+    let mut function = lowerer.function(node, parameters, node.kind() == "lambda");
+    if let Some(body) = lowerer.deferred_body(node) {
+        (function.span.end, function.body) = (body.span.end, body);
+    }
     Function { is_public: !function.name.starts_with('_') && !function.name.is_empty(), ..function }
 }
 
@@ -204,7 +208,7 @@ fn annotation(lowerer: &Lowerer, node: Node) -> Option<Expression> {
 fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
     let bases = field_children(node, "superclasses").into_iter().map(|base| lowerer.lower(base)).collect();
     let name = lowerer.field_text(node, "name").into();
-    let mut class = Class { name, bases, fields: Vec::new(), methods: Vec::new() };
+    let mut class = Class { name, span: lowerer.span(node), bases, fields: Vec::new(), methods: Vec::new() };
     let mut others = Vec::new();
     for member in field_children(node, "body") {
         let inner = inside(member).unwrap_or(member);
@@ -235,8 +239,9 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
     Kind::Sequence(others)
 }
 
-fn imports(lowerer: &Lowerer, node: Node) -> Kind {
+fn imports(lowerer: &mut Lowerer, node: Node) -> Kind {
     let from = lowerer.field_text(node, "module_name");
+    lowerer.wildcards.extend(lowerer.text(node).ends_with('*').then(|| from.into()));
     let import = |imported: Node| {
         let name = lowerer.text(imported.child_by_field_name("name").unwrap_or(imported));
         let first = name.split('.').next().unwrap_or(name);

@@ -81,7 +81,7 @@ pub fn lower(lowerer: &mut Lowerer, node: Node) -> Kind {
 
 fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
     match node.kind() {
-        "block" => Kind::Block(lowerer.children(node)),
+        "block" => Kind::Block(lowerer.statements(node)),
         "let_declaration" => declaration(lowerer.field(node, "pattern"), lowerer.field(node, "value")),
         "const_item" | "static_item" => declaration(lowerer.field(node, "name"), lowerer.field(node, "value")),
         "assignment_expression" | "compound_assignment_expr" => lowerer.assignment(node),
@@ -109,7 +109,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         }
         "mod_item" => module(lowerer, node),
         "impl_item" | "trait_item" => methods(lowerer, node),
-        "struct_item" => class_of(lowerer.field_text(node, "name"), Vec::new()),
+        "struct_item" => class_of(lowerer.span(node), lowerer.field_text(node, "name"), Vec::new()),
         "use_declaration" => imports(lowerer, node.child_by_field_name("argument").unwrap_or(node), "").kind,
         "attribute_item" | "inner_attribute_item" | "enum_item" | "macro_definition" | "type_item" => Kind::Null,
         _ => Kind::Other(lowerer.children(node)),
@@ -172,7 +172,7 @@ fn macro_arguments(lowerer: &mut Lowerer, tokens: Node) -> Option<Vec<Element>> 
 fn matches_pattern(lowerer: &mut Lowerer, value: Expression, pattern: Node) -> Kind {
     let span = value.span;
     let written = lowerer.lower(pattern);
-    if pattern.kind().ends_with("literal") || lowerer.text(pattern) == "None" {
+    if pattern.kind().ends_with("literal") || pattern.kind() == "scoped_identifier" || lowerer.text(pattern) == "None" {
         return Kind::Binary(Operator::Equal, value.into(), written.into());
     }
     let binding = Expression { span, kind: declaration(written, value) };
@@ -248,7 +248,7 @@ fn methods(lowerer: &mut Lowerer, node: Node) -> Kind {
         }
         lowerer.damaged.extend(item.is_error().then_some(lowerer.span(item)));
     }
-    class_of(owner, methods)
+    class_of(lowerer.span(node), owner, methods)
 }
 
 fn imports(lowerer: &mut Lowerer, node: Node, prefix: &str) -> Expression {

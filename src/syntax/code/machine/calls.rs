@@ -1,11 +1,14 @@
 //! Calls: into functions whose body is in sight, and out to everything else.
 
+use std::rc::Rc;
+
 use super::library::meaning;
 use super::places::extended;
+use super::worth::Worth;
 use super::{Closure, Frame, Invocation, Machine};
 use crate::model::{Span, Unknown};
 use crate::syntax::code::form::{Assignment, Element, Expression, Kind, Name, Parameter, Spread};
-use crate::syntax::code::heap::{Object, Shape, Slot, Value};
+use crate::syntax::code::heap::{Import, Object, Shape, Slot, Value};
 use crate::syntax::code::{Call, Language, split_last_name};
 
 /// Calls inside one another. A deeper one gives an unknown.
@@ -22,6 +25,8 @@ const DEFERRING: [(&str, usize); 9] = [
     ("apply_async", 0),
     ("run_in_executor", 1),
 ];
+/// Any function that is given one of these first is taken to do the same.
+const LAUNCHING: [&str; 5] = ["run", "create", "create_container", "Popen", "check_output"];
 /// Go functions that fill the struct which they are given.
 const FILLERS: [&str; 7] = ["Unmarshal", "Decode", "Get", "Load", "Read", "Parse", "Bind"];
 
@@ -32,13 +37,35 @@ impl Machine<'_, '_> {
             _ => (callee, None),
         };
         let is_super = matches!(self.source_text(subject.span), "super" | "super()");
+        let dropped = self.dropped;
         let receiver = if is_super { Value::Null } else { self.evaluate(subject) };
         let arguments = self.slots(elements);
+        self.dropped = dropped;
         let call = Invocation { arguments: &arguments, span, callee: callee.span };
         match name {
             _ if is_super => self.call_inherited(name.map_or("constructor", |name| name), call),
+            Some(name) if let Some(longer) = self.pushed_text(receiver, name, call) => {
+                self.bind(Assignment::Extend, subject, longer);
+                Value::Null
+            }
             Some(name) => self.across(receiver, span, |machine, receiver| machine.call_method(receiver, name, call)),
             None => self.apply(receiver, call),
+        }
+    }
+
+    /// Rust changes a string or a path in place.
+    fn pushed_text(&mut self, receiver: Value, name: &str, call: Invocation) -> Option<Value> {
+        let parts = [receiver, call.argument(0).filter(|_| self.program.language == Language::Rust)?];
+        let is_text = |value: Value| {
+            self.heap.choices(value, &self.guard).iter().all(|choice| self.heap.scalar(choice.value).is_some())
+        };
+        match name {
+            "push" if is_text(receiver) && !self.source_text(call.span).ends_with("')") => {
+                Some(self.join_path(&parts, call.span))
+            }
+            "push" if is_text(receiver) => Some(self.concatenate(&parts, call.span)),
+            "push_str" => Some(self.concatenate(&parts, call.span)),
+            _ => None,
         }
     }
 
@@ -75,10 +102,14 @@ impl Machine<'_, '_> {
         self.across(callee, call.span, |machine, callee| match callee {
             Value::Function(index) => machine.invoke(&machine.closures[index].clone(), Some(call), call.span),
             Value::Class(class) => machine.instantiate(class, Some(call), call.span),
+            // Python's `cls(…)`, in a class method that is walked on its own.
+            Value::Object(index) if let Some(class) = machine.heap.objects[index].class => {
+                machine.instantiate(class, Some(call), call.span)
+            }
             Value::Object(index) => {
                 let Object { path, is_library, .. } = &machine.heap.objects[index];
                 let (path, is_library) = (path.clone(), *is_library);
-                let known = if is_library { machine.library_function(&path, call) } else { None };
+                let known = if is_library { machine.library_function(callee, &path, call) } else { None };
                 known.unwrap_or_else(|| machine.call_out(callee, path, call))
             }
             _ => machine.computed(call.span, &[]),
@@ -92,8 +123,15 @@ impl Machine<'_, '_> {
 
     fn call_out(&mut self, callee: Value, path: String, call: Invocation) -> Value {
         let name = split_last_name(&path).1;
-        if let Some((_, position)) = DEFERRING.iter().find(|(deferring, _)| *deferring == name)
-            && let Some([function, arguments @ ..]) = call.arguments.get(*position..)
+        let listed = DEFERRING.iter().find(|(deferring, _)| *deferring == name).map(|(_, position)| *position);
+        let passes_launch = || match call.arguments {
+            [first, _, ..] => self.heap.object(first.value).is_some_and(|function| {
+                function.call.is_none() && function.path.contains('.') && LAUNCHING.contains(&function.type_name())
+            }),
+            _ => false,
+        };
+        if let Some(position) = listed.or_else(|| passes_launch().then_some(0))
+            && let Some([function, arguments @ ..]) = call.arguments.get(position..)
             && matches!(function.value, Value::Function(_) | Value::Either(_) | Value::Object(_))
             && self.heap.shape(function.value).is_none_or(|shape| shape == Shape::Opaque)
         {
@@ -101,6 +139,10 @@ impl Machine<'_, '_> {
         }
         let Some(function) = self.heap.object(callee) else { return Value::Null };
         let (root, imports) = (function.root, function.imports.clone());
+        // This call may lead to a launch, once the object that it is made on is known.
+        if !imports.is_empty() && self.program.is_sought(call.callee) {
+            self.trace.needs.imports.extend(imports.iter().filter(|import| import.is_postponed()).cloned());
+        }
         let mut result = Object::opaque(format!("{}(…)", function.written), Unknown::Computed, call.span);
         // By convention, a Python name in capitals is a class, and its keywords become its fields.
         let is_class = self.program.language == Language::Python && name.starts_with(char::is_uppercase);
@@ -165,33 +207,36 @@ impl Machine<'_, '_> {
 
     pub(super) fn add_closure(&mut self, closure: Closure) -> Value {
         let span = closure.function.span;
-        if !self.is_muted && self.program.relevant.contains(&span) && self.queued.insert(span) {
-            self.pending.push(self.closures.len());
+        if !self.is_muted && self.program.is_marked(span) && self.queued.insert(span) {
+            self.pending.push((closure.clone(), closure.class));
         }
         self.closures.push(closure);
         Value::Function(self.closures.len() - 1)
     }
 
     /// Walks a function for a caller that is not in sight.
-    pub(super) fn enter_alone(&mut self, closure: &Closure) -> Value {
+    pub(super) fn enter_alone(&mut self, closure: &Closure, class: Option<usize>) -> Value {
         let span = closure.function.span;
         let receiver =
-            closure.class.filter(|_| closure.function.receiver.is_some()).map(|class| self.subject_of(class, closure));
+            class.filter(|_| closure.function.receiver.is_some()).map(|class| self.subject_of(class, closure));
         self.invoke(&Closure { receiver, ..closure.clone() }, None, span)
     }
 
     /// Without a `call`, the arguments are whatever a caller chooses.
     pub(super) fn invoke(&mut self, closure: &Closure, call: Option<Invocation>, span: Span) -> Value {
         let function = &closure.function;
-        let is_worthwhile = self.has_leisure() || self.program.relevant.contains(&function.span);
-        if self.stack.len() >= MAX_CALL_DEPTH || self.stack.contains(&function.span) || !is_worthwhile {
-            return self.computed(span, &[]);
+        let is_too_deep = self.stack.len() >= MAX_CALL_DEPTH || self.stack.contains(&function.span);
+        match call.map(|call| (call, if is_too_deep { Worth::Nothing } else { self.worth(closure, call) })) {
+            Some((call, Worth::Nothing)) => return self.pass_over(closure, call, None),
+            Some((call, Worth::Asking(import))) => return self.pass_over(closure, call, Some(import)),
+            None if is_too_deep => return self.computed(span, &[]),
+            _ => {}
         }
         if call.is_some() && !self.is_muted {
             self.called.insert(function.span);
         }
-        if let Some((_, passed)) = self.subject.as_mut().filter(|(subject, _)| Some(*subject) == closure.receiver) {
-            passed.insert(format!("{}()", function.name).into());
+        if let Some(subject) = self.subject.as_mut().filter(|subject| Some(subject.value) == closure.receiver) {
+            subject.called.insert(function.span);
         }
         let scope = self.new_scope(closure.scope);
         let receiver = closure.receiver.or(self.frame.receiver.filter(|_| function.owner.is_none()));
@@ -207,16 +252,22 @@ impl Machine<'_, '_> {
             let value = self.parameter_value(parameter, value, is_open);
             self.bind(Assignment::Declare, &parameter.pattern, value);
         }
-        let s0 = self.steps; //DEBUG
+        let was_logging = std::mem::take(&mut self.is_logging);
         self.evaluate(&function.body);
-        if self.steps - s0 > 4000 && std::env::var("CLD").is_ok() {
-            eprintln!("    {} {} {}", self.stack.len(), function.name, self.steps - s0);
-        } //DEBUG
+        self.is_logging = was_logging;
         self.stack.pop();
         let mut returns = std::mem::replace(&mut self.frame, caller).returns;
         returns.iter_mut().for_each(|choice| choice.guard = choice.guard.without(&guard));
         self.guard = guard;
         self.either(returns, span)
+    }
+
+    /// A call that is not walked counts as one that leaves the known code.
+    fn pass_over(&mut self, closure: &Closure, call: Invocation, import: Option<Import>) -> Value {
+        let (name, imports) = (closure.function.name.to_string(), import.into_iter().map(Rc::new).collect());
+        let callee =
+            self.add_object(Object { imports, ..Object::opaque(name.as_str(), Unknown::Computed, call.callee) });
+        self.call_out(callee, name, call)
     }
 
     /// The arguments that each parameter receives. Several are alternatives, or the rest.

@@ -1,32 +1,18 @@
 //! Classes, their instances and their fields.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::{Closure, Invocation, Machine, Type};
+use super::places::extended;
+use super::worth::is_long;
+use super::{Closure, Invocation, Machine, Subject, Type};
 use crate::model::{Span, Unknown};
-use crate::syntax::code::form::{Assignment, Class, Function, Name, Parameter};
+use crate::syntax::code::Language;
+use crate::syntax::code::form::{Assignment, CONSTRUCTORS, Class, Name, Parameter};
 use crate::syntax::code::heap::{Import, Object, Shape, Slot, Value};
 use crate::syntax::code::trace::Wording;
-use crate::syntax::code::{Language, occurrences};
 
 const MAX_LINEAGE: usize = 16;
-const CONSTRUCTORS: [&str; 2] = ["__init__", "constructor"];
-/// What follows a field where a method changes it.
-const CHANGES: [&str; 12] = [
-    " = ",
-    " += ",
-    " |= ",
-    ": ",
-    "[",
-    ".append(",
-    ".extend(",
-    ".push(",
-    ".insert(",
-    ".update(",
-    ".setdefault(",
-    ".add(",
-];
 
 impl Machine<'_, '_> {
     pub(super) fn define_class(&mut self, class: &Rc<Class>) -> Value {
@@ -47,6 +33,14 @@ impl Machine<'_, '_> {
         self.steps += class.methods.len();
         for method in &class.methods {
             self.add_closure(Closure { function: Rc::clone(method), scope, class: Some(index), receiver: None });
+        }
+        // A subclass may change what an inherited method launches.
+        let is_overridden = |method: &Closure| class.methods.iter().any(|own| own.name == method.function.name);
+        let is_launch = |method: &Closure| self.program.is_marked(method.function.span) && !is_overridden(method);
+        let inherited: Vec<Closure> =
+            self.methods(&self.classes[index].lineage[1..], Value::Null).filter(is_launch).collect();
+        if !self.is_muted && self.queued.insert(class.span) {
+            self.pending.extend(inherited.into_iter().map(|method| (method, Some(index))));
         }
         self.set_variable(Assignment::Declare, &class.name, Value::Class(index));
         Value::Class(index)
@@ -186,7 +180,7 @@ impl Machine<'_, '_> {
         let name = function.receiver.as_deref().unwrap_or_default();
         let blank =
             Object { class: Some(class), is_named: true, ..Object::opaque(name, Unknown::Caller, function.span) };
-        let made = if CONSTRUCTORS.contains(&&*function.name) {
+        let made = if function.is_constructor() {
             None
         } else {
             self.muted(|machine| machine.made_by_constructor(class, method))
@@ -195,7 +189,7 @@ impl Machine<'_, '_> {
         if let Some(object) = self.heap.object_mut(subject) {
             (object.written, object.open) = (name.to_owned(), Some(Unknown::Caller));
         }
-        self.subject = Some((subject, HashSet::new()));
+        self.subject = Some(Subject { value: subject, fields: HashMap::new(), called: HashSet::new() });
         subject
     }
 
@@ -229,37 +223,39 @@ impl Machine<'_, '_> {
     }
 
     /// Before a field of the subject is first read, walks the other methods that change it, since any
-    /// of them may have been called.
-    pub(super) fn settle_field(&mut self, object: Value, name: &Name) {
-        let Some((_, passed)) = self.subject.as_mut().filter(|(subject, _)| *subject == object) else { return };
-        let Some(class) =
-            self.heap.object(object).and_then(|object| object.class).filter(|_| passed.insert(name.clone()))
-        else {
-            return;
-        };
-        let is_writer = |method: &Closure| {
-            self.changes_field(&method.function, name) && !CONSTRUCTORS.contains(&&*method.function.name)
-        };
-        let writers: Vec<Closure> = self.methods(&self.classes[class].lineage, object).filter(is_writer).collect();
-        for writer in writers {
-            let called = format!("{}()", writer.function.name);
-            if self.subject.as_ref().is_some_and(|(_, passed)| !passed.contains(called.as_str())) {
-                let span = writer.function.span;
-                let outcome = self.new_test(span, Wording::IsCalled);
-                self.aside(writer.scope, |machine| {
-                    machine
-                        .under(&outcome.into(), |machine| machine.muted(|machine| machine.invoke(&writer, None, span)))
-                });
-            }
+    /// of them may have been called. Long ones wait until the field is known to matter, and an unknown
+    /// stands for what they store.
+    pub(super) fn settle_field(&mut self, object: Value, name: &Name, span: Span) -> Option<Value> {
+        let subject = self.subject.as_mut().filter(|subject| subject.value == object)?;
+        if let Some(settled) = subject.fields.get(name) {
+            return *settled;
         }
-    }
-
-    fn changes_field(&self, method: &Function, field: &str) -> bool {
-        let text = self.source_text(method.span);
-        let Some(receiver) = method.receiver.as_deref() else { return false };
-        occurrences(text, field).any(|at| {
-            text[..at].strip_suffix('.').is_some_and(|before| before.ends_with(receiver))
-                && CHANGES.iter().any(|change| text[at + field.len()..].starts_with(change))
-        })
+        subject.fields.insert(name.clone(), None);
+        let class = self.heap.object(object)?.class?;
+        let is_writer =
+            |method: &Closure| !method.function.is_constructor() && self.changes_field(&method.function, Some(name));
+        let writers: Vec<Closure> = self.methods(&self.classes[class].lineage, object).filter(is_writer).collect();
+        let import = Import::postponed(span, name);
+        let mut waits = false;
+        for writer in writers {
+            let span = writer.function.span;
+            if self.subject.as_ref()?.called.contains(&span) {
+                continue;
+            }
+            if is_long(&writer.function) && !self.program.follows(&import) {
+                waits = true;
+                continue;
+            }
+            let outcome = self.new_test(span, Wording::IsCalled);
+            self.aside(writer.scope, |machine| {
+                machine.under(&outcome.into(), |machine| machine.muted(|machine| machine.invoke(&writer, None, span)))
+            });
+        }
+        let written = extended(&self.heap.object(object).filter(|_| waits)?.written, name);
+        let unknown =
+            Object { is_named: true, imports: vec![import.into()], ..Object::opaque(written, Unknown::Computed, span) };
+        let unknown = self.add_object(unknown);
+        self.subject.as_mut()?.fields.insert(name.clone(), Some(unknown));
+        Some(unknown)
     }
 }

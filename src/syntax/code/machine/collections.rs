@@ -99,7 +99,7 @@ impl Machine<'_, '_> {
         if slots.len() < MAX_ITEMS {
             slots.push(slot);
         } else if slots.len() == MAX_ITEMS {
-            let written = format!("more than the limit of {MAX_ITEMS} items");
+            let written = format!("options past the limit of {MAX_ITEMS} items");
             let rest =
                 self.add_object(Object { is_named: true, ..Object::opaque(written, Unknown::Computed, slot.span) });
             let spread = Some(if slot.key.is_some() { Spread::Entries } else { Spread::Items });
@@ -125,6 +125,7 @@ impl Machine<'_, '_> {
         let is_list = self.heap.shape(subject) == Some(Shape::List);
         self.change(subject, &added, |machine, slots, added| {
             for slot in added {
+                let slot = machine.at_loop_item(subject, slot);
                 let index =
                     slot.key.and_then(|(key, _)| machine.heap.number(key)).and_then(|at| usize::try_from(at).ok());
                 match (is_list, index.filter(|at| *at < slots.len())) {
@@ -190,6 +191,8 @@ impl Machine<'_, '_> {
             (Some(object), _) => (object.written.trim_end_matches("[…]"), object.open),
             (_, scalar) => ("", scalar.and_then(|scalar| scalar.text.first_unknown())),
         };
+        let parameter = self.heap.object(collection).filter(|_| why == Some(Unknown::Caller));
+        let span = parameter.map_or(span, |parameter| parameter.span);
         let item = Object::opaque(format!("{written}[…]"), why.unwrap_or(Unknown::Computed), span);
         let is_named = self.heap.object(collection).is_some_and(|object| object.is_named);
         self.add_object(Object { is_named, imports: self.imports_of(collection), ..item })

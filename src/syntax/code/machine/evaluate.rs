@@ -1,10 +1,12 @@
 //! The value of each kind of expression.
 
+use std::cell::OnceCell;
+
 use super::{Closure, Flow, MAX_DEPTH, Machine};
 use crate::model::{Span, Text};
-use crate::syntax::code::Language;
 use crate::syntax::code::form::{Expression, Kind, Literal, Operator};
 use crate::syntax::code::heap::{Choice, Scalar, Shape, Slot, Value};
+use crate::syntax::code::{Language, parse};
 
 impl Machine<'_, '_> {
     pub(super) fn evaluate(&mut self, expression: &Expression) -> Value {
@@ -86,6 +88,7 @@ impl Machine<'_, '_> {
             Kind::If(parts) => return self.branch(&parts[0], &parts[1], &parts[2]),
             Kind::Block(parts) => return self.scoped(|machine| machine.sequence(parts)),
             Kind::Sequence(parts) => return self.sequence(parts),
+            Kind::Deferred(parsed) => return self.deferred(parsed, span),
             Kind::Assign(assignment, target, value) => return self.assign(*assignment, target, value),
             Kind::Collect(empty, loops) => {
                 let collection = self.evaluate(empty);
@@ -122,13 +125,27 @@ impl Machine<'_, '_> {
 
     fn sequence(&mut self, parts: &[Expression]) -> Value {
         let mut last = Value::Null;
-        for part in parts {
+        for (index, part) in parts.iter().enumerate() {
             if self.frame.flow != Flow::Running {
                 break;
             }
-            last = self.evaluate(part);
+            if index + 1 < parts.len() || self.program.language != Language::Rust {
+                self.perform(part);
+            } else {
+                last = self.evaluate(part);
+            }
         }
         last
+    }
+
+    fn deferred(&mut self, parsed: &OnceCell<Box<Expression>>, span: Span) -> Value {
+        let body = parsed.get_or_init(|| {
+            self.steps += span.range().len() / 16;
+            let unknown = Expression { span, kind: Kind::Other(Vec::new()) };
+            let body = parse::body(&self.module(), span);
+            body.unwrap_or_else(|| Expression { span, kind: Kind::Return(unknown.into()) }).into()
+        });
+        self.evaluate(body)
     }
 
     pub(super) fn scoped(&mut self, walk: impl FnOnce(&mut Self) -> Value) -> Value {

@@ -1,9 +1,9 @@
-//! Tests, branches and loops.
+//! Tests and branches.
 
 use super::{Flow, Machine};
 use crate::model::{Span, Unknown};
 use crate::syntax::code::Language;
-use crate::syntax::code::form::{Assignment, Expression, Kind, Literal, Operator};
+use crate::syntax::code::form::{Expression, Kind, Literal, Operator};
 use crate::syntax::code::guard::{Guard, Outcome};
 use crate::syntax::code::heap::{Choice, Shape, Value};
 use crate::syntax::code::trace::{Test, Wording};
@@ -92,7 +92,7 @@ impl Machine<'_, '_> {
                     .is_some_and(|held| held.shape != Shape::Opaque && held.slots.is_empty() && held.class.is_none());
             match self.heap.scalar(choice.value).cloned() {
                 Some(mut scalar) if !is_credential && !scalar.text.is_empty() => {
-                    scalar.replaceable = object.open;
+                    scalar.replaceable = object.open.map(|why| (why, object.span));
                     scalar
                         .text
                         .origin
@@ -155,6 +155,8 @@ impl Machine<'_, '_> {
             (_, Value::Null) => (self.heap.shape(value) != Some(Shape::Opaque)
                 && self.plain_truth(value) == Some(true))
             .then_some(false),
+            // Expanding a `~` that a user may write does not hand over the home folder.
+            _ if fixed(other) == Some("~") => Some(fixed(value) == Some("~")),
             _ => Some(fixed(value)? == fixed(other)?),
         };
         if let Some(holds) = self.agreed(subject, equals) {
@@ -216,33 +218,6 @@ impl Machine<'_, '_> {
     pub(super) fn new_test(&mut self, span: Span, wording: Wording) -> Outcome {
         self.trace.tests.push(Test { span, wording });
         Outcome { test: self.trace.tests.len() - 1, holds: true }
-    }
-
-    pub(super) fn for_each(&mut self, pattern: &Expression, collection: &Expression, body: &Expression) {
-        let subject = self.evaluate(collection);
-        self.iterate(subject, collection.span, |machine, item| {
-            machine.scoped(|machine| {
-                machine.bind(Assignment::Declare, pattern, item);
-                machine.evaluate(body)
-            });
-        });
-    }
-
-    /// Visits each item, and one unknown item for any that are not in sight.
-    pub(super) fn iterate(&mut self, collection: Value, span: Span, mut visit: impl FnMut(&mut Self, Value)) {
-        for slot in self.items(collection, span) {
-            if slot.guard.excludes(&self.guard) || !self.spend(1, span) {
-                continue;
-            }
-            let (item, guard) = match slot.spread {
-                Some(_) => (
-                    self.unknown_item(slot.value, span),
-                    slot.guard.and(&self.new_test(span, Wording::HasItems).into()),
-                ),
-                None => (self.taken_from(&slot), slot.guard),
-            };
-            self.under(&guard, |machine| machine.loosely(|machine| visit(machine, item)));
-        }
     }
 
     /// Walks a body that may be left early, or not run at all, with no effect on what follows.

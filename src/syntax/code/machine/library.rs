@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::{Invocation, Machine};
 use crate::model::Span;
 use crate::syntax::code::form::Spread;
-use crate::syntax::code::heap::{Shape, Slot, Value};
+use crate::syntax::code::heap::{Object, Shape, Slot, Value};
 use crate::syntax::code::{Language, split_last_name};
 
 #[derive(Clone, Copy)]
@@ -14,6 +14,8 @@ pub enum Meaning {
     /// Gives its first argument.
     Same,
     Last,
+    /// Gives its first argument that is set.
+    FirstSet,
     /// A method, written as a function of its receiver.
     Method(&'static str),
     Text(&'static str),
@@ -44,9 +46,11 @@ const FUNCTIONS: &[(Meaning, &str)] = &[
          pointer.BoolPtr pointer.Int64 pointer.String lo.ToPtr resource.MustParse container.NetworkMode \
          container.PidMode container.IpcMode container.UsernsMode container.UTSMode container.CgroupnsMode \
          strslice.StrSlice v1.Capability String.from PathBuf.from OsString.from Vec.from Path.new OsStr.new Box.new \
-         Arc.new Rc.new shellexpand.tilde url.fileURLToPath boolPtr ptr",
+         Arc.new Rc.new shellexpand.tilde url.fileURLToPath boolPtr ptr shutil.which exec.LookPath \
+         which.which",
     ),
     (Meaning::Last, "typing.cast"),
+    (Meaning::FirstSet, "cmp.Or lo.CoalesceOrEmpty ptr.Deref"),
     (Meaning::Method("copy"), "copy.copy copy.deepcopy structuredClone slices.Clone maps.Clone"),
     (Meaning::Method("entries"), "enumerate Object.entries"),
     (Meaning::Method("keys"), "Object.keys maps.Keys"),
@@ -99,14 +103,17 @@ pub fn meaning(path: &str) -> Option<Meaning> {
 }
 
 impl Machine<'_, '_> {
-    pub(super) fn library_function(&mut self, path: &str, call: Invocation) -> Option<Value> {
+    pub(super) fn library_function(&mut self, callee: Value, path: &str, call: Invocation) -> Option<Value> {
         let span = call.span;
-        let Some(meaning) = meaning(path) else { return self.default_struct(path, call) };
+        let Some(meaning) = meaning(path) else { return self.default_struct(callee, path, call) };
         let values: Vec<Value> = call.positional().map(|slot| slot.value).collect();
         let first = values.first().copied();
         Some(match meaning {
             Meaning::Same => first?,
             Meaning::Last => *values.last()?,
+            Meaning::FirstSet => {
+                values.into_iter().rev().reduce(|rest, value| self.with_fallback(value, rest, span))?
+            }
             Meaning::Method(name) => {
                 let rest = Invocation { arguments: call.arguments.get(1..)?, ..call };
                 self.across(first?, span, |machine, receiver| {
@@ -151,11 +158,10 @@ impl Machine<'_, '_> {
     }
 
     /// Rust's `Config::default()`, for a type that is not in sight or derives it.
-    fn default_struct(&mut self, path: &str, call: Invocation) -> Option<Value> {
+    fn default_struct(&mut self, callee: Value, path: &str, call: Invocation) -> Option<Value> {
         let name = path.strip_suffix(".default").filter(|_| self.program.language == Language::Rust)?;
-        let record = self.add_collection(Shape::Map, Vec::new(), call.span);
-        name.clone_into(&mut self.heap.object_mut(record)?.path);
-        Some(record)
+        let (path, imports) = (name.to_owned(), self.imports_of(callee));
+        Some(self.add_object(Object { path, imports, ..Object::new(Shape::Map, call.span) }))
     }
 
     pub(super) fn keyword(&self, call: Invocation, name: &str) -> Option<Value> {

@@ -218,6 +218,8 @@ impl Machine<'_, '_> {
         let argument = first.and_then(|first| self.heap.string(first)).map(str::to_owned);
         Some(match name {
             "resolve" | "absolute" | "canonicalize" if first.is_none() => self.absolute(receiver, span),
+            // Go's way to the name of a file or of a registered variable.
+            "Name" if first.is_none() && self.heap.shape(receiver) == Some(Shape::Opaque) => receiver,
             "parent" => self.parent_folder(receiver, span),
             "join" if language == Language::Python && known.is_some() => self.join(first?, receiver, span),
             "join" | "joinpath"
@@ -241,6 +243,11 @@ impl Machine<'_, '_> {
                 let changed = if name.contains("pper") { known?.to_uppercase() } else { known?.to_lowercase() };
                 let origin = self.heap.scalar(receiver)?.text.origin.clone();
                 self.with_text(receiver, Text::known(changed, origin))
+            }
+            "startswith" | "startsWith" | "starts_with"
+                if known.is_none() && matches!(argument.as_deref(), Some("~" | "~/")) =>
+            {
+                self.boolean(false, span)
             }
             "startswith" | "startsWith" | "starts_with" if self.heap.scalar(receiver)?.replaceable.is_none() => {
                 self.boolean(known?.starts_with(&argument?), span)

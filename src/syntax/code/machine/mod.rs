@@ -9,19 +9,22 @@ mod collections;
 mod evaluate;
 mod flow;
 mod library;
+mod loops;
 mod methods;
 mod names;
 mod places;
 mod strings;
+mod worth;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-pub use strings::moved_to;
+pub use strings::{cut_off_part, moved_to};
 
 use super::form::{Class, Function, Name};
 use super::guard::Guard;
 use super::heap::{Choice, Heap, Object, Scalar, Shape, Slot, Value};
+use super::trace::MAX_QUOTED_BYTES;
 use super::{Program, Run, Trace};
 use crate::model::{Span, Unknown};
 
@@ -43,8 +46,8 @@ pub struct Machine<'p, 'a> {
     module_scopes: Vec<usize>,
     closures: Vec<Closure>,
     classes: Vec<Type>,
-    /// Functions that lead to a mark, each to be walked on its own.
-    pending: Vec<usize>,
+    /// Functions that lead to a mark, each to be walked on its own, and for a method on which class.
+    pending: Vec<(Closure, Option<usize>)>,
     queued: HashSet<Span>,
     /// Functions that a run has called.
     called: HashSet<Span>,
@@ -53,13 +56,27 @@ pub struct Machine<'p, 'a> {
     frame: Frame,
     stack: Vec<Span>,
     guard: Guard,
-    /// The object whose method is being walked on its own, and the methods that it has been through.
-    subject: Option<(Value, HashSet<Name>)>,
+    subject: Option<Subject>,
     /// Set while walking code only for the values that it leaves behind.
     is_muted: bool,
+    /// The call that is being made as a statement, so that its result is dropped.
+    dropped: Option<Span>,
+    /// Set while evaluating what is only logged.
+    is_logging: bool,
+    /// The loops around, outermost first.
+    turns: Vec<loops::Turn>,
     steps: usize,
     run_started: usize,
     depth: usize,
+}
+
+/// The object whose method is being walked on its own.
+struct Subject {
+    value: Value,
+    /// Those that have been read, each with the unknown that stands for what other methods store in it.
+    fields: HashMap<Name, Option<Value>>,
+    /// The methods that it has been through.
+    called: HashSet<Span>,
 }
 
 struct Scope {
@@ -142,6 +159,9 @@ impl<'p, 'a> Machine<'p, 'a> {
             guard: Guard::default(),
             subject: None,
             is_muted: false,
+            dropped: None,
+            is_logging: false,
+            turns: Vec::new(),
             steps: 0,
             run_started: 0,
             depth: 0,
@@ -155,30 +175,25 @@ impl<'p, 'a> Machine<'p, 'a> {
                 Value::Null
             });
         }
-        let mut next = 0;
-        while let Some(closure) = self.pending.get(next).map(|index| self.closures[*index].clone()) {
-            self.run(closure.function.span, closure.function.is_public, |machine| machine.enter_alone(&closure));
-            next += 1;
+        // Callers go first, so that a function which only they can reach need not be walked on its own.
+        self.pending.reverse();
+        self.pending.sort_by_cached_key(|(closure, _)| self.program.distance(closure.function.span));
+        while let Some((closure, class)) = self.pending.pop() {
+            if !closure.function.is_public && class == closure.class && self.called.contains(&closure.function.span) {
+                continue;
+            }
+            self.run(closure.function.span, closure.function.is_public, |machine| machine.enter_alone(&closure, class));
         }
         for run in &mut self.trace.runs {
             run.has_caller = self.called.contains(&run.returned.span);
         }
-        Trace { heap: self.heap, ..self.trace }
+        Trace { heap: self.heap, steps: self.steps, ..self.trace }
     }
 
     fn run(&mut self, span: Span, is_public: bool, walk: impl FnOnce(&mut Self) -> Value) {
         let (calls, objects) = (self.trace.calls.len(), self.heap.objects.len());
         (self.run_started, self.subject) = (self.steps, None);
-        let t0 = std::time::Instant::now(); //DEBUG
         let returned = Slot::new(walk(self), span);
-        if std::env::var("CLD").is_ok() && self.steps - self.run_started > 3000 {
-            eprintln!(
-                "  run {:?} steps {} {:?}",
-                self.trace.enclosing(span).first().map(|t| t.to_string()),
-                self.steps - self.run_started,
-                t0.elapsed()
-            );
-        } //DEBUG
         let (calls, objects) = (calls..self.trace.calls.len(), objects..self.heap.objects.len());
         self.trace.runs.push(Run { returned, has_caller: false, is_public, calls, objects });
     }
@@ -230,11 +245,10 @@ impl<'p, 'a> Machine<'p, 'a> {
     fn computed(&mut self, span: Span, sources: &[Value]) -> Value {
         let imports = sources.iter().flat_map(|source| self.imports_of(*source)).take(8).collect();
         // What follows a bracket or a quote may be a secret.
-        let written = self.trace.quote(span);
-        let written = match written.find(['(', '"', '\'', '`', ' ', '[', '{']) {
-            Some(at) => format!("{}…", &written[..at]),
-            None => written,
-        };
+        let whole = self.source_text(span);
+        let start = &whole[..whole.floor_char_boundary(MAX_QUOTED_BYTES)];
+        let name = start.split(['(', '"', '\'', '`', ' ', '\n', '\r', '[', '{']).next().unwrap_or_default();
+        let written = [name, if name.len() < whole.len() { "…" } else { "" }].concat();
         self.add_object(Object { imports, ..Object::opaque(written, Unknown::Computed, span) })
     }
 

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::library::meaning;
+use super::strings::MAX_IMPORTS;
 use super::{Flow, Machine, Scope};
 use crate::model::{Span, path};
 use crate::syntax::code::Language;
@@ -29,7 +31,7 @@ impl Machine<'_, '_> {
         self.aside(self.module_scopes[index], |machine| {
             // What an imported file does, as opposed to defines, is its own affair.
             for statement in module.statements.iter().filter(|statement| is_start || !is_action(statement)) {
-                machine.evaluate(statement);
+                machine.perform(statement);
                 machine.frame.flow = Flow::Running;
             }
         });
@@ -99,8 +101,24 @@ impl Machine<'_, '_> {
             ("__dirname", _) => self.string(&format!("./{}", path::parent(&module.source.path)), span),
             ("Self", Some(class)) => Value::Class(class),
             _ if module.language == Language::Go => self.import(&"".into(), Some(name), span),
-            _ => self.add_object(Object::library(name, span)),
+            _ if module.wildcards.is_empty() || meaning(name).is_some() => self.add_object(Object::library(name, span)),
+            _ => self.through_wildcards(name, 0, span).unwrap_or_else(|| {
+                let imports = self.wildcard_imports(name).into_iter().take(MAX_IMPORTS).map(Rc::new).collect();
+                self.add_object(Object { imports, ..Object::library(name, span) })
+            }),
         }
+    }
+
+    fn wildcard_imports(&self, name: &str) -> Vec<Import> {
+        let own = self.module();
+        let import = |module: &Name| Import { from: own.source.id, module: module.clone(), name: name.into() };
+        own.wildcards.iter().map(import).collect()
+    }
+
+    fn through_wildcards(&mut self, name: &str, reexports: usize, span: Span) -> Option<Value> {
+        let imports = self.wildcard_imports(name);
+        let may_go_on = reexports <= MAX_REEXPORTS && self.spend(imports.len(), span);
+        imports.iter().filter(|_| may_go_on).find_map(|import| self.follow(import, reexports, span))
     }
 
     pub(super) fn set_variable(&mut self, assignment: Assignment, name: &Name, value: Value) {
@@ -154,7 +172,8 @@ impl Machine<'_, '_> {
     pub(super) fn exported(&mut self, module: usize, name: &str, reexports: usize, span: Span) -> Option<Value> {
         let name = name.split('.').next().unwrap_or(name);
         let value = self.aside(self.module_scopes[module], |machine| {
-            machine.variable(name, span).or_else(|| machine.common_js_export(name, span))
+            let own = machine.variable(name, span).or_else(|| machine.common_js_export(name, span));
+            own.or_else(|| machine.through_wildcards(name, reexports + 1, span))
         })?;
         let passed_on = self.heap.object(value).filter(|object| object.call.is_none() && reexports < MAX_REEXPORTS);
         let import =

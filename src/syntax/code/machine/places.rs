@@ -39,11 +39,15 @@ impl Machine<'_, '_> {
                 .and_then(|index| self.item_at(subject, index))
                 .unwrap_or_else(|| self.computed(span, &[]));
         }
-        self.settle_field(subject, name);
+        let unsettled = self.settle_field(subject, name, span);
         let Some(object) = self.heap.object(subject) else { return Value::Null };
         self.steps += object.slots.len() / 8;
         let entries = object.slots.iter().filter(|slot| self.heap.key(slot) == Some(name));
-        let stored: Vec<Choice> = entries.map(|slot| Choice { guard: slot.guard.clone(), value: slot.value }).collect();
+        let entries: Vec<Slot> = entries.cloned().collect();
+        let is_item = self.turns.iter().any(|turn| turn.item == subject);
+        let stored =
+            |slot: Slot| Choice { value: if is_item { self.taken_from(&slot) } else { slot.value }, guard: slot.guard };
+        let stored: Vec<Choice> = entries.into_iter().map(stored).collect();
         let mut absent = Guard::default();
         let may_be_absent = stored.iter().all(|choice| absent.survives(&choice.guard)) && !absent.excludes(&self.guard);
         let mut choices = if may_be_absent {
@@ -51,10 +55,10 @@ impl Machine<'_, '_> {
         } else {
             Vec::new()
         };
-        choices.extend(stored);
+        choices.extend(stored.into_iter().chain(unsettled.map(Choice::from)));
         match self.either(possible(&choices, &self.guard), span) {
             // A field that starts empty is set from outside.
-            Value::Null if self.subject.as_ref().is_some_and(|(own, _)| *own == subject) => {
+            Value::Null if self.subject.as_ref().is_some_and(|own| own.value == subject) => {
                 self.unknown_member(subject, name, span)
             }
             value => value,
@@ -64,7 +68,9 @@ impl Machine<'_, '_> {
     fn absent_member(&mut self, subject: Value, name: &Name, span: Span) -> Value {
         let Some(object) = self.heap.object(subject) else { return Value::Null };
         let has_unknown_keys = object.slots.iter().any(|slot| self.heap.key(slot).is_none());
-        let (is_open, class) = (object.open.is_some() || has_unknown_keys, object.class);
+        // What an imported type's `default()` holds is only known once the import is followed.
+        let awaits_import = self.program.language == Language::Rust && !object.imports.is_empty();
+        let (is_open, class) = (object.open.is_some() || has_unknown_keys || awaits_import, object.class);
         let own = class.and_then(|class| self.class_member(class, subject, name, span));
         match own.or_else(|| self.embedded_struct(subject).map(|embedded| self.member(embedded, name, span))) {
             Some(value) => value,
@@ -117,9 +123,13 @@ impl Machine<'_, '_> {
                         .take(8)
                         .collect(),
                     ..Object::opaque(
-                        extended(&object.written, name),
+                        if is_identifier(name) {
+                            extended(&object.written, name)
+                        } else {
+                            format!("{}[…]", object.written)
+                        },
                         why,
-                        if object.class.is_none() && why == Unknown::Caller { object.span } else { span },
+                        if why == Unknown::Caller { object.span } else { span },
                     )
                 };
                 self.add_object(member)
@@ -317,4 +327,8 @@ impl Machine<'_, '_> {
 pub(super) fn extended(path: &str, name: &str) -> String {
     let path = &path[path.ceil_char_boundary(path.len().saturating_sub(MAX_PATH_BYTES))..];
     if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") }
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.chars().all(|letter| letter.is_alphanumeric() || "_#$".contains(letter))
 }

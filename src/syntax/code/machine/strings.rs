@@ -7,10 +7,14 @@ use super::Machine;
 use crate::model::{Origin, Span, Text, Unknown};
 use crate::syntax::code::guard::Guard;
 use crate::syntax::code::heap::{Choice, Scalar, Shape, Slot, Value};
+use crate::syntax::code::trace::Wording;
 
 const MAX_TEXT_BYTES: usize = 64 << 10;
+const CUT_OFF: &str = "a text past the limit of 64 KiB";
 /// Past this many, a text is only kept as an alternative if it holds a part that no other does.
 const PLENTY_OF_TEXTS: usize = 4;
+/// Past this many in a list that is joined, their combinations are not worked out.
+const MAX_VARYING_ITEMS: usize = 8;
 /// Imports that one value remembers.
 pub(super) const MAX_IMPORTS: usize = 12;
 /// Leaves room in a trail for the steps that a reader adds.
@@ -146,16 +150,13 @@ impl Machine<'_, '_> {
             if machine.heap.shape(list) != Some(Shape::List) {
                 return machine.unknown_or_computed(list, span);
             }
-            let mut joined = Value::Null;
-            for slot in machine.items(list, span) {
-                let item = machine.taken_from(&slot);
-                let parts = if joined == Value::Null { vec![item] } else { vec![joined, separator, item] };
-                let longer = machine.under(&slot.guard, |machine| machine.concatenate(&parts, span));
-                let mut choices = machine.heap.choices(joined, &machine.guard);
-                choices.retain_mut(|choice| choice.guard.survives(&slot.guard));
-                choices.push(Choice { guard: slot.guard, value: longer });
-                joined = machine.either(choices, span);
-            }
+            let slots = machine.items(list, span);
+            let varies = |slot: &&Slot| !slot.guard.is_empty() || matches!(slot.value, Value::Either(_));
+            let joined = if slots.iter().filter(varies).count() > MAX_VARYING_ITEMS {
+                machine.join_extremes(&slots, separator, span)
+            } else {
+                machine.join_exactly(slots, separator, span)
+            };
             let separator = machine.heap.string(separator).and_then(|separator| separator.parse().ok());
             for choice in machine.heap.choices(joined, &machine.guard) {
                 if let Value::Scalar(index) = choice.value {
@@ -164,6 +165,37 @@ impl Machine<'_, '_> {
             }
             joined
         })
+    }
+
+    fn join_exactly(&mut self, slots: Vec<Slot>, separator: Value, span: Span) -> Value {
+        let mut joined = Value::Null;
+        for slot in slots {
+            let item = self.taken_from(&slot);
+            let parts = if joined == Value::Null { vec![item] } else { vec![joined, separator, item] };
+            let longer = self.under(&slot.guard, |machine| machine.concatenate(&parts, span));
+            let mut choices = self.heap.choices(joined, &self.guard);
+            choices.retain_mut(|choice| choice.guard.survives(&slot.guard));
+            choices.push(Choice { guard: slot.guard, value: longer });
+            joined = self.either(choices, span);
+        }
+        joined
+    }
+
+    /// All of the items, once with the first value that each may have and once with the last.
+    fn join_extremes(&mut self, slots: &[Slot], separator: Value, span: Span) -> Value {
+        let guard = Guard::from(self.new_test(span, Wording::IsComplete));
+        let with = |takes_first: bool| {
+            let mut parts = Vec::new();
+            for slot in slots {
+                let choices = self.heap.choices(slot.value, &slot.guard);
+                let value = if takes_first { choices.first() } else { choices.last() }
+                    .map_or(Value::Null, |choice| choice.value);
+                parts.extend([separator, self.taken_from(&Slot::new(value, slot.span))]);
+            }
+            Choice { guard: guard.clone(), value: self.concatenate(parts.get(1..).unwrap_or_default(), span) }
+        };
+        let choices = [true, false].map(with).into();
+        self.either(choices, span)
     }
 
     pub(super) fn unknown_or_computed(&mut self, value: Value, span: Span) -> Value {
@@ -252,10 +284,13 @@ fn is_plain(part: &Origin, span: Span) -> bool {
 }
 
 fn cut_off(text: &mut Text, span: Span) {
-    let written = format!("more than the limit of {} KiB of text", MAX_TEXT_BYTES >> 10);
-    if !text.as_str().ends_with(&written) {
-        text.push(&Text::unknown(written, Unknown::Computed, span));
+    if cut_off_part(text).is_none() {
+        text.push(&Text::unknown(CUT_OFF, Unknown::Computed, span));
     }
+}
+
+pub fn cut_off_part(text: &Text) -> Option<Text> {
+    text.as_str().ends_with(CUT_OFF).then(|| text.slice(text.len() - CUT_OFF.len()..text.len()))
 }
 
 /// Whether two texts differ only in what their unknown parts are called.

@@ -1,0 +1,129 @@
+//! How values flow through Rust.
+
+use super::host_paths;
+use super::{MISSING_PROTECTIONS, rust};
+use crate::support::check;
+
+#[test]
+fn strings_and_paths_are_built_in_every_usual_way() {
+    let source = r#"
+use std::{env, path::PathBuf, process::Command};
+
+const DATA: &str = "/srv/data";
+
+fn main() -> anyhow::Result<()> {
+    let home = dirs::home_dir().context("no home")?;
+    let cache = env::var("CACHE").unwrap_or_else(|_| "/var/cache/x".to_string());
+    let mut logs = PathBuf::from(DATA);
+    logs.push("logs");
+    let mut spec = String::from("/opt/tools");
+    spec.push_str(":/6");
+    Command::new("docker")
+        .arg("run")
+        .args(["-v", &format!("{}:/1", home.join(".kube").display())])
+        .args(["-v", &format!("{DATA}/a:{target}", target = "/2")])
+        .args(["-v", &(cache + ":/3")])
+        .args(["-v", &format!("{}:/4", logs.to_string_lossy())])
+        .args(["-v", &format!("{}/work:/5", env::current_dir()?.display())])
+        .args(["-v", &spec, "a"])
+        .status()?;
+    Ok(())
+}
+"#;
+    let expected = "/opt/tools /srv/data/a /srv/data/logs /var/cache/x work ~/.kube";
+    assert_eq!(host_paths("src/main.rs", source), expected);
+}
+
+#[test]
+fn a_hardened_argv_builder_is_recognised() {
+    let findings = rust(
+        r#"
+const FORBIDDEN: &[&str] = &["/var/run/docker.sock", "--privileged"];
+
+fn flags(job: &Job) -> Vec<String> {
+    let mut out: Vec<String> = vec!["create".into(), "--network".into(), "none".into()];
+    out.extend(["--cap-drop", "ALL", "--security-opt", "no-new-privileges", "--read-only"].map(String::from));
+    out.extend([format!("--pids-limit={}", job.pids), format!("--memory={}", job.bytes), "--cpus=1".to_owned()]);
+    out.push("--user=65534".to_string());
+    out.push("--".to_string());
+    out.push(job.image.clone());
+    out.extend(job.command.iter().cloned());
+    out
+}
+
+pub async fn start(job: &Job) -> std::io::Result<std::process::Output> {
+    tokio::process::Command::new("docker").args(flags(job)).output().await
+}
+"#,
+    );
+    findings.one("shared-kernel");
+    findings.assert_none(&MISSING_PROTECTIONS);
+}
+
+#[test]
+fn a_command_is_built_in_branches_and_helpers() {
+    let findings = rust(
+        r#"
+use std::process::Command;
+
+fn share_engine(command: &mut Command) {
+    command.arg("-v").arg("/var/run/docker.sock:/var/run/docker.sock"); #> docker-socket
+}
+
+impl Sandbox {
+    fn engine(&self) -> Command {
+        Command::new(&self.binary)
+    }
+
+    pub fn start(&self) -> std::io::Result<std::process::Child> {
+        let mut command = self.engine();
+        command.args(["run", "--rm"]);
+        match self.network {
+            Network::Host => command.arg("--network=host"), #> host-namespace
+            Network::Off => command.arg("--network=none"),
+        };
+        if let Some(token) = &self.token {
+            command.arg("-e").arg(format!("GITHUB_TOKEN={token}")); #> secret-env
+        }
+        for capability in ["SYS_ADMIN", "CHOWN"] { #~ dangerous-capability
+            command.args(["--cap-add", capability]);
+        }
+        share_engine(&mut command);
+        command.arg(&self.image).spawn() #> flag-injection
+    }
+}
+"#,
+    );
+    assert_eq!(findings.one("secret-env")["condition"], "`self.token` is set");
+    assert_eq!(findings.one("host-namespace")["condition"], "`self.network` is `Network::Host`");
+}
+
+#[test]
+fn modules_and_defaults_are_followed() {
+    check(&[
+        ("src/main.rs", "mod config;\nmod sandbox;\n"),
+        (
+            "src/config.rs",
+            r#"
+pub struct Config { pub pid: String }
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { pid: "host".into() } #~ host-namespace
+    }
+}
+"#,
+        ),
+        (
+            "src/sandbox.rs",
+            r#"
+use crate::config::Config;
+
+pub fn start() {
+    let config = Config::default();
+    duct::cmd!("podman", "run", "--pid", &config.pid, "a").run().unwrap();
+}
+"#,
+        ),
+    ]);
+}

@@ -1,0 +1,139 @@
+//! One workload for each launch, however many callers and branches reach it.
+
+use super::python;
+use crate::support::{Project, check};
+
+#[test]
+fn callers_in_sight_decide_what_a_private_helper_gets() {
+    let findings = python(
+        r#"
+import docker
+
+def _start(volumes):
+    docker.from_env().containers.run("a", volumes=volumes, privileged=True) #> privileged
+
+def build():
+    _start(["/var/run/docker.sock:/s"]) #> docker-socket
+
+def test():
+    _start(["/srv/in:/in:ro"]) #> host-path:medium
+"#,
+    );
+    findings.one("privileged");
+    findings.one("missing-cap-drop");
+}
+
+#[test]
+fn a_workload_is_named_by_its_name_its_image_or_its_function() {
+    let project = Project::new(&[(
+        "boxes.py",
+        r#"
+import docker
+
+def named(client, job):
+    client.containers.run("a", name=f"worker-{job}")
+
+def pictured(client):
+    client.containers.run("ghcr.io/acme/tools:1")
+
+def spawn_shell(client, image):
+    client.containers.run(image)
+
+class Kernel:
+    def __init__(self, client, image):
+        client.containers.run(image)
+"#,
+    )]);
+    let mut names: Vec<String> = project.inventory(&[]).iter().map(|workload| workload["name"].to_string()).collect();
+    names.sort();
+    assert_eq!(names.join(" "), r#""Kernel" "spawn_shell" "tools" "worker""#);
+}
+
+#[test]
+fn the_role_belongs_to_the_container() {
+    check(&[(
+        "executor.py",
+        r#"
+import docker
+
+def start(client):
+    client.containers.run("python:3", volumes=["/srv/jobs:/jobs"]) #> host-path:high
+    client.containers.run("postgres:17", volumes=["/srv/db:/db"]) #> host-path:low
+"#,
+    )]);
+}
+
+#[test]
+fn a_comment_above_the_statement_accepts_a_grant() {
+    python(
+        r#"
+import docker
+
+# cagelint: ignore[privileged] it builds images
+docker.from_env().containers.run("a", privileged=True, pid_mode="host") #> host-namespace
+"#,
+    );
+}
+
+#[test]
+fn no_secret_in_the_code_is_printed() {
+    let project = Project::new(&[(
+        "sandbox.py",
+        r#"
+import os, subprocess
+
+KEY = os.getenv("KEY", "zq-walnut-5531")
+
+def start(token):
+    if token == "zq-hazel-7719":
+        subprocess.run(["docker", "run", "--privileged", *vault("zq-almond-1234"), "-e", f"API_TOKEN={token}", "a"])
+    subprocess.run(["docker", "run", "-e", "DB_PASSWORD=" + KEY, "b"])
+"#,
+    )]);
+    project.scan(&[]).one("secret-env@b");
+    for format in ["json", "sarif", "markdown"] {
+        let report = project.run(&["scan", "--verbose", "--format", format]).stdout;
+        assert!(!report.contains("zq-"), "{report}");
+    }
+    assert!(!project.run(&["scan", "--verbose"]).stdout.contains("walnut"));
+}
+
+#[test]
+fn a_helper_that_starts_two_images_starts_two_containers() {
+    python(
+        r#"
+import docker
+
+def _start(image, volumes):
+    docker.from_env().containers.run(image, volumes=volumes)
+
+def main():
+    _start("postgres:17", ["/srv/db:/db"]) #> host-path:low@postgres
+    _start("python:3", ["/srv/jobs:/jobs"]) #> host-path:high@python
+"#,
+    );
+}
+
+#[test]
+fn an_option_made_in_a_loop_sits_on_its_item() {
+    python(
+        r#"
+import subprocess
+
+def bind(source, target):
+    return ["--mount", f"type=bind,src={source},dst={target}"]
+
+def start(job):
+    mounts = [
+        ("/srv/in", "/in"), #> host-path:high
+        (job.home, "/home"), #> host-path:high
+    ]
+    command = ["docker", "run"]
+    for source, target in [(source, target) for source, target in mounts if source]:
+        command += bind(source, target)
+    for share in job.shares:
+        command += bind(share.source, share.target) #> host-path:high
+    subprocess.run([*command, "a"])
+"#,
+    );
+}
