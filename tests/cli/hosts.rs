@@ -1,7 +1,7 @@
 //! Files that hold shell commands in a syntax of their own.
 
 use crate::shell::host_paths;
-use crate::support::check;
+use crate::support::{Project, check};
 
 #[test]
 fn make_variables_reach_recipes() {
@@ -300,4 +300,23 @@ docker run %FLAGS% ^
   -v "%cd%":/work a
 "#,
     )]);
+}
+
+#[test]
+fn any_line_end_will_do() {
+    let files = [
+        ("run.sh", "F=--privileged\ndocker run \\\n  $F a\n"),
+        ("Makefile", "F = --rm \\\n  --privileged\nall:\n\tdocker run \\\n\t  $(F) a\n"),
+        ("justfile", "f := '--privileged'\nall:\n  docker run \\\n    {{f}} a\n"),
+        ("run.ps1", "$f = '--privileged'\ndocker run `\n  $f a\n"),
+        ("run.bat", "set F=--privileged\ndocker run ^\n  %F% a\n"),
+        ("run.service", "[Service]\nExecStart=docker run \\\n  --privileged a\n"),
+    ];
+    for line_end in ["\r\n", "\r"] {
+        let project = Project::new(&[]);
+        files.iter().for_each(|(path, text)| project.write(path, text.replace('\n', line_end)));
+        let findings = project.scan(&[]);
+        assert_eq!(findings.matching("privileged@a").len(), files.len(), "{line_end:?}: {:#?}", findings.0);
+        findings.assert_none(&["unreadable-input"]);
+    }
 }

@@ -47,6 +47,19 @@ fn the_layouts_of_the_common_clients() {
 }
 
 #[test]
+fn a_server_behind_a_windows_shell() {
+    check(&[(
+        ".mcp.json",
+        r#"
+{"mcpServers": {
+  "words": {"command": "cmd", "args": ["/c", "docker", "run", "-e", "A=b c", "--privileged", "a"]}, #> privileged@words
+  "line": {"command": "powershell", "args": ["-Command", "docker run --privileged a"]} #> privileged@line
+}}
+"#,
+    )]);
+}
+
+#[test]
 fn the_env_map_supplies_bare_variables_only() {
     let findings = check(&[(
         ".mcp.json",

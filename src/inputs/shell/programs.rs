@@ -31,7 +31,8 @@ const JOINERS: [(&str, &[&str], usize); 3] = [
     ("cross-env-shell", &[], 0),
 ];
 /// Programs among whose arguments is a whole command line.
-const LINE_RUNNERS: [&str; 6] = ["tmux", "concurrently", "minikube", "parallel", "nodemon", "colima"];
+const LINE_RUNNERS: [&str; 9] =
+    ["cmd", "powershell", "pwsh", "tmux", "concurrently", "minikube", "parallel", "nodemon", "colima"];
 const LAUNCHERS: [&str; 8] = ["docker", "podman", "nerdctl", "finch", "docker-compose", "dockerd", "kubectl", "sbx"];
 /// Parts of the names of programs and functions that only show or search their arguments.
 const PRINTER_HINTS: [&str; 22] = [
@@ -57,12 +58,12 @@ pub fn may_matter(words: &[Field]) -> bool {
         ]
         .contains(&name);
         let is_listed = SHELLS.contains(&name) || JOINERS.iter().any(|(joiner, ..)| *joiner == name);
-        is_verb
-            || is_listed
-            || name.starts_with("dockerd")
-            || name == "sbx"
-            || (word.as_str().contains(' ') && super::may_launch(word.as_str()))
+        is_verb || is_listed || name.starts_with("dockerd") || name == "sbx" || is_launch_line(word)
     })
+}
+
+fn is_launch_line(word: &Field) -> bool {
+    word.as_str().contains(' ') && super::may_launch(word.as_str())
 }
 
 /// The script that a command hands to another shell. `fields` are the same words as `words`.
@@ -108,7 +109,7 @@ pub fn child(words: &[Word], fields: &[Field], input: Option<&Field>) -> Option<
             ..local(&script, &[])
         }
     } else if LINE_RUNNERS.contains(&program) {
-        local(&Field::lines(fields.iter().filter(|field| field.as_str().contains(' ')))?, &[])
+        local(&Field::lines(fields.iter().filter(|field| is_launch_line(field)))?, &[])
     } else {
         return None;
     };

@@ -196,9 +196,11 @@ impl Host for Reader<'_, '_> {
         self.context.unresolved(span.into(), format!("This command is only partly read: {cause}"));
     }
 
-    fn malformed(&mut self, span: Span, cause: String, affected: &str) {
-        if keywords::shows_launch(affected) {
-            self.context.unreadable(span, format!("it is not valid shell: {cause}"));
+    fn malformed(&mut self, span: Span, cause: String, affected: &str, is_built: bool) {
+        match is_built {
+            _ if !keywords::shows_launch(affected) => {}
+            true => self.partly_read(span, cause),
+            false => self.context.unreadable(span, format!("it is not valid shell: {cause}")),
         }
     }
 

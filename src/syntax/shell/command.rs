@@ -190,7 +190,7 @@ impl Shell<'_> {
 
     /// Follows text as statements of the current shell.
     pub(super) fn evaluate(&mut self, script: &Field) {
-        let statements = self.parse(script);
+        let statements = self.parse(script, true);
         self.sequence(&statements);
     }
 
@@ -237,7 +237,7 @@ impl Shell<'_> {
         for folder in [Some(self.folder()), beside].into_iter().flatten() {
             let path: Rc<str> = place::resolve(relative.value()?, &folder)?.into();
             if !self.libraries.contains_key(&path) {
-                let statements = self.host.source(&path).map(|text| self.parse(&text.into()).into());
+                let statements = self.host.source(&path).map(|text| self.parse(&text.into(), false).into());
                 self.libraries.insert(Rc::clone(&path), statements);
             }
             if let Some(Some(statements)) = self.libraries.get(&path) {

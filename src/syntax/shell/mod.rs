@@ -5,6 +5,7 @@ mod ast;
 mod builtins;
 mod command;
 mod control;
+mod decide;
 mod expand;
 mod field;
 mod narrow;
@@ -20,7 +21,7 @@ mod value;
 
 pub use field::Field;
 pub use output::unescaped;
-pub use parse::logical_lines;
+pub use parse::{logical_lines, with_line_feeds};
 pub use place::{repository_path, resolve};
 pub use shell::Shell;
 pub use value::Value;
@@ -37,8 +38,9 @@ pub trait Host {
     fn list(&mut self, folder: &str) -> Vec<String>;
     /// Sees a file that the script has written, and gives the commands in it, if any.
     fn written(&mut self, name: &str, content: &Field) -> Option<Field>;
-    /// A syntax error, because of which the `affected` text may have been misread.
-    fn malformed(&mut self, span: Span, cause: String, affected: &str);
+    /// A syntax error, because of which the `affected` text may have been misread. In text that
+    /// `is_built` at run time, the error may come from a mix of branches that never occurs.
+    fn malformed(&mut self, span: Span, cause: String, affected: &str, is_built: bool);
     /// The work that launches have cost it so far, in steps.
     fn launch_steps(&self) -> usize;
     /// Some readings of a script were dropped. `cause` names the limit.

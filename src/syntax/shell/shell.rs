@@ -116,7 +116,7 @@ impl<'a> Shell<'a> {
         for reading in script.texts() {
             let mark = self.state.mark();
             self.serial = serial;
-            for statement in self.parse(&reading) {
+            for statement in self.parse(&reading, script.readings() > 1) {
                 self.statement(&statement);
                 // What follows an `exit` is read too, so that a wrong guess hides nothing.
                 self.has_jumped = false;
@@ -137,7 +137,7 @@ impl<'a> Shell<'a> {
         self.run_external(words);
     }
 
-    pub(super) fn parse(&mut self, script: &Field) -> Vec<Statement> {
+    pub(super) fn parse(&mut self, script: &Field, is_built: bool) -> Vec<Statement> {
         if !self.spend(script.as_str().len() * PARSING_WEIGHT) {
             return Vec::new();
         }
@@ -147,7 +147,7 @@ impl<'a> Shell<'a> {
             let start = text.floor_char_boundary(place.start.min(text.len().saturating_sub(1)));
             let span = script.origin_of(start..text.ceil_char_boundary(place.end.max(start + 1))).span;
             match affected {
-                Some(range) => self.host.malformed(span, cause, text.get(range).unwrap_or(text)),
+                Some(range) => self.host.malformed(span, cause, text.get(range).unwrap_or(text), is_built),
                 None => self.host.refused(span, cause),
             }
         }

@@ -91,14 +91,6 @@ docker run "${flags[@]}" a
 }
 
 #[test]
-fn windows_line_ends_change_nothing() {
-    let text = "FLAG=--privileged\r\nif true; then\r\n  docker run \\\r\n    $FLAG a\r\nfi\r\n";
-    let findings = crate::support::Project::new(&[("run.sh", text)]).scan(&[]);
-    assert_eq!(findings.one("privileged")["line"], 1);
-    findings.assert_none(&["unreadable-input"]);
-}
-
-#[test]
 fn rare_but_valid_syntax_hides_nothing() {
     script(
         r#"
@@ -157,6 +149,16 @@ first=(--rm --privileged) #> privileged
 second=(--pid host) #> host-namespace
 more="--cap-add ALL" #> dangerous-capability
 docker run $first $second[@] ${=more} a
+"#,
+    );
+}
+
+#[test]
+fn a_string_that_cannot_be_evaluated_leaves_the_file_readable() {
+    script(
+        r#"
+command="docker run --privileged -e 'NOTE=$(cat note)" #> privileged, unresolved
+eval "$command$(cat rest)"
 "#,
     );
 }

@@ -9,6 +9,7 @@ mod simple;
 mod test;
 mod word;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::ast::{Link, Statement, literal};
@@ -46,7 +47,7 @@ struct Parser<'a> {
 }
 
 pub fn parse(script: &Field) -> (Vec<Statement>, Vec<Fault>) {
-    let text = script.parseable();
+    let text = with_line_feeds(script.parseable());
     let over = |range: Range<usize>| Parser {
         script,
         text: &text,
@@ -67,10 +68,19 @@ pub fn parse(script: &Field) -> (Vec<Statement>, Vec<Fault>) {
     (statements, parser.faults)
 }
 
+/// Text whose lines all end in a bare carriage return, with a line feed for each.
+pub fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {
+    if line_end(&text) == '\r' { text.replace('\r', "\n").into() } else { text }
+}
+
+fn line_end(text: &str) -> char {
+    if text.contains('\n') || !text.contains('\r') { '\n' } else { '\r' }
+}
+
 /// The byte ranges of the lines of `text`, without their line ends. A line that ends in
 /// `continuation` runs on into the next.
 pub fn logical_lines(text: &str, continuation: char) -> impl Iterator<Item = Range<usize>> {
-    let mut lines = text.split_inclusive('\n');
+    let mut lines = text.split_inclusive(line_end(text));
     let mut at = 0;
     std::iter::from_fn(move || {
         let start = at;
