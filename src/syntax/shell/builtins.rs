@@ -2,7 +2,7 @@
 
 use super::ast::Command;
 use super::control::Jump;
-use super::shell::{Shell, Status};
+use super::evaluator::{Shell, Status};
 use super::state::{ARGUMENTS, EARLIER_FOLDER, FOLDER, reference_key};
 use super::{Field, Value, parameter, place};
 use crate::model::Text;

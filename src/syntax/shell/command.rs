@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::ast::Command;
 use super::control::Jump;
-use super::shell::{MAX_STEPS, Shell, Status};
+use super::evaluator::{MAX_STEPS, Shell, Status};
 use super::state::ARGUMENTS;
 use super::value::{MAX_READINGS, MAX_VALUE_BYTES};
 use super::{Call, Child, Field, Frame, Value, pattern, place};

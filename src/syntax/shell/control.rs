@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::ast::{CaseArm, Guarded, Link, Statement, Word};
-use super::shell::{Defined, MAX_NESTING, Shell, Status};
+use super::evaluator::{Defined, MAX_NESTING, Shell, Status};
 use super::state::{ARGUMENTS, OUTPUT, Outcome};
 use super::{Field, Value};
 use crate::model::{Condition, Text, Unknown};

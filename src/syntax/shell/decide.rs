@@ -1,7 +1,7 @@
 //! Tests whose outcome the script itself settles.
 
 use super::ast::{Test, Word};
-use super::shell::{Shell, Status};
+use super::evaluator::{Shell, Status};
 use super::{Value, pattern};
 
 /// The status that all agree on.

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::ast::{Assignment, Operator, Part, Select, Statement, Word, keys_name};
+use super::evaluator::Shell;
 use super::field::Fragment;
-use super::shell::Shell;
 use super::state::{entry_key, file_key, reference_key};
 use super::value::MAX_VALUE_BYTES;
 use super::{Field, Value};

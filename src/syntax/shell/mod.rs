@@ -6,6 +6,7 @@ mod builtins;
 mod command;
 mod control;
 mod decide;
+mod evaluator;
 mod expand;
 mod field;
 mod narrow;
@@ -15,15 +16,14 @@ mod parse;
 mod pattern;
 mod place;
 mod read;
-mod shell;
 mod state;
 mod value;
 
+pub use evaluator::Shell;
 pub use field::Field;
 pub use output::unescaped;
 pub use parse::{logical_lines, with_line_feeds};
 pub use place::{repository_path, resolve};
-pub use shell::Shell;
 pub use value::Value;
 
 use crate::model::{Condition, Origin, Span, Text};

@@ -2,7 +2,7 @@
 //! `[ -z "$DIR" ] && DIR=/srv`. Each side goes on with only the values that lead to it.
 
 use super::ast::{Operator, Part, Select, Statement, Test, Word};
-use super::shell::Shell;
+use super::evaluator::Shell;
 use super::{Value, pattern, place};
 use crate::model::Unknown;
 

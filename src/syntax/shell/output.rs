@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::ast::{Redirect, Statement};
 use super::builtins::operands;
-use super::shell::{Shell, Status};
+use super::evaluator::{Shell, Status};
 use super::state::{FOLDER, OUTPUT, file_key};
 use super::{Field, Value, place, repository_path};
 use crate::model::{Text, Unknown, Written};

@@ -1,8 +1,8 @@
 //! `$NAME` and `${NAME…}`.
 
 use super::ast::{Operator, Parameter, Select, Word};
+use super::evaluator::Shell;
 use super::expand::Mode;
-use super::shell::Shell;
 use super::state::{ARGUMENTS, EARLIER_FOLDER, FOLDER, entry_key};
 use super::{Field, Value, condition, pattern, place, repository_path};
 use crate::knowledge::secrets;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::builtins::is_name;
-use super::shell::Shell;
+use super::evaluator::Shell;
 use super::{Field, Value, logical_lines};
 use crate::model::{Text, Unknown, Written};
 
