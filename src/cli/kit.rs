@@ -7,7 +7,7 @@ use super::output::to_standard_output;
 use super::{Failure, Outcome, Verdict};
 use crate::inputs::{self, Context};
 use crate::kit::{self, Member, Policy, Remark, Request};
-use crate::model::kit::{AccessKind, Kit, NetworkRule, Phase};
+use crate::model::kit::{Kit, NetworkRule, Phase};
 use crate::model::{ProblemKind, Span, Text, Workload};
 use crate::report::escape;
 use crate::scan::Redactor;
@@ -126,7 +126,22 @@ impl Kits {
             format!("{}: {} {}", self.place(rule.host.origin.span), rule.effect.as_str(), kit::describe_rule(rule))
         };
         let policy = Policy::of(self.all());
+        let faults = self.all().into_iter().flat_map(|kit| &kit.faults).filter(|fault| fault.is_certain);
+        let faults: Vec<_> =
+            faults.map(|fault| format!("{}: {}", self.place(fault.origin.span), fault.message)).collect();
+        let unread = self.all().into_iter().filter_map(kit::unread_reference);
+        let unread: Vec<_> = unread.map(|kit| format!("{}: `{}`", self.place(kit.origin.span), kit.subject)).collect();
+        let unknown = |reason: String| (Verdict::Fail, "unknown", vec![reason]);
         let (verdict, word, reasons) = match policy.decide(phase, request) {
+            kit::Verdict::Allowed(rule) if !faults.is_empty() => {
+                unknown(format!("{} matches, but a kit would not load", cite(rule)))
+            }
+            kit::Verdict::Allowed(rule) if !unread.is_empty() => {
+                unknown(format!("{} matches, but a kit that is not read may deny it", cite(rule)))
+            }
+            kit::Verdict::Unlisted if !unread.is_empty() => {
+                unknown("no rule here allows it, but a kit that is not read may".to_owned())
+            }
             kit::Verdict::Allowed(rule) => (Verdict::Pass, "allowed", vec![cite(rule)]),
             kit::Verdict::Denied(rule) => (Verdict::Fail, "refused", vec![cite(rule)]),
             kit::Verdict::Unlisted => {
@@ -134,19 +149,12 @@ impl Kits {
                     policy.allows_on_host(phase, request).map(|rule| format!("{} does not cover it", cite(rule)));
                 (Verdict::Fail, "refused", ["no rule allows it".to_owned()].into_iter().chain(near).collect())
             }
-            kit::Verdict::Unknown(rule, why) => {
-                (Verdict::Fail, "unknown", vec![format!("{} may match, but {why}", cite(rule))])
-            }
+            kit::Verdict::Unknown(rule, why) => unknown(format!("{} may match, but {why}", cite(rule))),
         };
         let mut lines = vec![format!("{word}: {request} at {phase}")];
         lines.extend(reasons.iter().map(|reason| format!("  {reason}")));
-        let faults = self.all().into_iter().flat_map(|kit| &kit.faults).filter(|fault| fault.is_certain);
-        let faults = faults.map(|fault| format!("{}: {}", self.place(fault.origin.span), fault.message));
-        section(&mut lines, "A runtime would not load these kits as they are:", faults);
-        let included = self.all().into_iter().filter(|kit| kit.parts.is_empty()).flat_map(|kit| &kit.accesses);
-        let included = included.filter(|access| access.kind == AccessKind::Include);
-        let included = included.map(|access| format!("{}: `{}`", self.place(access.origin.span), access.subject));
-        section(&mut lines, "The rules of these kits are not counted:", included);
+        section(&mut lines, "A runtime would not load these kits as they are:", faults.into_iter());
+        section(&mut lines, "The rules of these kits are not counted:", unread.into_iter());
         (verdict, lines)
     }
 

@@ -2,13 +2,11 @@
 
 use std::net::IpAddr;
 
-use super::{Match, glob};
+use super::{Match, endings, glob};
 use crate::model::{Text, Written};
 
 /// Through the sandbox's proxy, both names lead to the host's loopback.
 const HOST_NAMES: [&str; 2] = ["localhost", "host.docker.internal"];
-/// Endings under which anyone can register a name.
-const OPEN_ENDINGS: [&str; 10] = ["com", "net", "org", "io", "dev", "app", "ai", "co", "sh", "xyz"];
 const HTTPS_PORT: u16 = 443;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,9 +59,8 @@ impl HostPattern {
     /// Whether anyone can set up a host that it matches.
     pub fn is_open_to_all(&self) -> bool {
         let is_open = |pattern: &str| {
-            let (front, last) = pattern.rsplit_once('.').unwrap_or(("", pattern));
-            let is_wild = |labels: &str| labels.chars().all(|character| matches!(character, '*' | '.'));
-            is_wild(front) && (is_wild(last) || OPEN_ENDINGS.contains(&last))
+            let ending = pattern.trim_start_matches(['*', '.']);
+            ending.is_empty() || (pattern[..pattern.len() - ending.len()].ends_with('.') && endings::is_open(ending))
         };
         match &self.name {
             Name::Any | Name::Range(_, 0) => true,

@@ -2,20 +2,24 @@
 
 mod authority;
 pub mod constraint;
+mod endings;
 mod glob;
 mod hosts;
 mod network;
 mod paths;
 mod request;
 mod resolve;
+mod unread;
 pub mod version;
 mod widening;
 
 pub use authority::{authority, describe_access, describe_rule, merged_authority};
+pub use endings::is_a_customers;
 pub use hosts::HostPattern;
 pub use network::{Cancellation, Policy, Verdict};
 pub use request::Request;
 pub use resolve::{Member, Remark, is_package, resolve};
+pub use unread::{unread_part, unread_reference};
 pub use widening::changes;
 
 /// Whether a pattern matches. The specification leaves much of that to the runtime.

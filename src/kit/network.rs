@@ -68,9 +68,10 @@ impl<'a> Policy<'a> {
         on_host.map(|rule| rule.written)
     }
 
-    /// Whether a bare deny takes back all that `host` would allow.
+    /// Whether a bare deny that always holds takes back all that `host` would allow.
     pub fn denies(&self, phase: Phase, host: &HostPattern) -> bool {
-        self.with(phase, Effect::Deny).any(|deny| deny.written.is_bare() && deny.host.covers(host))
+        self.with(phase, Effect::Deny)
+            .any(|deny| deny.written.is_bare() && !is_optional_deny(deny.written) && deny.host.covers(host))
     }
 
     /// Each bounded allow that is cancelled, with the first bare allow that does it.
@@ -94,7 +95,8 @@ impl<'a> Policy<'a> {
         for rule in self.rules.iter().filter(|rule| rule.host.flaw().is_none()) {
             let NetworkRule { phase, effect, methods, paths, .. } = rule.written;
             let on_host = other.with(*phase, *effect).filter(|wider| wider.host.covers(&rule.host));
-            let on_host: Vec<&NetworkRule> = on_host.map(|wider| wider.written).collect();
+            let is_as_sure = |wider: &&NetworkRule| is_optional_deny(rule.written) || !is_optional_deny(wider);
+            let on_host: Vec<&NetworkRule> = on_host.map(|wider| wider.written).filter(is_as_sure).collect();
             if on_host.iter().any(|wider| wider.is_bare()) {
                 continue;
             }
@@ -137,6 +139,11 @@ impl Rule<'_> {
         };
         self.host.matches(&request.host, request.port).min(rest)
     }
+}
+
+/// An allow that a runtime may skip counts as granted, but such a deny cannot be relied on.
+pub(super) fn is_optional_deny(rule: &NetworkRule) -> bool {
+    rule.effect == Effect::Deny && rule.host.origin.is_conditional()
 }
 
 fn lists_method(rule: &NetworkRule, method: &str) -> bool {

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::authority::is_wider;
-use super::{Policy, constraint, describe_access, describe_rule};
+use super::network::is_optional_deny;
+use super::{Policy, constraint, describe_access, describe_rule, unread_reference};
 use crate::model::kit::{Constraint, Credential, Effect, Kit, KitArgument};
 use crate::model::{Span, Text, Workload};
 
@@ -43,7 +44,12 @@ pub fn changes(old: Option<&Workload>, new: Option<&Workload>) -> Vec<Change> {
     let lost = surplus(&old, &new).into_iter().map(|surplus| change(surplus, true));
     let arguments = new.first().map(|new| argument_changes(old.first().copied(), new)).unwrap_or_default();
     let mut seen = HashSet::new();
-    gained.chain(lost).chain(arguments).filter(|change| seen.insert(change.sentence.clone())).collect()
+    gained
+        .chain(lost)
+        .chain(arguments)
+        .chain(unread_changes(&old, &new))
+        .filter(|change| seen.insert(change.sentence.clone()))
+        .collect()
 }
 
 fn kits_of(workload: Option<&Workload>) -> Vec<&Kit> {
@@ -77,9 +83,15 @@ fn surplus(side: &[&Kit], other: &[&Kit]) -> Vec<Surplus> {
 
 fn network_surplus(side: &[&Kit], other: &[&Kit]) -> Vec<Surplus> {
     let uncovered = Policy::of(side.iter().copied()).beyond(&Policy::of(other.iter().copied()));
+    let optional = other.iter().flat_map(|kit| &kit.network).filter(|rule| is_optional_deny(rule));
+    let optional: HashSet<&str> = optional.map(|rule| rule.host.as_str()).collect();
     let surplus = uncovered.iter().map(|rule| {
         let protects = rule.effect == Effect::Deny;
-        let verb = if protects { "denies" } else { "allows" };
+        let verb = match rule.effect {
+            Effect::Allow => "allows",
+            Effect::Deny if optional.contains(rule.host.as_str()) && !is_optional_deny(rule) => "always denies",
+            Effect::Deny => "denies",
+        };
         let all = if rule.is_bare() { "all traffic to " } else { "" };
         let phrase = format!("{verb} {all}{} at {}", describe_rule(rule), rule.phase);
         Surplus { category: "network", phrase, span: rule.host.origin.span, protects }
@@ -128,6 +140,30 @@ fn argument_changes(old: Option<&Kit>, new: &Kit) -> Vec<Change> {
     };
     let mut changes: Vec<Change> = new.arguments.iter().filter_map(change).collect();
     changes.extend(template_changes(old, new));
+    changes
+}
+
+/// What a value does to a kit that is not read cannot be known, and nor can its default. None is shown.
+fn unread_changes(old: &[&Kit], new: &[&Kit]) -> Vec<Change> {
+    fn values<'a>(kits: &[&'a Kit]) -> Vec<((&'a str, &'a str, &'a str), Span)> {
+        let unread = kits.iter().filter_map(|kit| Some((*kit, unread_reference(kit)?.subject.as_str())));
+        let given = unread.flat_map(|(kit, reference)| kit.arguments.iter().map(move |given| (reference, given)));
+        let value = |(reference, argument): (&'a str, &'a KitArgument)| {
+            Some(((reference, argument.name.as_str(), argument.given.as_ref()?.as_str()), argument.origin.span))
+        };
+        given.filter_map(value).collect()
+    }
+    let mut changes = Vec::new();
+    for (side, other, is_in_old) in [(new, old, false), (old, new, true)] {
+        let shared: HashSet<&str> = other.iter().filter_map(|kit| Some(&*unread_reference(kit)?.subject)).collect();
+        let known: HashSet<_> = values(other).into_iter().map(|(value, _)| value).collect();
+        for (value @ (reference, name, _), span) in values(side) {
+            if shared.contains(reference) && !known.contains(&value) {
+                let sentence = format!("changes the argument `{name}` of the kit `{reference}`, which is not read");
+                changes.push(Change { widens: true, category: "argument", sentence, span, is_in_old });
+            }
+        }
+    }
     changes
 }
 

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use sha2::{Digest, Sha256};
 
 use super::tables::{self, Config, Meaning};
-use super::{Draft, MAX_GRANTS, anchor, credentials, grammar, network, texts_at};
-use crate::model::kit::{AccessKind, Claim, KitKind, Phase};
-use crate::model::{Origin, Text, path};
+use super::{Draft, MAX_GRANTS, anchor, credentials, grammar, network, switched_on, texts_at};
+use crate::model::kit::{AccessKind, Claim, Effect, KitKind, Phase};
+use crate::model::{Condition, Origin, Text, path};
 use crate::syntax::{Node, Value};
 
 const ENGINE_DATA: &str = "/var/lib/docker";
@@ -39,12 +39,14 @@ pub fn read(draft: &mut Draft, document: &Node) {
 impl Block<'_> {
     fn items(&mut self, owner: &Node, is_group: bool) {
         for item in owner.items_at("capabilities") {
+            let first_rule = self.draft.kit.network.len();
             let Some(group) = item.get("group") else {
                 grammar::check(&mut self.draft.kit, item, tables::CAPABILITY, "a capability");
                 if let Some(optional) = item.entry("optional").filter(|_| is_group) {
                     self.reject(&optional.key.origin, "Only the whole group can be `optional`");
                 }
                 self.capability(item);
+                self.mark_optional_denies(item, first_rule);
                 continue;
             };
             grammar::check(&mut self.draft.kit, item, tables::GROUP, "a group's entry");
@@ -53,7 +55,16 @@ impl Block<'_> {
             }
             self.capability(item);
             Block { draft: self.draft, taken: HashSet::new(), injected: self.injected }.items(group, true);
+            self.mark_optional_denies(group, first_rule);
         }
+    }
+
+    /// A runtime may skip what is `optional`, and its denies with it.
+    fn mark_optional_denies(&mut self, owner: &Node, first_rule: usize) {
+        let Some(optional) = switched_on(owner, "optional") else { return };
+        let condition = Condition { span: optional.span, text: "the runtime takes this optional entry".to_owned() };
+        let rules = self.draft.kit.network.iter_mut().skip(first_rule);
+        rules.filter(|rule| rule.effect == Effect::Deny).for_each(|deny| deny.host.origin.add_condition(&condition));
     }
 
     fn capability(&mut self, item: &Node) {

@@ -1,6 +1,7 @@
 //! The top level of a v3 descriptor.
 
 use super::arguments::{self, Given};
+use super::parts::listed_arguments;
 use super::{Draft, Reader, anchor, capabilities, grammar, name_from_path, tables, texts_at};
 use crate::inputs::dockerfile::Recipe;
 use crate::kit::{is_package, version};
@@ -55,8 +56,10 @@ impl Reader<'_, '_> {
             Holder::Dockerfile => self.recipe(&mut draft.workload, Recipe::Inline(&source.to_text())),
             Holder::Manifest => return draft.finish(self.context),
         }
-        for listed in document.items_at("kits").filter_map(|listed| listed.text_at("ref")) {
-            self.include(&mut draft, listed, path::parent(&source.path), &[]);
+        for listed in document.items_at("kits") {
+            if let Some(reference) = listed.text_at("ref") {
+                self.include(&mut draft, reference, path::parent(&source.path), &listed_arguments(listed));
+            }
         }
         for package in texts_at(&document, "provides").filter(|provided| is_package(provided.as_str())) {
             draft

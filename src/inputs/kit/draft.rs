@@ -69,7 +69,8 @@ impl Draft {
         let size = |kit: &Kit| {
             let rules = kit.network.iter().map(|rule| rule.paths.len().max(1));
             let domains = kit.credentials.iter().map(|credential| credential.domains.len().max(1));
-            rules.chain(domains).sum::<usize>() + kit.accesses.len()
+            let given = kit.arguments.iter().filter(|argument| argument.given.is_some()).count();
+            rules.chain(domains).sum::<usize>() + kit.accesses.len() + given
         };
         self.parts_size += part.with_parts().into_iter().map(size).sum::<usize>();
         if self.parts_size > MAX_GRANTS {

@@ -1,12 +1,12 @@
 //! `sbxenv.yaml`, which sets up the host's side of a sandbox.
 
-use super::arguments::Given;
+use super::parts::listed_arguments;
 use super::{Draft, Reader, anchor, entries_at, grammar, name_from_path, switched_on, tables, texts_at};
 use crate::inputs::engine::{Key, Settings, Word};
 use crate::model::kit::{AccessKind, KitKind};
 use crate::model::{EnvValue, EnvVar, HostPath, Mount, MountKind, Text, Workload, path};
 use crate::repo::Source;
-use crate::syntax::{Entry, Node};
+use crate::syntax::Node;
 
 impl Reader<'_, '_> {
     pub(super) fn environment(&mut self, source: &Source, written: &Node) -> Workload {
@@ -29,10 +29,8 @@ impl Reader<'_, '_> {
             draft.add_credential(binding.key.as_str(), domains.cloned().collect(), &binding.key.origin);
         }
         for listed in document.items_at("kits") {
-            let value_of = |argument: &Entry| Some((argument.key.to_string(), argument.text()?));
-            let given: Vec<Given> = entries_at(listed, &["args"]).iter().filter_map(value_of).collect();
             if let Some(reference) = listed.text().or(listed.text_at("source")) {
-                self.include(&mut draft, reference, folder, &given);
+                self.include(&mut draft, reference, folder, &listed_arguments(listed));
             }
         }
         let project = HostPath::literal(".", folder);

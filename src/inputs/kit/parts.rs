@@ -1,10 +1,12 @@
 //! Finds the kit that a path or a reference names.
 
 use super::arguments::Given;
-use super::{Draft, Reader, recognise};
+use super::{Draft, MAX_GRANTS, Reader, entries_at, recognise};
 use crate::inputs::Context;
+use crate::kit::unread_part;
 use crate::model::kit::AccessKind;
 use crate::model::{HostPath, Text, Workload, path};
+use crate::syntax::{Entry, Node};
 
 /// How many kits one file or command may bring in, at any depth. This also ends a cycle.
 pub const MAX_PARTS: usize = 64;
@@ -13,7 +15,16 @@ const MAX_FOLLOWED_BYTES: usize = 16 << 20;
 
 /// The kits in a file, or the one in a folder, with `given` as the values of their arguments.
 pub fn load(context: &mut Context, place: &str, given: &[Given]) -> Vec<Workload> {
-    Reader { context, parts_left: MAX_PARTS, wants_only_kits: true }.load(place, given)
+    let mut reader = Reader { context, parts_left: MAX_PARTS, wants_only_kits: true };
+    let kits = reader.load(place, given);
+    // A file that is named as a kit may be too broken to be recognised as one.
+    if kits.is_empty()
+        && matches!(path::extension(place).as_str(), "yaml" | "yml" | "json")
+        && let Ok(source) = reader.context.repo.open(place)
+    {
+        reader.parse(&source.to_text(), true);
+    }
+    kits
 }
 
 impl Reader<'_, '_> {
@@ -23,7 +34,7 @@ impl Reader<'_, '_> {
         let place = HostPath::new(reference, folder);
         let is_written_as_path = reference.as_str().starts_with('.') || self.context.repo.is_folder(place.as_str());
         let is_local = is_written_as_path && place.is_resolved() && place.is_in_repository();
-        draft.kit.grant(AccessKind::Include, if is_local { place.as_str() } else { &shown }, &reference.origin);
+        let subject = if is_local { place.as_str() } else { &shown };
         let is_built_in = reference.value().is_some_and(|name| !name.contains(['/', '.', ':']));
         let cause = if is_local && self.parts_left == 0 {
             format!("is past the limit of {MAX_PARTS} kits in one sandbox")
@@ -33,6 +44,7 @@ impl Reader<'_, '_> {
             self.parts_left -= 1;
             let found = self.load_apart(&path::join("", place.as_str()), given);
             if !found.is_empty() {
+                draft.kit.grant(AccessKind::Include, subject, &reference.origin);
                 return found
                     .into_iter()
                     .filter_map(|part| part.kit)
@@ -42,6 +54,11 @@ impl Reader<'_, '_> {
         } else {
             "is not in the repository".to_owned()
         };
+        if given.len() > MAX_GRANTS {
+            draft.refuse_count(&reference.origin, "values for arguments");
+        }
+        let given = &given[..given.len().min(MAX_GRANTS)];
+        draft.add_part(unread_part(subject, &reference.origin, given), &reference.origin);
         if !is_built_in {
             let message = format!("What the kit `{shown}` asks for is unknown, since it {cause}");
             self.context.unresolved(reference.origin.clone(), message);
@@ -91,6 +108,12 @@ impl Reader<'_, '_> {
         kits.iter_mut().for_each(|kit| file.clone_into(&mut kit.unit));
         kits
     }
+}
+
+/// The values that an entry of `kits` gives to its kit.
+pub fn listed_arguments(listed: &Node) -> Vec<Given> {
+    let value_of = |argument: &Entry| Some((argument.key.to_string(), argument.text()?));
+    entries_at(listed, &["args"]).iter().filter_map(value_of).collect()
 }
 
 /// A URL's user and password may be a token.

@@ -51,6 +51,7 @@ pub fn is_certain(file: &str, text: &str) -> bool {
         || has_frontend(text)
         || text.contains(tables::DESCRIPTOR_ANNOTATION)
         || (tables::NAMESPACES.iter().any(|namespace| text.contains(namespace)) && text.contains("capabilities"))
+        || (has_schema_version(text) && !text.contains("apiVersion") && ["mixin", "workload"].iter().any(has_kind))
         || (is_spec_name(file) && ["mixin", "sandbox"].iter().any(has_kind))
         || (is_spec_name(file) && text.contains("allowedDomains"))
 }

@@ -1,6 +1,7 @@
 //! A credential that the proxy hands to the sandbox, or to the wrong host.
 
 use super::{Destination, destinations, kit_of, open_uses};
+use crate::kit::is_a_customers;
 use crate::model::Container;
 use crate::rules::Hit;
 
@@ -33,6 +34,7 @@ pub fn credential_scope(container: &Container, hits: &mut Vec<Hit>) {
             _ if pattern.is_open_to_all() => format!("any host that matches `{host}`"),
             Some(_) if pattern.is_wildcard() => format!("any host that matches `{host}`"),
             Some(domains) if is_foreign(domains) => format!("`{host}`, which is not that service's"),
+            Some(_) if pattern.exact_name().is_some_and(is_a_customers) => format!("`{host}`, which anyone can own"),
             _ => continue,
         };
         let message = format!("The `{service}` credential is sent to {place}");

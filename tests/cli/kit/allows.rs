@@ -119,3 +119,34 @@ fn bad_usage_names_its_cause() {
         assert!(run.code == 2 && run.stderr.contains(cause), "{request}: {}", run.stderr);
     }
 }
+
+#[test]
+fn a_kit_that_would_not_load_allows_nothing_for_certain() {
+    assert_answers(
+        &network("allow: [{hosts: [a.test], paths: [/a]}]"),
+        &[("https://a.test/b", "unknown"), ("https://b.test", "refused")],
+    );
+    let policy = "- {type: $/network-policy@1, config: {runtime: {allow: ['${{ kit.args.h }}']}}}";
+    let project =
+        Project::new(&[("k.yaml", &kit("kind: mixin\nargs: {h: {default: a.test, enum: [a.test]}}", policy))]);
+    assert!(ask(&project, "https://b.test", &["--arg", "h=b.test"]).stdout.starts_with("unknown"));
+}
+
+#[test]
+fn only_a_deny_is_certain_beside_a_kit_that_is_not_read() {
+    let policy = "- {type: $/network-policy@1, config: {runtime: {allow: [a.test], deny: [b.test]}}}";
+    assert_answers(
+        &kit("kind: set\nkits: [{ref: 'example.com/a/b:1'}]", policy),
+        &[("https://a.test", "unknown"), ("https://b.test", "refused"), ("https://c.test", "unknown")],
+    );
+}
+
+#[test]
+fn a_syntax_error_is_named_however_little_of_the_kit_shows() {
+    let project = Project::new(&[("k.yaml", &mixin("  [")), ("less.yaml", "kind: [")]);
+    for file in ["k.yaml", "less.yaml"] {
+        let run = project.run(&["kit", "resolve", file]);
+        assert!(run.code == 2 && run.stderr.contains(&format!("cannot read {file}:")), "{}", run.stderr);
+    }
+    assert_eq!(project.scan(&[]).one("unreadable-input")["path"], "k.yaml");
+}

@@ -116,3 +116,33 @@ fn an_environment_widens_by_host_commands_and_kits() {
     );
     assert_widens(&environment(""), &environment("kits: [example/tool:1]"), "example/tool:1");
 }
+
+#[test]
+fn a_deny_that_a_runtime_may_skip_is_weaker() {
+    let deny = "type: $/network-policy@1, config: {runtime: {deny: [a.test]}}";
+    let required = mixin(&format!("- {{{deny}}}"));
+    for optional in
+        [format!("- {{optional: true, {deny}}}"), format!("- group: {{optional: true, capabilities: [{{{deny}}}]}}")]
+    {
+        assert_widens(&required, &mixin(&optional), "no longer always denies");
+    }
+    assert_eq!(diff(&required, &mixin(&format!("- group: {{capabilities: [{{{deny}}}]}}"))).code, 0);
+}
+
+#[test]
+fn any_change_to_the_arguments_of_a_remote_kit_widens_and_shows_no_value() {
+    for head in ["schemaVersion: '3'\nkind: set\nkits: [{ref", "schemaVersion: '1'\nagent: claude\nkits: [{source"] {
+        let with = |arguments: &str| format!("{head}: 'example.com/a/b:1', args: {{{arguments}}}}}]");
+        for other in ["h: hunter2, n: 1", "n: 1"] {
+            let run = diff(&with("h: a.test, n: 1"), &with(other));
+            assert!(run.code == 1 && run.stdout.contains("argument `h`"), "{}", run.stdout);
+            assert!(!run.stdout.contains("hunter2") && !run.stdout.contains("`n`"), "{}", run.stdout);
+        }
+        assert_eq!(diff(&with("h: a.test, n: 1"), &with("n: '1', h: a.test")).code, 0);
+    }
+}
+
+#[test]
+fn an_engine_of_its_own_already_implies_privilege() {
+    assert_eq!(diff(&mixin("- type: $/dockerd@1"), &mixin("- type: $/dockerd@1\n- type: $/privileged@1")).code, 0);
+}

@@ -78,6 +78,15 @@ fn egress_is_open_when_anyone_can_own_a_matching_host() {
         - "**:443" #> open-egress:high
         - "*.com" #> open-egress:high
         - 0.0.0.0/0 #> open-egress:high
+        - "*.de" #> open-egress:high
+        - "*.co.uk" #> open-egress:high
+        - "*.github.io" #> open-egress:high
+        - "**.workers.dev" #> open-egress:high
+        - "*.s3.eu-west-1.amazonaws.com" #> open-egress:high
+        - "*.acme.workers.dev"
+        - acme.github.io
+        - "*.googleapis.com"
+        - "*.example.co.uk"
         - "*.example.com"
         - "**.example.com"
         - "*.internal.example"
@@ -241,4 +250,18 @@ args:
     let recipe = "FROM scratch\nENV DEPLOY_PASSWORD=h7Tq93KdWx15 #> secret-env:high@k\n";
     let shown = format!("{:?}", check(&[("k.yaml", descriptor), ("k.dockerfile", recipe)]).0);
     assert!(!shown.contains("q8Zr41") && !shown.contains("h7Tq93"));
+}
+
+#[test]
+fn a_customers_host_under_the_vendors_domain_is_foreign() {
+    let credential = "
+- type: $/credential@1
+  config:
+    service: google
+    phase: runtime
+    oauth:
+      resourceHosts:
+      - storage.googleapis.com
+      - some-bucket.storage.googleapis.com #> credential-scope:high";
+    check(&[("k.yaml", &mixin(credential))]);
 }
