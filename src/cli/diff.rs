@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::input::{InputArgs, existing};
-use super::output::{Outputs, with_progress};
+use super::output::{Outputs, note, with_progress};
 use super::policy::{excludes, named_file, refusal};
 use super::{Failure, Outcome, Verdict};
 use crate::diff::{self, Side};
@@ -57,7 +57,13 @@ pub fn run(arguments: &Args) -> Outcome {
     // As in git, `A...B` alone compares B with where it left A.
     let range_end = arguments.old.split_once("...").map(|(_, end)| end).filter(|end| !end.is_empty());
     let new_name = arguments.new.as_deref().or(range_end.filter(|_| !Path::new(&arguments.old).is_dir()));
-    let (old, new) = (arguments.version(root, Some(&arguments.old))?, arguments.version(root, new_name)?);
+    let (old, old_fault) = arguments.version(root, Some(&arguments.old))?;
+    let (new, new_fault) = arguments.version(root, new_name)?;
+    new_fault.map_or(Ok(()), Err)?;
+    // The change that repairs a config must be able to pass.
+    if let Some(Failure(fault)) = old_fault {
+        note(&format!("the old config counts as empty: {fault}"));
+    }
     let request = arguments.request(root, &old, &new)?;
     let (before, after) = with_progress(|progress| (old.side(&request, progress), new.side(&request, progress)));
     let changes = diff::compare(&before, &after, &request);
@@ -73,8 +79,8 @@ pub fn run(arguments: &Args) -> Outcome {
 }
 
 impl Args {
-    /// No name means the work tree.
-    fn version(&self, root: &Path, name: Option<&str>) -> Result<Version, Failure> {
+    /// No name means the work tree. A config that cannot be read is left empty, and its fault given.
+    fn version(&self, root: &Path, name: Option<&str>) -> Result<(Version, Option<Failure>), Failure> {
         let files = self.files(root, name)?;
         let config = match self.config.as_deref().map(|file| (file, repository_path(root, file))) {
             Some((file, path)) if path.starts_with("../") => Config::parse(named_file(root, file)?),
@@ -82,8 +88,9 @@ impl Args {
             Some(_) => Ok(Config::default()),
             None => Config::of_root(files.repo()),
         };
-        let policy = Policy { config: config.map_err(|cause| refusal(name, &cause))?, ..Policy::default() };
-        Ok(Version { name: name.unwrap_or("work tree").to_owned(), files, policy })
+        let fault = config.as_ref().err().map(|cause| refusal(name, cause));
+        let policy = Policy { config: config.unwrap_or_default(), ..Policy::default() };
+        Ok((Version { name: name.unwrap_or("work tree").to_owned(), files, policy }, fault))
     }
 
     fn files(&self, root: &Path, name: Option<&str>) -> Result<Files, Failure> {

@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 
-use super::{Category, Change, Side};
+use super::{Category, Change, Side, precedence};
 use crate::model::{Role, Severity};
 use crate::policy::config::{AcceptEntry, Access, MountEntry, Placed, RoleEntry, Settings};
 use crate::policy::{NamePattern, PathPattern, RuleId, is_at_or_below};
@@ -92,6 +92,11 @@ impl Comparison<'_> {
         for entry in beyond(&before.roles, &after.roles, is_same) {
             let sentence = format!("no longer makes {} a {}", picked(entry), entry.role);
             self.removed(entry.role == Role::Sandbox, sentence, entry.start());
+        }
+        for (entry, heavier) in precedence::overtaking(&before.roles, &after.roles, is_same) {
+            let (picked, heavier) = (picked(entry), format!("{} a {}", picked(heavier), heavier.role));
+            let sentence = format!("now makes {picked} a {} after it makes {heavier}", entry.role);
+            self.added(true, sentence, entry.start());
         }
     }
 

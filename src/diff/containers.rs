@@ -1,5 +1,7 @@
 //! What one container gained and lost.
 
+use std::collections::HashSet;
+
 use super::authority::{Authority, Item, Kind, Move};
 use super::pairing::Pair;
 use super::{Category, Change, Side};
@@ -17,15 +19,27 @@ pub fn changes(old: &Side, new: &Side, pair: &Pair) -> Vec<Change> {
         (None, None) => Vec::new(),
     };
     changes.extend(pair.new.and_then(|after| role(new, pair.old, after)));
-    for change in kit::changes(pair.old.map(|old| &old.workload), pair.new.map(|new| &new.workload)) {
-        let location = if change.is_in_old { old } else { new }.locate(change.span);
-        changes.push(Change {
-            is_in_old: change.is_in_old,
-            ..Change::new(change.widens, Category::Kit, change.sentence, location)
-        });
+    changes.extend(of_kits(old, new, pair.old, pair.new));
+    let mut known: HashSet<String> = changes.iter().map(|change| change.sentence.clone()).collect();
+    for (rival, after) in pair.rivals.iter().filter_map(|rival| Some((*rival, pair.new?))) {
+        let found = altered(old, new, rival, after).into_iter().chain(of_kits(old, new, Some(rival), Some(after)));
+        let widenings = found.filter(|change| change.widens && known.insert(change.sentence.clone()));
+        changes.extend(widenings.map(|change| Change {
+            sentence: format!("{}, if it is `{}` renamed", change.sentence, rival.id),
+            ..change
+        }));
     }
     let Some(container) = pair.new.or(pair.old) else { return changes };
     changes.into_iter().map(|change| change.of(container)).collect()
+}
+
+fn of_kits(old: &Side, new: &Side, before: Option<&Container>, after: Option<&Container>) -> Vec<Change> {
+    let changes = kit::changes(before.map(|old| &old.workload), after.map(|new| &new.workload));
+    let placed = changes.into_iter().map(|change| {
+        let location = if change.is_in_old { old } else { new }.locate(change.span);
+        Change { is_in_old: change.is_in_old, ..Change::new(change.widens, Category::Kit, change.sentence, location) }
+    });
+    placed.collect()
 }
 
 fn whole(side: &Side, container: &Container, widens: bool, verb: &str) -> Vec<Change> {
@@ -64,7 +78,7 @@ fn altered(old: &Side, new: &Side, before: &Container, after: &Container) -> Vec
 }
 
 fn beyond<'a>(ours: &'a Authority, theirs: &Authority) -> impl Iterator<Item = &'a Item> {
-    ours.items.iter().filter(|item| item.kind != Kind::Implied && !theirs.covers(item))
+    ours.items.iter().filter(|item| item.kind != Kind::Implied && !theirs.covers(item) && !theirs.has_no_use_for(item))
 }
 
 /// The outermost folder that was renamed with the container's file in it.

@@ -6,8 +6,11 @@ mod config;
 mod containers;
 mod coverage;
 mod pairing;
+mod precedence;
 
 use std::collections::HashSet;
+
+pub use pairing::pair;
 
 use crate::model::{Container, Location, Role, Span};
 use crate::policy::Config;
@@ -63,7 +66,7 @@ pub struct Holder {
 
 /// Widening first, then the heaviest role. `request` is what both sides were read with.
 pub fn compare(old: &Side, new: &Side, request: &Request) -> Vec<Change> {
-    let pairs = pairing::pair(&old.survey, &new.survey);
+    let pairs = pair((old.survey.repo, &old.survey.containers), (new.survey.repo, &new.survey.containers));
     let mut changes = coverage::changes(old, new, request);
     let unseen: HashSet<String> =
         changes.iter().filter(|change| change.widens).map(|change| change.location.path.clone()).collect();

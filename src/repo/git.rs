@@ -22,6 +22,8 @@ pub struct Commit {
 struct Blob {
     id: String,
     is_link: bool,
+    /// Its path is not UTF-8. It is then no more readable than on disk, so that the two compare as equal.
+    is_misnamed: bool,
     database: usize,
 }
 
@@ -42,8 +44,12 @@ pub struct WorkTree {
     ignored: HashSet<String>,
 }
 
-/// What git prints, or the first line of its complaint.
 fn output(folder: &Path, arguments: &[&str]) -> Result<String, String> {
+    printed(folder, arguments).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// What git prints, or the first line of its complaint.
+fn printed(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
     let output = Disk::git(folder).args(arguments).output().map_err(|error| match error.kind() {
         ErrorKind::NotFound => "`git` is needed to read a ref, and is not on the PATH".to_owned(),
         kind => format!("`git` cannot be run: {kind}"),
@@ -51,7 +57,7 @@ fn output(folder: &Path, arguments: &[&str]) -> Result<String, String> {
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default().to_owned());
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(output.stdout)
 }
 
 /// The id of the commit that a ref names. `A...B` names their merge base, and B defaults to `HEAD`.
@@ -92,17 +98,22 @@ impl Commit {
         let mut trees = vec![(String::new(), resolve(root, name)?)];
         while let Some((prefix, id)) = trees.pop() {
             let folder = root.join(&prefix);
-            let listing = match output(&folder, &["ls-tree", "-r", "-z", "--full-tree", &id]) {
+            let listing = match printed(&folder, &["ls-tree", "-r", "-z", "--full-tree", &id]) {
                 Err(cause) if prefix.is_empty() => return Err(cause),
                 // Without its old commit, all that a submodule holds counts as new.
                 listing => listing.unwrap_or_default(),
             };
-            for (about, name) in listing.split('\0').filter_map(|record| record.split_once('\t')) {
+            for bytes in listing.split(|byte| *byte == 0) {
+                let (record, is_misnamed) = (String::from_utf8_lossy(bytes), str::from_utf8(bytes).is_err());
+                let Some((about, name)) = record.split_once('\t') else { continue };
                 let file = path::join(&prefix, name);
                 match about.split(' ').collect::<Vec<_>>()[..] {
                     [mode, "blob", id] => {
                         let database = commit.databases.len();
-                        commit.files.insert(file, Blob { id: id.to_owned(), is_link: mode == LINK_MODE, database });
+                        commit.files.insert(
+                            file,
+                            Blob { id: id.to_owned(), is_link: mode == LINK_MODE, is_misnamed, database },
+                        );
                     }
                     [_, "commit", id] if is_checked_out(&folder, name) => trees.push((file, id.to_owned())),
                     _ => {}
@@ -163,6 +174,7 @@ impl Store for Commit {
     fn read(&self, file: &str) -> Result<Vec<u8>, ReadError> {
         let real = self.real(file)?;
         match self.files.get(&real) {
+            Some(blob) if blob.is_misnamed => Err(ReadError::Missing),
             Some(blob) => self.content(blob),
             None if self.below(&real).next().is_some() => Err(ReadError::NotAFile),
             None => Err(ReadError::Missing),
@@ -172,7 +184,8 @@ impl Store for Commit {
     fn list(&self, folder: &str) -> Vec<Entry> {
         let Ok(real) = self.real(folder) else { return Vec::new() };
         let mut entries: Vec<Entry> = Vec::new();
-        for (rest, blob) in self.below(&real) {
+        let may_be_misnamed = real.contains(char::REPLACEMENT_CHARACTER);
+        for (rest, blob) in self.below(&real).filter(|(_, blob)| !(blob.is_misnamed && may_be_misnamed)) {
             let name = rest.split('/').next().unwrap_or(rest);
             if entries.last().is_none_or(|last| last.name != name) {
                 let is_folder = name != rest || (blob.is_link && self.leads_to_folder(&path::join(&real, name)));

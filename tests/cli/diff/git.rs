@@ -91,3 +91,16 @@ fn a_side_must_be_one_thing() {
     assert_passes(&diff(&project, &["main~0"]));
     assert_refused(&Project::new(&[]).run(&["diff", "main"]), "not a git repository");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_folder_whose_name_is_not_text_is_a_change_only_when_it_is_new() {
+    use std::os::unix::ffi::OsStrExt;
+    let project = committed(&[("README", "")]);
+    let folder = project.path().join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    std::fs::create_dir(&folder).unwrap();
+    std::fs::write(folder.join("compose.yaml"), PLAIN).unwrap();
+    commit(&project);
+    assert_passes(&diff(&project, &["HEAD"]));
+    assert_widens(&diff(&project, &["HEAD~1", "HEAD"]), "cannot be read");
+}

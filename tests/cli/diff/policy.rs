@@ -1,7 +1,7 @@
 //! A change cannot approve itself.
 
-use super::{assert_passes, assert_widens, between};
-use crate::policy::PRIVILEGED;
+use super::{assert_passes, assert_widens, between, sides};
+use crate::policy::{PRIVILEGED, assert_refused};
 
 #[track_caller]
 fn reconfigured(old: &str, new: &str) -> Vec<String> {
@@ -77,4 +77,31 @@ fn a_changed_role_or_label_widens() {
     );
     assert_widens(&edited("services: {web: {image: a}}", &labelled("web")), "labels itself a service");
     assert_passes(&edited(&labelled("web"), &labelled("web")));
+}
+
+#[test]
+fn the_order_of_role_entries_matters_where_they_may_overlap() {
+    let entry = |selector: &str, role: &str| format!("[[workload]]\n{selector}\nrole = '{role}'\n");
+    for (light, heavy, widens) in [
+        ("name = '*'", "name = 'x*'", true),
+        ("image = 'a'", "name = 'x'", true),
+        ("name = 'web'", "name = 'web2'", false),
+        ("name = 'db-*'", "name = 'x*'", false),
+        ("path = 'a/**'", "path = './b/**'", false),
+    ] {
+        let (light, heavy) = (entry(light, "service"), entry(heavy, "sandbox"));
+        let (tight, loose) = (format!("{light}{heavy}"), format!("{heavy}{light}"));
+        assert_eq!(reconfigured(&tight, &loose).len(), usize::from(widens), "{loose}");
+        assert_passes(&reconfigured(&loose, &tight));
+    }
+}
+
+#[test]
+fn a_broken_config_can_be_repaired_but_not_brought_in() {
+    let broken = "failon = 'low'";
+    assert_passes(&reconfigured(broken, "fail-on = 'low'"));
+    assert_widens(&reconfigured(broken, "fail-on = 'never'"), "to never");
+    let project = sides(&[("cagelint.toml", broken)], &[]);
+    assert!(project.run(&["diff", "old", "new"]).stderr.contains("counts as empty"));
+    assert_refused(&project.run(&["diff", "new", "old"]), "failon");
 }

@@ -1,13 +1,15 @@
 //! A container's grants and protections in one spelling, so that two versions can be compared.
 
+mod engines;
+mod mounts;
+
 use std::collections::HashMap;
 
 use super::Category;
 use crate::knowledge::credentials::{Credential, credential};
-use crate::knowledge::{engines, kernel, places};
-use crate::model::{
-    Container, Egress, Hidden, HostPath, Mount, MountKind, Origin, Role, Setting, Span, Workload, path,
-};
+use crate::knowledge::kernel;
+use crate::model::kit::AccessKind;
+use crate::model::{Container, Egress, Hidden, Namespace, Origin, Role, Setting, Span, Text, Workload};
 
 /// What Docker gives a container that does not drop them.
 const DEFAULT_CAPABILITIES: [&str; 14] = [
@@ -33,7 +35,7 @@ const KEEPS_DEFAULTS: &str = "the default capabilities";
 pub enum Kind {
     Grant,
     Protection,
-    /// Covers other grants, but is reported as the protection that it is the lack of.
+    /// Covers other grants, but is reported as whatever brings it about.
     Implied,
 }
 
@@ -51,6 +53,8 @@ pub struct Item {
     /// The keys of other items that include this one.
     included_in: Vec<String>,
     is_conditional: bool,
+    /// For a protection of one place: the keys and the least rank of the grants that it holds back.
+    restrains: Option<(Vec<String>, u8)>,
 }
 
 /// A folder's old and new path.
@@ -66,14 +70,18 @@ impl Authority {
     /// Mounts of the folder that `moved` are read as if it had already moved.
     pub fn of(container: &Container, moved: Option<Move>) -> Self {
         let mut builder = Builder { workload: &container.workload, items: Vec::new() };
-        container.workload.mounts.iter().for_each(|mount| builder.mount(mount, moved));
+        builder.mounts(moved);
         builder.privileges();
-        builder.engines();
+        builder.engines(container.role);
         builder.credentials();
         builder.unknowns();
         builder.protections();
+        // These are ordinary for a service.
+        if container.role != Role::Service || engines::serves_engine(&container.workload) {
+            builder.ports();
+        }
         if container.role != Role::Service {
-            builder.openings();
+            builder.scratch_space();
         }
         let mut by_key: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, item) in builder.items.iter().enumerate() {
@@ -97,6 +105,11 @@ impl Authority {
         self.alike(item).find(|own| own.rank < item.rank)
     }
 
+    /// Whether it has nothing that this protection would hold back.
+    pub fn has_no_use_for(&self, item: &Item) -> bool {
+        item.restrains.as_ref().is_some_and(|(keys, rank)| self.under(keys.iter()).all(|own| own.rank < *rank))
+    }
+
     /// Equal for containers that hold the same.
     pub fn signature(&self) -> String {
         let mut keys: Vec<String> = self.items.iter().map(|item| format!("{}\0{}\0", item.key, item.rank)).collect();
@@ -106,7 +119,10 @@ impl Authority {
     }
 
     fn alike<'a>(&'a self, item: &Item) -> impl Iterator<Item = &'a Item> {
-        let keys = std::iter::once(&item.key).chain(&item.included_in);
+        self.under(std::iter::once(&item.key).chain(&item.included_in))
+    }
+
+    fn under<'k>(&self, keys: impl Iterator<Item = &'k String>) -> impl Iterator<Item = &Item> {
         keys.filter_map(|key| self.by_key.get(key)).flatten().map(|index| &self.items[*index])
     }
 }
@@ -136,36 +152,32 @@ impl Builder<'_> {
             || origin.conditions().iter().any(|own| whole.iter().all(|shared| shared.text != own.text));
         let noun = noun.into();
         let (key, included_in) = (noun.clone(), Vec::new());
-        self.items.push_mut(Item { kind, category, noun, span: origin.span, key, rank: 0, included_in, is_conditional })
+        self.items.push_mut(Item {
+            kind,
+            category,
+            noun,
+            span: origin.span,
+            key,
+            rank: 0,
+            included_in,
+            is_conditional,
+            restrains: None,
+        })
     }
 
     fn grant(&mut self, category: Category, noun: impl Into<String>, origin: &Origin) -> &mut Item {
         self.add(Kind::Grant, category, noun, origin)
     }
 
-    fn mount(&mut self, mount: &Mount, moved: Option<Move>) {
-        let source = mount.real_source();
-        let route = mount.via.as_ref().map(|via| format!(" through {via}")).unwrap_or_default();
-        if places::is_engine_socket(mount) {
-            let (noun, key) = match mount.kind {
-                MountKind::Expected => (format!("a volume for an engine's socket at `{}`", mount.target), "expected"),
-                _ => (format!("the engine's socket `{source}`{route}"), "socket"),
-            };
-            self.grant(Category::Engine, noun, &mount.origin).keyed(key, 0).within("socket").within("mount /");
-        } else if mount.kind != MountKind::Expected && !places::is_harmless(mount) {
-            let access = if mount.read_only { "read" } else { "write" };
-            let place = comparable(source, moved);
-            let item = self.grant(Category::Mount, format!("{access} access to `{source}`{route}"), &mount.origin);
-            item.keyed(format!("mount {place}"), u8::from(!mount.read_only));
-            item.included_in =
-                parents(&place, source.is_in_repository()).map(|parent| format!("mount {parent}")).collect();
-        }
-    }
-
     fn privileges(&mut self) {
         let workload = self.workload;
         if let Some(origin) = workload.privileged.enabled() {
             self.grant(Category::Privilege, PRIVILEGED, origin);
+        }
+        // The specification counts a kit's own engine as privilege.
+        let mut accesses = workload.kit.iter().flat_map(|kit| kit.with_parts()).flat_map(|kit| &kit.accesses);
+        if let Some(engine) = accesses.find(|access| access.kind == AccessKind::PrivateEngine) {
+            self.add(Kind::Implied, Category::Privilege, PRIVILEGED, &engine.origin);
         }
         if workload.drops_all_capabilities.enabled().is_none() {
             self.add(Kind::Implied, Category::Privilege, KEEPS_DEFAULTS, &workload.origin);
@@ -179,7 +191,7 @@ impl Builder<'_> {
             }
         }
         for (namespace, origin) in &workload.host_namespaces {
-            self.grant(Category::Privilege, format!("the host's {} namespace", namespace.as_str()), origin);
+            self.grant(Category::Privilege, shared(*namespace), origin);
         }
         for (confinement, origin) in &workload.unconfined {
             self.grant(Category::Privilege, format!("freedom from {}", confinement.as_str()), origin)
@@ -196,30 +208,6 @@ impl Builder<'_> {
         }
     }
 
-    fn engines(&mut self) {
-        let workload = self.workload;
-        for (variable, address) in engines::addresses(workload) {
-            if engines::is_remote(address.as_str()) {
-                let noun = format!("the address of the engine on `{}`", engines::host_of(address.as_str()));
-                self.grant(Category::Engine, noun, &variable.origin);
-            }
-        }
-        if let Some((address, origin)) = engines::open_listener(workload) {
-            self.grant(Category::Engine, format!("an engine that anyone can command on `{address}`"), &origin);
-        }
-        if engines::proxy_allows_writes(workload) == Some(true) {
-            self.grant(Category::Engine, "a socket proxy that allows writes", &workload.origin);
-        }
-        for neighbour in &workload.neighbours {
-            let noun = format!("command of `{}`, which {}", neighbour.name, neighbour.authority);
-            let origin = neighbour.address.as_ref().unwrap_or(&workload.origin);
-            self.grant(Category::Engine, noun, origin).keyed(neighbour.authority, 0);
-        }
-        for group in workload.groups.iter().filter(|group| group.as_str().contains("docker")) {
-            self.grant(Category::Engine, "the `docker` group", &group.origin);
-        }
-    }
-
     fn credentials(&mut self) {
         for variable in &self.workload.environment {
             let name = &variable.name;
@@ -230,6 +218,11 @@ impl Builder<'_> {
                 None => continue,
             };
             self.grant(Category::Credential, noun, &variable.origin).keyed(format!("credential {name}"), rank);
+        }
+        let pod = self.workload.pod.as_ref().filter(|pod| pod.mounts_token.value() != Some(&false));
+        if let Some(account) = pod.and_then(|pod| pod.service_account.as_ref()).filter(|name| *name != "default") {
+            let noun = format!("the token of the service account `{account}`");
+            self.grant(Category::Credential, noun, &self.workload.origin);
         }
     }
 
@@ -250,14 +243,18 @@ impl Builder<'_> {
         }
     }
 
-    /// These are ordinary for a service.
-    fn openings(&mut self) {
+    fn ports(&mut self) {
         for port in self.workload.ports.iter().filter(|port| port.beyond_loopback) {
             // The host's port, which is all that the long syntax keeps of `ADDRESS:HOST:CONTAINER`.
             let ports = port.written.trim_end_matches("/tcp");
             let key = format!("port {}", unspelt(ports.rsplit(':').nth(1).unwrap_or(ports)));
-            self.grant(Category::Network, format!("the published port `{}`", port.written), &port.origin).keyed(key, 0);
+            self.grant(Category::Network, format!("the published port `{}`", port.written), &port.origin)
+                .keyed(key, 0)
+                .within(&shared(Namespace::Network));
         }
+    }
+
+    fn scratch_space(&mut self) {
         for tmpfs in self.workload.tmpfs.iter().filter(|tmpfs| tmpfs.executable) {
             self.grant(Category::Privilege, format!("executable scratch space at `{}`", tmpfs.target), &tmpfs.origin);
         }
@@ -268,7 +265,6 @@ impl Builder<'_> {
         let off = |setting: &'_ Setting<bool>| setting.origin().filter(|_| setting.value() == Some(&false)).cloned();
         let on = |setting: &'_ Setting<bool>| setting.enabled().cloned();
         let is_isolated = workload.runtime.value().is_some_and(|runtime| kernel::is_isolating(runtime));
-        let digest = workload.image.as_ref().filter(|image| image.as_str().contains('@'));
         let protections = [
             ("a read-only root filesystem", on(&workload.read_only_root)),
             ("the dropping of all capabilities", on(&workload.drops_all_capabilities)),
@@ -282,11 +278,11 @@ impl Builder<'_> {
                 "the withholding of its service account's token",
                 workload.pod.as_ref().and_then(|pod| off(&pod.mounts_token)),
             ),
-            ("an image pinned to a digest", digest.map(|image| image.origin.clone())),
         ];
         for (noun, origin) in protections.into_iter().filter_map(|(noun, origin)| Some((noun, origin?))) {
             self.add(Kind::Protection, Category::Protection, noun, &origin);
         }
+        self.digests();
         let (noun, rank, origin) = match &workload.egress {
             Setting::Known(Egress::Policy, origin) => ("a network policy on its egress", 0, origin),
             Setting::Known(Egress::Internal, origin) => ("egress limited to an internal network", 1, origin),
@@ -295,26 +291,24 @@ impl Builder<'_> {
         };
         self.add(Kind::Protection, Category::Network, noun, origin).keyed("egress", rank);
     }
+
+    fn digests(&mut self) {
+        let workload = self.workload;
+        let is_pinned = |image: &&Text| image.as_str().contains('@');
+        let pulled = workload.image.iter().filter(|image| workload.base_images.is_empty() || is_pinned(image));
+        let mut images = pulled.chain(&workload.base_images).filter(|image| image.as_str() != "scratch");
+        let Some(pinned) = images.clone().find(is_pinned) else { return };
+        let are_all = images.all(|image| is_pinned(&image));
+        let noun = if are_all { "an image pinned to a digest" } else { "a digest on some of its base images" };
+        self.add(Kind::Protection, Category::Protection, noun, &pinned.origin).keyed("digest", u8::from(are_all));
+    }
+}
+
+fn shared(namespace: Namespace) -> String {
+    format!("the host's {} namespace", namespace.as_str())
 }
 
 /// `$X`, `${X}` and `"$X"` are one expression.
 fn unspelt(written: &str) -> String {
     written.chars().filter(|c| !c.is_whitespace() && !"{}\"'".contains(*c)).collect()
-}
-
-fn comparable(source: &HostPath, moved: Option<Move>) -> String {
-    let place = if source.is_resolved() { source.as_str().to_owned() } else { unspelt(source.as_str()) };
-    match moved {
-        Some((from, to)) if source.is_in_repository() && path::is_within(&place, from) => {
-            format!("{to}{}", &place[from.len()..])
-        }
-        _ => place,
-    }
-}
-
-/// The folders that hold a place, as far up as its last `..`.
-fn parents(place: &str, is_in_repository: bool) -> impl Iterator<Item = &str> {
-    let ends = place.rmatch_indices('/').map(|(end, _)| end);
-    let ends = ends.take_while(|end| place[end + 1..].split('/').next() != Some(".."));
-    ends.map(|end| if end == 0 { "/" } else { &place[..end] }).chain(is_in_repository.then_some("."))
 }
