@@ -1,12 +1,14 @@
 //! The options that say which policy holds, and a workspace under that policy.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Failure;
 use super::input::{InputArgs, Workspace, existing, globs};
 use super::output::with_progress;
-use crate::model::path;
+use crate::diff;
+use crate::model::{Container, Role, path};
 use crate::policy::{Base, CONFIG_NAME, Config, Policy};
 use crate::repo::git::Commit;
 use crate::repo::{Disk, ReadError, Repo, Source};
@@ -34,6 +36,7 @@ pub struct Session {
     pub policy: Policy,
     /// The ref that `--policy-from` names, and its files.
     base: Option<(String, Repo)>,
+    base_containers: Vec<Container>,
 }
 
 impl PolicyArgs {
@@ -44,14 +47,15 @@ impl PolicyArgs {
             Err(cause) => Err(Failure::of(format!("--policy-from {}", name.escape_debug()), cause)),
         });
         let policy = Policy { strict: self.strict, ignores_exceptions: self.no_exceptions, ..Policy::default() };
-        let mut session = Session { workspace, policy, base: base.transpose()? };
+        let mut session = Session { workspace, policy, base: base.transpose()?, base_containers: Vec::new() };
         session.policy.config = session.config(self.config.as_deref())?;
         session.settle_scope(input)?;
         if let Some((name, repo)) = &session.base {
             let survey = session.survey_of(repo);
             let accepted = scan::judge(&survey, &session.policy).accepted;
             let accepted = accepted.iter().map(|accepted| &accepted.finding).collect();
-            session.policy.base = Some(Base::new(name, &survey.containers, accepted));
+            session.base_containers = survey.containers;
+            session.policy.base = Some(Base::new(name, &session.base_containers, accepted));
         }
         Ok(session)
     }
@@ -64,7 +68,26 @@ impl Session {
 
     /// Reads the same paths, under the same policy, in another version of the files.
     pub fn survey_of<'a>(&self, repo: &'a Repo) -> Survey<'a> {
-        with_progress(|progress| scan::survey(repo, &self.workspace.request, &self.policy, progress))
+        let mut survey = with_progress(|progress| scan::survey(repo, &self.workspace.request, &self.policy, progress));
+        self.keep_roles(&mut survey);
+        survey
+    }
+
+    /// Gives a container the role that it has in the base under another name, if that is heavier.
+    fn keep_roles(&self, survey: &mut Survey) {
+        let (Some((_, repo)), Some(base)) = (&self.base, &self.policy.base) else { return };
+        let mut roles: HashMap<String, Role> = HashMap::new();
+        for pair in diff::pair((repo, &self.base_containers), (survey.repo, &survey.containers)) {
+            let heaviest = pair.old.iter().chain(&pair.rivals).map(|old| old.role).max();
+            if let Some((new, role)) = pair.new.zip(heaviest) {
+                roles.entry(new.id.clone()).and_modify(|known| *known = role.max(*known)).or_insert(role);
+            }
+        }
+        for container in &mut survey.containers {
+            if let Some(role) = roles.get(&container.id).filter(|role| **role > container.role) {
+                (container.role, container.evidence) = (*role, Some(base.evidence()));
+            }
+        }
     }
 
     /// A file of policy that the user named. Under `--policy-from`, one in the repository is the

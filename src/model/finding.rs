@@ -59,6 +59,19 @@ pub struct Finding {
     /// An index into the scan's containers. A finding about a whole file has none.
     pub container: Option<usize>,
     pub fingerprint: String,
+    pub restraints: Vec<Restraint>,
+}
+
+/// What makes a grant milder than another with the same fingerprint and severity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Restraint {
+    ReadOnly,
+    /// The credential is not written in the repository.
+    PassedThrough,
+    /// The default reading does not have it.
+    Variant,
+    Conditional,
 }
 
 /// Something in the files that could not be read or followed, outside any one workload.

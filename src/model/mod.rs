@@ -14,7 +14,7 @@ mod workload;
 
 pub use container::{Container, Evidence};
 pub use declaration::{Declaration, EgressPolicy, Selector};
-pub use finding::{Finding, Location, Problem, ProblemKind, Related, Role, Severity};
+pub use finding::{Finding, Location, Problem, ProblemKind, Related, Restraint, Role, Severity};
 pub use host_path::{ANY, HostPath};
 pub use mount::{Clearance, Mount, MountKind, Volume};
 pub use origin::{Condition, FileId, Origin, Span};

@@ -5,9 +5,12 @@ use super::config::{Access, MountEntry};
 use crate::knowledge::places;
 use crate::model::{Clearance, HostPath, Mount, MountKind, Workload, path};
 
+/// Where desktop engines keep their sockets, seen from a folder in a home, from a home and from the homes' parent.
+const SOCKET_FOLDERS_BELOW: [&str; 3] = ["run", ".docker/run", "user/.docker/run"];
+
 /// What the most specific entry that covers the mount says of it.
 pub fn clearance(config: &Config, workload: &Workload, mount: &Mount) -> Option<Clearance> {
-    if mount.kind == MountKind::Expected || places::holds_engine_socket(mount) {
+    if !can_be_allowed(mount) {
         return None;
     }
     let entries = config.settings.mounts.iter().map(|entry| &**entry);
@@ -23,6 +26,17 @@ pub fn clearance(config: &Config, workload: &Workload, mount: &Mount) -> Option<
         read_only_required: entry.access == Access::Read,
         objection: ambiguity.or_else(|| entry.objection(mount)),
     })
+}
+
+/// Whether any entry could clear it. None clears a folder that holds an engine's socket.
+pub fn can_be_allowed(mount: &Mount) -> bool {
+    let leads_to_socket = |below: &&str| {
+        let folder = HostPath::literal(&format!("{}/{below}", mount.real_source()), "");
+        places::is_engine_socket(&Mount::bind(folder, "", true, mount.origin.clone()))
+    };
+    mount.kind != MountKind::Expected
+        && !places::holds_engine_socket(mount)
+        && !SOCKET_FOLDERS_BELOW.iter().any(leads_to_socket)
 }
 
 /// Whether `place` is `folder` or lies below it, by whole components.

@@ -33,6 +33,11 @@ impl Base {
         Self { name: name.to_owned(), accepted, roles }
     }
 
+    /// For a role that a container has only because it had it.
+    pub fn evidence(&self) -> Evidence {
+        Evidence { text: format!("it is one in `{}`", self.name), span: None }
+    }
+
     /// Drops a label that the base does not have, and never gives a lighter role than the base did.
     pub(super) fn role(&self, workload: &mut Workload, strict: bool) -> (Role, Option<Evidence>) {
         let before = self.roles.get(&workload.id()).or_else(|| self.roles.get(&workload.base_id()));
@@ -41,9 +46,7 @@ impl Base {
             workload.labels.retain(|(key, _)| key != ROLE_LABEL);
         }
         match (roles::infer(workload, strict), before) {
-            ((role, _), Some((earlier, _))) if *earlier > role => {
-                (*earlier, Some(Evidence { text: format!("it is one in `{}`", self.name), span: None }))
-            }
+            ((role, _), Some((earlier, _))) if *earlier > role => (*earlier, Some(self.evidence())),
             (inferred, _) => inferred,
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Finding, Severity};
+use crate::model::{Finding, Restraint, Severity};
 
 const SCHEMA_VERSION: u64 = 1;
 
@@ -14,7 +14,7 @@ pub struct Baseline {
     baseline: Vec<Known>,
 }
 
-/// Only the fingerprint and the severity are compared. The rest is for whoever reviews the file.
+/// Only the fingerprint, the severity and the restraints are compared. The rest is for whoever reviews the file.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 struct Known {
     #[serde(default)]
@@ -26,12 +26,14 @@ struct Known {
     #[serde(default)]
     subject: String,
     severity: Severity,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    restraints: Vec<Restraint>,
     fingerprint: String,
 }
 
 /// Findings by fingerprint. One that has since grown worse is no longer among them.
 #[derive(Debug, Default)]
-pub struct Approved(HashMap<String, Severity>);
+pub struct Approved(HashMap<String, (Severity, Vec<Restraint>)>);
 
 impl Baseline {
     /// Takes each finding with its container's name.
@@ -42,6 +44,7 @@ impl Baseline {
             rule: finding.rule.to_owned(),
             subject: finding.subject.clone(),
             severity: finding.severity,
+            restraints: finding.restraints.clone(),
             fingerprint: finding.fingerprint.clone(),
         };
         let mut baseline: Vec<Known> = findings.map(known).collect();
@@ -70,18 +73,27 @@ impl Baseline {
 
 impl From<Baseline> for Approved {
     fn from(baseline: Baseline) -> Self {
-        Self(baseline.baseline.into_iter().map(|known| (known.fingerprint, known.severity)).collect())
+        Self(
+            baseline
+                .baseline
+                .into_iter()
+                .map(|known| (known.fingerprint, (known.severity, known.restraints)))
+                .collect(),
+        )
     }
 }
 
 impl<'a> FromIterator<&'a Finding> for Approved {
     fn from_iter<I: IntoIterator<Item = &'a Finding>>(findings: I) -> Self {
-        Self(findings.into_iter().map(|finding| (finding.fingerprint.clone(), finding.severity)).collect())
+        let entry = |finding: &Finding| (finding.fingerprint.clone(), (finding.severity, finding.restraints.clone()));
+        Self(findings.into_iter().map(entry).collect())
     }
 }
 
 impl Approved {
     pub fn holds(&self, finding: &Finding) -> bool {
-        self.0.get(&finding.fingerprint).is_some_and(|severity| finding.severity <= *severity)
+        self.0.get(&finding.fingerprint).is_some_and(|(severity, restraints)| {
+            finding.severity <= *severity && restraints.iter().all(|restraint| finding.restraints.contains(restraint))
+        })
     }
 }

@@ -82,7 +82,7 @@ fn allowable_mounts<'a>(container: &'a Container, finding: &Finding, mask: &dyn 
         } else {
             places::exposure(mount).is_none() && !mount.target.trim().is_empty()
         };
-        can_be_named && !places::holds_engine_socket(mount)
+        can_be_named && super::allowlist::can_be_allowed(mount)
     };
     if mounts.iter().all(is_allowable) { mounts } else { Vec::new() }
 }

@@ -1,6 +1,6 @@
 //! Exceptions, whether written as `[[accept]]` or as a comment, and the findings that each is about.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use jiff::Timestamp;
@@ -31,11 +31,21 @@ pub struct Exception<'a> {
     scope: Scope<'a>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 enum Scope<'a> {
     Entry(&'a AcceptEntry),
     /// The entry or statement that a comment is about.
     Code(Span),
+    /// The same where containers are named or launched in it, which makes it theirs alone.
+    Containers(Span),
+}
+
+/// How an exception bears on a finding.
+#[derive(Clone, Copy, PartialEq)]
+enum Bearing {
+    Direct,
+    /// It covers only a place that the finding lists as related.
+    Related,
 }
 
 /// The config's entries, then the comments of every file that was read.
@@ -78,32 +88,48 @@ pub fn matches(exceptions: &[Exception], findings: &[Finding], containers: &[Con
         let places = finding.related.iter().map(|related| related.location.span).chain([finding.location.span]);
         let files = places.chain(workload.map(|workload| workload.origin.span)).map(|span| Some(span.file));
         let near = files.chain([None]).filter_map(|file| by_file.get(&file)).flatten().copied();
-        let mut about: Vec<usize> = near.filter(|index| exceptions[*index].is_about(finding, workload)).collect();
-        about.sort_unstable();
-        about.dedup();
-        about
+        let mut near: Vec<usize> = near.collect();
+        near.sort_unstable();
+        near.dedup();
+        near.into_iter().filter_map(|index| Some((index, exceptions[index].bearing(finding, workload)?))).collect()
     };
-    findings.par_iter().map(of_finding).collect()
+    let bearings: Vec<Vec<(usize, Bearing)>> = findings.par_iter().map(of_finding).collect();
+    // A comment on one container's grant is not for another that takes the grant over.
+    let mut holders: Vec<HashSet<Option<usize>>> = vec![HashSet::new(); exceptions.len()];
+    for (finding, about) in findings.iter().zip(&bearings) {
+        for (index, _) in about.iter().filter(|(_, bearing)| *bearing == Bearing::Direct) {
+            holders[*index].insert(finding.container);
+        }
+    }
+    let meant = findings.iter().zip(bearings).map(|(finding, about)| {
+        let is_meant = |index: &usize| holders[*index].is_empty() || holders[*index].contains(&finding.container);
+        about.into_iter().map(|(index, _)| index).filter(is_meant).collect()
+    });
+    meant.collect()
 }
 
 impl Exception<'_> {
     pub fn is_inline(&self) -> bool {
-        matches!(self.scope, Scope::Code(_))
+        !matches!(self.scope, Scope::Entry(_))
     }
 
-    /// Whether it is written for this finding, even if it has a fault.
-    fn is_about(&self, finding: &Finding, workload: Option<&Workload>) -> bool {
-        let code = match self.scope {
-            Scope::Entry(entry) => return entry.picks(finding, workload),
-            Scope::Code(_) if self.rule != finding.rule => return false,
-            Scope::Code(code) => code,
+    /// How it is written for this finding, even if it has a fault.
+    fn bearing(&self, finding: &Finding, workload: Option<&Workload>) -> Option<Bearing> {
+        // A launch call may span all of its options, so only its first line stands for the whole.
+        let starts_in = |code: Span, span: Span| code.contains(Span { end: span.start, ..span });
+        let code = match (&self.scope, workload) {
+            (Scope::Entry(entry), _) => return entry.picks(finding, workload).then_some(Bearing::Direct),
+            _ if self.rule != finding.rule => return None,
+            (Scope::Containers(code), Some(workload)) => {
+                return starts_in(*code, workload.origin.span).then_some(Bearing::Direct);
+            }
+            (Scope::Code(code) | Scope::Containers(code), _) => *code,
         };
         let own = finding.location.span;
-        // A launch call may span all of its options, so only its first line stands for the whole.
-        let others = finding.related.iter().map(|related| related.location.span);
-        let mut others = others.chain(workload.map(|workload| workload.origin.span));
-        (own.file == code.file && own.start < code.end && code.start <= own.end)
-            || others.any(|span| code.contains(Span { end: span.start, ..span }))
+        if own.file == code.file && own.start < code.end && code.start <= own.end {
+            return Some(Bearing::Direct);
+        }
+        finding.related.iter().any(|related| starts_in(code, related.location.span)).then_some(Bearing::Related)
     }
 }
 
@@ -111,18 +137,28 @@ impl Exception<'_> {
 fn in_file<'a>(source: &Source, mut starts: Vec<usize>) -> Vec<Exception<'a>> {
     starts.sort_unstable();
     let mut exceptions = Vec::new();
-    let blocks = read(source, 0..source.text.len(), Syntax::of(&source.path, &source.text), &mut exceptions);
+    let blocks = read(source, 0..source.text.len(), Syntax::of(&source.path, &source.text), &starts, &mut exceptions);
     // A block in which no container is started is data, and what looks like a comment there is too.
     for block in blocks {
-        if starts.get(starts.partition_point(|start| *start < block.start)).is_some_and(|start| *start < block.end) {
-            read(source, block, &LINES, &mut exceptions);
+        if holds_any(&block, &starts) {
+            read(source, block, &LINES, &starts, &mut exceptions);
         }
     }
     exceptions
 }
 
+fn holds_any(range: &Range<usize>, sorted: &[usize]) -> bool {
+    sorted.get(sorted.partition_point(|offset| *offset < range.start)).is_some_and(|offset| *offset < range.end)
+}
+
 /// Adds the exceptions in a part of the file, and gives the blocks that the part holds.
-fn read(source: &Source, part: Range<usize>, syntax: &Syntax, exceptions: &mut Vec<Exception>) -> Vec<Range<usize>> {
+fn read(
+    source: &Source,
+    part: Range<usize>,
+    syntax: &Syntax,
+    starts: &[usize],
+    exceptions: &mut Vec<Exception>,
+) -> Vec<Range<usize>> {
     let text = source.text.get(part.clone()).unwrap_or_default();
     let lexed = syntax.lex(text);
     let outline = Outline::new(&lexed.code);
@@ -133,6 +169,7 @@ fn read(source: &Source, part: Range<usize>, syntax: &Syntax, exceptions: &mut V
         let (expires, reason, fault) = terms(rest);
         let location = source.locate(span(comment.clone()));
         let code = span(outline.extent(comment.start));
+        let scope = if holds_any(&code.range(), starts) { Scope::Containers(code) } else { Scope::Code(code) };
         for rule in rules.split(',').map(str::trim) {
             let mut fault =
                 RuleId::try_from(rule.to_owned()).err().map(|cause| format!("names an {cause}")).or(fault.clone());
@@ -141,7 +178,7 @@ fn read(source: &Source, part: Range<usize>, syntax: &Syntax, exceptions: &mut V
                 fault = Some(format!("is past the limit of {MAX_COMMENTS_PER_FILE} exceptions in one file"));
             }
             let (rule, reason, location) = (rule.to_owned(), reason.to_owned(), location.clone());
-            exceptions.push(Exception { rule, reason, expires, fault, location, scope: Scope::Code(code) });
+            exceptions.push(Exception { rule, reason, expires, fault, location, scope });
             if is_past_limit {
                 return Vec::new();
             }

@@ -7,11 +7,14 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::Survey;
-use crate::model::{Condition, Dialect, Finding, ProblemKind, Reading, Related, Role, Severity, Span};
+use crate::model::{Condition, Dialect, Finding, ProblemKind, Reading, Related, Restraint, Role, Severity, Span};
 use crate::rules::{self, Group, Hit, Page};
 
 /// Scanned text can make a message of any length.
 const MAX_MESSAGE_CHARS: usize = 400;
+const HOST_PATH: &str = "host-path";
+/// The rules and tiers of a credential that is not written in the files.
+const PASSED_THROUGH: [(&str, &str); 2] = [("secret-env", "passed"), ("secret-env", "model-key")];
 
 struct Graded {
     page: &'static Page,
@@ -20,6 +23,7 @@ struct Graded {
     container: Option<usize>,
     /// The container's id less its variant, or the file's path.
     owner: String,
+    is_read_only: bool,
 }
 
 /// Sorted by place.
@@ -48,13 +52,17 @@ fn of_container(survey: &Survey, index: usize) -> Vec<Graded> {
     let container = &survey.containers[index];
     let is_dormant = container.workload.is_dormant();
     let owner = container.workload.base_id();
+    let writable = container.workload.mounts.iter().filter(|mount| !mount.read_only);
+    let writable: HashSet<_> = writable.map(|mount| (mount.origin.span, mount.source.as_str())).collect();
     let mut graded = Vec::new();
     // Of a switch that is off, only what it would grant over the host is worth a line.
     for rule in rules::all().iter().filter(|rule| !is_dormant || rule.page.group == Group::Escape) {
         for hit in rule.check(container) {
             let Some(severity) = rule.page.severity(hit.tier, container.role) else { continue };
             let severity = if is_dormant { Severity::Low } else { severity };
-            graded.push(Graded { page: &rule.page, severity, hit, container: Some(index), owner: owner.clone() });
+            let is_read_only = rule.page.id == HOST_PATH && !writable.contains(&(hit.origin.span, &hit.subject));
+            let (page, owner) = (&rule.page, owner.clone());
+            graded.push(Graded { page, severity, hit, container: Some(index), owner, is_read_only });
         }
     }
     graded
@@ -73,7 +81,14 @@ fn of_problems<'a>(survey: &'a Survey) -> impl Iterator<Item = Graded> + 'a {
         let owner = survey.repo.source(problem.origin.span.file).path.clone();
         seen.insert((owner.clone(), problem.origin.span.start, message.clone())).then_some(())?;
         let hit = Hit::new(&problem.origin, message.as_str()).about(message);
-        Some(Graded { page, severity: page.severity("", Role::Service)?, hit, container: None, owner })
+        Some(Graded {
+            page,
+            severity: page.severity("", Role::Service)?,
+            hit,
+            container: None,
+            owner,
+            is_read_only: false,
+        })
     })
 }
 
@@ -101,7 +116,7 @@ fn once_each(survey: &Survey, mut graded: Vec<Graded>) -> Vec<(Graded, usize)> {
 }
 
 fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
-    let Graded { page, severity, hit, container, owner } = graded;
+    let Graded { page, severity, hit, container, owner, is_read_only } = graded;
     let workload = container.map(|index| &survey.containers[index].workload);
     let location = survey.repo.locate(hit.origin.span);
     let dialect = workload.map_or(Dialect::Other, |workload| workload.dialect.in_file(&location.path));
@@ -133,6 +148,12 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
     }
     let condition = conditions.iter().map(|condition| condition.text.as_str()).collect::<Vec<_>>().join(" and ");
     let subject = shown(&hit.subject);
+    let restraints = [
+        (Restraint::ReadOnly, is_read_only),
+        (Restraint::PassedThrough, PASSED_THROUGH.contains(&(page.id, hit.tier))),
+        (Restraint::Variant, workload.is_some_and(|workload| workload.variant().is_some())),
+        (Restraint::Conditional, !conditions.is_empty()),
+    ];
     Finding {
         rule: page.id,
         severity,
@@ -145,6 +166,7 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
         related,
         condition: (!condition.is_empty()).then(|| shown(&condition)),
         container,
+        restraints: restraints.into_iter().filter_map(|(restraint, holds)| holds.then_some(restraint)).collect(),
     }
 }
 

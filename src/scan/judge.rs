@@ -150,6 +150,7 @@ fn unused<'a>(survey: &Survey, idle: impl Iterator<Item = &'a Exception<'a>>) ->
             related: Vec::new(),
             condition: None,
             container: None,
+            restraints: Vec::new(),
         })
     };
     idle.filter_map(finding).collect()

@@ -69,3 +69,26 @@ fn other_files_are_neither_read_nor_overwritten_as_baselines() {
     assert_refused(&project.run(&["scan", "--write-baseline", "compose.yaml"]), "not a baseline");
     assert_eq!(project.read("compose.yaml"), PRIVILEGED);
 }
+
+#[test]
+fn a_baseline_holds_a_milder_form_of_a_grant_but_not_a_worse_one() {
+    let is_held = |recorded: [&str; 2], current: [&str; 2]| {
+        let project = Project::new(&[]);
+        let write = |[default, variant]: [&str; 2]| {
+            project.write("compose.yaml", format!("services: {{sandbox: {{image: a, {default}}}}}"));
+            project.write("compose.dev.yaml", format!("services: {{sandbox: {{{variant}}}}}"));
+        };
+        write(recorded);
+        project.run(&["scan", "--write-baseline"]);
+        write(current);
+        project.run(&["scan", "--baseline", "cagelint-baseline.json"]).code == 0
+    };
+    for (mild, worse) in [
+        (["volumes: ['/etc:/e:ro']", ""], ["volumes: ['/etc:/e']", ""]),
+        (["environment: {GH_TOKEN: '${GH_TOKEN}'}", ""], ["environment: {GH_TOKEN: k7Qw93zPxT41mv}", ""]),
+        (["", "privileged: true"], ["privileged: true", ""]),
+        (["privileged: true, profiles: [debug]", ""], ["privileged: true", ""]),
+    ] {
+        assert!(is_held(mild, mild) && is_held(worse, mild) && !is_held(mild, worse), "{worse:?}");
+    }
+}

@@ -76,16 +76,26 @@ fn nothing_that_holds_an_engine_socket_is_allowed() {
 /var:/b #> host-path
 /run/podman/podman.sock:/c #> docker-socket",
     );
+    check_mounts(
+        &[entry("home", "host = '~'", "read"), entry("homes", "host = '/home'", "read")],
+        "
+~/src:/a:ro
+~/.docker/config.json:/b:ro
+~:/c:ro #> host-path
+~/.docker:/d:ro #> host-path
+/home:/e:ro #> host-path",
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn a_link_is_judged_by_its_target() {
-    let compose = "services: {sandbox: {image: a, volumes: ['./work/out:/out']}} #> host-path";
+    let compose = "services: {sandbox: {image: a, volumes: ['./work/out:/out', './work/out/../keep:/k']}} #> host-path";
     let config = entry("work", "host = 'work'", "read_write");
     let project = Project::new(&[("cagelint.toml", &config), ("compose.yaml", compose), ("work/keep", "")]);
     std::os::unix::fs::symlink("../../elsewhere", project.path().join("work/out")).unwrap();
-    project.check(&[]);
+    // Docker takes `..` out of a source before it follows any link.
+    assert_eq!(project.check(&[]).one("host-path")["subject"], "work/out");
 }
 
 #[test]

@@ -56,3 +56,33 @@ fn a_missing_base_is_a_failure() {
     assert_refused(&project.run(&["scan", "--policy-from", "absent"]), "no such commit");
     assert_refused(&project.run(&["scan", "--policy-from=--all"]), "cannot start with `-`");
 }
+
+#[test]
+fn a_renamed_container_keeps_its_role() {
+    let labelled = "services: {coder: {image: a, labels: {cagelint.role: sandbox}}}";
+    let declared = "[[workload]]\nname = 'coder'\nrole = 'sandbox'";
+    let mounting = |name: &str| format!("services: {{{name}: {{image: a, volumes: ['/srv:/s']}}, db: {{image: b}}}}");
+    for (base, config, file, name) in [
+        (labelled, "", "compose.yml", "coder"),
+        (labelled, "", "compose.yaml", "web"),
+        (labelled, "[[workload]]\nname = 'web'\nrole = 'service'", "compose.yaml", "web"),
+        ("services: {coder: {image: a}}", declared, "compose.yaml", "web"),
+        ("services: {cache: {image: a}, coder: {image: a}}", declared, "compose.yaml", "web"),
+    ] {
+        let project = committed(&[("compose.yaml", base), ("cagelint.toml", config)]);
+        project.git(&["rm", "-q", "compose.yaml"]);
+        project.write(file, mounting(name));
+        let findings = project.scan(&FROM_MAIN);
+        findings.one(&format!("host-path:high@{name}"));
+        findings.assert_none(&["open-egress@db"]);
+    }
+}
+
+#[test]
+fn a_comment_does_not_accept_a_worse_form_of_its_grant() {
+    let base = "services: {sandbox: {volumes: ['/etc:/e:ro']}} # cagelint: ignore[host-path] only reads";
+    let project = committed(&[("compose.yaml", base)]);
+    project.scan(&FROM_MAIN).assert_none(&["host-path"]);
+    project.write("compose.yaml", base.replace(":ro", ""));
+    project.scan(&FROM_MAIN).one("host-path:critical");
+}

@@ -96,6 +96,23 @@ services:
 }
 
 #[test]
+fn a_comment_on_one_container_is_not_for_those_that_take_from_it() {
+    let compose = "
+services:
+  # cagelint: ignore[docker-socket] starts the others
+  holder:
+    volumes: ['/run/docker.sock:/s'] #> docker-socket@child
+  child: {extends: holder}
+  borrower: {volumes_from: [holder]} #> docker-socket@borrower
+  reader:
+    volumes: ['/etc:/e'] # cagelint: ignore[host-path] reads accounts
+  second: {volumes_from: [reader]} #> host-path@second
+  third:
+    extends: holder # cagelint: ignore[docker-socket] stands in for it";
+    check_comments("compose.yaml", compose, 3);
+}
+
+#[test]
 fn strings_data_and_commented_out_code_are_not_exceptions() {
     let compose = r##"
 services:
