@@ -251,6 +251,7 @@ pub fn is_placeholder(value: &str) -> bool {
         || PLACEHOLDERS.contains(&lower.as_str())
         || PLACEHOLDER_PARTS.iter().any(is_telling)
         || REFERENCES.iter().any(|start| value.starts_with(start))
+        || lower.ends_with("-proxy")
         || is_absolute_path(value)
         || FILE_ENDINGS.iter().any(|ending| value.ends_with(ending))
         || (value.starts_with('<') && value.contains('>'))

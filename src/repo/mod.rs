@@ -18,6 +18,7 @@ pub use source::Source;
 use crate::model::{FileId, Location, Span, path};
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
+const OPENING_BYTES: usize = 512;
 
 /// A tree of files, addressed by repository path.
 pub trait Store: Send + Sync {
@@ -104,6 +105,11 @@ impl Repo {
         let bytes = self.store.read(path)?;
         let text = decode(&bytes);
         Ok(wanted(&text).then(|| self.register(path, text.into_owned())))
+    }
+
+    /// The start of a file's text. Decoding all of a program or an archive would be slow.
+    pub fn opening(&self, path: &str) -> Result<String, ReadError> {
+        self.store.read(path).map(|bytes| decode(&bytes[..bytes.len().min(OPENING_BYTES)]).into_owned())
     }
 
     pub fn bytes(&self, path: &str) -> Result<Vec<u8>, ReadError> {

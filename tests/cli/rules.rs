@@ -146,6 +146,7 @@ fn credentials_and_their_lookalikes() {
          JDBC=jdbc:mysql://db/app?user=a&password=walnut #> secret-env:high
          ALERTS=https://hooks.slack.com/services/T0/B0/c1d2e3 #> secret-env:high
          CEREBRAS_API_KEY=injected-by-proxy
+         GITLAB_TOKEN=held-in-proxy
          SSL_KEY=certs/server.key
          REDIS_KEY=jobs
          NO_PASSWORD=please

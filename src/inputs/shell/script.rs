@@ -55,22 +55,14 @@ fn claim(_: &Repo, file: &str) -> Option<String> {
 
 fn read(context: &mut Context, file: &str) {
     let sign = sign(file);
-    let mut is_script = sign != Some(Sign::FirstLine);
-    let is_wanted = |text: &str| keywords::may_launch(text) || keywords::may_source(text);
-    let source = if is_script {
-        context.open_if(file, is_wanted)
-    } else {
-        // Most files without an ending are programs or data, so failing to read one is no finding.
-        let opened = context.repo.open_if(file, |text| {
-            is_script = has_shell_shebang(text);
-            is_script && is_wanted(text)
-        });
-        opened.ok().flatten()
-    };
-    if is_script {
-        context.note_read("shell script", file);
+    // Most files without an ending are programs or data, so failing to read one is no finding.
+    if sign == Some(Sign::FirstLine) && !context.repo.opening(file).is_ok_and(|text| has_shell_shebang(&text)) {
+        return;
     }
-    let Some(source) = source else { return };
+    context.note_read("shell script", file);
+    let Some(source) = context.open_if(file, |text| keywords::may_launch(text) || keywords::may_source(text)) else {
+        return;
+    };
     let mut text = source.to_text();
     if sign == Some(Sign::Template) {
         text = placeholders::without_template_tags(&text);

@@ -182,7 +182,7 @@ fn secrets_beside_a_finding_are_masked_however_they_are_written() {
     let project = Project::new(&[("compose.yaml", &compose), ("b/compose.yaml", "services: {A_PASSWORD: *walnut}\n")]);
     let dry_run = project.run(&["scan", "--fix", "--unsafe-fixes", "--dry-run"]).stdout;
     assert!(dry_run.contains("--quiet") && dry_run.contains("image: a8"), "{dry_run}");
-    for (format, output) in outputs(&project).into_iter().chain([("dry run".into(), dry_run)]) {
+    for (format, output) in outputs(&project).into_iter().chain([("dry run", dry_run)]) {
         assert!(!output.contains("walnut"), "{format}: {output}");
     }
 }
