@@ -5,8 +5,12 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use crate::model::{
-    Declaration, Dialect, Egress, EgressPolicy, Mount, Origin, Pod, Setting, Span, Volume, Workload, path,
+    Declaration, Dialect, Egress, EgressPolicy, Gap, Hidden, Mount, Origin, Pod, Selector, Setting, Span, Volume,
+    Workload, path,
 };
+
+/// How many of the volumes that one claim may get are reported.
+const MAX_CANDIDATES: usize = 16;
 
 /// A name, or a label's key and value. A policy that asks for no one label is under the empty key.
 type Key<'a> = (&'a str, &'a str);
@@ -31,9 +35,16 @@ pub fn apply(workloads: &mut [Workload], declarations: &[(String, Declaration)])
         if let Some((span, pod)) = tokenless_account(workload, &declared).zip(workload.pod.as_mut()) {
             pod.mounts_token = Setting::Known(false, Origin::from(span));
         }
-        let bound: Vec<Mount> =
-            workload.volumes.iter().filter_map(|volume| bound_mount(workload, volume, &declared)).collect();
+        let (mut bound, mut gaps) = (Vec::new(), Vec::new());
+        for volume in &workload.volumes {
+            let backings = backings(workload, volume, &declared);
+            bound.extend(backings.iter().take(MAX_CANDIDATES).map(|backing| bound_mount(volume, backing)));
+            if backings.len() > MAX_CANDIDATES {
+                gaps.push(Gap { hides: Hidden::Mounts, written: volume.name.clone(), origin: volume.origin.clone() });
+            }
+        }
         workload.mounts.extend(bound);
+        workload.gaps.extend(gaps);
     });
 }
 
@@ -48,7 +59,9 @@ fn keys(declaration: &Declaration) -> Vec<Key<'_>> {
         Declaration::TokenlessAccount { name, .. }
         | Declaration::InternalNetwork { name, .. }
         | Declaration::BoundVolume { name, .. }
-        | Declaration::VolumeAlias { name, .. } => vec![(name, "")],
+        | Declaration::VolumeAlias { name, .. }
+        | Declaration::OpenClaim { name, .. }
+        | Declaration::FreeVolume { class: name, .. } => vec![(name, "")],
         Declaration::BuiltImage { .. } => Vec::new(),
     }
 }
@@ -100,13 +113,16 @@ fn egress(workload: &Workload, declared: &Declared) -> Option<(Egress, Span)> {
 fn selects(policy: &EgressPolicy, pod: &Pod) -> bool {
     // An object without a namespace lands wherever it is applied.
     let same_namespace = policy.namespace.is_none() || pod.namespace.is_none() || policy.namespace == pod.namespace;
-    same_namespace
-        && policy.selectors.iter().all(|selector| {
-            let fits = |(key, value): &(String, String)| {
-                *key == selector.key && (selector.values.is_empty() || selector.values.contains(value))
-            };
-            pod.labels.iter().any(fits) != selector.negated
-        })
+    same_namespace && all_hold(&policy.selectors, &pod.labels)
+}
+
+fn all_hold(selectors: &[Selector], labels: &[(String, String)]) -> bool {
+    selectors.iter().all(|selector| {
+        let fits = |(key, value): &(String, String)| {
+            *key == selector.key && (selector.values.is_empty() || selector.values.contains(value))
+        };
+        labels.iter().any(fits) != selector.negated
+    })
 }
 
 fn tokenless_account(workload: &Workload, declared: &Declared) -> Option<Span> {
@@ -118,7 +134,8 @@ fn tokenless_account(workload: &Workload, declared: &Declared) -> Option<Span> {
     })
 }
 
-fn bound_mount(workload: &Workload, volume: &Volume, declared: &Declared) -> Option<Mount> {
+/// The host path behind a volume, or each that its claim may get.
+fn backings<'a>(workload: &'a Workload, volume: &'a Volume, declared: &'a Declared<'a>) -> Vec<&'a Mount> {
     let alias = declared.seen_by(workload, (&volume.name, "")).find_map(|declaration| match declaration {
         Declaration::VolumeAlias { volume: bound, .. } => Some(bound),
         _ => None,
@@ -127,10 +144,32 @@ fn bound_mount(workload: &Workload, volume: &Volume, declared: &Declared) -> Opt
     let backing = named.find_map(|declaration| match declaration {
         Declaration::BoundVolume { mount, .. } => Some(mount),
         _ => None,
-    })?;
+    });
+    backing.map_or_else(|| candidates(workload, volume, declared), |backing| vec![backing])
+}
+
+/// Volumes in the claim's own file are taken to be meant for it.
+fn candidates<'a>(workload: &'a Workload, volume: &'a Volume, declared: &'a Declared<'a>) -> Vec<&'a Mount> {
+    let claim = declared.seen_by(workload, (&volume.name, "")).find_map(|declaration| match declaration {
+        Declaration::OpenClaim { class, selectors, span, .. } => Some((class, selectors, span.file)),
+        _ => None,
+    });
+    let Some((class, selectors, file)) = claim else { return Vec::new() };
+    let fitting = || {
+        declared.seen_by(workload, (class, "")).filter_map(|declaration| match declaration {
+            Declaration::FreeVolume { labels, mount, .. } if all_hold(selectors, labels) => Some(mount),
+            _ => None,
+        })
+    };
+    let beside: Vec<&Mount> =
+        fitting().filter(|mount| mount.origin.span.file == file).take(MAX_CANDIDATES + 1).collect();
+    if beside.is_empty() { fitting().take(MAX_CANDIDATES + 1).collect() } else { beside }
+}
+
+fn bound_mount(volume: &Volume, backing: &Mount) -> Mount {
     let origin = backing.origin.clone().via(&volume.origin, format!("mounted at `{}` here", volume.target));
     let mount =
         Mount::bind(backing.source.clone(), volume.target.as_str(), volume.read_only || backing.read_only, origin);
     let via = if volume.name.contains(' ') { volume.name.clone() } else { format!("volume {}", volume.name) };
-    Some(Mount { via: Some(via), ..mount })
+    Mount { via: Some(via), ..mount }
 }

@@ -25,6 +25,19 @@ pub enum Declaration {
         name: String,
         volume: String,
     },
+    /// A persistent volume on a host path, which any claim of its storage class may get.
+    FreeVolume {
+        class: String,
+        labels: Vec<(String, String)>,
+        mount: Mount,
+    },
+    /// A claim that names no volume.
+    OpenClaim {
+        name: String,
+        class: String,
+        selectors: Vec<Selector>,
+        span: Span,
+    },
     /// `docker build -t`, with the Dockerfile's repository path.
     BuiltImage {
         tag: String,

@@ -198,3 +198,171 @@ fn cluster_nodes_are_containers() {
         ("k3d.yaml", "apiVersion: k3d.io/v1alpha5\nkind: Simple\nvolumes:\n- volume: /etc:/e #> host-path:high"),
     ]);
 }
+
+#[test]
+fn workflow_containers_inherit_from_their_set_or_template() {
+    let project = Project::new(&[(
+        "flows.yaml",
+        r#"
+apiVersion: argoproj.io/v1alpha1
+kind: Workflow
+spec:
+  volumes: [{name: engine, hostPath: {path: /var/run/docker.sock}}] #> docker-socket@first, docker-socket@second
+  templates:
+    - containerSet:
+        volumeMounts: [{name: engine, mountPath: /s}]
+        containers: [{name: first, image: a}, {name: second, image: a}]
+---
+apiVersion: tekton.dev/v1
+kind: Task
+spec:
+  volumes: [{name: root, hostPath: {path: /}}, {name: empty, emptyDir: {}}] #> host-path:critical@sandbox
+  stepTemplate:
+    image: a
+    securityContext: {privileged: true} #> privileged:critical@sandbox
+    volumeMounts: [{name: root, mountPath: /h}]
+  steps:
+    - name: sandbox
+    - {name: tidy, securityContext: {privileged: false}, volumeMounts: [{name: empty, mountPath: /h}]}
+  sidecars: [{name: cache, image: a}]
+"#,
+    )]);
+    project.check(&[]);
+    assert_eq!(project.inventory(&[]).len(), 5);
+}
+
+#[test]
+fn a_claim_may_get_a_host_volume_of_its_class() {
+    let objects = r#"
+apiVersion: v1
+kind: List
+items:
+  - {kind: PersistentVolume, spec: {storageClassName: manual, hostPath: {path: /}}} #> host-path:high@a
+  - {kind: PersistentVolume, spec: {storageClassName: other, hostPath: {path: /etc}}}
+  - {kind: PersistentVolume, spec: {storageClassName: manual, claimRef: {name: z}, hostPath: {path: /proc}}}
+  - {kind: PersistentVolume, metadata: {labels: {disk: one}}, spec: {storageClassName: raw, local: {path: /dev/sda}}} #> host-path:high@b
+  - {kind: PersistentVolume, metadata: {labels: {disk: two}}, spec: {storageClassName: raw, local: {path: /dev/sdb}}}
+  - {kind: PersistentVolumeClaim, metadata: {name: data}, spec: {storageClassName: manual}}
+  - kind: StatefulSet
+    metadata: {name: store}
+    spec:
+      volumeClaimTemplates: [{metadata: {name: disk}, spec: {storageClassName: raw, selector: {matchLabels: {disk: one}}}}]
+      template: {spec: {containers: [{name: b, image: a, volumeDevices: [{name: disk, devicePath: /dev/x}]}]}}
+"#;
+    let spec = "\n  containers: [{name: a, image: a, volumeMounts: [{name: v, mountPath: /v}]}]\n  volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]";
+    check(&[("pod.yaml", &pod(spec)), ("storage.yaml", objects)]);
+    let many: String = (0..17)
+        .map(|n| {
+            format!(
+                "  - {{kind: PersistentVolume, spec: {{storageClassName: manual, hostPath: {{path: /srv/{n}}}}}}}\n"
+            )
+        })
+        .collect();
+    Project::new(&[("pod.yaml", &pod(spec)), ("storage.yaml", &format!("{objects}{many}"))])
+        .scan(&[])
+        .one("unresolved@a");
+}
+
+#[test]
+fn a_namespace_flag_that_is_filled_in_later_is_unresolved() {
+    check(&[(
+        "pod.yaml",
+        &pod("\n  hostPID: ${HOST_PID} #> unresolved:high\n  containers: [{name: sandbox, image: a}]"),
+    )]);
+}
+
+#[test]
+fn profiles_in_annotations_yield_to_nearer_ones() {
+    check(&[(
+        "pod.yaml",
+        r#"
+apiVersion: v1
+kind: Pod
+metadata:
+  annotations:
+    seccomp.security.alpha.kubernetes.io/pod: unconfined #> unconfined@a
+    container.seccomp.security.alpha.kubernetes.io/b: runtime/default
+    container.apparmor.security.beta.kubernetes.io/b: unconfined #> unconfined@b
+spec:
+  containers:
+    - {name: a, image: a}
+    - {name: b, image: a}
+    - {name: c, image: a, securityContext: {seccompProfile: {type: RuntimeDefault}}}
+"#,
+    )]);
+}
+
+#[test]
+fn variables_come_from_config_maps_in_the_folder() {
+    let settings = r#"
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings}
+data:
+  DOCKER_HOST: tcp://10.0.0.1:2375 #> engine-api@all, engine-api@one
+  GITHUB_TOKEN: walnut-5531-pecan #> secret-env@all, secret-env@replaced
+  key: almond-7719-hazel #> secret-env@one
+"#;
+    let containers = r#"
+  containers:
+    - {name: all, image: a, envFrom: [{configMapRef: {name: settings}}]}
+    - {name: replaced, image: a, envFrom: [{configMapRef: {name: settings}}], env: [{name: DOCKER_HOST, value: ""}]}
+    - name: one
+      image: a
+      env:
+        - {name: DOCKER_HOST, valueFrom: {configMapKeyRef: {name: settings, key: DOCKER_HOST}}}
+        - {name: NPM_TOKEN, valueFrom: {configMapKeyRef: {name: settings, key: key}}}
+"#;
+    let project = Project::new(&[("settings.yaml", settings), ("pod.yaml", &pod(containers))]);
+    project.check(&["pod.yaml"]);
+    let report = project.run(&["scan", "--verbose"]).stdout;
+    assert!(report.contains("NPM_TOKEN") && !report.contains("almond") && !report.contains("walnut"), "{report}");
+}
+
+#[test]
+fn copies_out_of_config_maps_are_bounded() {
+    let settings =
+        format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: s}}\ndata: {{A: {}}}", "a".repeat(1 << 20));
+    let sources = "{configMapRef: {name: s}}, ".repeat(9);
+    let pod = pod(&format!("\n  containers: [{{name: a, image: a, envFrom: [{sources}]}}] #> unreadable-input"));
+    check(&[("settings.yaml", &settings), ("pod.yaml", &pod)]);
+}
+
+#[test]
+fn pods_in_strings_and_playbooks() {
+    let objects = r#"
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: templates}
+data:
+  pod.yaml: |
+    apiVersion: v1
+    kind: Pod
+    metadata: {name: "{{ name }}"}
+    spec:
+      containers: [{name: sandbox, image: a, securityContext: {privileged: true}}] #> privileged:critical@sandbox
+  bare.json: '{"spec": {"hostPID": true, "containers": [{"name": "bare", "image": "a"}]}}' #> host-namespace@bare
+  collector.yaml: "containers: [{name: logs}]"
+  clean.sh: "echo containers: [ done"
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Workflow
+spec:
+  templates:
+    - resource:
+        manifest: |
+          {apiVersion: v1, kind: Pod, spec: {hostIPC: true, containers: [{name: made, image: a}]}} #> host-namespace@made
+"#;
+    let playbook = r#"
+- hosts: all
+  tasks:
+    - kubernetes.core.k8s:
+        definition:
+          apiVersion: v1
+          kind: Pod
+          spec: {hostPID: true, containers: [{name: applied, image: a}]} #> host-namespace@applied
+"#;
+    let project = Project::new(&[("objects.yaml", objects), ("site.yaml", playbook)]);
+    project.check(&[]);
+    assert_eq!(project.inventory(&[]).len(), 4);
+}

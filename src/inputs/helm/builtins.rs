@@ -8,7 +8,7 @@ use super::files::Files;
 use super::instances::Instance;
 use crate::model::path;
 use crate::syntax::Node;
-use crate::syntax::template::{Budget, Data, Definition, Host, Object, Value};
+use crate::syntax::template::{Budget, Cause, Data, Definition, Host, Object, Value};
 
 const KUBERNETES_VERSION: (&str, &str, &str) = ("v1.36.0", "1", "36");
 const HELM_VERSION: &str = "v4.2.0";
@@ -27,6 +27,9 @@ const API_VERSIONS: &str = "
     resource.k8s.io/v1 resource.k8s.io/v1alpha3 resource.k8s.io/v1beta1 resource.k8s.io/v1beta2 scheduling.k8s.io/v1
     scheduling.k8s.io/v1alpha2 scheduling.k8s.io/v1beta1 storage.k8s.io/v1 storage.k8s.io/v1alpha1
     storage.k8s.io/v1beta1 storagemigration.k8s.io/v1beta1 v1";
+
+/// Where a switch of `.Release` stands among those of the values.
+const RELEASE_KEY: &str = ".Release";
 
 /// The kinds of object. A chart's files have its index among the instances as their state.
 const CHART_FILES: &str = "ChartFiles";
@@ -114,15 +117,24 @@ impl Host for Library<'_> {
     }
 }
 
+/// Whether a switch asks for the chart as `helm upgrade` renders it.
+pub fn is_upgrade(given: &Value) -> bool {
+    given.get(RELEASE_KEY).is_some()
+}
+
 /// The `.` of each instance's templates.
-pub fn contexts(instances: &[Instance], release_name: &str) -> Vec<Value> {
+pub fn contexts(instances: &[Instance], release_name: &str, is_upgrade: bool) -> Vec<Value> {
+    let switch = |field: &'static str, is_on: bool| {
+        let cause = if is_upgrade { Cause::None } else { Cause::at(&[RELEASE_KEY.into(), field.into()]) };
+        (field, Value::from(is_on).caused(cause))
+    };
     let release = Value::map([
         ("Name", release_name.into()),
         ("Namespace", "default".into()),
         ("Service", "Helm".into()),
         ("Revision", 1i64.into()),
-        ("IsInstall", true.into()),
-        ("IsUpgrade", false.into()),
+        switch("IsInstall", !is_upgrade),
+        switch("IsUpgrade", is_upgrade),
     ]);
     let capabilities = Value::map([
         ("KubeVersion", Value::object(KUBE_VERSION, KUBERNETES_VERSION.0.into())),

@@ -42,6 +42,7 @@ pub struct TemplateFile {
     /// Present if it defines something or is to be rendered.
     pub parsed: Option<Rc<Template>>,
     pub usage: Usage,
+    pub makes_config_map: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,14 +78,15 @@ impl Chart {
             let file = |name: String| {
                 let is_partial =
                     self.is_library || path::file_name(&name).starts_with('_') || name.ends_with("NOTES.txt");
-                let mut usage = Usage::Partial;
+                let (mut usage, mut makes_config_map) = (Usage::Partial, false);
                 let parsed = files.template_if(&path::join(&self.folder, &name), self.is_library, |text| {
                     if !is_partial {
                         usage = if selection::may_matter(text) { Usage::Rendered } else { Usage::Inert };
+                        makes_config_map = selection::is_config_map(text);
                     }
                     usage == Usage::Rendered || selection::may_define(text)
                 });
-                TemplateFile { name, parsed, usage }
+                TemplateFile { name, parsed, usage, makes_config_map }
             };
             self.files_in(files, "templates").into_iter().map(file).collect()
         })

@@ -3,9 +3,10 @@
 use super::files::Files;
 use super::packed::Relocated;
 use super::selection;
+use crate::inputs::kubernetes;
 use crate::model::{Problem, ProblemKind, Span};
 use crate::syntax::template::{Cited, Traced};
-use crate::syntax::{Node, yaml};
+use crate::syntax::{Node, Parsed, yaml};
 
 /// How many lines are searched for a neighbour of an unknown line.
 const NEARBY_LINES: usize = 200;
@@ -16,18 +17,31 @@ const REPORTED_PROBLEMS: usize = 16;
 pub struct Manifests {
     pub objects: Vec<Node>,
     pub problems: Vec<Problem>,
+    pub may_refer_to_config_map: bool,
+}
+
+/// The ConfigMaps in a template's output. A fault in one leaves its data out of sight.
+pub fn config_maps(files: &Files, output: &Traced, fallback: Span) -> Vec<Node> {
+    let text = output.as_str();
+    let ranges = selection::documents(text).filter(|range| selection::is_config_map(&text[range.clone()]));
+    ranges.flat_map(|range| parse_document(files, output.slice(range), fallback).documents).collect()
+}
+
+fn parse_document(files: &Files, document: Traced, fallback: Span) -> Parsed {
+    let document = with_unknown_lines_shaped(document);
+    let written = Cited { traced: &document, fallback };
+    yaml::parse(&Relocated { written, archives: &files.archives.borrow(), repo: files.repo })
 }
 
 /// Each document is parsed alone, so that a fault in one hides no other.
 /// `is_exact` says that Helm would have printed the same text.
 pub fn parse(files: &Files, output: &Traced, fallback: Span, is_exact: bool) -> Manifests {
-    let mut manifests = Manifests::default();
     let text = output.as_str();
+    let mut manifests =
+        Manifests { may_refer_to_config_map: kubernetes::may_refer_to_config_map(text), ..Manifests::default() };
     let matters = |document: &str| !document.trim().is_empty() && !selection::is_inert(document);
     for range in selection::documents(text).filter(|range| matters(&text[range.clone()])) {
-        let document = with_unknown_lines_shaped(output.slice(range));
-        let written = Cited { traced: &document, fallback };
-        let parsed = yaml::parse(&Relocated { written, archives: &files.archives.borrow(), repo: files.repo });
+        let parsed = parse_document(files, output.slice(range), fallback);
         manifests.problems.extend(parsed.error.map(|error| {
             let (kind, message) = if is_exact {
                 (ProblemKind::Unreadable, format!("it renders to malformed YAML: {}", error.message))

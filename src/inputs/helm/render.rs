@@ -7,8 +7,10 @@ use super::builtins::{self, Library, Placed};
 use super::chart::{Chart, Usage};
 use super::files::Files;
 use super::instances::{Disabled, Instance, Instances};
-use super::{manifests, selection, switches};
-use crate::inputs::{Context, kubernetes};
+use super::manifests::{self, Manifests};
+use super::{selection, switches};
+use crate::inputs::Context;
+use crate::inputs::kubernetes::{self, ConfigMaps, Filler};
 use crate::model::{ClueKind, Declaration, Problem, ProblemKind, Span, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::Node;
@@ -61,7 +63,7 @@ impl<'a> Renderer<'a> {
         let Instances { enabled: instances, disabled, .. } = Instances::new(self.files, &self.chart, given);
         let templates = builtins::templates(self.files, &instances);
         let library = Library::new(self.files, &instances, &templates);
-        let contexts = builtins::contexts(&instances, self.release_name);
+        let contexts = builtins::contexts(&instances, self.release_name, builtins::is_upgrade(given));
         match wanted {
             Wanted::AllAndSwitches => self.grants = Some(switches::survey(&instances)),
             Wanted::All => self.grants = None,
@@ -69,17 +71,26 @@ impl<'a> Renderer<'a> {
         }
         let declared = context.found.declarations.len();
         let mut rendering = Rendering { disabled, ..Rendering::default() };
+        let mut outputs = Vec::new();
         for (placed, template) in self.select(&templates, &instances, &library, wanted) {
             if self.is_exhausted() {
                 let cause = format!("the chart takes more than the limit of {MAX_CHART_STEPS} steps to render");
                 rendering.problems.push(unreadable(cause, self.chart.name.origin.span));
                 break;
             }
-            let (instance, dot) = (&instances[placed.instance], &contexts[placed.instance]);
-            let names = [("Name", placed.path.clone()), ("BasePath", format!("{}/templates", instance.path))];
-            dot.insert("Template", Value::map(names.map(|(field, name)| (field, name.into()))));
-            let objects = self.run(&template, dot, &library, (placed, instance), &mut rendering);
-            let workloads = self.workloads(context, &objects, instance);
+            let dot = dot_of(placed, &instances, &contexts);
+            let output = self.run(&template, dot, &library, (placed, &instances[placed.instance]), &mut rendering);
+            outputs.push((placed, template, output));
+        }
+        let needs_maps =
+            !matches!(wanted, Wanted::Trial(_)) && outputs.iter().any(|(.., output)| output.may_refer_to_config_map);
+        let maps = needs_maps.then(|| self.config_maps(&templates, &instances, &contexts, &library));
+        let mut filler = maps.as_ref().map(|maps| Filler::new(maps, None));
+        for (placed, template, mut output) in outputs {
+            if let Some(filler) = filler.as_mut().filter(|_| output.may_refer_to_config_map) {
+                output.objects.iter_mut().for_each(|object| filler.fill(context, object));
+            }
+            let workloads = self.workloads(context, &output.objects, &instances[placed.instance]);
             if workloads.is_empty() && self.effects.finds_in(&Definition::whole(&template), &library) {
                 rendering.preparations.push(placed.path.clone());
             }
@@ -133,7 +144,7 @@ impl<'a> Renderer<'a> {
         library: &Library,
         (placed, instance): (&Placed, &Instance),
         rendering: &mut Rendering,
-    ) -> Vec<Node> {
+    ) -> Manifests {
         let mut engine = Engine::new(library, self.grants.as_mut().filter(|_| !instance.is_borrowed));
         let outcome = engine.render(template, dot);
         self.steps += engine.budget.spent();
@@ -143,7 +154,28 @@ impl<'a> Renderer<'a> {
         self.steps += output.as_str().len() / 2;
         let mut manifests = manifests::parse(self.files, &output, template.start(), !engine.has_failed);
         rendering.problems.append(&mut manifests.problems);
-        manifests.objects
+        manifests
+    }
+
+    /// Rendered only for a chart whose containers take variables from one.
+    fn config_maps(
+        &mut self,
+        templates: &[Placed],
+        instances: &[Instance],
+        contexts: &[Value],
+        library: &Library,
+    ) -> ConfigMaps {
+        let mut objects = Vec::new();
+        for placed in templates.iter().filter(|placed| placed.file.makes_config_map) {
+            let file = path::join(&instances[placed.instance].chart.folder, &placed.file.name);
+            let template = placed.file.parsed.clone().or_else(|| self.files.template_if(&file, false, |_| true));
+            let Some(template) = template.filter(|_| !self.is_exhausted()) else { continue };
+            let mut engine = Engine::new(library, None);
+            let output = engine.render(&template, dot_of(placed, instances, contexts)).unwrap_or_default();
+            self.steps += engine.budget.spent() + output.as_str().len() / 2;
+            objects.extend(manifests::config_maps(self.files, &output, template.start()));
+        }
+        ConfigMaps::of(&objects)
     }
 
     /// Helm installs whatever lies in `crds/` as it is.
@@ -174,6 +206,14 @@ impl<'a> Renderer<'a> {
         }
         workloads
     }
+}
+
+/// The `.` of a template that is about to be rendered.
+fn dot_of<'a>(placed: &Placed, instances: &[Instance], contexts: &'a [Value]) -> &'a Value {
+    let names = [("Name", placed.path.clone()), ("BasePath", format!("{}/templates", instances[placed.instance].path))];
+    let dot = &contexts[placed.instance];
+    dot.insert("Template", Value::map(names.map(|(field, name)| (field, name.into()))));
+    dot
 }
 
 fn unreadable(message: String, span: Span) -> Problem {

@@ -45,6 +45,8 @@ const INERT_KINDS: [&str; 36] = [
     "ValidatingWebhookConfiguration",
     "VerticalPodAutoscaler",
 ];
+/// A ConfigMap with one of these may keep a pod for a controller to start.
+const POD_WORDS: [&str; 5] = ["ontainers:", "ontainers\":", "kind: Pod", "odTemplate", "od_template"];
 const SILENT_ACTIONS: [&str; 8] = ["if", "else", "end", "range", "with", "define", "fail", "continue"];
 const CHANGING_FUNCTIONS: [&str; 4] = ["set ", "merge ", "Merge ", "Overwrite "];
 
@@ -87,8 +89,15 @@ pub fn is_inert(document: &str) -> bool {
     let starts = positions(document, "kind:").filter(|at| *at == 0 || document[..*at].ends_with('\n'));
     let kind =
         |at: usize| document[at + "kind:".len()..].lines().next().unwrap_or_default().trim().trim_matches(['"', '\'']);
+    let keeps_pod = |kind: &str| kind == "ConfigMap" && POD_WORDS.iter().any(|word| document.contains(word));
     let mut kinds = starts.map(kind).peekable();
-    kinds.peek().is_some() && kinds.all(|kind| INERT_KINDS.contains(&kind))
+    kinds.peek().is_some() && kinds.all(|kind| INERT_KINDS.contains(&kind) && !keeps_pod(kind))
+}
+
+/// Whether a template or a document may be a ConfigMap.
+pub fn is_config_map(text: &str) -> bool {
+    positions(text, "kind:")
+        .any(|at| text[at + "kind:".len()..].trim_start_matches([' ', '"', '\'']).starts_with("ConfigMap"))
 }
 
 fn positions<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = usize> + 'a {

@@ -111,7 +111,12 @@ fn environment(settings: &mut Settings, container: &Node) {
                 settings.variable(name.as_str(), EnvValue::PassedThrough, origin);
             } else {
                 for value in variable.each("value").filter_map(Entry::text) {
-                    let origin = origin.clone().via(&value.origin, "its value is set here");
+                    // A chart's values or a patch may give the value, and are then what there is to change.
+                    let origin = if value.origin.span.file == origin.span.file {
+                        origin.clone().via(&value.origin, "its value is set here")
+                    } else {
+                        value.origin.clone().via(&origin, "passed into the environment here")
+                    };
                     settings.variable(name.as_str(), EnvValue::Text(value), origin);
                 }
             }

@@ -11,10 +11,21 @@ pub fn declare(context: &mut Context, object: &Node, kind: &str) {
         "NetworkPolicy" | "CiliumNetworkPolicy" | "CiliumClusterwideNetworkPolicy" => egress_policy(object),
         "ServiceAccount" => tokenless_account(object),
         "PersistentVolume" => host_volume(object),
-        "PersistentVolumeClaim" => claim(object),
+        "PersistentVolumeClaim" => name_of(object).and_then(|name| claim(object, name)),
         _ => None,
     };
     context.found.declarations.extend(declaration);
+    if kind == "PersistentVolume" {
+        context.found.declarations.extend(free_volume(object));
+    }
+    let templates = object.at(&["spec", "volumeClaimTemplates"]).map_or(&[][..], Node::items).iter();
+    let claims = templates.filter_map(|template| claim(template, &template_claim(object.get("metadata"), template)?));
+    context.found.declarations.extend(claims);
+}
+
+/// The claim that a StatefulSet with the metadata `owner` makes for its first pod.
+pub fn template_claim(owner: Option<&Node>, template: &Node) -> Option<String> {
+    Some(format!("{}-{}-0", name_of(template)?, owner?.str_at("name")?))
 }
 
 /// The name under which a claim is known as a volume, apart from any Docker volume.
@@ -79,15 +90,43 @@ fn tokenless_account(object: &Node) -> Option<Declaration> {
 
 fn host_volume(object: &Node) -> Option<Declaration> {
     let spec = object.get("spec")?;
-    let path = spec.get("hostPath").or_else(|| spec.get("local"))?.entry("path")?.text()?;
+    let mount = backing_mount(spec)?;
     let claim = spec.at(&["claimRef", "name"]).and_then(Node::as_str).map(claim_volume);
     let name = claim.or_else(|| name_of(object).map(persistent_volume))?;
-    Some(Declaration::BoundVolume { name, mount: Mount::bind(HostPath::new(&path, "/"), "", false, path.origin) })
+    Some(Declaration::BoundVolume { name, mount })
 }
 
-fn claim(object: &Node) -> Option<Declaration> {
-    let volume = persistent_volume(object.at(&["spec", "volumeName"])?.as_str()?);
-    Some(Declaration::VolumeAlias { name: claim_volume(name_of(object)?), volume })
+fn free_volume(object: &Node) -> Option<Declaration> {
+    let spec = object.get("spec").filter(|spec| spec.get("claimRef").is_none())?;
+    let mount = backing_mount(spec)?;
+    Some(Declaration::FreeVolume { class: storage_class(spec), labels: labels_of(object.get("metadata")), mount })
+}
+
+fn backing_mount(spec: &Node) -> Option<Mount> {
+    let path = spec.get("hostPath").or_else(|| spec.get("local"))?.entry("path")?.text()?;
+    Some(Mount::bind(HostPath::new(&path, "/"), "", false, path.origin))
+}
+
+fn storage_class(spec: &Node) -> String {
+    format!("storage class {}", spec.str_at("storageClassName").unwrap_or_default())
+}
+
+pub fn labels_of(metadata: Option<&Node>) -> Vec<(String, String)> {
+    let labels = metadata.and_then(|metadata| metadata.get("labels")).map_or(&[][..], Node::entries);
+    labels.iter().map(|entry| (entry.key.to_string(), entry.value.as_str().unwrap_or_default().to_owned())).collect()
+}
+
+fn claim(object: &Node, name: &str) -> Option<Declaration> {
+    let (spec, name) = (object.get("spec")?, claim_volume(name));
+    Some(match spec.str_at("volumeName") {
+        Some(volume) => Declaration::VolumeAlias { name, volume: persistent_volume(volume) },
+        None => Declaration::OpenClaim {
+            name,
+            class: storage_class(spec),
+            selectors: spec.get("selector").map(selectors).unwrap_or_default(),
+            span: spec.origin().span,
+        },
+    })
 }
 
 fn persistent_volume(name: &str) -> String {

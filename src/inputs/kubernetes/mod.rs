@@ -1,26 +1,36 @@
 //! Kubernetes objects, whether written out, rendered from a chart, patched or built by code.
 
 mod cluster;
+mod config_maps;
 mod container;
 mod declarations;
+mod defaults;
+mod embedded;
+mod nodes;
 mod objects;
 mod pod;
 mod search;
 mod volumes;
 
+pub use config_maps::{ConfigMaps, Filler, may_refer_to_config_map};
 pub use objects::{is_object, workloads};
 pub use pod::{PodSource, container_workload, pod_workloads};
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use memchr::memmem;
 
+use super::documents::STANDARD_INPUT;
 use super::{Context, DocumentInput, Interest};
+use crate::model::path;
 use crate::repo::Source;
 use crate::syntax::Node;
 
 pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest, read }];
+
+const EXECUTOR: &str = "kubernetes";
 
 /// One of these is in every object that can grant or withhold something.
 static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -72,10 +82,19 @@ pub fn only_describes(text: &str) -> bool {
 }
 
 fn read(context: &mut Context, source: &Source, documents: &[Node]) {
-    let objects = documents.iter().flat_map(|document| std::iter::once(document).chain(document.items()));
-    for object in objects.filter(|object| is_object(object)) {
+    let playbooks = documents.iter().filter(|document| document.is_list());
+    let applied: Vec<Node> = playbooks.flat_map(|playbook| embedded::in_playbook(context, playbook)).collect();
+    let written = documents.iter().flat_map(|document| std::iter::once(document).chain(document.items()));
+    let objects = written.chain(&applied).filter(|object| is_object(object));
+    let maps = may_refer_to_config_map(&source.text).then(|| ConfigMaps::of(objects.clone()));
+    let folder = (source.path != STANDARD_INPUT).then(|| path::parent(&source.path));
+    let mut filler = maps.as_ref().map(|maps| Filler::new(maps, folder));
+    for mut object in objects.map(Cow::Borrowed) {
         context.note_read("Kubernetes manifest", &source.path);
-        for workload in workloads(context, object, "kubernetes") {
+        if let Some(filler) = &mut filler {
+            filler.fill(context, object.to_mut());
+        }
+        for workload in workloads(context, &object, EXECUTOR) {
             context.add(workload);
         }
     }

@@ -1,7 +1,7 @@
 //! Decides by its kind how an object is read.
 
 use super::declarations::declare;
-use super::{PodSource, cluster, container_workload, search};
+use super::{EXECUTOR, PodSource, cluster, container_workload, embedded, search};
 use crate::inputs::shell::{self, Surroundings};
 use crate::inputs::{Context, kustomize, values};
 use crate::model::{ClueKind, Shape, Text, Workload};
@@ -36,6 +36,26 @@ pub fn workloads(context: &mut Context, object: &Node, executor: &'static str) -
     if !describes(object, kind.as_str()) {
         found.extend(own_workloads(context, object, &kind, executor));
     }
+    for (key, document) in embedded::in_object(context, object, kind.as_str()) {
+        found.extend(embedded_workloads(&document, key, object, &kind));
+    }
+    found
+}
+
+/// A controller starts these, whatever delivers `outer`. Strings inside them are not followed in turn.
+fn embedded_workloads(document: &Node, key: &Text, outer: &Node, outer_kind: &Text) -> Vec<Workload> {
+    let kind = document.text_at("kind");
+    if kind.is_some_and(|kind| describes(document, kind.as_str())) {
+        return Vec::new();
+    }
+    let mut found = search::containers(document, EXECUTOR);
+    // Without a kind, it may be any program's config.
+    found.retain(|workload| kind.is_some() || workload.image.is_some() || workload.has_grants());
+    let holder = format!("{}/{}", holder_of(outer, outer_kind), holder_of(document, kind.unwrap_or(key)));
+    for workload in &mut found {
+        introduce(workload, document, kind.unwrap_or(outer_kind), &holder);
+        name_of(outer).into_iter().for_each(|name| workload.add_clue(ClueKind::Name, name.clone()));
+    }
     found
 }
 
@@ -50,29 +70,39 @@ fn own_workloads(context: &mut Context, object: &Node, kind: &Text, executor: &'
     if !members.is_empty() {
         return members.into_iter().flat_map(|member| workloads(context, member, executor)).collect();
     }
-    let metadata = object.get("metadata");
-    let name = metadata.and_then(|metadata| metadata.text_at("name").or_else(|| metadata.text_at("generateName")));
     let mut found = search::containers(object, executor);
     if found.is_empty() {
-        found = without_pod(context, object, name.unwrap_or(kind), executor);
+        found = without_pod(context, object, name_of(object).unwrap_or(kind), executor);
     }
     let started: Vec<Workload> = found.iter().flat_map(|workload| started_by(context, workload)).collect();
-    let holder = name.map_or_else(|| kind.to_string(), |name| format!("{kind}/{name}"));
-    for workload in &mut found {
-        workload.object.clone_from(&holder);
-        workload.add_clue(ClueKind::Resource, kind.clone());
-        name.into_iter().for_each(|name| workload.add_clue(ClueKind::Name, name.clone()));
-        // Monitoring vendors call their resources `Agent` too, which only the group shows.
-        let group = object.text_at("apiVersion").filter(|_| kind.as_str() == "Agent");
-        group.into_iter().for_each(|group| workload.add_clue(ClueKind::Name, group.clone()));
-        if ONE_OFF_KINDS.contains(&kind.as_str()) {
-            workload.mark_one_off();
-        }
-        // The containers of one pod are neighbours.
-        workload.networks.push(holder.clone());
-    }
+    let holder = holder_of(object, kind);
+    found.iter_mut().for_each(|workload| introduce(workload, object, kind, &holder));
     found.extend(started.into_iter().map(|workload| Workload { object: holder.clone(), ..workload }));
     found
+}
+
+fn name_of(object: &Node) -> Option<&Text> {
+    let metadata = object.get("metadata")?;
+    metadata.text_at("name").or_else(|| metadata.text_at("generateName"))
+}
+
+fn holder_of(object: &Node, kind: &Text) -> String {
+    name_of(object).map_or_else(|| kind.to_string(), |name| format!("{kind}/{name}"))
+}
+
+/// Tells a container what holds it.
+fn introduce(workload: &mut Workload, object: &Node, kind: &Text, holder: &str) {
+    holder.clone_into(&mut workload.object);
+    workload.add_clue(ClueKind::Resource, kind.clone());
+    name_of(object).into_iter().for_each(|name| workload.add_clue(ClueKind::Name, name.clone()));
+    // Monitoring vendors call their resources `Agent` too, which only the group shows.
+    let group = object.text_at("apiVersion").filter(|_| kind.as_str() == "Agent");
+    group.into_iter().for_each(|group| workload.add_clue(ClueKind::Name, group.clone()));
+    if ONE_OFF_KINDS.contains(&kind.as_str()) {
+        workload.mark_one_off();
+    }
+    // The containers of one pod are neighbours.
+    workload.networks.push(holder.to_owned());
 }
 
 fn describes(object: &Node, kind: &str) -> bool {

@@ -1,6 +1,7 @@
 //! A pod spec: what it gives to each of its containers.
 
 use super::container;
+use super::declarations::labels_of;
 use super::volumes::{Volumes, add_unmounted};
 use crate::inputs::engine::{Key, Settings, short_image_name};
 use crate::model::{Confinement, Dialect, Egress, Hidden, Namespace, Pod, Setting, Shape, Text, Workload};
@@ -9,7 +10,16 @@ use crate::syntax::Node;
 pub(super) const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
 const NAMESPACES: [(&str, Namespace); 3] =
     [("hostNetwork", Namespace::Network), ("hostPID", Namespace::Pid), ("hostIPC", Namespace::Ipc)];
-const APPARMOR_ANNOTATION: &str = "container.apparmor.security.beta.kubernetes.io/";
+/// The older way to choose a profile: the field that overrules it, and the annotations for a container and a pod.
+const PROFILE_ANNOTATIONS: [(Confinement, &str, &str, Option<&str>); 2] = [
+    (Confinement::AppArmor, "appArmorProfile", "container.apparmor.security.beta.kubernetes.io/", None),
+    (
+        Confinement::Seccomp,
+        "seccompProfile",
+        "container.seccomp.security.alpha.kubernetes.io/",
+        Some("seccomp.security.alpha.kubernetes.io/pod"),
+    ),
+];
 
 /// What surrounds a pod spec.
 pub struct PodSource<'a> {
@@ -62,6 +72,7 @@ pub(super) fn workload_of(
     apply_metadata(&mut workload, source);
     apply_spec(&mut workload, spec);
     container::apply(&mut workload, container, spec);
+    apply_profile_annotations(&mut workload, container, spec, source);
     volumes.mount_into(&mut workload, container);
     // Without an image it is a patch, or an operator's container in part.
     if container.entry("image").is_none() {
@@ -71,14 +82,10 @@ pub(super) fn workload_of(
 }
 
 fn pod(spec: &Node, source: &PodSource) -> Pod {
-    let labels = source.metadata.and_then(|metadata| metadata.get("labels")).map_or(&[][..], Node::entries);
     let token = spec.each("automountServiceAccountToken").last();
     Pod {
         namespace: source.owner.and_then(|owner| owner.str_at("namespace")).map(str::to_owned),
-        labels: labels
-            .iter()
-            .map(|entry| (entry.key.to_string(), entry.value.as_str().unwrap_or_default().to_owned()))
-            .collect(),
+        labels: labels_of(source.metadata),
         service_account: spec.str_at("serviceAccountName").or_else(|| spec.str_at("serviceAccount")).map(str::to_owned),
         mounts_token: token.map_or(Setting::Absent, |entry| Setting::new(entry.value.as_bool(), entry.origin())),
     }
@@ -89,14 +96,23 @@ fn apply_metadata(workload: &mut Workload, source: &PodSource) {
     let maps = sections.flat_map(|metadata| [metadata.get("labels"), metadata.get("annotations")]).flatten();
     for entry in maps.flat_map(Node::entries) {
         let key = entry.key.as_str();
-        let is_own_profile = key.strip_prefix(APPARMOR_ANNOTATION) == Some(&workload.name);
-        if is_own_profile && entry.value.as_str() == Some("unconfined") && workload.unconfined.is_empty() {
-            workload.unconfined.push((Confinement::AppArmor, entry.origin()));
-        }
         // Only our own are of use later, and a large chart has thousands of others.
         if key.starts_with("cagelint") {
             workload.labels.extend(entry.text().map(|value| (key.to_owned(), value)));
         }
+    }
+}
+
+/// The container's field wins, then its annotation, then the pod's field, then the pod's annotation.
+fn apply_profile_annotations(workload: &mut Workload, container: &Node, spec: &Node, source: &PodSource) {
+    let Some(annotations) = source.metadata.and_then(|metadata| metadata.get("annotations")) else { return };
+    for (confinement, field, own_prefix, pod_key) in PROFILE_ANNOTATIONS {
+        let has_field = |holder: &Node| holder.at(&["securityContext", field, "type"]).is_some();
+        let of_pod = || annotations.entry(pod_key.filter(|_| !has_field(spec))?);
+        let chosen = annotations.entry(&format!("{own_prefix}{}", workload.name)).or_else(of_pod);
+        let is_decided = has_field(container) || workload.unconfined.iter().any(|(off, _)| *off == confinement);
+        let turned_off = chosen.filter(|entry| !is_decided && entry.value.as_str() == Some("unconfined"));
+        workload.unconfined.extend(turned_off.map(|entry| (confinement, entry.origin())));
     }
 }
 
@@ -108,7 +124,7 @@ fn apply_spec(workload: &mut Workload, spec: &Node) {
                 if namespace == Namespace::Network {
                     workload.egress = Setting::Known(Egress::Open, entry.origin());
                 }
-            } else if let Some(unknown) = entry.value.unknown() {
+            } else if let Some(unknown) = entry.value.text().filter(|_| entry.value.as_bool().is_none()) {
                 workload.add_gap(Hidden::Setting(key), unknown);
             }
         }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::pod::{CONTAINER_LISTS, workload_of};
-use super::volumes::Volumes;
-use super::{PodSource, pod_workloads};
+use super::volumes::{Volumes, mounts_of};
+use super::{PodSource, defaults, pod_workloads};
 use crate::model::{ClueKind, Workload};
 use crate::syntax::{Entry, Node, Value, yaml};
 
@@ -22,7 +22,9 @@ const INHERITED_KEYS: [&str; 7] = [
 ];
 
 pub fn containers(object: &Node, executor: &'static str) -> Vec<Workload> {
-    let mut search = Search { executor, owner: object.get("metadata"), levels: Vec::new(), found: Vec::new() };
+    let claim_templates = object.at(&["spec", "volumeClaimTemplates"]).map_or(&[][..], Node::items);
+    let mut search =
+        Search { executor, owner: object.get("metadata"), claim_templates, levels: Vec::new(), found: Vec::new() };
     search.visit(object, None);
     search.found
 }
@@ -30,6 +32,7 @@ pub fn containers(object: &Node, executor: &'static str) -> Vec<Workload> {
 struct Search<'a> {
     executor: &'static str,
     owner: Option<&'a Node>,
+    claim_templates: &'a [Node],
     /// The maps above that hold settings of a pod.
     levels: Vec<(&'a Node, Volumes<'a>)>,
     found: Vec<Workload>,
@@ -49,31 +52,50 @@ impl<'a> Search<'a> {
             self.found.extend(pod_workloads(&patch, &source));
         }
         if is_pod_spec(node) {
-            let workloads = pod_workloads(&self.with_inherited(node), &source);
-            return self.found.extend(workloads);
+            return self.pod(node, &source);
         }
         let depth = self.levels.len();
         let has_settings = INHERITED_KEYS.iter().chain(&["volumes"]).any(|key| node.get(key).is_some());
         self.levels.extend(has_settings.then(|| (node, Volumes::of(node))));
         for entry in node.entries().iter().filter(|entry| !matches!(entry.key.as_str(), "metadata" | "status")) {
-            self.visit(&entry.value, metadata);
+            if entry.key.as_str() == "containerSet" {
+                self.pod(&defaults::with_shared_mounts(&entry.value), &source);
+            } else {
+                self.visit(&entry.value, metadata);
+            }
         }
         self.levels.truncate(depth);
     }
 
+    fn pod(&mut self, spec: &Node, source: &PodSource) {
+        let mut spec = self.with_inherited(spec);
+        let templates = std::mem::take(&mut self.claim_templates);
+        if !templates.is_empty() {
+            spec = Cow::Owned(defaults::with_template_claims(&spec, self.owner, templates));
+        }
+        self.found.extend(pod_workloads(&spec, source));
+    }
+
     fn lone_containers(&mut self, node: &Node, source: &PodSource) {
         for entry in node.entries().iter().filter(|entry| LONE_CONTAINER_KEYS.contains(&entry.key.as_str())) {
-            let is_container = |item: &&Node| {
+            let template = node.get("stepTemplate").filter(|_| entry.key.as_str() == "steps");
+            if entry.key.as_str() == "stepTemplate" && node.items_at("steps").next().is_some() {
+                continue;
+            }
+            let is_container = |item: &Cow<Node>| {
                 item.text_at("image").or_else(|| item.at(&["securityContext", "privileged"])?.text()).is_some()
             };
-            let containers: Vec<&Node> =
-                std::iter::once(&entry.value).chain(entry.value.items()).filter(is_container).collect();
+            let items = entry.value.items().iter().map(|item| match template {
+                Some(template) => Cow::Owned(defaults::over_template(item, template)),
+                None => Cow::Borrowed(item),
+            });
+            let containers: Vec<Cow<Node>> = items.chain([Cow::Borrowed(&entry.value)]).filter(is_container).collect();
             if containers.is_empty() {
                 continue;
             }
             let spec = self.with_inherited(node);
             let volumes = Volumes::of(&spec);
-            for container in containers {
+            for container in &containers {
                 let mut workload =
                     workload_of(container, node.text_at("name").unwrap_or(&entry.key), &spec, &volumes, source);
                 let script = container.text_at("script").or_else(|| container.text_at("source"));
@@ -90,7 +112,7 @@ impl<'a> Search<'a> {
         }
         let mut entries = spec.entries().to_vec();
         let containers = spec.children().flat_map(|child| std::iter::once(child).chain(child.items()));
-        let mut mounts: Vec<&Node> = containers.flat_map(|container| container.items_at("volumeMounts")).collect();
+        let mut mounts: Vec<&Node> = containers.flat_map(mounts_of).collect();
         mounts.sort_by_key(|mount| mount.str_at("name"));
         mounts.dedup_by_key(|mount| mount.str_at("name"));
         for (level, volumes) in self.levels.iter().rev() {

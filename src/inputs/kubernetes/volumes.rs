@@ -29,7 +29,7 @@ impl<'a> Volumes<'a> {
 
     pub fn mount_into(&self, workload: &mut Workload, container: &'a Node) {
         let mut has_unmatched_mount = false;
-        for mount in container.items_at("volumeMounts").filter(|mount| mount.is_map()) {
+        for mount in mounts_of(container).filter(|mount| mount.is_map()) {
             has_unmatched_mount |= self.for_mount(mount).is_empty();
             self.for_mount(mount).iter().for_each(|volume| mount_volume(workload, volume, mount));
         }
@@ -42,6 +42,11 @@ impl<'a> Volumes<'a> {
     }
 }
 
+/// Where a container takes volumes, as folders or as block devices.
+pub fn mounts_of(container: &Node) -> impl Iterator<Item = &Node> {
+    container.items_at("volumeMounts").chain(container.items_at("volumeDevices"))
+}
+
 fn first_unknown<'a>(node: &'a Node, key: &str) -> Option<&'a Text> {
     node.each(key).flat_map(|entry| entry.value.texts()).find(|text| !text.is_known())
 }
@@ -49,8 +54,7 @@ fn first_unknown<'a>(node: &'a Node, key: &str) -> Option<&'a Text> {
 /// Gives a container that is seen only in part the host paths whose mounts are out of sight.
 pub fn add_unmounted(workload: &mut Workload, spec: &Node) {
     let containers = CONTAINER_LISTS.iter().flat_map(|list| spec.items_at(list));
-    let mounted: HashSet<_> =
-        containers.flat_map(|container| container.items_at("volumeMounts")).map(|mount| mount.str_at("name")).collect();
+    let mounted: HashSet<_> = containers.flat_map(mounts_of).map(|mount| mount.str_at("name")).collect();
     for volume in spec.items_at("volumes").filter(|volume| !mounted.contains(&volume.str_at("name"))) {
         for path in entries_at(volume, &["hostPath", "path"]).into_iter().filter_map(Entry::text) {
             workload.mounts.push(Mount::bind(HostPath::new(&path, "/"), "", false, path.origin));
@@ -59,10 +63,11 @@ pub fn add_unmounted(workload: &mut Workload, spec: &Node) {
 }
 
 fn mount_volume(workload: &mut Workload, volume: &Node, mount: &Node) {
-    let target = mount.str_at("mountPath").unwrap_or_default();
+    let place = mount.get("mountPath").or_else(|| mount.get("devicePath"));
+    let target = place.and_then(Node::as_str).unwrap_or_default();
     let mut modes = mount.each("readOnly").map(|entry| entry.value.as_bool() == Some(true));
     let read_only = modes.next() == Some(true) && modes.all(|is_read_only| is_read_only);
-    let used_at: &Origin = mount.get("mountPath").unwrap_or(mount).origin();
+    let used_at: &Origin = place.unwrap_or(mount).origin();
     if volume.get("hostPath").is_none() {
         let claim = volume.at(&["persistentVolumeClaim", "claimName"]).and_then(Node::as_str);
         let name = claim.map_or_else(|| volume.str_at("name").unwrap_or_default().to_owned(), claim_volume);

@@ -130,7 +130,7 @@ fn a_pod_cannot_hide_behind_an_inert_kind() {
     check(&[MANIFEST, ("crds/pod.yaml", &hidden)]);
     let values = format!("data: |\n  {{}}\n  ---\n  {}", hidden.replace('\n', "\n  "));
     check(&[MANIFEST, ("values.yaml", &values), ("templates/c.yaml", &config("data: {{ .Values.data }}"))]);
-    let quoted = hidden.replace(" #> host-namespace", "").replace('\n', "\n    ");
+    let quoted = hidden.replace('\n', "\n    ");
     check(&[MANIFEST, ("templates/c.yaml", &config(&format!("data:\n  pod: |\n    {quoted}")))]);
 }
 
@@ -154,4 +154,30 @@ fn line_ends_encodings_and_letter_case_change_nothing() {
     let findings = project.scan(&[]);
     let finding = findings.one("host-namespace@é");
     assert_eq!((finding["path"].as_str(), finding["line"].as_u64()), (Some("mes cartes/é/Values.yml"), Some(3)));
+}
+
+#[test]
+fn a_variable_sits_on_the_value_that_fills_it() {
+    let values = "token: walnut-5531-pecan #> secret-env\nengine: tcp://10.0.0.1:2375 #> engine-api\nelevated: true #> privileged@sandbox";
+    let spec = r#"
+  containers:
+    - name: a
+      image: a
+      envFrom: [{configMapRef: {name: {{ .Release.Name }}}}]
+      env:
+        - name: GITHUB_TOKEN #~ secret-env
+          value: {{ .Values.token | quote }}
+"#;
+    let config_map = |name: &str, data: &str| {
+        format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  {data}\n")
+    };
+    let kept = "pod: |\n    spec:\n      containers: [{name: sandbox, image: a, securityContext: {privileged: {{ .Values.elevated }} }}]";
+    let project = Project::new(&[
+        MANIFEST,
+        ("values.yaml", values),
+        ("templates/pod.yaml", &pod(spec)),
+        ("templates/settings.yaml", &config_map("{{ .Release.Name }}", "DOCKER_HOST: {{ .Values.engine }}")),
+        ("templates/kept.yaml", &config_map("kept", kept)),
+    ]);
+    project.check(&[]);
 }

@@ -138,3 +138,11 @@ fn a_policy_that_only_a_variant_renders_protects_nothing() {
     assert!(project.scan(&["--strict"]).one("open-egress")["variant"].is_null());
     project.scan(&["--strict", "--values", "values-safe.yaml"]).assert_none(&["open-egress"]);
 }
+
+#[test]
+fn an_upgrade_is_tried_like_a_switch() {
+    let spec = "  containers: [{name: a, image: a}]\n  {{- if .Release.IsUpgrade }}\n  hostPID: true #> host-namespace:low\n  {{- end }}";
+    assert_condition(&chart("", spec).check(&[]), "host-namespace", "`.Release.IsUpgrade=true`");
+    let spec = "  containers: [{name: a, image: a}]\n  {{- if not .Release.IsInstall }}\n  hostPID: true #> host-namespace:low\n  {{- end }}";
+    assert_condition(&chart("", spec).check(&[]), "host-namespace", "`.Release.IsInstall=false`");
+}
