@@ -179,7 +179,7 @@ fn bases_and_copies_that_double_are_refused() {
     for level in 0..40 {
         project.write(&format!("{level}/kustomization.yaml"), format!("resources: [../{0}, ../{0}]", level + 1));
     }
-    assert!(!project.scan(&["0"]).matching("unreadable-input").is_empty());
+    assert!(project.scan(&["0"]).one("unreadable-input")["message"].as_str().unwrap().contains("4096 times"));
     let copies: String = (0..60).map(|n| format!("- {{op: copy, from: /spec, path: /spec/a{n}}}\n")).collect();
     let config = "resources: [web.yaml]\npatches: [{path: copy.yaml, target: {name: web}}]";
     let large = deployment(&format!("workingDir: {}", "a".repeat(100_000)));
@@ -228,4 +228,80 @@ spec:
             spec: {template: {spec: {containers: [{name: app, securityContext: {privileged: true}}]}}} #> privileged@app
 "#,
     )]);
+}
+
+#[test]
+fn an_overlay_cannot_silence_what_is_deployable() {
+    let privileged = deployment("securityContext: {privileged: true} #> privileged@web");
+    let removal = "patches: [{target: {name: web}, patch: '[{op: remove, path: /spec/template/spec/containers/0/securityContext}]'}]";
+    for folder in ["", "base/"] {
+        let project = Project::new(&[
+            (&format!("{folder}prod/kustomization.yaml"), "resources: [web.yaml]"),
+            (&format!("{folder}prod/web.yaml"), &privileged),
+            (&format!("{folder}unused/kustomization.yaml"), &format!("resources: [../prod]\n{removal}")),
+        ]);
+        assert!(project.check(&[]).one("privileged")["variant"].is_null());
+    }
+    check(&[
+        ("prod/web.yaml", &privileged),
+        ("unused/kustomization.yaml", &format!("resources: [../prod/web.yaml]\n{removal}")),
+    ]);
+    check(&[
+        BASE,
+        ("base/web.yaml", &deployment("")),
+        (
+            "dev/kustomization.yaml",
+            "resources: [../base]\npatches: [{target: {name: web}, patch: '[{op: add, path: /spec/template/spec/hostPID, value: true}]'}] #> host-namespace",
+        ),
+        (
+            "later/kustomization.yaml",
+            "resources: [../dev]\npatches: [{target: {name: web}, patch: '[{op: remove, path: /spec/template/spec/hostPID}]'}]",
+        ),
+    ]);
+}
+
+#[test]
+fn naming_a_file_in_a_kustomization_does_not_hide_it() {
+    check(&[
+        ("kustomization.yaml", "resources: [compose.yaml]\npatches: [{path: web.yaml, target: {name: none}}]"),
+        ("compose.yaml", "services: {a: {image: a, pid: host}} #> host-namespace@a"),
+        ("web.yaml", &deployment("securityContext: {privileged: true} #> privileged@web")),
+    ]);
+}
+
+#[test]
+fn naming_a_patch_scans_its_kustomization() {
+    let project = Project::new(&[
+        BASE,
+        ("base/web.yaml", &deployment("")),
+        ("dev/kustomization.yaml", "resources: [../base]\npatches: [{path: patches/pid.yaml, target: {name: web}}]"),
+        ("dev/patches/pid.yaml", "- {op: add, path: /spec/template/spec/hostPID, value: true} #> host-namespace@web"),
+    ]);
+    project.check(&["dev/patches/pid.yaml"]);
+}
+
+#[test]
+fn generated_config_maps_fill_the_environment() {
+    let base = r#"
+resources: [web.yaml]
+configMapGenerator:
+  - name: settings
+    envs: [settings.env]
+    literals: ["NPM_TOKEN=walnut-5531-pecan"]
+"#;
+    let overlay = r#"
+resources: [../base]
+configMapGenerator:
+  - name: settings
+    behavior: merge
+    literals:
+      - NPM_TOKEN=
+      - DOCKER_HOST="tcp://10.0.0.1:2375" #> engine-api@web
+"#;
+    check(&[
+        ("base/kustomization.yaml", base),
+        ("base/settings.env", "GITHUB_TOKEN=almond-7719-hazel #> secret-env@web"),
+        ("base/web.yaml", &deployment("envFrom: [{configMapRef: {name: settings}}]")),
+        ("dev/kustomization.yaml", overlay),
+    ]);
 }

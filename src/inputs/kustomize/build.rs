@@ -1,15 +1,22 @@
 //! Gathers a kustomization's resources and runs its steps over them, in Kustomize's order.
 
+use std::collections::HashSet;
+
 use super::resource::Resource;
-use super::{FILE_NAMES, transform};
+use super::{FILE_NAMES, parts, transform};
 use crate::inputs::values::Release;
 use crate::inputs::{Context, helm, kubernetes};
 use crate::model::{Span, Text, path};
+use crate::repo::Source;
 use crate::syntax::{Node, yaml};
 
 /// How much may be parsed, copied and compared for one build. A base counts each time that it is reached.
 const MAX_WORK_BYTES: usize = 256 << 20;
 const MAX_NESTING: usize = 64;
+/// How often one build may reach a kustomization that it has reached before.
+const MAX_REPEATS: usize = 4096;
+/// What comparing one object with a target costs.
+pub const COMPARISON_BYTES: usize = 4;
 /// What opening a file costs besides its text.
 const FILE_OVERHEAD_BYTES: usize = 4096;
 
@@ -17,6 +24,8 @@ pub struct Builder<'a, 'c> {
     pub context: &'a mut Context<'c>,
     /// The kustomizations being built, outermost first.
     chain: Vec<String>,
+    reached: HashSet<String>,
+    repeats: usize,
     work_left: usize,
     /// Whether some objects could not be read, so that a patch may be meant for one of them.
     pub lacks_objects: bool,
@@ -24,7 +33,14 @@ pub struct Builder<'a, 'c> {
 
 impl<'a, 'c> Builder<'a, 'c> {
     pub fn new(context: &'a mut Context<'c>) -> Self {
-        Self { context, chain: Vec::new(), work_left: MAX_WORK_BYTES, lacks_objects: false }
+        Self {
+            context,
+            chain: Vec::new(),
+            reached: HashSet::new(),
+            repeats: 0,
+            work_left: MAX_WORK_BYTES,
+            lacks_objects: false,
+        }
     }
 
     pub fn build(mut self, file: &str) -> Vec<Resource> {
@@ -43,12 +59,37 @@ impl<'a, 'c> Builder<'a, 'c> {
         self.work_left > 0
     }
 
+    pub fn spend_on_file(&mut self, source: &Source, place: Span) -> bool {
+        self.spend(source.text.len() * 4 + FILE_OVERHEAD_BYTES, place)
+    }
+
+    pub fn spend_on_search(&mut self, resources: &[Resource], place: Span) -> bool {
+        self.spend(resources.len() * COMPARISON_BYTES, place)
+    }
+
+    /// Takes a file's place in the report, if it holds only objects or patches and is the kustomization's own or a base's.
+    pub fn absorb_file(&mut self, folder: &str, file: &str, documents: &[Node]) {
+        let is_part = path::is_within(file, folder) || self.is_base(path::parent(file));
+        let is_object_or_patch = |document: &Node| {
+            document.is_null()
+                || document.get("kind").is_some()
+                || (document.is_list() && document.items().iter().all(|operation| operation.get("op").is_some()))
+        };
+        if is_part && !super::is_kustomization(file) && documents.iter().all(is_object_or_patch) {
+            self.context.absorb(file);
+        }
+    }
+
+    fn is_base(&self, folder: &str) -> bool {
+        self.chain.first().is_some_and(|outermost| parts::is_base(folder, path::parent(outermost)))
+    }
+
     /// The documents of a file that the kustomization in `folder` names.
     pub fn documents(&mut self, folder: &str, reference: &Text) -> Vec<Node> {
         let source = self.context.follow(&path::join(folder, reference.as_str()), &reference.origin);
         self.lacks_objects |= source.is_none();
         let Some(source) = source.filter(|source| !kubernetes::only_describes(&source.text)) else { return Vec::new() };
-        if !self.spend(source.text.len() * 4 + FILE_OVERHEAD_BYTES, reference.origin.span) {
+        if !self.spend_on_file(&source, reference.origin.span) {
             return Vec::new();
         }
         let parsed = yaml::parse(&*source);
@@ -59,7 +100,7 @@ impl<'a, 'c> Builder<'a, 'c> {
     /// A component is given the resources of its parent, and a base starts with none.
     fn kustomization(&mut self, file: &str, resources: &mut Vec<Resource>) {
         let Some(source) = self.context.open(file) else { return };
-        if !self.spend(source.text.len() * 4 + FILE_OVERHEAD_BYTES, source.span(0..0)) {
+        if !self.spend_on_file(&source, source.span(0..0)) {
             return;
         }
         self.context.note_read("kustomization", file);
@@ -68,13 +109,19 @@ impl<'a, 'c> Builder<'a, 'c> {
         let Some(config) = parsed.documents.first() else { return };
         let is_component = config.str_at("kind") == Some("Component");
         self.lacks_objects |= is_component && self.chain.is_empty();
-        self.chain.push(file.to_owned());
         let folder = path::parent(file);
+        if is_component || self.is_base(folder) {
+            self.context.absorb(file);
+        }
+        self.chain.push(file.to_owned());
         for reference in config.items_at("resources").chain(config.items_at("bases")).filter_map(Node::text) {
             let mut found = Vec::new();
             self.resource(folder, reference, &mut found);
             resources.append(&mut found);
         }
+        config
+            .items_at("configMapGenerator")
+            .for_each(|generator| self.generate_config_map(folder, generator, resources));
         self.generate(folder, config);
         for reference in config.items_at("components").filter_map(Node::text) {
             self.resource(folder, reference, resources);
@@ -119,8 +166,9 @@ impl<'a, 'c> Builder<'a, 'c> {
             self.lacks_objects = true;
             return self.not_followed(reference, &format!("The objects at `{reference}`"));
         }
-        self.context.absorb(&target);
-        for document in self.documents(folder, reference) {
+        let documents = self.documents(folder, reference);
+        self.absorb_file(folder, &target, &documents);
+        for document in documents {
             self.context.note_read("Kubernetes manifest", &target);
             let is_list =
                 document.str_at("kind").is_some_and(|kind| kind.ends_with("List")) && document.get("items").is_some();
@@ -142,10 +190,18 @@ impl<'a, 'c> Builder<'a, 'c> {
         } else if self.chain.len() >= MAX_NESTING {
             self.context
                 .unreadable(reference.origin.span, format!("its bases nest deeper than the limit of {MAX_NESTING}"));
-        } else {
-            self.context.absorb(&file);
+        } else if self.reached.insert(file.clone()) || self.may_repeat(reference) {
             self.kustomization(&file, resources);
         }
+    }
+
+    fn may_repeat(&mut self, reference: &Text) -> bool {
+        self.repeats += 1;
+        if self.repeats == MAX_REPEATS + 1 {
+            let cause = format!("its bases repeat more than the limit of {MAX_REPEATS} times");
+            self.context.unreadable(reference.origin.span, cause);
+        }
+        self.repeats <= MAX_REPEATS
     }
 
     /// The configurations of generators or transformers, written in place or in files.
@@ -153,8 +209,10 @@ impl<'a, 'c> Builder<'a, 'c> {
         if reference.as_str().contains('\n') {
             return yaml::parse(reference).documents;
         }
-        let mut found = Vec::new();
+        let (mut found, absorbed) = (Vec::new(), self.context.found.absorbed.len());
         self.resource(folder, reference, &mut found);
+        // These are not deployed, so a manifest that is named here is still read for itself.
+        self.context.found.absorbed.truncate(absorbed);
         found.into_iter().map(|resource| resource.object).collect()
     }
 

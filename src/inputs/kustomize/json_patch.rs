@@ -34,6 +34,12 @@ pub fn apply(object: &mut Node, operation: &Node, missing: Missing) -> Option<()
     put(object, &path, value, replaces && missing == Missing::Fails)
 }
 
+/// Zero for any operation but `copy`.
+pub fn copied_size(object: &mut Node, operation: &Node) -> usize {
+    let from = operation.str_at("from").filter(|_| operation.str_at("op") == Some("copy"));
+    from.and_then(|from| descend(object, &segments(from))).map_or(0, |source| source.size())
+}
+
 fn segments(pointer: &str) -> Vec<String> {
     pointer.split('/').skip(1).map(|segment| segment.replace("~1", "/").replace("~0", "~")).collect()
 }

@@ -1,7 +1,9 @@
 //! Kustomize: builds each kustomization as `kustomize build` would, and judges the result.
 
 mod build;
+mod generated;
 mod json_patch;
+mod parts;
 mod patches;
 mod resource;
 mod strategic;
@@ -10,11 +12,12 @@ mod transform;
 use std::collections::HashSet;
 
 use self::build::Builder;
-use super::{Context, UnitInput, kubernetes};
+use super::kubernetes::{self, ConfigMaps, Filler};
+use super::{Context, UNIT_INPUTS, UnitInput, documents};
 use crate::model::{Reading, Workload, path};
 use crate::syntax::Node;
 
-pub const UNIT: UnitInput = UnitInput { claim: |_, file| is_kustomization(file).then(|| file.to_owned()), read };
+pub const UNIT: UnitInput = UnitInput { claim: parts::claim, read };
 
 const EXECUTOR: &str = "kubernetes";
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -28,7 +31,11 @@ fn is_kustomization(file: &str) -> bool {
 fn read(context: &mut Context, file: &str) {
     let resources = Builder::new(context).build(file);
     let mut taken = HashSet::new();
-    for resource in resources {
+    let mut maps = ConfigMaps::default();
+    resources.iter().for_each(|resource| maps.add(&resource.object, resource.names.iter().map(String::as_str)));
+    let mut filler = Filler::new(&maps, None);
+    for mut resource in resources {
+        filler.fill(context, &mut resource.object);
         let unit = context.repo.source(resource.object.origin().span.file).path.clone();
         let is_own = resource.overlays.len() == 1 && path::is_within(&unit, path::parent(file));
         let variant = resource.variant(&mut taken).filter(|_| !is_own);
@@ -36,6 +43,21 @@ fn read(context: &mut Context, file: &str) {
             workload.unit.clone_from(&unit);
             workload.reading = variant.clone().map_or(Reading::Default, Reading::Variant);
             context.add(workload);
+        }
+    }
+    read_unused(context, file);
+}
+
+/// A file that a kustomization names, but whose objects it does not take, is still what it is.
+fn read_unused(context: &mut Context, kustomization: &str) {
+    let used: HashSet<String> = context.found.absorbed.iter().cloned().collect();
+    for file in parts::named_files(context.repo, kustomization).iter().filter(|file| !used.contains(*file)) {
+        let is_own = || UNIT_INPUTS.iter().filter_map(|input| (input.claim)(context.repo, file)).eq([kustomization]);
+        if !is_kustomization(file) && documents::is_document(file) && context.repo.is_file(file) && is_own() {
+            let known = context.found.workloads.len();
+            documents::read(context, file);
+            let added = context.found.workloads[known..].iter_mut();
+            added.filter(|workload| workload.unit == kustomization).for_each(|workload| workload.unit.clone_from(file));
         }
     }
 }

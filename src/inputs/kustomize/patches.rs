@@ -1,6 +1,6 @@
 //! Finds the objects that a patch or a replacement is meant for, and applies it.
 
-use super::build::Builder;
+use super::build::{Builder, COMPARISON_BYTES};
 use super::json_patch::{self, Missing};
 use super::resource::{Resource, Target};
 use super::strategic;
@@ -8,8 +8,8 @@ use super::transform::{field_at, set_field, set_fields};
 use crate::model::{Text, path};
 use crate::syntax::{Node, Value, yaml};
 
-/// What comparing one object with a target costs, in the build's bytes.
-const COMPARISON_BYTES: usize = 4;
+/// A copy stays in memory and can be copied again, so it weighs more than text that is parsed.
+const COPY_WEIGHT: usize = 16;
 
 impl Builder<'_, '_> {
     /// `entry` is a path, a patch written in place, or a map with either and perhaps a target.
@@ -26,9 +26,10 @@ impl Builder<'_, '_> {
         }
         let selector = entry.get("target");
         let target = selector.map(Target::new);
+        let mut is_file_used = false;
         for patch in &documents {
             let place = patch.origin().span;
-            if !self.spend(resources.len() * COMPARISON_BYTES, place) {
+            if !self.spend_on_search(resources, place) {
                 return;
             }
             let is_meant = |resource: &Resource| {
@@ -48,9 +49,10 @@ impl Builder<'_, '_> {
                 }
                 is_used = true;
             }
-            if let Some(file) = file.filter(|_| is_used) {
-                self.context.absorb(&path::join(folder, file.as_str()));
-            }
+            is_file_used |= is_used;
+        }
+        if let Some(file) = file.filter(|_| is_file_used) {
+            self.absorb_file(folder, &path::join(folder, file.as_str()), &documents);
         }
     }
 
@@ -60,8 +62,8 @@ impl Builder<'_, '_> {
             return strategic::apply(resource, patch);
         }
         for operation in patch.items() {
-            let is_copy = operation.str_at("op") == Some("copy");
-            if is_copy && !self.spend(resource.object.size(), operation.origin().span) {
+            let copied = json_patch::copied_size(&mut resource.object, operation);
+            if !self.spend(copied * COPY_WEIGHT, operation.origin().span) {
                 break;
             }
             if json_patch::apply(&mut resource.object, operation, missing).is_none() && missing == Missing::Fails {
@@ -88,7 +90,7 @@ impl Builder<'_, '_> {
                 let fields: Vec<&Text> = target.items_at("fieldPaths").filter_map(Node::text).collect();
                 for resource in resources.iter_mut() {
                     let is_meant = selected.selects(resource) && !rejected.iter().any(|other| other.selects(resource));
-                    let cost = if is_meant { fields.len() * value.size() } else { COMPARISON_BYTES };
+                    let cost = if is_meant { fields.len() * value.size() * COPY_WEIGHT } else { COMPARISON_BYTES };
                     if self.spend(cost, target.origin().span) && is_meant {
                         fields
                             .iter()
@@ -100,7 +102,7 @@ impl Builder<'_, '_> {
     }
 }
 
-/// Nothing if the source is a generated or remote object.
+/// Nothing if the source is a remote object, or one that a plugin makes.
 fn replacement_value(replacement: &Node, resources: &[Resource]) -> Option<Node> {
     let Some(source) = replacement.get("source") else { return replacement.get("sourceValue").cloned() };
     let target = Target::new(source);
