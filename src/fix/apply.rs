@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Edit, Fix, Planner, Refusal, encoding};
-use crate::model::{Finding, Workload};
+use crate::model::{Finding, Shape, Workload, path};
 use crate::repo::{Changes, Repo};
 use crate::scan::Survey;
 
 const NOT_BORNE_OUT: &str = "a rescan with the fix still showed it, or showed something new";
+const STOPS_CONTAINER: &str = "its switch also turns off a container";
 const OUT_OF_ROUNDS: &str = "one run makes at most 64 fixes to a container; run it again";
 /// Each round scans twice, and makes one fix to each container.
 const MAX_ROUNDS: usize = 64;
@@ -35,6 +36,8 @@ struct Attempt {
     note: Note,
     path: String,
     fix: Fix,
+    /// Whether it edits elsewhere than at its finding, as turning off a chart's switch does.
+    is_indirect: bool,
 }
 
 /// Runs until nothing more can be fixed, so a second run changes nothing. `scan` gives the
@@ -59,7 +62,10 @@ pub fn repair(
         let draft = repo.with_changes(changes.clone());
         let (next_survey, next_findings) = scan(&draft);
         let failed = failures(&attempts, &tally(&survey, &findings), &tally(&next_survey, &next_findings));
-        if failed.is_empty() {
+        let stopping = stopping(&attempts, &survey, &next_survey);
+        if !stopping.is_empty() {
+            rejected.extend(stopping.into_iter().map(|note| (note, STOPS_CONTAINER)));
+        } else if failed.is_empty() {
             repair.changes = changes;
             repair.fixed.extend(attempts.into_iter().map(|attempt| attempt.note));
         } else {
@@ -125,7 +131,10 @@ fn plan_round(
             Some(ranges) => {
                 ranges.extend(fix.edits.iter().map(|edit| (edit.range.start, edit.range.end)));
                 busy.insert(note.container.clone());
-                attempts.push(Attempt { note, path, fix });
+                let place = finding.location.span;
+                let is_indirect =
+                    fix.file != place.file || fix.edits.iter().all(|edit| !place.range().contains(&edit.range.start));
+                attempts.push(Attempt { note, path, fix, is_indirect });
             }
         }
     }
@@ -161,4 +170,23 @@ fn failures(attempts: &[Attempt], before: &HashMap<Note, usize>, after: &HashMap
         failed.extend(attempts.iter().filter(|attempt| Some(nearness(attempt)) == nearest));
     }
     failed.into_iter().map(|attempt| attempt.note.clone()).collect()
+}
+
+/// The attempts nearest to each container that a chart no longer starts.
+fn stopping(attempts: &[Attempt], before: &Survey, after: &Survey) -> Vec<Note> {
+    let remaining: HashSet<String> = after.live().map(|container| container.workload.id()).collect();
+    let is_gone = |workload: &&Workload| {
+        let is_rendered = workload.executor == "helm" && workload.shape != Shape::Partial;
+        is_rendered && !remaining.contains(&workload.id()) && !remaining.contains(&workload.base_id())
+    };
+    let mut blamed = Vec::new();
+    for gone in before.live().map(|container| &container.workload).filter(is_gone) {
+        let id = gone.base_id();
+        let nearness = |attempt: &Attempt| {
+            (path::is_within(&attempt.path, &gone.unit), attempt.is_indirect, attempt.note.container == id)
+        };
+        let nearest = attempts.iter().map(nearness).max();
+        blamed.extend(attempts.iter().filter(|attempt| Some(nearness(attempt)) == nearest));
+    }
+    blamed.into_iter().map(|attempt| attempt.note.clone()).collect()
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::block_scalars::BlockScalars;
 use super::layout::{Layout, New};
 use super::{Edit, Planned, Refusal, UNFAMILIAR};
 use crate::model::{Origin, Span, path};
@@ -17,6 +18,9 @@ pub struct Document {
     is_json: bool,
     /// The spans of everything that an alias copies.
     aliased: HashSet<Span>,
+    /// Every word after a `*`. A merge copies nothing of an anchor whose keys it all overrules.
+    alias_names: HashSet<String>,
+    block_scalars: BlockScalars,
 }
 
 /// A node with the key that it stands under. A list's item has none.
@@ -54,7 +58,15 @@ impl Document {
         for root in &mut roots {
             root.change_origins(&mut |origin| aliased.extend(is_copy(origin).then_some(origin.span)));
         }
-        Ok(Self { source, roots, is_json, aliased })
+        let alias_names = source.text.split('*').skip(1).map(|rest| anchor_name(rest).to_owned()).collect();
+        let mut block_scalars = BlockScalars::default();
+        roots.iter().for_each(|root| block_scalars.collect(&source.text, root));
+        Ok(Self { source, roots, is_json, aliased, alias_names, block_scalars })
+    }
+
+    /// The same edits, placed so that they change no string beside them.
+    pub fn settle(&self, edits: Vec<Edit>) -> Planned {
+        edits.into_iter().map(|edit| self.block_scalars.spare(&self.source, edit)).collect()
     }
 
     /// The way from a document's root down to the innermost node that holds `span`.
@@ -118,9 +130,13 @@ impl Document {
 
     /// Refuses a node that is an alias, or that an alias or a merge key uses.
     fn own(&self, node: &Node) -> Planned<()> {
+        let span = node.origin().span;
+        let written = self.source.text.get(span.range()).unwrap_or_default();
+        let anchor = written.strip_prefix('&').map(anchor_name);
         let mut keys = node.entries().iter().map(|entry| &entry.key.origin).filter(|key| !is_copy(key));
-        let is_shared = self.aliased.contains(&node.origin().span)
-            || keys.next().is_some_and(|key| self.aliased.contains(&key.span));
+        let is_shared = self.aliased.contains(&span)
+            || anchor.is_some_and(|name| self.alias_names.contains(name))
+            || keys.any(|key| self.aliased.contains(&key.span));
         if is_shared { Err(SHARED) } else { Ok(()) }
     }
 
@@ -134,6 +150,10 @@ pub fn children(node: &Node) -> impl Iterator<Item = Step<'_>> {
     let entries = node.entries().iter().filter(|entry| !is_copy(&entry.key.origin));
     let entries = entries.map(|entry| Step { entry: Some(entry), node: &entry.value });
     entries.chain(node.items().iter().map(|node| Step { entry: None, node }))
+}
+
+fn anchor_name(text: &str) -> &str {
+    text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '-' | '_')).next().unwrap_or_default()
 }
 
 fn is_copy(origin: &Origin) -> bool {

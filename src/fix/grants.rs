@@ -2,12 +2,13 @@
 
 use super::document::{Document, Step, children};
 use super::layout::New;
-use super::{Planned, UNFAMILIAR};
+use super::{Edit, Planned, UNFAMILIAR};
 use crate::knowledge::places;
 use crate::model::{Dialect, Finding, Span, Workload};
 
 /// Grants whose removal leaves a choice to make, such as which network to use instead.
 const NEEDS_A_PERSON: [&str; 2] = ["engine-api", "escape-path"];
+const MOUNT_LISTS: [&str; 2] = ["volumeMounts", "volumeDevices"];
 
 /// Whether taking the grant away is the remedy. An ordinary bind more likely needs an allowlist entry.
 pub fn can_go(finding: &Finding, workload: &Workload) -> bool {
@@ -85,16 +86,25 @@ fn remove_volume(document: &Document, way: &[Step]) -> Planned {
     let list = way.iter().rposition(|step| step.key() == "volumes").filter(|list| *list > 0).ok_or(UNFAMILIAR)?;
     let volume = way.get(list + 1).ok_or(UNFAMILIAR)?;
     let mut edits = document.remove(&way[..=list], &[*volume])?;
-    let containers = children(way[list - 1].node).flat_map(|list| children(list.node));
-    for container in containers {
-        for mounts in children(container.node).filter(|step| step.key() == "volumeMounts") {
-            let used: Vec<Step> =
-                children(mounts.node).filter(|mount| mount.node.str_at("name") == volume.node.str_at("name")).collect();
-            let is_all = used.len() == mounts.node.items().len();
-            for run in used.chunks(if is_all { used.len().max(1) } else { 1 }) {
-                edits.extend(document.remove(&[container, mounts], run)?);
+    remove_mounts(document, way[list - 1], volume.node.str_at("name"), &mut edits)?;
+    Ok(edits)
+}
+
+/// A workflow keeps its containers at any depth below its volumes.
+fn remove_mounts(document: &Document, holder: Step, name: Option<&str>, edits: &mut Vec<Edit>) -> Planned<()> {
+    for child in children(holder.node) {
+        if !MOUNT_LISTS.contains(&child.key()) {
+            // Below a nearer volume of the same name, the mounts are that one's.
+            if !child.node.items_at("volumes").any(|volume| volume.str_at("name") == name) {
+                remove_mounts(document, child, name, edits)?;
             }
+            continue;
+        }
+        let used: Vec<Step> = children(child.node).filter(|mount| mount.node.str_at("name") == name).collect();
+        let is_all = used.len() == child.node.items().len();
+        for run in used.chunks(if is_all { used.len().max(1) } else { 1 }) {
+            edits.extend(document.remove(&[holder, child], run)?);
         }
     }
-    Ok(edits)
+    Ok(())
 }

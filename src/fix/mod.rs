@@ -1,18 +1,24 @@
 //! Byte edits that remove a finding and leave the rest of the file as it was.
 
 mod apply;
+mod block_scalars;
 mod command;
+mod conflicts;
 mod document;
 mod encoding;
 mod grants;
 mod layout;
 mod protections;
+mod services;
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
 pub use apply::{Repair, repair};
+use conflicts::Mentions;
 use document::Document;
+use services::Services;
 
 use crate::model::{Dialect, FileId, Finding, Span, Workload};
 use crate::rules::{self, Group};
@@ -46,11 +52,15 @@ pub enum Refusal {
 type Planned<T = Vec<Edit>> = Result<T, Refusal>;
 
 const UNFAMILIAR: Refusal = Refusal::Declined("it is not written in a form that can be edited");
+const EXTENDED: Refusal = Refusal::Declined("it is written in a service that another extends");
+const IN_A_STRING: Refusal = Refusal::Declined("it is written inside a string");
 
 /// Plans fixes for the findings of one survey, parsing each file once.
 pub struct Planner<'a> {
     survey: &'a Survey<'a>,
     documents: HashMap<FileId, Planned<Document>>,
+    mentions: HashMap<FileId, Mentions>,
+    services: OnceCell<Services>,
 }
 
 impl Edit {
@@ -65,7 +75,7 @@ impl Edit {
 
 impl<'a> Planner<'a> {
     pub fn new(survey: &'a Survey<'a>) -> Self {
-        Self { survey, documents: HashMap::new() }
+        Self { survey, documents: HashMap::new(), mentions: HashMap::new(), services: OnceCell::new() }
     }
 
     pub fn plan(&mut self, finding: &Finding) -> Planned<Fix> {
@@ -79,11 +89,39 @@ impl<'a> Planner<'a> {
         let is_safe =
             protection.map_or(finding.rule == command::FLAG_INJECTION, |protection| (protection.is_safe)(workload));
         let (span, edits) = match protection {
-            _ if workload.executor == "helm" => self.in_values(finding)?,
+            _ if workload.executor == "helm" => self.in_values(finding, workload)?,
             Some(protection) => self.protect(finding, workload, protection)?,
             None => (finding.location.span, self.revoke(finding)?),
         };
+        let edits = match self.documents.get(&span.file) {
+            Some(Ok(document)) => {
+                self.check_holder(document, span, finding, workload)?;
+                document.settle(edits)?
+            }
+            _ => edits,
+        };
         Ok(Fix { file: span.file, edits, is_safe })
+    }
+
+    /// Refuses an edit at `span` that would reach another service, or that the platform would reject.
+    fn check_holder(&self, document: &Document, span: Span, finding: &Finding, workload: &Workload) -> Planned<()> {
+        let way = document.way_to(span).unwrap_or_default();
+        let file = &self.survey.repo.source(span.file).path;
+        let sets_limits = finding.rule == protections::LIMITS_RULE;
+        match (workload.dialect.in_file(file), way.as_slice()) {
+            (Dialect::Compose, [_, section, service, ..]) if section.key() == "services" => {
+                let services = self.services.get_or_init(|| Services::of(self.survey.repo));
+                if services.is_extended(file, service.key()) {
+                    return Err(EXTENDED);
+                }
+                let layers = if sets_limits { services.layers(file, service.key()) } else { Vec::new() };
+                layers.into_iter().try_for_each(|layer| conflicts::service_allows_limits(layer, workload))
+            }
+            (Dialect::Kubernetes, [.., last]) if last.node.as_str().is_some_and(holds_manifest) => Err(IN_A_STRING),
+            (Dialect::Kubernetes, _) if sets_limits => conflicts::container_allows_limits(&way, workload),
+            (Dialect::Kubernetes, _) => conflicts::pod_allows_removal(&way),
+            _ => Ok(()),
+        }
     }
 
     fn protect(
@@ -94,6 +132,11 @@ impl<'a> Planner<'a> {
     ) -> Planned<(Span, Vec<Edit>)> {
         let (place, name) = (finding.location.span, workload.origin.span);
         let is_spelt_out = !name.contains(place);
+        if finding.rule == protections::LIMITS_RULE
+            && matches!(workload.dialect, Dialect::DockerCli | Dialect::DevContainer)
+        {
+            self.mentions(name.file).allow_limits(workload)?;
+        }
         if workload.dialect == Dialect::DockerCli {
             let source = self.survey.repo.source(place.file);
             let flags = protection.flags(workload);
@@ -127,8 +170,13 @@ impl<'a> Planner<'a> {
     }
 
     /// Flips the value, or else the nearest switch, that causes a chart's finding.
-    fn in_values(&mut self, finding: &Finding) -> Planned<(Span, Vec<Edit>)> {
+    fn in_values(&mut self, finding: &Finding, workload: &Workload) -> Planned<(Span, Vec<Edit>)> {
         let places = std::iter::once(&finding.location).chain(finding.related.iter().map(|related| &related.location));
+        if finding.rule == "privileged" {
+            let mounts = workload.mounts.iter().flat_map(|mount| mount.origin.trail()).map(|step| step.span);
+            let mut spans = places.clone().map(|place| place.span).chain(mounts).chain([workload.origin.span]);
+            spans.try_for_each(|span| self.mentions(span.file).allow_unprivileged())?;
+        }
         let is_values = |path: &str| !path.split('/').any(|folder| folder == "templates");
         let mut refusal = Refusal::Declined("it is written in a template, which every release of the chart shares");
         for place in places.filter(|place| is_values(&place.path)) {
@@ -140,6 +188,11 @@ impl<'a> Planner<'a> {
         Err(refusal)
     }
 
+    fn mentions(&mut self, file: FileId) -> Mentions {
+        let repo = self.survey.repo;
+        *self.mentions.entry(file).or_insert_with(|| Mentions::of(&repo.source(file).text))
+    }
+
     fn document(&mut self, file: FileId) -> Planned<&Document> {
         let repo = self.survey.repo;
         self.documents
@@ -148,4 +201,9 @@ impl<'a> Planner<'a> {
             .as_ref()
             .map_err(|refusal| *refusal)
     }
+}
+
+/// A patch or a pod template in a string has keys of its own, and no single setting's value does.
+fn holds_manifest(value: &str) -> bool {
+    value.contains(['\n', '{']) && value.contains(':')
 }

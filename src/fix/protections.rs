@@ -2,7 +2,7 @@
 
 use super::document::Document;
 use super::layout::New;
-use super::{Planned, Refusal, UNFAMILIAR};
+use super::{Planned, Refusal, UNFAMILIAR, conflicts};
 use crate::knowledge::find_term;
 use crate::model::{Dialect, Setting, Span, Workload};
 
@@ -23,6 +23,7 @@ pub struct Protection {
     pub is_safe: fn(&Workload) -> bool,
 }
 
+pub const LIMITS_RULE: &str = "missing-limits";
 const TOKEN_RULE: &str = "service-account-token";
 const PRIVILEGES_RULE: &str = "missing-no-new-privileges";
 
@@ -73,7 +74,7 @@ const PROTECTIONS: [Protection; 6] = [
         is_safe: |_| false,
     },
     Protection {
-        rule: "missing-limits",
+        rule: LIMITS_RULE,
         sections: &["resources", "limits"],
         options: &[
             Spelling {
@@ -159,6 +160,9 @@ impl Protection {
             return Err(Refusal::Declined("Kubernetes refuses it beside `privileged` or `SYS_ADMIN`"));
         }
         let way = document.way_to(span)?;
+        if self.sections.first() == Some(&"securityContext") {
+            conflicts::pod_allows_linux_settings(&way)?;
+        }
         let list =
             way.iter().rposition(|step| step.node.is_list() && step.key().to_ascii_lowercase().ends_with("containers"));
         let pod = way.iter().rev().find(|step| step.node.get("containers").is_some());

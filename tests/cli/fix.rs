@@ -300,3 +300,100 @@ proptest! {
         prop_assert_eq!(rules, ["open-egress", "shared-kernel", "unpinned-image"], "{}", after);
     }
 }
+
+/// After all fixes, no file holds `unwanted`, and a fix was declined for `reason`.
+#[track_caller]
+fn assert_declined(files: &[(&str, &str)], unwanted: &str, reason: &str) {
+    let project = Project::new(files);
+    let run = project.run(&ALL);
+    assert!(run.stderr.contains(reason), "{files:?}: {}", run.stderr);
+    files.iter().for_each(|(name, _)| assert!(!project.read(name).contains(unwanted), "{}", project.read(name)));
+}
+
+fn pod(spec: &str) -> String {
+    format!("apiVersion: v1\nkind: Pod\nmetadata: {{name: p}}\nspec:\n  {spec}\n")
+}
+
+#[test]
+fn a_service_that_another_builds_on_is_declined() {
+    let sandbox = "services:\n  sandbox: &s\n    image: a\n";
+    let merged = format!("{sandbox}  db: {{<<: *s, image: postgres}}\n");
+    assert_declined(&[("compose.yaml", &merged)], "cap_drop", "anchor");
+    let extended = format!("{sandbox}  db: {{extends: sandbox, image: postgres}}\n");
+    assert_declined(&[("compose.yaml", &extended)], "cap_drop", "extends");
+    let other = "services: {db: {extends: {file: ../compose.yaml, service: sandbox}, image: postgres}}\n";
+    assert_declined(&[("compose.yaml", sandbox), ("db/compose.yaml", other)], "cap_drop", "extends");
+    assert!(fixed("compose.yaml", sandbox).contains("cap_drop"));
+}
+
+#[test]
+fn a_switch_that_starts_the_container_stays_on() {
+    let spec = "hostPID: true\n  hostIPC: {{ .Values.ipc }}\n  containers: [{name: a, image: a}, {name: b, image: a}]";
+    let project = Project::new(&[
+        ("Chart.yaml", "{apiVersion: v2, name: web, version: 0.1.0}\n"),
+        ("values.yaml", "enabled: true\nipc: true\n"),
+        ("templates/pod.yaml", &format!("{{{{- if .Values.enabled }}}}\n{}{{{{- end }}}}\n", pod(spec))),
+    ]);
+    let run = project.run(&ALL);
+    assert_eq!(project.read("values.yaml"), "enabled: true\nipc: false\n");
+    assert!(run.stderr.contains("turns off a container"), "{}", run.stderr);
+}
+
+#[test]
+fn no_limit_contradicts_what_is_reserved() {
+    let service = |setting: &str| format!("services:\n  sandbox:\n    image: a\n    {setting}\n");
+    for setting in ["mem_reservation: 8g", "memswap_limit: 1GB", "deploy: {resources: {reservations: {cpus: '4'}}}"] {
+        assert_declined(&[("compose.yaml", &service(setting))], "4g", "usual limit");
+    }
+    let layered = [("compose.yaml", &*service("")), ("compose.override.yaml", &service("mem_reservation: 8g"))];
+    assert_declined(&layered, "4g", "usual limit");
+    assert_declined(&[("run.sh", "docker run --name sandbox --memory-reservation 8g a\n")], "4g", "usual limit");
+    let requesting = |requests: &str| {
+        pod(&format!("containers: [{{name: sandbox, image: a, resources: {{requests: {requests}}}}}]"))
+    };
+    for requests in ["{memory: 16Gi}", "{cpu: 2500m}"] {
+        assert_declined(&[("pod.yaml", &requesting(requests))], "4Gi", "usual limit");
+    }
+    assert!(fixed("pod.yaml", &requesting("{memory: 4G, cpu: 500m}")).contains("4Gi"));
+    assert!(fixed("compose.yaml", &service("mem_reservation: 512m\n    memswap_limit: -1")).contains("4g"));
+}
+
+#[test]
+fn no_fix_makes_a_pod_that_kubernetes_rejects() {
+    let windows = pod("os: {name: windows}\n  containers: [{name: sandbox, image: a}]");
+    assert_declined(&[("pod.yaml", &windows)], "securityContext", "Windows");
+    let propagating = |privileged: &str| {
+        let mount = "volumeMounts: [{name: e, mountPath: /e, mountPropagation: Bidirectional}]";
+        pod(&format!("containers: [{{name: a, image: a, {mount}, securityContext: {{privileged: {privileged} }}}}]"))
+    };
+    assert_declined(&[("pod.yaml", &propagating("true"))], "false", "Bidirectional");
+    let chart = [
+        ("Chart.yaml", "{apiVersion: v2, name: web, version: 0.1.0}\n"),
+        ("values.yaml", "elevated: true\n"),
+        ("templates/pod.yaml", &propagating("{{ .Values.elevated }}")),
+    ];
+    assert_declined(&chart, "false", "Bidirectional");
+}
+
+#[test]
+fn a_workflow_loses_a_volume_with_its_mounts() {
+    let before = "apiVersion: argoproj.io/v1alpha1\nkind: Workflow\nspec:\n  volumes: [{name: engine, hostPath: {path: /run/docker.sock}}]\n  \
+                  templates:\n  - name: a\n    container: {image: a, volumeMounts: [{name: engine, mountPath: /s}]}\n";
+    assert!(!fixed("flow.yaml", before).contains("engine"));
+}
+
+#[test]
+fn a_manifest_in_a_string_is_left_alone() {
+    let text = "apiVersion: v1\nkind: ConfigMap\ndata:\n  other: a\n  pod: |\n    spec: {hostPID: true, containers: [{image: a}]}\n";
+    assert_eq!(fixed("map.yaml", text), text);
+}
+
+#[test]
+fn a_string_keeps_its_trailing_blank_lines() {
+    let head = "services:\n  a:\n    image: a\n    command: |+\n      hi\n";
+    assert_eq!(fixed("compose.yaml", &format!("{head}\n")), format!("{head}\n    read_only: true\n"));
+    let tail = "    read_only: true\n";
+    assert_eq!(fixed("compose.yaml", &format!("{head}    pid: host\n\n{tail}")), format!("{head}{tail}"));
+    let unended = "services:\n  a:\n    image: a\n    command: |\n      hi";
+    assert_eq!(fixed("compose.yaml", unended), unended);
+}
