@@ -184,8 +184,8 @@ fn form(trace: &Trace, reader: &mut Reader, slots: &[Slot], takes_strings: bool,
             pair[0].as_str().starts_with('-') && pair[0].as_str().ends_with('c') && has_verb(pair[1].as_str())
         });
     if !is_engine && !has_script && takes_strings {
-        // A command string followed by a callback or other settings.
-        return words.first().map(Word::text).and_then(script);
+        // A command string beside a context, a callback or other settings.
+        return words.iter().map(Word::text).find(|word| !word.is_wholly_unknown()).and_then(script);
     }
     (is_engine || has_script).then(|| Form::Argv(with_lists_as_options(words), replaceable))
 }

@@ -3,7 +3,7 @@
 use super::commands::words;
 use super::launch::{Form, Launches, Options, entry, function_origin, list, map, reader_for};
 use super::spelling::EngineOptions;
-use crate::model::{Dialect, Shape, Text};
+use crate::model::{Dialect, Origin, Shape, Text};
 use crate::syntax::code::{Guard, Reader, Run, Slot, Trace};
 use crate::syntax::{Entry, Node};
 use Argument::{Flags, HostNetwork, MountList, Nested, Passed, Sets, Workspace};
@@ -125,7 +125,7 @@ impl Framework {
         self.executors.iter().any(|ending| path.ends_with(ending))
     }
 
-    fn options(&self, origin: crate::model::Origin) -> Options {
+    fn options(&self, origin: Origin) -> Options {
         Options {
             shape: Shape::Partial,
             framework: Some(self.name),

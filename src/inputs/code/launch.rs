@@ -5,12 +5,14 @@ use std::collections::HashSet;
 use super::{builders, commands, frameworks, pods, sdks};
 use crate::inputs::engine::{self, Settings, Word, short_image_name};
 use crate::inputs::{Context, shell};
-use crate::model::{ClueKind, Declaration, Dialect, EnvValue, EnvVar, Hidden, Origin, Shape, Span, Text, Workload};
+use crate::model::{
+    ClueKind, Declaration, Dialect, EnvValue, EnvVar, Gap, Hidden, Origin, Shape, Span, Text, Workload,
+};
 use crate::syntax::code::{Call, Language, Needs, Reader, Run, Spelling, Trace};
 use crate::syntax::{Entry, Node, Value};
 
 /// Expressions that stand for all of the host's variables.
-const HOST_ENVIRONMENTS: [&str; 4] = ["os.environ", "process.env", "os.Environ(…)", "environ"];
+const HOST_ENVIRONMENTS: [&str; 4] = ["os.environ", "process.env", "Bun.env", "environ"];
 
 /// What the unknown parts of a text start with.
 const UNKNOWN_SIGNS: [char; 4] = ['{', '$', '…', '('];
@@ -182,8 +184,11 @@ fn describe(context: &Context, trace: &Trace, workload: &mut Workload) {
     for name in names.into_iter().chain([Text::known(file.path.as_str(), span)]) {
         workload.add_clue(ClueKind::Creator, name);
     }
-    let is_host = |gap: &mut crate::model::Gap| {
-        gap.hides == Hidden::Environment && HOST_ENVIRONMENTS.contains(&gap.written.as_str())
+    let is_host = |gap: &mut Gap| {
+        // A loop over them has one condition. With a second, it picks some out.
+        let is_filtered = gap.written.contains('[') && gap.origin.conditions().len() > 1;
+        let source = gap.written.trim_matches(['{', '}']).trim_end_matches("[…]");
+        gap.hides == Hidden::Environment && HOST_ENVIRONMENTS.contains(&source) && !is_filtered
     };
     for gap in workload.gaps.extract_if(.., is_host) {
         workload.environment.push(EnvVar {

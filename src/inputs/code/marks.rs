@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
+use super::sdks::PYTHON_LIBRARIES;
 use crate::syntax::code::Language::{self, Go, JavaScript, Python, Rust};
 use crate::syntax::code::Prose;
 
@@ -70,7 +71,9 @@ const PROCESS_APIS: &[&str] = &[
 
 const MARKERS: &[Marker] = &[
     Marker {
-        nearby: ENGINE_NAMES,
+        nearby: &[
+            "docker", "Docker", "DOCKER", "podman", "Podman", "PODMAN", "nerdctl", "\"-v\"", "'-v'", "\"-d\"", "'-d'",
+        ],
         ..marker(&LANGUAGES, &["\"run\"", "'run'", "\"create\"", "'create'"], QUOTED_ARGUMENTS)
     },
     Marker { nearby: ENGINE_NAMES, ..marker(&LANGUAGES, &["\"exec\"", "'exec'"], &[]) },
@@ -96,7 +99,7 @@ const MARKERS: &[Marker] = &[
     marker(
         &[Python],
         &["containers.run", "containers.create", "create_container", "create_host_config", "networks.create"],
-        ENGINE_NAMES,
+        PYTHON_LIBRARIES,
     ),
     marker(&[Python], &[".run(", ".create("], &["python_on_whales"]),
     marker(&[Python, JavaScript, Rust], &["Container(", "GenericImage"], &["testcontainers"]),

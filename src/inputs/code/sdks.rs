@@ -4,7 +4,7 @@ use super::launch::{Form, Launches, Options, function_origin, reader_for};
 use super::spelling::EngineOptions;
 use crate::model::{Dialect, Shape};
 use crate::syntax::code::Language::{self, Go, JavaScript, Python, Rust};
-use crate::syntax::code::{Call, Guard, Needs, Reader, Run, Slot, Trace};
+use crate::syntax::code::{Call, Guard, Needs, Reader, Run, Slot, Trace, Value};
 use crate::syntax::{Entry, Node};
 
 /// A positional argument that holds options by name.
@@ -29,7 +29,9 @@ const fn site(
     Site { language, endings, libraries, positional }
 }
 
-const PYTHON_LIBRARIES: &[&str] = &["docker", "Docker", "podman"];
+/// A client may be handed in, so the options of docker-py count as well as its name.
+pub const PYTHON_LIBRARIES: &[&str] =
+    &["docker", "Docker", "podman", "detach=", "privileged=", "network_mode=", "cap_add="];
 const GO_LIBRARIES: &[&str] = &["docker", "moby"];
 const DOCKERODE: &[&str] = &["ockerode", "HostConfig", "docker.createContainer"];
 
@@ -97,7 +99,7 @@ pub fn find(trace: &Trace, run: &Run, language: Language, launches: &mut Launche
 }
 
 fn entries(trace: &Trace, reader: &mut Reader, call: &Call, site: &Site) -> Vec<Entry> {
-    let is_callback = |slot: &Slot| matches!(slot.value, crate::syntax::code::Value::Function(_));
+    let is_callback = |slot: &Slot| matches!(slot.value, Value::Function(_));
     let is_record = |slot: &Slot| trace.object(slot.value).is_some_and(|object| object.is_record());
     let mut entries = Vec::new();
     for (slot, name) in

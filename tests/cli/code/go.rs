@@ -142,3 +142,29 @@ func (m *Manager) Start(ctx context.Context) error {
     ])
     .one("docker-socket");
 }
+
+#[test]
+fn a_string_builder_and_the_whole_environment_are_followed() {
+    go(r#"
+package box
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/docker/docker/api/types/container"
+)
+
+func Script() {
+	var line strings.Builder
+	line.WriteString("docker run --pid=host") #> host-namespace
+	fmt.Fprintf(&line, " --cap-add=%s a", "ALL") #> dangerous-capability
+	exec.Command("sh", "-c", line.String()).Run()
+}
+
+func Client(cli Engine) {
+	cli.ContainerCreate(ctx, &container.Config{Image: "b", Env: os.Environ()}, nil, nil, nil, "") #> secret-env
+}
+"#);
+}

@@ -178,3 +178,19 @@ export const start = (config) => spawn("docker", ["run", "-v", `${expand(config.
 "#,
     );
 }
+
+#[test]
+fn a_list_may_be_folded_or_indexed() {
+    typescript(
+        r#"
+import Docker from "dockerode";
+
+export async function start(engine: Docker, nested: boolean) {
+  const binds = ["/etc"].reduce((all, place) => [...all, `${place}:${place}`], []); #> host-path:critical
+  const more = ["/proc"]; #~ host-path:critical
+  for (let at = 0; at < more.length; at++) binds.push(more[at] + ":/p");
+  await engine.createContainer({ Image: "a", HostConfig: { Binds: binds, ...(nested && { Privileged: true }) } }); #> privileged
+}
+"#,
+    );
+}

@@ -307,3 +307,54 @@ def start(config):
 "#,
     );
 }
+
+#[test]
+fn generators_and_flattened_lists_give_their_items() {
+    python(
+        r#"
+import subprocess
+
+def flags():
+    yield "--uts=host" #> host-namespace
+    yield from ["--cap-add", "ALL"] #> dangerous-capability
+
+def start():
+    mounts = {"/etc": "/e"} #~ host-path:critical
+    binds = sum((["-v", f"{source}:{target}"] for source, target in mounts.items()), [])
+    subprocess.run(["docker", "run", *flags(), *binds, "a"])
+"#,
+    );
+}
+
+#[test]
+fn a_dataclass_that_is_spread_brings_its_defaults() {
+    python(
+        r#"
+from dataclasses import asdict, dataclass, replace
+
+@dataclass
+class Options:
+    image: str = "a"
+    privileged: bool = True #> privileged
+    pid_mode: str = "host"
+    ipc_mode: str = "private"
+
+def start(client):
+    client.containers.run(**asdict(replace(Options(pid_mode=None), ipc_mode="host")), detach=True) #> host-namespace
+"#,
+    );
+}
+
+#[test]
+fn a_loop_over_the_hosts_variables_passes_all_unless_it_picks_some() {
+    python(
+        r#"
+import os
+import docker
+
+def start(client):
+    client.containers.run("a", environment={k: v for k, v in os.environ.items()}) #> secret-env
+    client.containers.run("b", environment={k: v for k, v in os.environ.items() if k.startswith("JOB_")}) #> unresolved
+"#,
+    );
+}

@@ -127,3 +127,24 @@ pub fn start() {
         ),
     ]);
 }
+
+#[test]
+fn lazy_statics_closures_and_macros_are_followed() {
+    rust(
+        r#"
+use std::{process::Command, sync::LazyLock};
+
+static FLAGS: LazyLock<Vec<&str>> = LazyLock::new(|| vec!["--device=/dev/mem"]); #> host-device
+
+pub fn start(shell: &xshell::Shell, debug: bool) {
+    let mut command = Command::new("docker");
+    command.arg("run").args(&*FLAGS).args(debug.then(|| "--cap-add=ALL")); #> dangerous-capability
+    for (name, value) in std::env::vars() {
+        command.arg("-e").arg(format!("{name}={value}")); #> secret-env
+    }
+    assert!(command.args(["--uts=host", "a"]).status().is_ok()); #> host-namespace
+    xshell::cmd!(shell, "docker run --privileged b").run(); #> privileged
+}
+"#,
+    );
+}

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{
     Lowerer, Quoting, children_of_kind, class_of, declaration, field_children, field_nodes, first_child, named_children,
 };
-use crate::syntax::code::form::{Element, Expression, Function, Kind, Literal, Parameter, Spread};
+use crate::syntax::code::form::{Assignment, Element, Expression, Function, Kind, Literal, Parameter, Spread};
 
 const PLAIN_TYPES: [&str; 8] = ["string", "bool", "int", "int32", "int64", "float64", "error", "any"];
 
@@ -134,6 +134,15 @@ fn call(lowerer: &mut Lowerer, node: Node) -> Kind {
         _ => lowerer.lower(child).into(),
     };
     let mut arguments: Vec<Element> = written.into_iter().map(argument).collect();
+    if callee == "fmt.Fprintf" && lowerer.field_text(node, "arguments").starts_with("(&") && !arguments.is_empty() {
+        let builder = arguments.remove(0).value;
+        let format = lowerer.at(node, Kind::Import("fmt".into(), Some("Sprintf".into())));
+        return Kind::Assign(
+            Assignment::Extend,
+            builder.into(),
+            lowerer.at(node, Kind::Call(format.into(), arguments)).into(),
+        );
+    }
     if let ("append", Some(first)) = (callee, arguments.first_mut()) {
         first.spread = Some(Spread::Items);
         return Kind::List(arguments);
@@ -144,6 +153,7 @@ fn call(lowerer: &mut Lowerer, node: Node) -> Kind {
 fn zero_value(lowerer: &mut Lowerer, written_type: Option<Node>) -> Kind {
     match written_type {
         Some(written) if written.kind() == "pointer_type" || PLAIN_TYPES.contains(&lowerer.text(written)) => Kind::Null,
+        Some(written) if lowerer.text(written) == "strings.Builder" => Kind::Template(Vec::new()),
         Some(written) if written.kind().contains("type") => composite(lowerer, written_type, &[]),
         // `new(true)`
         Some(value) => lowerer.lower(value).kind,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use tree_sitter::Node;
 
 use super::{Lowerer, Quoting, children_of_kind, field_children, field_nodes, first_child, named_children};
+use crate::model::Span;
 use crate::syntax::code::form::{Assignment, Class, Element, Expression, Function, Kind, Literal, Parameter, Spread};
 
 /// The node whose value this one passes on.
@@ -63,6 +64,10 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         "block" | "with_statement" | "with_clause" | "finally_clause" => Kind::Sequence(lowerer.children(node)),
         "assignment" if node.child_by_field_name("right").is_none() => Kind::Null,
         "assignment" | "augmented_assignment" => lowerer.assignment(node),
+        "yield" => {
+            let spread = lowerer.text(node).starts_with("yield from").then_some(Spread::Items);
+            Kind::Emit(Element { spread, ..lowerer.first(node).into() }.into())
+        }
         "delete_statement" => assign(lowerer.first(node), lowerer.at(node, Kind::Null)),
         "named_expression" => assign(lowerer.field(node, "name"), lowerer.field(node, "value")),
         "as_pattern" => assign(lowerer.field(node, "alias"), lowerer.first(node)),
@@ -182,7 +187,19 @@ fn function(lowerer: &mut Lowerer, node: Node) -> Function {
     if let Some(body) = lowerer.deferred_body(node) {
         (function.span.end, function.body) = (body.span.end, body);
     }
+    if is_generator(lowerer, function.span) {
+        let at = |kind: Kind| Box::new(lowerer.at(node, kind));
+        function.body =
+            *at(Kind::Return(at(Kind::Collect(at(Kind::List(Vec::new())), at(Kind::Loop(function.body.into()))))));
+    }
     Function { is_public: !function.name.starts_with('_') && !function.name.is_empty(), ..function }
+}
+
+/// A context manager yields too, but gives one value rather than a list.
+fn is_generator(lowerer: &Lowerer, function: Span) -> bool {
+    let Some((before, rest)) = lowerer.source.text.split_at_checked(function.range().start) else { return false };
+    let own = rest.get(..function.range().len()).unwrap_or_default();
+    own.contains("  yield ") && !own.contains("  def ") && !before.trim_end().ends_with("contextmanager")
 }
 
 fn parameter(lowerer: &mut Lowerer, node: Node) -> Parameter {

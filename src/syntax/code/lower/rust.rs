@@ -9,8 +9,9 @@ use super::{
 use crate::syntax::code::form::{Element, Expression, Function, Kind, Literal, Operator, Parameter, Spread};
 use crate::syntax::code::{Language, parse};
 
-/// Macros whose arguments are expressions, and build a value.
-const VALUE_MACROS: [&str; 6] = ["vec", "format", "concat", "cmd", "env", "write"];
+/// Macros whose arguments are expressions that may build or start a command.
+const VALUE_MACROS: [&str; 10] =
+    ["vec", "format", "concat", "cmd", "env", "write", "assert", "ensure", "join", "try_join"];
 const FAILING_MACROS: [&str; 5] = ["bail", "panic", "unreachable", "todo", "unimplemented"];
 /// A macro's arguments are parsed again for each macro around it, so it counts as many levels.
 const MACRO_DEPTH: usize = MAX_NESTING / 20;

@@ -53,9 +53,9 @@ impl Machine<'_, '_> {
         }
     }
 
-    /// Rust changes a string or a path in place.
+    /// Go and Rust change a string or a path in place.
     fn pushed_text(&mut self, receiver: Value, name: &str, call: Invocation) -> Option<Value> {
-        let parts = [receiver, call.argument(0).filter(|_| self.program.language == Language::Rust)?];
+        let parts = [receiver, call.argument(0).filter(|_| self.program.language.has_builders())?];
         let is_text = |value: Value| {
             self.heap.choices(value, &self.guard).iter().all(|choice| self.heap.scalar(choice.value).is_some())
         };
@@ -64,6 +64,7 @@ impl Machine<'_, '_> {
                 Some(self.join_path(&parts, call.span))
             }
             "push" if is_text(receiver) => Some(self.concatenate(&parts, call.span)),
+            "WriteString" if is_text(receiver) => Some(self.concatenate(&parts, call.span)),
             "push_str" => Some(self.concatenate(&parts, call.span)),
             _ => None,
         }

@@ -9,7 +9,7 @@ use super::{Closure, Invocation, Machine, Subject, Type};
 use crate::model::{Span, Unknown};
 use crate::syntax::code::Language;
 use crate::syntax::code::form::{Assignment, CONSTRUCTORS, Class, Name, Parameter};
-use crate::syntax::code::heap::{Import, Object, Shape, Slot, Value};
+use crate::syntax::code::heap::{Choice, Import, Object, Shape, Slot, Value};
 use crate::syntax::code::trace::Wording;
 
 const MAX_LINEAGE: usize = 16;
@@ -133,6 +133,22 @@ impl Machine<'_, '_> {
         Some(value)
     }
 
+    /// The fields of an instance that are left at their defaults, as entries.
+    pub(super) fn unset_fields(&mut self, instance: Value) -> Vec<Slot> {
+        let Some((object, class)) = self.heap.object(instance).and_then(|object| Some((object, object.class?))) else {
+            return Vec::new();
+        };
+        let fields = self.classes[class].lineage.iter().flat_map(|index| &self.classes[*index].class.fields);
+        let defaults = fields.filter_map(|field| Some((field.pattern.name()?.clone(), field.default.as_ref()?.span)));
+        let is_unset = |(name, _): &(Name, Span)| object.slots.iter().all(|slot| self.heap.key(slot) != Some(name));
+        let unset: Vec<(Name, Span)> = defaults.filter(is_unset).collect();
+        let entry = |(name, span): (Name, Span)| {
+            let value = self.class_member(class, instance, &name, span)?;
+            Some(Slot { key: Some((self.string(&name, span), span)), ..Slot::new(value, span) })
+        };
+        unset.into_iter().filter_map(entry).collect()
+    }
+
     fn field_default(&mut self, field: &Parameter, subject: Value, name: &Name, span: Span) -> Value {
         let default = field.default.as_ref().map(|default| self.evaluate(default));
         let object = self.heap.object(subject);
@@ -214,7 +230,7 @@ impl Machine<'_, '_> {
             }
         };
         let made = self.invoke(&constructor, None, span);
-        let first = |choice: &crate::syntax::code::heap::Choice| {
+        let first = |choice: &Choice| {
             self.heap.object(choice.value).and_then(|results| results.slots.first()).map(|slot| slot.value)
         };
         let choices = self.heap.choices(made, &self.guard);

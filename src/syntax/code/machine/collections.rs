@@ -3,7 +3,7 @@
 use super::Machine;
 use super::strings::moved_to;
 use crate::model::{Span, Unknown};
-use crate::syntax::code::form::{Element, Expression, Spread};
+use crate::syntax::code::form::{Element, Expression, Literal, Spread};
 use crate::syntax::code::heap::{Object, Shape, Slot, Value};
 
 /// Items in one collection. Past it, one unknown stands for the rest.
@@ -51,6 +51,9 @@ impl Machine<'_, '_> {
         let mut slots = Vec::new();
         for choice in self.heap.choices(slot.value, &self.guard) {
             let unknown = Slot { key: None, value: choice.value, spread, ..slot.within(&choice.guard) };
+            if shape == Shape::Map {
+                slots.extend(self.unset_fields(choice.value).iter().map(|field| field.within(&unknown.guard)));
+            }
             let Some(object) = self.heap.object(choice.value) else {
                 slots.extend(matches!(choice.value, Value::Scalar(_)).then_some(unknown));
                 continue;
@@ -207,7 +210,7 @@ impl Machine<'_, '_> {
                 pair.spread = Some(Spread::Items);
                 continue;
             }
-            let number = || (self.literal(crate::syntax::code::form::Literal::Number, &index.to_string(), span), span);
+            let number = || (self.literal(Literal::Number, &index.to_string(), span), span);
             let (key, key_span) = pair.key.take().unwrap_or_else(number);
             let both = vec![Slot::new(key, key_span), Slot::new(pair.value, pair.span)];
             pair.value = self.add_collection(Shape::List, both, pair.span);

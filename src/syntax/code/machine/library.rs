@@ -14,6 +14,11 @@ pub enum Meaning {
     /// Gives its first argument.
     Same,
     Last,
+    /// Gives what its first argument returns.
+    Lazy,
+    /// Gives a copy of its first argument, with other values for some fields.
+    Replace,
+    Environment,
     /// Gives its first argument that is set.
     FirstSet,
     /// A method, written as a function of its receiver.
@@ -51,6 +56,10 @@ const FUNCTIONS: &[(Meaning, &str)] = &[
     ),
     (Meaning::Last, "typing.cast"),
     (Meaning::FirstSet, "cmp.Or lo.CoalesceOrEmpty ptr.Deref"),
+    (Meaning::Lazy, "LazyLock.new Lazy.new"),
+    (Meaning::Replace, "dataclasses.replace attrs.evolve"),
+    (Meaning::Environment, "os.Environ env.vars env.vars_os"),
+    (Meaning::Method("flat"), "sum chain.from_iterable"),
     (Meaning::Method("copy"), "copy.copy copy.deepcopy structuredClone slices.Clone maps.Clone"),
     (Meaning::Method("entries"), "enumerate Object.entries"),
     (Meaning::Method("keys"), "Object.keys maps.Keys"),
@@ -114,6 +123,13 @@ impl Machine<'_, '_> {
             Meaning::FirstSet => {
                 values.into_iter().rev().reduce(|rest, value| self.with_fallback(value, rest, span))?
             }
+            Meaning::Lazy => self.call_with(first?, &[], span),
+            Meaning::Replace => {
+                let copy = self.copy(Shape::Map, call.arguments.first()?);
+                self.merge(copy, call.arguments.get(1..)?);
+                copy
+            }
+            Meaning::Environment => self.add_object(Object::library("environ", span)),
             Meaning::Method(name) => {
                 let rest = Invocation { arguments: call.arguments.get(1..)?, ..call };
                 self.across(first?, span, |machine, receiver| {

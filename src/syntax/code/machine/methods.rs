@@ -3,7 +3,7 @@
 use super::{Invocation, Machine};
 use crate::model::{Span, Text};
 use crate::syntax::code::Language;
-use crate::syntax::code::heap::{Shape, Slot, Value};
+use crate::syntax::code::heap::{Choice, Shape, Slot, Value};
 use crate::syntax::code::trace::Wording;
 
 /// Methods that give their receiver, or something that is the same for our purpose.
@@ -179,6 +179,11 @@ impl Machine<'_, '_> {
             }
             ("map" | "forEach" | "for_each" | "filter_map", Some(_)) => self.mapped(receiver, first, false, span),
             ("flatMap" | "flat_map", Some(_)) => self.mapped(receiver, first, true, span),
+            ("reduce", Some(_)) => {
+                let (step, mut total) = (first?, call.argument(1)?);
+                self.iterate(receiver, span, |machine, item| total = machine.call_with(step, &[total, item], span));
+                total
+            }
             ("slice" | "substring", _) => {
                 self.slice(receiver, first.unwrap_or(Value::Null), call.argument(1).unwrap_or(Value::Null), span)
             }
@@ -252,12 +257,10 @@ impl Machine<'_, '_> {
             "startswith" | "startsWith" | "starts_with" if self.heap.scalar(receiver)?.replaceable.is_none() => {
                 self.boolean(known?.starts_with(&argument?), span)
             }
-            "then_some" => {
+            "then_some" | "then" if language == Language::Rust => {
+                let value = if name == "then" { self.call_with(first?, &[], span) } else { first? };
                 let outcome = self.new_test(call.callee, Wording::Holds);
-                let choices = vec![
-                    crate::syntax::code::heap::Choice { guard: outcome.into(), value: first? },
-                    Value::Null.into(),
-                ];
+                let choices = vec![Choice { guard: outcome.into(), value }, Value::Null.into()];
                 self.either(choices, span)
             }
             _ => return None,
