@@ -27,6 +27,13 @@ pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
     }
     for call in trace.calls(run).filter(|call| call.starts_chain || !matches!(call.name(), "arg" | "args")) {
         let later = if call.starts_chain { parts.get(&call.root).map_or(&[][..], Vec::as_slice) } else { &[] };
+        let has_fields = || trace.object(call.root).is_some_and(|command| !command.slots.is_empty());
+        if later.is_empty()
+            && !has_fields()
+            && !call.arguments.iter().any(|slot| trace.holds_text(slot.value, 2, &has_verb))
+        {
+            continue;
+        }
         let arguments = arguments(trace, call, later);
         if !arguments.iter().any(|slot| trace.holds_text(slot.value, 1, &has_verb)) {
             continue;

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::launch::Standing;
 use crate::inputs::engine::short_image_name;
-use crate::knowledge::places;
+use crate::knowledge::{places, words};
 use crate::model::{
     ANY, Condition, Dialect, EnvVar, Gap, Hidden, Mount, Origin, Setting, Shape, Span, Text, Workload, path,
 };
@@ -48,6 +48,7 @@ pub fn merged(mut views: Vec<(Standing, Workload)>) -> Vec<Workload> {
 /// One place in the code can take many forms. Beside a mount that says as much, a vaguer form of it
 /// is only noise.
 fn without_echoes(mut workload: Workload) -> Workload {
+    workload.mounts.retain(|mount| !names_a_volume(mount));
     let is_telling = |mount: &Mount| mount.source.is_resolved() || places::exposure(mount).is_some();
     let is_socket = |mount: &&Mount| places::is_engine_socket(mount);
     let mut order: Vec<usize> = (0..workload.mounts.len()).collect();
@@ -67,6 +68,14 @@ fn without_echoes(mut workload: Workload) -> Workload {
     let mut gaps = HashSet::new();
     workload.gaps.retain(|gap| gaps.insert((gap.origin.span, gap_identity(gap).0)));
     workload
+}
+
+/// An unknown source is taken for a host path, unless the code calls it a volume's name.
+fn names_a_volume(mount: &Mount) -> bool {
+    let written = words(mount.source.as_str());
+    mount.source.pattern().chars().eq([ANY])
+        && written.last().is_some_and(|word| word == "name")
+        && written.iter().any(|word| word.starts_with("volume"))
 }
 
 /// The grants that are written within `file`, as a workload of their own.

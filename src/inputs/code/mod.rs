@@ -72,19 +72,23 @@ fn is_scanned(context: &Context, file: &str) -> bool {
 
 /// Traces until no further file would tell more about a launch.
 fn explore(context: &Context, program: &mut Program, language: Language) -> (Trace, Launches) {
-    let (mut round, mut steps) = (0, 0);
-    loop {
-        let trace = program.trace();
-        let launches = Launches::find(&trace, language);
-        (round, steps) = (round + 1, steps + trace.steps);
-        let may_go_on = round < ASSURED_ROUNDS || (round < MAX_ROUNDS && steps < CHEAP_STEPS);
-        if !may_go_on
-            || trace.cut_short.is_some()
-            || !program.follow(&launches.needs, || nearby_files(context, language))
-        {
-            return (trace, launches);
+    let mut trace = program.trace();
+    let mut launches = Launches::find(&trace, language);
+    let mut steps = trace.steps;
+    for round in 1..MAX_ROUNDS {
+        let may_go_on = trace.cut_short.is_none() && (round < ASSURED_ROUNDS || steps < CHEAP_STEPS);
+        if !may_go_on || !program.follow(&launches.needs, || nearby_files(context, language)) {
+            break;
         }
+        let richer = program.trace();
+        // The last trace is whole, and shows as unknown what this one was to tell.
+        if richer.cut_short.is_some() {
+            break;
+        }
+        steps += richer.steps;
+        (launches, trace) = (Launches::find(&richer, language), richer);
     }
+    (trace, launches)
 }
 
 /// The files in which callers are sought: those of the file's own folder, and of the one above.

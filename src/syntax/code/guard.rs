@@ -1,5 +1,8 @@
 //! The branches that must be taken for a value to apply.
 
+/// Past this, a branch is forgotten, which leaves a value possible in more places than it is.
+pub(super) const MAX_OUTCOMES: usize = 48;
+
 /// One outcome of a test that cannot be decided from the files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Outcome {
@@ -52,7 +55,7 @@ impl Guard {
         }
         match newer.without(self).0.as_slice() {
             [] => return false,
-            [only] => self.0.push(only.opposite()),
+            [only] if self.0.len() < MAX_OUTCOMES => self.0.push(only.opposite()),
             _ => {}
         }
         true

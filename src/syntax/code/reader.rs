@@ -144,7 +144,7 @@ impl<'t> Reader<'t> {
             origin.add_step(span, note);
         }
         for outcome in guard.without(&self.given).0 {
-            origin.add_condition(&self.trace.condition(outcome));
+            origin.add_condition(self.trace.condition(outcome));
         }
         origin
     }

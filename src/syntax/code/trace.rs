@@ -1,5 +1,6 @@
 //! What a walk through a program saw.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -55,6 +56,8 @@ pub struct Call {
 pub struct Test {
     pub span: Span,
     pub wording: Wording,
+    /// Where it fails and where it holds, each worded on first use.
+    pub conditions: [OnceCell<Box<Condition>>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -187,7 +190,7 @@ impl Trace {
     /// Whether the slot is only filled where its own value has been tested and found true.
     pub(super) fn is_tested(&self, slot: &Slot) -> bool {
         let is_test = |outcome: &Outcome| {
-            let Test { span, wording } = self.tests[outcome.test];
+            let Test { span, wording, .. } = self.tests[outcome.test];
             outcome.holds
                 && matches!(wording, Wording::IsSet)
                 && self.quote(span) == self.quote(slot.span).trim_start_matches('&')
@@ -195,8 +198,12 @@ impl Trace {
         slot.guard.0.iter().any(is_test)
     }
 
-    pub(super) fn condition(&self, outcome: Outcome) -> Condition {
-        let Test { span, wording } = self.tests[outcome.test];
+    pub(super) fn condition(&self, outcome: Outcome) -> &Condition {
+        self.tests[outcome.test].conditions[usize::from(outcome.holds)].get_or_init(|| self.worded(outcome).into())
+    }
+
+    fn worded(&self, outcome: Outcome) -> Condition {
+        let Test { span, wording, .. } = self.tests[outcome.test];
         let subject = self.quote(span);
         let not = if outcome.holds { "" } else { "not " };
         let text = match wording {
@@ -218,7 +225,9 @@ impl Trace {
 /// A test of a credential may compare it with its value.
 fn without_secrets(text: String) -> String {
     let is_name = |word: &str| word.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_');
-    if !text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(is_credential_name) {
+    if !text.contains(['"', '\''])
+        || !text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(is_credential_name)
+    {
         return text;
     }
     let parts = text.split(['"', '\'']).enumerate();

@@ -83,3 +83,13 @@ fn a_launch_on_a_very_long_line_is_not_hidden() {
     scan("sandbox.ts", &filler, "'--privileged'").one("privileged");
     assert_limit(&scan("sandbox.ts", &filler.repeat(40), "'--privileged'"), "unreadable-input");
 }
+
+#[test]
+fn endless_alternatives_and_subclasses_are_cut_short() {
+    let cases: String = (1..3000).map(|at| format!("elif o == {at}: a = '--pid=x{at}'\n")).collect();
+    assert_limit(&scan("sandbox.py", &format!("if o == 0: a = '--rm'\n{cases}"), "a"), "unreadable-input");
+    let method = |at: usize| format!("    def m{at}(self): self.log('docker run')\n");
+    let subclass = |at: usize| format!("class C{at}(Base): pass\n");
+    let classes: String = (0..200).map(method).chain((0..2000).map(subclass)).collect();
+    assert_limit(&scan("sandbox.py", &format!("class Base:\n{classes}"), "'--rm'"), "unreadable-input");
+}

@@ -137,3 +137,16 @@ def start(job):
 "#,
     );
 }
+
+#[test]
+fn an_unknown_source_is_a_host_path_unless_it_names_a_volume() {
+    python(
+        r#"
+import docker
+
+def start(client, folder, volume_name):
+    client.containers.run("a", volumes=[f"{volume_name}:/data"])
+    client.containers.run("b", volumes=[f"{folder}:/data"]) #> host-path:high
+"#,
+    );
+}

@@ -39,7 +39,7 @@ impl Machine<'_, '_> {
         let is_launch = |method: &Closure| self.program.is_marked(method.function.span) && !is_overridden(method);
         let inherited: Vec<Closure> =
             self.methods(&self.classes[index].lineage[1..], Value::Null).filter(is_launch).collect();
-        if !self.is_muted && self.queued.insert(class.span) {
+        if self.spend(inherited.len() * 16, class.span) && !self.is_muted && self.queued.insert(class.span) {
             self.pending.extend(inherited.into_iter().map(|method| (method, Some(index))));
         }
         self.set_variable(Assignment::Declare, &class.name, Value::Class(index));

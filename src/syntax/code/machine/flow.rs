@@ -4,12 +4,9 @@ use super::{Flow, Machine};
 use crate::model::{Span, Unknown};
 use crate::syntax::code::Language;
 use crate::syntax::code::form::{Expression, Kind, Literal, Operator};
-use crate::syntax::code::guard::{Guard, Outcome};
+use crate::syntax::code::guard::{Guard, MAX_OUTCOMES, Outcome};
 use crate::syntax::code::heap::{Choice, Shape, Value};
 use crate::syntax::code::trace::{Test, Wording};
-
-/// Past this, an early exit no longer adds a condition to what follows it.
-const MAX_GUARD: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Truth {
@@ -44,7 +41,7 @@ impl Machine<'_, '_> {
         // Code after a check that throws is the only way on, so the check is no condition of it.
         if let [only] = choices.as_slice()
             && !flows.contains(&Flow::Thrown)
-            && self.guard.0.len() < MAX_GUARD
+            && self.guard.0.len() < MAX_OUTCOMES
         {
             self.guard = self.guard.and(&only.guard);
         }
@@ -216,7 +213,7 @@ impl Machine<'_, '_> {
     }
 
     pub(super) fn new_test(&mut self, span: Span, wording: Wording) -> Outcome {
-        self.trace.tests.push(Test { span, wording });
+        self.trace.tests.push(Test { span, wording, conditions: Default::default() });
         Outcome { test: self.trace.tests.len() - 1, holds: true }
     }
 

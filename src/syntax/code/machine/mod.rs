@@ -30,6 +30,8 @@ use crate::model::{Span, Unknown};
 
 /// Steps for one file and everything that it imports.
 const MAX_STEPS: usize = 4_000_000;
+/// What a run costs beyond its expressions, in reading the launches that it finds.
+const RUN_STEPS: usize = 200;
 /// Past this many steps in one run, only calls that lead to a mark are followed.
 const LEISURE_STEPS: usize = 100_000;
 /// Expressions being evaluated inside one another, through all calls.
@@ -181,6 +183,9 @@ impl<'p, 'a> Machine<'p, 'a> {
         while let Some((closure, class)) = self.pending.pop() {
             if !closure.function.is_public && class == closure.class && self.called.contains(&closure.function.span) {
                 continue;
+            }
+            if !self.spend(RUN_STEPS, closure.function.span) {
+                break;
             }
             self.run(closure.function.span, closure.function.is_public, |machine| machine.enter_alone(&closure, class));
         }

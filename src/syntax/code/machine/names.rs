@@ -127,7 +127,7 @@ impl Machine<'_, '_> {
         let scope = self.scope_with(name).filter(|_| !is_local).unwrap_or(self.frame.scope);
         let guard = if assignment == Assignment::Declare { Guard::default() } else { self.guard.clone() };
         let choices = self.scopes[scope].variables.entry(name.clone()).or_default();
-        self.steps += choices.len();
+        self.steps += choices.len() * (1 + guard.0.len());
         choices.retain_mut(|choice| choice.guard.survives(&guard));
         choices.push(Choice { guard, value });
         if let Some(object) = self.heap.object_mut(value).filter(|object| !object.is_named && &**name != "match") {
