@@ -6,11 +6,14 @@ use super::{Planned, Refusal, UNFAMILIAR, conflicts};
 use crate::knowledge::find_term;
 use crate::model::{Dialect, Setting, Span, Workload};
 
+/// A key and its value.
+type Keyed = (&'static str, fn() -> New<'static>);
+
 /// One option in each syntax.
 struct Spelling {
     flag: &'static str,
-    compose: (&'static str, fn() -> New<'static>),
-    kubernetes: &'static [(&'static str, fn() -> New<'static>)],
+    compose: Keyed,
+    kubernetes: &'static [Keyed],
     /// Whether the workload still lacks it.
     is_needed: fn(&Workload) -> bool,
 }

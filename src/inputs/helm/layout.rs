@@ -81,7 +81,7 @@ pub fn variants(repo: &Repo, folder: &str, includes_tests: bool) -> Vec<String> 
             variants.extend(is_values_name(&entry.name).then_some(inner));
         } else if includes_tests || !entry.name.eq_ignore_ascii_case("ci") {
             let is_variant = |file: &&Entry| !file.is_folder && is_kept_values(&entry.name, &file.name);
-            let listed = is_one_of(&entry.name, &["values", "ci"]).then(|| repo.list(&inner)).unwrap_or_default();
+            let listed = if is_one_of(&entry.name, &["values", "ci"]) { repo.list(&inner) } else { [].into() };
             variants.extend(listed.iter().filter(is_variant).map(|file| path::join(&inner, &file.name)));
         }
     }
