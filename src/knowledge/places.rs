@@ -228,7 +228,10 @@ pub fn is_engine_socket(mount: &Mount) -> bool {
 
 /// Whether the mount reaches an engine's socket somewhere below it.
 pub fn holds_engine_socket(mount: &Mount) -> bool {
-    is_engine_socket(mount) || matches!(canonical(mount.real_source()).as_str(), "/" | "/var")
+    let place = canonical(mount.real_source());
+    is_engine_socket(mount)
+        || matches!(place.as_str(), "/var" | "/home" | "/Users" | "/root")
+        || RUN_FOLDERS.iter().any(|folder| relation(&place, folder) == Relation::Above)
 }
 
 /// What a listed place, or a parent of one, gives away. Worded to follow "which".

@@ -6,7 +6,7 @@ use crate::knowledge::engines;
 use crate::model::{Hidden, Mount, MountKind, Namespace, Neighbour, Origin, Setting, Text, Workload};
 
 /// `volumes_from` and shared network stacks may form chains, and loops.
-const MAX_CHAIN: usize = 8;
+const MAX_CHAIN: usize = 32;
 /// More engines than this within one container's reach tell a reader nothing new.
 const MAX_ENGINES: usize = 8;
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "0.0.0.0"];
@@ -31,7 +31,7 @@ pub fn join(project: &mut [Workload]) {
     }
 }
 
-/// The mounts that `volumes_from` brings, and the sources that are not in the project.
+/// The mounts that `volumes_from` brings, and the sources that are not in the project or are past the limit.
 fn inherited_mounts(project: &[Workload], names: &Names, heir: usize) -> (Vec<Mount>, Vec<Text>) {
     let (mut mounts, mut unknown) = (Vec::new(), Vec::new());
     let mut seen = vec![heir];
@@ -41,11 +41,11 @@ fn inherited_mounts(project: &[Workload], names: &Names, heir: usize) -> (Vec<Mo
         let name = source.as_str().trim_start_matches("container:").trim_start_matches("service:");
         let (name, mode) = name.rsplit_once(':').unwrap_or((name, ""));
         let read_only = inherited_read_only || mode == "ro";
-        let Some(&holder) = names.get(name) else {
+        let Some(&holder) = names.get(name).filter(|_| seen.len() <= MAX_CHAIN) else {
             unknown.push(first.clone());
             continue;
         };
-        if seen.contains(&holder) || seen.len() > MAX_CHAIN {
+        if seen.contains(&holder) {
             continue;
         }
         seen.push(holder);

@@ -5,9 +5,6 @@ use super::config::{Access, MountEntry};
 use crate::knowledge::places;
 use crate::model::{Clearance, HostPath, Mount, MountKind, Workload, path};
 
-/// Where desktop engines keep their sockets, seen from a folder in a home, from a home and from the homes' parent.
-const SOCKET_FOLDERS_BELOW: [&str; 3] = ["run", ".docker/run", "user/.docker/run"];
-
 /// What the most specific entry that covers the mount says of it.
 pub fn clearance(config: &Config, workload: &Workload, mount: &Mount) -> Option<Clearance> {
     if !can_be_allowed(mount) {
@@ -30,13 +27,7 @@ pub fn clearance(config: &Config, workload: &Workload, mount: &Mount) -> Option<
 
 /// Whether any entry could clear it. None clears a folder that holds an engine's socket.
 pub fn can_be_allowed(mount: &Mount) -> bool {
-    let leads_to_socket = |below: &&str| {
-        let folder = HostPath::literal(&format!("{}/{below}", mount.real_source()), "");
-        places::is_engine_socket(&Mount::bind(folder, "", true, mount.origin.clone()))
-    };
-    mount.kind != MountKind::Expected
-        && !places::holds_engine_socket(mount)
-        && !SOCKET_FOLDERS_BELOW.iter().any(leads_to_socket)
+    mount.kind != MountKind::Expected && !places::holds_engine_socket(mount)
 }
 
 /// Whether `place` is `folder` or lies below it, by whole components.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Approved, roles};
 use crate::model::{Container, Evidence, Role, Span, Workload};
 
-const ROLE_LABEL: &str = "cagelint.role";
+pub(super) const ROLE_LABEL: &str = "cagelint.role";
 
 #[derive(Debug)]
 pub struct Base {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::base::ROLE_LABEL;
 use crate::knowledge::{agents, engines, find_term, image_repository, kernel, secrets, words};
 use crate::model::{ClueKind, Container, Evidence, Role, Text, Workload, Written, path};
 
@@ -29,14 +30,17 @@ pub fn infer(workload: &Workload, strict: bool) -> (Role, Option<Evidence>) {
     }
 }
 
-/// An agent that one reading shows in a container is in it in the others too.
+/// An agent that one reading shows in a container is in it in the others too, unless they give it another image.
 pub fn share_across_readings(containers: &mut [Container]) {
+    let key = |workload: &Workload| {
+        (workload.base_id(), workload.image.as_ref().map(|image| image_repository(image.as_str()).to_owned()))
+    };
     let shown =
         containers.iter().filter(|container| container.role == Role::Sandbox && !container.workload.is_dormant());
-    let shown: HashMap<String, Option<Evidence>> =
-        shown.rev().map(|container| (container.workload.base_id(), container.evidence.clone())).collect();
+    let shown: HashMap<_, Option<Evidence>> =
+        shown.rev().map(|container| (key(&container.workload), container.evidence.clone())).collect();
     for container in containers.iter_mut().filter(|container| container.evidence.is_none()) {
-        if let Some(evidence) = shown.get(&container.workload.base_id()) {
+        if let Some(evidence) = shown.get(&key(&container.workload)) {
             (container.role, container.evidence) = (Role::Sandbox, evidence.clone());
         }
     }
@@ -114,7 +118,7 @@ fn runner_sign(workload: &Workload) -> Option<Evidence> {
 
 /// A slip of the keyboard must not lighten a role.
 fn misspelt_label(workload: &Workload) -> Option<Evidence> {
-    let (_, value) = workload.labels.iter().find(|(key, value)| key == "cagelint.role" && value.is_known())?;
+    let (_, value) = workload.labels.iter().find(|(key, value)| key == ROLE_LABEL && value.is_known())?;
     Some(evidence(value, format!("its `cagelint.role` label, `{value}`, is none of sandbox, runner and service")))
 }
 

@@ -84,3 +84,12 @@ docker run --name three -v ~/.ssh:/keys example/box:1 #> host-path:high@three
         project.check(&[target]).assert_none(&["root-user@one", "unpinned-image@one"]);
     }
 }
+
+#[test]
+fn a_variant_lends_its_role_only_to_readings_with_the_same_image() {
+    let base = "services:\n  same: {image: a, pid: host}\n  other: {image: a, pid: host}\n";
+    let variant = "services:\n  same: {command: claude}\n  other: {image: example/claude-code}\n";
+    let workloads = Project::new(&[("compose.yaml", base), ("compose.ai.yaml", variant)]).inventory(&[]);
+    let role = |id: &str| workloads.iter().find(|workload| workload["id"] == id).unwrap()["role"].clone();
+    assert_eq!([role("compose.yaml#same"), role("compose.yaml#other")], ["sandbox", "service"]);
+}

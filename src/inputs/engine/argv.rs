@@ -94,7 +94,9 @@ pub fn engine_call(words: &[Word]) -> Option<EngineCall<'_>> {
         let is_telling = |word: &Word| TELLING_FLAGS.contains(&word.as_str().split('=').next().unwrap_or_default());
         let runs = rest.first().is_some_and(|verb| matches!(verb.as_str(), "run" | "create"));
         let is_other = ["compose", "kubectl"].iter().any(|other| written.contains(other));
-        let is_engine = ENGINE_HINTS.iter().any(|hint| written.contains(hint)) || (runs && rest.iter().any(is_telling));
+        let is_mount = |pair: &[Word]| pair[0].as_str() == "-v" && pair[1].as_str().contains(":/");
+        let has_own_flag = || rest.iter().any(is_telling) || rest.windows(2).any(is_mount);
+        let is_engine = ENGINE_HINTS.iter().any(|hint| written.contains(hint)) || (runs && has_own_flag());
         (is_engine && !is_other).then_some("docker")
     })?;
     let valued = if engine == COMPOSE { flags::COMPOSE_VALUED } else { flags::GLOBAL_VALUED };

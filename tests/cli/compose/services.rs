@@ -162,3 +162,12 @@ services:
     let dockerfile = "FROM a\nENV API_TOKEN=k3j4h5g6f7d8\nVOLUME /var/run/docker.sock\nUSER root\n";
     check(&[("compose.yaml", file), ("Dockerfile", dockerfile)]).assert_none(&["root-user"]);
 }
+
+#[test]
+fn a_chain_of_volumes_from_past_its_limit_is_unresolved() {
+    let links: String = (0..40).map(|at| format!("  s{at}: {{image: a, volumes_from: [s{}]}}\n", at + 1)).collect();
+    let compose = format!("services:\n{links}  s40: {{image: a, volumes: ['/etc:/e']}}\n");
+    let findings = Project::new(&[("compose.yaml", &compose)]).scan(&[]);
+    findings.one("unresolved@s0");
+    findings.one("host-path@s20");
+}

@@ -265,3 +265,8 @@ jobs:
         ),
     ]);
 }
+
+#[test]
+fn a_mount_shows_that_an_unknown_program_is_an_engine() {
+    script("$TOOL run -d -v /etc:/host a #> host-path\n$TOOL run -v /etc tests");
+}
