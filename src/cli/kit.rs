@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use rayon::prelude::*;
+
 use super::input::{InputArgs, Workspace};
 use super::output::to_standard_output;
 use super::{Failure, Outcome, Verdict};
@@ -66,7 +68,7 @@ pub fn run(arguments: &Args) -> Outcome {
         }
         Command::Resolve { .. } => kits.resolve(),
     };
-    let redactor = Redactor::new(kits.workloads.iter());
+    let redactor = Redactor::new(kits.workloads.par_iter());
     to_standard_output(|out| {
         lines.iter().try_for_each(|line| writeln!(out, "{}", escape::line(&redactor.text(line))))
     })?;

@@ -96,7 +96,9 @@ pub fn run() -> ExitCode {
     if std::env::var_os("CAGELINT_DEBUG").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
-    let threads = cli.threads.map_or(0, NonZeroUsize::get);
+    // One file is one unit, for which waking a second thread costs more than it saves.
+    let is_one_file = matches!(&cli.command, Command::Scan(arguments) if arguments.names_one_file());
+    let threads = cli.threads.map_or(usize::from(is_one_file), NonZeroUsize::get);
     let outcome = rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
         .stack_size(STACK_BYTES)

@@ -9,7 +9,7 @@ use super::policy::{PolicyArgs, Session};
 use super::replace::replace;
 use super::{Failure, Outcome, Verdict};
 use crate::policy::config::FailOn;
-use crate::policy::{Approved, Baseline};
+use crate::policy::{Approved, Baseline, CONFIG_NAME};
 use crate::repo;
 use crate::report::Report;
 use crate::scan::{self, Judgement, Survey};
@@ -38,6 +38,13 @@ pub struct Args {
     fix: FixArgs,
     #[command(flatten)]
     output: OutputArgs,
+}
+
+impl Args {
+    /// The config does not count, since naming it scans everything.
+    pub fn names_one_file(&self) -> bool {
+        matches!(self.paths.as_slice(), [path] if path.is_file() && !path.ends_with(CONFIG_NAME))
+    }
 }
 
 pub fn run(arguments: &Args) -> Outcome {

@@ -330,6 +330,12 @@ enum Relation {
 
 /// Where `place` stands to `listed`, by whole components.
 fn relation(place: &str, listed: &str) -> Relation {
+    // Most pairs part at the first letter.
+    if let ([b'/' | b'~', ours, ..], [b'/' | b'~', theirs, ..]) = (place.as_bytes(), listed.as_bytes())
+        && (ours != theirs || place[..1] != listed[..1])
+    {
+        return Relation::Apart;
+    }
     let [mut ours, mut theirs] =
         [place, listed].map(|path| path.trim_end_matches('/').as_bytes().split(|byte| *byte == b'/'));
     loop {

@@ -25,6 +25,7 @@ const TOKEN_SHAPES: [(&str, usize); 17] = [
     ("eyJ", 60),
 ];
 
+const MIN_SHAPE_LENGTH: usize = 20;
 const KEY_LABEL: &str = "PRIVATE KEY-----";
 
 /// What follows these in a URL is all that it takes to post there.
@@ -49,8 +50,11 @@ const QUOTES: [char; 3] = ['"', '\'', '\\'];
 /// The parts of a value that are a credential, whatever the variable is called.
 pub fn embedded(text: &str) -> Vec<Range<usize>> {
     let mut found = shaped_tokens(text);
+    if !text.contains([':', '=']) {
+        return found;
+    }
     found.extend(url_passwords(text));
-    for start in WEBHOOKS.iter().filter(|start| text.contains(**start)) {
+    for start in WEBHOOKS.iter().filter(|start| text.len() > start.len() && text.contains(**start)) {
         let mut done = 0;
         while let Some(at) = text[done..].find(start) {
             found.push(word_at(text, done + at + start.len(), &[]));
@@ -68,6 +72,10 @@ pub fn embedded(text: &str) -> Vec<Range<usize>> {
 
 /// Everything that may be a secret. Masking too much costs less than a finding does, so this is bolder.
 pub fn suspects(text: &str) -> Vec<Range<usize>> {
+    // Most names and paths are too plain to hold any of what follows.
+    if text.len() < MIN_TOKEN_LENGTH && !text.contains([':', '=', '?', ' ', '\t', '\n', ',']) {
+        return Vec::new();
+    }
     let mut found = embedded(text);
     found.retain(|range| !text[range.clone()].starts_with("${") || text[range.clone()].contains('-'));
     found.extend(
@@ -133,7 +141,7 @@ fn word_at(text: &str, start: usize, ends: &[char]) -> Range<usize> {
 
 /// What stands before the `@` in each URL.
 fn url_users(text: &str) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices("://").filter_map(|(at, _)| {
+    memchr::memchr_iter(b':', text.as_bytes()).filter(|at| text[*at..].starts_with("://")).filter_map(|at| {
         let start = at + "://".len();
         let authority = text[start..].split(['/', ' ', '"', '\'', '\n']).next()?;
         Some(start..start + authority.rfind('@')?)
@@ -148,7 +156,8 @@ fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
 /// Tokens and private keys that are known by sight.
 fn shaped_tokens(text: &str) -> Vec<Range<usize>> {
     let is_opening = |at: &usize| !text[..*at].rsplit("-----").next().is_some_and(|label| label.starts_with("END"));
-    let keys = text.match_indices(KEY_LABEL).map(|(at, _)| at).filter(is_opening).map(|at| {
+    let labels = memchr::memchr_iter(b'P', text.as_bytes()).filter(|at| text[*at..].starts_with(KEY_LABEL));
+    let keys = labels.filter(is_opening).map(|at| {
         let start = at + KEY_LABEL.len();
         start..text[start..].find("-----").map_or(text.len(), |length| start + length)
     });
@@ -156,7 +165,10 @@ fn shaped_tokens(text: &str) -> Vec<Range<usize>> {
         TOKEN_SHAPES.iter().any(|(start, least)| word.len() >= start.len() + least && word.starts_with(start))
             && word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
     };
-    identifiers(text).filter(|range| is_shaped(&text[range.clone()])).chain(keys).collect()
+    identifiers(text)
+        .filter(|range| range.len() >= MIN_SHAPE_LENGTH && is_shaped(&text[range.clone()]))
+        .chain(keys)
+        .collect()
 }
 
 /// Each run of letters, digits, `_`, `-` and `.`.

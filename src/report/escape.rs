@@ -22,8 +22,10 @@ pub fn line(text: &str) -> Cow<'_, str> {
 /// A quick test that nearly all text passes. What fails it may still be harmless.
 pub(super) fn is_plain(text: &str) -> bool {
     // With no early exit, the compiler checks many bytes at once.
-    let is_printable_ascii = text.bytes().fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'~'));
-    is_printable_ascii && !text.contains("##") && !text.contains("::")
+    let bytes = text.as_bytes();
+    let is_printable_ascii = bytes.iter().fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'~'));
+    let doubles = |(first, second): (&u8, &u8)| (first == second) & matches!(first, b'#' | b':');
+    is_printable_ascii && !bytes.iter().zip(bytes.iter().skip(1)).fold(false, |so_far, pair| so_far | doubles(pair))
 }
 
 /// Controls, line separators, and characters that hide or reorder the text around them.

@@ -53,7 +53,7 @@ pub fn survey<'a>(repo: &'a Repo, request: &Request, policy: &Policy, progress: 
     for (kind, _) in units.iter().flat_map(|(_, found)| &found.read).collect::<BTreeSet<_>>() {
         *read.entry(*kind).or_default() += 1;
     }
-    let redactor = Redactor::new(units.iter().flat_map(|(_, found)| &found.workloads));
+    let redactor = Redactor::new(units.par_iter().flat_map_iter(|(_, found)| &found.workloads));
     let (workloads, problems) = link::link(repo, units);
     let mut containers: Vec<Container> = workloads.into_par_iter().map(|workload| policy.admit(workload)).collect();
     share_across_readings(&mut containers);

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
 
 use crate::knowledge::credentials::{Credential, credential};
 use crate::knowledge::{secrets, sightings};
-use crate::model::{FileId, Workload};
+use crate::model::{EnvVar, FileId, Text, Workload};
 use crate::repo::Source;
 
 /// Shorter values, and plain words, would also match names that a reader needs to see.
@@ -23,30 +24,19 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    pub fn new<'a>(workloads: impl Iterator<Item = &'a Workload>) -> Self {
+    pub fn new<'a>(workloads: impl ParallelIterator<Item = &'a Workload>) -> Self {
+        let secrets: Vec<Text> = workloads.flat_map_iter(|workload| &workload.environment).filter_map(secret).collect();
         let mut places: HashMap<FileId, Vec<Range<usize>>> = HashMap::new();
         let mut values = Vec::new();
-        for variable in
-            workloads.flat_map(|workload| &workload.environment).filter(|variable| variable.text().is_some())
-        {
-            let secret = match (credential(variable), variable.text()) {
-                (Some(Credential::Literal(secret)), _) => secret,
-                // In `${PREFIX}rest`, the rest is part of the secret.
-                (Some(_), Some(value)) if secrets::is_credential_name(&variable.name) => {
-                    let known = value
-                        .parts()
-                        .filter(|(part, _, unknown)| unknown.is_none() && part.len() >= MIN_DISTINCT_LENGTH);
-                    known.for_each(|(_, span, _)| places.entry(span.file).or_default().push(span.range()));
-                    continue;
-                }
-                _ => continue,
-            };
-            for (_, span, _) in secret.parts() {
+        for secret in &secrets {
+            // In `${PREFIX}rest`, the rest is part of the secret.
+            let is_hidden = |part: &str| secret.is_known() || part.len() >= MIN_DISTINCT_LENGTH;
+            for (_, span, _) in secret.parts().filter(|(part, _, unknown)| unknown.is_none() && is_hidden(part)) {
                 places.entry(span.file).or_default().push(span.range());
             }
-            if secret.len() >= MIN_DISTINCT_LENGTH && secret.as_str().contains(|c: char| c.is_ascii_digit()) {
-                values.push(secret.to_string());
-            }
+            let is_distinct =
+                |value: &&str| value.len() >= MIN_DISTINCT_LENGTH && value.contains(|c: char| c.is_ascii_digit());
+            values.extend(secret.value().filter(is_distinct));
         }
         for ranges in places.values_mut() {
             ranges.sort_by_key(|range| range.start);
@@ -102,5 +92,14 @@ impl Redactor {
             self.values.iter().flat_map(|values| values.find_overlapping_iter(text)).map(|value| value.range()),
         );
         found
+    }
+}
+
+/// The text in which a variable's credential is written, in whole or in part.
+fn secret(variable: &EnvVar) -> Option<Text> {
+    let value = variable.text()?;
+    match credential(variable)? {
+        Credential::Literal(secret) => Some(secret),
+        _ => secrets::is_credential_name(&variable.name).then(|| value.clone()),
     }
 }

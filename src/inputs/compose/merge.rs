@@ -59,7 +59,7 @@ fn keep_unique(key: &str, items: &mut Vec<Node>) -> Vec<Node> {
     if items.len() < 2 || COMMANDS.contains(&key) {
         return dropped;
     }
-    for tidies in [false, true] {
+    for tidies in [false, true].into_iter().take(if matches!(key, "volumes" | "devices") { 2 } else { 1 }) {
         let mut places = HashMap::new();
         for item in std::mem::take(items) {
             match identity(key, &item, tidies).map(|name| *places.entry(name).or_insert(items.len())) {

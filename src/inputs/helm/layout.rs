@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::sync::{Mutex, PoisonError};
 
 use crate::model::path;
 use crate::repo::{Entry, Repo};
@@ -25,9 +25,14 @@ const VALUES_NAMES: [&str; 5] =
 const OTHER_OWN_FILES: [&str; 5] =
     ["chart.lock", "requirements.yaml", "requirements.lock", "values.schema.json", ".helmignore"];
 
-/// The folders of all the repository's charts.
+/// What the top folder of a project holds. A namesake in the project next to it is another chart.
+const PROJECT_MARKS: [&str; 3] = [".git", ".github", ".gitlab-ci.yml"];
+
+type ChartsByName = HashMap<String, Vec<String>>;
+
+/// The folders of each project's charts.
 #[derive(Default)]
-struct ChartsByName(OnceLock<HashMap<String, Vec<String>>>);
+struct Projects(Mutex<HashMap<String, ChartsByName>>);
 
 /// The outermost chart that a file is part of.
 pub fn claim(repo: &Repo, file: &str) -> Option<String> {
@@ -54,16 +59,21 @@ pub fn find_chart_except(repo: &Repo, name: &str, near: &str, is_excluded: &dyn 
     {
         return Some(sibling);
     }
-    let charts = repo.shared::<ChartsByName>();
-    let named = charts.0.get_or_init(|| index_charts(repo)).get(name)?.iter().filter(|folder| !is_excluded(folder));
+    let is_top = |folder: &&str| repo.list(folder).iter().any(|entry| PROJECT_MARKS.contains(&entry.name.as_str()));
+    let top = path::ancestors(near).filter(is_top).last().unwrap_or_default();
+    let projects = repo.shared::<Projects>();
+    let mut projects = projects.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let charts = projects.entry(top.to_owned()).or_insert_with(|| index_charts(repo, top));
+    let named = charts.get(name)?.iter().filter(|folder| !is_excluded(folder));
     let shared =
         |folder: &str| folder.split('/').zip(near.split('/')).take_while(|(left, right)| left == right).count();
     named.min_by_key(|folder| (Reverse(shared(folder)), folder.matches('/').count())).cloned()
 }
 
-fn index_charts(repo: &Repo) -> HashMap<String, Vec<String>> {
-    let mut charts: HashMap<String, Vec<String>> = HashMap::new();
-    let manifests = repo.all_files().iter().filter(|file| is_one_of(path::file_name(file), &MANIFEST_NAMES));
+fn index_charts(repo: &Repo, top: &str) -> ChartsByName {
+    let mut charts = ChartsByName::new();
+    let files = repo.walk(top);
+    let manifests = files.iter().filter(|file| is_one_of(path::file_name(file), &MANIFEST_NAMES));
     for folder in manifests.map(|manifest| path::parent(manifest)) {
         chart_name(repo, folder).into_iter().for_each(|name| charts.entry(name).or_default().push(folder.to_owned()));
     }

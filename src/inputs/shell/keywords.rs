@@ -61,6 +61,19 @@ pub fn may_launch(text: &str) -> bool {
         || (names_cluster() && has_any(&CLUSTER_VERBS))
 }
 
+/// For a whole script. A mention in a comment alone does not count.
+pub fn is_worth_parsing(script: &str) -> bool {
+    // Such a line may really be the end of a string, with a command after it.
+    let is_comment = |line: &str, above: &str| {
+        line.trim_start().starts_with('#') && !line.contains(['"', '\'', '`', '$', '\r']) && !above.ends_with('\\')
+    };
+    let code = || {
+        let lines = script.lines().zip(std::iter::once("").chain(script.lines()));
+        lines.filter(|(line, above)| !is_comment(line, above)).flat_map(|(line, _)| [line, "\n"]).collect::<String>()
+    };
+    may_source(script) || (may_launch(script) && may_launch(&code()))
+}
+
 /// Whether text shows a launch for certain.
 pub fn shows_launch(text: &str) -> bool {
     let words: Vec<&str> =

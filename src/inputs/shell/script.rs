@@ -60,7 +60,7 @@ fn read(context: &mut Context, file: &str) {
         return;
     }
     context.note_read("shell script", file);
-    let Some(source) = context.open_if(file, |text| keywords::may_launch(text) || keywords::may_source(text)) else {
+    let Some(source) = context.open_if(file, keywords::is_worth_parsing) else {
         return;
     };
     let mut text = source.to_text();

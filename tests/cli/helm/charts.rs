@@ -183,3 +183,17 @@ fn a_chart_at_the_root_leaves_other_files_to_their_readers() {
     let manifest = pod("  hostPID: true #> host-namespace\n  containers: [{name: loose, image: a}]");
     check(&[MANIFEST, ("ci/pod.yaml", &manifest), ("charts/notes/pod.yaml", &manifest)]);
 }
+
+#[test]
+fn a_namesake_in_the_project_next_door_is_not_borrowed() {
+    let pod = "{apiVersion: v1, kind: Pod, spec: {hostPID: true, containers: [{name: a, image: a}]}}";
+    let files = [
+        ("one/deploy/app/Chart.yaml", "{name: app, dependencies: [{name: cache}]}"),
+        ("two/cache/Chart.yaml", "name: cache"),
+        ("two/cache/templates/pod.yaml", pod),
+    ];
+    let project = crate::support::Project::new(&files);
+    project.scan(&["one"]).one("host-namespace");
+    project.write("one/.github/CODEOWNERS", "");
+    project.scan(&["one"]).one("unresolved");
+}

@@ -162,3 +162,8 @@ eval "$command$(cat rest)"
 "#,
     );
 }
+
+#[test]
+fn a_line_that_only_looks_like_a_comment_is_read() {
+    script("echo 'one\n# two'; docker run --privileged a #> privileged\n");
+}
