@@ -236,6 +236,8 @@ pub enum Hidden {
     Options,
     Mounts,
     Environment,
+    /// Which network it joins. That is seldom the host's.
+    Network,
     /// One named setting, such as `capabilities`.
     Setting(&'static str),
 }

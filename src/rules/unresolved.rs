@@ -11,6 +11,7 @@ pub fn check(container: &Container, hits: &mut Vec<Hit>) {
             Hidden::Options => ("options", ""),
             Hidden::Mounts => ("mounts", ""),
             Hidden::Environment => ("variables", "environment"),
+            Hidden::Network => ("its network", "network"),
             Hidden::Setting(name) => (name, ""),
         };
         let message = format!("It takes {what} from `{}`, which cannot be known from the files", gap.written);

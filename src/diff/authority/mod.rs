@@ -233,6 +233,7 @@ impl Builder<'_> {
                 Hidden::Options => "options",
                 Hidden::Mounts => "mounts",
                 Hidden::Environment => "variables",
+                Hidden::Network => "its network",
                 Hidden::Setting(name) => name,
             };
             let noun = format!("{what} from `{}`, which cannot be known from the files", gap.written);

@@ -210,6 +210,7 @@ fn gap_identity(gap: &Gap) -> (&'static str, String) {
     match gap.hides {
         Hidden::Environment => ("variables", String::new()),
         Hidden::Options | Hidden::Mounts => ("options", written()),
+        Hidden::Network => ("network", String::new()),
         Hidden::Setting(name) => (name, String::new()),
     }
 }
