@@ -26,30 +26,41 @@ const TOKEN_SHAPES: [(&str, usize); 17] = [
 ];
 
 const MIN_SHAPE_LENGTH: usize = 20;
+const BEARER: &str = "Bearer ";
 const KEY_LABEL: &str = "PRIVATE KEY-----";
 
 /// What follows these in a URL is all that it takes to post there.
 const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
 /// Words whose next word is a credential, each with the program that must stand before it, if any.
-const LEADS: [(&str, &str); 6] = [
+const LEADS: [(&str, &str); 7] = [
     ("Bearer", ""),
     ("Basic", "Authorization"),
     ("--creds", ""),
     ("--proxy-user", ""),
     ("-u", "curl"),
     ("--user", "curl"),
+    ("-p", "sshpass"),
 ];
 /// These take a password joined to `-p`.
 const JOINED_PASSWORD_PROGRAMS: [&str; 2] = ["mysql", "mariadb"];
-/// How far back in its line such a program is looked for.
-const LOOK_BACK_BYTES: usize = 200;
-/// A user's name in a URL is taken for a token from this length on.
+/// What is echoed in front of one of these is a password.
+const PASSWORD_READERS: [&str; 2] = ["--password-stdin", "chpasswd"];
+/// Operators that give a value for when a variable is not set.
+const FALLBACKS: [&str; 4] = ["??", "||", "or ", ".unwrap_or"];
+/// How far along its line such a program, or a fallback's value, is looked for.
+const LOOK_BYTES: usize = 200;
+/// A user's name in a URL, or the word after `Bearer`, is taken for a token from this length on.
 const MIN_TOKEN_LENGTH: usize = 20;
 const QUOTES: [char; 3] = ['"', '\'', '\\'];
 
 /// The parts of a value that are a credential, whatever the variable is called.
 pub fn embedded(text: &str) -> Vec<Range<usize>> {
     let mut found = shaped_tokens(text);
+    let bearers = memchr::memchr_iter(b'B', text.as_bytes()).filter(|at| text[*at..].starts_with(BEARER));
+    let is_token = |token: &Range<usize>| {
+        token.len() >= MIN_TOKEN_LENGTH && text[token.clone()].contains(|c: char| c.is_ascii_digit())
+    };
+    found.extend(bearers.map(|at| word_at(text, at + BEARER.len(), &[])).filter(is_token));
     if !text.contains([':', '=']) {
         return found;
     }
@@ -95,18 +106,25 @@ pub fn suspects(text: &str) -> Vec<Range<usize>> {
 fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
     let (before, word) = (&text[..name.start], &text[name.clone()]);
     let follows = |program: &str| {
-        let near = &before[before.floor_char_boundary(before.len().saturating_sub(LOOK_BACK_BYTES))..];
+        let near = &before[before.floor_char_boundary(before.len().saturating_sub(LOOK_BYTES))..];
         near.rsplit('\n').next().is_some_and(|line| line.contains(program))
     };
     if word.len() > 2 && word.starts_with("-p") && JOINED_PASSWORD_PROGRAMS.into_iter().any(follows) {
         return Some(word_at(text, name.start + 2, &[]));
     }
-    let is_lead = LEADS.iter().any(|(lead, program)| *lead == word && follows(program));
+    let ahead = || text[name.end..text.floor_char_boundary(name.end + LOOK_BYTES)].lines().next().unwrap_or_default();
+    let is_lead = LEADS.iter().any(|(lead, program)| *lead == word && follows(program))
+        || (word == "echo" && PASSWORD_READERS.iter().any(|reader| ahead().contains(reader)));
     let rest = text[name.end..].trim_start_matches(QUOTES).trim_start_matches(']').trim_start_matches([' ', '\t']);
     let next = rest.trim_start_matches([',', ' ', '\t', '\r', '\n']);
-    let paired = next.trim_start_matches(QUOTES).strip_prefix("value").map(|rest| rest.trim_start_matches(QUOTES));
+    let paired = next.trim_start_matches(QUOTES).strip_prefix(['v', 'V']).and_then(|rest| rest.strip_prefix("alue"));
+    let paired = paired.map(|rest| rest.trim_start_matches(QUOTES));
     let rest = paired.filter(|rest| rest.starts_with(':')).unwrap_or(rest);
+    let has_fallback = FALLBACKS.iter().any(|operator| rest.trim_start_matches([')', ' ']).starts_with(operator));
+    let is_first_argument = before.ends_with(['"', '\'']) && before[..before.len() - 1].ends_with('(');
     let value = match rest.strip_prefix([':', '=', '?']) {
+        _ if has_fallback => &rest[rest[..rest.floor_char_boundary(LOOK_BYTES)].lines().next()?.find(QUOTES)?..],
+        None if is_first_argument && rest.starts_with(',') && next.starts_with(QUOTES) => next,
         Some(value) => value.trim_start_matches(['=', '-', ' ', '\t']),
         None if word.starts_with("--") && rest.starts_with(',') => next,
         None if word.starts_with("--") && next.starts_with("- ") => &next[2..],
@@ -125,7 +143,10 @@ fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
         _ if rest.starts_with(',') => (value, &[',', ']', '\n', '\r']),
         _ => (value, &[' ', '"', '\'', '`', '}', '\n', '\r']),
     };
-    if value.starts_with(['$', '{', '[']) || (value.starts_with("--") && word.starts_with("--")) {
+    let callee = unquoted.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "._:".contains(c));
+    let is_lookup = unquoted.starts_with("process.env")
+        || callee.strip_prefix(['(', '[']).is_some_and(|rest| rest.starts_with(QUOTES));
+    if is_lookup || value.starts_with(['$', '{', '[']) || (value.starts_with("--") && word.starts_with("--")) {
         return None;
     }
     let start = text.len() - value.len();

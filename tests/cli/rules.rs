@@ -147,6 +147,8 @@ fn credentials_and_their_lookalikes() {
          ALERTS=https://hooks.slack.com/services/T0/B0/c1d2e3 #> secret-env:high
          CEREBRAS_API_KEY=injected-by-proxy
          GITLAB_TOKEN=held-in-proxy
+         HEADERS=Bearer q1w2e3r4t5y6u7i8o9p0a1 #> secret-env:high
+         GREETING=Bearer of news
          SSL_KEY=certs/server.key
          REDIS_KEY=jobs
          NO_PASSWORD=please

@@ -176,6 +176,11 @@ fn secrets_beside_a_finding_are_masked_however_they_are_written() {
         "command: 'git clone https://walnut7walnut7walnut7@a.example/b'",
         "environment: {A_SECRET: '${PREFIX}walnut8walnut'}",
         "x-env: {name: A_TOKEN, value: walnut9}",
+        "command: 'sshpass -p walnut10 ssh h'",
+        "command: 'echo walnut11 | docker login --password-stdin'",
+        r#"command: '{"A_TOKEN": os.environ.get("A_TOKEN", "walnut12")}'"#,
+        r#"command: 'A_TOKEN=process.env.A_TOKEN ?? "walnut13"'"#,
+        r#"command: 'var("A_TOKEN").unwrap_or_else(|_| "walnut14")'"#,
     ];
     let line = |(index, service)| format!("  s{index}: {{privileged: true, {service}, image: a{index}}}\n");
     let compose = format!("services:\n{}", services.iter().enumerate().map(line).collect::<String>());
