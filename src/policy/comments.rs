@@ -104,9 +104,13 @@ const JAVASCRIPT: Syntax = plain(
 );
 const GO: Syntax = plain(SLASHES, &[quote("\""), quote("'"), raw("`", "`")]);
 const RUST: Syntax = plain(SLASHES, &[raw("r##\"", "\"##"), raw("r#\"", "\"#"), raw("'\"", "'"), long("\"")]);
+const BATCH: Syntax = Syntax {
+    comment_place: Place::LineStart,
+    ..plain(&[("::", ""), ("REM ", ""), ("rem ", ""), ("@REM ", ""), ("@rem ", "")], &[])
+};
 /// Makefiles, units, prose and the like, where a lone apostrophe must not swallow the next lines.
 pub const LINES: Syntax = Syntax {
-    comments: &[("#", ""), ("`#", "`"), ("<!--", "-->")],
+    comments: &[("#", ""), ("`#", "`"), ("@#", ""), ("<!--", "-->")],
     comment_place: Place::WordStart,
     quotes: &[quote("\""), quote("'")],
     block: Block::None,
@@ -120,6 +124,7 @@ impl Syntax {
             "yaml" | "yml" | "tpl" => Some(&YAML),
             "sh" | "bash" | "zsh" | "ksh" | "bats" => Some(&SHELL),
             "dockerfile" | "containerfile" => Some(&DOCKERFILE),
+            "bat" | "cmd" => Some(&BATCH),
             "env" => Some(&DOTENV),
             "toml" => Some(&TOML),
             "py" | "pyi" | "tiltfile" => Some(&PYTHON),

@@ -192,7 +192,8 @@ fn read(
 fn directive(comment: &str, follows_code: bool) -> Option<(&str, &str)> {
     let (before, after) = comment.split_once(MARKER)?;
     let rest = after.trim_start().strip_prefix("ignore")?;
-    let is_placed = follows_code || !before.contains(char::is_alphanumeric);
+    let is_remark = before.trim_matches(['@', ' ']).eq_ignore_ascii_case("rem");
+    let is_placed = follows_code || is_remark || !before.contains(char::is_alphanumeric);
     let listed = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
     listed.or_else(|| rest.chars().next().is_none_or(char::is_whitespace).then_some(("", rest))).filter(|_| is_placed)
 }

@@ -268,3 +268,12 @@ proptest! {
         prop_assert!(run.code < 2, "{}", run.stderr);
     }
 }
+
+#[test]
+fn recipes_and_batch_files_have_comments_of_their_own() {
+    let launch = "docker run --privileged";
+    let ignore = "cagelint: ignore[privileged] needed";
+    let make = format!("a:\n\t@# {ignore}\n\t{launch} a\n\t{launch} b #> privileged\n");
+    let batch = format!("REM {ignore}\n{launch} a\n:: {ignore}\n{launch} b\n{launch} c #> privileged\n");
+    check(&[("Makefile", &make), ("run.bat", &batch)]).assert_none(&["unused-exception"]);
+}
