@@ -16,7 +16,13 @@ const STRING_RUNNERS: &str = "call shell command cmd output getoutput getstatuso
 /// Words in the names of functions that only show, compare or keep what they are given.
 const BYSTANDERS: &str = "log logf print printf println pprint debug debugf info infof warn warnf warning error errorf \
     exception echo trace fatal fatalf assert expect equal includes contains index dump dumps stringify len isinstance \
-    startswith write match help show display format render suggest parse validate is has should redact quote";
+    startswith write match help show display format render suggest parse validate is has should redact quote \
+    copy explain describe";
+/// Words in the names of objects whose `run` or `execute` takes a query, a prompt or a text to search.
+const OTHER_RECEIVERS: &str = "db database cursor sql agent assistant llm chain crew team model regex regexp pattern";
+/// Programs that have another machine run their arguments.
+const REMOTE_SHELLS: [&str; 2] = ["ssh", "sshpass"];
+const QUERY_STARTS: [&str; 4] = ["select", "insert", "update", "delete"];
 /// Argvs tried for one call whose arguments depend on branches.
 const MAX_VARIANTS: usize = 64;
 
@@ -80,7 +86,17 @@ fn takes_strings(call: &Call) -> Option<bool> {
     let has = |table: &str| table.split_whitespace().any(|known| name.iter().any(|word| word == known));
     let runs = name.iter().any(|word| RUNNERS.iter().any(|runner| word.starts_with(runner)));
     let is_builder = call.name() == "$" || call.path.ends_with("Command.new");
-    (runs || !has(BYSTANDERS)).then(|| runs || is_builder || has(STRING_RUNNERS))
+    let receiver = crate::knowledge::words(call.path.rsplit('.').nth(1).unwrap_or_default());
+    let is_other = receiver.last().is_some_and(|last| OTHER_RECEIVERS.split(' ').any(|known| known == last))
+        || call.path.starts_with('/');
+    (runs || !has(BYSTANDERS)).then(|| has(STRING_RUNNERS) || is_builder || (runs && !is_other))
+}
+
+/// A sentence or a query. No program's name is a capitalised word.
+fn is_prose(text: &str) -> bool {
+    let first = text.split_whitespace().next().unwrap_or_default().trim_end_matches([':', ',']);
+    let is_capitalised = first.starts_with(char::is_uppercase) && first.chars().all(char::is_alphabetic);
+    is_capitalised || (QUERY_STARTS.contains(&first) && text.contains('\''))
 }
 
 fn has_verb(text: &str) -> bool {
@@ -186,10 +202,12 @@ fn form(trace: &Trace, reader: &mut Reader, slots: &[Slot], takes_strings: bool,
     }
     let has_flag = words.iter().any(|word| word.text().known_prefix().starts_with('-'));
     let is_engine = engine_call(&words).is_some_and(|call| has_flag || call.program.text().is_known());
-    let has_script = takes_strings
-        && words.windows(2).any(|pair| {
-            pair[0].as_str().starts_with('-') && pair[0].as_str().ends_with('c') && has_verb(pair[1].as_str())
-        });
+    let is_handed_on = |pair: &[Word]| {
+        let (before, word) = (pair[0].as_str(), pair[1].as_str());
+        (before.starts_with('-') && before.ends_with('c') && has_verb(word))
+            || (REMOTE_SHELLS.contains(&words[0].program()) && has_verb(word))
+    };
+    let has_script = takes_strings && words.windows(2).any(is_handed_on);
     if !is_engine && !has_script && takes_strings {
         // A command string beside a context, a callback or other settings.
         return words.iter().map(Word::text).find(|word| !word.is_wholly_unknown()).and_then(script);
@@ -214,7 +232,7 @@ fn with_lists_as_options(words: Vec<Word>) -> Vec<Word> {
 /// An unknown part remembers where it comes from, which may be far away. A word that starts with
 /// one is to sit in the command, so the part moves to the known text after it.
 fn script(line: &Text) -> Option<Form> {
-    if !may_launch(line.as_str()) {
+    if !may_launch(line.as_str()) || is_prose(line.known_prefix()) {
         return None;
     }
     let parts: Vec<_> = line.parts().collect();

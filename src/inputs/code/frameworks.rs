@@ -6,12 +6,16 @@ use super::spelling::EngineOptions;
 use crate::model::{Dialect, Origin, Shape, Text};
 use crate::syntax::code::{Guard, Reader, Run, Slot, Trace};
 use crate::syntax::{Entry, Node};
-use Argument::{Flags, HostNetwork, MountList, Nested, Passed, Sets, Workspace};
+use Argument::{EachSets, Flags, HostNetwork, MountList, Nested, Passed, Sets, Switch, Workspace};
 
 #[derive(Clone, Copy)]
 enum Argument {
     /// An option, as docker-py names it.
     Sets(&'static str),
+    /// A list, each item of which is a value of that option.
+    EachSets(&'static str),
+    /// If it is false, no container is started.
+    Switch,
     /// Keyword arguments for docker-py.
     Passed,
     /// Further arguments of the same table.
@@ -57,6 +61,12 @@ const FRAMEWORKS: &[Framework] = &[
         ],
     },
     Framework {
+        name: "AutoGen",
+        executors: &["UserProxyAgent", "ConversableAgent", "AssistantAgent"],
+        libraries: &["autogen"],
+        arguments: &[("code_execution_config", Nested), ("use_docker", Switch), ("work_dir", FOLDER)],
+    },
+    Framework {
         name: "llm-sandbox",
         executors: &["SandboxSession", "DockerSession", "PodmanSession", "create_session", "create_pool_manager"],
         libraries: &["llm_sandbox"],
@@ -96,9 +106,20 @@ const FRAMEWORKS: &[Framework] = &[
             "SandboxFromSnapshotParams",
             "aytona().create",
             "aytona.create",
+            "commands.run",
+            "run_code",
+            "runCode",
+            "runCommand",
+            "process.exec",
         ],
         libraries: &["e2b", "daytona", "modal", "@vercel/sandbox"],
-        arguments: &[("env", Sets("env")), ("envs", Sets("env")), ("env_vars", Sets("env")), ("envVars", Sets("env"))],
+        arguments: &[
+            ("env", Sets("env")),
+            ("envs", Sets("env")),
+            ("env_vars", Sets("env")),
+            ("envVars", Sets("env")),
+            ("secrets", EachSets("env")),
+        ],
     },
 ];
 
@@ -113,6 +134,7 @@ const OPENHANDS_SETTINGS: Framework = Framework {
         ("runtime_startup_env_vars", Sets("env")),
         ("docker_runtime_kwargs", Passed),
         ("volumes", MountList),
+        ("sandbox", Nested),
     ],
 };
 
@@ -134,6 +156,10 @@ impl Framework {
     }
 
     fn apply(&self, trace: &Trace, reader: &mut Reader, slots: &[Slot], options: &mut Options) {
+        let mut switches = slots.iter().filter(|slot| matches!(self.argument(trace.key(slot)), Some(Switch)));
+        if switches.any(|slot| reader.nodes(slot).iter().all(|value| value.as_bool() == Some(false))) {
+            return;
+        }
         for slot in slots {
             let mut values = || reader.entries(slot, "").into_iter();
             let renamed = |key: &str, own: Entry| Entry { key: Text::known(key, own.key.origin), value: own.value };
@@ -143,8 +169,11 @@ impl Framework {
             match self.argument(trace.key(slot)) {
                 // A hosted sandbox takes nothing from the host but variables.
                 None if slot.is_spread() && self.name != HOSTED => options.entries.extend(values()),
-                None => {}
+                None | Some(Switch) => {}
                 Some(Sets(key)) => options.entries.extend(values().map(|own| renamed(key, own))),
+                Some(EachSets(key)) => options
+                    .entries
+                    .extend(values().flat_map(|own| own.value.items().to_vec()).map(|item| entry(key, item))),
                 Some(Passed) => options.entries.extend(values().map(|own| renamed("config", own))),
                 Some(Nested) => {
                     let mut inner = trace.named(&[Slot::new(slot.value, slot.span).within(&slot.guard)]);

@@ -109,6 +109,8 @@ const MARKERS: &[Marker] = &[
         &["DockerCommandLineCodeExecutor(", "DockerCommandLineCodeExecutor as ", "DockerJupyterServer("],
         &["_dir", "extra_volumes", "docker_env", "**"],
     ),
+    marker(&[Python], &["super().__init__("], &["DockerCommandLineCodeExecutor)", "DockerWorkspace)"]),
+    Marker { options: &["work_dir"], ..marker(&[Python], &["code_execution_config"], &["autogen"]) },
     marker(&[Python], &["runtime_configs", "mounts="], &["llm_sandbox"]),
     marker(&[Python], &["container_run_kwargs", "docker_args"], ANYWHERE),
     marker(
@@ -118,11 +120,11 @@ const MARKERS: &[Marker] = &[
     ),
     marker(
         &[Python],
-        &["docker_runtime_kwargs", "sandbox.volumes", "config.volumes", "SandboxConfig(volumes"],
+        &["docker_runtime_kwargs", "sandbox.volumes", "config.volumes", "SandboxConfig(volumes", "sandbox={"],
         &["openhands"],
     ),
     Marker {
-        options: &["envs", "env_vars", "envVars", "env=", "env:"],
+        options: &["envs", "env_vars", "envVars", "env=", "env:", "secrets="],
         ..marker(
             &[Python, JavaScript],
             &[
@@ -133,6 +135,11 @@ const MARKERS: &[Marker] = &[
                 "CreateSandbox",
                 "aytona.create",
                 "aytona().create",
+                ".commands.run(",
+                ".run_code(",
+                ".runCode(",
+                ".runCommand(",
+                ".process.exec(",
             ],
             &[
                 "from e2b",

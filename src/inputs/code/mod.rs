@@ -26,11 +26,13 @@ const ASSURED_ROUNDS: usize = 3;
 const CHEAP_STEPS: usize = 60_000;
 
 fn claim(_: &Repo, file: &str) -> Option<String> {
-    (Language::of(file).is_some() && !files::is_foreign(file)).then(|| file.to_owned())
+    let may_be_source = Language::of(file).is_some() || !path::file_name(file).contains('.');
+    (may_be_source && !files::is_foreign(file)).then(|| file.to_owned())
 }
 
 fn read(context: &mut Context, file: &str) {
-    let Some(language) = Language::of(file).filter(|_| is_scanned(context, file)) else { return };
+    let language = Language::of(file).or_else(|| Language::of_script(&context.repo.opening(file).ok()?));
+    let Some(language) = language.filter(|_| is_scanned(context, file)) else { return };
     let mut marks = Vec::new();
     let is_marked = |text: &str| {
         marks = marks::find(text, language);

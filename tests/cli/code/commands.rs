@@ -200,3 +200,57 @@ def start(job):
 "#,
     );
 }
+
+#[test]
+fn queries_prompts_and_searches_are_not_command_strings() {
+    python(
+        r#"
+import subprocess
+
+def record(db, connection, agent, session, policy):
+    db.execute("INSERT INTO history VALUES ('docker run --privileged a')")
+    connection.execute("insert into history values ('docker run --privileged a')")
+    agent.run("docker run --privileged a fails, so find out why")
+    session.run("Explain what docker run --pid=host a doesn't isolate")
+    policy.add(Rule(deny=["docker run --privileged"], command="docker run --pid=host a"))
+    connection.run("docker run --privileged b") #> privileged
+    agent.run_shell("docker run --pid=host c") #> host-namespace
+    subprocess.run("TERM=xterm docker run --ipc=host d", shell=True) #> host-namespace
+"#,
+    );
+    typescript(
+        r#"
+import { exec } from "child_process";
+
+copyCommand("docker run --privileged a");
+const flags = /--(\w+)/.exec("docker run --privileged a");
+const image = IMAGE_PATTERN.exec("docker run --privileged a");
+exec("docker run --privileged b"); #> privileged
+"#,
+    );
+}
+
+#[test]
+fn a_launch_over_ssh_counts() {
+    python(
+        r#"
+import subprocess
+
+def start(host):
+    subprocess.run(["ssh", host, "docker", "run", "--privileged", "a"]) #> privileged
+    subprocess.run(["ssh", "-p", "22", host, "docker run --pid=host b"]) #> host-namespace
+    subprocess.run(["ssh", host, "cargo", "run", "--privileged"])
+"#,
+    );
+}
+
+#[test]
+fn a_script_without_an_ending_is_known_by_its_interpreter() {
+    let python = "import subprocess\nsubprocess.run(['docker', 'run', '--privileged', 'a'])";
+    let node = "require('child_process').execSync('docker run --pid=host b');";
+    crate::support::check(&[
+        ("bin/box", &format!("#!/usr/bin/python3.12\n{python} #> privileged\n")),
+        ("bin/cell", &format!("#!/usr/bin/env -S node --no-warnings\n{node} #> host-namespace\n")),
+        ("NOTES", python),
+    ]);
+}

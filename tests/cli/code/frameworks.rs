@@ -88,3 +88,51 @@ await new Daytona().create({ envVars: { NPM_TOKEN: process.env.NPM_TOKEN, CI: "1
 "#,
     )]);
 }
+
+#[test]
+fn autogen_agents_and_subclassed_executors() {
+    main(
+        r#"
+import autogen
+from autogen.coding import DockerCommandLineCodeExecutor
+
+local = autogen.UserProxyAgent("a", code_execution_config={"work_dir": "jobs", "use_docker": False})
+silent = autogen.UserProxyAgent("b", code_execution_config=False)
+boxed = autogen.UserProxyAgent("c", code_execution_config={"work_dir": "jobs"}) #> host-path:high
+
+class Nested(DockerCommandLineCodeExecutor):
+    def __init__(self):
+        super().__init__(extra_volumes={"/var/run/docker.sock": {"bind": "/s"}}) #> docker-socket:critical
+"#,
+    );
+}
+
+#[test]
+fn openhands_settings_as_a_dict() {
+    main(
+        r#"
+from openhands.core.config import OpenHandsConfig
+
+plain = OpenHandsConfig(sandbox={"timeout": 60})
+wide = OpenHandsConfig(sandbox={"volumes": "/:/host:rw"}) #> host-path:critical
+"#,
+    );
+}
+
+#[test]
+fn hosted_sandboxes_take_variables_with_each_command() {
+    main(
+        r#"
+import os, modal
+from e2b import Sandbox
+
+def work(box):
+    box.commands.run("make", envs={"CI": "1"})
+    box.commands.run("git push", envs={"GITHUB_TOKEN": os.environ["GITHUB_TOKEN"]}) #> secret-env
+
+def start():
+    keys = modal.Secret.from_dict({"MODE": "fast", "NPM_TOKEN": os.environ["NPM_TOKEN"]}) #> secret-env
+    return modal.Sandbox.create(secrets=[keys])
+"#,
+    );
+}

@@ -98,7 +98,12 @@ impl Machine<'_, '_> {
             (self.methods(&lineage[1..], receiver).find(|method| *method.function.name == *name), hidden_bases.clone());
         match method {
             Some(method) => self.invoke(&method, Some(call), call.span),
-            None => self.computed(call.span, &bases),
+            None => {
+                if let ([base], true) = (bases.as_slice(), CONSTRUCTORS.contains(&name)) {
+                    self.apply(*base, call);
+                }
+                self.computed(call.span, &bases)
+            }
         }
     }
 

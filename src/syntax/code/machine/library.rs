@@ -52,7 +52,7 @@ const FUNCTIONS: &[(Meaning, &str)] = &[
          container.PidMode container.IpcMode container.UsernsMode container.UTSMode container.CgroupnsMode \
          strslice.StrSlice v1.Capability String.from PathBuf.from OsString.from Vec.from Path.new OsStr.new Box.new \
          Arc.new Rc.new shellexpand.tilde url.fileURLToPath boolPtr ptr shutil.which exec.LookPath \
-         which.which",
+         which.which Secret.from_dict",
     ),
     (Meaning::Last, "typing.cast"),
     (Meaning::FirstSet, "cmp.Or lo.CoalesceOrEmpty ptr.Deref"),
