@@ -1,6 +1,6 @@
 //! The names by which agents, their sandboxes and their launchers are known.
 
-/// Packages, images and installers of agent CLIs and frameworks, matched as whole terms.
+/// Packages, images, editor extensions and installers of agent CLIs and frameworks, matched as whole terms.
 pub const SOFTWARE: &[&str] = &[
     "claude-code",
     "claude.ai/install",
@@ -58,6 +58,10 @@ pub const SOFTWARE: &[&str] = &[
     "computer-use",
     "llm-sandbox",
     "sandbox-templates",
+    "claude-dev",
+    "roo-cline",
+    "kilo-code",
+    "openai.chatgpt",
 ];
 
 /// Programs that are agents when a command runs them.

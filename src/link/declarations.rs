@@ -31,6 +31,7 @@ pub fn apply(workloads: &mut [Workload], declarations: &[(String, Declaration)])
     workloads.par_iter_mut().filter(|workload| workload.dialect != Dialect::Compose).for_each(|workload| {
         if let Some((egress, span)) = egress(workload, &declared) {
             workload.egress = Setting::Known(egress, span.into());
+            workload.gaps.retain(|gap| gap.hides != Hidden::Network);
         }
         if let Some((span, pod)) = tokenless_account(workload, &declared).zip(workload.pod.as_mut()) {
             pod.mounts_token = Setting::Known(false, Origin::from(span));

@@ -145,3 +145,18 @@ fn an_mcp_server_in_the_customizations_is_a_workload() {
 }"#;
     check(&[(CONFIG, config)]);
 }
+
+#[test]
+fn an_agents_editor_extension_makes_a_sandbox() {
+    let config = |extension: &str, severity: &str| {
+        format!(
+            "{{\"image\": \"a\", \"customizations\": {{\"vscode\": {{\"extensions\": [\"{extension}\"]}}}},\n\
+             \"runArgs\": [\"--network=host\"]}} #> host-namespace:{severity}\n"
+        )
+    };
+    check(&[
+        ("a/.devcontainer.json", &config("Anthropic.claude-code", "high")),
+        ("b/.devcontainer.json", &config("saoudrizwan.claude-dev", "high")),
+        ("c/.devcontainer.json", &config("ms-python.python", "medium")),
+    ]);
+}

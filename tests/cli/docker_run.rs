@@ -218,3 +218,17 @@ start_box() { docker run "$IMAGE"; }
     let names: Vec<_> = found.iter().map(|workload| &workload["name"]).collect();
     assert_eq!(names, ["web", "tools", "start_box"]);
 }
+
+#[test]
+fn an_unknown_network_or_word_before_the_image_is_unresolved() {
+    let script = r#"
+docker run --network "$1" --name sandbox a #> unresolved:medium
+docker run --network "$NETWORK_NAME" b
+docker run --network "${PROJECT}_default" c
+docker network create --internal "$CLOSED"
+docker run --network "$CLOSED" d
+docker run $HARDENING debian true #> unresolved
+docker run $TOOLBOX bash
+"#;
+    check(&[("run.sh", script)]);
+}

@@ -320,3 +320,20 @@ fn any_line_end_will_do() {
         findings.assert_none(&["unreadable-input"]);
     }
 }
+
+#[test]
+fn a_make_target_hands_its_variables_to_its_prerequisites() {
+    let makefile = "\
+FLAGS := --rm
+debug: FLAGS += --privileged #~ privileged
+debug: prepare
+prepare: box
+box:
+\tdocker run $(FLAGS) a
+other: FLAGS += --pid=host
+other:
+\techo $(FLAGS)
+";
+    let findings = check(&[("Makefile", makefile)]);
+    assert_eq!(findings.one("privileged")["condition"], "`make debug` is run");
+}

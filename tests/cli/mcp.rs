@@ -111,3 +111,13 @@ fn sandbox_settings_in_an_agents_config() {
         ("off.yaml", "sandbox: {enabled: false, privileged: true}\nbackup: {volumes: ['/:/host']}"),
     ]);
 }
+
+#[test]
+fn openhands_settings_in_its_config_file() {
+    let config = r#"
+[sandbox]
+use_host_network = true #> host-namespace:high
+runtime_startup_env_vars = { MODE = "fast", DB_PASSWORD = "k9Zq2xv7Lm" } #> secret-env
+"#;
+    check(&[("a/config.toml", config), ("b/config.toml", "[sandbox]\nuse_host_network = false\n")]);
+}

@@ -65,6 +65,9 @@ fn read(context: &mut Context, file: &str) {
     apply_keys(&mut workload, &config, &[GRANTS.as_slice(), &SESSION].concat(), folders);
     dockerfile::drop_met_volumes(&mut workload);
     add_lifecycle_clues(context, &mut workload, &config, folders);
+    for extension in config.at(&["customizations", "vscode", "extensions"]).into_iter().flat_map(Node::texts) {
+        workload.add_clue(ClueKind::Software, extension.clone());
+    }
     neighbours.insert(0, workload);
     neighbours.extend(host_launches(context, &config, folders));
     neighbours.into_iter().for_each(|workload| context.add(workload));

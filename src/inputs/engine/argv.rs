@@ -40,8 +40,11 @@ const TELLING_FLAGS: [&str; 11] = [
 const MAX_SHORT_FLAGS: usize = 64;
 const MAX_UNKNOWN_RUN: usize = 16;
 const IMAGE_HINTS: [&str; 4] = ["image", "img", "tag", "registry"];
+/// Official images that are seldom a container's command, so what stands before them is not the image.
+const BARE_IMAGES: [&str; 10] =
+    ["alpine", "ubuntu", "debian", "fedora", "centos", "archlinux", "rockylinux", "amazonlinux", "golang", "busybox"];
 /// Parts of an unknown word's name which show that it holds options, and which.
-const OPTION_HINTS: [(&str, Hidden); 14] = [
+const OPTION_HINTS: [(&str, Hidden); 16] = [
     ("mount", Hidden::Mounts),
     ("vol", Hidden::Mounts),
     ("bind", Hidden::Mounts),
@@ -55,6 +58,8 @@ const OPTION_HINTS: [(&str, Hidden); 14] = [
     ("sock", Hidden::Options),
     ("gpu", Hidden::Options),
     ("caps", Hidden::Options),
+    ("security", Hidden::Options),
+    ("network", Hidden::Network),
     ("@", Hidden::Options),
 ];
 
@@ -294,6 +299,7 @@ fn holds_options(word: &Word, rest: &[Word]) -> bool {
     let is_image = |word: &Word| {
         let written = word.as_str();
         hints_image(word)
+            || BARE_IMAGES.contains(&written)
             || (written.contains([':', '/']) && !written.starts_with(['/', '.', '-']) && !written.contains(' '))
     };
     let is_hinted = option_hint(word.text()).is_some();

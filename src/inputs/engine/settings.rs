@@ -159,6 +159,10 @@ impl Settings<'_> {
                 Some(Egress::Open)
             }
             known => {
+                // A variable that holds a network's name is not the choice of a mode.
+                if name.is_wholly_unknown() && !name.as_str().to_ascii_lowercase().contains("name") {
+                    self.workload.add_gap(Hidden::Network, name);
+                }
                 self.workload.networks.push(name.to_string());
                 known.map(|_| Egress::Open)
             }

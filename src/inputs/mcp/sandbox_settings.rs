@@ -49,8 +49,9 @@ static SECTION_MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         "containerImage",
     ])
 });
-static GRANT_MARKS: LazyLock<AhoCorasick> =
-    LazyLock::new(|| marks(&["mounts", "volumes", "binds", "privileged", "network", "cap_add", "capAdd", "devices"]));
+static GRANT_MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    marks(&["mounts", "volumes", "binds", "privileged", "network", "cap_add", "capAdd", "devices", "env_vars"])
+});
 
 fn marks(words: &[&str]) -> AhoCorasick {
     AhoCorasick::new(words).expect("a few short words")
@@ -114,6 +115,10 @@ fn section(context: &mut Context, node: &Node, name: &Text, is_sandbox: bool) ->
             None => settings.apply_entry(entry),
         }
     }
+    for entry in among(&["usehostnetwork"]).filter(|entry| entry.value.as_bool() == Some(true)) {
+        settings.apply(Key::Network, &Text::known("host", entry.origin()));
+    }
+    among(&["runtimestartupenvvars"]).for_each(|entry| settings.apply_node(Key::Env, &entry.value));
     flags.iter().for_each(|words| engine::apply_flags(context, &mut workload, words, folder));
     Some(workload)
 }

@@ -54,11 +54,18 @@ pub fn names_engine(text: &str) -> bool {
 pub fn may_launch(text: &str) -> bool {
     let has_any = |words: &[&str]| words.iter().any(|word| has_word(text, word));
     let names_cluster = || has_any(&["kubectl", "oc", "KUBECTL"]);
-    (has_any(&ENGINE_VERBS) && names_engine(text))
+    (has_any(&ENGINE_VERBS) && (names_engine(text) || has_mount(text)))
         || has_any(&LONE_SIGNS)
         || (text.contains("services:") && text.contains("<<"))
         || (text.contains(agents::PREFIX) && agents::is_named_in(text))
         || (names_cluster() && has_any(&CLUSTER_VERBS))
+}
+
+/// `-v source:/target`, where any other program's `-v` is a switch.
+fn has_mount(text: &str) -> bool {
+    let mut values =
+        memmem::find_iter(text.as_bytes(), " -v ").filter_map(|at| text[at + 4..].split([' ', '\n']).next());
+    values.any(|value| value.contains(":/"))
 }
 
 /// For a whole script. A mention in a comment alone does not count.

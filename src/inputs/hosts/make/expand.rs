@@ -12,6 +12,8 @@ pub struct Expander<'a> {
     makefile: &'a Makefile,
     file: &'a str,
     pub target: Option<&'a Text>,
+    /// The target that makes this one run, and hands down its own variables.
+    pub dependant: Option<&'a str>,
     pub allowance: Allowance,
     /// The definitions that have been expanded, by their order.
     pub expanded: HashSet<usize>,
@@ -29,6 +31,7 @@ impl<'a> Expander<'a> {
             makefile,
             file,
             target: None,
+            dependant: None,
             allowance: Allowance::default(),
             expanded: HashSet::new(),
             horizon: usize::MAX,
@@ -73,9 +76,10 @@ impl<'a> Expander<'a> {
             .iter()
             .filter(is_seen)
             .partition(|definition| definition.targets.is_empty());
-        let target = self.target.map_or("", Text::as_str);
         let mut definitions = general;
-        definitions.extend(own.into_iter().filter(|definition| definition.targets.iter().any(|name| name == target)));
+        for target in self.dependant.into_iter().chain(self.target.map(Text::as_str)) {
+            definitions.extend(own.iter().filter(|definition| definition.targets.iter().any(|name| name == target)));
+        }
         let replaces = |definition: &&Definition| {
             definition.conditions.is_empty() && !matches!(definition.operator, Operator::Append | Operator::Default)
         };

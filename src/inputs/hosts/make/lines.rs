@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::vec::IntoIter;
 
+use indexmap::IndexSet;
+
 use crate::model::{Condition, Text, Written};
 use crate::repo::Source;
 use crate::syntax::shell::{condition, logical_lines};
@@ -11,12 +13,18 @@ use crate::syntax::shell::{condition, logical_lines};
 const CONDITIONALS: [&str; 4] = ["ifeq", "ifneq", "ifdef", "ifndef"];
 /// Deeper conditions are read, but not named.
 const MAX_CONDITIONS: usize = 8;
+/// Targets that are searched for variables which they hand down to one prerequisite.
+const MAX_DEPENDANTS: usize = 32;
 
 #[derive(Default)]
 pub struct Makefile {
     pub definitions: HashMap<String, Vec<Definition>>,
     pub rules: Vec<Rule>,
     pub exported: BTreeSet<String>,
+    /// The targets that name each prerequisite.
+    dependants: HashMap<String, Vec<String>>,
+    /// The targets that have variables of their own.
+    with_variables: BTreeSet<String>,
     pub is_one_shell: bool,
     count: usize,
 }
@@ -68,6 +76,16 @@ pub fn find_outside(text: &str, wanted: &[u8]) -> Option<usize> {
 }
 
 impl Makefile {
+    /// The targets whose own variables also hold for `target` when they are what makes it run.
+    pub fn bequeathing<'a>(&'a self, target: &'a str) -> Vec<&'a str> {
+        let (mut found, mut next) = (IndexSet::from([target]), 0);
+        while let Some(dependants) = found.get_index(next).map(|name| self.dependants.get(*name)) {
+            let room = MAX_DEPENDANTS.saturating_sub(found.len());
+            found.extend(dependants.into_iter().flatten().take(room).map(String::as_str));
+            next += 1;
+        }
+        found.into_iter().skip(1).filter(|name| self.with_variables.contains(*name)).collect()
+    }
     /// The rules inside `define`, which `eval` makes real, each with the order of its definition.
     pub fn templates(&self) -> BTreeMap<usize, Rule> {
         let template = |name: &String, definition: &Definition| {
@@ -161,9 +179,13 @@ impl<'a> Parser<'a> {
         let rest = line.text_of(colon + 1..line.len());
         let separator = find_outside(rest.as_str(), b"=;");
         if separator.is_some_and(|at| rest.as_str()[at..].starts_with('=')) {
+            makefile.with_variables.extend(targets.iter().cloned());
             return self.definition(makefile, &rest.trim(), targets);
         }
         let name = targets.first().map_or("", String::as_str);
+        for prerequisite in rest.as_str()[..separator.unwrap_or(rest.len())].split_whitespace() {
+            makefile.dependants.entry(prerequisite.to_owned()).or_default().push(name.to_owned());
+        }
         makefile.is_one_shell |= name == ".ONESHELL";
         self.rule = Some(makefile.rules.len());
         makefile.rules.push(Rule { target: line.text_of(0..name.len()), lines: Vec::new() });

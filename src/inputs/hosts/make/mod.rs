@@ -8,7 +8,7 @@ use super::{Recipe, Step, add_recipes, without_line_marks};
 use crate::inputs::{Context, shell};
 use crate::model::{Written, path};
 use crate::repo::Source;
-use crate::syntax::shell::Value;
+use crate::syntax::shell::{Value, condition};
 use expand::Expander;
 use lines::{Makefile, Rule};
 
@@ -91,10 +91,15 @@ impl Reader<'_, '_> {
 
 fn recipe<'a>(makefile: &'a Makefile, rule: &'a Rule, expander: &mut Expander<'a>, file: &str) -> Recipe {
     expander.target = Some(&rule.target);
+    let dependants = makefile.bequeathing(rule.target.as_str());
     let mut scripts = Vec::new();
     for (line, conditions) in &rule.lines {
-        let script = without_line_marks(&expander.text(line));
-        scripts.push(conditions.iter().fold(script, |script, condition| script.when(condition)));
+        for dependant in dependants.iter().copied().map(Some).chain([None]) {
+            expander.dependant = dependant;
+            let through = dependant.map(|name| condition(&format!("make {name}"), "is run", &rule.target.origin));
+            let script = without_line_marks(&expander.text(line));
+            scripts.push(conditions.iter().chain(&through).fold(script, |script, condition| script.when(condition)));
+        }
     }
     if makefile.is_one_shell {
         let line_end = Value::from(crate::model::Text::known("\n", rule.target.origin_of(0..0)));
