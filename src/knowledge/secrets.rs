@@ -252,6 +252,7 @@ pub fn is_placeholder(value: &str) -> bool {
         || PLACEHOLDER_PARTS.iter().any(is_telling)
         || REFERENCES.iter().any(|start| value.starts_with(start))
         || lower.ends_with("-proxy")
+        || (letters.ends_with("apikey") && letters.bytes().all(|byte| byte.is_ascii_alphabetic()))
         || is_absolute_path(value)
         || FILE_ENDINGS.iter().any(|ending| value.ends_with(ending))
         || (value.starts_with('<') && value.contains('>'))

@@ -123,7 +123,7 @@ fn misspelt_label(workload: &Workload) -> Option<Evidence> {
 }
 
 fn framework(workload: &Workload) -> Option<Evidence> {
-    clues(workload, ClueKind::Framework).next().map(|name| evidence(name, format!("it is a sandbox of {name}")))
+    clues(workload, ClueKind::Framework).next().map(|name| evidence(name, format!("{name} runs code in it")))
 }
 
 fn resource(workload: &Workload) -> Option<Evidence> {
@@ -224,11 +224,13 @@ fn is_other_agent(workload: &Workload) -> bool {
 
 fn creator(workload: &Workload) -> Option<Evidence> {
     let creator = clues(workload, ClueKind::Creator).find(|creator| {
+        // A folder far above, such as `agents/`, holds all sorts of things.
+        let nearest: Vec<String> = creator.as_str().rsplit('/').take(2).flat_map(words).collect();
         let words = words(creator.as_str());
         // Package names run words together, as in `sandboxbackend`.
         let is_compound =
             |word: &String| word.starts_with("sandbox") || (word.ends_with("agent") && word.len() > "useragent".len());
-        let is_telling = has_word(&words, agents::SANDBOX_CREATORS)
+        let is_telling = has_word(&nearest, agents::SANDBOX_CREATORS)
             || words.iter().any(is_compound)
             || (has_word(&words, agents::TASK_CREATORS) && has_model_key(workload));
         after_sandbox_name(&words).is_some() || (is_telling && !has_word(&words, agents::OTHER_AGENTS))

@@ -93,3 +93,11 @@ fn a_variant_lends_its_role_only_to_readings_with_the_same_image() {
     let role = |id: &str| workloads.iter().find(|workload| workload["id"] == id).unwrap()["role"].clone();
     assert_eq!([role("compose.yaml#same"), role("compose.yaml#other")], ["sandbox", "service"]);
 }
+
+#[test]
+fn a_vague_word_in_a_path_counts_only_near_the_launch() {
+    let paths = ["agents/run.sh", "agents/billing/tools/run.sh", "sandbox/billing/tools/run.sh"];
+    let project = Project::new(&paths.map(|path| (path, "docker run example/app\n")));
+    let roles = paths.map(|path| project.inventory(&[path])[0]["role"].clone());
+    assert_eq!(roles, ["sandbox", "service", "sandbox"]);
+}

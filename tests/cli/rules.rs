@@ -149,6 +149,7 @@ fn credentials_and_their_lookalikes() {
          GITLAB_TOKEN=held-in-proxy
          HEADERS=Bearer q1w2e3r4t5y6u7i8o9p0a1 #> secret-env:high
          GREETING=Bearer of news
+         TRACER_API_KEY=tracer-api-key
          SSL_KEY=certs/server.key
          REDIS_KEY=jobs
          NO_PASSWORD=please

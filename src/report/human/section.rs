@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::excerpt::Excerpts;
 use super::layout::paragraph;
 use super::{INDENT, headline, mention, note};
-use crate::model::{Finding, Location, Severity};
+use crate::model::{Finding, Location, Related, Severity};
 use crate::report::outline::{Entry, Section};
 use crate::report::style::{self, BOLD, DIM, GOOD};
 use crate::report::words::{count, place};
@@ -92,8 +92,9 @@ impl<'a> Sections<'a> {
             }
             let steps = if self.verbose { usize::MAX } else { usize::from(is_drawn) * MAX_TRAIL_STEPS };
             let elsewhere = finding.related.iter().filter(|step| place(&step.location) != place(&finding.location));
-            for step in elsewhere.take(steps) {
-                note(out, DIM, "via", &format!("{}: {}", seen_from(&finding.location, &step.location), step.message))?;
+            let worded = |step: &Related| format!("{}: {}", seen_from(&finding.location, &step.location), step.message);
+            for step in elsewhere.map(worded).collect::<IndexSet<_>>().iter().take(steps) {
+                note(out, DIM, "via", step)?;
             }
             if let Some(names) = entry.also(self.report) {
                 note(out, DIM, "also", &format!("The same line applies to {names}."))?;
