@@ -1,16 +1,22 @@
 //! Repository paths: relative to the root, with `/`. The root itself is the empty string.
 
+/// Names are short, so a plain loop beats a search that has to be set up.
+fn last(byte: u8, text: &str) -> Option<usize> {
+    text.bytes().rposition(|own| own == byte)
+}
+
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    last(b'/', path).map_or(path, |slash| &path[slash + 1..])
 }
 
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    &path[..last(b'/', path).unwrap_or_default()]
 }
 
 /// The text after the last dot of the file's name, in lower case.
 pub fn extension(path: &str) -> String {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase()
+    let name = file_name(path);
+    last(b'.', name).map_or("", |dot| &name[dot + 1..]).to_ascii_lowercase()
 }
 
 /// The folders that hold `path`, innermost first, ending with the root.

@@ -35,6 +35,11 @@ impl Disk {
 
     /// The repository path of an absolute path. It climbs where that is outside `root`.
     pub fn relative(root: &Path, path: &Path) -> String {
+        let below =
+            path.to_str().zip(root.to_str()).and_then(|(path, root)| path.strip_prefix(root)?.strip_prefix('/'));
+        if let Some(below) = below {
+            return below.to_owned();
+        }
         let shared = root.components().zip(path.components()).take_while(|(a, b)| a == b).count();
         let climb = root.components().skip(shared).map(|_| Component::ParentDir);
         let parts = climb.chain(path.components().skip(shared));

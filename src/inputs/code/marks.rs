@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, Match, MatchKind, packed};
 
 use super::sdks::PYTHON_LIBRARIES;
 use crate::syntax::code::Language::{self, Go, JavaScript, Python, Rust};
@@ -135,9 +135,10 @@ const MARKERS: &[Marker] = &[
                 "CreateSandbox",
                 "aytona.create",
                 "aytona().create",
-                ".commands.run(",
-                ".run_code(",
-                ".runCode(",
+                "envs=",
+                "envs:",
+                "\"envs\"",
+                "'envs'",
                 ".runCommand(",
                 ".process.exec(",
             ],
@@ -204,9 +205,11 @@ const OPTION_WORDS: [&str; 6] = [
     "config.volumes",
 ];
 
+type Search = Box<dyn Fn(&str) -> Vec<Match> + Send + Sync>;
+
 /// One search for all of a language's words, with the marker that each belongs to.
 struct Finder {
-    words: Option<AhoCorasick>,
+    words: Search,
     markers: Vec<usize>,
 }
 
@@ -216,8 +219,17 @@ fn finder(language: Language) -> &'static Finder {
         let own = MARKERS.iter().enumerate().filter(|(_, marker)| marker.languages.contains(&language));
         let (markers, words): (Vec<usize>, Vec<&str>) =
             own.flat_map(|(index, marker)| marker.words.iter().map(move |word| (index, *word))).unzip();
-        Finder { words: AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words).ok(), markers }
+        Finder { words: search(&words), markers }
     })
+}
+
+/// The automaton declines vector instructions for this many words, but they are several times faster.
+fn search(words: &[&str]) -> Search {
+    if let Some(vectors) = packed::Config::new().heuristic_pattern_limits(false).builder().extend(words).build() {
+        return Box::new(move |text| vectors.find_iter(text).collect());
+    }
+    let automaton = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words);
+    Box::new(move |text| automaton.iter().flat_map(|automaton| automaton.find_iter(text)).collect())
 }
 
 /// The offsets of the marks in `text`.
@@ -226,7 +238,7 @@ pub fn find(text: &str, language: Language) -> Vec<usize> {
     let mut is_confirmed = [None; MARKERS.len()];
     let mut prose = Prose::new(text, language);
     let mut marks = Vec::new();
-    for found in words.iter().flat_map(|words| words.find_iter(text)) {
+    for found in words(text) {
         let (index, at) = (markers[found.pattern()], found.start());
         let marker = &MARKERS[index];
         let around = &text

@@ -1,8 +1,6 @@
 //! The settings in an agent's own config file that it passes on to the engine.
 
-use std::sync::LazyLock;
-
-use aho_corasick::AhoCorasick;
+use memchr::memmem;
 
 use crate::inputs::engine::{self, Key, Settings, Word, plain_name};
 use crate::inputs::{Context, DocumentInput, Interest, kubernetes, values};
@@ -23,42 +21,20 @@ const GRANT_KEYS: [&str; 9] =
 /// Top-level keys of files that have a reader of their own.
 const OTHER_LAYOUTS: [&str; 6] = ["services", "jobs", "runs", "steps", "runners", "$defs"];
 
-static FLAG_MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    marks(&[
-        "run_args",
-        "runArgs",
-        "run-args",
-        "docker_args",
-        "dockerArgs",
-        "docker_extra",
-        "docker_flags",
-        "dockerFlags",
-        "docker_options",
-        "dockerOptions",
-    ])
-});
-static SECTION_MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    marks(&[
-        "sandbox\"",
-        "sandbox:",
-        "sandbox]",
-        "sandbox.",
-        "dockerImage",
-        "docker_image",
-        "container_image",
-        "containerImage",
-    ])
-});
-static GRANT_MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    marks(&["mounts", "volumes", "binds", "privileged", "network", "cap_add", "capAdd", "devices", "env_vars"])
-});
-
-fn marks(words: &[&str]) -> AhoCorasick {
-    AhoCorasick::new(words).expect("a few short words")
-}
+const FLAG_MARKS: &[&str] = &["run_args", "runArgs", "run-args"];
+const DOCKER_FLAG_MARKS: &[&str] =
+    &["docker_args", "dockerArgs", "docker_extra", "docker_flags", "dockerFlags", "docker_options", "dockerOptions"];
+const SECTION_MARKS: &[&str] = &["sandbox\"", "sandbox:", "sandbox]", "sandbox."];
+const IMAGE_MARKS: &[&str] = &["dockerImage", "docker_image", "container_image", "containerImage"];
+const GRANT_MARKS: &[&str] =
+    &["mounts", "volumes", "binds", "privileged", "network", "cap_add", "capAdd", "devices", "env_vars"];
 
 fn interest(file: &str, text: &str) -> Interest {
-    let is_marked = FLAG_MARKS.is_match(text) || (SECTION_MARKS.is_match(text) && GRANT_MARKS.is_match(text));
+    let has = |word: &str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
+    let has_any = |words: &[&str]| words.iter().any(|word| has(word));
+    let has_section = || (has("sandbox") && has_any(SECTION_MARKS)) || has_any(IMAGE_MARKS);
+    let is_marked =
+        has_any(FLAG_MARKS) || (has("docker") && has_any(DOCKER_FLAG_MARKS)) || (has_section() && has_any(GRANT_MARKS));
     if is_marked && !values::is_values_file(file) && !kubernetes::only_describes(text) {
         Interest::Possible
     } else {

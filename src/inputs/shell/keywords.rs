@@ -6,6 +6,7 @@ use aho_corasick::{AhoCorasick, Match};
 use memchr::memmem;
 
 use super::agents;
+use crate::model::path;
 
 /// Names of engines, and flags that only an engine has.
 const ENGINE_SIGNS: [&str; 17] = [
@@ -35,6 +36,9 @@ const CLUSTER_VERBS: [&str; 4] = ["run", "debug", "kind:", "\"kind\""];
 /// Programs whose name is sign enough.
 const LONE_SIGNS: [&str; 2] = ["dockerd", "sbx"];
 
+/// Sourced files that set variables, and start nothing.
+const SETTINGS_FILES: [&str; 2] = [".env", "activate"];
+
 static ENGINES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     AhoCorasick::builder().ascii_case_insensitive(true).build(ENGINE_SIGNS.iter().chain(&VARIABLE_SIGNS)).ok()
 });
@@ -46,7 +50,13 @@ pub fn names_engine(text: &str) -> bool {
             .find(|byte| !byte.is_ascii_alphanumeric() && **byte != b'_')
             .is_some_and(|byte| b"${(%!.:".contains(byte))
     };
-    let counts = |found: Match| found.pattern().as_usize() < ENGINE_SIGNS.len() || is_in_variable(found.start());
+    let counts = |found: Match| {
+        let is_folder = text[found.end()..].starts_with('/');
+        let is_other_flag = text[found.range()].contains('-') && text[found.range()].contains(char::is_uppercase);
+        !is_folder
+            && !is_other_flag
+            && (found.pattern().as_usize() < ENGINE_SIGNS.len() || is_in_variable(found.start()))
+    };
     ENGINES.as_ref().is_none_or(|engines| engines.find_overlapping_iter(text).any(counts))
 }
 
@@ -93,7 +103,7 @@ pub fn shows_launch(text: &str) -> bool {
     words.windows(2).any(|pair| matches!(pair[1], "run" | "create") && is_engine(pair[0]))
 }
 
-/// Whether the text may read a file of the repository with `source` or `.`.
+/// Whether the text may read a script of the repository with `source` or `.`.
 pub fn may_source(text: &str) -> bool {
     ["source ", ". "]
         .iter()
@@ -104,7 +114,10 @@ pub fn may_source(text: &str) -> bool {
                 || before.ends_with(['\n', '\r', ';', '&', '|', '{', '('])
                 || ["then", "do", "else"].iter().any(|keyword| before.len() < start && before.ends_with(keyword));
             let file = text[end..].trim_start_matches([' ', '"', '\'']);
-            starts_command && !["/", "~", "$HOME", "${HOME", "<("].iter().any(|elsewhere| file.starts_with(elsewhere))
+            let name = file.split([' ', '"', '\'', ';', '\r', '\n']).next().unwrap_or_default();
+            starts_command
+                && !["/", "~", "$HOME", "${HOME", "<("].iter().any(|elsewhere| file.starts_with(elsewhere))
+                && !SETTINGS_FILES.contains(&path::file_name(name))
         })
 }
 

@@ -1,18 +1,20 @@
 //! The branches that must be taken for a value to apply.
 
+use smallvec::{SmallVec, smallvec};
+
 /// Past this, a branch is forgotten, which leaves a value possible in more places than it is.
 pub(super) const MAX_OUTCOMES: usize = 48;
 
 /// One outcome of a test that cannot be decided from the files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Outcome {
-    pub test: usize,
+    pub test: u32,
     pub holds: bool,
 }
 
 /// Outcomes that all hold. An empty guard always applies.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Guard(pub(super) Vec<Outcome>);
+#[derive(Debug, Default, PartialEq)]
+pub struct Guard(pub(super) SmallVec<[Outcome; 4]>);
 
 impl Outcome {
     pub fn opposite(self) -> Self {
@@ -20,9 +22,15 @@ impl Outcome {
     }
 }
 
+impl Clone for Guard {
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
+
 impl From<Outcome> for Guard {
     fn from(outcome: Outcome) -> Self {
-        Self(vec![outcome])
+        Self(smallvec![outcome])
     }
 }
 
@@ -36,7 +44,9 @@ impl Guard {
     }
 
     pub(super) fn and(&self, other: &Guard) -> Self {
-        Self(self.0.iter().chain(other.0.iter().filter(|outcome| !self.0.contains(outcome))).copied().collect())
+        let mut both = self.clone();
+        other.0.iter().filter(|outcome| !self.0.contains(outcome)).for_each(|outcome| both.0.push(*outcome));
+        both
     }
 
     pub(super) fn without(&self, other: &Guard) -> Self {

@@ -190,7 +190,7 @@ impl Trace {
     /// Whether the slot is only filled where its own value has been tested and found true.
     pub(super) fn is_tested(&self, slot: &Slot) -> bool {
         let is_test = |outcome: &Outcome| {
-            let Test { span, wording, .. } = self.tests[outcome.test];
+            let Test { span, wording, .. } = self.tests[outcome.test as usize];
             outcome.holds
                 && matches!(wording, Wording::IsSet)
                 && self.quote(span) == self.quote(slot.span).trim_start_matches('&')
@@ -199,11 +199,12 @@ impl Trace {
     }
 
     pub(super) fn condition(&self, outcome: Outcome) -> &Condition {
-        self.tests[outcome.test].conditions[usize::from(outcome.holds)].get_or_init(|| self.worded(outcome).into())
+        self.tests[outcome.test as usize].conditions[usize::from(outcome.holds)]
+            .get_or_init(|| self.worded(outcome).into())
     }
 
     fn worded(&self, outcome: Outcome) -> Condition {
-        let Test { span, wording, .. } = self.tests[outcome.test];
+        let Test { span, wording, .. } = self.tests[outcome.test as usize];
         let subject = self.quote(span);
         let not = if outcome.holds { "" } else { "not " };
         let text = match wording {

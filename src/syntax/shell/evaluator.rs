@@ -1,7 +1,8 @@
 //! The evaluator's state, its entry points and its limits.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::ast::{Function, Statement};
 use super::control::{Jump, Landing};
@@ -73,9 +74,9 @@ impl<'a> Shell<'a> {
             start: folder,
             files: script.iter().cloned().collect(),
             script,
-            libraries: HashMap::new(),
+            libraries: HashMap::default(),
             defined: Vec::new(),
-            functions: HashMap::new(),
+            functions: HashMap::default(),
             frames: Vec::new(),
             hidden: Vec::new(),
             conditions: Vec::new(),

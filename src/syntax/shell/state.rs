@@ -1,7 +1,9 @@
 //! Variables, with a journal so that a branch costs only what it changes.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Value;
 use crate::model::Condition;
@@ -51,7 +53,7 @@ pub fn entry_key(array: &str, key: &str) -> String {
 
 impl State {
     pub fn new(outside_arguments: Value) -> Self {
-        Self { outside_arguments, variables: HashMap::new(), journal: Vec::new() }
+        Self { outside_arguments, variables: HashMap::default(), journal: Vec::new() }
     }
 
     pub fn get(&self, name: &str) -> Option<&Rc<Value>> {
@@ -91,7 +93,7 @@ impl State {
 
     /// Whether anything but the output differs from what it was at `mark`.
     pub fn has_changed_variables(&self, mark: usize) -> bool {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let mut first_changes =
             self.journal.iter().skip(mark).filter(|(name, _)| &**name != OUTPUT && seen.insert(name));
         first_changes.any(|(name, earlier)| earlier.as_ref().map(Rc::as_ptr) != self.get(name).map(Rc::as_ptr))

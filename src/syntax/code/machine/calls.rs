@@ -144,7 +144,7 @@ impl Machine<'_, '_> {
         if !imports.is_empty() && self.program.is_sought(call.callee) {
             self.trace.needs.imports.extend(imports.iter().filter(|import| import.is_postponed()).cloned());
         }
-        let mut result = Object::opaque(format!("{}(…)", function.written), Unknown::Computed, call.span);
+        let mut result = Object::opaque([&function.written, "(…)"].concat(), Unknown::Computed, call.span);
         // By convention, a Python name in capitals is a class, and its keywords become its fields.
         let is_class = self.program.language == Language::Python && name.starts_with(char::is_uppercase);
         if is_class && call.arguments.iter().any(|slot| !slot.is_positional()) {
@@ -160,7 +160,7 @@ impl Machine<'_, '_> {
         let index = self.trace.calls.len();
         let chain = root.unwrap_or(Value::Object(self.heap.objects.len()));
         let result = self.add_object(Object {
-            path: format!("{path}()"),
+            path: [&path, "()"].concat(),
             call: Some(index),
             root: Some(chain),
             imports,

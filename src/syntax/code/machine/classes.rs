@@ -1,7 +1,8 @@
 //! Classes, their instances and their fields.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::places::extended;
 use super::worth::is_long;
@@ -210,7 +211,7 @@ impl Machine<'_, '_> {
         if let Some(object) = self.heap.object_mut(subject) {
             (object.written, object.open) = (name.to_owned(), Some(Unknown::Caller));
         }
-        self.subject = Some(Subject { value: subject, fields: HashMap::new(), called: HashSet::new() });
+        self.subject = Some(Subject { value: subject, fields: HashMap::default(), called: HashSet::default() });
         subject
     }
 

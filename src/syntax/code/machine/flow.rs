@@ -214,7 +214,7 @@ impl Machine<'_, '_> {
 
     pub(super) fn new_test(&mut self, span: Span, wording: Wording) -> Outcome {
         self.trace.tests.push(Test { span, wording, conditions: Default::default() });
-        Outcome { test: self.trace.tests.len() - 1, holds: true }
+        Outcome { test: self.trace.tests.len() as u32 - 1, holds: true }
     }
 
     /// Walks a body that may be left early, or not run at all, with no effect on what follows.

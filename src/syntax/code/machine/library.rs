@@ -1,7 +1,8 @@
 //! The functions of standard libraries whose result can be worked out.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use super::{Invocation, Machine};
 use crate::model::Span;

@@ -16,8 +16,9 @@ mod places;
 mod strings;
 mod worth;
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 pub use strings::{cut_off_part, moved_to};
 
@@ -54,7 +55,7 @@ pub struct Machine<'p, 'a> {
     /// Functions that a run has called.
     called: HashSet<Span>,
     /// The test for each pair of compared values, so that asking twice gives one answer.
-    asked: HashMap<(Value, String), usize>,
+    asked: HashMap<(Value, String), u32>,
     frame: Frame,
     stack: Vec<Span>,
     guard: Guard,
@@ -153,9 +154,9 @@ impl<'p, 'a> Machine<'p, 'a> {
             closures: Vec::new(),
             classes: Vec::new(),
             pending: Vec::new(),
-            queued: HashSet::new(),
-            called: HashSet::new(),
-            asked: HashMap::new(),
+            queued: HashSet::default(),
+            called: HashSet::default(),
+            asked: HashMap::default(),
             frame: Frame::default(),
             stack: Vec::new(),
             guard: Guard::default(),

@@ -1,7 +1,8 @@
 //! Scopes, modules and imports.
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::library::meaning;
 use super::strings::MAX_IMPORTS;
@@ -25,7 +26,7 @@ impl Machine<'_, '_> {
         let index = self.trace.modules.len();
         self.trace.modules.push(Rc::clone(module));
         self.module_scopes.push(self.scopes.len());
-        self.scopes.push(Scope { variables: HashMap::new(), parent: None, module: index });
+        self.scopes.push(Scope { variables: HashMap::default(), parent: None, module: index });
         let is_start = self.program.starts.iter().any(|start| Rc::ptr_eq(start, module));
         let was_muted = std::mem::replace(&mut self.is_muted, !is_start);
         self.aside(self.module_scopes[index], |machine| {
@@ -48,7 +49,11 @@ impl Machine<'_, '_> {
     }
 
     pub(super) fn new_scope(&mut self, parent: usize) -> usize {
-        self.scopes.push(Scope { variables: HashMap::new(), parent: Some(parent), module: self.scopes[parent].module });
+        self.scopes.push(Scope {
+            variables: HashMap::default(),
+            parent: Some(parent),
+            module: self.scopes[parent].module,
+        });
         self.scopes.len() - 1
     }
 

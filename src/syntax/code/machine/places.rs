@@ -326,7 +326,7 @@ impl Machine<'_, '_> {
 /// `path.name`, cut at the front if it grows long.
 pub(super) fn extended(path: &str, name: &str) -> String {
     let path = &path[path.ceil_char_boundary(path.len().saturating_sub(MAX_PATH_BYTES))..];
-    if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") }
+    if path.is_empty() { name.to_owned() } else { [path, ".", name].concat() }
 }
 
 fn is_identifier(name: &str) -> bool {

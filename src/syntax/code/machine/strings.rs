@@ -1,7 +1,8 @@
 //! Building texts: joining, formatting and paths.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+
+use foldhash::HashSet;
 
 use super::Machine;
 use crate::model::{Origin, Span, Text, Unknown};
@@ -309,7 +310,7 @@ pub(super) fn telling(texts: &[Option<&Text>]) -> Vec<usize> {
         return order;
     }
     order.sort_by_key(|index| Reverse(texts[*index].map_or(usize::MAX, Text::len)));
-    let (mut seen, shortest) = (HashSet::new(), order.last().copied());
+    let (mut seen, shortest) = (HashSet::default(), order.last().copied());
     order.retain(|index| {
         let before = seen.len();
         seen.extend(texts[*index].into_iter().flat_map(Text::parts).map(|(_, span, _)| span));
