@@ -118,11 +118,18 @@ fn main() -> Result<(), Box<dyn Error>> {
             for (path, text) in files {
                 let path = folder.path().join(copy.to_string()).join(path);
                 fs::create_dir_all(path.parent().unwrap_or(folder.path()))?;
-                fs::write(path, text.replace("-@", &format!("-{copy}")).replace(" @", &format!(" {copy}")))?;
+                fs::write(
+                    path,
+                    text.replace("-@", &format!("-{copy}")).replace(" @", &format!(" {copy}")),
+                )?;
             }
         }
         let label = if copies == 1 { name.to_owned() } else { format!("{copies} {name}") };
-        println!("{label:<36}{:>12.1?}{:>12.1?}", median(folder.path(), "1")?, median(folder.path(), "2")?);
+        println!(
+            "{label:<36}{:>12.1?}{:>12.1?}",
+            median(folder.path(), "1")?,
+            median(folder.path(), "2")?
+        );
     }
     Ok(())
 }

@@ -30,7 +30,9 @@ pub fn on_large_stack(work: impl FnOnce() + Send) {
 
 /// Renders every report. Returns how many findings there are, and panics on a span outside its file.
 pub fn scan(input: &[u8]) -> usize {
-    let Some((repo, request, policy)) = open(input) else { return 0 };
+    let Some((repo, request, policy)) = open(input) else {
+        return 0;
+    };
     let survey = scan::survey(&repo, &request, &policy, &Progress::default());
     let judgement = scan::judge(&survey, &policy);
     for place in judgement.findings.iter().map(|finding| &finding.location) {
@@ -38,7 +40,9 @@ pub fn scan(input: &[u8]) -> usize {
     }
     let report = Report::new(&survey, &judgement, Some(Severity::High));
     let view = View::new(&report, Severity::Low, true);
-    for render in [report::human::scan, report::json::scan, report::sarif::scan, report::markdown::scan] {
+    for render in
+        [report::human::scan, report::json::scan, report::sarif::scan, report::markdown::scan]
+    {
         render(&mut sink(), &view).unwrap();
     }
     report::inventory::human(&mut sink(), &report).unwrap();
@@ -47,11 +51,17 @@ pub fn scan(input: &[u8]) -> usize {
 
 /// Applies every fix. Returns how many there are, and panics if a second run finds more.
 pub fn fix(input: &[u8]) -> usize {
-    let Some((repo, request, policy)) = open(input) else { return 0 };
+    let Some((repo, request, policy)) = open(input) else {
+        return 0;
+    };
     let path = request.targets[0].clone();
-    let repair = |repo: &Repo| crate::fix::repair(repo, true, |repo| findings(repo, &request, &policy));
+    let repair =
+        |repo: &Repo| crate::fix::repair(repo, true, |repo| findings(repo, &request, &policy));
     let first = repair(&repo);
-    assert!(repair(&repo.with_changes(first.changes)).changes.is_empty(), "a second run changed {path}");
+    assert!(
+        repair(&repo.with_changes(first.changes)).changes.is_empty(),
+        "a second run changed {path}"
+    );
     first.fixed.len()
 }
 
@@ -64,8 +74,10 @@ fn findings<'a>(repo: &'a Repo, request: &Request, policy: &Policy) -> (Survey<'
 /// The first folder of the path is the repository.
 fn open(input: &[u8]) -> Option<(Repo, Request, Policy)> {
     let (path, content) = input.split_at(memchr::memchr(b'\n', input)?);
-    let (project, path) = str::from_utf8(path).ok()?.split_once('/').filter(|(project, _)| !project.contains('.'))?;
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(project).canonicalize().ok()?;
+    let (project, path) =
+        str::from_utf8(path).ok()?.split_once('/').filter(|(project, _)| !project.contains('.'))?;
+    let root =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(project).canonicalize().ok()?;
     let fixture = Repo::new(Disk::new(root, Vec::new(), false));
     let repo = fixture.with_changes(Changes::from([(path.to_owned(), content[1..].to_vec())]));
     let target = if path == CONFIG_NAME { "" } else { path };

@@ -2,13 +2,14 @@
 //!
 //! Its interface is the command line; this library only runs that.
 
+mod authority;
 mod cli;
 mod diff;
+mod eval;
 mod fix;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod inputs;
-mod kit;
 mod knowledge;
 mod link;
 mod model;

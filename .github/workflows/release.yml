@@ -59,13 +59,13 @@ jobs:
           rustup default stable
       - name: Build the binary and its wheel
         run: >-
-          pipx run --spec "maturin${ZIG:+[zig]}==1.16.0" maturin build --release --target "$TARGET" --out dist
+          pipx run --spec "maturin${ZIG:+[zig]}==1.16.0" maturin build --profile dist --target "$TARGET" --out dist
           ${ZIG:+--zig --compatibility manylinux_2_28}
       - name: Pack the binary
         run: |
           name=cagelint
           [[ $RUNNER_OS != Windows ]] || name=cagelint.exe
-          tar -czf "dist/cagelint-$GITHUB_REF_NAME-$TARGET.tar.gz" LICENSE README.md -C "target/$TARGET/release" "$name"
+          tar -czf "dist/cagelint-$GITHUB_REF_NAME-$TARGET.tar.gz" LICENSE README.md -C "target/$TARGET/dist" "$name"
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: ${{ matrix.target }}

@@ -55,8 +55,10 @@ pub fn run(arguments: &Args) -> Outcome {
     let working = existing(Path::new("."))?;
     let root = Disk::git_top(&working).unwrap_or(&working);
     // As in git, `A...B` alone compares B with where it left A.
-    let range_end = arguments.old.split_once("...").map(|(_, end)| end).filter(|end| !end.is_empty());
-    let new_name = arguments.new.as_deref().or(range_end.filter(|_| !Path::new(&arguments.old).is_dir()));
+    let range_end =
+        arguments.old.split_once("...").map(|(_, end)| end).filter(|end| !end.is_empty());
+    let new_name =
+        arguments.new.as_deref().or(range_end.filter(|_| !Path::new(&arguments.old).is_dir()));
     let (old, old_fault) = arguments.version(root, Some(&arguments.old))?;
     let (new, new_fault) = arguments.version(root, new_name)?;
     new_fault.map_or(Ok(()), Err)?;
@@ -65,7 +67,8 @@ pub fn run(arguments: &Args) -> Outcome {
         note(&format!("the old config counts as empty: {fault}"));
     }
     let request = arguments.request(root, &old, &new)?;
-    let (before, after) = with_progress(|progress| (old.side(&request, progress), new.side(&request, progress)));
+    let (before, after) =
+        with_progress(|progress| (old.side(&request, progress), new.side(&request, progress)));
     let changes = diff::compare(&before, &after, &request);
     let containers = after.survey.live().count();
     let comparison = Comparison { old: &old.name, new: &new.name, containers, changes: &changes };
@@ -80,7 +83,11 @@ pub fn run(arguments: &Args) -> Outcome {
 
 impl Args {
     /// No name means the work tree. A config that cannot be read is left empty, and its fault given.
-    fn version(&self, root: &Path, name: Option<&str>) -> Result<(Version, Option<Failure>), Failure> {
+    fn version(
+        &self,
+        root: &Path,
+        name: Option<&str>,
+    ) -> Result<(Version, Option<Failure>), Failure> {
         let files = self.files(root, name)?;
         let config = match self.config.as_deref().map(|file| (file, repository_path(root, file))) {
             Some((file, path)) if path.starts_with("../") => Config::parse(named_file(root, file)?),
@@ -94,19 +101,27 @@ impl Args {
     }
 
     fn files(&self, root: &Path, name: Option<&str>) -> Result<Files, Failure> {
-        let disk = |root: &Path, honours_ignores| Repo::new(Disk::new(root.to_owned(), Vec::new(), honours_ignores));
-        let folder =
-            |root: &Path| Files::Folder { repo: disk(root, !self.input.no_ignore), unfiltered: disk(root, false) };
+        let disk = |root: &Path, honours_ignores| {
+            Repo::new(Disk::new(root.to_owned(), Vec::new(), honours_ignores))
+        };
+        let folder = |root: &Path| Files::Folder {
+            repo: disk(root, !self.input.no_ignore),
+            unfiltered: disk(root, false),
+        };
         let Some(name) = name else {
             if self.input.no_ignore || Disk::git_top(root).is_none() {
                 return Ok(folder(root));
             }
-            return Ok(Files::WorkTree { repo: Repo::new(WorkTree::open(root)), unfiltered: disk(root, false) });
+            return Ok(Files::WorkTree {
+                repo: Repo::new(WorkTree::open(root)),
+                unfiltered: disk(root, false),
+            });
         };
         if !Path::new(name).is_dir() {
             let commit = Commit::open(root, name);
-            let commit =
-                commit.map_err(|cause| Failure::of(format!("`{name}` is neither a folder nor a git ref"), cause))?;
+            let commit = commit.map_err(|cause| {
+                Failure::of(format!("`{name}` is neither a folder nor a git ref"), cause)
+            })?;
             return Ok(Files::Commit(Repo::new(commit)));
         }
         // Preferring the folder would let a change bring its own base.
@@ -120,21 +135,30 @@ impl Args {
     /// The old side's excludes hold for both, so that a change cannot exclude itself.
     fn request(&self, root: &Path, old: &Version, new: &Version) -> Result<Request, Failure> {
         let input = &self.input;
-        let config = self.config.iter().filter(|file| !repository_path(root, file).starts_with("../"));
+        let config =
+            self.config.iter().filter(|file| !repository_path(root, file).starts_with("../"));
         for file in input.values.iter().chain(&input.env_file).chain(config) {
-            if ![old, new].iter().any(|version| version.files.repo().is_file(&repository_path(root, file))) {
+            if ![old, new]
+                .iter()
+                .any(|version| version.files.repo().is_file(&repository_path(root, file)))
+            {
                 let cause = "neither side has it; give its path from their root";
                 return Err(Failure::of(format!("cannot read `{}`", file.display()), cause));
             }
         }
-        let paths = |files: &[PathBuf]| files.iter().map(|file| repository_path(root, file)).collect();
+        let paths =
+            |files: &[PathBuf]| files.iter().map(|file| repository_path(root, file)).collect();
         let options = InputOptions {
             include_tests: input.include_tests,
             values: paths(&input.values),
             set: input.set.clone(),
             env_files: paths(&input.env_file),
         };
-        Ok(Request { targets: vec![String::new()], excludes: excludes(input, &old.policy.config)?, options })
+        Ok(Request {
+            targets: vec![String::new()],
+            excludes: excludes(input, &old.policy.config)?,
+            options,
+        })
     }
 }
 

@@ -63,14 +63,24 @@ impl FixArgs {
 
     fn summarise(&self, repair: &Repair) {
         for (note, reason) in repair.declined.iter().take(MAX_DECLINED_SHOWN) {
-            let subject = if note.subject.is_empty() { String::new() } else { format!(" ({})", note.subject) };
+            let subject = if note.subject.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", note.subject)
+            };
             remark(&format!("Not fixed: {}{subject} in {}: {reason}.", note.rule, note.container));
         }
-        if let Some(more) = repair.declined.len().checked_sub(MAX_DECLINED_SHOWN).filter(|more| *more > 0) {
+        if let Some(more) =
+            repair.declined.len().checked_sub(MAX_DECLINED_SHOWN).filter(|more| *more > 0)
+        {
             remark(&format!("Not fixed: {more} more."));
         }
         let verb = if self.dry_run { "Would fix" } else { "Fixed" };
-        remark(&format!("{verb} {} in {}.", count(repair.fixed.len(), "finding"), count(repair.changes.len(), "file")));
+        remark(&format!(
+            "{verb} {} in {}.",
+            count(repair.fixed.len(), "finding"),
+            count(repair.changes.len(), "file")
+        ));
         if repair.withheld > 0 {
             remark(&format!(
                 "--unsafe-fixes would try {} more, which may change how a workload behaves.",
@@ -80,10 +90,18 @@ impl FixArgs {
     }
 }
 
-fn write_diff(out: &mut dyn Write, changes: &Changes, before: &Survey, after: &Survey) -> io::Result<()> {
+fn write_diff(
+    out: &mut dyn Write,
+    changes: &Changes,
+    before: &Survey,
+    after: &Survey,
+) -> io::Result<()> {
     for path in changes.keys() {
         let masked = |survey: &Survey| {
-            survey.repo.open(path).map(|source| survey.redactor.excerpt(&source, 0..source.text.len()))
+            survey
+                .repo
+                .open(path)
+                .map(|source| survey.redactor.excerpt(&source, 0..source.text.len()))
         };
         let (old, new) = (masked(before).unwrap_or_default(), masked(after).unwrap_or_default());
         let path = escape::line(path);
@@ -93,8 +111,13 @@ fn write_diff(out: &mut dyn Write, changes: &Changes, before: &Survey, after: &S
             .to_string();
         for line in diff.split_terminator('\n') {
             // Tabs and line ends stay, so that the diff applies.
-            let (content, end) = line.strip_suffix('\r').map_or((line, "\n"), |content| (content, "\r\n"));
-            write!(out, "{}{end}", content.split('\t').map(escape::line).collect::<Vec<_>>().join("\t"))?;
+            let (content, end) =
+                line.strip_suffix('\r').map_or((line, "\n"), |content| (content, "\r\n"));
+            write!(
+                out,
+                "{}{end}",
+                content.split('\t').map(escape::line).collect::<Vec<_>>().join("\t")
+            )?;
         }
     }
     Ok(())

@@ -48,7 +48,8 @@ impl InputArgs {
     pub fn open(&self, paths: &[PathBuf]) -> Result<Workspace, Failure> {
         let working = existing(Path::new("."))?;
         let is_piped = |path: &&PathBuf| path.as_os_str() == "-";
-        let resolved: Vec<_> = paths.par_iter().filter(|path| !is_piped(path)).map(|path| existing(path)).collect();
+        let resolved: Vec<_> =
+            paths.par_iter().filter(|path| !is_piped(path)).map(|path| existing(path)).collect();
         let mut named: Vec<PathBuf> = resolved.into_iter().collect::<Result<_, _>>()?;
         if paths.is_empty() {
             named.push(working.clone());
@@ -65,7 +66,8 @@ impl InputArgs {
     pub fn open_at(&self, root: PathBuf, mut named: Vec<PathBuf>) -> Result<Workspace, Failure> {
         let targets = named.iter().map(|path| Disk::relative(&root, path)).collect();
         let mut files = |paths: &[PathBuf]| -> Result<Vec<String>, Failure> {
-            let files: Vec<PathBuf> = paths.iter().map(|path| existing(path)).collect::<Result<_, _>>()?;
+            let files: Vec<PathBuf> =
+                paths.iter().map(|path| existing(path)).collect::<Result<_, _>>()?;
             named.extend_from_slice(&files);
             Ok(files.iter().map(|file| Disk::relative(&root, file)).collect())
         };
@@ -73,23 +75,39 @@ impl InputArgs {
         if let Some(bare) = self.set.iter().find(|assignment| !assignment.contains('=')) {
             return Err(Failure::of(format!("--set {bare}"), "expected KEY=VALUE"));
         }
-        let options = InputOptions { include_tests: self.include_tests, values, set: self.set.clone(), env_files };
+        let options = InputOptions {
+            include_tests: self.include_tests,
+            values,
+            set: self.set.clone(),
+            env_files,
+        };
         let request = Request { targets, excludes: globs(&self.exclude)?, options };
-        Ok(Workspace { repo: Repo::new(Disk::new(root.clone(), named, !self.no_ignore)), root, request })
+        Ok(Workspace {
+            repo: Repo::new(Disk::new(root.clone(), named, !self.no_ignore)),
+            root,
+            request,
+        })
     }
 }
 
 pub fn globs(patterns: &[String]) -> Result<GlobSet, Failure> {
-    let globs: Vec<_> = patterns.iter().map(|pattern| path_glob(pattern)).collect::<Result<_, _>>().map_err(Failure)?;
+    let globs: Vec<_> = patterns
+        .iter()
+        .map(|pattern| path_glob(pattern))
+        .collect::<Result<_, _>>()
+        .map_err(Failure)?;
     GlobSet::new(globs).map_err(|error| Failure::of("bad glob", error))
 }
 
 /// The canonical form of a path that must exist. A link to a file keeps its own name, which may be
 /// what shows its kind, and is not trusted to lead anywhere that it likes.
 pub fn existing(path: &Path) -> Result<PathBuf, Failure> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let resolved = match path.file_name() {
-        Some(name) if path.is_symlink() && !path.is_dir() => folder.canonicalize().map(|folder| folder.join(name)),
+        Some(name) if path.is_symlink() && !path.is_dir() => {
+            folder.canonicalize().map(|folder| folder.join(name))
+        }
         _ => path.canonicalize(),
     };
     resolved.map_err(|error| Failure::of(format!("cannot read `{}`", path.display()), error))
@@ -100,8 +118,9 @@ pub fn existing(path: &Path) -> Result<PathBuf, Failure> {
 fn root_for(working: &Path, named: &[PathBuf]) -> PathBuf {
     let holds_all = |root: &&Path| named.iter().all(|path| path.starts_with(root));
     let here = Disk::git_top(working).unwrap_or(working);
-    let first_folder =
-        named.first().and_then(|first| if first.is_dir() { Some(first.as_path()) } else { first.parent() });
+    let first_folder = named
+        .first()
+        .and_then(|first| if first.is_dir() { Some(first.as_path()) } else { first.parent() });
     let candidates = [first_folder.and_then(Disk::git_top), Some(here), first_folder];
     candidates.into_iter().flatten().find(holds_all).unwrap_or(here).to_owned()
 }
@@ -109,7 +128,10 @@ fn root_for(working: &Path, named: &[PathBuf]) -> PathBuf {
 fn standard_input() -> Result<String, Failure> {
     let failure = |cause: &dyn std::fmt::Display| Failure::of("cannot read standard input", cause);
     let mut bytes = Vec::new();
-    let size = std::io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| failure(&error))?;
+    let size = std::io::stdin()
+        .take(MAX_FILE_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| failure(&error))?;
     if size as u64 > MAX_FILE_BYTES {
         return Err(failure(&ReadError::TooLarge));
     }

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use super::input::{InputArgs, Workspace};
 use super::output::to_standard_output;
 use super::{Failure, Outcome, Verdict};
+use crate::authority::kit::{self, Member, Policy, Remark, Request};
 use crate::inputs::{self, Context};
-use crate::kit::{self, Member, Policy, Remark, Request};
 use crate::model::kit::{Kit, NetworkRule, Phase};
 use crate::model::{ProblemKind, Span, Text, Workload};
 use crate::report::escape;
@@ -23,7 +23,9 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Say whether the kits, taken together, allow a request
-    #[command(after_help = "Exit codes: 0 allowed, 1 refused or unknown, 2 bad usage or a kit that cannot be read.")]
+    #[command(
+        after_help = "Exit codes: 0 allowed, 1 refused or unknown, 2 bad usage or a kit that cannot be read."
+    )]
     Allows {
         #[command(flatten)]
         kits: KitArgs,
@@ -35,7 +37,9 @@ enum Command {
         phase: String,
     },
     /// Compose one workload with mixins, and print their order and merged authority
-    #[command(after_help = "Exit codes: 0 they compose, 1 they do not, 2 bad usage or a kit that cannot be read.")]
+    #[command(
+        after_help = "Exit codes: 0 they compose, 1 they do not, 2 bad usage or a kit that cannot be read."
+    )]
     Resolve {
         #[command(flatten)]
         kits: KitArgs,
@@ -81,8 +85,9 @@ impl KitArgs {
         let (repo, request) = (&workspace.repo, &workspace.request);
         let command_line = repo.start_of("--arg");
         let assignments = self.arguments.iter().map(|assignment| {
-            let (name, value) =
-                assignment.split_once('=').ok_or_else(|| Failure::of("--arg", "expected NAME=VALUE"))?;
+            let (name, value) = assignment
+                .split_once('=')
+                .ok_or_else(|| Failure::of("--arg", "expected NAME=VALUE"))?;
             Ok((name.to_owned(), Text::known(value, command_line)))
         });
         let given: Vec<_> = assignments.collect::<Result<_, Failure>>()?;
@@ -90,7 +95,11 @@ impl KitArgs {
         for place in &request.targets {
             let mut context = Context::new(repo, &request.options, place);
             let found = inputs::kit::load(&mut context, place, &given);
-            if let Some(problem) = context.found.problems.iter().find(|problem| problem.kind == ProblemKind::Unreadable)
+            if let Some(problem) = context
+                .found
+                .problems
+                .iter()
+                .find(|problem| problem.kind == ProblemKind::Unreadable)
             {
                 let location = repo.locate(problem.origin.span);
                 return Err(Failure::of(
@@ -111,7 +120,11 @@ impl KitArgs {
         let is_declared = |name: &str| {
             let declares = |workload: &Workload| {
                 let name = name.strip_prefix(&format!("{}.", workload.name)).unwrap_or(name);
-                workload.kit.iter().flat_map(|kit| &kit.arguments).any(|argument| argument.name == name)
+                workload
+                    .kit
+                    .iter()
+                    .flat_map(|kit| &kit.arguments)
+                    .any(|argument| argument.name == name)
             };
             workloads.iter().any(declares)
         };
@@ -125,14 +138,23 @@ impl KitArgs {
 impl Kits {
     fn allows(&self, request: &Request, phase: Phase) -> (Verdict, Vec<String>) {
         let cite = |rule: &NetworkRule| {
-            format!("{}: {} {}", self.place(rule.host.origin.span), rule.effect.as_str(), kit::describe_rule(rule))
+            format!(
+                "{}: {} {}",
+                self.place(rule.host.origin.span),
+                rule.effect.as_str(),
+                kit::describe_rule(rule)
+            )
         };
         let policy = Policy::of(self.all());
-        let faults = self.all().into_iter().flat_map(|kit| &kit.faults).filter(|fault| fault.is_certain);
-        let faults: Vec<_> =
-            faults.map(|fault| format!("{}: {}", self.place(fault.origin.span), fault.message)).collect();
+        let faults =
+            self.all().into_iter().flat_map(|kit| &kit.faults).filter(|fault| fault.is_certain);
+        let faults: Vec<_> = faults
+            .map(|fault| format!("{}: {}", self.place(fault.origin.span), fault.message))
+            .collect();
         let unread = self.all().into_iter().filter_map(kit::unread_reference);
-        let unread: Vec<_> = unread.map(|kit| format!("{}: `{}`", self.place(kit.origin.span), kit.subject)).collect();
+        let unread: Vec<_> = unread
+            .map(|kit| format!("{}: `{}`", self.place(kit.origin.span), kit.subject))
+            .collect();
         let unknown = |reason: String| (Verdict::Fail, "unknown", vec![reason]);
         let (verdict, word, reasons) = match policy.decide(phase, request) {
             kit::Verdict::Allowed(rule) if !faults.is_empty() => {
@@ -147,11 +169,18 @@ impl Kits {
             kit::Verdict::Allowed(rule) => (Verdict::Pass, "allowed", vec![cite(rule)]),
             kit::Verdict::Denied(rule) => (Verdict::Fail, "refused", vec![cite(rule)]),
             kit::Verdict::Unlisted => {
-                let near =
-                    policy.allows_on_host(phase, request).map(|rule| format!("{} does not cover it", cite(rule)));
-                (Verdict::Fail, "refused", ["no rule allows it".to_owned()].into_iter().chain(near).collect())
+                let near = policy
+                    .allows_on_host(phase, request)
+                    .map(|rule| format!("{} does not cover it", cite(rule)));
+                (
+                    Verdict::Fail,
+                    "refused",
+                    ["no rule allows it".to_owned()].into_iter().chain(near).collect(),
+                )
             }
-            kit::Verdict::Unknown(rule, why) => unknown(format!("{} may match, but {why}", cite(rule))),
+            kit::Verdict::Unknown(rule, why) => {
+                unknown(format!("{} may match, but {why}", cite(rule)))
+            }
         };
         let mut lines = vec![format!("{word}: {request} at {phase}")];
         lines.extend(reasons.iter().map(|reason| format!("  {reason}")));
@@ -171,20 +200,33 @@ impl Kits {
         let composes = resolution.failures.is_empty();
         if composes {
             let order = resolution.order.iter().zip(1..);
-            section(&mut lines, "Order:", order.map(|(member, place)| format!("{place}. {}", member.reference)));
+            section(
+                &mut lines,
+                "Order:",
+                order.map(|(member, place)| format!("{place}. {}", member.reference)),
+            );
             let mut authority = kit::merged_authority(&self.all());
-            let is_privileged = self.workloads.iter().any(|workload| workload.privileged.enabled().is_some());
+            let is_privileged =
+                self.workloads.iter().any(|workload| workload.privileged.enabled().is_some());
             authority.extend(is_privileged.then(|| "run privileged inside the microVM".to_owned()));
             authority.extend(authority.is_empty().then(|| "none".to_owned()));
             section(&mut lines, "Authority:", authority.into_iter());
         }
         section(&mut lines, "These kits do not compose:", resolution.failures.iter().map(remark));
-        section(&mut lines, "Not decided by these files:", resolution.assumptions.iter().map(remark));
+        section(
+            &mut lines,
+            "Not decided by these files:",
+            resolution.assumptions.iter().map(remark),
+        );
         (if composes { Verdict::Pass } else { Verdict::Fail }, lines)
     }
 
     fn all(&self) -> Vec<&Kit> {
-        self.workloads.iter().filter_map(|workload| workload.kit.as_deref()).flat_map(Kit::with_parts).collect()
+        self.workloads
+            .iter()
+            .filter_map(|workload| workload.kit.as_deref())
+            .flat_map(Kit::with_parts)
+            .collect()
     }
 
     fn place(&self, span: Span) -> String {

@@ -97,7 +97,8 @@ pub fn run() -> ExitCode {
         std::panic::set_hook(Box::new(|_| {}));
     }
     // One file is one unit, for which waking a second thread costs more than it saves.
-    let is_one_file = matches!(&cli.command, Command::Scan(arguments) if arguments.names_one_file());
+    let is_one_file =
+        matches!(&cli.command, Command::Scan(arguments) if arguments.names_one_file());
     let threads = cli.threads.map_or(usize::from(is_one_file), NonZeroUsize::get);
     let outcome = rayon::ThreadPoolBuilder::new()
         .num_threads(threads)

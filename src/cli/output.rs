@@ -80,7 +80,12 @@ impl OutputArgs {
             Format::Markdown => report::markdown::scan(out, &view),
         })?;
         // An exit code of 1 always has its cause in sight.
-        let printed = self.outputs.plan()?.into_iter().find(|(_, file)| file.is_none()).map(|(format, _)| format);
+        let printed = self
+            .outputs
+            .plan()?
+            .into_iter()
+            .find(|(_, file)| file.is_none())
+            .map(|(format, _)| format);
         let is_unexplained = match printed {
             Some(Format::Human | Format::Markdown) => false,
             Some(_) => view.summary.hidden_failing > 0,
@@ -95,21 +100,29 @@ impl OutputArgs {
 
 impl<F: ValueEnum + Copy + Send + Sync + 'static> Outputs<F> {
     /// Calls `render` once for each output.
-    pub fn write(&self, render: impl Fn(F, &mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    pub fn write(
+        &self,
+        render: impl Fn(F, &mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Failure> {
         // The other formats hold no colours, and searching them for some would double their cost.
         let choice = |format: F, for_people| match format.to_possible_value() {
             Some(name) if name.matches("human", false) => for_people,
             _ => ColorChoice::AlwaysAnsi,
         };
         self.plan()?.into_iter().try_for_each(|(format, file)| match file {
-            Some(path) => to_file(path, choice(format, ColorChoice::Never), |out| render(format, out)),
-            None => print(choice(format, AutoStream::choice(&io::stdout())), |out| render(format, out)),
+            Some(path) => {
+                to_file(path, choice(format, ColorChoice::Never), |out| render(format, out))
+            }
+            None => {
+                print(choice(format, AutoStream::choice(&io::stdout())), |out| render(format, out))
+            }
         })
     }
 
     /// Each format with its file. Standard output, which `-` also names, has none.
     fn plan(&self) -> Result<Vec<(F, Option<&Path>)>, Failure> {
-        let mut plan: Vec<_> = self.format.iter().map(|output| (output.format, output.file.as_deref())).collect();
+        let mut plan: Vec<_> =
+            self.format.iter().map(|output| (output.format, output.file.as_deref())).collect();
         if plan.is_empty() {
             plan.extend(F::value_variants().first().map(|format| (*format, None)));
         }
@@ -119,10 +132,12 @@ impl<F: ValueEnum + Copy + Send + Sync + 'static> Outputs<F> {
         for (_, file) in &mut plan {
             *file = file.or(self.output.as_deref()).filter(|path| path.as_os_str() != "-");
         }
-        let is_shared =
-            |(index, (_, file)): &(usize, &(F, Option<&Path>))| plan[..*index].iter().any(|(_, other)| other == file);
+        let is_shared = |(index, (_, file)): &(usize, &(F, Option<&Path>))| {
+            plan[..*index].iter().any(|(_, other)| other == file)
+        };
         if let Some((_, (_, file))) = plan.iter().enumerate().find(is_shared) {
-            let place = file.map_or("standard output".to_owned(), |path| format!("`{}`", path.display()));
+            let place =
+                file.map_or("standard output".to_owned(), |path| format!("`{}`", path.display()));
             return Err(Failure::of(
                 format!("two reports would go to {place}"),
                 "give each its own --format FORMAT=FILE",
@@ -141,9 +156,15 @@ impl<F: ValueEnum + Copy + Send + Sync + 'static> TypedValueParser for OutputPar
         arg: Option<&clap::Arg>,
         value: &OsStr,
     ) -> Result<Output<F>, clap::Error> {
-        let split = value.to_str().and_then(|text| text.split_once('=')).filter(|(_, file)| !file.is_empty());
-        let format =
-            EnumValueParser::<F>::new().parse_ref(command, arg, split.map_or(value, |(name, _)| name.as_ref()))?;
+        let split = value
+            .to_str()
+            .and_then(|text| text.split_once('='))
+            .filter(|(_, file)| !file.is_empty());
+        let format = EnumValueParser::<F>::new().parse_ref(
+            command,
+            arg,
+            split.map_or(value, |(name, _)| name.as_ref()),
+        )?;
         Ok(Output { format, file: split.map(|(_, file)| file.into()) })
     }
 
@@ -191,14 +212,21 @@ pub fn note(message: &str) {
     let _ = writeln!(io::stderr(), "cagelint: {}", escape::line(message));
 }
 
-pub fn to_standard_output(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+pub fn to_standard_output(
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
     print(AutoStream::choice(&io::stdout()), write)
 }
 
 /// A reader that stops early, as `head` does, is no failure.
-fn print(colours: ColorChoice, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+fn print(
+    colours: ColorChoice,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
     match stream(io::stdout().lock(), colours, write) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::of("cannot write the report", error)),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::of("cannot write the report", error))
+        }
         _ => Ok(()),
     }
 }

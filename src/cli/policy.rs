@@ -42,12 +42,20 @@ pub struct Session {
 impl PolicyArgs {
     pub fn open(&self, input: &InputArgs, paths: &[PathBuf]) -> Result<Session, Failure> {
         let workspace = input.open(paths)?;
-        let base = self.policy_from.as_ref().map(|name| match Commit::open(&workspace.root, name) {
-            Ok(commit) => Ok((name.clone(), Repo::new(commit))),
-            Err(cause) => Err(Failure::of(format!("--policy-from {}", name.escape_debug()), cause)),
-        });
-        let policy = Policy { strict: self.strict, ignores_exceptions: self.no_exceptions, ..Policy::default() };
-        let mut session = Session { workspace, policy, base: base.transpose()?, base_containers: Vec::new() };
+        let base =
+            self.policy_from.as_ref().map(|name| match Commit::open(&workspace.root, name) {
+                Ok(commit) => Ok((name.clone(), Repo::new(commit))),
+                Err(cause) => {
+                    Err(Failure::of(format!("--policy-from {}", name.escape_debug()), cause))
+                }
+            });
+        let policy = Policy {
+            strict: self.strict,
+            ignores_exceptions: self.no_exceptions,
+            ..Policy::default()
+        };
+        let mut session =
+            Session { workspace, policy, base: base.transpose()?, base_containers: Vec::new() };
         session.policy.config = session.config(self.config.as_deref())?;
         session.settle_scope(input)?;
         if let Some((name, repo)) = &session.base {
@@ -68,19 +76,26 @@ impl Session {
 
     /// Reads the same paths, under the same policy, in another version of the files.
     pub fn survey_of<'a>(&self, repo: &'a Repo) -> Survey<'a> {
-        let mut survey = with_progress(|progress| scan::survey(repo, &self.workspace.request, &self.policy, progress));
+        let mut survey = with_progress(|progress| {
+            scan::survey(repo, &self.workspace.request, &self.policy, progress)
+        });
         self.keep_roles(&mut survey);
         survey
     }
 
     /// Gives a container the role that it has in the base under another name, if that is heavier.
     fn keep_roles(&self, survey: &mut Survey) {
-        let (Some((_, repo)), Some(base)) = (&self.base, &self.policy.base) else { return };
+        let (Some((_, repo)), Some(base)) = (&self.base, &self.policy.base) else {
+            return;
+        };
         let mut roles: HashMap<String, Role> = HashMap::new();
         for pair in diff::pair((repo, &self.base_containers), (survey.repo, &survey.containers)) {
             let heaviest = pair.old.iter().chain(&pair.rivals).map(|old| old.role).max();
             if let Some((new, role)) = pair.new.zip(heaviest) {
-                roles.entry(new.id.clone()).and_modify(|known| *known = role.max(*known)).or_insert(role);
+                roles
+                    .entry(new.id.clone())
+                    .and_modify(|known| *known = role.max(*known))
+                    .or_insert(role);
             }
         }
         for container in &mut survey.containers {
@@ -94,8 +109,12 @@ impl Session {
     /// base's, and there is none if only the change has it.
     pub fn policy_file(&self, file: &Path) -> Result<Option<Arc<Source>>, Failure> {
         let root = &self.workspace.root;
-        let Some((_, base)) = &self.base else { return named_file(root, file).map(Some) };
-        let Some(path) = path_inside(root, file) else { return named_file(root, file).map(Some) };
+        let Some((_, base)) = &self.base else {
+            return named_file(root, file).map(Some);
+        };
+        let Some(path) = path_inside(root, file) else {
+            return named_file(root, file).map(Some);
+        };
         match base.open(&path) {
             Err(ReadError::Missing) => existing(file).map(|_| None),
             opened => opened.map(Some).map_err(|error| unreadable(file, &error)),
@@ -104,8 +123,12 @@ impl Session {
 
     fn config(&self, named: Option<&Path>) -> Result<Config, Failure> {
         let config = match named {
-            Some(file) => self.policy_file(file)?.map_or_else(|| Ok(Config::default()), Config::parse),
-            None => Config::of_root(self.base.as_ref().map_or(&self.workspace.repo, |(_, base)| base)),
+            Some(file) => {
+                self.policy_file(file)?.map_or_else(|| Ok(Config::default()), Config::parse)
+            }
+            None => {
+                Config::of_root(self.base.as_ref().map_or(&self.workspace.repo, |(_, base)| base))
+            }
         };
         config.map_err(|cause| refusal(self.base.as_ref().map(|(name, _)| name.as_str()), &cause))
     }
@@ -119,7 +142,8 @@ impl Session {
             }
         }
         request.excludes = excludes(input, config)?;
-        self.policy.is_partial = !input.exclude.is_empty() || !request.targets.iter().any(String::is_empty);
+        self.policy.is_partial =
+            !input.exclude.is_empty() || !request.targets.iter().any(String::is_empty);
         Ok(())
     }
 }
@@ -128,7 +152,10 @@ impl Session {
 /// could lead its own file out of the repository and so be taken at its word.
 fn path_inside(root: &Path, file: &Path) -> Option<String> {
     let absolute = std::path::absolute(file).ok()?;
-    let top = absolute.ancestors().filter(|folder| folder.canonicalize().is_ok_and(|real| real == root)).last()?;
+    let top = absolute
+        .ancestors()
+        .filter(|folder| folder.canonicalize().is_ok_and(|real| real == root))
+        .last()?;
     Some(path::join("", &Disk::relative(top, &absolute))).filter(|path| !path.starts_with("../"))
 }
 

@@ -7,7 +7,8 @@ use std::path::{self, Path};
 /// Swaps in the content at once. A file that exists keeps its mode, and stays behind any link.
 pub fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let file = file.canonicalize().or_else(|_| path::absolute(file))?;
-    let mut draft = tempfile::Builder::new().make_in(file.parent().unwrap_or(&file), |path| File::create_new(path))?;
+    let mut draft = tempfile::Builder::new()
+        .make_in(file.parent().unwrap_or(&file), |path| File::create_new(path))?;
     if let Ok(metadata) = fs::metadata(&file) {
         draft.as_file().set_permissions(metadata.permissions())?;
     }

@@ -61,10 +61,18 @@ pub fn run(arguments: &Args) -> Outcome {
     let mut judgement = scan::judge(&survey, &session.policy);
     if let Some(named) = &arguments.write_baseline {
         let file = named.as_ref().or(arguments.baseline.as_ref());
-        write_baseline(&file.cloned().unwrap_or(session.workspace.root.join(BASELINE_NAME)), &survey, &mut judgement)?;
+        write_baseline(
+            &file.cloned().unwrap_or(session.workspace.root.join(BASELINE_NAME)),
+            &survey,
+            &mut judgement,
+        )?;
     }
     judgement.drop_repeats(&survey);
-    let threshold = arguments.fail_on.or(session.policy.config.settings.fail_on).unwrap_or_default().threshold();
+    let threshold = arguments
+        .fail_on
+        .or(session.policy.config.settings.fail_on)
+        .unwrap_or_default()
+        .threshold();
     let report = Report::new(&survey, &judgement, threshold);
     if !arguments.fix.dry_run {
         arguments.output.write(&report)?;
@@ -76,24 +84,35 @@ pub fn run(arguments: &Args) -> Outcome {
 }
 
 fn read_baseline(session: &Session, file: &Path) -> Result<Approved, Failure> {
-    let Some(source) = session.policy_file(file)? else { return Ok(Approved::default()) };
+    let Some(source) = session.policy_file(file)? else {
+        return Ok(Approved::default());
+    };
     let baseline = Baseline::parse(&source.text);
-    baseline.map(Approved::from).map_err(|cause| Failure::of(format!("cannot use `{}`", file.display()), cause))
+    baseline
+        .map(Approved::from)
+        .map_err(|cause| Failure::of(format!("cannot use `{}`", file.display()), cause))
 }
 
 /// Moves the open findings into the file.
 fn write_baseline(file: &Path, survey: &Survey, judgement: &mut Judgement) -> Result<(), Failure> {
-    let failure = |cause: &dyn std::fmt::Display| Failure::of(format!("cannot write `{}`", file.display()), cause);
+    let failure = |cause: &dyn std::fmt::Display| {
+        Failure::of(format!("cannot write `{}`", file.display()), cause)
+    };
     if file.exists() && !file.is_file() {
         return Err(failure(&"it is not a regular file"));
     }
     // `--write-baseline compose.yaml` is an easy slip for a path to scan.
     if let Some(bytes) = std::fs::read(file).ok().filter(|bytes| !bytes.is_empty()) {
-        Baseline::parse(&repo::decode(&bytes)).map_err(|cause| failure(&format!("it exists, and {cause}")))?;
+        Baseline::parse(&repo::decode(&bytes))
+            .map_err(|cause| failure(&format!("it exists, and {cause}")))?;
     }
     let findings = std::mem::take(&mut judgement.findings);
     judgement.baselined = findings.len();
-    let name = |finding| survey.workload_of(finding).map(|workload| survey.redactor.text(&workload.name).into_owned());
+    let name = |finding| {
+        survey
+            .workload_of(finding)
+            .map(|workload| survey.redactor.text(&workload.name).into_owned())
+    };
     let baseline = Baseline::new(findings.iter().map(|finding| (finding, name(finding))));
     let text = serde_json::to_string_pretty(&baseline).map_err(|error| failure(&error))? + "\n";
     replace(file, text.as_bytes()).map_err(|error| failure(&error.kind()))

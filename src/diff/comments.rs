@@ -21,25 +21,34 @@ type Uses<'a> = HashMap<(&'a str, String), Vec<Date>>;
 
 pub fn changes(old: &Side, new: &Side, pairs: &[Pair]) -> Vec<Change> {
     let (before, after) = (comments(old), comments(new));
-    let renamed: HashMap<String, String> =
-        pairs.iter().filter_map(|pair| Some((pair.old?.workload.base_id(), pair.new?.workload.base_id()))).collect();
-    let holder =
-        |container: &Option<&Container>| container.map(|container| container.workload.base_id()).unwrap_or_default();
+    let renamed: HashMap<String, String> = pairs
+        .iter()
+        .filter_map(|pair| Some((pair.old?.workload.base_id(), pair.new?.workload.base_id())))
+        .collect();
+    let holder = |container: &Option<&Container>| {
+        container.map(|container| container.workload.base_id()).unwrap_or_default()
+    };
     let (mut by_container, mut by_reason) = (Uses::new(), Uses::new());
     for Comment { exception, covered } in &before {
         let last = exception.expires.unwrap_or(Date::MAX);
         by_reason.entry((&exception.rule, exception.reason.clone())).or_default().push(last);
         for id in covered.iter().map(holder) {
-            by_container.entry((&exception.rule, renamed.get(&id).cloned().unwrap_or(id))).or_default().push(last);
+            by_container
+                .entry((&exception.rule, renamed.get(&id).cloned().unwrap_or(id)))
+                .or_default()
+                .push(last);
         }
     }
     let mut changes = Vec::new();
     for Comment { exception, covered } in &after {
         let is_written_before = take(&mut by_reason, exception, exception.reason.clone());
-        let newly: Vec<_> =
-            covered.iter().filter(|container| !take(&mut by_container, exception, holder(container))).collect();
+        let newly: Vec<_> = covered
+            .iter()
+            .filter(|container| !take(&mut by_container, exception, holder(container)))
+            .collect();
         if !newly.is_empty() || (covered.is_empty() && !is_written_before) {
-            let sentence = format!("is now excepted from `{}`: {}", exception.rule, exception.reason);
+            let sentence =
+                format!("is now excepted from `{}`: {}", exception.rule, exception.reason);
             let change = Change::new(true, Category::Policy, sentence, exception.location.clone());
             changes.push(match newly.first() {
                 Some(Some(container)) => change.of(container),
@@ -52,8 +61,13 @@ pub fn changes(old: &Side, new: &Side, pairs: &[Pair]) -> Vec<Change> {
 
 /// Uses up the shortest earlier use that lasted at least as long as this exception does.
 fn take<'a>(uses: &mut Uses<'a>, exception: &'a Exception, purpose: String) -> bool {
-    let Some(dates) = uses.get_mut(&(exception.rule.as_str(), purpose)) else { return false };
-    let lasting = dates.iter().enumerate().filter(|(_, date)| **date >= exception.expires.unwrap_or(Date::MAX));
+    let Some(dates) = uses.get_mut(&(exception.rule.as_str(), purpose)) else {
+        return false;
+    };
+    let lasting = dates
+        .iter()
+        .enumerate()
+        .filter(|(_, date)| **date >= exception.expires.unwrap_or(Date::MAX));
     let shortest = lasting.min_by_key(|(_, date)| **date).map(|(index, _)| index);
     shortest.map(|index| dates.swap_remove(index)).is_some()
 }
@@ -64,8 +78,10 @@ fn comments<'a>(side: &'a Side) -> Vec<Comment<'a>> {
     exceptions.retain(|exception| exception.is_inline() && exception.fault.is_none());
     let findings = if exceptions.is_empty() { Vec::new() } else { scan::findings(survey) };
     let matches = exceptions::matches(&exceptions, &findings, &survey.containers);
-    let mut comments: Vec<_> =
-        exceptions.into_iter().map(|exception| Comment { exception, covered: Vec::new() }).collect();
+    let mut comments: Vec<_> = exceptions
+        .into_iter()
+        .map(|exception| Comment { exception, covered: Vec::new() })
+        .collect();
     for (finding, indices) in findings.iter().zip(matches) {
         let container = finding.container.map(|index| &survey.containers[index]);
         indices.into_iter().for_each(|index| comments[index].covered.push(container));

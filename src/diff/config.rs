@@ -41,21 +41,30 @@ impl Comparison<'_> {
     fn set(&mut self, widens: bool, sentence: String, keys: &[&str]) {
         match self.new.config.offset_of(keys) {
             Some(offset) => self.added(widens, sentence, offset),
-            None => self.removed(widens, sentence, self.old.config.offset_of(keys).unwrap_or_default()),
+            None => {
+                self.removed(widens, sentence, self.old.config.offset_of(keys).unwrap_or_default())
+            }
         }
     }
 
     fn threshold(&mut self, before: &Settings, after: &Settings) {
         let (from, to) = (before.fail_on.unwrap_or_default(), after.fail_on.unwrap_or_default());
-        if let (true, Some(from_name), Some(to_name)) = (from != to, from.to_possible_value(), to.to_possible_value()) {
-            let sentence = format!("changes `fail-on` from {} to {}", from_name.get_name(), to_name.get_name());
+        if let (true, Some(from_name), Some(to_name)) =
+            (from != to, from.to_possible_value(), to.to_possible_value())
+        {
+            let sentence = format!(
+                "changes `fail-on` from {} to {}",
+                from_name.get_name(),
+                to_name.get_name()
+            );
             self.set(to > from, sentence, &["fail-on"]);
         }
     }
 
     fn excludes(&mut self, before: &Settings, after: &Settings) {
-        let is_among =
-            |pattern: &PathPattern, settings: &Settings| settings.exclude.iter().any(|known| known.includes(pattern));
+        let is_among = |pattern: &PathPattern, settings: &Settings| {
+            settings.exclude.iter().any(|known| known.includes(pattern))
+        };
         for pattern in after.exclude.iter().filter(|pattern| !is_among(pattern, before)) {
             self.set(true, format!("now excludes `{}`", pattern.as_str()), &["exclude"]);
         }
@@ -67,8 +76,12 @@ impl Comparison<'_> {
     /// A level loosens its rule if any case of it, for any role, weighs less than it did.
     fn levels(&mut self, before: &Settings, after: &Settings) {
         for page in rules::all().iter().map(|rule| &rule.page) {
-            let (from, to) = (before.rules.get(&RuleId(page.id)), after.rules.get(&RuleId(page.id)));
-            let mut defaults = page.tiers().flat_map(|tier| Role::ALL.map(|role| page.severity(tier, role))).flatten();
+            let (from, to) =
+                (before.rules.get(&RuleId(page.id)), after.rules.get(&RuleId(page.id)));
+            let mut defaults = page
+                .tiers()
+                .flat_map(|tier| Role::ALL.map(|role| page.severity(tier, role)))
+                .flatten();
             let is_lighter = |default: Severity| {
                 to.map_or(Some(default), |level| level.severity())
                     < from.map_or(Some(default), |level| level.severity())
@@ -87,21 +100,28 @@ impl Comparison<'_> {
     fn roles(&mut self, before: &Settings, after: &Settings) {
         let is_same = |a: &RoleEntry, b: &RoleEntry| a.role == b.role && picked(a) == picked(b);
         for entry in beyond(&after.roles, &before.roles, is_same) {
-            self.added(entry.role != Role::Sandbox, format!("makes {} a {}", picked(entry), entry.role), entry.start());
+            self.added(
+                entry.role != Role::Sandbox,
+                format!("makes {} a {}", picked(entry), entry.role),
+                entry.start(),
+            );
         }
         for entry in beyond(&before.roles, &after.roles, is_same) {
             let sentence = format!("no longer makes {} a {}", picked(entry), entry.role);
             self.removed(entry.role == Role::Sandbox, sentence, entry.start());
         }
         for (entry, heavier) in precedence::overtaking(&before.roles, &after.roles, is_same) {
-            let (picked, heavier) = (picked(entry), format!("{} a {}", picked(heavier), heavier.role));
+            let (picked, heavier) =
+                (picked(entry), format!("{} a {}", picked(heavier), heavier.role));
             let sentence = format!("now makes {picked} a {} after it makes {heavier}", entry.role);
             self.added(true, sentence, entry.start());
         }
     }
 
     fn mounts(&mut self, before: &Settings, after: &Settings) {
-        let includes = |wide: &MountEntry, narrow: &MountEntry| wide.access >= narrow.access && reaches(wide, narrow);
+        let includes = |wide: &MountEntry, narrow: &MountEntry| {
+            wide.access >= narrow.access && reaches(wide, narrow)
+        };
         for entry in beyond(&after.mounts, &before.mounts, includes) {
             self.added(true, format!("now allows {}", allowance(entry)), entry.start());
         }
@@ -112,12 +132,21 @@ impl Comparison<'_> {
         let restricts = |kept: &MountEntry, dropped: &MountEntry| {
             kept.access == Access::Read && reaches(kept, dropped) && reaches(dropped, kept)
         };
-        for entry in beyond(&before.mounts, &after.mounts, restricts).filter(|entry| entry.access == Access::Read) {
+        for entry in beyond(&before.mounts, &after.mounts, restricts)
+            .filter(|entry| entry.access == Access::Read)
+        {
             let is_writable_around = |settings: &Settings| {
-                settings.mounts.iter().any(|wide| wide.access == Access::ReadWrite && holds_place(wide, entry))
+                settings
+                    .mounts
+                    .iter()
+                    .any(|wide| wide.access == Access::ReadWrite && holds_place(wide, entry))
             };
             if is_writable_around(before) && is_writable_around(after) {
-                self.removed(true, format!("no longer limits `{}` to reading", place(entry)), entry.start());
+                self.removed(
+                    true,
+                    format!("no longer limits `{}` to reading", place(entry)),
+                    entry.start(),
+                );
             }
         }
     }
@@ -131,7 +160,11 @@ impl Comparison<'_> {
                 && wide.expiry().is_none_or(|last| narrow.expiry().is_some_and(|date| date <= last))
         };
         for entry in beyond(&after.accepts, &before.accepts, includes) {
-            self.added(true, format!("now accepts {}: {}", acceptance(entry), entry.reason.0), entry.start());
+            self.added(
+                true,
+                format!("now accepts {}: {}", acceptance(entry), entry.reason.0),
+                entry.start(),
+            );
         }
         for entry in beyond(&before.accepts, &after.accepts, includes) {
             self.removed(false, format!("no longer accepts {}", acceptance(entry)), entry.start());
@@ -207,5 +240,8 @@ fn picked(entry: &RoleEntry) -> String {
 }
 
 fn selection(selectors: &[(&str, Option<&str>)]) -> String {
-    selectors.iter().filter_map(|(word, pattern)| Some(format!(" {word} `{}`", (*pattern)?))).collect()
+    selectors
+        .iter()
+        .filter_map(|(word, pattern)| Some(format!(" {word} `{}`", (*pattern)?)))
+        .collect()
 }

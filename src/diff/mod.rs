@@ -66,17 +66,29 @@ pub struct Holder {
 
 /// Widening first, then the heaviest role. `request` is what both sides were read with.
 pub fn compare(old: &Side, new: &Side, request: &Request) -> Vec<Change> {
-    let pairs = pair((old.survey.repo, &old.survey.containers), (new.survey.repo, &new.survey.containers));
+    let pairs =
+        pair((old.survey.repo, &old.survey.containers), (new.survey.repo, &new.survey.containers));
     let mut changes = coverage::changes(old, new, request);
-    let unseen: HashSet<String> =
-        changes.iter().filter(|change| change.widens).map(|change| change.location.path.clone()).collect();
+    let unseen: HashSet<String> = changes
+        .iter()
+        .filter(|change| change.widens)
+        .map(|change| change.location.path.clone())
+        .collect();
     // A container that can no longer be seen has not given anything up.
-    let is_unseen =
-        |pair: &pairing::Pair| pair.new.is_none() && pair.old.is_some_and(|old| unseen.contains(&old.workload.unit));
-    changes.extend(pairs.iter().filter(|pair| !is_unseen(pair)).flat_map(|pair| containers::changes(old, new, pair)));
+    let is_unseen = |pair: &pairing::Pair| {
+        pair.new.is_none() && pair.old.is_some_and(|old| unseen.contains(&old.workload.unit))
+    };
+    changes.extend(
+        pairs
+            .iter()
+            .filter(|pair| !is_unseen(pair))
+            .flat_map(|pair| containers::changes(old, new, pair)),
+    );
     changes.extend(config::changes(old, new));
     changes.extend(comments::changes(old, new, &pairs));
-    let mask = |text: &mut String| *text = new.survey.redactor.text(&old.survey.redactor.text(text)).into_owned();
+    let mask = |text: &mut String| {
+        *text = new.survey.redactor.text(&old.survey.redactor.text(text)).into_owned()
+    };
     for change in &mut changes {
         mask(&mut change.sentence);
         change.sentence = scan::clipped(std::mem::take(&mut change.sentence));
@@ -88,11 +100,19 @@ pub fn compare(old: &Side, new: &Side, request: &Request) -> Vec<Change> {
     }
     // Every variant of a container repeats a change to its base file.
     let mut seen = HashSet::new();
-    changes.retain(|change| seen.insert((change.owner().to_owned(), change.sentence.clone(), change.location.line)));
+    changes.retain(|change| {
+        seen.insert((change.owner().to_owned(), change.sentence.clone(), change.location.line))
+    });
     changes.sort_by_cached_key(|change| {
         let role = change.container.as_ref().map(|holder| holder.role);
         let id = change.container.as_ref().map_or(&change.location.path, |holder| &holder.id);
-        (!change.widens, std::cmp::Reverse(role), id.clone(), change.location.path.clone(), change.location.line)
+        (
+            !change.widens,
+            std::cmp::Reverse(role),
+            id.clone(),
+            change.location.path.clone(),
+            change.location.line,
+        )
     });
     changes
 }
@@ -108,7 +128,12 @@ impl Change {
 
     fn of(self, container: &Container) -> Self {
         let Container { id, role, workload, .. } = container;
-        let holder = Holder { name: workload.name.clone(), id: id.clone(), base_id: workload.base_id(), role: *role };
+        let holder = Holder {
+            name: workload.name.clone(),
+            id: id.clone(),
+            base_id: workload.base_id(),
+            role: *role,
+        };
         Self { container: Some(holder), ..self }
     }
 

@@ -71,28 +71,35 @@ pub fn pair<'a>(old: Version<'a>, new: Version<'a>) -> Vec<Pair<'a>> {
         for (index, candidate) in before.iter().enumerate().filter(|(index, _)| !is_taken[*index]) {
             waiting.entry(candidate.key(round)).or_default().push_back(index);
         }
-        for (candidate, earlier) in after.iter().zip(&mut earlier).filter(|(_, earlier)| earlier.is_none()) {
+        for (candidate, earlier) in
+            after.iter().zip(&mut earlier).filter(|(_, earlier)| earlier.is_none())
+        {
             let found = waiting.get_mut(&candidate.key(round)).and_then(VecDeque::pop_front);
             found.iter().for_each(|index| is_taken[*index] = true);
             *earlier = found.map(|index| (index, number));
         }
     }
-    let gone: Vec<&Candidate> = before.iter().zip(is_taken).filter(|(_, taken)| !taken).map(|(old, _)| old).collect();
+    let gone: Vec<&Candidate> =
+        before.iter().zip(is_taken).filter(|(_, taken)| !taken).map(|(old, _)| old).collect();
     let mut lookalikes: HashMap<(usize, Vec<&str>), Vec<&Candidate>> = HashMap::new();
     for (number, round) in ROUNDS.into_iter().enumerate() {
-        gone.iter().for_each(|old| lookalikes.entry((number, old.looks(round))).or_default().push(old));
+        gone.iter()
+            .for_each(|old| lookalikes.entry((number, old.looks(round))).or_default().push(old));
     }
     let found = after.iter().zip(earlier).map(|(new, earlier)| {
         let rivals = earlier.and_then(|(index, number)| {
-            let alike = lookalikes.get(&(number, new.looks(ROUNDS[number])))?.iter().take(MAX_RIVALS);
+            let alike =
+                lookalikes.get(&(number, new.looks(ROUNDS[number])))?.iter().take(MAX_RIVALS);
             // Namesakes in one place are told apart by nothing but what they hold.
-            let is_other = |rival: &&&Candidate| rival.looks(ROUNDS[0]) != before[index].looks(ROUNDS[0]);
+            let is_other =
+                |rival: &&&Candidate| rival.looks(ROUNDS[0]) != before[index].looks(ROUNDS[0]);
             Some(alike.filter(is_other).map(|rival| rival.container).collect())
         });
         let old = earlier.map(|(index, _)| before[index].container);
         Pair { old, new: Some(new.container), rivals: rivals.unwrap_or_default() }
     });
-    let gone = gone.iter().map(|old| Pair { old: Some(old.container), new: None, rivals: Vec::new() });
+    let gone =
+        gone.iter().map(|old| Pair { old: Some(old.container), new: None, rivals: Vec::new() });
     with_defaults(found.chain(gone).collect())
 }
 
@@ -139,7 +146,10 @@ impl Candidate<'_> {
             Object => &workload.object,
             Name => workload.name.as_str(),
             Variant => workload.variant().unwrap_or_default(),
-            Image => workload.image.as_ref().map_or(workload.executor, |image| image_repository(image.as_str())),
+            Image => workload
+                .image
+                .as_ref()
+                .map_or(workload.executor, |image| image_repository(image.as_str())),
             Trait::Authority => "",
         });
         traits.chain(workload.variant().map(|_| self.lasting_variant.unwrap_or_default())).collect()

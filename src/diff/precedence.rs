@@ -11,11 +11,16 @@ pub fn overtaking<'a>(
     after: &'a [Placed<RoleEntry>],
     is_same: impl Fn(&RoleEntry, &RoleEntry) -> bool,
 ) -> Vec<(&'a Placed<RoleEntry>, &'a Placed<RoleEntry>)> {
-    let last_in = |entries: &[Placed<RoleEntry>], entry| entries.iter().rposition(|other| is_same(other, entry));
-    let deciding = after.iter().enumerate().filter(|(index, entry)| last_in(after, entry) == Some(*index));
-    let kept: Vec<_> = deciding.filter_map(|(_, entry)| Some((last_in(before, entry)?, entry))).collect();
+    let last_in = |entries: &[Placed<RoleEntry>], entry| {
+        entries.iter().rposition(|other| is_same(other, entry))
+    };
+    let deciding =
+        after.iter().enumerate().filter(|(index, entry)| last_in(after, entry) == Some(*index));
+    let kept: Vec<_> =
+        deciding.filter_map(|(_, entry)| Some((last_in(before, entry)?, entry))).collect();
     let overtaken = kept.iter().enumerate().filter_map(|(index, (position, entry))| {
-        let mut passed = kept[..index].iter().filter(|(earlier, _)| earlier > position).map(|(_, other)| *other);
+        let mut passed =
+            kept[..index].iter().filter(|(earlier, _)| earlier > position).map(|(_, other)| *other);
         Some((*entry, passed.find(|other| other.role > entry.role && may_overlap(other, entry))?))
     });
     overtaken.collect()
@@ -24,7 +29,11 @@ pub fn overtaking<'a>(
 /// In doubt, one container matches both.
 fn may_overlap(a: &RoleEntry, b: &RoleEntry) -> bool {
     let names = a.name.as_ref().zip(b.name.as_ref()).is_some_and(|(a, b)| are_other_names(a, b));
-    let images = a.image.as_ref().zip(b.image.as_ref()).is_some_and(|(a, b)| start_apart(a.as_str(), b.as_str()));
+    let images = a
+        .image
+        .as_ref()
+        .zip(b.image.as_ref())
+        .is_some_and(|(a, b)| start_apart(a.as_str(), b.as_str()));
     let paths = a.path.as_ref().zip(b.path.as_ref()).is_some_and(|(a, b)| {
         let [a, b] = [a.as_str(), b.as_str()].map(|glob| glob.trim_end_matches('/'));
         // A glob without `/` matches at any depth.
@@ -34,8 +43,9 @@ fn may_overlap(a: &RoleEntry, b: &RoleEntry) -> bool {
 }
 
 fn are_other_names(a: &NamePattern, b: &NamePattern) -> bool {
-    let escapes =
-        |name: &NamePattern, glob: &NamePattern| !name.as_str().contains(GLOB_SIGNS) && !glob.matches(name.as_str());
+    let escapes = |name: &NamePattern, glob: &NamePattern| {
+        !name.as_str().contains(GLOB_SIGNS) && !glob.matches(name.as_str())
+    };
     // With a `#` it matches an id, and so says nothing about a name.
     a.as_str().contains('#') == b.as_str().contains('#')
         && (escapes(a, b) || escapes(b, a) || start_apart(a.as_str(), b.as_str()))

@@ -54,14 +54,17 @@ pub fn repair(
         let (survey, findings) = scan(&current);
         let attempts = plan_round(&survey, &findings, allows_unsafe, &rejected, &mut repair);
         if attempts.is_empty() || round == MAX_ROUNDS {
-            repair.declined.extend(attempts.into_iter().map(|attempt| (attempt.note, OUT_OF_ROUNDS)));
+            repair
+                .declined
+                .extend(attempts.into_iter().map(|attempt| (attempt.note, OUT_OF_ROUNDS)));
             break;
         }
         let mut changes = repair.changes.clone();
         changes.extend(edited(&current, &attempts));
         let draft = repo.with_changes(changes.clone());
         let (next_survey, next_findings) = scan(&draft);
-        let failed = failures(&attempts, &tally(&survey, &findings), &tally(&next_survey, &next_findings));
+        let failed =
+            failures(&attempts, &tally(&survey, &findings), &tally(&next_survey, &next_findings));
         let stopping = stopping(&attempts, &survey, &next_survey);
         if !stopping.is_empty() {
             rejected.extend(stopping.into_iter().map(|note| (note, STOPS_CONTAINER)));
@@ -87,8 +90,12 @@ fn note(survey: &Survey, finding: &Finding) -> Note {
 fn tally(survey: &Survey, findings: &[Finding]) -> HashMap<Note, usize> {
     let mut counts = HashMap::new();
     // A switch that a fix turns off is still listed, as what it would grant.
-    let is_live = |finding: &&Finding| !survey.workload_of(finding).is_some_and(Workload::is_dormant);
-    findings.iter().filter(is_live).for_each(|finding| *counts.entry(note(survey, finding)).or_default() += 1);
+    let is_live =
+        |finding: &&Finding| !survey.workload_of(finding).is_some_and(Workload::is_dormant);
+    findings
+        .iter()
+        .filter(is_live)
+        .for_each(|finding| *counts.entry(note(survey, finding)).or_default() += 1);
     counts
 }
 
@@ -109,22 +116,25 @@ fn plan_round(
         if busy.contains(&note.container) {
             continue;
         }
-        let fix =
-            match rejected.get(&note).map_or_else(|| planner.plan(finding), |reason| Err(Refusal::Declined(reason))) {
-                Ok(fix) if fix.is_safe || allows_unsafe => fix,
-                Ok(_) => {
-                    repair.withheld += 1;
-                    continue;
-                }
-                Err(Refusal::Declined(reason)) => {
-                    repair.declined.push((note, reason));
-                    continue;
-                }
-                Err(Refusal::NoRemedy) => continue,
-            };
+        let fix = match rejected
+            .get(&note)
+            .map_or_else(|| planner.plan(finding), |reason| Err(Refusal::Declined(reason)))
+        {
+            Ok(fix) if fix.is_safe || allows_unsafe => fix,
+            Ok(_) => {
+                repair.withheld += 1;
+                continue;
+            }
+            Err(Refusal::Declined(reason)) => {
+                repair.declined.push((note, reason));
+                continue;
+            }
+            Err(Refusal::NoRemedy) => continue,
+        };
         let path = survey.repo.source(fix.file).path.clone();
-        let ranges =
-            taken.entry(path.clone()).or_insert_with(|| survey.repo.bytes(&path).ok().map(|_| BTreeMap::new()));
+        let ranges = taken
+            .entry(path.clone())
+            .or_insert_with(|| survey.repo.bytes(&path).ok().map(|_| BTreeMap::new()));
         match ranges {
             None => repair.declined.push((note, NOT_ON_DISK)),
             Some(ranges) if fix.edits.iter().any(|edit| touches(ranges, edit)) => {}
@@ -132,8 +142,8 @@ fn plan_round(
                 ranges.extend(fix.edits.iter().map(|edit| (edit.range.start, edit.range.end)));
                 busy.insert(note.container.clone());
                 let place = finding.location.span;
-                let is_indirect =
-                    fix.file != place.file || fix.edits.iter().all(|edit| !place.range().contains(&edit.range.start));
+                let is_indirect = fix.file != place.file
+                    || fix.edits.iter().all(|edit| !place.range().contains(&edit.range.start));
                 attempts.push(Attempt { note, path, fix, is_indirect });
             }
         }
@@ -148,24 +158,36 @@ fn touches(ranges: &BTreeMap<usize, usize>, edit: &Edit) -> bool {
 
 fn edited(repo: &Repo, attempts: &[Attempt]) -> Changes {
     let mut by_file: BTreeMap<&str, Vec<&Edit>> = BTreeMap::new();
-    attempts.iter().for_each(|attempt| by_file.entry(&attempt.path).or_default().extend(&attempt.fix.edits));
+    attempts
+        .iter()
+        .for_each(|attempt| by_file.entry(&attempt.path).or_default().extend(&attempt.fix.edits));
     let edit_file = |(path, mut edits): (&str, Vec<&Edit>)| {
         edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
         // Left unapplied, overlapping edits fail their rescan.
         edits.dedup_by(|later, earlier| later.range.start < earlier.range.end);
-        Some((path.to_owned(), encoding::splice(&repo.bytes(path).ok()?, &repo.open(path).ok()?.text, &edits)))
+        Some((
+            path.to_owned(),
+            encoding::splice(&repo.bytes(path).ok()?, &repo.open(path).ok()?.text, &edits),
+        ))
     };
     by_file.into_iter().filter_map(edit_file).collect()
 }
 
 /// The attempts whose finding stayed, and those nearest to each finding that is new.
-fn failures(attempts: &[Attempt], before: &HashMap<Note, usize>, after: &HashMap<Note, usize>) -> Vec<Note> {
+fn failures(
+    attempts: &[Attempt],
+    before: &HashMap<Note, usize>,
+    after: &HashMap<Note, usize>,
+) -> Vec<Note> {
     let count = |tally: &HashMap<Note, usize>, note: &Note| tally.get(note).copied().unwrap_or(0);
-    let mut failed: Vec<&Attempt> =
-        attempts.iter().filter(|attempt| count(after, &attempt.note) >= count(before, &attempt.note)).collect();
+    let mut failed: Vec<&Attempt> = attempts
+        .iter()
+        .filter(|attempt| count(after, &attempt.note) >= count(before, &attempt.note))
+        .collect();
     for (new, _) in after.iter().filter(|(note, times)| **times > count(before, note)) {
-        let nearness =
-            |attempt: &Attempt| (attempt.note.container == new.container, new.container.starts_with(&attempt.path));
+        let nearness = |attempt: &Attempt| {
+            (attempt.note.container == new.container, new.container.starts_with(&attempt.path))
+        };
         let nearest = attempts.iter().map(nearness).max();
         failed.extend(attempts.iter().filter(|attempt| Some(nearness(attempt)) == nearest));
     }
@@ -174,16 +196,23 @@ fn failures(attempts: &[Attempt], before: &HashMap<Note, usize>, after: &HashMap
 
 /// The attempts nearest to each container that a chart no longer starts.
 fn stopping(attempts: &[Attempt], before: &Survey, after: &Survey) -> Vec<Note> {
-    let remaining: HashSet<String> = after.live().map(|container| container.workload.id()).collect();
+    let remaining: HashSet<String> =
+        after.live().map(|container| container.workload.id()).collect();
     let is_gone = |workload: &&Workload| {
         let is_rendered = workload.executor == "helm" && workload.shape != Shape::Partial;
-        is_rendered && !remaining.contains(&workload.id()) && !remaining.contains(&workload.base_id())
+        is_rendered
+            && !remaining.contains(&workload.id())
+            && !remaining.contains(&workload.base_id())
     };
     let mut blamed = Vec::new();
     for gone in before.live().map(|container| &container.workload).filter(is_gone) {
         let id = gone.base_id();
         let nearness = |attempt: &Attempt| {
-            (path::is_within(&attempt.path, &gone.unit), attempt.is_indirect, attempt.note.container == id)
+            (
+                path::is_within(&attempt.path, &gone.unit),
+                attempt.is_indirect,
+                attempt.note.container == id,
+            )
         };
         let nearest = attempts.iter().map(nearness).max();
         blamed.extend(attempts.iter().filter(|attempt| Some(nearness(attempt)) == nearest));

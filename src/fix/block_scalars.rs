@@ -13,8 +13,12 @@ pub struct BlockScalars(HashMap<usize, bool>);
 impl BlockScalars {
     pub fn collect(&mut self, text: &str, node: &Node) {
         node.children().for_each(|child| self.collect(text, child));
-        let Some(range) = node.text().map(|scalar| scalar.origin.span.range()) else { return };
-        let Some(written) = text.get(range.clone()) else { return };
+        let Some(range) = node.text().map(|scalar| scalar.origin.span.range()) else {
+            return;
+        };
+        let Some(written) = text.get(range.clone()) else {
+            return;
+        };
         let header = written.split_whitespace().next().unwrap_or_default();
         if header.starts_with(['|', '>']) && !header.contains('-') {
             self.0.insert(range.start + written.trim_end().len(), header.contains('+'));
@@ -24,14 +28,18 @@ impl BlockScalars {
     /// After `|+`, new lines go below its blank lines, and removed lines take their own blank lines along.
     pub fn spare(&self, source: &Source, mut edit: Edit) -> Planned<Edit> {
         let text = &source.text;
-        let Some(keeps_blanks) = self.0.get(&text[..edit.range.start].trim_end().len()) else { return Ok(edit) };
+        let Some(keeps_blanks) = self.0.get(&text[..edit.range.start].trim_end().len()) else {
+            return Ok(edit);
+        };
         // With no line end after it, the string would gain one.
         if edit.range.start == text.len() {
             return Err(UNFAMILIAR);
         }
         if *keeps_blanks && text[edit.range.start..].starts_with(['\n', '\r']) {
-            let below = (source.line_of(edit.range.end) + 1..).map_while(|line| source.line_range(line));
-            let blanks = below.take_while(|line| line.end < text.len() && text[line.clone()].trim().is_empty());
+            let below =
+                (source.line_of(edit.range.end) + 1..).map_while(|line| source.line_range(line));
+            let blanks = below
+                .take_while(|line| line.end < text.len() && text[line.clone()].trim().is_empty());
             let end = blanks.last().map_or(edit.range.end, |line| line.end);
             edit.range = if edit.range.is_empty() { end..end } else { edit.range.start..end };
         }

@@ -14,8 +14,14 @@ const MEMORY_BYTES: f64 = 4.0 * GIB;
 const CPUS: f64 = 2.0;
 const GIB: f64 = 1024.0 * 1024.0 * 1024.0;
 
-const DOCKER_UNITS: [(&str, f64); 6] =
-    [("", 1.0), ("k", 1024.0), ("m", GIB / 1024.0), ("g", GIB), ("t", GIB * 1024.0), ("p", GIB * 1024.0 * 1024.0)];
+const DOCKER_UNITS: [(&str, f64); 6] = [
+    ("", 1.0),
+    ("k", 1024.0),
+    ("m", GIB / 1024.0),
+    ("g", GIB),
+    ("t", GIB * 1024.0),
+    ("p", GIB * 1024.0 * 1024.0),
+];
 const KUBERNETES_UNITS: [(&str, f64); 10] = [
     ("", 1.0),
     ("m", 1e-3),
@@ -29,9 +35,11 @@ const KUBERNETES_UNITS: [(&str, f64); 10] = [
     ("Ti", GIB * 1024.0),
 ];
 
-const PAST_LIMIT: Refusal = Refusal::Declined("the usual limit may not fit its request, reservation or swap limit");
+const PAST_LIMIT: Refusal =
+    Refusal::Declined("the usual limit may not fit its request, reservation or swap limit");
 const ON_WINDOWS: Refusal = Refusal::Declined("a Windows pod cannot have this setting");
-const PROPAGATES: Refusal = Refusal::Declined("Kubernetes requires it beside `mountPropagation: Bidirectional`");
+const PROPAGATES: Refusal =
+    Refusal::Declined("Kubernetes requires it beside `mountPropagation: Bidirectional`");
 const HOST_PROCESS: Refusal = Refusal::Declined("Kubernetes requires it beside `hostProcess`");
 
 /// What a file says anywhere, for a container whose settings are not in one tree: flags, or a chart.
@@ -47,11 +55,12 @@ impl Mentions {
             LazyLock::new(|| Regex::new(r#"--memory-(reservation|swap)[="',\s]+([^"',\s]+)"#).ok());
         let mut flags = FLAG.iter().flat_map(|flag| flag.captures_iter(text));
         Self {
-            memory_fits: flags
-                .all(|flag| if &flag[1] == "swap" { swap_fits(&flag[2]) } else { reserve_fits(&flag[2]) }),
-            propagates: text
-                .lines()
-                .any(|line| line.split('#').next().is_some_and(|own| own.contains("Bidirectional"))),
+            memory_fits: flags.all(|flag| {
+                if &flag[1] == "swap" { swap_fits(&flag[2]) } else { reserve_fits(&flag[2]) }
+            }),
+            propagates: text.lines().any(|line| {
+                line.split('#').next().is_some_and(|own| own.contains("Bidirectional"))
+            }),
         }
     }
 
@@ -65,10 +74,13 @@ impl Mentions {
 }
 
 pub fn service_allows_limits(service: &Node, workload: &Workload) -> Planned<()> {
-    let reserved = |key| service.at(&["deploy", "resources", "reservations", key]).and_then(Node::as_str);
-    let memory_fits = service.str_at("mem_reservation").into_iter().chain(reserved("memory")).all(reserve_fits)
-        && service.str_at("memswap_limit").is_none_or(swap_fits);
-    let cpus_fit = reserved("cpus").is_none_or(|cpus| cpus.parse().is_ok_and(|cpus: f64| cpus <= CPUS));
+    let reserved =
+        |key| service.at(&["deploy", "resources", "reservations", key]).and_then(Node::as_str);
+    let memory_fits =
+        service.str_at("mem_reservation").into_iter().chain(reserved("memory")).all(reserve_fits)
+            && service.str_at("memswap_limit").is_none_or(swap_fits);
+    let cpus_fit =
+        reserved("cpus").is_none_or(|cpus| cpus.parse().is_ok_and(|cpus: f64| cpus <= CPUS));
     limits_fit(workload, memory_fits, cpus_fit)
 }
 
@@ -77,14 +89,17 @@ pub fn container_allows_limits(way: &[Step], workload: &Workload) -> Planned<()>
     let requests = way.iter().rev().find_map(|step| step.node.at(&["resources", "requests"]));
     let fits = |key, limit| {
         let request = requests.and_then(|requests| requests.str_at(key));
-        request.is_none_or(|request| amount(request, &KUBERNETES_UNITS).is_some_and(|request| request <= limit))
+        request.is_none_or(|request| {
+            amount(request, &KUBERNETES_UNITS).is_some_and(|request| request <= limit)
+        })
     };
     limits_fit(workload, fits("memory", MEMORY_BYTES), fits("cpu", CPUS))
 }
 
 pub fn pod_allows_linux_settings(way: &[Step]) -> Planned<()> {
     let keys = [["os", "name"], ["nodeSelector", "kubernetes.io/os"]];
-    let mut systems = way.iter().flat_map(|step| keys.iter().filter_map(|keys| step.node.at(keys)?.as_str()));
+    let mut systems =
+        way.iter().flat_map(|step| keys.iter().filter_map(|keys| step.node.at(keys)?.as_str()));
     unless(systems.any(|system| system == "windows"), ON_WINDOWS)
 }
 
@@ -93,11 +108,15 @@ pub fn pod_allows_removal(way: &[Step]) -> Planned<()> {
     match way {
         [.., container, _, last] if last.key() == "privileged" => {
             let mut mounts = container.node.items_at("volumeMounts");
-            unless(mounts.any(|mount| mount.str_at("mountPropagation") == Some("Bidirectional")), PROPAGATES)
+            unless(
+                mounts.any(|mount| mount.str_at("mountPropagation") == Some("Bidirectional")),
+                PROPAGATES,
+            )
         }
         [.., pod, last] if last.key() == "hostNetwork" => {
             let holders = std::iter::once(pod.node).chain(pod.node.items_at("containers"));
-            let mut flags = holders.filter_map(|node| node.at(&["securityContext", "windowsOptions", "hostProcess"]));
+            let mut flags = holders
+                .filter_map(|node| node.at(&["securityContext", "windowsOptions", "hostProcess"]));
             unless(flags.any(|flag| flag.as_bool() == Some(true)), HOST_PROCESS)
         }
         _ => Ok(()),
@@ -106,7 +125,10 @@ pub fn pod_allows_removal(way: &[Step]) -> Planned<()> {
 
 fn limits_fit(workload: &Workload, memory_fits: bool, cpus_fit: bool) -> Planned<()> {
     let limits = &workload.limits;
-    unless((limits.memory.is_absent() && !memory_fits) || (limits.cpu.is_absent() && !cpus_fit), PAST_LIMIT)
+    unless(
+        (limits.memory.is_absent() && !memory_fits) || (limits.cpu.is_absent() && !cpus_fit),
+        PAST_LIMIT,
+    )
 }
 
 fn reserve_fits(written: &str) -> bool {

@@ -10,7 +10,8 @@ use crate::model::{Origin, Span, path};
 use crate::repo::Source;
 use crate::syntax::{Entry, Node, json, yaml};
 
-const SHARED: Refusal = Refusal::Declined("it is written under an anchor that other parts of the file share");
+const SHARED: Refusal =
+    Refusal::Declined("it is written under an anchor that other parts of the file share");
 
 pub struct Document {
     source: Arc<Source>,
@@ -56,9 +57,12 @@ impl Document {
         }
         let (mut roots, mut aliased) = (parsed.documents, HashSet::new());
         for root in &mut roots {
-            root.change_origins(&mut |origin| aliased.extend(is_copy(origin).then_some(origin.span)));
+            root.change_origins(&mut |origin| {
+                aliased.extend(is_copy(origin).then_some(origin.span))
+            });
         }
-        let alias_names = source.text.split('*').skip(1).map(|rest| anchor_name(rest).to_owned()).collect();
+        let alias_names =
+            source.text.split('*').skip(1).map(|rest| anchor_name(rest).to_owned()).collect();
         let mut block_scalars = BlockScalars::default();
         roots.iter().for_each(|root| block_scalars.collect(&source.text, root));
         Ok(Self { source, roots, is_json, aliased, alias_names, block_scalars })
@@ -71,10 +75,13 @@ impl Document {
 
     /// The way from a document's root down to the innermost node that holds `span`.
     pub fn way_to(&self, span: Span) -> Planned<Vec<Step<'_>>> {
-        let root = self.roots.iter().find(|root| root.origin().span.contains(span)).ok_or(UNFAMILIAR)?;
+        let root =
+            self.roots.iter().find(|root| root.origin().span.contains(span)).ok_or(UNFAMILIAR)?;
         let inner = |step: &Step<'_>| step.span().contains(span);
-        Ok(std::iter::successors(Some(Step { entry: None, node: root }), |step| children(step.node).find(inner))
-            .collect())
+        Ok(std::iter::successors(Some(Step { entry: None, node: root }), |step| {
+            children(step.node).find(inner)
+        })
+        .collect())
     }
 
     /// Gives each key its value in `map`, below the maps that `sections` names. A list is added to.
@@ -87,7 +94,10 @@ impl Document {
             if let Some(inner) = map.get(section) {
                 return self.set(inner, deeper, values);
             }
-            let nested = deeper.iter().rev().fold(New::Map(values.to_vec()), |inner, key| New::Map(vec![(key, inner)]));
+            let nested = deeper
+                .iter()
+                .rev()
+                .fold(New::Map(values.to_vec()), |inner, key| New::Map(vec![(key, inner)]));
             return self.set(map, &[], &[(section, nested)]);
         }
         let (mut edits, mut added) = (Vec::new(), Vec::new());
@@ -98,9 +108,8 @@ impl Document {
                     edits.extend(self.layout().append(&entry.value, items)?);
                 }
                 // A key of its own overrules one that a merge brings in.
-                (Some(entry), _) if !is_copy(&entry.key.origin) => {
-                    edits.push(self.replace(Step { entry: Some(entry), node: &entry.value }, value)?)
-                }
+                (Some(entry), _) if !is_copy(&entry.key.origin) => edits
+                    .push(self.replace(Step { entry: Some(entry), node: &entry.value }, value)?),
                 _ => added.push((*key, value.clone())),
             }
         }
@@ -117,13 +126,17 @@ impl Document {
 
     /// Removes a run of the children of the last node on `way`, and that node too if it is left empty.
     pub fn remove(&self, way: &[Step], run: &[Step]) -> Planned {
-        let [outer @ .., parent] = way else { return Err(UNFAMILIAR) };
+        let [outer @ .., parent] = way else {
+            return Err(UNFAMILIAR);
+        };
         self.own(parent.node)?;
         if children(parent.node).count() > run.len() {
             return self.layout().remove(parent.node, run);
         }
         match outer.last() {
-            Some(holder) if parent.entry.is_some() && holder.node.entries().len() > 1 => self.remove(outer, &[*parent]),
+            Some(holder) if parent.entry.is_some() && holder.node.entries().len() > 1 => {
+                self.remove(outer, &[*parent])
+            }
             _ => Ok(vec![self.layout().empty(*parent)]),
         }
     }
@@ -133,7 +146,8 @@ impl Document {
         let span = node.origin().span;
         let written = self.source.text.get(span.range()).unwrap_or_default();
         let anchor = written.strip_prefix('&').map(anchor_name);
-        let mut keys = node.entries().iter().map(|entry| &entry.key.origin).filter(|key| !is_copy(key));
+        let mut keys =
+            node.entries().iter().map(|entry| &entry.key.origin).filter(|key| !is_copy(key));
         let is_shared = self.aliased.contains(&span)
             || anchor.is_some_and(|name| self.alias_names.contains(name))
             || keys.any(|key| self.aliased.contains(&key.span));

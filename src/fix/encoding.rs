@@ -22,13 +22,19 @@ pub fn splice(bytes: &[u8], text: &str, edits: &[&Edit]) -> Vec<u8> {
         None => decoded.split_inclusive(char::REPLACEMENT_CHARACTER).fold(0, |at, part| {
             let valid = part.trim_end_matches(char::REPLACEMENT_CHARACTER).len();
             let window = rest.get(at + valid..).unwrap_or_default();
-            let bad = window[..window.len().min(4)].utf8_chunks().next().filter(|chunk| chunk.valid().is_empty());
-            at + bad.filter(|_| valid < part.len()).map_or(part.len(), |chunk| valid + chunk.invalid().len())
+            let bad = window[..window.len().min(4)]
+                .utf8_chunks()
+                .next()
+                .filter(|chunk| chunk.valid().is_empty());
+            at + bad
+                .filter(|_| valid < part.len())
+                .map_or(part.len(), |chunk| valid + chunk.invalid().len())
         }),
     };
     let (mut out, mut rest, mut done) = (bytes[..mark].to_vec(), &bytes[mark..], 0);
     for edit in edits {
-        let (kept, after) = rest.split_at(length_in(rest, &text[done..edit.range.start]).min(rest.len()));
+        let (kept, after) =
+            rest.split_at(length_in(rest, &text[done..edit.range.start]).min(rest.len()));
         out.extend_from_slice(kept);
         out.extend(encode(&edit.text));
         rest = after.get(length_in(after, &text[edit.range.clone()])..).unwrap_or_default();

@@ -28,7 +28,10 @@ pub struct Layout<'a> {
 impl Layout<'_> {
     pub fn add(&self, map: &Node, entries: &[(&str, New)]) -> Planned {
         if self.is_flow(map) {
-            return self.extend_flow(map, entries.iter().map(|(key, value)| self.flow_entry(key, value)).collect());
+            return self.extend_flow(
+                map,
+                entries.iter().map(|(key, value)| self.flow_entry(key, value)).collect(),
+            );
         }
         let column = self.column(self.start(map));
         let lines = block_lines(self, entries, column, self.indent_step(map));
@@ -41,7 +44,10 @@ impl Layout<'_> {
             return self.extend_flow(list, items);
         }
         let margin = " ".repeat(self.column(self.start(list)));
-        Ok(vec![self.after_block(list, &items.iter().map(|item| format!("{margin}- {item}")).collect::<Vec<_>>())])
+        Ok(vec![self.after_block(
+            list,
+            &items.iter().map(|item| format!("{margin}- {item}")).collect::<Vec<_>>(),
+        )])
     }
 
     pub fn replace(&self, node: &Node, value: &New) -> Edit {
@@ -69,9 +75,13 @@ impl Layout<'_> {
 
     /// Removes neighbouring children of a collection that has others.
     pub fn remove(&self, parent: &Node, run: &[Step]) -> Planned {
-        let (Some(first), Some(last)) = (run.first(), run.last()) else { return Err(UNFAMILIAR) };
+        let (Some(first), Some(last)) = (run.first(), run.last()) else {
+            return Err(UNFAMILIAR);
+        };
         if self.is_flow(parent) {
-            return Ok(self.remove_from_flow(parent, first.span().range().start..last.span().range().end));
+            return Ok(
+                self.remove_from_flow(parent, first.span().range().start..last.span().range().end)
+            );
         }
         let column = self.column(self.start(parent));
         // An item starts at its dash, which stands in the list's column.
@@ -79,7 +89,8 @@ impl Layout<'_> {
             let before = self.source.text[..span.range().start].trim_end().len();
             if parent.is_list() { before.saturating_sub(1) } else { span.range().start }
         };
-        let (start, end) = (start_of(first.span()), self.child_end(start_of(last.span()), parent.is_map()));
+        let (start, end) =
+            (start_of(first.span()), self.child_end(start_of(last.span()), parent.is_map()));
         let line = self.line(start);
         if self.column(start) != column || !self.source.text[line.start..start].trim().is_empty() {
             return Err(UNFAMILIAR);
@@ -95,18 +106,26 @@ impl Layout<'_> {
     fn remove_from_flow(&self, parent: &Node, range: Range<usize>) -> Vec<Edit> {
         let text = &self.source.text;
         let after = text[range.end..].trim_start();
-        let own_comma = after.strip_prefix(',').map(|rest| text.len() - rest.trim_start_matches([' ', '\t']).len());
+        let own_comma = after
+            .strip_prefix(',')
+            .map(|rest| text.len() - rest.trim_start_matches([' ', '\t']).len());
         let end = own_comma.unwrap_or(range.end);
         let line = self.line(range.start);
         let is_alone = text[line.start..range.start].trim().is_empty() && end >= self.line(end).end;
-        let start = if is_alone { line.start.saturating_sub(self.line_end().len()) } else { range.start };
+        let start =
+            if is_alone { line.start.saturating_sub(self.line_end().len()) } else { range.start };
         if own_comma.is_some() {
             return vec![Edit::delete(start..end)];
         }
-        let previous = children(parent).map(|child| child.span().range().end).filter(|end| *end <= range.start).max();
+        let previous = children(parent)
+            .map(|child| child.span().range().end)
+            .filter(|end| *end <= range.start)
+            .max();
         let comma = previous.and_then(|from| Some(from + text[from..range.start].find(',')?));
         match comma {
-            Some(comma) if text[comma + 1..range.start].trim().is_empty() => vec![Edit::delete(comma..end)],
+            Some(comma) if text[comma + 1..range.start].trim().is_empty() => {
+                vec![Edit::delete(comma..end)]
+            }
             // A comment stands between, and stays.
             _ => comma
                 .map(|comma| Edit::delete(comma..comma + 1))
@@ -133,8 +152,10 @@ impl Layout<'_> {
         };
         // The bracket closes on a later line, so each part gets a line, after any comment.
         let line = &text[self.line(last.start)];
-        let margin = format!("{}{}", self.line_end(), &line[..line.len() - line.trim_start().len()]);
-        let lines = parts.iter().map(|part| format!("{margin}{part}")).collect::<Vec<_>>().join(",");
+        let margin =
+            format!("{}{}", self.line_end(), &line[..line.len() - line.trim_start().len()]);
+        let lines =
+            parts.iter().map(|part| format!("{margin}{part}")).collect::<Vec<_>>().join(",");
         let line_end = self.line(last.end).end;
         Ok(match text[last.end..].trim_start().starts_with(',') {
             true => vec![Edit::insert(line_end, lines + ",")],
@@ -150,7 +171,9 @@ impl Layout<'_> {
 
     /// The end of the last line of the block collection whose first child starts at `start`.
     fn block_end(&self, start: usize, is_list: bool) -> usize {
-        self.extent(start, |line| !line.starts_with("---") && !line.starts_with("...") && (!is_list || is_item(line)))
+        self.extent(start, |line| {
+            !line.starts_with("---") && !line.starts_with("...") && (!is_list || is_item(line))
+        })
     }
 
     /// The same for one child. A key's list, and a closing bracket, may stand in the key's own column.
@@ -162,7 +185,9 @@ impl Layout<'_> {
     fn extent(&self, start: usize, continues: impl Fn(&str) -> bool) -> usize {
         let column = self.column(start);
         let mut end = self.line(start).end;
-        for range in (self.source.line_of(start) + 1..).map_while(|line| self.source.line_range(line)) {
+        for range in
+            (self.source.line_of(start) + 1..).map_while(|line| self.source.line_range(line))
+        {
             let line = &self.source.text[range.clone()];
             let content = line.trim_start();
             let depth = line.len() - content.len();
@@ -182,7 +207,9 @@ impl Layout<'_> {
         while rest.starts_with(['&', '!', '#']) {
             let is_comment = rest.starts_with('#');
             rest = rest
-                .trim_start_matches(|c: char| if is_comment { !matches!(c, '\n' | '\r') } else { !c.is_whitespace() })
+                .trim_start_matches(|c: char| {
+                    if is_comment { !matches!(c, '\n' | '\r') } else { !c.is_whitespace() }
+                })
                 .trim_start();
         }
         text.len() - rest.len()
@@ -194,12 +221,16 @@ impl Layout<'_> {
 
     /// How far the file indents a nested map, judged by the nearest one above.
     fn indent_step(&self, map: &Node) -> usize {
-        let lines = (1..=self.source.line_of(self.start(map))).rev().filter_map(|line| self.source.line_range(line));
+        let lines = (1..=self.source.line_of(self.start(map)))
+            .rev()
+            .filter_map(|line| self.source.line_range(line));
         let lines: Vec<&str> = lines.take(64).map(|range| &self.source.text[range]).collect();
         let depth = |line: &str| line.len() - line.trim_start().len();
-        let nested = lines
-            .windows(2)
-            .find(|pair| pair[1].ends_with(':') && !is_item(pair[0].trim_start()) && depth(pair[0]) > depth(pair[1]));
+        let nested = lines.windows(2).find(|pair| {
+            pair[1].ends_with(':')
+                && !is_item(pair[0].trim_start())
+                && depth(pair[0]) > depth(pair[1])
+        });
         nested.map_or(DEFAULT_INDENT, |pair| depth(pair[0]) - depth(pair[1]))
     }
 
@@ -221,12 +252,19 @@ impl Layout<'_> {
             New::Bare(text) => (*text).to_owned(),
             New::String(text) => self.string(text),
             New::List(items) => {
-                format!("[{}]", items.iter().map(|item| self.string(item)).collect::<Vec<_>>().join(", "))
+                format!(
+                    "[{}]",
+                    items.iter().map(|item| self.string(item)).collect::<Vec<_>>().join(", ")
+                )
             }
             New::Map(entries) => {
                 format!(
                     "{{{}}}",
-                    entries.iter().map(|(key, value)| self.flow_entry(key, value)).collect::<Vec<_>>().join(", ")
+                    entries
+                        .iter()
+                        .map(|(key, value)| self.flow_entry(key, value))
+                        .collect::<Vec<_>>()
+                        .join(", ")
                 )
             }
         }
@@ -243,7 +281,12 @@ impl Layout<'_> {
     }
 }
 
-fn block_lines(layout: &Layout, entries: &[(&str, New)], column: usize, step: usize) -> Vec<String> {
+fn block_lines(
+    layout: &Layout,
+    entries: &[(&str, New)],
+    column: usize,
+    step: usize,
+) -> Vec<String> {
     let margin = " ".repeat(column);
     let mut lines = Vec::new();
     for (key, value) in entries {

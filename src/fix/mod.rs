@@ -75,19 +75,27 @@ impl Edit {
 
 impl<'a> Planner<'a> {
     pub fn new(survey: &'a Survey<'a>) -> Self {
-        Self { survey, documents: HashMap::new(), mentions: HashMap::new(), services: OnceCell::new() }
+        Self {
+            survey,
+            documents: HashMap::new(),
+            mentions: HashMap::new(),
+            services: OnceCell::new(),
+        }
     }
 
     pub fn plan(&mut self, finding: &Finding) -> Planned<Fix> {
-        let workload = &self.survey.containers[finding.container.ok_or(Refusal::NoRemedy)?].workload;
-        let is_grant = rules::find(finding.rule).is_some_and(|rule| rule.page.group == Group::Escape);
+        let workload =
+            &self.survey.containers[finding.container.ok_or(Refusal::NoRemedy)?].workload;
+        let is_grant =
+            rules::find(finding.rule).is_some_and(|rule| rule.page.group == Group::Escape);
         let protection = protections::for_rule(finding.rule);
         let is_fixable = protection.is_some() || (is_grant && grants::can_go(finding, workload));
         if !is_fixable || workload.is_dormant() {
             return Err(Refusal::NoRemedy);
         }
-        let is_safe =
-            protection.map_or(finding.rule == command::FLAG_INJECTION, |protection| (protection.is_safe)(workload));
+        let is_safe = protection.map_or(finding.rule == command::FLAG_INJECTION, |protection| {
+            (protection.is_safe)(workload)
+        });
         let (span, edits) = match protection {
             _ if workload.executor == "helm" => self.in_values(finding, workload)?,
             Some(protection) => self.protect(finding, workload, protection)?,
@@ -104,7 +112,13 @@ impl<'a> Planner<'a> {
     }
 
     /// Refuses an edit at `span` that would reach another service, or that the platform would reject.
-    fn check_holder(&self, document: &Document, span: Span, finding: &Finding, workload: &Workload) -> Planned<()> {
+    fn check_holder(
+        &self,
+        document: &Document,
+        span: Span,
+        finding: &Finding,
+        workload: &Workload,
+    ) -> Planned<()> {
         let way = document.way_to(span).unwrap_or_default();
         let file = &self.survey.repo.source(span.file).path;
         let sets_limits = finding.rule == protections::LIMITS_RULE;
@@ -114,11 +128,18 @@ impl<'a> Planner<'a> {
                 if services.is_extended(file, service.key()) {
                     return Err(EXTENDED);
                 }
-                let layers = if sets_limits { services.layers(file, service.key()) } else { Vec::new() };
-                layers.into_iter().try_for_each(|layer| conflicts::service_allows_limits(layer, workload))
+                let layers =
+                    if sets_limits { services.layers(file, service.key()) } else { Vec::new() };
+                layers
+                    .into_iter()
+                    .try_for_each(|layer| conflicts::service_allows_limits(layer, workload))
             }
-            (Dialect::Kubernetes, [.., last]) if last.node.as_str().is_some_and(holds_manifest) => Err(IN_A_STRING),
-            (Dialect::Kubernetes, _) if sets_limits => conflicts::container_allows_limits(&way, workload),
+            (Dialect::Kubernetes, [.., last]) if last.node.as_str().is_some_and(holds_manifest) => {
+                Err(IN_A_STRING)
+            }
+            (Dialect::Kubernetes, _) if sets_limits => {
+                conflicts::container_allows_limits(&way, workload)
+            }
             (Dialect::Kubernetes, _) => conflicts::pod_allows_removal(&way),
             _ => Ok(()),
         }
@@ -161,26 +182,35 @@ impl<'a> Planner<'a> {
             Dialect::Compose | Dialect::Kubernetes | Dialect::DevContainer => {
                 grants::remove(self.document(span.file)?, span, finding.dialect)
             }
-            Dialect::DockerCli | Dialect::Dockerfile => command::replace_flag(&source, span, &[]).or_else(|refusal| {
-                let document = self.document(span.file).map_err(|_| refusal)?;
-                grants::remove(document, span, finding.dialect)
-            }),
+            Dialect::DockerCli | Dialect::Dockerfile => command::replace_flag(&source, span, &[])
+                .or_else(|refusal| {
+                    let document = self.document(span.file).map_err(|_| refusal)?;
+                    grants::remove(document, span, finding.dialect)
+                }),
             _ => Err(UNFAMILIAR),
         }
     }
 
     /// Flips the value, or else the nearest switch, that causes a chart's finding.
     fn in_values(&mut self, finding: &Finding, workload: &Workload) -> Planned<(Span, Vec<Edit>)> {
-        let places = std::iter::once(&finding.location).chain(finding.related.iter().map(|related| &related.location));
+        let places = std::iter::once(&finding.location)
+            .chain(finding.related.iter().map(|related| &related.location));
         if finding.rule == "privileged" {
-            let mounts = workload.mounts.iter().flat_map(|mount| mount.origin.trail()).map(|step| step.span);
-            let mut spans = places.clone().map(|place| place.span).chain(mounts).chain([workload.origin.span]);
+            let mounts =
+                workload.mounts.iter().flat_map(|mount| mount.origin.trail()).map(|step| step.span);
+            let mut spans =
+                places.clone().map(|place| place.span).chain(mounts).chain([workload.origin.span]);
             spans.try_for_each(|span| self.mentions(span.file).allow_unprivileged())?;
         }
         let is_values = |path: &str| !path.split('/').any(|folder| folder == "templates");
-        let mut refusal = Refusal::Declined("it is written in a template, which every release of the chart shares");
+        let mut refusal = Refusal::Declined(
+            "it is written in a template, which every release of the chart shares",
+        );
         for place in places.filter(|place| is_values(&place.path)) {
-            match self.document(place.span.file).and_then(|document| grants::flip(document, place.span, finding)) {
+            match self
+                .document(place.span.file)
+                .and_then(|document| grants::flip(document, place.span, finding))
+            {
                 Ok(edits) => return Ok((place.span, edits)),
                 Err(cause) => refusal = cause,
             }

@@ -52,7 +52,9 @@ const PROTECTIONS: [Protection; 6] = [
             is_needed: |_| true,
         }],
         // A user other than root holds no capability to lose.
-        is_safe: |workload| workload.runs_as_root.value() == Some(&false) && !gains_privileges(workload),
+        is_safe: |workload| {
+            workload.runs_as_root.value() == Some(&false) && !gains_privileges(workload)
+        },
     },
     Protection {
         rule: "missing-read-only",
@@ -71,7 +73,10 @@ const PROTECTIONS: [Protection; 6] = [
         options: &[Spelling {
             flag: "--user=1000:1000",
             compose: ("user", || New::String("1000:1000")),
-            kubernetes: &[("runAsUser", || New::Bare("1000")), ("runAsNonRoot", || New::Bare("true"))],
+            kubernetes: &[
+                ("runAsUser", || New::Bare("1000")),
+                ("runAsNonRoot", || New::Bare("true")),
+            ],
             is_needed: |_| true,
         }],
         is_safe: |_| false,
@@ -115,7 +120,8 @@ const PROTECTIONS: [Protection; 6] = [
 ];
 
 /// Compose refuses a service that sets limits both on itself and under `deploy`, where they have these names.
-const DEPLOY_LIMITS: [(&str, &str); 3] = [("mem_limit", "memory"), ("cpus", "cpus"), ("pids_limit", "pids")];
+const DEPLOY_LIMITS: [(&str, &str); 3] =
+    [("mem_limit", "memory"), ("cpus", "cpus"), ("pids_limit", "pids")];
 const DEPLOY_SECTIONS: [&str; 3] = ["deploy", "resources", "limits"];
 
 pub fn for_rule(rule: &str) -> Option<&'static Protection> {
@@ -128,13 +134,21 @@ impl Protection {
     }
 
     /// `span` is the container's name, or the setting that turns the protection off.
-    pub fn edits(&self, document: &Document, span: Span, dialect: Dialect, workload: &Workload) -> Planned {
+    pub fn edits(
+        &self,
+        document: &Document,
+        span: Span,
+        dialect: Dialect,
+        workload: &Workload,
+    ) -> Planned {
         match dialect {
             Dialect::Compose => self.in_compose(document, span, workload),
             Dialect::Kubernetes => self.in_pod(document, span, workload),
-            Dialect::DevContainer => {
-                document.set(document.way_to(span)?[0].node, &[], &[("runArgs", New::List(self.flags(workload)))])
-            }
+            Dialect::DevContainer => document.set(
+                document.way_to(span)?[0].node,
+                &[],
+                &[("runArgs", New::List(self.flags(workload)))],
+            ),
             _ => Err(UNFAMILIAR),
         }
     }
@@ -146,8 +160,10 @@ impl Protection {
     fn in_compose(&self, document: &Document, span: Span, workload: &Workload) -> Planned {
         let way = document.way_to(span)?;
         let service = way.get(2).filter(|_| way[1].key() == "services").ok_or(UNFAMILIAR)?.node;
-        let values: Vec<_> = self.needed(workload).map(|option| (option.compose.0, option.compose.1())).collect();
-        let deploy_name = |key: &str| DEPLOY_LIMITS.iter().find(|(own, _)| *own == key).map(|(_, name)| *name);
+        let values: Vec<_> =
+            self.needed(workload).map(|option| (option.compose.0, option.compose.1())).collect();
+        let deploy_name =
+            |key: &str| DEPLOY_LIMITS.iter().find(|(own, _)| *own == key).map(|(_, name)| *name);
         let under_deploy: Option<Vec<_>> =
             values.iter().map(|(key, value)| Some((deploy_name(key)?, value.clone()))).collect();
         match under_deploy.filter(|_| service.at(&DEPLOY_SECTIONS).is_some()) {
@@ -160,20 +176,30 @@ impl Protection {
         let is_elevated = workload.privileged.enabled().is_some()
             || workload.capabilities_added.iter().any(|(name, _)| name == "SYS_ADMIN");
         if self.rule == PRIVILEGES_RULE && is_elevated {
-            return Err(Refusal::Declined("Kubernetes refuses it beside `privileged` or `SYS_ADMIN`"));
+            return Err(Refusal::Declined(
+                "Kubernetes refuses it beside `privileged` or `SYS_ADMIN`",
+            ));
         }
         let way = document.way_to(span)?;
         if self.sections.first() == Some(&"securityContext") {
             conflicts::pod_allows_linux_settings(&way)?;
         }
-        let list =
-            way.iter().rposition(|step| step.node.is_list() && step.key().to_ascii_lowercase().ends_with("containers"));
+        let list = way.iter().rposition(|step| {
+            step.node.is_list() && step.key().to_ascii_lowercase().ends_with("containers")
+        });
         let pod = way.iter().rev().find(|step| step.node.get("containers").is_some());
         // A setting outside any container is the pod's, and is changed there.
-        let holder =
-            list.and_then(|list| way.get(list + 1)).filter(|_| self.rule != TOKEN_RULE).or(pod).ok_or(UNFAMILIAR)?;
+        let holder = list
+            .and_then(|list| way.get(list + 1))
+            .filter(|_| self.rule != TOKEN_RULE)
+            .or(pod)
+            .ok_or(UNFAMILIAR)?;
         let keys = self.needed(workload).flat_map(|option| option.kubernetes);
-        document.set(holder.node, self.sections, &keys.map(|(key, value)| (*key, value())).collect::<Vec<_>>())
+        document.set(
+            holder.node,
+            self.sections,
+            &keys.map(|(key, value)| (*key, value())).collect::<Vec<_>>(),
+        )
     }
 }
 
@@ -181,5 +207,8 @@ impl Protection {
 fn gains_privileges(workload: &Workload) -> bool {
     let is_turned_off = matches!(workload.no_new_privileges, Setting::Known(false, _));
     let mut texts = workload.command.iter().chain(workload.clues.iter().map(|clue| &clue.text));
-    is_turned_off || texts.any(|text| ["sudo", "sudoers"].iter().any(|term| find_term(text.as_str(), term).is_some()))
+    is_turned_off
+        || texts.any(|text| {
+            ["sudo", "sudoers"].iter().any(|term| find_term(text.as_str(), term).is_some())
+        })
 }

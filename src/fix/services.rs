@@ -25,14 +25,21 @@ impl Services {
         let mut services = Self::default();
         for source in repo.opened() {
             let is_yaml = matches!(path::extension(&source.path).as_str(), "yaml" | "yml");
-            if !is_yaml || !source.text.contains("services") || !WORDS.iter().any(|word| source.text.contains(word)) {
+            if !is_yaml
+                || !source.text.contains("services")
+                || !WORDS.iter().any(|word| source.text.contains(word))
+            {
                 continue;
             }
             let folder = path::parent(&source.path);
             for document in yaml::parse(&*source).documents {
                 for service in document.get("services").map_or(&[][..], Node::entries) {
                     services.extended.extend(parent_of(folder, &service.value));
-                    services.written.entry(key(folder, service.key.as_str())).or_default().push(service.value.clone());
+                    services
+                        .written
+                        .entry(key(folder, service.key.as_str()))
+                        .or_default()
+                        .push(service.value.clone());
                 }
             }
         }
@@ -47,7 +54,9 @@ impl Services {
     pub fn layers(&self, file: &str, name: &str) -> Vec<&Node> {
         let (mut layers, mut pending) = (Vec::new(), vec![key(path::parent(file), name)]);
         while let Some(service) = pending.pop() {
-            for layer in self.written.get(&service).into_iter().flatten().take(MAX_LAYERS - layers.len()) {
+            for layer in
+                self.written.get(&service).into_iter().flatten().take(MAX_LAYERS - layers.len())
+            {
                 pending.extend(parent_of(&service.0, layer));
                 layers.push(layer);
             }
@@ -63,5 +72,8 @@ fn key(folder: &str, name: &str) -> Key {
 fn parent_of(folder: &str, service: &Node) -> Option<Key> {
     let reference = service.get("extends")?;
     let file = reference.str_at("file").map(|file| path::join(folder, file));
-    Some(key(file.as_deref().map_or(folder, path::parent), reference.as_str().or_else(|| reference.str_at("service"))?))
+    Some(key(
+        file.as_deref().map_or(folder, path::parent),
+        reference.as_str().or_else(|| reference.str_at("service"))?,
+    ))
 }

@@ -29,7 +29,10 @@ pub struct Found {
 
 impl Found {
     pub fn is_empty(&self) -> bool {
-        self.read.is_empty() && self.workloads.is_empty() && self.problems.is_empty() && self.declarations.is_empty()
+        self.read.is_empty()
+            && self.workloads.is_empty()
+            && self.problems.is_empty()
+            && self.declarations.is_empty()
     }
 }
 
@@ -54,7 +57,11 @@ impl<'a> Context<'a> {
     }
 
     /// Like [`Context::open`], for a file that matters only if its text is `wanted`.
-    pub fn open_if(&mut self, path: &str, wanted: impl FnOnce(&str) -> bool) -> Option<Arc<Source>> {
+    pub fn open_if(
+        &mut self,
+        path: &str,
+        wanted: impl FnOnce(&str) -> bool,
+    ) -> Option<Arc<Source>> {
         self.repo.open_if(path, wanted).unwrap_or_else(|error| {
             self.unreadable(self.repo.start_of(path), error.to_string());
             None
@@ -86,7 +93,11 @@ impl<'a> Context<'a> {
         let outers = std::mem::take(&mut self.found.workloads);
         for outer in &outers {
             for inner in super::shell::nested_workloads(self, outer) {
-                self.add(Workload { unit: outer.unit.clone(), reading: outer.reading.clone(), ..inner });
+                self.add(Workload {
+                    unit: outer.unit.clone(),
+                    reading: outer.reading.clone(),
+                    ..inner
+                });
             }
         }
         self.found.workloads.splice(0..0, outers);
@@ -107,7 +118,11 @@ impl<'a> Context<'a> {
 
     /// `cause` follows "This file cannot be read: ".
     pub fn unreadable(&mut self, span: Span, cause: impl Into<String>) {
-        self.found.problems.push(Problem { kind: ProblemKind::Unreadable, message: cause.into(), origin: span.into() });
+        self.found.problems.push(Problem {
+            kind: ProblemKind::Unreadable,
+            message: cause.into(),
+            origin: span.into(),
+        });
     }
 
     pub fn syntax_error(&mut self, error: &SyntaxError) {
@@ -117,6 +132,10 @@ impl<'a> Context<'a> {
     /// For what belongs to no one workload; otherwise see [`Workload::add_gap`].
     /// `message` is a sentence without its full stop.
     pub fn unresolved(&mut self, origin: Origin, message: impl Into<String>) {
-        self.found.problems.push(Problem { kind: ProblemKind::Unresolved, message: message.into(), origin });
+        self.found.problems.push(Problem {
+            kind: ProblemKind::Unresolved,
+            message: message.into(),
+            origin,
+        });
     }
 }

@@ -9,7 +9,8 @@ use crate::syntax::{Parsed, json, placeholders, toml, yaml};
 pub const STANDARD_INPUT: &str = "<stdin>";
 
 /// Endings of files that a tool fills in, or a user copies, to get the real one.
-const TEMPLATE_ENDINGS: [&str; 9] = ["tmpl", "tpl", "j2", "jinja", "template", "example", "sample", "dist", "in"];
+const TEMPLATE_ENDINGS: [&str; 9] =
+    ["tmpl", "tpl", "j2", "jinja", "template", "example", "sample", "dist", "in"];
 const LOCK_FILES: [&str; 3] = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,15 +36,24 @@ pub fn read(context: &mut Context, file: &str) {
         Ok(None) => return,
         Err(error) => return report_unopened(context, file, &error),
     };
-    let is_certain = file == STANDARD_INPUT || interested.iter().any(|(_, interest)| *interest == Interest::Certain);
+    let is_certain = file == STANDARD_INPUT
+        || interested.iter().any(|(_, interest)| *interest == Interest::Certain);
     let (parsed, is_template) = parse(&source);
     match &parsed.error {
         Some(error) if is_certain && is_template => {
-            context.unresolved(error.span.into(), "This template cannot be read past here until it is filled in");
+            context.unresolved(
+                error.span.into(),
+                "This template cannot be read past here until it is filled in",
+            );
         }
         Some(error) if is_certain => context.syntax_error(error),
-        None if file == STANDARD_INPUT && parsed.documents.iter().any(|document| document.text().is_some()) => {
-            context.unreadable(source.span(0..0), "standard input takes YAML or JSON; name other files by their path");
+        None if file == STANDARD_INPUT
+            && parsed.documents.iter().any(|document| document.text().is_some()) =>
+        {
+            context.unreadable(
+                source.span(0..0),
+                "standard input takes YAML or JSON; name other files by their path",
+            );
         }
         _ => {}
     }
@@ -63,14 +73,18 @@ fn report_unopened(context: &mut Context, file: &str, error: &ReadError) {
         context.unreadable(start, error.to_string());
     } else {
         // Most likely data, so it must not fail a scan, but nor is it known to be clean.
-        context.unresolved(start.into(), format!("This file was not searched for containers: {error}"));
+        context.unresolved(
+            start.into(),
+            format!("This file was not searched for containers: {error}"),
+        );
     }
 }
 
 /// Also says whether the file was read as a template.
 fn parse(source: &Source) -> (Parsed, bool) {
     let looks_like_json = || source.text.trim_start().starts_with(['[', '{']);
-    let format = format_of(&source.path).unwrap_or_else(|| if looks_like_json() { Format::Json } else { Format::Yaml });
+    let format = format_of(&source.path)
+        .unwrap_or_else(|| if looks_like_json() { Format::Json } else { Format::Yaml });
     let parsed = parse_as(format, source);
     if format == Format::Json
         && parsed.error.is_some()
@@ -78,7 +92,8 @@ fn parse(source: &Source) -> (Parsed, bool) {
     {
         return (lines, false);
     }
-    let is_suspect = parsed.error.is_some() || TEMPLATE_ENDINGS.contains(&path::extension(&source.path).as_str());
+    let is_suspect = parsed.error.is_some()
+        || TEMPLATE_ENDINGS.contains(&path::extension(&source.path).as_str());
     if is_suspect && placeholders::has_template_tags(&source.text) {
         return (parse_as(format, &placeholders::without_template_tags(&source.to_text())), true);
     }
@@ -102,7 +117,9 @@ fn format_of(file: &str) -> Option<Format> {
         "yaml" | "yml" => Some(Format::Yaml),
         "json" | "jsonc" | "json5" => Some(Format::Json),
         "toml" => Some(Format::Toml),
-        ending if TEMPLATE_ENDINGS.contains(&ending) => format_of(&file[..file.len() - ending.len() - 1]),
+        ending if TEMPLATE_ENDINGS.contains(&ending) => {
+            format_of(&file[..file.len() - ending.len() - 1])
+        }
         _ => None,
     }
 }

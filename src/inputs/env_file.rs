@@ -53,7 +53,13 @@ pub fn apply(context: &mut Context, workload: &mut Workload, file: &Text, folder
 }
 
 impl EnvFiles {
-    pub fn apply(&mut self, context: &mut Context, workload: &mut Workload, reference: Reference, budget: &Budget) {
+    pub fn apply(
+        &mut self,
+        context: &mut Context,
+        workload: &mut Workload,
+        reference: Reference,
+        budget: &Budget,
+    ) {
         let Some(file) = repository_path(reference.file, reference.folder) else {
             return workload.add_gap(Hidden::Environment, reference.file);
         };
@@ -65,8 +71,9 @@ impl EnvFiles {
             }
             return;
         };
-        let cost =
-            |variable: &EnvVar| VARIABLE_COST + (variable.name.len() + variable.text().map_or(0, Text::len)) / 16;
+        let cost = |variable: &EnvVar| {
+            VARIABLE_COST + (variable.name.len() + variable.text().map_or(0, Text::len)) / 16
+        };
         if !budget.afford(|| contents.variables.iter().map(cost).sum()) {
             return;
         }
@@ -97,7 +104,12 @@ pub fn is_stand_in(name: &str, value: &str) -> bool {
 }
 
 /// The file's variables in order. References go to `outer` first, then to the lines above.
-pub fn evaluate(context: &mut Context, source: &Source, outer: &Variables, budget: &Budget) -> Vec<EnvVar> {
+pub fn evaluate(
+    context: &mut Context,
+    source: &Source,
+    outer: &Variables,
+    budget: &Budget,
+) -> Vec<EnvVar> {
     let file = dotenv::parse(source);
     file.error.iter().for_each(|error| context.syntax_error(error));
     expanded(file, outer, budget)
@@ -117,12 +129,21 @@ fn expanded(file: EnvFile, outer: &Variables, budget: &Budget) -> Vec<EnvVar> {
         };
         above.extend(value.clone().map(|value| (name.clone(), value)));
         let origin = assignment.name.origin;
-        variables.push(EnvVar { name, value: value.map_or(EnvValue::PassedThrough, EnvValue::Text), origin });
+        variables.push(EnvVar {
+            name,
+            value: value.map_or(EnvValue::PassedThrough, EnvValue::Text),
+            origin,
+        });
     }
     variables
 }
 
-fn read(context: &mut Context, file: &str, outer: Option<&Variables>, budget: &Budget) -> Option<Contents> {
+fn read(
+    context: &mut Context,
+    file: &str,
+    outer: Option<&Variables>,
+    budget: &Budget,
+) -> Option<Contents> {
     match context.repo.open(file) {
         Ok(source) => {
             context.note_read("env file", file);
@@ -142,9 +163,15 @@ fn read(context: &mut Context, file: &str, outer: Option<&Variables>, budget: &B
 }
 
 fn example_of(context: &mut Context, file: &str) -> Option<Contents> {
-    let example = EXAMPLE_ENDINGS.iter().find_map(|ending| context.repo.open(&format!("{file}{ending}")).ok())?;
+    let example = EXAMPLE_ENDINGS
+        .iter()
+        .find_map(|ending| context.repo.open(&format!("{file}{ending}")).ok())?;
     context.note_read("env file", &example.path);
     let names = dotenv::parse(&example).assignments.into_iter().map(|assignment| assignment.name);
-    let passed = |name: Text| EnvVar { name: name.to_string(), value: EnvValue::PassedThrough, origin: name.origin };
+    let passed = |name: Text| EnvVar {
+        name: name.to_string(),
+        value: EnvValue::PassedThrough,
+        origin: name.origin,
+    };
     Some(Contents { variables: names.map(passed).collect(), is_example: true })
 }

@@ -20,7 +20,8 @@ fn interest(_: &str, text: &str) -> Interest {
 }
 
 fn read(context: &mut Context, source: &Source, documents: &[Node]) {
-    let objects = documents.iter().flat_map(|document| std::iter::once(document).chain(document.items()));
+    let objects =
+        documents.iter().flat_map(|document| std::iter::once(document).chain(document.items()));
     for container in objects.filter(|object| is_container(object)) {
         context.note_read("inspect output", &source.path);
         context.add(workload(container));
@@ -37,16 +38,24 @@ fn is_container(object: &Node) -> bool {
 fn workload(container: &Node) -> Workload {
     let config = container.get("Config").unwrap_or(container);
     let name = container.entry("Name").and_then(Entry::text);
-    let image =
-        config.text_at("Image").or_else(|| container.text_at("ImageName")).or_else(|| container.text_at("Image"));
-    let shown =
-        name.as_ref().map(|name| name.as_str().trim_start_matches('/')).or_else(|| image.and_then(short_image_name));
+    let image = config
+        .text_at("Image")
+        .or_else(|| container.text_at("ImageName"))
+        .or_else(|| container.text_at("Image"));
+    let shown = name
+        .as_ref()
+        .map(|name| name.as_str().trim_start_matches('/'))
+        .or_else(|| image.and_then(short_image_name));
     let origin = name.as_ref().or(image).map_or(container.origin(), |text| &text.origin).clone();
     let executor = if container.get("OCIRuntime").is_some() { "podman" } else { "docker" };
-    let mut workload = Workload::new(shown.unwrap_or("container"), executor, Dialect::DockerCli, origin);
+    let mut workload =
+        Workload::new(shown.unwrap_or("container"), executor, Dialect::DockerCli, origin);
     let mut settings = Settings { workload: &mut workload, folder: "/" };
-    let options = [Some(config), container.get("HostConfig")].into_iter().flatten().flat_map(Node::entries);
-    options.filter(|entry| entry.key.as_str() != "HostConfig").for_each(|entry| settings.apply_entry(entry));
+    let options =
+        [Some(config), container.get("HostConfig")].into_iter().flatten().flat_map(Node::entries);
+    options
+        .filter(|entry| entry.key.as_str() != "HostConfig")
+        .for_each(|entry| settings.apply_entry(entry));
     container
         .entry("OCIRuntime")
         .and_then(Entry::text)
@@ -58,7 +67,10 @@ fn workload(container: &Node) -> Workload {
     networks(&mut workload, container);
     confinement(&mut workload, container);
     // The engine has merged in the image's user, so none means root.
-    if let Some(user) = container.at(&["Config"]).and_then(|config| config.entry("User")?.text()).filter(Text::is_empty)
+    if let Some(user) = container
+        .at(&["Config"])
+        .and_then(|config| config.entry("User")?.text())
+        .filter(Text::is_empty)
     {
         workload.runs_as_root = Setting::Known(true, user.origin);
     }
@@ -67,16 +79,27 @@ fn workload(container: &Node) -> Workload {
 
 /// `Mounts` repeats what `HostConfig` asked for, and adds what came from other containers.
 fn mounts(workload: &mut Workload, container: &Node) {
-    let Some(effective) = container.get("Mounts") else { return };
+    let Some(effective) = container.get("Mounts") else {
+        return;
+    };
     let plain = |target: &str| target.trim_end_matches('/').to_owned();
-    let targets =
-        workload.mounts.iter().map(|mount| &mount.target).chain(workload.volumes.iter().map(|volume| &volume.target));
+    let targets = workload
+        .mounts
+        .iter()
+        .map(|mount| &mount.target)
+        .chain(workload.volumes.iter().map(|volume| &volume.target));
     let asked: HashSet<String> = targets.map(|target| plain(target)).collect();
     workload.volumes_from.clear();
     let mut settings = Settings { workload, folder: "/" };
-    for mount in effective.items().iter().filter(|mount| matches!(mount.str_at("Type"), Some("bind" | "npipe"))) {
+    for mount in effective
+        .items()
+        .iter()
+        .filter(|mount| matches!(mount.str_at("Type"), Some("bind" | "npipe")))
+    {
         let target = mount.str_at("Destination").unwrap_or_default();
-        if let Some(source) = mount.entry("Source").and_then(Entry::text).filter(|_| !asked.contains(&plain(target))) {
+        if let Some(source) =
+            mount.entry("Source").and_then(Entry::text).filter(|_| !asked.contains(&plain(target)))
+        {
             let read_only = mount.get("RW").and_then(Node::as_bool) == Some(false);
             settings.bind(&source, target, read_only, source.origin.clone());
         }
@@ -84,22 +107,30 @@ fn mounts(workload: &mut Workload, container: &Node) {
 }
 
 fn networks(workload: &mut Workload, container: &Node) {
-    let Some(joined) = container.at(&["NetworkSettings", "Networks"]).filter(|joined| !joined.entries().is_empty())
+    let Some(joined) = container
+        .at(&["NetworkSettings", "Networks"])
+        .filter(|joined| !joined.entries().is_empty())
     else {
         return;
     };
-    let is_set = |network: &Entry, key: &str| network.value.str_at(key).is_some_and(|value| !value.is_empty());
-    let own = || joined.entries().iter().filter(|network| !matches!(network.key.as_str(), "host" | "none"));
+    let is_set = |network: &Entry, key: &str| {
+        network.value.str_at(key).is_some_and(|value| !value.is_empty())
+    };
+    let own = || {
+        joined.entries().iter().filter(|network| !matches!(network.key.as_str(), "host" | "none"))
+    };
     workload.networks = own().map(|network| network.key.to_string()).collect();
     for network in own() {
         let names = network.value.items_at("Aliases").chain(network.value.items_at("DNSNames"));
-        workload
-            .hostnames
-            .extend(names.chain(network.value.get("IPAddress")).filter_map(Node::as_str).map(str::to_owned));
+        workload.hostnames.extend(
+            names.chain(network.value.get("IPAddress")).filter_map(Node::as_str).map(str::to_owned),
+        );
     }
     // An internal network gives an address and no gateway.
     let is_internal = |network: &Entry| {
-        is_set(network, "IPAddress") && network.value.str_at("Gateway") == Some("") && !is_set(network, "IPv6Gateway")
+        is_set(network, "IPAddress")
+            && network.value.str_at("Gateway") == Some("")
+            && !is_set(network, "IPv6Gateway")
     };
     if joined.entries().iter().all(is_internal) {
         workload.egress = Setting::Known(Egress::Internal, joined.origin().clone());
@@ -112,13 +143,18 @@ fn confinement(workload: &mut Workload, container: &Node) {
         return workload.unconfined.retain(|(confinement, _)| *confinement != Confinement::SeLinux);
     }
     let is_emptied = |entry: &&Entry| entry.value.is_list() && entry.value.items().is_empty();
-    let masks = container.get("HostConfig").and_then(|host| host.entry("MaskedPaths")).filter(is_emptied);
-    let is_listed = workload.unconfined.iter().any(|(confinement, _)| *confinement == Confinement::MaskedPaths);
-    workload.unconfined.extend(masks.filter(|_| !is_listed).map(|entry| (Confinement::MaskedPaths, entry.origin())));
+    let masks =
+        container.get("HostConfig").and_then(|host| host.entry("MaskedPaths")).filter(is_emptied);
+    let is_listed =
+        workload.unconfined.iter().any(|(confinement, _)| *confinement == Confinement::MaskedPaths);
+    workload.unconfined.extend(
+        masks.filter(|_| !is_listed).map(|entry| (Confinement::MaskedPaths, entry.origin())),
+    );
     // Podman lists each dropped capability in place of `ALL`.
     if let Some(entry) = container.entry("BoundingCaps") {
-        let is_added =
-            |name: &Text| workload.capabilities_added.iter().any(|(added, _)| name.as_str().ends_with(added));
+        let is_added = |name: &Text| {
+            workload.capabilities_added.iter().any(|(added, _)| name.as_str().ends_with(added))
+        };
         if entry.value.texts().all(is_added) {
             workload.drops_all_capabilities = Setting::Known(true, entry.origin());
         }

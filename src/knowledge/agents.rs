@@ -80,7 +80,8 @@ pub const UNATTENDED_FLAGS: &[&str] = &[
 ];
 
 /// The folders in which agent CLIs keep their state.
-pub const STATE_FOLDERS: &[&str] = &[".claude", ".claude.json", ".codex", ".gemini", ".aider", ".opencode"];
+pub const STATE_FOLDERS: &[&str] =
+    &[".claude", ".claude.json", ".codex", ".gemini", ".aider", ".opencode"];
 
 /// Starts of variables that only an agent CLI reads.
 pub const SETTINGS: &[&str] =
@@ -110,7 +111,8 @@ pub const SANDBOX_NAMES: &[&[&str]] = &[
 ];
 
 /// Further words that show it of the code that creates a container.
-pub const SANDBOX_CREATORS: &[&str] = &["executor", "executors", "interpreter", "agent", "agents", "runtime"];
+pub const SANDBOX_CREATORS: &[&str] =
+    &["executor", "executors", "interpreter", "agent", "agents", "runtime"];
 
 /// These show it only where the container also gets a model key.
 pub const TASK_CREATORS: &[&str] =

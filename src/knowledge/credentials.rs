@@ -15,8 +15,9 @@ pub enum Credential {
 }
 
 pub fn credential(variable: &EnvVar) -> Option<Credential> {
-    let passed =
-        |name: &str| if secrets::is_model_key(name) { Credential::ModelKey } else { Credential::PassedThrough };
+    let passed = |name: &str| {
+        if secrets::is_model_key(name) { Credential::ModelKey } else { Credential::PassedThrough }
+    };
     let name = variable.name.as_str();
     match &variable.value {
         EnvValue::Bundle => Some(Credential::Bundle),
@@ -25,15 +26,15 @@ pub fn credential(variable: &EnvVar) -> Option<Credential> {
         EnvValue::Text(value) => {
             let filled = value.parseable();
             let embedded = sightings::embedded(&filled).into_iter().map(|range| value.slice(range));
-            let is_named =
-                is_credential_name(name) && !value.value().is_some_and(|value| secrets::is_lookup_key(name, value));
+            let is_named = is_credential_name(name)
+                && !value.value().is_some_and(|value| secrets::is_lookup_key(name, value));
             let mut candidates = embedded.chain(is_named.then(|| value.clone()));
             let found = candidates.find_map(|secret| match secret.value() {
                 Some(literal) if is_placeholder(literal) => None,
                 Some(_) => Some(Credential::Literal(secret)),
-                None => {
-                    (secret.known_prefix().is_empty() || !is_placeholder(secret.known_prefix())).then(|| passed(name))
-                }
+                None => (secret.known_prefix().is_empty()
+                    || !is_placeholder(secret.known_prefix()))
+                .then(|| passed(name)),
             });
             found.or_else(|| forwarded_name(value).map(passed))
         }
@@ -43,6 +44,7 @@ pub fn credential(variable: &EnvVar) -> Option<Credential> {
 /// The credential that an unknown part names, as in `AUTH=Bearer ${API_TOKEN}`.
 fn forwarded_name(value: &Text) -> Option<&str> {
     let unknown = value.parts().filter(|(.., unknown)| unknown.is_some()).map(|(part, ..)| part);
-    let mut names = unknown.flat_map(|part| part.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+    let mut names =
+        unknown.flat_map(|part| part.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
     names.find(|name| !name.contains(|c: char| c.is_ascii_lowercase()) && is_credential_name(name))
 }

@@ -34,11 +34,17 @@ const HOST_NAMES: [&str; 4] =
 /// The variables that tell a client where an engine is.
 pub fn addresses(workload: &Workload) -> impl Iterator<Item = (&EnvVar, &Text)> {
     let is_engine_url = |value: &str| {
-        let authority = value.split_once("://").and_then(|(_, rest)| rest.split('/').next()).unwrap_or_default();
+        let authority = value
+            .split_once("://")
+            .and_then(|(_, rest)| rest.split('/').next())
+            .unwrap_or_default();
         PORTS.iter().any(|port| authority.ends_with(port)) && host_of(value) != "0.0.0.0"
     };
-    let values = workload.environment.iter().filter_map(|variable| Some((variable, variable.text()?)));
-    values.filter(move |(variable, value)| is_address_name(&variable.name) || is_engine_url(value.as_str()))
+    let values =
+        workload.environment.iter().filter_map(|variable| Some((variable, variable.text()?)));
+    values.filter(move |(variable, value)| {
+        is_address_name(&variable.name) || is_engine_url(value.as_str())
+    })
 }
 
 pub fn is_address_name(name: &str) -> bool {
@@ -47,8 +53,8 @@ pub fn is_address_name(name: &str) -> bool {
 
 /// Docker takes a bare `host:port` for TCP.
 pub fn is_remote(address: &str) -> bool {
-    let is_bare =
-        !address.contains('/') && address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let is_bare = !address.contains('/')
+        && address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
     is_bare || REMOTE_SCHEMES.iter().any(|scheme| address.starts_with(scheme))
 }
 
@@ -65,25 +71,30 @@ pub fn is_the_host(name: &str) -> bool {
 }
 
 pub fn has_socket(workload: &Workload) -> bool {
-    workload.mounts.iter().any(|mount| mount.kind != MountKind::Expected && places::is_engine_socket(mount))
+    workload
+        .mounts
+        .iter()
+        .any(|mount| mount.kind != MountKind::Expected && places::is_engine_socket(mount))
 }
 
 /// Whether it runs an engine of its own, as `docker:dind` does.
 pub fn is_daemon(workload: &Workload) -> bool {
-    is_dind_image(workload) || workload.command.iter().any(|text| find_term(text.as_str(), "dockerd").is_some())
+    is_dind_image(workload)
+        || workload.command.iter().any(|text| find_term(text.as_str(), "dockerd").is_some())
 }
 
 /// Where its own engine is told to listen on TCP without checking client certificates.
 pub fn open_listener(workload: &Workload) -> Option<(String, Origin)> {
     let command = || workload.command.iter().map(Text::as_str);
-    let is_podman =
-        command().any(|text| text.contains("podman")) && command().any(|text| find_term(text, "service").is_some());
+    let is_podman = command().any(|text| text.contains("podman"))
+        && command().any(|text| find_term(text, "service").is_some());
     if !is_daemon(workload) && !is_podman {
         return None;
     }
     let mut flags = command().flat_map(str::split_whitespace);
-    let verifies =
-        flags.any(|flag| matches!(flag, "--tlsverify" | "--tlsverify=true") || flag.starts_with("--tls-client-ca"));
+    let verifies = flags.any(|flag| {
+        matches!(flag, "--tlsverify" | "--tlsverify=true") || flag.starts_with("--tls-client-ca")
+    });
     let certificates = workload.variable("DOCKER_TLS_CERTDIR").filter(|_| is_dind_image(workload));
     let turned_off = certificates.filter(|variable| variable.text().is_some_and(Text::is_empty));
     let listener = workload.command.iter().find_map(|text| {
@@ -92,7 +103,8 @@ pub fn open_listener(workload: &Workload) -> Option<(String, Origin)> {
         let address = text.as_str()[start..].split([' ', '"', '\'', '\n']).next()?;
         Some((address.to_owned(), text.origin_of(start..start + address.len())))
     });
-    let by_default = turned_off.map(|variable| ("tcp://0.0.0.0:2375".to_owned(), variable.origin.clone()));
+    let by_default =
+        turned_off.map(|variable| ("tcp://0.0.0.0:2375".to_owned(), variable.origin.clone()));
     listener.or(by_default).filter(|_| !verifies)
 }
 
@@ -103,7 +115,9 @@ pub fn proxy_allows_writes(workload: &Workload) -> Option<bool> {
     if image.contains("socat") || in_command("socat") {
         return Some(true);
     }
-    let is_on = |variable: &EnvVar| !variable.text().is_some_and(|value| matches!(value.as_str(), "" | "0" | "false"));
+    let is_on = |variable: &EnvVar| {
+        !variable.text().is_some_and(|value| matches!(value.as_str(), "" | "0" | "false"))
+    };
     let switches = WRITE_SWITCHES.iter().filter_map(|name| workload.variable(name));
     FILTERING_PROXIES
         .iter()
@@ -116,7 +130,9 @@ pub fn client_installation(step: &str) -> Option<std::ops::Range<usize>> {
     let package = |name: &&str| {
         let installs = |before: &str| {
             let command = before.rsplit(['&', ';', '|']).next().unwrap_or_default();
-            ["apt", "apk", "yum", "dnf", "pacman", "zypper"].iter().any(|manager| command.contains(manager))
+            ["apt", "apk", "yum", "dnf", "pacman", "zypper"]
+                .iter()
+                .any(|manager| command.contains(manager))
                 && (command.contains("install") || command.contains(" add "))
         };
         let is_alone = |start: usize| {
@@ -129,7 +145,10 @@ pub fn client_installation(step: &str) -> Option<std::ops::Range<usize>> {
             .find(|start| is_alone(*start) && installs(&step[..*start]))?;
         Some(start..start + name.len())
     };
-    CLIENT_TERMS.iter().find_map(|term| find_term(step, term)).or_else(|| CLIENT_PACKAGES.iter().find_map(package))
+    CLIENT_TERMS
+        .iter()
+        .find_map(|term| find_term(step, term))
+        .or_else(|| CLIENT_PACKAGES.iter().find_map(package))
 }
 
 /// Whether an image is Docker's own CLI or engine image.
@@ -138,5 +157,9 @@ pub fn is_docker_image(image: &str) -> bool {
 }
 
 fn is_dind_image(workload: &Workload) -> bool {
-    workload.image.iter().chain(&workload.base_images).any(|image| find_term(image.as_str(), "dind").is_some())
+    workload
+        .image
+        .iter()
+        .chain(&workload.base_images)
+        .any(|image| find_term(image.as_str(), "dind").is_some())
 }

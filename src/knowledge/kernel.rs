@@ -64,7 +64,8 @@ const GPU_MAJORS: [&str; 2] = ["195", "226"];
 /// `null`, `zero`, `full`, `random` and `urandom`, which share a major number with `/dev/mem`.
 const HARMLESS_MEMORY_MINORS: [&str; 5] = ["3", "5", "7", "8", "9"];
 
-const ISOLATING_RUNTIMES: [&str; 7] = ["runsc", "gvisor", "kata", "firecracker", "krun", "microvm", "edera"];
+const ISOLATING_RUNTIMES: [&str; 7] =
+    ["runsc", "gvisor", "kata", "firecracker", "krun", "microvm", "edera"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reach {
@@ -74,8 +75,9 @@ pub enum Reach {
 
 /// How far a capability reaches and what it allows. Docker's defaults give nothing.
 pub fn capability(name: &str) -> Option<(Reach, &'static str)> {
-    let find =
-        |table: &[(&str, &'static str)]| table.iter().find(|(listed, _)| *listed == name).map(|(_, allows)| *allows);
+    let find = |table: &[(&str, &'static str)]| {
+        table.iter().find(|(listed, _)| *listed == name).map(|(_, allows)| *allows)
+    };
     let host = find(&HOST_CAPABILITIES).map(|allows| (Reach::Host, allows));
     host.or_else(|| find(&RISKY_CAPABILITIES).map(|allows| (Reach::Lesser, allows)))
 }
@@ -84,11 +86,17 @@ pub fn capability(name: &str) -> Option<(Reach, &'static str)> {
 pub fn device(written: &str) -> Option<Reach> {
     let mut rule = written.split([' ', ':']);
     match (rule.next(), rule.next()) {
-        (Some("c"), Some("1")) if rule.next().is_some_and(|minor| HARMLESS_MEMORY_MINORS.contains(&minor)) => None,
+        (Some("c"), Some("1"))
+            if rule.next().is_some_and(|minor| HARMLESS_MEMORY_MINORS.contains(&minor)) =>
+        {
+            None
+        }
         (Some("a" | "b"), _) | (Some("c"), Some("*" | "1")) => Some(Reach::Host),
         (Some("c"), Some(major)) if GPU_MAJORS.contains(&major) => None,
         _ if written.contains("/gpu=") || is_at_or_below(written, HARMLESS_DEVICES) => None,
-        _ if written.trim_end_matches('/') == "/dev" || is_at_or_below(written, RAW_DEVICES) => Some(Reach::Host),
+        _ if written.trim_end_matches('/') == "/dev" || is_at_or_below(written, RAW_DEVICES) => {
+            Some(Reach::Host)
+        }
         _ => Some(Reach::Lesser),
     }
 }

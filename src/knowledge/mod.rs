@@ -14,7 +14,8 @@ pub fn words(name: &str) -> Vec<String> {
     let mut previous = ' ';
     let mut chars = name.chars().peekable();
     while let Some(c) = chars.next() {
-        let ends_acronym = previous.is_ascii_uppercase() && chars.peek().is_some_and(char::is_ascii_lowercase);
+        let ends_acronym =
+            previous.is_ascii_uppercase() && chars.peek().is_some_and(char::is_ascii_lowercase);
         let starts_word = !previous.is_ascii_alphanumeric()
             || (c.is_ascii_uppercase() && (previous.is_ascii_lowercase() || ends_acronym))
             || (c.is_ascii_digit() && previous.is_ascii_alphabetic());
@@ -36,11 +37,15 @@ pub fn find_term(text: &str, term: &str) -> Option<std::ops::Range<usize>> {
     }
     let is_word = |c: char| c.is_ascii_alphanumeric();
     let mut ranges = text.match_indices(term).map(|(start, _)| start..start + term.len());
-    ranges.find(|range| !text[..range.start].ends_with(is_word) && !text[range.end..].starts_with(is_word))
+    ranges.find(|range| {
+        !text[..range.start].ends_with(is_word) && !text[range.end..].starts_with(is_word)
+    })
 }
 
 /// An image reference without its tag and digest.
 pub fn image_repository(image: &str) -> &str {
     let name = image.split('@').next().unwrap_or(image);
-    name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(repository, _)| repository)
+    name.rsplit_once(':')
+        .filter(|(_, tag)| !tag.contains('/'))
+        .map_or(name, |(repository, _)| repository)
 }

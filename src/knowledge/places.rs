@@ -22,7 +22,11 @@ use Extent::{Itself, Only, Tree, WritableItself, WritableTree};
 /// What a place exposes, worded to follow "which". A trailing `*` matches the rest of a name.
 const PLACES: &[(&str, Extent, &[&str])] = &[
     ("is the host's whole filesystem", Itself, &["/"]),
-    ("holds users' keys, tokens and shell start-up files", Itself, &["~", "/home", "/Users", "/root"]),
+    (
+        "holds users' keys, tokens and shell start-up files",
+        Itself,
+        &["~", "/home", "/Users", "/root"],
+    ),
     ("holds the host's accounts, keys and services", Itself, &["/etc", "/private"]),
     ("exposes the host's processes and kernel settings", Itself, &["/proc", "/sys"]),
     (
@@ -40,7 +44,13 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
     (
         "holds other containers' files and secrets",
         Tree,
-        &["/var/lib/docker", "/var/lib/containerd", "/var/lib/containers", "/var/lib/kubelet/pods", "/var/lib/rancher"],
+        &[
+            "/var/lib/docker",
+            "/var/lib/containerd",
+            "/var/lib/containers",
+            "/var/lib/kubelet/pods",
+            "/var/lib/rancher",
+        ],
     ),
     (
         "holds the cluster's credentials",
@@ -110,7 +120,11 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
         ],
     ),
     ("lets it watch and type into the host's desktop", Only, &["/tmp/.X11-unix"]),
-    (SIGNS_WITH_KEYS, Tree, &["/run/host-services/ssh-auth.sock", "/run/user/*/keyring", "/run/user/*/gnupg"]),
+    (
+        SIGNS_WITH_KEYS,
+        Tree,
+        &["/run/host-services/ssh-auth.sock", "/run/user/*/keyring", "/run/user/*/gnupg"],
+    ),
     ("holds the user's credentials", Tree, UNMISTAKABLE_STORES),
     (
         "holds the user's credentials",
@@ -137,15 +151,28 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
     (
         "holds an agent's login",
         Tree,
-        &["~/.claude/.credentials.json", "~/.claude.json", "~/.codex/auth.json", "~/.gemini/oauth_creds.json"],
+        &[
+            "~/.claude/.credentials.json",
+            "~/.claude.json",
+            "~/.codex/auth.json",
+            "~/.gemini/oauth_creds.json",
+        ],
     ),
 ];
 
 const SIGNS_WITH_KEYS: &str = "signs with the user's keys";
 
 /// Credential stores that are known by name even below an unknown folder.
-const UNMISTAKABLE_STORES: &[&str] =
-    &["~/.ssh", "~/.aws", "~/.azure", "~/.kube", "~/.gnupg", "~/.config/gcloud", "~/.netrc", "~/.git-credentials"];
+const UNMISTAKABLE_STORES: &[&str] = &[
+    "~/.ssh",
+    "~/.aws",
+    "~/.azure",
+    "~/.kube",
+    "~/.gnupg",
+    "~/.config/gcloud",
+    "~/.netrc",
+    "~/.git-credentials",
+];
 
 /// Files in a credential store that hold no secret.
 const PUBLIC_ENDINGS: [&str; 2] = ["/known_hosts", ".pub"];
@@ -214,12 +241,14 @@ pub fn is_engine_socket(mount: &Mount) -> bool {
     let place = canonical(source);
     let name = path::file_name(&place);
     let written = source.as_str().to_ascii_lowercase();
-    let is_socket_name =
-        |name: &str| SOCKET_NAMES.iter().any(|socket| name.trim_start_matches(ANY).eq_ignore_ascii_case(socket));
+    let is_socket_name = |name: &str| {
+        SOCKET_NAMES.iter().any(|socket| name.trim_start_matches(ANY).eq_ignore_ascii_case(socket))
+    };
     let may_be_socket = name.contains(ANY) || name.ends_with(".sock");
     let is_named_so = name.ends_with(ANY)
         && (written.contains("docker_host#")
-            || (written.contains("sock") && ["docker", "podman"].iter().any(|engine| written.contains(engine))));
+            || (written.contains("sock")
+                && ["docker", "podman"].iter().any(|engine| written.contains(engine))));
     is_socket_name(name)
         || is_named_so
         || (may_be_socket && is_socket_name(path::file_name(&mount.target)))
@@ -251,7 +280,9 @@ pub fn exposure(mount: &Mount) -> Option<&'static str> {
         Relation::Above => extent != Only,
         Relation::Below => matches!(extent, Tree | Only | WritableTree),
     };
-    let listed = PLACES.iter().find(|(_, extent, places)| places.iter().any(|listed| matches(*extent, listed)));
+    let listed = PLACES
+        .iter()
+        .find(|(_, extent, places)| places.iter().any(|listed| matches(*extent, listed)));
     listed.map(|(exposure, ..)| *exposure)
 }
 
@@ -274,11 +305,17 @@ fn canonical(source: &HostPath) -> String {
         ".." => (pattern.len() / 3 + 1, ""),
         rest => ((pattern.len() - rest.len()) / 3, rest),
     };
-    let in_store = |rest: &str| Some(format!("~/{rest}")).filter(|home| is_at_or_below(home, UNMISTAKABLE_STORES));
+    let in_store = |rest: &str| {
+        Some(format!("~/{rest}")).filter(|home| is_at_or_below(home, UNMISTAKABLE_STORES))
+    };
     let below_unknown = pattern.strip_prefix(ANY);
     let place = match below_unknown {
-        Some(rest) if source.as_str().contains("XDG_RUNTIME_DIR") => format!("/run/user/{ANY}{rest}"),
-        Some(rest) => rest.strip_prefix('/').and_then(in_store).unwrap_or_else(|| pattern.to_owned()),
+        Some(rest) if source.as_str().contains("XDG_RUNTIME_DIR") => {
+            format!("/run/user/{ANY}{rest}")
+        }
+        Some(rest) => {
+            rest.strip_prefix('/').and_then(in_store).unwrap_or_else(|| pattern.to_owned())
+        }
         None if climb > 0
             && let Some(store) = in_store(below_climb) =>
         {
@@ -292,13 +329,20 @@ fn canonical(source: &HostPath) -> String {
     if path::is_within(&place, "/var/run") {
         return place["/var".len()..].to_owned();
     }
-    let below_user = |parent: &str| place.strip_prefix(parent).map(|rest| rest.find('/').map_or("", |at| &rest[at..]));
+    let below_user = |parent: &str| {
+        place.strip_prefix(parent).map(|rest| rest.find('/').map_or("", |at| &rest[at..]))
+    };
     let below_home = HOME_PARENTS.iter().chain(&["~"]).find_map(|parent| below_user(parent));
     match below_home.or_else(|| place.strip_prefix("/root").filter(|rest| rest.starts_with('/'))) {
         Some(rest) if rest.starts_with("/../") && !rest.starts_with("/../..") => {
-            format!("~{}", rest["/../".len()..].find('/').map_or("", |at| &rest["/../".len() + at..]))
+            format!(
+                "~{}",
+                rest["/../".len()..].find('/').map_or("", |at| &rest["/../".len() + at..])
+            )
         }
-        Some(rest) if rest.starts_with("/..") => format!("/{}", rest.trim_start_matches("/..").trim_start_matches('/')),
+        Some(rest) if rest.starts_with("/..") => {
+            format!("/{}", rest.trim_start_matches("/..").trim_start_matches('/'))
+        }
         Some(rest) => format!("~{rest}"),
         None => place,
     }
@@ -311,11 +355,17 @@ fn without_drive(pattern: &str) -> String {
         return "/".to_owned();
     }
     let drives = ["c:", "/c", "/mnt/c", "/host_mnt/c", "/host_mnt", "/run/desktop/mnt/host/c"];
-    let Some(drive) = drives.iter().find(|drive| path::is_within(&lower, drive)) else { return pattern.to_owned() };
+    let Some(drive) = drives.iter().find(|drive| path::is_within(&lower, drive)) else {
+        return pattern.to_owned();
+    };
     match (&lower[drive.len()..], &pattern[drive.len()..]) {
         ("", _) => "/".to_owned(),
-        (lower, rest) if path::is_within(lower, "/users") => format!("/Users{}", &rest["/users".len()..]),
-        (lower, rest) if path::is_within(lower, "/windows") => format!("C:/Windows{}", &rest["/windows".len()..]),
+        (lower, rest) if path::is_within(lower, "/users") => {
+            format!("/Users{}", &rest["/users".len()..])
+        }
+        (lower, rest) if path::is_within(lower, "/windows") => {
+            format!("C:/Windows{}", &rest["/windows".len()..])
+        }
         _ => pattern.to_owned(),
     }
 }
@@ -331,20 +381,23 @@ enum Relation {
 /// Where `place` stands to `listed`, by whole components.
 fn relation(place: &str, listed: &str) -> Relation {
     // Most pairs part at the first letter.
-    if let ([b'/' | b'~', ours, ..], [b'/' | b'~', theirs, ..]) = (place.as_bytes(), listed.as_bytes())
+    if let ([b'/' | b'~', ours, ..], [b'/' | b'~', theirs, ..]) =
+        (place.as_bytes(), listed.as_bytes())
         && (ours != theirs || place[..1] != listed[..1])
     {
         return Relation::Apart;
     }
-    let [mut ours, mut theirs] =
-        [place, listed].map(|path| path.trim_end_matches('/').as_bytes().split(|byte| *byte == b'/'));
+    let [mut ours, mut theirs] = [place, listed]
+        .map(|path| path.trim_end_matches('/').as_bytes().split(|byte| *byte == b'/'));
     loop {
         match (ours.next(), theirs.next()) {
             (None, None) => return Relation::Same,
             (None, Some(_)) => return Relation::Above,
             (Some(_), None) => return Relation::Below,
             (Some(name), Some(wanted))
-                if wanted.strip_suffix(b"*").map_or(name == wanted, |start| name.starts_with(start)) => {}
+                if wanted
+                    .strip_suffix(b"*")
+                    .map_or(name == wanted, |start| name.starts_with(start)) => {}
             _ => return Relation::Apart,
         }
     }

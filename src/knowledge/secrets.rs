@@ -19,8 +19,17 @@ const CREDENTIAL_WORDS: &[&str] = &[
     "pat",
 ];
 /// Endings of names that are written without separators, such as `PGPASSWORD`.
-const CREDENTIAL_ENDINGS: &[&str] =
-    &["password", "passwd", "apikey", "secretkey", "token", "secret", "requirepass", "authkey", "accesskey"];
+const CREDENTIAL_ENDINGS: &[&str] = &[
+    "password",
+    "passwd",
+    "apikey",
+    "secretkey",
+    "token",
+    "secret",
+    "requirepass",
+    "authkey",
+    "accesskey",
+];
 /// Words that may follow without changing what the name holds.
 const QUALIFIERS: &[&str] = &[
     "base",
@@ -40,13 +49,14 @@ const QUALIFIERS: &[&str] = &[
 ];
 /// Whose credential it is. These may follow too, and make it no model provider's key.
 const OWNERS: &[&str] = &[
-    "admin", "root", "bot", "ci", "backup", "old", "new", "github", "gitlab", "gh", "slack", "npm", "pypi", "docker",
-    "stripe", "postgres", "mysql", "redis", "jwt",
+    "admin", "root", "bot", "ci", "backup", "old", "new", "github", "gitlab", "gh", "slack", "npm",
+    "pypi", "docker", "stripe", "postgres", "mysql", "redis", "jwt",
 ];
 /// Before one of these, `keys` and `tokens` are credentials and no count.
 const PLURAL_KINDS: &[&str] = &["api", "auth", "secret"];
 /// `key` alone is also said of a map or a keyboard. One of these before it leaves no doubt.
-const KEY_KINDS: &[&str] = &["api", "auth", "secret", "access", "private", "master", "signing", "encryption", "app"];
+const KEY_KINDS: &[&str] =
+    &["api", "auth", "secret", "access", "private", "master", "signing", "encryption", "app"];
 /// Names that no word gives away.
 const CREDENTIAL_NAMES: &[&str] = &["NEO4J_AUTH", "DOCKER_AUTH_CONFIG"];
 /// A name that starts with one of these is a switch or a count.
@@ -192,7 +202,8 @@ const PLACEHOLDER_PARTS: &[&str] = &[
     "nokeyrequired",
 ];
 /// Starts of values that point at a credential without being one.
-const REFERENCES: &[&str] = &["./", "../", "~/", "{{", "$(", "file:", "op://", "vault:", "arn:aws:", "ENC["];
+const REFERENCES: &[&str] =
+    &["./", "../", "~/", "{{", "$(", "file:", "op://", "vault:", "arn:aws:", "ENC["];
 
 const FILE_ENDINGS: &[&str] = &[".key", ".pem", ".crt", ".p12", ".json", ".csv", ".txt"];
 /// A shorter value of a plain `key` is a name.
@@ -204,31 +215,38 @@ pub fn is_credential_name(name: &str) -> bool {
         [QUALIFIERS, OWNERS, MODEL_PROVIDERS].iter().any(|list| is_among(word, list))
             || word.starts_with(|c: char| c.is_ascii_digit())
     };
-    let Some(last) = words.iter().rposition(|word| !is_qualifier(word)) else { return false };
+    let Some(last) = words.iter().rposition(|word| !is_qualifier(word)) else {
+        return false;
+    };
     let (word, before) = (&words[last], &words[..last]);
     let kind = before.last().map_or("", String::as_str);
     let is_plural = matches!(word.as_str(), "keys" | "tokens") && is_among(kind, PLURAL_KINDS);
     let is_bare = before.is_empty() && matches!(word.as_str(), "key" | "pwd" | "pat");
     let is_other_kind = is_among(kind, OTHER_KINDS) && !(kind == "proxy" && word != "pass");
     // `NO_REPLY_PASSWORD` is no switch.
-    let is_switch = before.iter().any(|word| is_among(word, SWITCH_WORDS) && (word != "no" || kind == "no"));
-    let is_named =
-        is_among(word, CREDENTIAL_WORDS) || is_plural || CREDENTIAL_ENDINGS.iter().any(|ending| word.ends_with(ending));
+    let is_switch =
+        before.iter().any(|word| is_among(word, SWITCH_WORDS) && (word != "no" || kind == "no"));
+    let is_named = is_among(word, CREDENTIAL_WORDS)
+        || is_plural
+        || CREDENTIAL_ENDINGS.iter().any(|ending| word.ends_with(ending));
     (is_named && !(is_bare || is_other_kind || is_switch || is_among(name, PATH_VARIABLES)))
         || is_among(name, CREDENTIAL_NAMES)
 }
 
 /// Whether a setting such as `REDIS_KEY=jobs` only names something.
 pub fn is_lookup_key(name: &str, value: &str) -> bool {
-    let is_short_word = value.len() < MIN_KEY_LENGTH && !value.contains(|c: char| c.is_ascii_digit());
-    is_short_word && matches!(words(name).as_slice(), [.., kind, last] if last == "key" && !is_among(kind, KEY_KINDS))
+    let is_short_word =
+        value.len() < MIN_KEY_LENGTH && !value.contains(|c: char| c.is_ascii_digit());
+    is_short_word
+        && matches!(words(name).as_slice(), [.., kind, last] if last == "key" && !is_among(kind, KEY_KINDS))
 }
 
 /// Whether a name says that its value is an ordinary setting, wherever that is stored.
 pub fn is_plain_name(name: &str) -> bool {
     let words = words(name);
     let is_base_url = words.ends_with(&["base".to_owned(), "url".to_owned()]);
-    !is_credential_name(name) && (is_base_url || words.last().is_some_and(|last| PLAIN_WORDS.contains(&last.as_str())))
+    !is_credential_name(name)
+        && (is_base_url || words.last().is_some_and(|last| PLAIN_WORDS.contains(&last.as_str())))
 }
 
 pub fn is_model_key(name: &str) -> bool {
@@ -245,8 +263,10 @@ pub fn is_placeholder(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let letters: String = lower.chars().filter(char::is_ascii_alphanumeric).collect();
     // A long random value may spell a short part by chance.
-    let is_telling =
-        |part: &&str| letters.contains(*part) && (letters.len() < 40 || part.len() > 4 || letters.contains("xxxxx"));
+    let is_telling = |part: &&str| {
+        letters.contains(*part)
+            && (letters.len() < 40 || part.len() > 4 || letters.contains("xxxxx"))
+    };
     letters.is_empty()
         || PLACEHOLDERS.contains(&lower.as_str())
         || PLACEHOLDER_PARTS.iter().any(is_telling)
@@ -262,7 +282,8 @@ pub fn is_placeholder(value: &str) -> bool {
 
 /// A random key in base64 may start with a slash too.
 pub fn is_absolute_path(value: &str) -> bool {
-    let is_base64 = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/+=".contains(&byte));
+    let is_base64 =
+        value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/+=".contains(&byte));
     let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
     value.starts_with('/') && !(is_base64 && value.len() >= 30 && capitals * 5 >= value.len())
 }

@@ -56,16 +56,19 @@ const QUOTES: [char; 3] = ['"', '\'', '\\'];
 /// The parts of a value that are a credential, whatever the variable is called.
 pub fn embedded(text: &str) -> Vec<Range<usize>> {
     let mut found = shaped_tokens(text);
-    let bearers = memchr::memchr_iter(b'B', text.as_bytes()).filter(|at| text[*at..].starts_with(BEARER));
+    let bearers =
+        memchr::memchr_iter(b'B', text.as_bytes()).filter(|at| text[*at..].starts_with(BEARER));
     let is_token = |token: &Range<usize>| {
-        token.len() >= MIN_TOKEN_LENGTH && text[token.clone()].contains(|c: char| c.is_ascii_digit())
+        token.len() >= MIN_TOKEN_LENGTH
+            && text[token.clone()].contains(|c: char| c.is_ascii_digit())
     };
     found.extend(bearers.map(|at| word_at(text, at + BEARER.len(), &[])).filter(is_token));
     if !text.contains([':', '=']) {
         return found;
     }
     found.extend(url_passwords(text));
-    for start in WEBHOOKS.iter().filter(|start| text.len() > start.len() && text.contains(**start)) {
+    for start in WEBHOOKS.iter().filter(|start| text.len() > start.len() && text.contains(**start))
+    {
         let mut done = 0;
         while let Some(at) = text[done..].find(start) {
             found.push(word_at(text, done + at + start.len(), &[]));
@@ -73,9 +76,11 @@ pub fn embedded(text: &str) -> Vec<Range<usize>> {
         }
     }
     // A field of a connection string or of a query.
-    let is_field =
-        |name: &Range<usize>| text[..name.start].ends_with([';', '&', '?']) && text[name.end..].starts_with('=');
-    let fields = identifiers(text).filter(|name| is_field(name) && is_credential_name(&text[name.clone()]));
+    let is_field = |name: &Range<usize>| {
+        text[..name.start].ends_with([';', '&', '?']) && text[name.end..].starts_with('=')
+    };
+    let fields =
+        identifiers(text).filter(|name| is_field(name) && is_credential_name(&text[name.clone()]));
     found.extend(fields.map(|name| word_at(text, name.end + 1, &[';', '&', '?'])));
     found.retain(|range| !range.is_empty());
     found
@@ -88,16 +93,25 @@ pub fn suspects(text: &str) -> Vec<Range<usize>> {
         return Vec::new();
     }
     let mut found = embedded(text);
-    found.retain(|range| !text[range.clone()].starts_with("${") || text[range.clone()].contains('-'));
+    found.retain(|range| {
+        !text[range.clone()].starts_with("${") || text[range.clone()].contains('-')
+    });
     found.extend(
-        url_users(text).filter(|user| user.len() >= MIN_TOKEN_LENGTH && !text[user.clone()].contains([':', '$'])),
+        url_users(text).filter(|user| {
+            user.len() >= MIN_TOKEN_LENGTH && !text[user.clone()].contains([':', '$'])
+        }),
     );
     let mut done = 0;
     for name in identifiers(text) {
-        let Some(value) = (name.start >= done).then(|| value_after(text, name)).flatten() else { continue };
+        let Some(value) = (name.start >= done).then(|| value_after(text, name)).flatten() else {
+            continue;
+        };
         done = value.end;
         let written = &text[value.clone()];
-        found.extend((!is_absolute_path(written) && !matches!(written, "" | "true" | "false")).then_some(value));
+        found.extend(
+            (!is_absolute_path(written) && !matches!(written, "" | "true" | "false"))
+                .then_some(value),
+        );
     }
     found
 }
@@ -109,21 +123,37 @@ fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
         let near = &before[before.floor_char_boundary(before.len().saturating_sub(LOOK_BYTES))..];
         near.rsplit('\n').next().is_some_and(|line| line.contains(program))
     };
-    if word.len() > 2 && word.starts_with("-p") && JOINED_PASSWORD_PROGRAMS.into_iter().any(follows) {
+    if word.len() > 2 && word.starts_with("-p") && JOINED_PASSWORD_PROGRAMS.into_iter().any(follows)
+    {
         return Some(word_at(text, name.start + 2, &[]));
     }
-    let ahead = || text[name.end..text.floor_char_boundary(name.end + LOOK_BYTES)].lines().next().unwrap_or_default();
+    let ahead = || {
+        text[name.end..text.floor_char_boundary(name.end + LOOK_BYTES)]
+            .lines()
+            .next()
+            .unwrap_or_default()
+    };
     let is_lead = LEADS.iter().any(|(lead, program)| *lead == word && follows(program))
         || (word == "echo" && PASSWORD_READERS.iter().any(|reader| ahead().contains(reader)));
-    let rest = text[name.end..].trim_start_matches(QUOTES).trim_start_matches(']').trim_start_matches([' ', '\t']);
+    let rest = text[name.end..]
+        .trim_start_matches(QUOTES)
+        .trim_start_matches(']')
+        .trim_start_matches([' ', '\t']);
     let next = rest.trim_start_matches([',', ' ', '\t', '\r', '\n']);
-    let paired = next.trim_start_matches(QUOTES).strip_prefix(['v', 'V']).and_then(|rest| rest.strip_prefix("alue"));
+    let paired = next
+        .trim_start_matches(QUOTES)
+        .strip_prefix(['v', 'V'])
+        .and_then(|rest| rest.strip_prefix("alue"));
     let paired = paired.map(|rest| rest.trim_start_matches(QUOTES));
     let rest = paired.filter(|rest| rest.starts_with(':')).unwrap_or(rest);
-    let has_fallback = FALLBACKS.iter().any(|operator| rest.trim_start_matches([')', ' ']).starts_with(operator));
-    let is_first_argument = before.ends_with(['"', '\'']) && before[..before.len() - 1].ends_with('(');
+    let has_fallback =
+        FALLBACKS.iter().any(|operator| rest.trim_start_matches([')', ' ']).starts_with(operator));
+    let is_first_argument =
+        before.ends_with(['"', '\'']) && before[..before.len() - 1].ends_with('(');
     let value = match rest.strip_prefix([':', '=', '?']) {
-        _ if has_fallback => &rest[rest[..rest.floor_char_boundary(LOOK_BYTES)].lines().next()?.find(QUOTES)?..],
+        _ if has_fallback => {
+            &rest[rest[..rest.floor_char_boundary(LOOK_BYTES)].lines().next()?.find(QUOTES)?..]
+        }
         None if is_first_argument && rest.starts_with(',') && next.starts_with(QUOTES) => next,
         Some(value) => value.trim_start_matches(['=', '-', ' ', '\t']),
         None if word.starts_with("--") && rest.starts_with(',') => next,
@@ -143,10 +173,14 @@ fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
         _ if rest.starts_with(',') => (value, &[',', ']', '\n', '\r']),
         _ => (value, &[' ', '"', '\'', '`', '}', '\n', '\r']),
     };
-    let callee = unquoted.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "._:".contains(c));
+    let callee =
+        unquoted.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "._:".contains(c));
     let is_lookup = unquoted.starts_with("process.env")
         || callee.strip_prefix(['(', '[']).is_some_and(|rest| rest.starts_with(QUOTES));
-    if is_lookup || value.starts_with(['$', '{', '[']) || (value.starts_with("--") && word.starts_with("--")) {
+    if is_lookup
+        || value.starts_with(['$', '{', '['])
+        || (value.starts_with("--") && word.starts_with("--"))
+    {
         return None;
     }
     let start = text.len() - value.len();
@@ -156,34 +190,43 @@ fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
 
 /// From `start` up to white space, a quote or one of `ends`.
 fn word_at(text: &str, start: usize, ends: &[char]) -> Range<usize> {
-    let is_end = |c: char| c.is_whitespace() || QUOTES.contains(&c) || c == '`' || ends.contains(&c);
+    let is_end =
+        |c: char| c.is_whitespace() || QUOTES.contains(&c) || c == '`' || ends.contains(&c);
     start..text[start..].find(is_end).map_or(text.len(), |length| start + length)
 }
 
 /// What stands before the `@` in each URL.
 fn url_users(text: &str) -> impl Iterator<Item = Range<usize>> {
-    memchr::memchr_iter(b':', text.as_bytes()).filter(|at| text[*at..].starts_with("://")).filter_map(|at| {
-        let start = at + "://".len();
-        let authority = text[start..].split(['/', ' ', '"', '\'', '\n']).next()?;
-        Some(start..start + authority.rfind('@')?)
-    })
+    memchr::memchr_iter(b':', text.as_bytes())
+        .filter(|at| text[*at..].starts_with("://"))
+        .filter_map(|at| {
+            let start = at + "://".len();
+            let authority = text[start..].split(['/', ' ', '"', '\'', '\n']).next()?;
+            Some(start..start + authority.rfind('@')?)
+        })
 }
 
 /// The passwords in URLs such as `postgres://user:password@host`.
 fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
-    url_users(text).filter_map(|user| Some(user.start + text[user.clone()].find(':')? + 1..user.end))
+    url_users(text)
+        .filter_map(|user| Some(user.start + text[user.clone()].find(':')? + 1..user.end))
 }
 
 /// Tokens and private keys that are known by sight.
 fn shaped_tokens(text: &str) -> Vec<Range<usize>> {
-    let is_opening = |at: &usize| !text[..*at].rsplit("-----").next().is_some_and(|label| label.starts_with("END"));
-    let labels = memchr::memchr_iter(b'P', text.as_bytes()).filter(|at| text[*at..].starts_with(KEY_LABEL));
+    let is_opening = |at: &usize| {
+        !text[..*at].rsplit("-----").next().is_some_and(|label| label.starts_with("END"))
+    };
+    let labels =
+        memchr::memchr_iter(b'P', text.as_bytes()).filter(|at| text[*at..].starts_with(KEY_LABEL));
     let keys = labels.filter(is_opening).map(|at| {
         let start = at + KEY_LABEL.len();
         start..text[start..].find("-----").map_or(text.len(), |length| start + length)
     });
     let is_shaped = |word: &str| {
-        TOKEN_SHAPES.iter().any(|(start, least)| word.len() >= start.len() + least && word.starts_with(start))
+        TOKEN_SHAPES
+            .iter()
+            .any(|(start, least)| word.len() >= start.len() + least && word.starts_with(start))
             && word.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
     };
     identifiers(text)

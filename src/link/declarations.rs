@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use crate::model::{
-    Declaration, Dialect, Egress, EgressPolicy, Gap, Hidden, Mount, Origin, Pod, Selector, Setting, Span, Volume,
-    Workload, path,
+    Declaration, Dialect, Egress, EgressPolicy, Gap, Hidden, Mount, Origin, Pod, Selector, Setting,
+    Span, Volume, Workload, path,
 };
 
 /// How many of the volumes that one claim may get are reported.
@@ -25,35 +25,56 @@ pub fn apply(workloads: &mut [Workload], declarations: &[(String, Declaration)])
     }
     let mut declared = Declared(HashMap::new());
     for (unit, declaration) in declarations {
-        keys(declaration).into_iter().for_each(|key| declared.0.entry(key).or_default().push((unit, declaration)));
+        keys(declaration)
+            .into_iter()
+            .for_each(|key| declared.0.entry(key).or_default().push((unit, declaration)));
     }
     // A Compose project declares its own networks and volumes, under names of its own.
-    workloads.par_iter_mut().filter(|workload| workload.dialect != Dialect::Compose).for_each(|workload| {
-        if let Some((egress, span)) = egress(workload, &declared) {
-            workload.egress = Setting::Known(egress, span.into());
-            workload.gaps.retain(|gap| gap.hides != Hidden::Network);
-        }
-        if let Some((span, pod)) = tokenless_account(workload, &declared).zip(workload.pod.as_mut()) {
-            pod.mounts_token = Setting::Known(false, Origin::from(span));
-        }
-        let (mut bound, mut gaps) = (Vec::new(), Vec::new());
-        for volume in &workload.volumes {
-            let backings = backings(workload, volume, &declared);
-            bound.extend(backings.iter().take(MAX_CANDIDATES).map(|backing| bound_mount(volume, backing)));
-            if backings.len() > MAX_CANDIDATES {
-                gaps.push(Gap { hides: Hidden::Mounts, written: volume.name.clone(), origin: volume.origin.clone() });
+    workloads.par_iter_mut().filter(|workload| workload.dialect != Dialect::Compose).for_each(
+        |workload| {
+            if let Some((egress, span)) = egress(workload, &declared) {
+                workload.egress = Setting::Known(egress, span.into());
+                workload.gaps.retain(|gap| gap.hides != Hidden::Network);
             }
-        }
-        workload.mounts.extend(bound);
-        workload.gaps.extend(gaps);
-    });
+            if let Some((span, pod)) =
+                tokenless_account(workload, &declared).zip(workload.pod.as_mut())
+            {
+                pod.mounts_token = Setting::Known(false, Origin::from(span));
+            }
+            let (mut bound, mut gaps) = (Vec::new(), Vec::new());
+            for volume in &workload.volumes {
+                let backings = backings(workload, volume, &declared);
+                bound.extend(
+                    backings
+                        .iter()
+                        .take(MAX_CANDIDATES)
+                        .map(|backing| bound_mount(volume, backing)),
+                );
+                if backings.len() > MAX_CANDIDATES {
+                    gaps.push(Gap {
+                        hides: Hidden::Mounts,
+                        written: volume.name.clone(),
+                        origin: volume.origin.clone(),
+                    });
+                }
+            }
+            workload.mounts.extend(bound);
+            workload.gaps.extend(gaps);
+        },
+    );
 }
 
 fn keys(declaration: &Declaration) -> Vec<Key<'_>> {
     match declaration {
         Declaration::EgressPolicy(policy) => {
-            match policy.selectors.iter().find(|selector| !selector.negated && !selector.values.is_empty()) {
-                Some(selector) => selector.values.iter().map(|value| (&*selector.key, &**value)).collect(),
+            match policy
+                .selectors
+                .iter()
+                .find(|selector| !selector.negated && !selector.values.is_empty())
+            {
+                Some(selector) => {
+                    selector.values.iter().map(|value| (&*selector.key, &**value)).collect()
+                }
                 None => vec![Key::default()],
             }
         }
@@ -68,9 +89,15 @@ fn keys(declaration: &Declaration) -> Vec<Key<'_>> {
 }
 
 impl<'a> Declared<'a> {
-    fn seen_by(&'a self, workload: &'a Workload, key: Key<'a>) -> impl Iterator<Item = &'a Declaration> {
+    fn seen_by(
+        &'a self,
+        workload: &'a Workload,
+        key: Key<'a>,
+    ) -> impl Iterator<Item = &'a Declaration> {
         let keyed = self.0.get(&key).into_iter().flatten();
-        keyed.filter(move |(unit, _)| is_deployed_with(unit, workload)).map(|(_, declaration)| *declaration)
+        keyed
+            .filter(move |(unit, _)| is_deployed_with(unit, workload))
+            .map(|(_, declaration)| *declaration)
     }
 }
 
@@ -82,8 +109,9 @@ fn is_deployed_with(unit: &str, workload: &Workload) -> bool {
         return is_own;
     }
     let (ours, theirs) = (path::parent(&workload.unit), path::parent(unit));
-    let is_shared_folder =
-        ["polic", "network", "security", "base", "common"].iter().any(|name| path::file_name(theirs).contains(name));
+    let is_shared_folder = ["polic", "network", "security", "base", "common"]
+        .iter()
+        .any(|name| path::file_name(theirs).contains(name));
     workload.pod.is_none()
         || path::is_within(ours, theirs)
         || path::is_within(theirs, ours)
@@ -101,19 +129,25 @@ fn egress(workload: &Workload, declared: &Declared) -> Option<(Egress, Span)> {
         let spans: Vec<Span> = workload.networks.iter().map(internal).collect::<Option<_>>()?;
         return Some((Egress::Internal, *spans.first()?));
     };
-    let keys = std::iter::once(Key::default()).chain(pod.labels.iter().map(|(key, value)| (&**key, &**value)));
-    let policies = keys.flat_map(|key| declared.seen_by(workload, key)).filter_map(|declaration| match declaration {
-        Declaration::EgressPolicy(policy) if selects(policy, pod) => Some(policy),
-        _ => None,
+    let keys = std::iter::once(Key::default())
+        .chain(pod.labels.iter().map(|(key, value)| (&**key, &**value)));
+    let policies = keys.flat_map(|key| declared.seen_by(workload, key)).filter_map(|declaration| {
+        match declaration {
+            Declaration::EgressPolicy(policy) if selects(policy, pod) => Some(policy),
+            _ => None,
+        }
     });
     // Policies add up, so one that allows everything undoes the rest. None holds on the host's network.
-    let policy = policies.max_by_key(|policy| policy.allows_everything).filter(|_| workload.egress.is_absent())?;
+    let policy = policies
+        .max_by_key(|policy| policy.allows_everything)
+        .filter(|_| workload.egress.is_absent())?;
     Some((if policy.allows_everything { Egress::Open } else { Egress::Policy }, policy.span))
 }
 
 fn selects(policy: &EgressPolicy, pod: &Pod) -> bool {
     // An object without a namespace lands wherever it is applied.
-    let same_namespace = policy.namespace.is_none() || pod.namespace.is_none() || policy.namespace == pod.namespace;
+    let same_namespace =
+        policy.namespace.is_none() || pod.namespace.is_none() || policy.namespace == pod.namespace;
     same_namespace && all_hold(&policy.selectors, &pod.labels)
 }
 
@@ -136,12 +170,19 @@ fn tokenless_account(workload: &Workload, declared: &Declared) -> Option<Span> {
 }
 
 /// The host path behind a volume, or each that its claim may get.
-fn backings<'a>(workload: &'a Workload, volume: &'a Volume, declared: &'a Declared<'a>) -> Vec<&'a Mount> {
-    let alias = declared.seen_by(workload, (&volume.name, "")).find_map(|declaration| match declaration {
-        Declaration::VolumeAlias { volume: bound, .. } => Some(bound),
-        _ => None,
-    });
-    let mut named = std::iter::once(&volume.name).chain(alias).flat_map(|name| declared.seen_by(workload, (name, "")));
+fn backings<'a>(
+    workload: &'a Workload,
+    volume: &'a Volume,
+    declared: &'a Declared<'a>,
+) -> Vec<&'a Mount> {
+    let alias =
+        declared.seen_by(workload, (&volume.name, "")).find_map(|declaration| match declaration {
+            Declaration::VolumeAlias { volume: bound, .. } => Some(bound),
+            _ => None,
+        });
+    let mut named = std::iter::once(&volume.name)
+        .chain(alias)
+        .flat_map(|name| declared.seen_by(workload, (name, "")));
     let backing = named.find_map(|declaration| match declaration {
         Declaration::BoundVolume { mount, .. } => Some(mount),
         _ => None,
@@ -150,15 +191,26 @@ fn backings<'a>(workload: &'a Workload, volume: &'a Volume, declared: &'a Declar
 }
 
 /// Volumes in the claim's own file are taken to be meant for it.
-fn candidates<'a>(workload: &'a Workload, volume: &'a Volume, declared: &'a Declared<'a>) -> Vec<&'a Mount> {
-    let claim = declared.seen_by(workload, (&volume.name, "")).find_map(|declaration| match declaration {
-        Declaration::OpenClaim { class, selectors, span, .. } => Some((class, selectors, span.file)),
-        _ => None,
-    });
-    let Some((class, selectors, file)) = claim else { return Vec::new() };
+fn candidates<'a>(
+    workload: &'a Workload,
+    volume: &'a Volume,
+    declared: &'a Declared<'a>,
+) -> Vec<&'a Mount> {
+    let claim =
+        declared.seen_by(workload, (&volume.name, "")).find_map(|declaration| match declaration {
+            Declaration::OpenClaim { class, selectors, span, .. } => {
+                Some((class, selectors, span.file))
+            }
+            _ => None,
+        });
+    let Some((class, selectors, file)) = claim else {
+        return Vec::new();
+    };
     let fitting = || {
         declared.seen_by(workload, (class, "")).filter_map(|declaration| match declaration {
-            Declaration::FreeVolume { labels, mount, .. } if all_hold(selectors, labels) => Some(mount),
+            Declaration::FreeVolume { labels, mount, .. } if all_hold(selectors, labels) => {
+                Some(mount)
+            }
             _ => None,
         })
     };
@@ -168,9 +220,18 @@ fn candidates<'a>(workload: &'a Workload, volume: &'a Volume, declared: &'a Decl
 }
 
 fn bound_mount(volume: &Volume, backing: &Mount) -> Mount {
-    let origin = backing.origin.clone().via(&volume.origin, format!("mounted at `{}` here", volume.target));
-    let mount =
-        Mount::bind(backing.source.clone(), volume.target.as_str(), volume.read_only || backing.read_only, origin);
-    let via = if volume.name.contains(' ') { volume.name.clone() } else { format!("volume {}", volume.name) };
+    let origin =
+        backing.origin.clone().via(&volume.origin, format!("mounted at `{}` here", volume.target));
+    let mount = Mount::bind(
+        backing.source.clone(),
+        volume.target.as_str(),
+        volume.read_only || backing.read_only,
+        origin,
+    );
+    let via = if volume.name.contains(' ') {
+        volume.name.clone()
+    } else {
+        format!("volume {}", volume.name)
+    };
     Mount { via: Some(via), ..mount }
 }

@@ -7,9 +7,13 @@ use crate::model::{ClueKind, Setting, Shape, Span, Workload};
 
 /// Takes from each fragment what a launch, or an earlier fragment, reports at the same place.
 pub fn drop_repeated_grants(workloads: &mut Vec<Workload>) {
-    let is_fragment = |workload: &Workload| workload.shape == Shape::Partial && is_created_by_code(workload);
+    let is_fragment =
+        |workload: &Workload| workload.shape == Shape::Partial && is_created_by_code(workload);
     let mut reported: HashSet<Span> = HashSet::new();
-    for launch in workloads.iter_mut().filter(|workload| !is_fragment(workload) && is_created_by_code(workload)) {
+    for launch in workloads
+        .iter_mut()
+        .filter(|workload| !is_fragment(workload) && is_created_by_code(workload))
+    {
         retain_grants(launch, |span| {
             reported.insert(span);
             true

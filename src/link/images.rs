@@ -20,7 +20,9 @@ pub fn join(repo: &Repo, workloads: &mut [Workload], declared: &[(String, Declar
     }
     let mut images: HashMap<&str, Option<Workload>> = HashMap::new();
     for launch in workloads.iter_mut().filter(|workload| !workload.is_built) {
-        let Some(file) = launch.image.as_ref().and_then(|image| dockerfile_of(image, &launch.unit, &builds)) else {
+        let Some(file) =
+            launch.image.as_ref().and_then(|image| dockerfile_of(image, &launch.unit, &builds))
+        else {
             continue;
         };
         if let Some(image) = images.entry(file).or_insert_with(|| built_image(repo, file)) {
@@ -30,11 +32,17 @@ pub fn join(repo: &Repo, workloads: &mut [Workload], declared: &[(String, Declar
 }
 
 /// Nothing where the builds disagree. A name with unknown parts means the same only within one unit.
-fn dockerfile_of<'a>(image: &Text, unit: &str, builds: &HashMap<&str, Vec<Build<'a>>>) -> Option<&'a str> {
+fn dockerfile_of<'a>(
+    image: &Text,
+    unit: &str,
+    builds: &HashMap<&str, Vec<Build<'a>>>,
+) -> Option<&'a str> {
     let repository = image_repository(image.as_str());
     let is_named = image.known_prefix().len() >= repository.len();
-    let visible = || builds.get(repository).into_iter().flatten().filter(|build| is_named || build.0 == unit);
-    let mut files: BTreeSet<&str> = visible().filter(|build| build.1 == image.as_str()).map(|build| build.2).collect();
+    let visible =
+        || builds.get(repository).into_iter().flatten().filter(|build| is_named || build.0 == unit);
+    let mut files: BTreeSet<&str> =
+        visible().filter(|build| build.1 == image.as_str()).map(|build| build.2).collect();
     if files.is_empty() {
         files.extend(visible().map(|build| build.2));
     }

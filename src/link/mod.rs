@@ -18,7 +18,8 @@ pub fn link(repo: &Repo, mut units: Vec<(String, Found)>) -> (Vec<Workload>, Vec
     for (unit, found) in units {
         workloads.extend(found.workloads);
         problems.extend(found.problems);
-        declared.extend(found.declarations.into_iter().map(|declaration| (unit.clone(), declaration)));
+        declared
+            .extend(found.declarations.into_iter().map(|declaration| (unit.clone(), declaration)));
     }
     let mut workloads = identity::in_order_without_repeats(workloads);
     fragments::drop_repeated_grants(&mut workloads);

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use crate::knowledge::engines;
-use crate::model::{Hidden, Mount, MountKind, Namespace, Neighbour, Origin, Setting, Text, Workload};
+use crate::model::{
+    Hidden, Mount, MountKind, Namespace, Neighbour, Origin, Setting, Text, Workload,
+};
 
 /// `volumes_from` and shared network stacks may form chains, and loops.
 const MAX_CHAIN: usize = 32;
@@ -18,14 +20,17 @@ pub fn join(project: &mut [Workload]) {
         workload.hostnames.iter().chain([&workload.name]).map(move |name| (name.clone(), index))
     });
     let names: Names = named.collect();
-    let inherited: Vec<_> = (0..project.len()).map(|index| inherited_mounts(project, &names, index)).collect();
+    let inherited: Vec<_> =
+        (0..project.len()).map(|index| inherited_mounts(project, &names, index)).collect();
     for (index, (mounts, unknown)) in inherited.into_iter().enumerate() {
         project[index].mounts.extend(mounts);
         unknown.iter().for_each(|source| project[index].add_gap(Hidden::Mounts, source));
         share_network(project, &names, index);
     }
-    let servers: Vec<usize> =
-        (0..project.len()).filter(|index| serves_engine(&project[*index])).take(MAX_ENGINES).collect();
+    let servers: Vec<usize> = (0..project.len())
+        .filter(|index| serves_engine(&project[*index]))
+        .take(MAX_ENGINES)
+        .collect();
     for index in 0..project.len() {
         project[index].neighbours = commanded(project, &names, &servers, index);
     }
@@ -49,8 +54,10 @@ fn inherited_mounts(project: &[Workload], names: &Names, heir: usize) -> (Vec<Mo
             continue;
         }
         seen.push(holder);
-        let handed_on =
-            project[holder].mounts.iter().filter(|mount| matches!(mount.kind, MountKind::Bind | MountKind::Workspace));
+        let handed_on = project[holder]
+            .mounts
+            .iter()
+            .filter(|mount| matches!(mount.kind, MountKind::Bind | MountKind::Workspace));
         mounts.extend(handed_on.map(|mount| Mount {
             read_only: read_only || mount.read_only,
             via: Some("volumes_from".to_owned()),
@@ -63,18 +70,27 @@ fn inherited_mounts(project: &[Workload], names: &Names, heir: usize) -> (Vec<Mo
 }
 
 fn share_network(project: &mut [Workload], names: &Names, index: usize) {
-    let Some(reference) = project[index].network_of.clone() else { return };
+    let Some(reference) = project[index].network_of.clone() else {
+        return;
+    };
     let next = |at: &usize| names.get(project[*at].network_of.as_ref()?.as_str()).copied();
     let owner = std::iter::successors(next(&index), next).take(MAX_CHAIN).last();
-    let Some(owner) = owner.map(|owner| project[owner].clone()).filter(|owner| owner.network_of.is_none()) else {
+    let Some(owner) =
+        owner.map(|owner| project[owner].clone()).filter(|owner| owner.network_of.is_none())
+    else {
         project[index].egress = Setting::Unknown(reference.origin);
         return;
     };
     let workload = &mut project[index];
-    for (namespace, origin) in owner.host_namespaces.iter().filter(|(namespace, _)| *namespace == Namespace::Network) {
+    for (namespace, origin) in
+        owner.host_namespaces.iter().filter(|(namespace, _)| *namespace == Namespace::Network)
+    {
         workload.host_namespaces.push((
             *namespace,
-            reference.origin.clone().via(origin, format!("`{}` is on the host's network", owner.name)),
+            reference
+                .origin
+                .clone()
+                .via(origin, format!("`{}` is on the host's network", owner.name)),
         ));
     }
     workload.egress = owner.egress;
@@ -82,30 +98,41 @@ fn share_network(project: &mut [Workload], names: &Names, index: usize) {
 }
 
 fn serves_engine(workload: &Workload) -> bool {
-    authority(workload).is_some() && (engines::proxy_allows_writes(workload).is_some() || engines::is_daemon(workload))
+    authority(workload).is_some()
+        && (engines::proxy_allows_writes(workload).is_some() || engines::is_daemon(workload))
 }
 
 /// What a client of this container's engine API would hold, worded to follow its name.
 fn authority(workload: &Workload) -> Option<&'static str> {
     if engines::has_socket(workload) {
-        (engines::proxy_allows_writes(workload) != Some(false)).then_some("passes commands on to the host's engine")
+        (engines::proxy_allows_writes(workload) != Some(false))
+            .then_some("passes commands on to the host's engine")
     } else {
         workload.privileged.enabled().map(|_| "runs a privileged engine")
     }
 }
 
-fn commanded(project: &[Workload], names: &Names, servers: &[usize], index: usize) -> Vec<Neighbour> {
+fn commanded(
+    project: &[Workload],
+    names: &Names,
+    servers: &[usize],
+    index: usize,
+) -> Vec<Neighbour> {
     let client = &project[index];
-    let shares_network = |other: &Workload| client.networks.iter().any(|network| other.networks.contains(network));
+    let shares_network =
+        |other: &Workload| client.networks.iter().any(|network| other.networks.contains(network));
     let shares_stack = |other: &Workload| {
         (client.pod.is_some() && shares_network(other))
             || client.network_of.as_ref().is_some_and(|name| name.as_str() == other.name)
     };
     let shares_volume = |other: &Workload| {
-        let holds_socket = |target: &str| ["/run", "docker", "dind", "sock"].iter().any(|part| target.contains(part));
+        let holds_socket = |target: &str| {
+            ["/run", "docker", "dind", "sock"].iter().any(|part| target.contains(part))
+        };
         client.object == other.object
             && other.volumes.iter().any(|theirs| {
-                holds_socket(&theirs.target) && client.volumes.iter().any(|ours| ours.name == theirs.name)
+                holds_socket(&theirs.target)
+                    && client.volumes.iter().any(|ours| ours.name == theirs.name)
             })
     };
     let mut found: Vec<(usize, Option<&Origin>)> = Vec::new();
@@ -120,12 +147,15 @@ fn commanded(project: &[Workload], names: &Names, servers: &[usize], index: usiz
         };
         let named = names.get(host).copied().filter(|server| shares_network(&project[*server]));
         found.extend(
-            named.or_else(|| servers.iter().copied().find(is_local)).map(|server| (server, Some(&variable.origin))),
+            named
+                .or_else(|| servers.iter().copied().find(is_local))
+                .map(|server| (server, Some(&variable.origin))),
         );
     }
     for &server in servers {
         let other = &project[server];
-        let needs_no_key = engines::proxy_allows_writes(other).is_some() || engines::open_listener(other).is_some();
+        let needs_no_key = engines::proxy_allows_writes(other).is_some()
+            || engines::open_listener(other).is_some();
         if !found.iter().any(|(known, _)| *known == server)
             && ((needs_no_key && shares_network(other)) || shares_volume(other))
         {

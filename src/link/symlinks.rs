@@ -15,7 +15,8 @@ pub fn follow(repo: &Repo, workloads: &mut [Workload]) {
 
 /// The place with its first link replaced by that link's target.
 fn hop(repo: &Repo, place: &HostPath) -> Option<HostPath> {
-    let written = Some(place.as_str()).filter(|_| place.is_in_repository() && place.is_resolved())?;
+    let written =
+        Some(place.as_str()).filter(|_| place.is_in_repository() && place.is_resolved())?;
     let mut ends = written.match_indices('/').map(|(end, _)| end).chain([written.len()]);
     ends.find_map(|end| {
         let (link, rest) = written.split_at(end);

@@ -54,12 +54,15 @@ impl HostPath {
     }
 
     fn from_parts(mut parts: Vec<Part>, folder: &str) -> Self {
-        let is_pipe = parts.iter().map(|part| part.pattern.as_str()).take(4).eq(["", "", ".", "pipe"]);
+        let is_pipe =
+            parts.iter().map(|part| part.pattern.as_str()).take(4).eq(["", "", ".", "pipe"]);
         if is_pipe {
             return Self::joined(&parts);
         }
         let first = &parts[0].pattern;
-        let anchored = (first.is_empty() && parts.len() > 1) || first.starts_with(['~', ANY]) || is_drive(first);
+        let anchored = (first.is_empty() && parts.len() > 1)
+            || first.starts_with(['~', ANY])
+            || is_drive(first);
         let mut kept = Vec::new();
         if anchored {
             kept.push(parts.remove(0));
@@ -71,7 +74,9 @@ impl HostPath {
             match (part.pattern.as_str(), top) {
                 ("" | ".", _) => {}
                 ("..", Some(top)) if top.is_empty() || is_drive(top) => {}
-                ("..", Some(top)) if top != ".." && top != "~" && !top.contains(ANY) => drop(kept.pop()),
+                ("..", Some(top)) if top != ".." && top != "~" && !top.contains(ANY) => {
+                    drop(kept.pop())
+                }
                 _ => kept.push(part),
             }
         }

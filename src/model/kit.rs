@@ -225,11 +225,19 @@ impl Kit {
     }
 
     pub fn reject(&mut self, origin: &Origin, message: impl Into<String>) {
-        self.faults.push(KitFault { message: message.into(), is_certain: true, origin: origin.clone() });
+        self.faults.push(KitFault {
+            message: message.into(),
+            is_certain: true,
+            origin: origin.clone(),
+        });
     }
 
     pub fn doubt(&mut self, origin: &Origin, message: impl Into<String>) {
-        self.faults.push(KitFault { message: message.into(), is_certain: false, origin: origin.clone() });
+        self.faults.push(KitFault {
+            message: message.into(),
+            is_certain: false,
+            origin: origin.clone(),
+        });
     }
 }
 
@@ -279,7 +287,8 @@ impl Effect {
 
 impl Comparison {
     /// Longer signs first, so that the first whose sign starts a text is the one meant.
-    pub const ALL: [Self; 5] = [Self::AtLeast, Self::AtMost, Self::Above, Self::Below, Self::Exactly];
+    pub const ALL: [Self; 5] =
+        [Self::AtLeast, Self::AtMost, Self::Above, Self::Below, Self::Exactly];
 
     pub fn sign(self) -> &'static str {
         match self {

@@ -21,6 +21,6 @@ pub use origin::{Condition, FileId, Origin, Span};
 pub use setting::Setting;
 pub use text::{Text, Unknown, Written};
 pub use workload::{
-    ClueKind, Confinement, Dialect, Egress, EnvValue, EnvVar, Gap, Hidden, Namespace, Neighbour, Pod, Port, Reading,
-    Shape, Tmpfs, Workload,
+    ClueKind, Confinement, Dialect, Egress, EnvValue, EnvVar, Gap, Hidden, Namespace, Neighbour,
+    Pod, Port, Reading, Shape, Tmpfs, Workload,
 };

@@ -48,9 +48,23 @@ pub struct Volume {
 }
 
 impl Mount {
-    pub fn bind(source: HostPath, target: impl Into<String>, read_only: bool, origin: Origin) -> Self {
+    pub fn bind(
+        source: HostPath,
+        target: impl Into<String>,
+        read_only: bool,
+        origin: Origin,
+    ) -> Self {
         let target = target.into();
-        Self { source, target, read_only, kind: MountKind::Bind, via: None, link_target: None, clearance: None, origin }
+        Self {
+            source,
+            target,
+            read_only,
+            kind: MountKind::Bind,
+            via: None,
+            link_target: None,
+            clearance: None,
+            origin,
+        }
     }
 
     /// The source with any link followed.

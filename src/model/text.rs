@@ -91,7 +91,8 @@ impl Text {
 
     /// Each run of the string with where it was written and, if it is unknown, why.
     pub fn parts(&self) -> impl Iterator<Item = (&str, Span, Option<Unknown>)> {
-        self.runs(0..self.len()).map(|(range, piece)| (&self.string[range], piece.span, piece.unknown))
+        self.runs(0..self.len())
+            .map(|(range, piece)| (&self.string[range], piece.span, piece.unknown))
     }
 
     /// Everything before the first unknown part.
@@ -189,10 +190,12 @@ impl Text {
     }
 
     fn separators(&self, separator: char) -> impl Iterator<Item = usize> {
-        self.runs(0..self.len()).filter(|(_, piece)| piece.unknown.is_none()).flat_map(move |(range, _)| {
-            let start = range.start;
-            self.string[range].match_indices(separator).map(move |(at, _)| start + at)
-        })
+        self.runs(0..self.len()).filter(|(_, piece)| piece.unknown.is_none()).flat_map(
+            move |(range, _)| {
+                let start = range.start;
+                self.string[range].match_indices(separator).map(move |(at, _)| start + at)
+            },
+        )
     }
 
     /// The pieces that overlap `range`, each cut down to it.

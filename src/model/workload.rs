@@ -244,7 +244,12 @@ pub enum Hidden {
 
 impl Workload {
     /// A long-running container with nothing set. Its unit is filled in when it is added.
-    pub fn new(name: impl Into<String>, executor: &'static str, dialect: Dialect, origin: Origin) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        executor: &'static str,
+        dialect: Dialect,
+        origin: Origin,
+    ) -> Self {
         Self {
             name: name.into(),
             unit: String::new(),

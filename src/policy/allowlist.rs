@@ -11,7 +11,8 @@ pub fn clearance(config: &Config, workload: &Workload, mount: &Mount) -> Option<
         return None;
     }
     let entries = config.settings.mounts.iter().map(|entry| &**entry);
-    let mut covering: Vec<&MountEntry> = entries.filter(|entry| entry.picks(workload) && entry.covers(mount)).collect();
+    let mut covering: Vec<&MountEntry> =
+        entries.filter(|entry| entry.picks(workload) && entry.covers(mount)).collect();
     let best = covering.iter().map(|entry| entry.specificity(mount)).max()?;
     covering.retain(|entry| entry.specificity(mount) == best);
     let entry = covering.iter().min_by_key(|entry| entry.access)?;
@@ -48,7 +49,9 @@ impl MountEntry {
 
     pub fn covers_target(&self, target: &str) -> bool {
         let normal = |written: &str| path::join("", written);
-        self.container.as_ref().is_none_or(|folder| path::is_within(&normal(target), &normal(&folder.0)))
+        self.container
+            .as_ref()
+            .is_none_or(|folder| path::is_within(&normal(target), &normal(&folder.0)))
     }
 
     fn covers(&self, mount: &Mount) -> bool {
@@ -58,9 +61,14 @@ impl MountEntry {
 
     /// An entry of the kind that the source needs, then the deeper path, then a named container.
     fn specificity(&self, mount: &Mount) -> (bool, usize, usize, bool) {
-        let depth = |place: &str| place.split('/').filter(|name| !matches!(*name, "" | ".")).count();
+        let depth =
+            |place: &str| place.split('/').filter(|name| !matches!(*name, "" | ".")).count();
         (
-            if mount.real_source().is_resolved() { self.host.is_some() } else { self.container.is_some() },
+            if mount.real_source().is_resolved() {
+                self.host.is_some()
+            } else {
+                self.container.is_some()
+            },
             self.host.as_ref().map_or(0, |host| 1 + depth(host.0.as_str())),
             self.container.as_ref().map_or(0, |container| 1 + depth(&container.0)),
             self.workload.is_some() || self.path.is_some(),
@@ -71,7 +79,8 @@ impl MountEntry {
         let source = mount.real_source();
         let objection = if !source.is_resolved() && self.container.is_none() {
             "only an entry with `container` allows a source that is chosen at run time"
-        } else if self.host.is_none() && (source.is_resolved() || places::exposure(mount).is_some()) {
+        } else if self.host.is_none() && (source.is_resolved() || places::exposure(mount).is_some())
+        {
             "the files name this source, so the entry needs a `host`"
         } else if self.access == Access::Read && !mount.read_only {
             "it allows only reading"

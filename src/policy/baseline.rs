@@ -85,7 +85,9 @@ impl From<Baseline> for Approved {
 
 impl<'a> FromIterator<&'a Finding> for Approved {
     fn from_iter<I: IntoIterator<Item = &'a Finding>>(findings: I) -> Self {
-        let entry = |finding: &Finding| (finding.fingerprint.clone(), (finding.severity, finding.restraints.clone()));
+        let entry = |finding: &Finding| {
+            (finding.fingerprint.clone(), (finding.severity, finding.restraints.clone()))
+        };
         Self(findings.into_iter().map(entry).collect())
     }
 }
@@ -93,7 +95,8 @@ impl<'a> FromIterator<&'a Finding> for Approved {
 impl Approved {
     pub fn holds(&self, finding: &Finding) -> bool {
         self.0.get(&finding.fingerprint).is_some_and(|(severity, restraints)| {
-            finding.severity <= *severity && restraints.iter().all(|restraint| finding.restraints.contains(restraint))
+            finding.severity <= *severity
+                && restraints.iter().all(|restraint| finding.restraints.contains(restraint))
         })
     }
 }

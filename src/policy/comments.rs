@@ -52,7 +52,14 @@ struct Quote {
 }
 
 const fn quote(mark: &'static str) -> Quote {
-    Quote { open: mark, close: mark, place: Place::Anywhere, has_escapes: true, spans_lines: false, nests: None }
+    Quote {
+        open: mark,
+        close: mark,
+        place: Place::Anywhere,
+        has_escapes: true,
+        spans_lines: false,
+        nests: None,
+    }
 }
 
 const fn long(mark: &'static str) -> Quote {
@@ -74,21 +81,32 @@ const fn plain(comments: &'static [(&str, &str)], quotes: &'static [Quote]) -> S
 const YAML: Syntax = Syntax {
     comments: &[("#", ""), ("{{/*", "}}"), ("{{- /*", "}}"), ("{#", "#}")],
     comment_place: Place::WordStart,
-    quotes: &[Quote { place: YAML_VALUE, ..long("\"") }, Quote { place: YAML_VALUE, ..raw("'", "'") }],
+    quotes: &[
+        Quote { place: YAML_VALUE, ..long("\"") },
+        Quote { place: YAML_VALUE, ..raw("'", "'") },
+    ],
     block: Block::Scalar,
 };
 const SHELL: Syntax = Syntax {
     comments: &[("#", ""), ("`#", "`")],
     comment_place: Place::WordStart,
-    quotes: &[Quote { nests: Some("$("), ..long("\"") }, Quote { open: "$'", ..long("'") }, raw("'", "'")],
+    quotes: &[
+        Quote { nests: Some("$("), ..long("\"") },
+        Quote { open: "$'", ..long("'") },
+        raw("'", "'"),
+    ],
     block: Block::HereDocument,
 };
-const DOCKERFILE: Syntax = Syntax { comment_place: Place::LineStart, block: Block::HereDocument, ..plain(HASH, &[]) };
+const DOCKERFILE: Syntax =
+    Syntax { comment_place: Place::LineStart, block: Block::HereDocument, ..plain(HASH, &[]) };
 const DOTENV: Syntax = Syntax {
     comment_place: Place::WordStart,
     ..plain(
         HASH,
-        &[Quote { place: Place::After("=:"), ..long("\"") }, Quote { place: Place::After("=:"), ..long("'") }],
+        &[
+            Quote { place: Place::After("=:"), ..long("\"") },
+            Quote { place: Place::After("=:"), ..long("'") },
+        ],
     )
 };
 const TOML: Syntax = plain(HASH, &[long("\"\"\""), raw("'''", "'''"), quote("\""), raw("'", "'")]);
@@ -103,7 +121,8 @@ const JAVASCRIPT: Syntax = plain(
     ],
 );
 const GO: Syntax = plain(SLASHES, &[quote("\""), quote("'"), raw("`", "`")]);
-const RUST: Syntax = plain(SLASHES, &[raw("r##\"", "\"##"), raw("r#\"", "\"#"), raw("'\"", "'"), long("\"")]);
+const RUST: Syntax =
+    plain(SLASHES, &[raw("r##\"", "\"##"), raw("r#\"", "\"#"), raw("'\"", "'"), long("\"")]);
 const BATCH: Syntax = Syntax {
     comment_place: Place::LineStart,
     ..plain(&[("::", ""), ("REM ", ""), ("rem ", ""), ("@REM ", ""), ("@rem ", "")], &[])
@@ -128,9 +147,8 @@ impl Syntax {
             "env" => Some(&DOTENV),
             "toml" => Some(&TOML),
             "py" | "pyi" | "tiltfile" => Some(&PYTHON),
-            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" | "json" | "jsonc" | "json5" => {
-                Some(&JAVASCRIPT)
-            }
+            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" | "json" | "jsonc"
+            | "json5" => Some(&JAVASCRIPT),
             "jenkinsfile" | "groovy" => Some(&JAVASCRIPT),
             "go" => Some(&GO),
             "rs" => Some(&RUST),
@@ -151,7 +169,14 @@ impl Syntax {
         // Every line end becomes a line feed, and every offset stays.
         let text = text.replace("\r\n", " \n").replace('\r', "\n");
         let lexed = Lexed { code: text.as_bytes().to_vec(), ..Lexed::default() };
-        let mut lexer = Lexer { syntax: self, text: text.as_bytes(), at: 0, line_start: 0, last_code: None, lexed };
+        let mut lexer = Lexer {
+            syntax: self,
+            text: text.as_bytes(),
+            at: 0,
+            line_start: 0,
+            last_code: None,
+            lexed,
+        };
         while lexer.at < text.len() {
             lexer.step();
         }
@@ -178,21 +203,27 @@ impl Lexer<'_> {
         {
             let line_end = || self.line_end(start);
             let closing = || memchr::memmem::find(&rest[open.len()..], close.as_bytes());
-            let closed = || closing().map_or(self.text.len(), |at| start + open.len() + at + close.len());
+            let closed =
+                || closing().map_or(self.text.len(), |at| start + open.len() + at + close.len());
             self.at = if close.is_empty() { line_end() } else { closed() };
             self.lexed.code[start..self.at].fill(b' ');
             self.lexed.comments.push(start..self.at);
-        } else if let Some(quote) = self.syntax.quotes.iter().find(|quote| opens(quote.open, quote.place)) {
+        } else if let Some(quote) =
+            self.syntax.quotes.iter().find(|quote| opens(quote.open, quote.place))
+        {
             self.at = self.string_end(quote);
             self.lexed.code[start..self.at].fill(FILLER);
             // `''` inside a YAML string ends it and starts it again.
-            self.last_code = if self.text.get(self.at) == Some(&b'\'') { self.last_code } else { Some(FILLER) };
+            self.last_code =
+                if self.text.get(self.at) == Some(&b'\'') { self.last_code } else { Some(FILLER) };
         } else if rest[0] == b'\n' {
             self.end_line();
         } else {
-            let is_escape = rest[0] == b'\\' && rest.get(1).is_some_and(|next| !next.is_ascii_whitespace());
+            let is_escape =
+                rest[0] == b'\\' && rest.get(1).is_some_and(|next| !next.is_ascii_whitespace());
             self.at += 1 + usize::from(is_escape);
-            self.last_code = if rest[0].is_ascii_whitespace() { self.last_code } else { Some(rest[0]) };
+            self.last_code =
+                if rest[0].is_ascii_whitespace() { self.last_code } else { Some(rest[0]) };
         }
     }
 
@@ -201,7 +232,9 @@ impl Lexer<'_> {
             Place::Anywhere => true,
             Place::WordStart => self.at == 0 || b" \t\r\n;(".contains(&self.text[self.at - 1]),
             Place::LineStart => self.last_code.is_none(),
-            Place::After(marks) => self.last_code.is_none_or(|last| marks.as_bytes().contains(&last)),
+            Place::After(marks) => {
+                self.last_code.is_none_or(|last| marks.as_bytes().contains(&last))
+            }
         }
     }
 
@@ -215,10 +248,14 @@ impl Lexer<'_> {
             match (rest[0], quote.nests) {
                 (b'\\', _) if quote.has_escapes => at += 1,
                 (b'\n', _) if !quote.spans_lines => return at,
-                (_, Some(open)) if depth == 0 && rest.starts_with(open.as_bytes()) => (at, depth) = (at + 1, 1),
+                (_, Some(open)) if depth == 0 && rest.starts_with(open.as_bytes()) => {
+                    (at, depth) = (at + 1, 1)
+                }
                 (b'(' | b'{', _) if depth > 0 => depth += 1,
                 (b')' | b'}', _) if depth > 0 => depth -= 1,
-                _ if depth == 0 && rest.starts_with(quote.close.as_bytes()) => return at + quote.close.len(),
+                _ if depth == 0 && rest.starts_with(quote.close.as_bytes()) => {
+                    return at + quote.close.len();
+                }
                 _ => {}
             }
             at += 1;
@@ -252,9 +289,11 @@ impl Lexer<'_> {
     }
 
     fn scalar_end(&self, header: &[u8]) -> Option<usize> {
-        let mut words = header.trim_ascii_end().rsplit(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+        let mut words =
+            header.trim_ascii_end().rsplit(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
         let (style, modifiers) = words.next()?.split_first()?;
-        let is_header = b"|>".contains(style) && modifiers.iter().all(|byte| b"+-123456789".contains(byte));
+        let is_header =
+            b"|>".contains(style) && modifiers.iter().all(|byte| b"+-123456789".contains(byte));
         let owner = words.find(|word| !b"&!".contains(&word[0])).filter(|_| is_header)?;
         let parent_indent = match owner {
             b"-" => indent(header),
@@ -272,9 +311,14 @@ impl Lexer<'_> {
         let operator = memchr::memmem::find(code, b"<<").filter(|_| !is_arithmetic())?;
         let after = &self.text[line.start + operator + 2..line.end];
         let word = &after[after.iter().position(|byte| !b"- \t'\"\\".contains(byte))?..];
-        let word = word.split(|byte| !byte.is_ascii_alphanumeric() && !b"_-.".contains(byte)).next()?;
+        let word =
+            word.split(|byte| !byte.is_ascii_alphanumeric() && !b"_-.".contains(byte)).next()?;
         word.first().filter(|first| !first.is_ascii_digit())?;
-        Some(self.following_lines().find(|(line, _)| line.trim_ascii() == word).map_or(self.text.len(), |(_, end)| end))
+        Some(
+            self.following_lines()
+                .find(|(line, _)| line.trim_ascii() == word)
+                .map_or(self.text.len(), |(_, end)| end),
+        )
     }
 }
 

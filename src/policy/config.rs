@@ -45,7 +45,19 @@ pub struct Settings {
 #[serde(transparent)]
 pub struct Placed<T>(Spanned<T>);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum FailOn {
     Low,
@@ -167,7 +179,9 @@ impl RoleEntry {
     pub fn picks(&self, workload: &Workload) -> bool {
         let has_image = |pattern: &NamePattern| {
             let image = workload.image.as_ref().map(|image| image.as_str());
-            image.is_some_and(|image| pattern.matches(image) || pattern.matches(image_repository(image)))
+            image.is_some_and(|image| {
+                pattern.matches(image) || pattern.matches(image_repository(image))
+            })
         };
         self.name.as_ref().is_none_or(|name| name.picks(workload))
             && self.path.as_ref().is_none_or(|path| path.picks(workload))
@@ -179,14 +193,18 @@ impl AcceptEntry {
     /// Whether it is about this finding, whatever its date.
     pub fn picks(&self, finding: &Finding, workload: Option<&Workload>) -> bool {
         let is_there = |path: &PathPattern| {
-            path.matches(&finding.location.path) || workload.is_some_and(|workload| path.picks(workload))
+            path.matches(&finding.location.path)
+                || workload.is_some_and(|workload| path.picks(workload))
         };
         // A host path is reported without the `./` that people write.
         let is_about = |subject: &NamePattern| {
             subject.matches(&finding.subject) || subject.matches(&format!("./{}", finding.subject))
         };
         self.rule.0 == finding.rule
-            && self.workload.as_ref().is_none_or(|name| workload.is_some_and(|workload| name.picks(workload)))
+            && self
+                .workload
+                .as_ref()
+                .is_none_or(|name| workload.is_some_and(|workload| name.picks(workload)))
             && self.path.as_ref().is_none_or(is_there)
             && self.subject.as_ref().is_none_or(is_about)
     }
@@ -206,15 +224,22 @@ mod tests {
     /// TOML has no null, and editors mark one in a schema as a type that a key may take.
     fn without_null(schema: &mut schemars::Schema) {
         for key in ["type", "anyOf"] {
-            let Some(serde_json::Value::Array(choices)) = schema.get_mut(key) else { continue };
+            let Some(serde_json::Value::Array(choices)) = schema.get_mut(key) else {
+                continue;
+            };
             choices.retain(|choice| choice != "null" && choice["type"] != "null");
         }
     }
 
     #[test]
     fn the_published_schema_is_current() {
-        let generator = SchemaSettings::draft07().with_transform(RecursiveTransform(without_null)).into_generator();
-        let schema = serde_json::to_string_pretty(&generator.into_root_schema_for::<super::Settings>()).unwrap() + "\n";
+        let generator = SchemaSettings::draft07()
+            .with_transform(RecursiveTransform(without_null))
+            .into_generator();
+        let schema =
+            serde_json::to_string_pretty(&generator.into_root_schema_for::<super::Settings>())
+                .unwrap()
+                + "\n";
         let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("cagelint.schema.json");
         if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(&file, &schema).unwrap();

@@ -49,12 +49,16 @@ pub fn draft(
     excludes: &[String],
     mask: &dyn Fn(&str) -> String,
 ) -> String {
-    let mut draft = Draft { mask, entries: HashMap::new(), written: HashSet::new(), ids: HashSet::new() };
+    let mut draft =
+        Draft { mask, entries: HashMap::new(), written: HashSet::new(), ids: HashSet::new() };
     let live = containers.iter().filter(|container| !container.workload.is_dormant());
-    live.filter(|container| container.role != Role::Service).for_each(|container| draft.role(container));
+    live.filter(|container| container.role != Role::Service)
+        .for_each(|container| draft.role(container));
     for finding in findings {
         let container = finding.container.map(|index| &containers[index]);
-        let mounts = container.map(|container| allowable_mounts(container, finding, mask)).unwrap_or_default();
+        let mounts = container
+            .map(|container| allowable_mounts(container, finding, mask))
+            .unwrap_or_default();
         match container {
             Some(container) if !mounts.is_empty() && finding.severity > Severity::Low => {
                 draft.mounts(container, &mounts, finding)
@@ -72,8 +76,14 @@ pub fn draft(
 }
 
 /// The mounts behind a `host-path` finding, if entries can allow them all.
-fn allowable_mounts<'a>(container: &'a Container, finding: &Finding, mask: &dyn Fn(&str) -> String) -> Vec<&'a Mount> {
-    let is_reported = |mount: &&Mount| finding.rule == "host-path" && mask(mount.source.as_str()) == finding.subject;
+fn allowable_mounts<'a>(
+    container: &'a Container,
+    finding: &Finding,
+    mask: &dyn Fn(&str) -> String,
+) -> Vec<&'a Mount> {
+    let is_reported = |mount: &&Mount| {
+        finding.rule == "host-path" && mask(mount.source.as_str()) == finding.subject
+    };
     let mounts: Vec<&Mount> = container.workload.mounts.iter().filter(is_reported).collect();
     let is_allowable = |mount: &&Mount| {
         let source = mount.real_source();
@@ -90,8 +100,10 @@ fn allowable_mounts<'a>(container: &'a Container, finding: &Finding, mask: &dyn 
 impl Draft<'_> {
     fn role(&mut self, container: &Container) {
         let workload = &container.workload;
-        let reason = container.evidence.as_ref().map(|evidence| format!(", because {}", evidence.text));
-        let note = format!("`{}` is a {}{}.", workload.name, container.role, reason.unwrap_or_default());
+        let reason =
+            container.evidence.as_ref().map(|evidence| format!(", because {}", evidence.text));
+        let note =
+            format!("`{}` is a {}{}.", workload.name, container.role, reason.unwrap_or_default());
         let keys = [
             ("name", literal(&workload.name)),
             ("path", anchored(&workload.unit)),
@@ -107,7 +119,9 @@ impl Draft<'_> {
         for mount in mounts {
             let place = match mount.real_source() {
                 source if !source.is_resolved() => ("container", mount.target.clone()),
-                source if source.is_in_repository() && source.as_str() != "." => ("host", format!("./{source}")),
+                source if source.is_in_repository() && source.as_str() != "." => {
+                    ("host", format!("./{source}"))
+                }
                 source => ("host", source.to_string()),
             };
             if self.written.insert(format!("{}\0{}\0{}", workload.unit, workload.name, place.1)) {
@@ -134,30 +148,43 @@ impl Draft<'_> {
     }
 
     fn entry(&mut self, table: &'static str, note: &str, keys: &[(&str, String)]) {
-        let lines: String =
-            keys.iter().map(|(key, value)| format!("# {key} = {}\n", quoted(&(self.mask)(value)))).collect();
+        let lines: String = keys
+            .iter()
+            .map(|(key, value)| format!("# {key} = {}\n", quoted(&(self.mask)(value))))
+            .collect();
         if self.written.insert(lines.clone()) {
             let note = (self.mask)(note).replace(is_unprintable, " ");
-            self.entries.entry(table).or_default().extend(["\n## ", &note, "\n# [[", table, "]]\n", &lines]);
+            self.entries
+                .entry(table)
+                .or_default()
+                .extend(["\n## ", &note, "\n# [[", table, "]]\n", &lines]);
         }
     }
 
     fn id(&mut self, name: &str, folder: &str) -> String {
         let words = crate::knowledge::words(&(self.mask)(&format!("{name} {folder}")));
         let stem = if words.is_empty() { "mount".to_owned() } else { words.join("-") };
-        let id = if self.ids.contains(&stem) { format!("{stem}-{}", self.ids.len() + 1) } else { stem };
+        let id =
+            if self.ids.contains(&stem) { format!("{stem}-{}", self.ids.len() + 1) } else { stem };
         self.ids.insert(id.clone());
         id
     }
 }
 
 fn note(finding: &Finding) -> String {
-    format!("{}:{} ({}) {}", finding.location.path, finding.location.line, finding.severity, finding.message)
+    format!(
+        "{}:{} ({}) {}",
+        finding.location.path, finding.location.line, finding.severity, finding.message
+    )
 }
 
 /// A glob that matches only this text.
 fn literal(text: &str) -> String {
-    if text.trim().is_empty() { "*".to_owned() } else { globset::escape(text).replace('\\', "[\\\\]") }
+    if text.trim().is_empty() {
+        "*".to_owned()
+    } else {
+        globset::escape(text).replace('\\', "[\\\\]")
+    }
 }
 
 /// A path without `/` would match at any depth.

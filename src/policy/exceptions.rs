@@ -49,7 +49,11 @@ enum Bearing {
 }
 
 /// The config's entries, then the comments of every file that was read.
-pub fn collect<'a>(config: &'a Config, repo: &Repo, containers: &[Container]) -> Vec<Exception<'a>> {
+pub fn collect<'a>(
+    config: &'a Config,
+    repo: &Repo,
+    containers: &[Container],
+) -> Vec<Exception<'a>> {
     let mut exceptions: Vec<Exception> = Vec::new();
     exceptions.extend(config.settings.accepts.iter().map(|entry| Exception {
         rule: entry.rule.0.to_owned(),
@@ -64,10 +68,12 @@ pub fn collect<'a>(config: &'a Config, repo: &Repo, containers: &[Container]) ->
         starts.entry(span.file).or_default().push(span.range().start);
     }
     let sources = repo.opened();
-    let marked = sources.par_iter().filter(|source| source.path != config.path() && source.text.contains(MARKER));
-    exceptions.par_extend(
-        marked.flat_map_iter(|source| in_file(source, starts.get(&source.id).cloned().unwrap_or_default())),
-    );
+    let marked = sources
+        .par_iter()
+        .filter(|source| source.path != config.path() && source.text.contains(MARKER));
+    exceptions.par_extend(marked.flat_map_iter(|source| {
+        in_file(source, starts.get(&source.id).cloned().unwrap_or_default())
+    }));
     let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
     for exception in &mut exceptions {
         if let Some(date) = exception.expires.filter(|date| *date <= today) {
@@ -78,20 +84,34 @@ pub fn collect<'a>(config: &'a Config, repo: &Repo, containers: &[Container]) ->
 }
 
 /// For each finding, the indices in order of the exceptions that are written for it.
-pub fn matches(exceptions: &[Exception], findings: &[Finding], containers: &[Container]) -> Vec<Vec<usize>> {
+pub fn matches(
+    exceptions: &[Exception],
+    findings: &[Finding],
+    containers: &[Container],
+) -> Vec<Vec<usize>> {
     let mut by_file: HashMap<Option<FileId>, Vec<usize>> = HashMap::new();
     for (index, exception) in exceptions.iter().enumerate() {
-        by_file.entry(exception.is_inline().then_some(exception.location.span.file)).or_default().push(index);
+        by_file
+            .entry(exception.is_inline().then_some(exception.location.span.file))
+            .or_default()
+            .push(index);
     }
     let of_finding = |finding: &Finding| {
         let workload = finding.container.map(|index| &containers[index].workload);
-        let places = finding.related.iter().map(|related| related.location.span).chain([finding.location.span]);
-        let files = places.chain(workload.map(|workload| workload.origin.span)).map(|span| Some(span.file));
+        let places = finding
+            .related
+            .iter()
+            .map(|related| related.location.span)
+            .chain([finding.location.span]);
+        let files =
+            places.chain(workload.map(|workload| workload.origin.span)).map(|span| Some(span.file));
         let near = files.chain([None]).filter_map(|file| by_file.get(&file)).flatten().copied();
         let mut near: Vec<usize> = near.collect();
         near.sort_unstable();
         near.dedup();
-        near.into_iter().filter_map(|index| Some((index, exceptions[index].bearing(finding, workload)?))).collect()
+        near.into_iter()
+            .filter_map(|index| Some((index, exceptions[index].bearing(finding, workload)?)))
+            .collect()
     };
     let bearings: Vec<Vec<(usize, Bearing)>> = findings.par_iter().map(of_finding).collect();
     // A comment on one container's grant is not for another that takes the grant over.
@@ -102,7 +122,9 @@ pub fn matches(exceptions: &[Exception], findings: &[Finding], containers: &[Con
         }
     }
     let meant = findings.iter().zip(bearings).map(|(finding, about)| {
-        let is_meant = |index: &usize| holders[*index].is_empty() || holders[*index].contains(&finding.container);
+        let is_meant = |index: &usize| {
+            holders[*index].is_empty() || holders[*index].contains(&finding.container)
+        };
         about.into_iter().map(|(index, _)| index).filter(is_meant).collect()
     });
     meant.collect()
@@ -118,7 +140,9 @@ impl Exception<'_> {
         // A launch call may span all of its options, so only its first line stands for the whole.
         let starts_in = |code: Span, span: Span| code.contains(Span { end: span.start, ..span });
         let code = match (&self.scope, workload) {
-            (Scope::Entry(entry), _) => return entry.picks(finding, workload).then_some(Bearing::Direct),
+            (Scope::Entry(entry), _) => {
+                return entry.picks(finding, workload).then_some(Bearing::Direct);
+            }
             _ if self.rule != finding.rule => return None,
             (Scope::Containers(code), Some(workload)) => {
                 return starts_in(*code, workload.origin.span).then_some(Bearing::Direct);
@@ -129,7 +153,11 @@ impl Exception<'_> {
         if own.file == code.file && own.start < code.end && code.start <= own.end {
             return Some(Bearing::Direct);
         }
-        finding.related.iter().any(|related| starts_in(code, related.location.span)).then_some(Bearing::Related)
+        finding
+            .related
+            .iter()
+            .any(|related| starts_in(code, related.location.span))
+            .then_some(Bearing::Related)
     }
 }
 
@@ -137,7 +165,13 @@ impl Exception<'_> {
 fn in_file<'a>(source: &Source, mut starts: Vec<usize>) -> Vec<Exception<'a>> {
     starts.sort_unstable();
     let mut exceptions = Vec::new();
-    let blocks = read(source, 0..source.text.len(), Syntax::of(&source.path, &source.text), &starts, &mut exceptions);
+    let blocks = read(
+        source,
+        0..source.text.len(),
+        Syntax::of(&source.path, &source.text),
+        &starts,
+        &mut exceptions,
+    );
     // A block in which no container is started is data, and what looks like a comment there is too.
     for block in blocks {
         if holds_any(&block, &starts) {
@@ -148,7 +182,9 @@ fn in_file<'a>(source: &Source, mut starts: Vec<usize>) -> Vec<Exception<'a>> {
 }
 
 fn holds_any(range: &Range<usize>, sorted: &[usize]) -> bool {
-    sorted.get(sorted.partition_point(|offset| *offset < range.start)).is_some_and(|offset| *offset < range.end)
+    sorted
+        .get(sorted.partition_point(|offset| *offset < range.start))
+        .is_some_and(|offset| *offset < range.end)
 }
 
 /// Adds the exceptions in a part of the file, and gives the blocks that the part holds.
@@ -165,17 +201,27 @@ fn read(
     let span = |range: Range<usize>| source.span(part.start + range.start..part.start + range.end);
     for comment in lexed.comments {
         let written = text.get(comment.clone()).unwrap_or_default();
-        let Some((rules, rest)) = directive(written, outline.shares_line(comment.start)) else { continue };
+        let Some((rules, rest)) = directive(written, outline.shares_line(comment.start)) else {
+            continue;
+        };
         let (expires, reason, fault) = terms(rest);
         let location = source.locate(span(comment.clone()));
         let code = span(outline.extent(comment.start));
-        let scope = if holds_any(&code.range(), starts) { Scope::Containers(code) } else { Scope::Code(code) };
+        let scope = if holds_any(&code.range(), starts) {
+            Scope::Containers(code)
+        } else {
+            Scope::Code(code)
+        };
         for rule in rules.split(',').map(str::trim) {
-            let mut fault =
-                RuleId::try_from(rule.to_owned()).err().map(|cause| format!("names an {cause}")).or(fault.clone());
+            let mut fault = RuleId::try_from(rule.to_owned())
+                .err()
+                .map(|cause| format!("names an {cause}"))
+                .or(fault.clone());
             let is_past_limit = exceptions.len() >= MAX_COMMENTS_PER_FILE;
             if is_past_limit {
-                fault = Some(format!("is past the limit of {MAX_COMMENTS_PER_FILE} exceptions in one file"));
+                fault = Some(format!(
+                    "is past the limit of {MAX_COMMENTS_PER_FILE} exceptions in one file"
+                ));
             }
             let (rule, reason, location) = (rule.to_owned(), reason.to_owned(), location.clone());
             exceptions.push(Exception { rule, reason, expires, fault, location, scope });
@@ -195,7 +241,9 @@ fn directive(comment: &str, follows_code: bool) -> Option<(&str, &str)> {
     let is_remark = before.trim_matches(['@', ' ']).eq_ignore_ascii_case("rem");
     let is_placed = follows_code || is_remark || !before.contains(char::is_alphanumeric);
     let listed = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
-    listed.or_else(|| rest.chars().next().is_none_or(char::is_whitespace).then_some(("", rest))).filter(|_| is_placed)
+    listed
+        .or_else(|| rest.chars().next().is_none_or(char::is_whitespace).then_some(("", rest)))
+        .filter(|_| is_placed)
 }
 
 /// The expiry, the reason and what is wrong with them.
@@ -203,9 +251,9 @@ fn terms(rest: &str) -> (Option<Date>, &str, Option<String>) {
     let is_filler = |c: char| c.is_whitespace() || "#*/-:`{}>".contains(c);
     let rest = rest.trim_matches(is_filler);
     let (date, reason) = match rest.strip_prefix("expires=") {
-        Some(dated) => {
-            dated.split_once(char::is_whitespace).map_or((Some(dated), ""), |(date, rest)| (Some(date), rest))
-        }
+        Some(dated) => dated
+            .split_once(char::is_whitespace)
+            .map_or((Some(dated), ""), |(date, rest)| (Some(date), rest)),
         None => (None, rest),
     };
     let expires = date.and_then(|date| date.parse().ok());

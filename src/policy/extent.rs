@@ -33,16 +33,27 @@ impl Outline {
         let lines = code.split(|byte| *byte == b'\n').filter_map(|line| {
             let range = start..start + line.len();
             start = range.end + 1;
-            let count = |marks: &[u8]| line.iter().filter(|byte| marks.contains(byte)).count().cast_signed();
+            let count = |marks: &[u8]| {
+                line.iter().filter(|byte| marks.contains(byte)).count().cast_signed()
+            };
             let kind = match line.trim_ascii() {
                 b"" | b"\\" => return None,
                 [b'-'] | [b'-', b' ', ..] => Kind::Item,
                 [.., b':'] => Kind::Key,
-                [b'[', name @ .., b']'] if indent(line) == 0 && !name.contains(&b' ') => Kind::Section,
+                [b'[', name @ .., b']'] if indent(line) == 0 && !name.contains(&b' ') => {
+                    Kind::Section
+                }
                 _ => Kind::Other,
             };
-            let is_continued = line.trim_ascii_end().ends_with(b"\\") || line.trim_ascii_end().ends_with(b" `");
-            Some(Line { range, indent: indent(line), opens: count(b"([{") - count(b")]}"), is_continued, kind })
+            let is_continued =
+                line.trim_ascii_end().ends_with(b"\\") || line.trim_ascii_end().ends_with(b" `");
+            Some(Line {
+                range,
+                indent: indent(line),
+                opens: count(b"([{") - count(b")]}"),
+                is_continued,
+                kind,
+            })
         });
         Self(lines.collect())
     }
@@ -55,10 +66,13 @@ impl Outline {
     /// What a comment at `offset` covers: the statement on its line, or else the next one.
     pub fn extent(&self, offset: usize) -> Range<usize> {
         let here = self.line_from(offset);
-        let Some(line) = self.0.get(here) else { return offset..offset };
+        let Some(line) = self.0.get(here) else {
+            return offset..offset;
+        };
         let is_inside = here > 0 && self.0[here - 1].is_continued;
         // A shell allows a comment only at the end of a continued command, or between backticks.
-        let ends_statement = self.shares_line(offset) && !line.is_continued && (is_inside || line.opens < 0);
+        let ends_statement =
+            self.shares_line(offset) && !line.is_continued && (is_inside || line.opens < 0);
         let (first, last) = match (ends_statement, is_inside) {
             (true, _) => (self.first_of(here), here),
             (false, true) => (here, here),
@@ -86,7 +100,9 @@ impl Outline {
         let (mut open, mut last) = (head.opens, first);
         for (index, line) in self.0.iter().enumerate().skip(first + 1) {
             let is_below = line.indent > head.indent
-                || (line.indent == head.indent && head.kind == Kind::Key && line.kind == Kind::Item)
+                || (line.indent == head.indent
+                    && head.kind == Kind::Key
+                    && line.kind == Kind::Item)
                 || (head.kind == Kind::Section && line.kind != Kind::Section);
             let is_joined = is_below || self.0[index - 1].is_continued;
             if !is_joined && open <= 0 {

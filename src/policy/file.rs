@@ -21,7 +21,10 @@ impl Config {
     /// The name of the root's config. Any letter case is taken, as some filesystems would.
     pub fn name_in(repo: &Repo) -> Option<String> {
         let entries = repo.list("");
-        let names = entries.iter().map(|entry| &entry.name).filter(|name| name.eq_ignore_ascii_case(CONFIG_NAME));
+        let names = entries
+            .iter()
+            .map(|entry| &entry.name)
+            .filter(|name| name.eq_ignore_ascii_case(CONFIG_NAME));
         names.max().cloned()
     }
 
@@ -38,7 +41,8 @@ impl Config {
             let place = source.locate(source.span(start..start));
             format!("{}:{}:{}: {cause}", source.path, place.line, place.column)
         };
-        let settings = toml::from_str(&source.text).map_err(|error| refusal(explain(&error, &source.text)))?;
+        let settings =
+            toml::from_str(&source.text).map_err(|error| refusal(explain(&error, &source.text)))?;
         match first_fault(&settings) {
             Some(fault) => Err(refusal(fault)),
             None => Ok(Self { settings, source: Some(source) }),
@@ -51,12 +55,18 @@ impl Config {
 
     /// `path:line` of an entry.
     pub fn reference<T>(&self, entry: &Placed<T>) -> String {
-        format!("{}:{}", self.path(), self.source.as_ref().map_or(1, |source| source.line_of(entry.start())))
+        format!(
+            "{}:{}",
+            self.path(),
+            self.source.as_ref().map_or(1, |source| source.line_of(entry.start()))
+        )
     }
 
     /// The line that holds an offset, as a place in `repo` that reports can quote.
     pub fn locate(&self, repo: &Repo, offset: usize) -> Location {
-        let Some(source) = &self.source else { return repo.locate(repo.start_of(CONFIG_NAME)) };
+        let Some(source) = &self.source else {
+            return repo.locate(repo.start_of(CONFIG_NAME));
+        };
         let source = repo.register(&source.path, source.text.clone());
         source.locate(source.span(source.line_range(source.line_of(offset)).unwrap_or_default()))
     }
@@ -72,19 +82,29 @@ impl Config {
 fn explain(error: &toml::de::Error, text: &str) -> (usize, String) {
     let start = error.span().map_or(0, |span| span.start);
     let message = error.message().replacen("unknown field", "unknown key", 1);
-    let message = message.replacen("missing field", "missing key", 1).replacen("unknown variant", "unknown value", 1);
+    let message = message.replacen("missing field", "missing key", 1).replacen(
+        "unknown variant",
+        "unknown value",
+        1,
+    );
     let mut quoted = message.split('`').skip(1).step_by(2);
     let cause = match (message.split_once(", expected"), quoted.next()) {
         (Some((fault, _)), Some(written)) if message.starts_with("unknown") => {
-            suggestion(written, quoted).map_or_else(|| message.clone(), |advice| format!("{fault}{advice}"))
+            suggestion(written, quoted)
+                .map_or_else(|| message.clone(), |advice| format!("{fault}{advice}"))
         }
         _ if message.starts_with("invalid type: map, expected a sequence") => {
-            "this is a list of entries, so each header takes two brackets, as in `[[mount]]`".to_owned()
+            "this is a list of entries, so each header takes two brackets, as in `[[mount]]`"
+                .to_owned()
         }
         _ => message.clone(),
     };
-    let before = text.get(..start).and_then(|before| before.rsplit('\n').next()).unwrap_or_default();
-    let key = before.trim_end().strip_suffix('=').and_then(|before| before.trim_end().rsplit([' ', '{', ',']).next());
+    let before =
+        text.get(..start).and_then(|before| before.rsplit('\n').next()).unwrap_or_default();
+    let key = before
+        .trim_end()
+        .strip_suffix('=')
+        .and_then(|before| before.trim_end().rsplit([' ', '{', ',']).next());
     (start, key.map_or_else(|| cause.clone(), |key| format!("`{key}`: {cause}")))
 }
 
@@ -92,16 +112,25 @@ fn explain(error: &toml::de::Error, text: &str) -> (usize, String) {
 fn first_fault(settings: &Settings) -> Option<(usize, String)> {
     for entry in &settings.roles {
         if entry.name.is_none() && entry.path.is_none() && entry.image.is_none() {
-            return Some((entry.start(), "this `[[workload]]` needs a `name`, a `path` or an `image`".to_owned()));
+            return Some((
+                entry.start(),
+                "this `[[workload]]` needs a `name`, a `path` or an `image`".to_owned(),
+            ));
         }
     }
     let mut ids = HashSet::new();
     for entry in &settings.mounts {
         if entry.host.is_none() && entry.container.is_none() {
-            return Some((entry.start(), "this `[[mount]]` needs a `host` or a `container`".to_owned()));
+            return Some((
+                entry.start(),
+                "this `[[mount]]` needs a `host` or a `container`".to_owned(),
+            ));
         }
         if !ids.insert(&entry.id.0) {
-            return Some((entry.start(), format!("another `[[mount]]` already has the id `{}`", entry.id.0)));
+            return Some((
+                entry.start(),
+                format!("another `[[mount]]` already has the id `{}`", entry.id.0),
+            ));
         }
     }
     None

@@ -41,7 +41,8 @@ impl Policy {
     /// Gives a workload its role, and each of its mounts what the allowlist says of it.
     pub fn admit(&self, mut workload: Workload) -> Container {
         for index in 0..workload.mounts.len() {
-            workload.mounts[index].clearance = allowlist::clearance(&self.config, &workload, &workload.mounts[index]);
+            workload.mounts[index].clearance =
+                allowlist::clearance(&self.config, &workload, &workload.mounts[index]);
         }
         let (role, evidence) = match (self.declared_role(&workload), &self.base) {
             (Some(declared), _) => declared,

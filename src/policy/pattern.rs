@@ -50,7 +50,10 @@ impl TryFrom<String> for NamePattern {
     type Error = String;
 
     fn try_from(written: String) -> Result<Self, String> {
-        Ok(Self { matcher: compile(&written, &GlobBuilder::new(&written))?.compile_matcher(), written })
+        Ok(Self {
+            matcher: compile(&written, &GlobBuilder::new(&written))?.compile_matcher(),
+            written,
+        })
     }
 }
 
@@ -82,7 +85,8 @@ impl NamePattern {
     /// By its name, or by its id if the pattern has a `#`.
     pub fn picks(&self, workload: &Workload) -> bool {
         self.matches(&workload.name)
-            || (self.written.contains('#') && (self.matches(&workload.base_id()) || self.matches(&workload.id())))
+            || (self.written.contains('#')
+                && (self.matches(&workload.base_id()) || self.matches(&workload.id())))
     }
 }
 
@@ -106,6 +110,7 @@ impl PathPattern {
 
     /// By the file or chart that defines it, or by its variant's file.
     pub fn picks(&self, workload: &Workload) -> bool {
-        self.matches(&workload.unit) || workload.variant().is_some_and(|variant| self.matches(variant))
+        self.matches(&workload.unit)
+            || workload.variant().is_some_and(|variant| self.matches(variant))
     }
 }

@@ -17,10 +17,17 @@ pub fn infer(workload: &Workload, strict: bool) -> (Role, Option<Evidence>) {
     });
     let found = labelled
         .or_else(|| {
-            misspelt_label(workload).or_else(|| unattended_flag(workload)).map(|evidence| (Role::Sandbox, evidence))
+            misspelt_label(workload)
+                .or_else(|| unattended_flag(workload))
+                .map(|evidence| (Role::Sandbox, evidence))
         })
         .or_else(|| runner_sign(workload).map(|evidence| (Role::Runner, evidence)))
-        .or_else(|| SANDBOX_SIGNS.iter().find_map(|sign| sign(workload)).map(|evidence| (Role::Sandbox, evidence)));
+        .or_else(|| {
+            SANDBOX_SIGNS
+                .iter()
+                .find_map(|sign| sign(workload))
+                .map(|evidence| (Role::Sandbox, evidence))
+        });
     match found {
         Some((Role::Service, _)) | None if strict => {
             (Role::Sandbox, Some(Evidence { text: "`--strict` is set".to_owned(), span: None }))
@@ -33,12 +40,18 @@ pub fn infer(workload: &Workload, strict: bool) -> (Role, Option<Evidence>) {
 /// An agent that one reading shows in a container is in it in the others too, unless they give it another image.
 pub fn share_across_readings(containers: &mut [Container]) {
     let key = |workload: &Workload| {
-        (workload.base_id(), workload.image.as_ref().map(|image| image_repository(image.as_str()).to_owned()))
+        (
+            workload.base_id(),
+            workload.image.as_ref().map(|image| image_repository(image.as_str()).to_owned()),
+        )
     };
-    let shown =
-        containers.iter().filter(|container| container.role == Role::Sandbox && !container.workload.is_dormant());
-    let shown: HashMap<_, Option<Evidence>> =
-        shown.rev().map(|container| (key(&container.workload), container.evidence.clone())).collect();
+    let shown = containers
+        .iter()
+        .filter(|container| container.role == Role::Sandbox && !container.workload.is_dormant());
+    let shown: HashMap<_, Option<Evidence>> = shown
+        .rev()
+        .map(|container| (key(&container.workload), container.evidence.clone()))
+        .collect();
     for container in containers.iter_mut().filter(|container| container.evidence.is_none()) {
         if let Some(evidence) = shown.get(&key(&container.workload)) {
             (container.role, container.evidence) = (Role::Sandbox, evidence.clone());
@@ -76,9 +89,9 @@ fn has_word(words: &[String], table: &[&str]) -> bool {
 
 /// The words that follow a sandbox's name in `words`, if it has one.
 fn after_sandbox_name(words: &[String]) -> Option<&[String]> {
-    let ends = agents::SANDBOX_NAMES
-        .iter()
-        .filter_map(|run| Some(words.windows(run.len()).position(|window| window == *run)? + run.len()));
+    let ends = agents::SANDBOX_NAMES.iter().filter_map(|run| {
+        Some(words.windows(run.len()).position(|window| window == *run)? + run.len())
+    });
     ends.min().map(|end| &words[end..])
 }
 
@@ -103,27 +116,37 @@ fn runner_sign(workload: &Workload) -> Option<Evidence> {
         has_word(&words, &["image"]) && has_word(&words, agents::IMAGE_SETTINGS)
     });
     if let Some(variable) = image_setting {
-        let text = format!("it can reach an engine, and `{}` names a sandbox's image", variable.name);
+        let text =
+            format!("it can reach an engine, and `{}` names a sandbox's image", variable.name);
         return Some(Evidence { text, span: Some(variable.origin.span) });
     }
     names(workload).into_iter().chain(image_name(workload)).find_map(|name| {
         let words = words(name.as_str());
-        let launches = after_sandbox_name(&words).is_some_and(|rest| has_word(rest, agents::LAUNCHERS));
-        let is_launcher = agents::RUNNER_SOFTWARE.iter().any(|term| find_term(name.as_str(), term).is_some())
-            && !has_word(&words, &["runtime", "sandbox"]);
-        (launches || is_launcher)
-            .then(|| evidence(&name, format!("it can reach an engine, and `{name}` launches sandboxes")))
+        let launches =
+            after_sandbox_name(&words).is_some_and(|rest| has_word(rest, agents::LAUNCHERS));
+        let is_launcher =
+            agents::RUNNER_SOFTWARE.iter().any(|term| find_term(name.as_str(), term).is_some())
+                && !has_word(&words, &["runtime", "sandbox"]);
+        (launches || is_launcher).then(|| {
+            evidence(&name, format!("it can reach an engine, and `{name}` launches sandboxes"))
+        })
     })
 }
 
 /// A slip of the keyboard must not lighten a role.
 fn misspelt_label(workload: &Workload) -> Option<Evidence> {
-    let (_, value) = workload.labels.iter().find(|(key, value)| key == ROLE_LABEL && value.is_known())?;
-    Some(evidence(value, format!("its `cagelint.role` label, `{value}`, is none of sandbox, runner and service")))
+    let (_, value) =
+        workload.labels.iter().find(|(key, value)| key == ROLE_LABEL && value.is_known())?;
+    Some(evidence(
+        value,
+        format!("its `cagelint.role` label, `{value}`, is none of sandbox, runner and service"),
+    ))
 }
 
 fn framework(workload: &Workload) -> Option<Evidence> {
-    clues(workload, ClueKind::Framework).next().map(|name| evidence(name, format!("{name} runs code in it")))
+    clues(workload, ClueKind::Framework)
+        .next()
+        .map(|name| evidence(name, format!("{name} runs code in it")))
 }
 
 fn resource(workload: &Workload) -> Option<Evidence> {
@@ -142,13 +165,16 @@ fn agent_software(workload: &Workload) -> Option<Evidence> {
     if workload.executor == "mcp" {
         return None;
     }
-    let texts = images(workload).chain(clues(workload, ClueKind::Software)).chain(&workload.command);
+    let texts =
+        images(workload).chain(clues(workload, ClueKind::Software)).chain(&workload.command);
     term_in(texts, agents::SOFTWARE, |term| format!("it runs `{term}`")).or_else(|| {
         workload.command.iter().chain(clues(workload, ClueKind::Software)).find_map(|text| {
             let commands = text.as_str().split(['&', ';', '|', '\n']);
-            let mut programs = commands
-                .filter_map(|command| command.split_whitespace().find(|word| !["exec", "npx", "RUN"].contains(word)));
-            let program = programs.find(|program| agents::PROGRAMS.contains(&path::file_name(program)))?;
+            let mut programs = commands.filter_map(|command| {
+                command.split_whitespace().find(|word| !["exec", "npx", "RUN"].contains(word))
+            });
+            let program =
+                programs.find(|program| agents::PROGRAMS.contains(&path::file_name(program)))?;
             Some(evidence(text, format!("it runs `{program}`")))
         })
     })
@@ -161,21 +187,26 @@ fn term_in<'a>(
 ) -> Option<Evidence> {
     texts.find_map(|text| {
         let range = terms.iter().find_map(|term| find_term(text.as_str(), term))?;
-        Some(Evidence { text: describe(&text.as_str()[range.clone()]), span: Some(text.origin_of(range).span) })
+        Some(Evidence {
+            text: describe(&text.as_str()[range.clone()]),
+            span: Some(text.origin_of(range).span),
+        })
     })
 }
 
 fn agent_state(workload: &Workload) -> Option<Evidence> {
     let mounts = workload.mounts.iter().map(|mount| (&mount.target, &mount.origin));
-    let mut targets = mounts.chain(workload.volumes.iter().map(|volume| (&volume.target, &volume.origin)));
-    let folder = targets.find(|(target, _)| agents::STATE_FOLDERS.contains(&path::file_name(target)));
+    let mut targets =
+        mounts.chain(workload.volumes.iter().map(|volume| (&volume.target, &volume.origin)));
     let folder =
-        folder.map(|(target, origin)| (format!("it keeps an agent's state in `{}`", path::file_name(target)), origin));
+        targets.find(|(target, _)| agents::STATE_FOLDERS.contains(&path::file_name(target)));
+    let folder = folder.map(|(target, origin)| {
+        (format!("it keeps an agent's state in `{}`", path::file_name(target)), origin)
+    });
     let setting = || {
-        let variable = workload
-            .environment
-            .iter()
-            .find(|variable| agents::SETTINGS.iter().any(|start| variable.name.starts_with(start)))?;
+        let variable = workload.environment.iter().find(|variable| {
+            agents::SETTINGS.iter().any(|start| variable.name.starts_with(start))
+        })?;
         Some((format!("`{}` configures an agent", variable.name), &variable.origin))
     };
     folder
@@ -200,26 +231,33 @@ fn sandbox_name(workload: &Workload) -> Option<Evidence> {
             .filter(|word| !word.starts_with("agent") && word.parse::<u32>().is_err())
             .collect();
         // Many vendors ship an image that is just called `agent`.
-        let is_plain =
-            others.iter().all(|word| agents::AGENT_QUALIFIERS.contains(word)) && !(is_image && others.is_empty());
-        has_word(words, &["agent", "agents"]) && (is_plain || has_model_key(workload)) && !is_other_agent(workload)
+        let is_plain = others.iter().all(|word| agents::AGENT_QUALIFIERS.contains(word))
+            && !(is_image && others.is_empty());
+        has_word(words, &["agent", "agents"])
+            && (is_plain || has_model_key(workload))
+            && !is_other_agent(workload)
     };
-    let candidates =
-        names(workload).into_iter().map(|name| (name, false)).chain(image_name(workload).map(|name| (name, true)));
+    let candidates = names(workload)
+        .into_iter()
+        .map(|name| (name, false))
+        .chain(image_name(workload).map(|name| (name, true)));
     let (name, is_image) = candidates.into_iter().find(|(name, is_image)| {
         let words = words(name.as_str());
         let is_sandbox = after_sandbox_name(&words).map(|rest| !has_word(rest, agents::LAUNCHERS));
-        !has_word(&words, agents::SERVICES) && is_sandbox.unwrap_or_else(|| is_agent(&words, *is_image))
+        !has_word(&words, agents::SERVICES)
+            && is_sandbox.unwrap_or_else(|| is_agent(&words, *is_image))
     })?;
     let is_own = name.as_str() == workload.name && !is_image && workload.executor != "mcp";
-    let text = if is_image { format!("its image is `{name}`") } else { format!("it is named `{name}`") };
+    let text =
+        if is_image { format!("its image is `{name}`") } else { format!("it is named `{name}`") };
     (is_own || !is_plumbing(workload)).then(|| evidence(&name, text))
 }
 
 fn is_other_agent(workload: &Workload) -> bool {
     let mut described = names(workload).into_iter().chain(images(workload).cloned());
     clues(workload, ClueKind::Resource).any(|kind| kind.as_str() == "DaemonSet")
-        || described.any(|name| has_word(&words(image_repository(name.as_str())), agents::OTHER_AGENTS))
+        || described
+            .any(|name| has_word(&words(image_repository(name.as_str())), agents::OTHER_AGENTS))
 }
 
 fn creator(workload: &Workload) -> Option<Evidence> {
@@ -228,12 +266,15 @@ fn creator(workload: &Workload) -> Option<Evidence> {
         let nearest: Vec<String> = creator.as_str().rsplit('/').take(2).flat_map(words).collect();
         let words = words(creator.as_str());
         // Package names run words together, as in `sandboxbackend`.
-        let is_compound =
-            |word: &String| word.starts_with("sandbox") || (word.ends_with("agent") && word.len() > "useragent".len());
+        let is_compound = |word: &String| {
+            word.starts_with("sandbox")
+                || (word.ends_with("agent") && word.len() > "useragent".len())
+        };
         let is_telling = has_word(&nearest, agents::SANDBOX_CREATORS)
             || words.iter().any(is_compound)
             || (has_word(&words, agents::TASK_CREATORS) && has_model_key(workload));
-        after_sandbox_name(&words).is_some() || (is_telling && !has_word(&words, agents::OTHER_AGENTS))
+        after_sandbox_name(&words).is_some()
+            || (is_telling && !has_word(&words, agents::OTHER_AGENTS))
     })?;
     (!is_plumbing(workload)).then(|| evidence(creator, format!("it is created by `{creator}`")))
 }

@@ -56,7 +56,10 @@ impl TryFrom<String> for RuleId {
     fn try_from(id: String) -> Result<Self, String> {
         rules::find(&id).map(|rule| Self(rule.page.id)).ok_or_else(|| {
             let advice = suggestion(&id, rules::all().iter().map(|rule| rule.page.id));
-            format!("unknown rule `{id}`{}", advice.as_deref().unwrap_or("; `cagelint rules` lists them"))
+            format!(
+                "unknown rule `{id}`{}",
+                advice.as_deref().unwrap_or("; `cagelint rules` lists them")
+            )
         })
     }
 }
@@ -66,7 +69,9 @@ impl TryFrom<String> for HostPlace {
 
     fn try_from(written: String) -> Result<Self, Self::Error> {
         if written.starts_with('$') || written.contains("${") {
-            return Err("variables are not expanded; write `~`, or use `container` for a run-time source");
+            return Err(
+                "variables are not expanded; write `~`, or use `container` for a run-time source",
+            );
         }
         if written.contains('*') {
             return Err("it is not a glob; a folder already covers what is below it");
@@ -79,8 +84,14 @@ impl TryFrom<toml::Value> for Expiry {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        let written = value.as_datetime().map(ToString::to_string).or_else(|| value.as_str().map(str::to_owned));
-        written.and_then(|written| written.parse().ok()).map(Self).ok_or("expected a date such as 2027-06-30")
+        let written = value
+            .as_datetime()
+            .map(ToString::to_string)
+            .or_else(|| value.as_str().map(str::to_owned));
+        written
+            .and_then(|written| written.parse().ok())
+            .map(Self)
+            .ok_or("expected a date such as 2027-06-30")
     }
 }
 

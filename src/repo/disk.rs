@@ -35,8 +35,10 @@ impl Disk {
 
     /// The repository path of an absolute path. It climbs where that is outside `root`.
     pub fn relative(root: &Path, path: &Path) -> String {
-        let below =
-            path.to_str().zip(root.to_str()).and_then(|(path, root)| path.strip_prefix(root)?.strip_prefix('/'));
+        let below = path
+            .to_str()
+            .zip(root.to_str())
+            .and_then(|(path, root)| path.strip_prefix(root)?.strip_prefix('/'));
         if let Some(below) = below {
             return below.to_owned();
         }
@@ -49,7 +51,13 @@ impl Disk {
     /// `git` in `folder`, with the settings off through which a repository could run a program.
     pub fn git(folder: &Path) -> Command {
         let mut git = Command::new("git");
-        git.args(["-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "--literal-pathspecs"]);
+        git.args([
+            "-c",
+            "core.fsmonitor=false",
+            "-c",
+            "protocol.allow=never",
+            "--literal-pathspecs",
+        ]);
         git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_OPTIONAL_LOCKS", "0");
         git.current_dir(folder).stdin(Stdio::null());
         git
@@ -117,12 +125,16 @@ impl Disk {
                 let sender = sender.clone();
                 Box::new(move |entry| {
                     let is_file = |entry: &ignore::DirEntry| {
-                        entry
-                            .file_type()
-                            .is_some_and(|kind| kind.is_file() || (kind.is_symlink() && entry.path().is_file()))
+                        entry.file_type().is_some_and(|kind| {
+                            kind.is_file() || (kind.is_symlink() && entry.path().is_file())
+                        })
                     };
                     match entry.ok().filter(is_file) {
-                        Some(file) if sender.send(Self::relative(&self.root, file.path())).is_err() => WalkState::Quit,
+                        Some(file)
+                            if sender.send(Self::relative(&self.root, file.path())).is_err() =>
+                        {
+                            WalkState::Quit
+                        }
                         _ => WalkState::Continue,
                     }
                 })
@@ -136,7 +148,11 @@ impl Disk {
         let arguments = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
         let listing = Self::git(start).args(arguments).output().map(|output| output.stdout);
         let listing = String::from_utf8_lossy(&listing.unwrap_or_default()).into_owned();
-        listing.split_terminator('\0').map(|name| start.join(name)).filter(|path| path.is_file()).collect()
+        listing
+            .split_terminator('\0')
+            .map(|name| start.join(name))
+            .filter(|path| path.is_file())
+            .collect()
     }
 }
 
@@ -157,11 +173,18 @@ impl Store for Disk {
             let is_folder = kind.is_dir() || (kind.is_symlink() && entry.path().is_dir());
             Some(Entry { name: entry.file_name().to_string_lossy().into_owned(), is_folder })
         };
-        fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten().filter_map(entry).collect()
+        fs::read_dir(self.root.join(folder))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(entry)
+            .collect()
     }
 
     fn walk(&self, folder: &str) -> Vec<String> {
-        let Ok(start) = self.root.join(folder).canonicalize() else { return Vec::new() };
+        let Ok(start) = self.root.join(folder).canonicalize() else {
+            return Vec::new();
+        };
         if !self.folder_in_bounds(folder) {
             return Vec::new();
         }

@@ -50,12 +50,19 @@ fn output(folder: &Path, arguments: &[&str]) -> Result<String, String> {
 
 /// What git prints, or the first line of its complaint.
 fn printed(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
-    let output = Disk::git(folder).args(arguments).output().map_err(|error| match error.kind() {
-        ErrorKind::NotFound => "`git` is needed to read a ref, and is not on the PATH".to_owned(),
-        kind => format!("`git` cannot be run: {kind}"),
-    })?;
+    let output =
+        Disk::git(folder).args(arguments).output().map_err(|error| match error.kind() {
+            ErrorKind::NotFound => {
+                "`git` is needed to read a ref, and is not on the PATH".to_owned()
+            }
+            kind => format!("`git` cannot be run: {kind}"),
+        })?;
     if !output.status.success() {
-        return Err(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default().to_owned());
+        return Err(String::from_utf8_lossy(&output.stderr)
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .to_owned());
     }
     Ok(output.stdout)
 }
@@ -65,18 +72,26 @@ pub fn resolve(root: &Path, name: &str) -> Result<String, String> {
     if Disk::git_top(root).is_none() {
         return Err("this is not a git repository".to_owned());
     }
-    let Some((left, right)) = name.split_once("...") else { return commit_id(root, name) };
-    let (left, right) = (commit_id(root, left)?, commit_id(root, if right.is_empty() { "HEAD" } else { right })?);
+    let Some((left, right)) = name.split_once("...") else {
+        return commit_id(root, name);
+    };
+    let (left, right) =
+        (commit_id(root, left)?, commit_id(root, if right.is_empty() { "HEAD" } else { right })?);
     let base = output(root, &["merge-base", &left, &right]);
-    base.map(|id| id.trim().to_owned()).map_err(|cause| missing(root, cause, "the two have no commit in common"))
+    base.map(|id| id.trim().to_owned())
+        .map_err(|cause| missing(root, cause, "the two have no commit in common"))
 }
 
 fn commit_id(root: &Path, name: &str) -> Result<String, String> {
     if name.starts_with(['-', '^']) {
         return Err("a ref cannot start with `-` or `^`".to_owned());
     }
-    let id = output(root, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]);
-    id.map(|id| id.trim().to_owned()).map_err(|cause| missing(root, cause, "git knows no such commit"))
+    let id = output(
+        root,
+        &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")],
+    );
+    id.map(|id| id.trim().to_owned())
+        .map_err(|cause| missing(root, cause, "git knows no such commit"))
 }
 
 fn missing(root: &Path, complaint: String, otherwise: &str) -> String {
@@ -104,18 +119,28 @@ impl Commit {
                 listing => listing.unwrap_or_default(),
             };
             for bytes in listing.split(|byte| *byte == 0) {
-                let (record, is_misnamed) = (String::from_utf8_lossy(bytes), str::from_utf8(bytes).is_err());
-                let Some((about, name)) = record.split_once('\t') else { continue };
+                let (record, is_misnamed) =
+                    (String::from_utf8_lossy(bytes), str::from_utf8(bytes).is_err());
+                let Some((about, name)) = record.split_once('\t') else {
+                    continue;
+                };
                 let file = path::join(&prefix, name);
                 match about.split(' ').collect::<Vec<_>>()[..] {
                     [mode, "blob", id] => {
                         let database = commit.databases.len();
                         commit.files.insert(
                             file,
-                            Blob { id: id.to_owned(), is_link: mode == LINK_MODE, is_misnamed, database },
+                            Blob {
+                                id: id.to_owned(),
+                                is_link: mode == LINK_MODE,
+                                is_misnamed,
+                                database,
+                            },
                         );
                     }
-                    [_, "commit", id] if is_checked_out(&folder, name) => trees.push((file, id.to_owned())),
+                    [_, "commit", id] if is_checked_out(&folder, name) => {
+                        trees.push((file, id.to_owned()))
+                    }
                     _ => {}
                 }
             }
@@ -156,7 +181,9 @@ impl Commit {
     /// Each file below a folder, by its path from there.
     fn below<'a>(&'a self, folder: &str) -> impl Iterator<Item = (&'a str, &'a Blob)> + use<'a> {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        self.files.range(prefix.clone()..).map_while(move |(file, blob)| Some((file.strip_prefix(&prefix)?, blob)))
+        self.files
+            .range(prefix.clone()..)
+            .map_while(move |(file, blob)| Some((file.strip_prefix(&prefix)?, blob)))
     }
 
     fn leads_to_folder(&self, link: &str) -> bool {
@@ -167,7 +194,8 @@ impl Commit {
 /// Only a real folder strictly below `folder` counts, so that a commit cannot send git elsewhere.
 fn is_checked_out(folder: &Path, name: &str) -> bool {
     let submodule = folder.join(name);
-    submodule.join(".git").exists() && submodule.canonicalize().is_ok_and(|real| real == submodule && real != folder)
+    submodule.join(".git").exists()
+        && submodule.canonicalize().is_ok_and(|real| real == submodule && real != folder)
 }
 
 impl Store for Commit {
@@ -182,13 +210,18 @@ impl Store for Commit {
     }
 
     fn list(&self, folder: &str) -> Vec<Entry> {
-        let Ok(real) = self.real(folder) else { return Vec::new() };
+        let Ok(real) = self.real(folder) else {
+            return Vec::new();
+        };
         let mut entries: Vec<Entry> = Vec::new();
         let may_be_misnamed = real.contains(char::REPLACEMENT_CHARACTER);
-        for (rest, blob) in self.below(&real).filter(|(_, blob)| !(blob.is_misnamed && may_be_misnamed)) {
+        for (rest, blob) in
+            self.below(&real).filter(|(_, blob)| !(blob.is_misnamed && may_be_misnamed))
+        {
             let name = rest.split('/').next().unwrap_or(rest);
             if entries.last().is_none_or(|last| last.name != name) {
-                let is_folder = name != rest || (blob.is_link && self.leads_to_folder(&path::join(&real, name)));
+                let is_folder = name != rest
+                    || (blob.is_link && self.leads_to_folder(&path::join(&real, name)));
                 entries.push(Entry { name: name.to_owned(), is_folder });
             }
         }
@@ -196,10 +229,16 @@ impl Store for Commit {
     }
 
     fn walk(&self, folder: &str) -> Vec<String> {
-        let Ok(real) = self.real(folder) else { return Vec::new() };
-        let leads_to_file = |link: &str| self.real(link).ok().is_none_or(|real| self.files.contains_key(&real));
+        let Ok(real) = self.real(folder) else {
+            return Vec::new();
+        };
+        let leads_to_file =
+            |link: &str| self.real(link).ok().is_none_or(|real| self.files.contains_key(&real));
         let files = self.below(&real).map(|(rest, blob)| (path::join(&real, rest), blob));
-        files.filter(|(file, blob)| !blob.is_link || leads_to_file(file)).map(|(file, _)| file).collect()
+        files
+            .filter(|(file, blob)| !blob.is_link || leads_to_file(file))
+            .map(|(file, _)| file)
+            .collect()
     }
 
     fn link_target(&self, link: &str) -> Option<String> {
@@ -209,7 +248,9 @@ impl Store for Commit {
 
 impl Database {
     fn read(&self, id: &str) -> Result<Vec<u8>, ReadError> {
-        let failed = |_: io::Error| ReadError::Failed("git does not have its content; is this a partial clone?".into());
+        let failed = |_: io::Error| {
+            ReadError::Failed("git does not have its content; is this a partial clone?".into())
+        };
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
         let mut batch = spare.map_or_else(|| Batch::start(&self.folder), Ok).map_err(failed)?;
@@ -223,7 +264,10 @@ impl Database {
 impl Batch {
     fn start(folder: &Path) -> io::Result<Self> {
         let mut git = Disk::git(folder);
-        git.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        git.args(["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut child = git.spawn()?;
         let replies = BufReader::new(child.stdout.take().ok_or(ErrorKind::BrokenPipe)?);
         Ok(Self { child, replies })
@@ -231,7 +275,11 @@ impl Batch {
 
     /// Nothing for a file that is too large.
     fn read(&mut self, id: &str) -> io::Result<Option<Vec<u8>>> {
-        self.child.stdin.as_mut().ok_or(ErrorKind::BrokenPipe)?.write_all(format!("{id}\n").as_bytes())?;
+        self.child
+            .stdin
+            .as_mut()
+            .ok_or(ErrorKind::BrokenPipe)?
+            .write_all(format!("{id}\n").as_bytes())?;
         let mut header = String::new();
         self.replies.read_line(&mut header)?;
         let size = header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok());
@@ -257,9 +305,19 @@ impl Drop for Batch {
 
 impl WorkTree {
     pub fn open(root: &Path) -> Self {
-        let listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-per-directory=.gitignore", "--directory"];
+        let listing = [
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-per-directory=.gitignore",
+            "--directory",
+        ];
         let listing = output(root, &listing).unwrap_or_default();
-        let ignored = listing.split_terminator('\0').map(|name| name.trim_end_matches('/').to_owned()).collect();
+        let ignored = listing
+            .split_terminator('\0')
+            .map(|name| name.trim_end_matches('/').to_owned())
+            .collect();
         Self { disk: Disk::new(root.to_owned(), Vec::new(), true), ignored }
     }
 

@@ -53,7 +53,9 @@ impl fmt::Display for ReadError {
             Self::Missing => formatter.write_str("it is not in the repository"),
             Self::Outside => formatter.write_str("it lies outside the repository"),
             Self::NotAFile => formatter.write_str("it is not a regular file"),
-            Self::TooLarge => write!(formatter, "it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
+            Self::TooLarge => {
+                write!(formatter, "it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)
+            }
             Self::Failed(cause) => formatter.write_str(cause),
         }
     }
@@ -97,7 +99,11 @@ impl Repo {
     }
 
     /// Like [`Repo::open`], but keeps nothing of a file whose text is not `wanted`.
-    pub fn open_if(&self, path: &str, wanted: impl FnOnce(&str) -> bool) -> Result<Option<Arc<Source>>, ReadError> {
+    pub fn open_if(
+        &self,
+        path: &str,
+        wanted: impl FnOnce(&str) -> bool,
+    ) -> Result<Option<Arc<Source>>, ReadError> {
         let known = reading(&self.sources).by_path.get(path).cloned();
         if let Some(source) = known {
             return Ok(wanted(&source.text).then_some(source));
@@ -109,7 +115,9 @@ impl Repo {
 
     /// The start of a file's text. Decoding all of a program or an archive would be slow.
     pub fn opening(&self, path: &str) -> Result<String, ReadError> {
-        self.store.read(path).map(|bytes| decode(&bytes[..bytes.len().min(OPENING_BYTES)]).into_owned())
+        self.store
+            .read(path)
+            .map(|bytes| decode(&bytes[..bytes.len().min(OPENING_BYTES)]).into_owned())
     }
 
     pub fn bytes(&self, path: &str) -> Result<Vec<u8>, ReadError> {
@@ -162,7 +170,8 @@ impl Repo {
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
-        path.is_empty() || self.is_folder_at(path::parent(path), path::file_name(path)) == Some(true)
+        path.is_empty()
+            || self.is_folder_at(path::parent(path), path::file_name(path)) == Some(true)
     }
 
     /// Whether `folder` directly holds a file of this name.

@@ -52,7 +52,14 @@ impl Source {
         // A block's span runs on to the next key.
         let end = start + self.text[start..end].trim_end().len();
         let ((line, column), (end_line, end_column)) = (self.position(start), self.position(end));
-        Location { path: self.path.clone(), line, column, end_line, end_column, span: self.span(start..end) }
+        Location {
+            path: self.path.clone(),
+            line,
+            column,
+            end_line,
+            end_column,
+            span: self.span(start..end),
+        }
     }
 
     fn position(&self, offset: usize) -> (usize, usize) {
@@ -82,7 +89,8 @@ impl Source {
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
             let bytes = self.text.as_bytes();
-            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|at| !bytes[*at..].starts_with(b"\r\n"));
+            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
+                .filter(|at| !bytes[*at..].starts_with(b"\r\n"));
             std::iter::once(0).chain(ends.map(|at| at + 1)).collect()
         })
     }

@@ -29,15 +29,27 @@ pub struct Comparison<'a> {
 
 impl Comparison<'_> {
     pub fn human(&self, out: &mut dyn Write) -> io::Result<()> {
-        for (changes, label, style) in [(self.widening(), "  widens", BAD), (self.narrowing(), "  narrows", GOOD)] {
-            for group in changes.chunk_by(|a, b| a.container == b.container && a.subject() == b.subject()) {
-                let about =
-                    group[0].container.as_ref().map(|holder| format!("  {}, {}", holder.role, clipped(&holder.id)));
+        for (changes, label, style) in
+            [(self.widening(), "  widens", BAD), (self.narrowing(), "  narrows", GOOD)]
+        {
+            for group in
+                changes.chunk_by(|a, b| a.container == b.container && a.subject() == b.subject())
+            {
+                let about = group[0]
+                    .container
+                    .as_ref()
+                    .map(|holder| format!("  {}, {}", holder.role, clipped(&holder.id)));
                 let (name, about) = (clipped(group[0].subject()), about.unwrap_or_default());
-                writeln!(out, "{BOLD}{}{BOLD:#}{DIM}{}{DIM:#}", escape::line(&name), escape::line(&about))?;
+                writeln!(
+                    out,
+                    "{BOLD}{}{BOLD:#}{DIM}{}{DIM:#}",
+                    escape::line(&name),
+                    escape::line(&about)
+                )?;
                 for change in group {
                     paragraph(out, style, label, LABEL_WIDTH, &change.sentence)?;
-                    let side = if change.is_in_old { format!(" in {}", self.old) } else { String::new() };
+                    let side =
+                        if change.is_in_old { format!(" in {}", self.old) } else { String::new() };
                     writeln!(
                         out,
                         "{:LABEL_WIDTH$}{DIM}{}{DIM:#}",
@@ -55,9 +67,18 @@ impl Comparison<'_> {
 
     pub fn markdown(&self, out: &mut dyn Write) -> io::Result<()> {
         let (old, new) = (code(self.old), code(self.new));
-        writeln!(out, "## cagelint diff\n\n**{}** from {old} to {new}: {}\n", self.verdict(), self.counts())?;
+        writeln!(
+            out,
+            "## cagelint diff\n\n**{}** from {old} to {new}: {}\n",
+            self.verdict(),
+            self.counts()
+        )?;
         let row = |change: &Change| {
-            let role = change.container.as_ref().map(|holder| format!(" ({})", holder.role)).unwrap_or_default();
+            let role = change
+                .container
+                .as_ref()
+                .map(|holder| format!(" ({})", holder.role))
+                .unwrap_or_default();
             let side = if change.is_in_old { " (before)" } else { "" };
             vec![
                 code(&clipped(change.subject())) + &role,
@@ -68,10 +89,18 @@ impl Comparison<'_> {
         for (changes, title) in [(self.widening(), "Widens"), (self.narrowing(), "Narrows")] {
             if !changes.is_empty() {
                 writeln!(out, "### {title}\n")?;
-                table(out, &["What", "Change", "Where"], changes.iter().take(MAX_MARKDOWN_ROWS).map(row))?;
+                table(
+                    out,
+                    &["What", "Change", "Where"],
+                    changes.iter().take(MAX_MARKDOWN_ROWS).map(row),
+                )?;
             }
             if let Some(more @ 1..) = changes.len().checked_sub(MAX_MARKDOWN_ROWS) {
-                writeln!(out, "And {}, which the other formats show.\n", count(more, "more change"))?;
+                writeln!(
+                    out,
+                    "And {}, which the other formats show.\n",
+                    count(more, "more change")
+                )?;
             }
         }
         Ok(())
@@ -97,14 +126,18 @@ impl Comparison<'_> {
             "widening": self.widening().len(), "narrowing": self.narrowing().len(), "workloads": self.containers,
         });
         let changes: Vec<Value> = self.changes.iter().map(record).collect();
-        json::write(out, &json!({"schema_version": json::SCHEMA_VERSION, "summary": summary, "changes": changes}))
+        json::write(
+            out,
+            &json!({"schema_version": json::SCHEMA_VERSION, "summary": summary, "changes": changes}),
+        )
     }
 
     /// Only widening is a result.
     pub fn sarif(&self, out: &mut dyn Write) -> io::Result<()> {
         let fingerprints: Vec<String> = self.widening().iter().map(Change::fingerprint).collect();
         let alerts = self.widening().iter().zip(&fingerprints).map(|(change, fingerprint)| {
-            let is_sandbox = change.container.as_ref().is_some_and(|holder| holder.role == Role::Sandbox);
+            let is_sandbox =
+                change.container.as_ref().is_some_and(|holder| holder.role == Role::Sandbox);
             Alert {
                 rule: change.category.rule_id(),
                 severity: if is_sandbox && change.category == Category::Engine {
@@ -125,7 +158,10 @@ impl Comparison<'_> {
             id: category.rule_id(),
             title: category.description(),
             description: category.description(),
-            help: format!("{}, compared with the base. Undo the change, or have it reviewed.", category.description()),
+            help: format!(
+                "{}, compared with the base. Undo the change, or have it reviewed.",
+                category.description()
+            ),
             tags: vec!["external/owasp-agentic/ASI10".to_owned()],
         };
         sarif::log(out, Some("cagelint-diff"), Category::ALL.map(rule).into(), alerts.collect())
@@ -146,7 +182,10 @@ impl Comparison<'_> {
     fn counts(&self) -> String {
         let (widening, narrowing) =
             (count(self.widening().len(), "widening"), count(self.narrowing().len(), "narrowing"));
-        format!("{widening} and {narrowing}, with {} compared.", count(self.containers, "container"))
+        format!(
+            "{widening} and {narrowing}, with {} compared.",
+            count(self.containers, "container")
+        )
     }
 }
 

@@ -23,9 +23,14 @@ pub fn line(text: &str) -> Cow<'_, str> {
 pub(super) fn is_plain(text: &str) -> bool {
     // With no early exit, the compiler checks many bytes at once.
     let bytes = text.as_bytes();
-    let is_printable_ascii = bytes.iter().fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'~'));
+    let is_printable_ascii =
+        bytes.iter().fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'~'));
     let doubles = |(first, second): (&u8, &u8)| (first == second) & matches!(first, b'#' | b':');
-    is_printable_ascii && !bytes.iter().zip(bytes.iter().skip(1)).fold(false, |so_far, pair| so_far | doubles(pair))
+    is_printable_ascii
+        && !bytes
+            .iter()
+            .zip(bytes.iter().skip(1))
+            .fold(false, |so_far, pair| so_far | doubles(pair))
 }
 
 /// Controls, line separators, and characters that hide or reorder the text around them.
@@ -49,10 +54,14 @@ pub(super) fn is_unprintable(character: char) -> bool {
 /// line, or the second colon of a word `::name`, which wrapping may bring to the start of one.
 pub(super) fn completes_command(text: &str, at: usize) -> bool {
     match text.as_bytes().get(at) {
-        Some(b'[') => text[..at].trim_end_matches(|letter: char| letter.is_ascii_alphabetic()).ends_with("##"),
+        Some(b'[') => {
+            text[..at].trim_end_matches(|letter: char| letter.is_ascii_alphabetic()).ends_with("##")
+        }
         Some(b':') => {
-            let starts_word = |before: &str| before.chars().next_back().is_none_or(char::is_whitespace);
-            text[..at].strip_suffix(':').is_some_and(starts_word) && text[at + 1..].starts_with(char::is_alphabetic)
+            let starts_word =
+                |before: &str| before.chars().next_back().is_none_or(char::is_whitespace);
+            text[..at].strip_suffix(':').is_some_and(starts_word)
+                && text[at + 1..].starts_with(char::is_alphabetic)
         }
         _ => false,
     }

@@ -15,7 +15,13 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
             Severity::Medium => "warning",
             Severity::Low => "notice",
         };
-        write!(out, "::{level} file={},line={},endLine={}", property(&place.path), place.line, place.end_line)?;
+        write!(
+            out,
+            "::{level} file={},line={},endLine={}",
+            property(&place.path),
+            place.line,
+            place.end_line
+        )?;
         if place.end_line == place.line {
             write!(out, ",col={},endColumn={}", place.column, place.end_column)?;
         }

@@ -88,7 +88,8 @@ fn record<'a>(report: &'a Report, finding: &'a Finding) -> Record<'a> {
         workload: container.map(|container| redactor.text(&container.workload.name)),
         workload_id: container.map(|container| redactor.text(&container.id)),
         role: container.map(|container| container.role),
-        role_evidence: container.and_then(|container| Some(redactor.text(&container.evidence.as_ref()?.text))),
+        role_evidence: container
+            .and_then(|container| Some(redactor.text(&container.evidence.as_ref()?.text))),
         variant: container.and_then(|container| container.workload.variant()),
         condition: finding.condition.as_deref(),
         subject: &finding.subject,
@@ -119,9 +120,19 @@ macro_rules! indented {
 
 impl Formatter for Inert {
     indented!(begin_array(), end_array(), begin_array_value(first), end_array_value());
-    indented!(begin_object(), end_object(), begin_object_key(first), begin_object_value(), end_object_value());
+    indented!(
+        begin_object(),
+        end_object(),
+        begin_object_key(first),
+        begin_object_value(),
+        end_object_value()
+    );
 
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
         if escape::is_plain(fragment) {
             return out.write_all(fragment.as_bytes());
         }
@@ -129,7 +140,10 @@ impl Formatter for Inert {
         for (at, character) in fragment.char_indices() {
             if escape::is_unprintable(character) || escape::completes_command(fragment, at) {
                 out.write_all(&fragment.as_bytes()[done..at])?;
-                character.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
+                character
+                    .encode_utf16(&mut [0; 2])
+                    .iter()
+                    .try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
                 done = at + character.len_utf8();
             }
         }

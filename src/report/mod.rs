@@ -41,7 +41,11 @@ pub struct View<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(survey: &'a Survey<'a>, judgement: &'a Judgement, threshold: Option<Severity>) -> Self {
+    pub fn new(
+        survey: &'a Survey<'a>,
+        judgement: &'a Judgement,
+        threshold: Option<Severity>,
+    ) -> Self {
         let Judgement { findings, accepted, baselined } = judgement;
         Self { survey, findings, threshold, accepted, baselined: *baselined }
     }
@@ -85,7 +89,11 @@ impl<'a> Report<'a> {
     fn standalone(&self, finding: &Finding) -> String {
         let statement = self.statement(finding, None);
         match self.container_of(finding) {
-            Some(container) => format!("{} `{}`: {statement}", container.role, self.quote(&container.workload.name)),
+            Some(container) => format!(
+                "{} `{}`: {statement}",
+                container.role,
+                self.quote(&container.workload.name)
+            ),
             None => statement,
         }
     }
@@ -93,7 +101,8 @@ impl<'a> Report<'a> {
 
 impl<'a> View<'a> {
     pub fn new(report: &'a Report<'a>, min_severity: Severity, verbose: bool) -> Self {
-        let shown = report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();
+        let shown =
+            report.findings.iter().filter(|finding| finding.severity >= min_severity).collect();
         Self { report, shown, verbose, summary: Summary::new(report, min_severity) }
     }
 }

@@ -66,19 +66,27 @@ impl<'a> Outline<'a> {
         let report = view.report;
         let entries = entries(view);
         let first_changes = first_changes(report, &entries);
-        let (full, mut counted): (Vec<_>, Vec<_>) = entries
-            .into_iter()
-            .partition(|entry| view.verbose || report.fails(entry.finding) || entry.finding.severity > Severity::Low);
+        let (full, mut counted): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| {
+            view.verbose || report.fails(entry.finding) || entry.finding.severity > Severity::Low
+        });
         let mut sections = sections(report, full);
         let mut listed = Vec::new();
         if !view.verbose {
             let rest;
             (sections, rest) = shortened(sections);
-            for entry in rest.into_iter().flat_map(|section| section.grants.into_iter().chain(section.protections)) {
+            for entry in rest
+                .into_iter()
+                .flat_map(|section| section.grants.into_iter().chain(section.protections))
+            {
                 if report.fails(entry.finding) { &mut listed } else { &mut counted }.push(entry);
             }
         }
-        Self { sections, listed: folds(report, listed), counted: folds(report, counted), first_changes }
+        Self {
+            sections,
+            listed: folds(report, listed),
+            counted: folds(report, counted),
+            first_changes,
+        }
     }
 }
 
@@ -89,13 +97,17 @@ impl<'a> Section<'a> {
 
     /// The file whose reading gives every one of its findings, if that is not the default reading.
     pub fn variant(&self, report: &Report<'a>) -> Option<&'a str> {
-        let mut variants = self.entries().map(|entry| report.container_of(entry.finding)?.workload.variant());
+        let mut variants =
+            self.entries().map(|entry| report.container_of(entry.finding)?.workload.variant());
         variants.next()?.filter(|first| variants.all(|other| other == Some(first)))
     }
 
     /// `2 more containers`
     pub fn twin_count(&self) -> String {
-        words::count(self.twins.len(), if self.container.is_some() { "more container" } else { "more file" })
+        words::count(
+            self.twins.len(),
+            if self.container.is_some() { "more container" } else { "more file" },
+        )
     }
 
     /// What two sections share if they read the same but for names and places.
@@ -104,7 +116,10 @@ impl<'a> Section<'a> {
             let Finding { rule, severity, message, help, condition, .. } = entry.finding;
             entry.repeats.is_empty().then_some((rule, severity, message, help, condition))
         };
-        Some((self.container.map(|container| container.role), self.entries().map(words).collect::<Option<Vec<_>>>()?))
+        Some((
+            self.container.map(|container| container.role),
+            self.entries().map(words).collect::<Option<Vec<_>>>()?,
+        ))
     }
 }
 
@@ -112,10 +127,14 @@ impl Entry<'_> {
     /// The other containers that the same line applies to, not yet escaped.
     pub fn also(&self, report: &Report) -> Option<String> {
         let own = report.container_of(self.finding)?;
-        let others: Vec<&Container> = self.repeats.iter().filter_map(|finding| report.container_of(finding)).collect();
+        let others: Vec<&Container> =
+            self.repeats.iter().filter_map(|finding| report.container_of(finding)).collect();
         let name = |other: &&Container| {
             let is_namesake = other.workload.name == own.workload.name;
-            format!("`{}`", report.quote(if is_namesake { &other.id } else { &other.workload.name }))
+            format!(
+                "`{}`",
+                report.quote(if is_namesake { &other.id } else { &other.workload.name })
+            )
         };
         (!others.is_empty()).then(|| words::some_of(others.iter().map(name)))
     }
@@ -138,7 +157,8 @@ fn group(finding: &Finding) -> Group {
 
 fn priority(report: &Report, finding: &Finding) -> impl Ord + use<> {
     let container = report.container_of(finding);
-    let is_optional = finding.condition.is_some() || container.is_some_and(|held| held.workload.variant().is_some());
+    let is_optional = finding.condition.is_some()
+        || container.is_some_and(|held| held.workload.variant().is_some());
     let role = container.map(|container| container.role);
     let rule = rules::all().iter().position(|rule| rule.page.id == finding.rule);
     (Reverse(finding.severity), group(finding) as u8, Reverse(role), is_optional, rule)
@@ -150,12 +170,26 @@ fn sections<'a>(report: &Report<'a>, entries: Vec<Entry<'a>>) -> Vec<Section<'a>
     for entry in entries {
         let finding = entry.finding;
         let (container, path) = (report.container_of(finding), finding.location.path.as_str());
-        let owner =
-            container.map_or_else(|| (path.to_owned(), None), |held| (held.workload.base_id(), Some(held.role)));
-        let empty = Section { container, path, grants: Vec::new(), protections: Vec::new(), twins: Vec::new() };
+        let owner = container.map_or_else(
+            || (path.to_owned(), None),
+            |held| (held.workload.base_id(), Some(held.role)),
+        );
+        let empty = Section {
+            container,
+            path,
+            grants: Vec::new(),
+            protections: Vec::new(),
+            twins: Vec::new(),
+        };
         let section = sections.entry(owner).or_insert(empty);
-        let is_protection = group(finding) == Group::Protection && finding.severity < Severity::High;
-        if is_protection && container.is_some() { &mut section.protections } else { &mut section.grants }.push(entry);
+        let is_protection =
+            group(finding) == Group::Protection && finding.severity < Severity::High;
+        if is_protection && container.is_some() {
+            &mut section.protections
+        } else {
+            &mut section.grants
+        }
+        .push(entry);
     }
     sections.into_values().collect()
 }
@@ -167,7 +201,9 @@ fn shortened(sections: Vec<Section>) -> (Vec<Section>, Vec<Section>) {
     for section in sections {
         let likeness = section.likeness();
         match likeness.as_ref().and_then(|likeness| originals.get(likeness)) {
-            Some(original) => kept[*original].twins.extend(section.entries().next().map(|entry| entry.finding)),
+            Some(original) => {
+                kept[*original].twins.extend(section.entries().next().map(|entry| entry.finding))
+            }
             None if kept.len() < MAX_SECTIONS => {
                 originals.extend(likeness.map(|likeness| (likeness, kept.len())));
                 kept.push(section);
@@ -183,7 +219,11 @@ fn folds<'a>(report: &Report, mut entries: Vec<Entry<'a>>) -> Vec<Fold<'a>> {
     let mut folds = IndexMap::new();
     for entry in entries {
         let first = entry.finding;
-        folds.entry((first.rule, first.severity)).or_insert(Fold { first, entries: Vec::new() }).entries.push(entry);
+        folds
+            .entry((first.rule, first.severity))
+            .or_insert(Fold { first, entries: Vec::new() })
+            .entries
+            .push(entry);
     }
     folds.into_values().collect()
 }
@@ -191,8 +231,9 @@ fn folds<'a>(report: &Report, mut entries: Vec<Entry<'a>>) -> Vec<Fold<'a>> {
 /// While the scan fails, only what fails it.
 fn first_changes<'a>(report: &Report, entries: &[Entry<'a>]) -> Vec<(&'a Finding, usize)> {
     let is_failing = entries.iter().any(|entry| report.fails(entry.finding));
-    let matters =
-        |finding: &&Finding| if is_failing { report.fails(finding) } else { finding.severity > Severity::Low };
+    let matters = |finding: &&Finding| {
+        if is_failing { report.fails(finding) } else { finding.severity > Severity::Low }
+    };
     let mut by_rule = IndexMap::new();
     for finding in entries.iter().map(|entry| entry.finding).filter(matters) {
         by_rule.entry(finding.rule).and_modify(|(_, more)| *more += 1).or_insert((finding, 0));

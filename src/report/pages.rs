@@ -26,7 +26,10 @@ const DIALECTS: [(&str, Dialect); 8] = [
 pub fn index(out: &mut dyn Write) -> io::Result<()> {
     let rows: Vec<_> = pages().map(|page| row(page.id, grades(page, ""), page.title)).collect();
     layout::table(out, &INDEX_HEADS, &rows)?;
-    writeln!(out, "\nSeverities are those of each rule's main case. For the rest: cagelint explain RULE")
+    writeln!(
+        out,
+        "\nSeverities are those of each rule's main case. For the rest: cagelint explain RULE"
+    )
 }
 
 pub fn index_as_markdown(out: &mut dyn Write) -> io::Result<()> {
@@ -42,15 +45,23 @@ pub fn index_as_json(out: &mut dyn Write) -> io::Result<()> {
             "severity": {"sandbox": sandbox, "runner": runner, "service": service},
         })
     };
-    json::write(out, &json!({"schema_version": json::SCHEMA_VERSION, "rules": pages().map(record).collect::<Vec<_>>()}))
+    json::write(
+        out,
+        &json!({"schema_version": json::SCHEMA_VERSION, "rules": pages().map(record).collect::<Vec<_>>()}),
+    )
 }
 
 pub fn explain(out: &mut dyn Write, page: &Page) -> io::Result<()> {
     writeln!(out, "{BOLD}{}: {}{BOLD:#}", page.id, page.title)?;
     paragraph(out, DIM, "", 0, page.consequence)?;
     writeln!(out, "{DIM}OWASP Agentic {}; {}{DIM:#}\n", page.asi.join(", "), page.cwe.join(", "))?;
-    let case = |tier: &str| row(if tier.is_empty() { "main" } else { tier }, grades(page, tier), "");
-    layout::table(out, &["Case", "Sandbox", "Runner", "Service"], &page.tiers().map(case).collect::<Vec<_>>())?;
+    let case =
+        |tier: &str| row(if tier.is_empty() { "main" } else { tier }, grades(page, tier), "");
+    layout::table(
+        out,
+        &["Case", "Sandbox", "Runner", "Service"],
+        &page.tiers().map(case).collect::<Vec<_>>(),
+    )?;
     body(out, page.body)?;
     writeln!(out, "\n{BOLD}Fix{BOLD:#}\n")?;
     let general = page.fix("", Dialect::Other);

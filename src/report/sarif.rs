@@ -15,10 +15,12 @@ use crate::model::{Location, Related, Role, Severity};
 use crate::repo::Source;
 use crate::rules::{self, Page};
 
-const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub rejects a run with more.
 const MAX_RESULTS: usize = 25_000;
-const ENCODED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const ENCODED_IN_PATHS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub struct Rule {
     pub id: &'static str,
@@ -66,7 +68,11 @@ struct Run<Results> {
 
 pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
     let report = view.report;
-    let ids: Vec<_> = view.shown.iter().map(|finding| Some(report.quote(&report.container_of(finding)?.id))).collect();
+    let ids: Vec<_> = view
+        .shown
+        .iter()
+        .map(|finding| Some(report.quote(&report.container_of(finding)?.id)))
+        .collect();
     let mut planner = Planner::new(report.survey);
     let alerts = view.shown.iter().zip(&ids).map(|(finding, id)| Alert {
         rule: finding.rule,
@@ -77,17 +83,31 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
         related: &finding.related,
         fingerprint: &finding.fingerprint,
         workload: id.as_deref(),
-        patch: planner.plan(finding).ok().map(|fix| Patch { source: report.survey.repo.source(fix.file), fix }),
+        patch: planner
+            .plan(finding)
+            .ok()
+            .map(|fix| Patch { source: report.survey.repo.source(fix.file), fix }),
     });
-    log(out, None, rules::all().iter().map(|rule| Rule::from(&rule.page)).collect(), alerts.collect())
+    log(
+        out,
+        None,
+        rules::all().iter().map(|rule| Rule::from(&rule.page)).collect(),
+        alerts.collect(),
+    )
 }
 
 /// Without a `category`, the upload's own applies.
-pub fn log(out: &mut dyn Write, category: Option<&str>, rules: Vec<Rule>, mut alerts: Vec<Alert>) -> io::Result<()> {
+pub fn log(
+    out: &mut dyn Write,
+    category: Option<&str>,
+    rules: Vec<Rule>,
+    mut alerts: Vec<Alert>,
+) -> io::Result<()> {
     alerts.sort_by_key(|alert| Reverse(alert.severity));
     let left_out = alerts.len().saturating_sub(MAX_RESULTS);
     alerts.truncate(MAX_RESULTS);
-    let worst = |rule: &Rule| alerts.iter().find(|alert| alert.rule == rule.id).map(|alert| alert.severity);
+    let worst =
+        |rule: &Rule| alerts.iter().find(|alert| alert.rule == rule.id).map(|alert| alert.severity);
     let descriptors: Vec<Value> = rules.iter().map(|rule| descriptor(rule, worst(rule))).collect();
     let mut about = json!({
         "tool": {"driver": {"name": "cagelint", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": descriptors}},
@@ -97,9 +117,12 @@ pub fn log(out: &mut dyn Write, category: Option<&str>, rules: Vec<Rule>, mut al
         about["automationDetails"] = json!({"id": format!("{}/", category.trim_end_matches('/'))});
     }
     if left_out > 0 {
-        let text = format!("The {left_out} least severe results are left out, past the limit of {MAX_RESULTS}.");
+        let text = format!(
+            "The {left_out} least severe results are left out, past the limit of {MAX_RESULTS}."
+        );
         let notification = json!({"level": "warning", "message": {"text": text}});
-        about["invocations"] = json!([{"executionSuccessful": true, "toolExecutionNotifications": [notification]}]);
+        about["invocations"] =
+            json!([{"executionSuccessful": true, "toolExecutionNotifications": [notification]}]);
     }
     let results = Each(alerts.iter().map(|alert| result(alert, &rules)));
     json::write(out, &Log { schema: SCHEMA, version: "2.1.0", runs: [Run { about, results }] })
@@ -107,10 +130,17 @@ pub fn log(out: &mut dyn Write, category: Option<&str>, rules: Vec<Rule>, mut al
 
 impl From<&Page> for Rule {
     fn from(page: &Page) -> Self {
-        let weaknesses = page.cwe.iter().map(|id| format!("external/cwe/{}", id.to_ascii_lowercase()));
+        let weaknesses =
+            page.cwe.iter().map(|id| format!("external/cwe/{}", id.to_ascii_lowercase()));
         let risks = page.asi.iter().map(|id| format!("external/owasp-agentic/{id}"));
         let tags = weaknesses.chain(risks).collect();
-        Self { id: page.id, title: page.title, description: page.consequence, help: page.body.to_owned(), tags }
+        Self {
+            id: page.id,
+            title: page.title,
+            description: page.consequence,
+            help: page.body.to_owned(),
+            tags,
+        }
     }
 }
 
@@ -127,7 +157,8 @@ fn descriptor(rule: &Rule, worst: Option<Severity>) -> Value {
         Severity::Medium => "5.5",
         Severity::Low => "2.0",
     };
-    let tags: Vec<&str> = std::iter::once("security").chain(rule.tags.iter().map(String::as_str)).collect();
+    let tags: Vec<&str> =
+        std::iter::once("security").chain(rule.tags.iter().map(String::as_str)).collect();
     json!({
         "id": rule.id,
         "name": rule.id,
@@ -144,7 +175,9 @@ fn result(alert: &Alert, rules: &[Rule]) -> Value {
     if let Some(id) = alert.workload {
         location["logicalLocations"] = json!([{"fullyQualifiedName": id, "kind": "resource"}]);
     }
-    let mut text = format!("{} {}", literal(&alert.message), without_placeholders(alert.fix)).trim_end().to_owned();
+    let mut text = format!("{} {}", literal(&alert.message), without_placeholders(alert.fix))
+        .trim_end()
+        .to_owned();
     let mut related = Vec::new();
     for (id, step) in (1..).zip(alert.related) {
         let note = literal(&step.message);
@@ -175,7 +208,8 @@ fn result(alert: &Alert, rules: &[Rule]) -> Value {
 fn fix(Patch { source, fix }: &Patch, help: &str) -> Value {
     let replacement = |edit: &Edit| {
         // Each end is placed on its own, since a located span loses its trailing white space.
-        let [start, end] = [edit.range.start, edit.range.end].map(|at| source.locate(source.span(at..at)));
+        let [start, end] =
+            [edit.range.start, edit.range.end].map(|at| source.locate(source.span(at..at)));
         let deleted = Location { end_line: end.line, end_column: end.column, ..start };
         json!({"deletedRegion": region(&deleted), "insertedContent": {"text": edit.text}})
     };
@@ -209,7 +243,9 @@ fn level(severity: Severity) -> &'static str {
 
 /// In a SARIF message, square brackets make a link.
 fn literal(text: &str) -> String {
-    without_placeholders(&escape::line(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]"))
+    without_placeholders(
+        &escape::line(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]"),
+    )
 }
 
 fn without_placeholders(text: &str) -> String {

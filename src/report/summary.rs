@@ -38,7 +38,9 @@ pub(super) struct Coverage<'a> {
 
 impl<'a> Summary<'a> {
     pub(super) fn new(report: &Report<'a>, min_severity: Severity) -> Self {
-        let at = |severity| report.findings.iter().filter(|finding| finding.severity == severity).count();
+        let at = |severity| {
+            report.findings.iter().filter(|finding| finding.severity == severity).count()
+        };
         let hidden = report.findings.iter().filter(|finding| finding.severity < min_severity);
         let failing = report.failing();
         Self {
@@ -46,7 +48,10 @@ impl<'a> Summary<'a> {
             fail_on: report.threshold,
             failing,
             total: report.findings.len(),
-            by_severity: Severity::ALL.into_iter().map(|severity| (severity, at(severity))).collect(),
+            by_severity: Severity::ALL
+                .into_iter()
+                .map(|severity| (severity, at(severity)))
+                .collect(),
             min_severity,
             hidden: hidden.clone().count(),
             hidden_failing: hidden.filter(|finding| report.fails(finding)).count(),
@@ -58,11 +63,19 @@ impl<'a> Summary<'a> {
 
     /// `Findings: 1 critical, 3 low. Not shown: 3 below medium, 1 accepted.`
     pub(super) fn counts(&self) -> String {
-        let found = tally(self.by_severity.iter().map(|(severity, number)| (*number, severity.as_str())));
+        let found =
+            tally(self.by_severity.iter().map(|(severity, number)| (*number, severity.as_str())));
         let below = format!("below {}", self.min_severity);
-        let apart = [(self.hidden, below.as_str()), (self.accepted, "accepted"), (self.baselined, "in the baseline")];
+        let apart = [
+            (self.hidden, below.as_str()),
+            (self.accepted, "accepted"),
+            (self.baselined, "in the baseline"),
+        ];
         let found = found.map_or("No findings.".to_owned(), |found| format!("Findings: {found}."));
-        found + &tally(apart.into_iter()).map(|apart| format!(" Not shown: {apart}.")).unwrap_or_default()
+        found
+            + &tally(apart.into_iter())
+                .map(|apart| format!(" Not shown: {apart}."))
+                .unwrap_or_default()
     }
 
     /// `Passed` or `Failed`.
@@ -79,7 +92,9 @@ impl<'a> Summary<'a> {
         };
         let hidden = match self.hidden_failing {
             0 => String::new(),
-            hidden => format!(", and `--min-severity {}` hides {hidden} of them", self.min_severity),
+            hidden => {
+                format!(", and `--min-severity {}` hides {hidden} of them", self.min_severity)
+            }
         };
         match self.failing {
             0 => format!("nothing is {level}."),
@@ -103,9 +118,11 @@ impl<'a> Coverage<'a> {
 
     /// `Read 2 Compose files, 1 Dockerfile. Containers: 1 sandbox, 3 services.`
     pub(super) fn sentence(&self) -> String {
-        let read: Vec<String> = self.read.iter().map(|(kind, number)| count(*number, kind)).collect();
+        let read: Vec<String> =
+            self.read.iter().map(|(kind, number)| count(*number, kind)).collect();
         let roles = self.workloads.iter().filter(|(_, number)| **number > 0);
-        let roles: Vec<String> = roles.map(|(role, number)| count(*number, role.as_str())).collect();
+        let roles: Vec<String> =
+            roles.map(|(role, number)| count(*number, role.as_str())).collect();
         match (read.join(", "), roles.join(", ")) {
             (read, _) if read.is_empty() => "Read no file that starts a container.".to_owned(),
             (read, roles) if roles.is_empty() => format!("Read {read}. No containers."),
@@ -116,11 +133,16 @@ impl<'a> Coverage<'a> {
 
 /// `2 high, 1 low`, or nothing if every number is zero.
 fn tally<'a>(numbers: impl Iterator<Item = (usize, &'a str)>) -> Option<String> {
-    let parts: Vec<_> =
-        numbers.filter(|(number, _)| *number > 0).map(|(number, of)| format!("{number} {of}")).collect();
+    let parts: Vec<_> = numbers
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, of)| format!("{number} {of}"))
+        .collect();
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
-fn in_order<S: Serializer>(counts: &IndexMap<impl Serialize, usize>, serializer: S) -> Result<S::Ok, S::Error> {
+fn in_order<S: Serializer>(
+    counts: &IndexMap<impl Serialize, usize>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_map(counts)
 }

@@ -5,13 +5,17 @@ use crate::knowledge::places;
 use crate::model::{Container, Mount, MountKind, Role};
 
 pub fn check(container: &Container, hits: &mut Vec<Hit>) {
-    let is_judged_here = |mount: &&Mount| mount.kind != MountKind::Expected && !places::is_engine_socket(mount);
-    for mount in container.workload.mounts.iter().filter(is_judged_here).filter(|mount| !mount.is_allowed()) {
+    let is_judged_here =
+        |mount: &&Mount| mount.kind != MountKind::Expected && !places::is_engine_socket(mount);
+    for mount in
+        container.workload.mounts.iter().filter(is_judged_here).filter(|mount| !mount.is_allowed())
+    {
         let hit = match places::exposure(mount) {
             _ if places::is_harmless(mount) => continue,
-            Some(exposure) => {
-                Hit::new(&mount.origin, format!("{}, which {exposure}{}", describe(mount), objection(mount)))
-            }
+            Some(exposure) => Hit::new(
+                &mount.origin,
+                format!("{}, which {exposure}{}", describe(mount), objection(mount)),
+            ),
             None if is_expected(mount, container.role) => continue,
             None => {
                 let tier = if mount.read_only { "read-only" } else { "writable" };
@@ -24,7 +28,8 @@ pub fn check(container: &Container, hits: &mut Vec<Hit>) {
 
 /// The repository's own files, where handing them over is the point of the mount.
 fn is_expected(mount: &Mount, role: Role) -> bool {
-    mount.real_source().is_in_repository() && (role != Role::Sandbox || mount.kind != MountKind::Bind)
+    mount.real_source().is_in_repository()
+        && (role != Role::Sandbox || mount.kind != MountKind::Bind)
 }
 
 fn describe(mount: &Mount) -> String {
@@ -35,14 +40,22 @@ fn describe(mount: &Mount) -> String {
         source if mount.source.is_resolved() => format!("the host's `{source}`"),
         source => format!("a host path chosen at run time, `{source}`"),
     };
-    let link = mount.link_target.as_ref().map(|target| format!(", a link to `{target}`")).unwrap_or_default();
+    let link = mount
+        .link_target
+        .as_ref()
+        .map(|target| format!(", a link to `{target}`"))
+        .unwrap_or_default();
     let route = mount.via.as_ref().map(|via| format!(" (through {via})")).unwrap_or_default();
     format!("It can {access} {place}{link}{route}")
 }
 
 fn objection(mount: &Mount) -> String {
     let worded = mount.clearance.as_ref().and_then(|clearance| {
-        Some(format!("; `{}` covers the path, but {}", clearance.policy_ref, clearance.objection.as_ref()?))
+        Some(format!(
+            "; `{}` covers the path, but {}",
+            clearance.policy_ref,
+            clearance.objection.as_ref()?
+        ))
     });
     worded.unwrap_or_default()
 }

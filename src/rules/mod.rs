@@ -59,7 +59,9 @@ pub struct Hit {
 /// Every rule, in the order of the index.
 pub fn all() -> &'static [Rule] {
     static RULES: OnceLock<Vec<Rule>> = OnceLock::new();
-    RULES.get_or_init(|| list::RULES.iter().map(|(page, checks)| Rule { page: Page::parse(page), checks }).collect())
+    RULES.get_or_init(|| {
+        list::RULES.iter().map(|(page, checks)| Rule { page: Page::parse(page), checks }).collect()
+    })
 }
 
 pub fn find(id: &str) -> Option<&'static Rule> {

@@ -33,9 +33,12 @@ impl Page {
     pub(super) fn parse(text: &'static str) -> Self {
         let (front, body) = text.trim_start_matches('-').split_once("\n---").unwrap_or_default();
         let pairs = front.lines().filter_map(|line| line.split_once(": "));
-        let fields: Vec<_> =
-            pairs.map(|(key, value)| (key.split('.').collect::<Vec<_>>(), value.trim_matches('"'))).collect();
-        let field = |name: &str| fields.iter().find(|(key, _)| *key == [name]).map_or("", |(_, value)| *value);
+        let fields: Vec<_> = pairs
+            .map(|(key, value)| (key.split('.').collect::<Vec<_>>(), value.trim_matches('"')))
+            .collect();
+        let field = |name: &str| {
+            fields.iter().find(|(key, _)| *key == [name]).map_or("", |(_, value)| *value)
+        };
         let group = match field("group") {
             "escape" => Group::Escape,
             "credential" => Group::Credential,
@@ -63,9 +66,9 @@ impl Page {
 
     /// The name of each case that has severities of its own. The main case's name is empty.
     pub fn tiers(&self) -> impl Iterator<Item = &'static str> {
-        self.fields
-            .iter()
-            .filter_map(|(key, _)| Some(key.strip_prefix(&["severity"])?.first().copied().unwrap_or_default()))
+        self.fields.iter().filter_map(|(key, _)| {
+            Some(key.strip_prefix(&["severity"])?.first().copied().unwrap_or_default())
+        })
     }
 
     /// The most specific fix that the page gives.
@@ -81,7 +84,8 @@ impl Page {
             Dialect::Kit => "kit",
             Dialect::Other => "other",
         };
-        let keys: [&[&str]; 4] = [&["fix", tier, dialect], &["fix", tier], &["fix", dialect], &["fix"]];
+        let keys: [&[&str]; 4] =
+            [&["fix", tier, dialect], &["fix", tier], &["fix", dialect], &["fix"]];
         keys.into_iter().find_map(|key| self.field(key)).unwrap_or_default()
     }
 

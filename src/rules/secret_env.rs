@@ -14,10 +14,13 @@ pub fn check(container: &Container, hits: &mut Vec<Hit>) {
             Some(Credential::PassedThrough) => {
                 ("passed", format!("`{name}` passes a real credential into the environment"))
             }
-            Some(Credential::ModelKey) => {
-                ("model-key", format!("`{name}` passes a model provider's key into the environment"))
+            Some(Credential::ModelKey) => (
+                "model-key",
+                format!("`{name}` passes a model provider's key into the environment"),
+            ),
+            Some(Credential::Bundle) => {
+                ("passed", format!("Every key of {name} is passed into the environment"))
             }
-            Some(Credential::Bundle) => ("passed", format!("Every key of {name} is passed into the environment")),
             None => continue,
         };
         hits.push(Hit::new(&variable.origin, message).about(name).tier(tier));

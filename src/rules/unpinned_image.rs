@@ -10,9 +10,16 @@ pub fn check(container: &Container, hits: &mut Vec<Hit>) {
     if workload.shape == Shape::MicroVm {
         return;
     }
-    let pulled = workload.image.iter().filter(|_| !workload.is_built && workload.shape != Shape::Image);
+    let pulled =
+        workload.image.iter().filter(|_| !workload.is_built && workload.shape != Shape::Image);
     for image in pulled.chain(&workload.base_images) {
-        let Some(name) = image.value().filter(|name| !name.contains('@') && *name != "scratch") else { continue };
-        hits.push(Hit::new(&image.origin, format!("`{name}` is not pinned to a digest")).about(image_repository(name)));
+        let Some(name) = image.value().filter(|name| !name.contains('@') && *name != "scratch")
+        else {
+            continue;
+        };
+        hits.push(
+            Hit::new(&image.origin, format!("`{name}` is not pinned to a digest"))
+                .about(image_repository(name)),
+        );
     }
 }

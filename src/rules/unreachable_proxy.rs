@@ -12,12 +12,16 @@ pub fn check(container: &Container, hits: &mut Vec<Hit>) {
         return;
     }
     let mut proxies = workload.environment.iter().filter(|variable| is_proxy_variable(variable));
-    let on_host = proxies
-        .find(|variable| variable.text().is_some_and(|url| engines::is_the_host(engines::host_of(url.as_str()))));
+    let on_host = proxies.find(|variable| {
+        variable.text().is_some_and(|url| engines::is_the_host(engines::host_of(url.as_str())))
+    });
     hits.extend(on_host.map(|variable| {
         Hit::new(
             &variable.origin,
-            format!("`{}` names a proxy on the host, to which its network has no route", variable.name),
+            format!(
+                "`{}` names a proxy on the host, to which its network has no route",
+                variable.name
+            ),
         )
     }));
 }

@@ -7,7 +7,9 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::Survey;
-use crate::model::{Condition, Dialect, Finding, ProblemKind, Reading, Related, Restraint, Role, Severity, Span};
+use crate::model::{
+    Condition, Dialect, Finding, ProblemKind, Reading, Related, Restraint, Role, Severity, Span,
+};
 use crate::rules::{self, Group, Hit, Page};
 
 /// Scanned text can make a message of any length.
@@ -28,13 +30,19 @@ struct Graded {
 
 /// Sorted by place.
 pub fn findings(survey: &Survey) -> Vec<Finding> {
-    let mut graded: Vec<Graded> =
-        (0..survey.containers.len()).into_par_iter().flat_map_iter(|index| of_container(survey, index)).collect();
+    let mut graded: Vec<Graded> = (0..survey.containers.len())
+        .into_par_iter()
+        .flat_map_iter(|index| of_container(survey, index))
+        .collect();
     graded.extend(of_problems(survey));
-    let mut findings: Vec<Finding> =
-        once_each(survey, graded).into_par_iter().map(|(graded, repeat)| finding(survey, graded, repeat)).collect();
+    let mut findings: Vec<Finding> = once_each(survey, graded)
+        .into_par_iter()
+        .map(|(graded, repeat)| finding(survey, graded, repeat))
+        .collect();
     findings.par_sort_by(|a, b| {
-        let place = |finding: &Finding| (finding.location.line, finding.location.column, Reverse(finding.severity));
+        let place = |finding: &Finding| {
+            (finding.location.line, finding.location.column, Reverse(finding.severity))
+        };
         a.location.path.cmp(&b.location.path).then_with(|| place(a).cmp(&place(b)))
     });
     findings
@@ -53,16 +61,27 @@ fn of_container(survey: &Survey, index: usize) -> Vec<Graded> {
     let is_dormant = container.workload.is_dormant();
     let owner = container.workload.base_id();
     let writable = container.workload.mounts.iter().filter(|mount| !mount.read_only);
-    let writable: HashSet<_> = writable.map(|mount| (mount.origin.span, mount.source.as_str())).collect();
+    let writable: HashSet<_> =
+        writable.map(|mount| (mount.origin.span, mount.source.as_str())).collect();
     let mut graded = Vec::new();
     // Of a switch that is off, only what it would grant over the host is worth a line.
     for rule in rules::all().iter().filter(|rule| !is_dormant || rule.page.group == Group::Escape) {
         for hit in rule.check(container) {
-            let Some(severity) = rule.page.severity(hit.tier, container.role) else { continue };
+            let Some(severity) = rule.page.severity(hit.tier, container.role) else {
+                continue;
+            };
             let severity = if is_dormant { Severity::Low } else { severity };
-            let is_read_only = rule.page.id == HOST_PATH && !writable.contains(&(hit.origin.span, &hit.subject));
+            let is_read_only =
+                rule.page.id == HOST_PATH && !writable.contains(&(hit.origin.span, &hit.subject));
             let (page, owner) = (&rule.page, owner.clone());
-            graded.push(Graded { page, severity, hit, container: Some(index), owner, is_read_only });
+            graded.push(Graded {
+                page,
+                severity,
+                hit,
+                container: Some(index),
+                owner,
+                is_read_only,
+            });
         }
     }
     graded
@@ -96,7 +115,8 @@ fn of_problems<'a>(survey: &'a Survey) -> impl Iterator<Item = Graded> + 'a {
 /// Each comes with the count of earlier ones that share its owner, rule and subject.
 fn once_each(survey: &Survey, mut graded: Vec<Graded>) -> Vec<(Graded, usize)> {
     graded.sort_by_key(|graded| Reverse(graded.severity));
-    let reading = |graded: &Graded| graded.container.map(|index| &survey.containers[index].workload.reading);
+    let reading =
+        |graded: &Graded| graded.container.map(|index| &survey.containers[index].workload.reading);
     let mut kept: HashMap<(&str, &str, &str), Vec<&Graded>> = HashMap::new();
     let mut repeats = Vec::with_capacity(graded.len());
     for graded in &graded {
@@ -119,7 +139,8 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
     let Graded { page, severity, hit, container, owner, is_read_only } = graded;
     let workload = container.map(|index| &survey.containers[index].workload);
     let location = survey.repo.locate(hit.origin.span);
-    let dialect = workload.map_or(Dialect::Other, |workload| workload.dialect.in_file(&location.path));
+    let dialect =
+        workload.map_or(Dialect::Other, |workload| workload.dialect.in_file(&location.path));
     let switch = workload.and_then(|workload| match &workload.reading {
         Reading::Switch(condition) => Some(condition),
         _ => None,
@@ -138,15 +159,21 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
     let steps = hit.origin.trail().iter().map(|step| (step.span, step.note.clone()));
     let mut seen: Vec<Span> = vec![hit.origin.span];
     let mut related = Vec::new();
-    for (span, note) in
-        steps.chain(conditions.iter().map(|condition| (condition.span, format!("applies when {}", condition.text))))
-    {
+    for (span, note) in steps.chain(
+        conditions
+            .iter()
+            .map(|condition| (condition.span, format!("applies when {}", condition.text))),
+    ) {
         if !seen.contains(&span) {
             seen.push(span);
             related.push(Related { location: survey.repo.locate(span), message: shown(&note) });
         }
     }
-    let condition = conditions.iter().map(|condition| condition.text.as_str()).collect::<Vec<_>>().join(" and ");
+    let condition = conditions
+        .iter()
+        .map(|condition| condition.text.as_str())
+        .collect::<Vec<_>>()
+        .join(" and ");
     let subject = shown(&hit.subject);
     let restraints = [
         (Restraint::ReadOnly, is_read_only),
@@ -166,7 +193,10 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
         related,
         condition: (!condition.is_empty()).then(|| shown(&condition)),
         container,
-        restraints: restraints.into_iter().filter_map(|(restraint, holds)| holds.then_some(restraint)).collect(),
+        restraints: restraints
+            .into_iter()
+            .filter_map(|(restraint, holds)| holds.then_some(restraint))
+            .collect(),
     }
 }
 

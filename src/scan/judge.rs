@@ -31,7 +31,10 @@ pub struct Accepted {
 }
 
 pub fn judge(survey: &Survey, policy: &Policy) -> Judgement {
-    let found = findings(survey).into_iter().filter_map(|finding| levelled(survey, policy, finding)).collect();
+    let found = findings(survey)
+        .into_iter()
+        .filter_map(|finding| levelled(survey, policy, finding))
+        .collect();
     let mut judgement = Judgement::default();
     if policy.ignores_exceptions {
         judgement.findings = found;
@@ -56,45 +59,72 @@ impl Judgement {
     pub fn drop_repeats(&mut self, survey: &Survey) {
         let grant = |finding: &Finding| {
             let workload = survey.workload_of(finding)?;
-            let key = (finding.location.span, finding.rule, finding.severity, finding.subject.clone(), &workload.name);
+            let key = (
+                finding.location.span,
+                finding.rule,
+                finding.severity,
+                finding.subject.clone(),
+                &workload.name,
+            );
             Some((key, workload.unit.as_str()))
         };
         let mut keepers = HashMap::new();
-        for (finding, (key, unit)) in self.findings.iter().filter_map(|finding| Some((finding, grant(finding)?))) {
+        for (finding, (key, unit)) in
+            self.findings.iter().filter_map(|finding| Some((finding, grant(finding)?)))
+        {
             let claim = (!path::is_within(&finding.location.path, unit), unit);
             keepers.entry(key).and_modify(|best| *best = claim.min(*best)).or_insert(claim);
         }
-        self.findings.retain(|finding| grant(finding).is_none_or(|(key, unit)| keepers[&key].1 == unit));
+        self.findings
+            .retain(|finding| grant(finding).is_none_or(|(key, unit)| keepers[&key].1 == unit));
     }
 
     fn except(&mut self, survey: &Survey, policy: &Policy, found: Vec<Finding>) {
         let exceptions = exceptions::collect(&policy.config, survey.repo, &survey.containers);
         let mut is_matched = vec![false; exceptions.len()];
-        for (indices, finding) in exceptions::matches(&exceptions, &found, &survey.containers).into_iter().zip(found) {
+        for (indices, finding) in
+            exceptions::matches(&exceptions, &found, &survey.containers).into_iter().zip(found)
+        {
             indices.iter().for_each(|index| is_matched[*index] = true);
             let about: Vec<&Exception> = indices.iter().map(|index| &exceptions[*index]).collect();
             self.file(survey, policy, finding, &about);
         }
-        let unreadable = survey.problems.iter().filter(|problem| problem.kind == ProblemKind::Unreadable);
-        let unreadable: HashSet<FileId> = unreadable.map(|problem| problem.origin.span.file).collect();
+        let unreadable =
+            survey.problems.iter().filter(|problem| problem.kind == ProblemKind::Unreadable);
+        let unreadable: HashSet<FileId> =
+            unreadable.map(|problem| problem.origin.span.file).collect();
         let idle = exceptions.iter().zip(is_matched).filter(|(exception, is_matched)| {
             // Under `--policy-from` the config is the base's, which the change cannot tidy.
-            let can_be_judged = !policy.is_partial && (exception.is_inline() || policy.base.is_none());
-            let can_be_judged = can_be_judged && !unreadable.contains(&exception.location.span.file);
+            let can_be_judged =
+                !policy.is_partial && (exception.is_inline() || policy.base.is_none());
+            let can_be_judged =
+                can_be_judged && !unreadable.contains(&exception.location.span.file);
             let has_lapsed = exception.expires.is_some() && exception.fault.is_some();
             can_be_judged && (!is_matched || has_lapsed) && !is_off(policy, &exception.rule)
         });
         let unused = unused(survey, idle.map(|(exception, _)| exception));
-        self.findings.extend(unused.into_iter().filter_map(|finding| levelled(survey, policy, finding)));
-        self.findings.sort_by(|a, b| (&a.location.path, a.location.line).cmp(&(&b.location.path, b.location.line)));
+        self.findings
+            .extend(unused.into_iter().filter_map(|finding| levelled(survey, policy, finding)));
+        self.findings.sort_by(|a, b| {
+            (&a.location.path, a.location.line).cmp(&(&b.location.path, b.location.line))
+        });
     }
 
     /// Accepts the finding, or leaves it open with a note on each exception that was meant for it.
-    fn file(&mut self, survey: &Survey, policy: &Policy, mut finding: Finding, about: &[&Exception]) {
+    fn file(
+        &mut self,
+        survey: &Survey,
+        policy: &Policy,
+        mut finding: Finding,
+        about: &[&Exception],
+    ) {
         let unapproved = policy.base.as_ref().filter(|base| !base.accepted.holds(&finding));
         let obstacle = |exception: &Exception| {
             let base = unapproved.filter(|_| exception.is_inline());
-            exception.fault.clone().or_else(|| Some(format!("does not cover this in `{}`", base?.name)))
+            exception
+                .fault
+                .clone()
+                .or_else(|| Some(format!("does not cover this in `{}`", base?.name)))
         };
         let Some(exception) = about.iter().find(|exception| obstacle(exception).is_none()) else {
             finding.related.extend(about.iter().filter_map(|exception| {
@@ -131,11 +161,14 @@ fn unused<'a>(survey: &Survey, idle: impl Iterator<Item = &'a Exception<'a>>) ->
     let mut repeats = HashMap::new();
     let finding = |exception: &'a Exception| {
         let page = &rules::find(UNUSED_EXCEPTION)?.page;
-        let (path, rule) = (&exception.location.path, survey.redactor.text(&exception.rule).into_owned());
+        let (path, rule) =
+            (&exception.location.path, survey.redactor.text(&exception.rule).into_owned());
         let repeat: &mut usize = repeats.entry((path, rule.clone())).or_default();
         *repeat += 1;
         let message = match &exception.fault {
-            Some(fault) => format!("This exception does not apply: it {}", survey.redactor.text(fault)),
+            Some(fault) => {
+                format!("This exception does not apply: it {}", survey.redactor.text(fault))
+            }
             None => format!("This exception matches no `{rule}` finding"),
         };
         Some(Finding {

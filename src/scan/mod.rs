@@ -47,7 +47,12 @@ pub struct Survey<'a> {
     pub redactor: Redactor,
 }
 
-pub fn survey<'a>(repo: &'a Repo, request: &Request, policy: &Policy, progress: &Progress) -> Survey<'a> {
+pub fn survey<'a>(
+    repo: &'a Repo,
+    request: &Request,
+    policy: &Policy,
+    progress: &Progress,
+) -> Survey<'a> {
     let units = discover::read_units(repo, request, progress);
     let mut read = BTreeMap::new();
     for (kind, _) in units.iter().flat_map(|(_, found)| &found.read).collect::<BTreeSet<_>>() {
@@ -55,7 +60,8 @@ pub fn survey<'a>(repo: &'a Repo, request: &Request, policy: &Policy, progress: 
     }
     let redactor = Redactor::new(units.par_iter().flat_map_iter(|(_, found)| &found.workloads));
     let (workloads, problems) = link::link(repo, units);
-    let mut containers: Vec<Container> = workloads.into_par_iter().map(|workload| policy.admit(workload)).collect();
+    let mut containers: Vec<Container> =
+        workloads.into_par_iter().map(|workload| policy.admit(workload)).collect();
     share_across_readings(&mut containers);
     Survey { repo, containers, problems, read, redactor }
 }

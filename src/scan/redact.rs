@@ -25,17 +25,21 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn new<'a>(workloads: impl ParallelIterator<Item = &'a Workload>) -> Self {
-        let secrets: Vec<Text> = workloads.flat_map_iter(|workload| &workload.environment).filter_map(secret).collect();
+        let secrets: Vec<Text> =
+            workloads.flat_map_iter(|workload| &workload.environment).filter_map(secret).collect();
         let mut places: HashMap<FileId, Vec<Range<usize>>> = HashMap::new();
         let mut values = Vec::new();
         for secret in &secrets {
             // In `${PREFIX}rest`, the rest is part of the secret.
             let is_hidden = |part: &str| secret.is_known() || part.len() >= MIN_DISTINCT_LENGTH;
-            for (_, span, _) in secret.parts().filter(|(part, _, unknown)| unknown.is_none() && is_hidden(part)) {
+            for (_, span, _) in
+                secret.parts().filter(|(part, _, unknown)| unknown.is_none() && is_hidden(part))
+            {
                 places.entry(span.file).or_default().push(span.range());
             }
-            let is_distinct =
-                |value: &&str| value.len() >= MIN_DISTINCT_LENGTH && value.contains(|c: char| c.is_ascii_digit());
+            let is_distinct = |value: &&str| {
+                value.len() >= MIN_DISTINCT_LENGTH && value.contains(|c: char| c.is_ascii_digit())
+            };
             values.extend(secret.value().filter(is_distinct));
         }
         for ranges in places.values_mut() {
@@ -46,7 +50,10 @@ impl Redactor {
                 overlaps
             });
         }
-        Self { places, values: (!values.is_empty()).then(|| AhoCorasick::new(values).ok()).flatten() }
+        Self {
+            places,
+            values: (!values.is_empty()).then(|| AhoCorasick::new(values).ok()).flatten(),
+        }
     }
 
     /// Any string that quotes scanned text.
@@ -73,11 +80,15 @@ impl Redactor {
         let placed = places[places.partition_point(|range| range.end <= lines.start)..]
             .iter()
             .take_while(|range| range.start < lines.end);
-        let placed = placed
-            .map(|range| range.start.saturating_sub(lines.start)..range.end.min(lines.end).saturating_sub(lines.start));
+        let placed = placed.map(|range| {
+            range.start.saturating_sub(lines.start)
+                ..range.end.min(lines.end).saturating_sub(lines.start)
+        });
         let mut bytes = text.as_bytes().to_vec();
-        for range in self.by_sight(text).into_iter().chain(placed).filter(|range| !range.is_empty()) {
-            let whole_characters = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
+        for range in self.by_sight(text).into_iter().chain(placed).filter(|range| !range.is_empty())
+        {
+            let whole_characters =
+                text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
             bytes[whole_characters]
                 .iter_mut()
                 .filter(|byte| !matches!(byte, b'\n' | b'\r'))
@@ -89,7 +100,10 @@ impl Redactor {
     fn by_sight(&self, text: &str) -> Vec<Range<usize>> {
         let mut found = sightings::suspects(text);
         found.extend(
-            self.values.iter().flat_map(|values| values.find_overlapping_iter(text)).map(|value| value.range()),
+            self.values
+                .iter()
+                .flat_map(|values| values.find_overlapping_iter(text))
+                .map(|value| value.range()),
         );
         found
     }

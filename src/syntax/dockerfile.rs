@@ -49,7 +49,8 @@ pub struct Instruction {
 
 pub fn parse(written: &impl Written) -> Dockerfile {
     let text = written.parseable();
-    let mut file = Dockerfile { instructions: Vec::new(), error: None, escape: escape_directive(&text) };
+    let mut file =
+        Dockerfile { instructions: Vec::new(), error: None, escape: escape_directive(&text) };
     let mut lines = Lines { text: &text, at: 0, separator: line_separator(&text) };
     while let Some(line) = lines.joined(written, file.escape) {
         let span = line.origin.span;
@@ -85,12 +86,16 @@ impl Dockerfile {
         while let Some(letter) = filled[at..].chars().next() {
             let mut next = at + letter.len_utf8();
             let following = filled[next..].chars().next();
-            let is_special = |following: char| quote.is_none() || ['"', '$', self.escape].contains(&following);
+            let is_special =
+                |following: char| quote.is_none() || ['"', '$', self.escape].contains(&following);
             if quote == Some(letter) || (quote.is_none() && matches!(letter, '"' | '\'')) {
                 quote = quote.xor(Some(letter));
                 out.push(&word.slice(done..at));
                 done = next;
-            } else if quote != Some('\'') && letter == self.escape && following.is_some_and(is_special) {
+            } else if quote != Some('\'')
+                && letter == self.escape
+                && following.is_some_and(is_special)
+            {
                 out.push(&word.slice(done..at));
                 done = next;
                 next += following.map_or(0, char::len_utf8);
@@ -112,13 +117,15 @@ impl Dockerfile {
 impl Instruction {
     /// The arguments, if they are written as a JSON array.
     pub fn exec_form(&self) -> Option<Vec<Text>> {
-        let parsed = self.arguments.as_str().starts_with('[').then(|| json::parse(&self.arguments))?;
+        let parsed =
+            self.arguments.as_str().starts_with('[').then(|| json::parse(&self.arguments))?;
         Some(parsed.documents.first()?.texts().cloned().collect())
     }
 
     /// The value of `--name=value`, under the origin of the whole flag.
     pub fn flag(&self, name: &str) -> Option<Text> {
-        let value = self.flags.iter().rev().find_map(|flag| flag.strip_prefix(&format!("--{name}=")))?;
+        let value =
+            self.flags.iter().rev().find_map(|flag| flag.strip_prefix(&format!("--{name}=")))?;
         Some(value.decoded(value.as_str().trim_matches(['"', '\''])))
     }
 }
@@ -151,7 +158,9 @@ impl Lines<'_> {
             let end = range.start + continued.unwrap_or(line).len();
             match &mut joined {
                 Some(joined) => joined.push(&written.text_of(range.start..end)),
-                None => joined = Some(written.text_of(range.start + line.len() - content.len()..end)),
+                None => {
+                    joined = Some(written.text_of(range.start + line.len() - content.len()..end))
+                }
             }
             if continued.is_none() {
                 break;
@@ -208,13 +217,17 @@ fn heredoc_openers(instruction: &Instruction, escape: char) -> Vec<(String, bool
     let mut words = word_ranges(&arguments, escape).map(|range| &arguments[range]);
     let mut openers = Vec::new();
     while let Some(word) = words.next() {
-        let Some(rest) = word.trim_start_matches(|letter: char| letter.is_ascii_digit()).strip_prefix("<<") else {
+        let Some(rest) =
+            word.trim_start_matches(|letter: char| letter.is_ascii_digit()).strip_prefix("<<")
+        else {
             continue;
         };
         let name = rest.strip_prefix('-').unwrap_or(rest);
         let name = if name.is_empty() { words.next().unwrap_or_default() } else { name };
         // `$(( 1 << 2 ))` is a shift.
-        if !name.contains('<') && name.starts_with(|letter: char| letter.is_alphabetic() || "_\"'\\!.".contains(letter))
+        if !name.contains('<')
+            && name
+                .starts_with(|letter: char| letter.is_alphabetic() || "_\"'\\!.".contains(letter))
         {
             openers.push((name.replace(['"', '\'', '\\'], ""), rest.starts_with('-')));
         }
@@ -231,7 +244,9 @@ fn word_ranges(text: &str, escape: char) -> impl Iterator<Item = Range<usize>> {
             let is_plain = !std::mem::take(&mut is_escaped);
             if is_plain && letter == escape && quote != Some('\'') {
                 is_escaped = true;
-            } else if is_plain && (quote == Some(letter) || (quote.is_none() && matches!(letter, '"' | '\''))) {
+            } else if is_plain
+                && (quote == Some(letter) || (quote.is_none() && matches!(letter, '"' | '\'')))
+            {
                 quote = quote.xor(Some(letter));
             }
             is_plain && quote.is_none() && letter.is_whitespace()

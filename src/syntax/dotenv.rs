@@ -32,7 +32,8 @@ pub fn parse_plain(source: &Source) -> EnvFile {
     read_lines(source, |source, start, separator| {
         let end = line_end(&source.text, start, separator);
         let line = source.text_of(start..end);
-        let (name, value) = line.split_once('=').map_or((line, None), |(name, value)| (name, Some(value)));
+        let (name, value) =
+            line.split_once('=').map_or((line, None), |(name, value)| (name, Some(value)));
         Ok((Assignment { name, value, expands: false }, end))
     })
 }
@@ -60,7 +61,10 @@ fn read_lines(source: &Source, read: fn(&Source, usize, char) -> Read) -> EnvFil
                 at = end;
             }
             Err(message) => {
-                file.error.get_or_insert_with(|| SyntaxError { message: message.into(), span: source.span(at..at) });
+                file.error.get_or_insert_with(|| SyntaxError {
+                    message: message.into(),
+                    span: source.span(at..at),
+                });
                 at = line_end(text, at, separator);
             }
         }
@@ -70,7 +74,8 @@ fn read_lines(source: &Source, read: fn(&Source, usize, char) -> Read) -> EnvFil
 fn assignment(source: &Source, start: usize, separator: char) -> Read {
     let text = source.text.as_str();
     let after_blanks = |at: usize| text.len() - text[at..].trim_start_matches(BLANKS).len();
-    let is_exported = text[start..].strip_prefix("export").is_some_and(|rest| rest.starts_with(BLANKS));
+    let is_exported =
+        text[start..].strip_prefix("export").is_some_and(|rest| rest.starts_with(BLANKS));
     let start = if is_exported { after_blanks(start + "export".len()) } else { start };
     let is_in_name = |letter: char| letter.is_alphanumeric() || "_.-[]".contains(letter);
     let name_end = text.len() - text[start..].trim_start_matches(is_in_name).len();

@@ -37,14 +37,17 @@ pub fn parse_lines(written: &impl Written) -> Option<Parsed> {
 fn node(value: &ast::Value, written: &impl Written) -> Node {
     let range = value.start()..value.end();
     match value {
-        ast::Value::StringLit(string) => Value::Scalar { text: quoted(written, range, &string.value), quoted: true },
+        ast::Value::StringLit(string) => {
+            Value::Scalar { text: quoted(written, range, &string.value), quoted: true }
+        }
         ast::Value::NumberLit(_) | ast::Value::BooleanLit(_) => {
             Value::Scalar { text: written.text_of(range), quoted: false }
         }
         ast::Value::NullKeyword(_) => Value::Null(written.origin_of(range)),
-        ast::Value::Array(array) => {
-            Value::List(array.elements.iter().map(|item| node(item, written)).collect(), written.origin_of(range))
-        }
+        ast::Value::Array(array) => Value::List(
+            array.elements.iter().map(|item| node(item, written)).collect(),
+            written.origin_of(range),
+        ),
         ast::Value::Object(object) => {
             let entry = |property: &ast::ObjectProp| {
                 let range = property.name.start()..property.name.end();

@@ -1,13 +1,10 @@
 //! Text into trees with byte spans. Nothing here knows of containers.
 
-pub mod code;
 pub mod dockerfile;
 pub mod dotenv;
 pub mod json;
 pub mod placeholders;
 mod reshape;
-pub mod shell;
-pub mod template;
 pub mod toml;
 mod tree;
 pub mod variables;
@@ -48,7 +45,7 @@ impl Parsed {
     }
 }
 
-fn too_deep() -> String {
+pub fn too_deep() -> String {
     format!("it nests deeper than the limit of {MAX_DEPTH} levels")
 }
 
@@ -61,13 +58,17 @@ fn quoted(written: &impl Written, range: Range<usize>, value: &str) -> Text {
 
 /// Drops entries that a later one replaces, and gives the place of a repeat.
 fn keep_last_of_each(entries: &mut Vec<Entry>) -> Option<Span> {
-    let repeats =
-        |(at, entry): (usize, &Entry)| entries[..at].iter().any(|other| other.key.as_str() == entry.key.as_str());
+    let repeats = |(at, entry): (usize, &Entry)| {
+        entries[..at].iter().any(|other| other.key.as_str() == entry.key.as_str())
+    };
     if entries.len() <= 24 && !entries.iter().enumerate().any(repeats) {
         return None;
     }
-    let last: HashMap<&str, usize> = entries.iter().enumerate().map(|(at, entry)| (entry.key.as_str(), at)).collect();
-    let winner = |(at, entry): (usize, &Entry)| if entry.key.is_known() { last[entry.key.as_str()] } else { at };
+    let last: HashMap<&str, usize> =
+        entries.iter().enumerate().map(|(at, entry)| (entry.key.as_str(), at)).collect();
+    let winner = |(at, entry): (usize, &Entry)| {
+        if entry.key.is_known() { last[entry.key.as_str()] } else { at }
+    };
     let winners: Vec<usize> = entries.iter().enumerate().map(winner).collect();
     let repeat = winners.iter().enumerate().find(|(at, winner)| at != *winner);
     let span = repeat.map(|(_, winner)| entries[*winner].key.origin.span);

@@ -9,7 +9,12 @@ use crate::model::{Text, Unknown, Written};
 
 /// Replaces each `open … close` with what `value` makes of it, given the expression as written
 /// and its trimmed inside. Where `value` gives nothing, the expression becomes an unknown part.
-pub fn substitute(text: &Text, open: &str, close: &str, mut value: impl FnMut(&Text, &str) -> Option<Text>) -> Text {
+pub fn substitute(
+    text: &Text,
+    open: &str,
+    close: &str,
+    mut value: impl FnMut(&Text, &str) -> Option<Text>,
+) -> Text {
     let mut out = text.slice(0..0);
     let mut done = 0;
     for range in expressions(text.as_str(), open, close) {
@@ -25,7 +30,11 @@ pub fn substitute(text: &Text, open: &str, close: &str, mut value: impl FnMut(&T
 }
 
 /// Replaces each match of `pattern` with what `value` makes of it, given the match as written.
-pub fn substitute_matches(text: &Text, pattern: &Regex, mut value: impl FnMut(Text, &Captures) -> Text) -> Text {
+pub fn substitute_matches(
+    text: &Text,
+    pattern: &Regex,
+    mut value: impl FnMut(Text, &Captures) -> Text,
+) -> Text {
     let mut out = text.slice(0..0);
     let mut done = 0;
     for captures in pattern.captures_iter(&text.parseable()) {
@@ -52,8 +61,11 @@ pub fn without_template_tags(text: &Text) -> Text {
 
 /// Text for Python's `str.format`, with each `{name}` unknown.
 pub fn without_format_fields(text: &Text) -> Text {
-    static FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\{[A-Za-z_][A-Za-z0-9_]*\}").ok());
-    let unknown = |field: Text, _: &Captures| Text::unknown(field.as_str(), Unknown::Computed, field.origin.clone());
+    static FIELD: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"\{[A-Za-z_][A-Za-z0-9_]*\}").ok());
+    let unknown = |field: Text, _: &Captures| {
+        Text::unknown(field.as_str(), Unknown::Computed, field.origin.clone())
+    };
     FIELD.as_ref().map_or_else(|| text.clone(), |field| substitute_matches(text, field, unknown))
 }
 
@@ -62,7 +74,11 @@ pub fn has_template_tags(text: &str) -> bool {
     expressions(text, "{{", "}}").any(opens_tag) || expressions(text, "{%", "%}").next().is_some()
 }
 
-fn expressions<'a>(text: &'a str, open: &'a str, close: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+fn expressions<'a>(
+    text: &'a str,
+    open: &'a str,
+    close: &'a str,
+) -> impl Iterator<Item = Range<usize>> + 'a {
     let mut from = 0;
     std::iter::from_fn(move || {
         let start = from + text[from..].find(open)?;

@@ -9,7 +9,10 @@ impl Node {
     /// Roughly the bytes that a copy takes.
     pub fn size(&self) -> usize {
         let keys: usize = self.entries().iter().map(|entry| entry.key.len()).sum();
-        size_of::<Self>() + keys + self.text().map_or(0, Text::len) + self.children().map(Self::size).sum::<usize>()
+        size_of::<Self>()
+            + keys
+            + self.text().map_or(0, Text::len)
+            + self.children().map(Self::size).sum::<usize>()
     }
 
     /// How many levels lie below it.
@@ -23,7 +26,9 @@ impl Node {
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
-        let Value::Map(entries, _) = &mut self.value else { return None };
+        let Value::Map(entries, _) = &mut self.value else {
+            return None;
+        };
         entries.iter_mut().rfind(|entry| entry.key.as_str() == key).map(|entry| &mut entry.value)
     }
 

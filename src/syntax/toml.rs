@@ -18,19 +18,23 @@ pub fn parse(written: &impl Written) -> Parsed {
 }
 
 fn map(table: &DeTable, range: std::ops::Range<usize>, written: &impl Written) -> Value {
-    let entries = table
-        .iter()
-        .map(|(key, value)| Entry { key: quoted(written, key.span(), key.get_ref()), value: node(value, written) });
+    let entries = table.iter().map(|(key, value)| Entry {
+        key: quoted(written, key.span(), key.get_ref()),
+        value: node(value, written),
+    });
     Value::Map(entries.collect(), written.origin_of(range))
 }
 
 fn node(value: &Spanned<DeValue>, written: &impl Written) -> Node {
     let range = value.span();
     match value.get_ref() {
-        DeValue::String(string) => Value::Scalar { text: quoted(written, range, string), quoted: true },
-        DeValue::Array(items) => {
-            Value::List(items.iter().map(|item| node(item, written)).collect(), written.origin_of(range))
+        DeValue::String(string) => {
+            Value::Scalar { text: quoted(written, range, string), quoted: true }
         }
+        DeValue::Array(items) => Value::List(
+            items.iter().map(|item| node(item, written)).collect(),
+            written.origin_of(range),
+        ),
         DeValue::Table(table) => map(table, range, written),
         _ => Value::Scalar { text: written.text_of(range), quoted: false },
     }

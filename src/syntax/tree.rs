@@ -128,7 +128,9 @@ impl Node {
 
     /// Every alternative for `key` that is not null.
     pub fn each<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a Entry> {
-        self.entries().iter().filter(move |entry| entry.key.as_str() == key && !entry.value.is_null())
+        self.entries()
+            .iter()
+            .filter(move |entry| entry.key.as_str() == key && !entry.value.is_null())
     }
 
     /// The items of every alternative for `key`.
@@ -142,7 +144,9 @@ impl Node {
             Value::Null(_) => {}
             Value::Scalar { text, .. } => *text = change(text),
             Value::List(items, _) => items.iter_mut().for_each(|item| item.change_texts(change)),
-            Value::Map(entries, _) => entries.iter_mut().for_each(|entry| entry.value.change_texts(change)),
+            Value::Map(entries, _) => {
+                entries.iter_mut().for_each(|entry| entry.value.change_texts(change))
+            }
         }
     }
 
@@ -170,8 +174,12 @@ impl Entry {
     /// `key: value` where the two are written together, else the value alone.
     pub fn origin(&self) -> Origin {
         let value = self.value.origin();
-        let mut origin =
-            self.key.origin.span.through(value.span, 8).map_or_else(|| value.clone(), |span| value.at(span));
+        let mut origin = self
+            .key
+            .origin
+            .span
+            .through(value.span, 8)
+            .map_or_else(|| value.clone(), |span| value.at(span));
         origin.inherit(&self.key.origin);
         origin
     }
@@ -184,7 +192,9 @@ impl Entry {
 
 /// Reads the spellings of a boolean that YAML 1.1, Compose and Go's flags accept between them.
 pub fn truth(text: &Text) -> Option<bool> {
-    let is = |spellings: [&str; 6]| spellings.iter().any(|word| text.as_str().eq_ignore_ascii_case(word));
+    let is = |spellings: [&str; 6]| {
+        spellings.iter().any(|word| text.as_str().eq_ignore_ascii_case(word))
+    };
     match text.is_known() {
         true if is(["true", "yes", "on", "y", "t", "1"]) => Some(true),
         true if text.is_empty() || is(["false", "no", "off", "n", "f", "0"]) => Some(false),

@@ -37,7 +37,9 @@ impl Budget {
 
     /// Why the unit was not read in full, if it was not.
     pub fn refusal(&self) -> Option<String> {
-        self.is_spent().then(|| format!("its variables and references expand past the limit of {MAX_COPIES} items"))
+        self.is_spent().then(|| {
+            format!("its variables and references expand past the limit of {MAX_COPIES} items")
+        })
     }
 }
 
@@ -89,35 +91,58 @@ impl Expander<'_> {
         out
     }
 
-    fn reference(&self, template: &Template, within: Range<usize>, depth: usize) -> Option<(Text, usize)> {
+    fn reference(
+        &self,
+        template: &Template,
+        within: Range<usize>,
+        depth: usize,
+    ) -> Option<(Text, usize)> {
         let rest = template.filled.get(within.start + 1..within.end)?;
         let (name, operation, end) = if let Some(inside) = rest.strip_prefix('{') {
             let start = within.start + 2;
             let name = leading_name(inside);
             let close = closing_brace(inside).map(|close| start + close);
-            (name, close.map(|close| start + name.len()..close), close.map_or(within.end, |close| close + 1))
+            (
+                name,
+                close.map(|close| start + name.len()..close),
+                close.map_or(within.end, |close| close + 1),
+            )
         } else {
             let name = Some(leading_name(rest)).filter(|name| !name.is_empty())?;
             (name, Some(0..0), within.start + 1 + name.len())
         };
         let unknown = |why| {
-            Text::unknown(&template.text.as_str()[within.start..end], why, template.text.origin_of(within.start..end))
+            Text::unknown(
+                &template.text.as_str()[within.start..end],
+                why,
+                template.text.origin_of(within.start..end),
+            )
         };
         let value = match operation.filter(|_| depth < MAX_NESTING) {
-            Some(operation) => self.operate(template, name, operation, depth).unwrap_or_else(unknown),
+            Some(operation) => {
+                self.operate(template, name, operation, depth).unwrap_or_else(unknown)
+            }
             None => unknown(Unknown::Computed),
         };
         Some((value, end))
     }
 
-    fn operate(&self, template: &Template, name: &str, operation: Range<usize>, depth: usize) -> Result<Text, Unknown> {
+    fn operate(
+        &self,
+        template: &Template,
+        name: &str,
+        operation: Range<usize>,
+        depth: usize,
+    ) -> Result<Text, Unknown> {
         let written = &template.filled[operation.clone()];
         let operator = written.strip_prefix(':').unwrap_or(written);
         let has_colon = operator.len() < written.len();
-        let operand = || self.part(template, operation.end + 1 - operator.len()..operation.end, depth + 1);
+        let operand =
+            || self.part(template, operation.end + 1 - operator.len()..operation.end, depth + 1);
         let found = (self.lookup)(name);
         // A variable that nothing outside supplies comes out empty.
-        let set = found.filter(|value| !(has_colon && (value.is_empty() || value.is_wholly_unknown())));
+        let set =
+            found.filter(|value| !(has_colon && (value.is_empty() || value.is_wholly_unknown())));
         let value = match (operator.chars().next(), set) {
             (Some('+'), Some(_)) => return Ok(operand()),
             (Some('+'), None) => return Ok(template.text.slice(0..0)),
@@ -143,7 +168,9 @@ impl Expander<'_> {
 }
 
 fn leading_name(text: &str) -> &str {
-    let end = text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').unwrap_or(text.len());
+    let end = text
+        .find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+        .unwrap_or(text.len());
     if text.starts_with(|letter: char| letter.is_ascii_digit()) { "" } else { &text[..end] }
 }
 

@@ -14,7 +14,8 @@ use crate::model::{Text, Written};
 pub const MAX_ALIAS_NODES: usize = 250_000;
 
 /// It does not name the alias, which may be a password that starts with a star.
-const NO_ANCHOR: &str = "this alias has no finished anchor before it; a value that starts with `*` needs quotes";
+const NO_ANCHOR: &str =
+    "this alias has no finished anchor before it; a value that starts with `*` needs quotes";
 
 /// Reads every document. Those before an error are kept.
 pub fn parse(written: &impl Written) -> Parsed {
@@ -35,7 +36,8 @@ pub fn parse(written: &impl Written) -> Parsed {
         parsed: Parsed::default(),
     };
     let outcome = catch_unwind(AssertUnwindSafe(|| builder.documents()));
-    let error = outcome.unwrap_or_else(|_| Err(builder.error(builder.position, "the YAML is malformed")));
+    let error =
+        outcome.unwrap_or_else(|_| Err(builder.error(builder.position, "the YAML is malformed")));
     Parsed { error: error.err(), ..builder.parsed }
 }
 
@@ -62,7 +64,9 @@ impl<W: Written> Builder<'_, W> {
             let event = self.next()?;
             match event.data {
                 EventData::StreamEnd => return Ok(()),
-                EventData::StreamStart { .. } | EventData::DocumentStart { .. } | EventData::DocumentEnd { .. } => {}
+                EventData::StreamStart { .. }
+                | EventData::DocumentStart { .. }
+                | EventData::DocumentEnd { .. } => {}
                 _ => {
                     let document = self.node(event, 0)?;
                     self.parsed.documents.extend((!document.is_null()).then_some(document));
@@ -94,7 +98,11 @@ impl<W: Written> Builder<'_, W> {
                 self.weight += value.len() / 64;
                 let decorated = anchor.is_some() || tag.is_some();
                 let is_string = tag.as_deref() == Some("tag:yaml.org,2002:str");
-                (self.scalar(&value, style, start..self.position, decorated, is_string), anchor, tag)
+                (
+                    self.scalar(&value, style, start..self.position, decorated, is_string),
+                    anchor,
+                    tag,
+                )
             }
             EventData::SequenceStart { anchor, tag, .. } => (self.list(start, depth)?, anchor, tag),
             EventData::MappingStart { anchor, tag, .. } => (self.map(start, depth)?, anchor, tag),
@@ -129,7 +137,9 @@ impl<W: Written> Builder<'_, W> {
             self.written.text_of(range)
         } else {
             let opening = match style {
-                ScalarStyle::Literal | ScalarStyle::Folded => raw.find(['\n', '\r']).map_or(raw.len(), |end| end + 1),
+                ScalarStyle::Literal | ScalarStyle::Folded => {
+                    raw.find(['\n', '\r']).map_or(raw.len(), |end| end + 1)
+                }
                 ScalarStyle::Plain => 0,
                 _ => raw.len().min(1),
             };
@@ -161,7 +171,9 @@ impl<W: Written> Builder<'_, W> {
             let event = self.next()?;
             let value = self.node(event, depth + 1)?;
             match key.value {
-                Value::Scalar { text, quoted: false } if text.as_str() == "<<" => merge_sources(value, &mut merged),
+                Value::Scalar { text, quoted: false } if text.as_str() == "<<" => {
+                    merge_sources(value, &mut merged)
+                }
                 Value::Scalar { text, .. } => entries.push(Entry { key: text, value }),
                 _ => entries.push(Entry { key: Text::known("", key.origin().clone()), value }),
             }
@@ -171,13 +183,19 @@ impl<W: Written> Builder<'_, W> {
         }
         if !merged.is_empty() {
             // The map's own keys win, then those of the earliest source.
-            let mut taken: HashSet<String> = entries.iter().map(|entry| entry.key.to_string()).collect();
+            let mut taken: HashSet<String> =
+                entries.iter().map(|entry| entry.key.to_string()).collect();
             entries.extend(merged.into_iter().filter(|entry| taken.insert(entry.key.to_string())));
         }
         Ok(Value::Map(entries, self.written.origin_of(start..self.position)))
     }
 
-    fn alias(&mut self, anchor: &str, range: Range<usize>, depth: usize) -> Result<Node, SyntaxError> {
+    fn alias(
+        &mut self,
+        anchor: &str,
+        range: Range<usize>,
+        depth: usize,
+    ) -> Result<Node, SyntaxError> {
         let Some(weight) = self.anchors.get(anchor).map(|anchored| anchored.weight) else {
             return Err(self.error(range.start, NO_ANCHOR));
         };
@@ -196,7 +214,9 @@ impl<W: Written> Builder<'_, W> {
     fn charge(&mut self, weight: usize, at: usize) -> Result<(), SyntaxError> {
         self.copied += weight;
         if self.copied > MAX_ALIAS_NODES {
-            return Err(self.error(at, format!("aliases expand past the limit of {MAX_ALIAS_NODES} nodes")));
+            return Err(
+                self.error(at, format!("aliases expand past the limit of {MAX_ALIAS_NODES} nodes"))
+            );
         }
         Ok(())
     }
@@ -207,7 +227,8 @@ impl<W: Written> Builder<'_, W> {
 
     fn error(&self, at: usize, message: impl Into<String>) -> SyntaxError {
         // At the very end there is no character to point at, so take the last one.
-        let at = self.text.floor_char_boundary(at.min(self.text.trim_end().len().saturating_sub(1)));
+        let at =
+            self.text.floor_char_boundary(at.min(self.text.trim_end().len().saturating_sub(1)));
         let span = self.written.origin_of(at..self.text.ceil_char_boundary(at + 1)).span;
         SyntaxError { message: message.into(), span }
     }

@@ -38,13 +38,32 @@ impl Runner {
         ["output", "summary"].iter().for_each(|file| self.temp.write(file, ""));
         let path = format!("{}/tools:{}", temp.display(), std::env::var("PATH").unwrap());
         let mut command = Command::new("bash");
-        command.args([&format!("{ACTION}/action/{script}"), mode]).current_dir(self.workspace.path()).env_clear();
-        command.envs([("GITHUB_OUTPUT", temp.join("output")), ("GITHUB_STEP_SUMMARY", temp.join("summary"))]);
-        command.env("RUNNER_TEMP", temp).envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64"), ("PATH", &path)]);
-        command.envs([("GITHUB_ACTION_PATH", ACTION), ("GITHUB_REPOSITORY", "example/app"), ("CAGELINT", BINARY)]);
-        let output =
-            command.env("GITHUB_SERVER_URL", "https://example.invalid").envs(variables.to_vec()).output().unwrap();
-        let pair = |line: &str| line.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).unwrap();
+        command
+            .args([&format!("{ACTION}/action/{script}"), mode])
+            .current_dir(self.workspace.path())
+            .env_clear();
+        command.envs([
+            ("GITHUB_OUTPUT", temp.join("output")),
+            ("GITHUB_STEP_SUMMARY", temp.join("summary")),
+        ]);
+        command.env("RUNNER_TEMP", temp).envs([
+            ("RUNNER_OS", "Linux"),
+            ("RUNNER_ARCH", "X64"),
+            ("PATH", &path),
+        ]);
+        command.envs([
+            ("GITHUB_ACTION_PATH", ACTION),
+            ("GITHUB_REPOSITORY", "example/app"),
+            ("CAGELINT", BINARY),
+        ]);
+        let output = command
+            .env("GITHUB_SERVER_URL", "https://example.invalid")
+            .envs(variables.to_vec())
+            .output()
+            .unwrap();
+        let pair = |line: &str| {
+            line.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).unwrap()
+        };
         Step {
             code: output.status.code().unwrap(),
             log: String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
@@ -58,7 +77,8 @@ impl Runner {
     fn scan(&self, inputs: &[(&str, &str)]) -> (Step, i32) {
         let step = self.step("scan.sh", "report", inputs);
         assert_eq!(step.code, 0, "{}", step.log);
-        let results = [("FAILING", step.outputs["failing"].as_str()), ("WIDENED", &step.outputs["widened"])];
+        let results =
+            [("FAILING", step.outputs["failing"].as_str()), ("WIDENED", &step.outputs["widened"])];
         let gate = self.step("scan.sh", "gate", &[inputs, &results].concat()).code;
         (step, gate)
     }
@@ -66,7 +86,11 @@ impl Runner {
     /// Puts a script on the job's `PATH`.
     fn tool(&self, name: &str, script: &str) {
         self.temp.write(&format!("tools/{name}"), format!("#!/bin/bash\n{script}\n"));
-        fs::set_permissions(self.temp.path().join("tools").join(name), fs::Permissions::from_mode(0o755)).unwrap();
+        fs::set_permissions(
+            self.temp.path().join("tools").join(name),
+            fs::Permissions::from_mode(0o755),
+        )
+        .unwrap();
     }
 
     /// Packs a release as the release workflow does, and serves it through a stand-in for curl.
@@ -78,13 +102,17 @@ impl Runner {
         let pack = format!("mkdir -p {folder} && tar -czf {folder}/{archive} -C tools cagelint");
         let sum = format!("(sha256sum {archive} || shasum -a 256 {archive}) >SHA256SUMS");
         shell(&self.temp, &format!("{pack} && cd {folder} && {sum}"));
-        self.tool("curl", r#"url=${*: -1}; cp "$RUNNER_TEMP/${url#https://example.invalid/}" "${*: -2:1}""#);
+        self.tool(
+            "curl",
+            r#"url=${*: -1}; cp "$RUNNER_TEMP/${url#https://example.invalid/}" "${*: -2:1}""#,
+        );
     }
 }
 
 #[track_caller]
 fn shell(project: &Project, script: &str) -> String {
-    let output = Command::new("bash").args(["-c", script]).current_dir(project.path()).output().unwrap();
+    let output =
+        Command::new("bash").args(["-c", script]).current_dir(project.path()).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
 }
@@ -101,10 +129,21 @@ fn every_report_is_out_before_the_gate_fails() {
     let runner = Runner::new(&[("compose.yaml", PRIVILEGED)]);
     let (step, gate) = runner.scan(&[]);
     assert_eq!(gate, 1);
-    assert!(step.log.contains("\n::error file=compose.yaml,line=4,") && !step.log.contains("::notice"), "{}", step.log);
-    assert!(step.summary.contains("**Failed:**") && !step.summary.contains('\u{1b}'), "{}", step.summary);
-    assert!(fs::read_to_string(&step.outputs["sarif"]).unwrap().contains("\"ruleId\": \"privileged\""));
-    let counts = ["total", "failing", "critical", "high", "medium", "low"].map(|name| step.outputs[name].as_str());
+    assert!(
+        step.log.contains("\n::error file=compose.yaml,line=4,") && !step.log.contains("::notice"),
+        "{}",
+        step.log
+    );
+    assert!(
+        step.summary.contains("**Failed:**") && !step.summary.contains('\u{1b}'),
+        "{}",
+        step.summary
+    );
+    assert!(
+        fs::read_to_string(&step.outputs["sarif"]).unwrap().contains("\"ruleId\": \"privileged\"")
+    );
+    let counts = ["total", "failing", "critical", "high", "medium", "low"]
+        .map(|name| step.outputs[name].as_str());
     assert_eq!(counts, ["2", "1", "0", "1", "0", "1"]);
     assert_eq!(runner.scan(&[("INPUT_FAIL_ON", "critical")]).1, 0);
 }
@@ -112,11 +151,20 @@ fn every_report_is_out_before_the_gate_fails() {
 #[test]
 fn spaces_and_shell_characters_in_inputs_stay_data() {
     let (folder, config) = ("-my app $(touch ran) *;'\"", "-policy `touch ran`.toml");
-    let runner = Runner::new(&[("skipped/compose.yaml", PRIVILEGED), ("two/compose.yaml", HARMLESS), (config, ACCEPT)]);
+    let runner = Runner::new(&[
+        ("skipped/compose.yaml", PRIVILEGED),
+        ("two/compose.yaml", HARMLESS),
+        (config, ACCEPT),
+    ]);
     runner.workspace.write(&format!("{folder}/compose.yaml"), PRIVILEGED);
-    let (step, gate) = runner.scan(&[("INPUT_PATH", &format!("{folder}\r\n\n  two\n")), ("INPUT_CONFIG", config)]);
+    let (step, gate) =
+        runner.scan(&[("INPUT_PATH", &format!("{folder}\r\n\n  two\n")), ("INPUT_CONFIG", config)]);
     assert_eq!(gate, 0);
-    assert!(step.summary.contains("1 accepted") && step.summary.contains("2 Compose files"), "{}", step.summary);
+    assert!(
+        step.summary.contains("1 accepted") && step.summary.contains("2 Compose files"),
+        "{}",
+        step.summary
+    );
     assert!(!runner.workspace.path().join("ran").exists());
 }
 
@@ -130,12 +178,25 @@ fn a_baseline_passes_what_it_holds() {
 #[test]
 fn a_bad_input_fails_the_step_and_issues_no_command() {
     let runner = Runner::new(&[("compose.yaml", HARMLESS)]);
-    for input in
-        ["INPUT_FAIL_ON", "INPUT_MIN_SEVERITY", "INPUT_CONFIG", "INPUT_PATH", "INPUT_DIFF", "INPUT_UPLOAD_SARIF"]
-    {
+    for input in [
+        "INPUT_FAIL_ON",
+        "INPUT_MIN_SEVERITY",
+        "INPUT_CONFIG",
+        "INPUT_PATH",
+        "INPUT_DIFF",
+        "INPUT_UPLOAD_SARIF",
+    ] {
         let step = runner.step("scan.sh", "report", &[(input, "x\n::warning::y")]);
-        assert!(step.code == 2 && step.log.contains("::error title=cagelint::"), "{input}: {}", step.log);
-        assert!(!step.log.lines().any(|line| line.trim_start().starts_with("::warning")), "{input}: {}", step.log);
+        assert!(
+            step.code == 2 && step.log.contains("::error title=cagelint::"),
+            "{input}: {}",
+            step.log
+        );
+        assert!(
+            !step.log.lines().any(|line| line.trim_start().starts_with("::warning")),
+            "{input}: {}",
+            step.log
+        );
     }
     assert_eq!(runner.step("scan.sh", "gate", &[]).code, 2);
 }
@@ -144,7 +205,8 @@ fn a_bad_input_fails_the_step_and_issues_no_command() {
 fn only_a_run_with_write_access_uploads() {
     let runner = Runner::new(&[("compose.yaml", HARMLESS)]);
     let uploads = |wanted, head| {
-        runner.scan(&[("INPUT_UPLOAD_SARIF", wanted), ("HEAD_REPOSITORY", head)]).0.outputs["upload"] == "true"
+        runner.scan(&[("INPUT_UPLOAD_SARIF", wanted), ("HEAD_REPOSITORY", head)]).0.outputs["upload"]
+            == "true"
     };
     assert!(uploads("true", "") && uploads("true", "example/app"));
     assert!(!uploads("true", "fork/app") && !uploads("false", ""));
@@ -158,11 +220,20 @@ fn a_pull_request_cannot_approve_itself_from_a_shallow_checkout() {
     origin.write("cagelint.toml", ACCEPT);
     commit(&origin);
     let runner = Runner::new(&[]);
-    runner.workspace.git(&["clone", "--quiet", "--depth=1", &format!("file://{}", origin.path().display()), "my app"]);
+    runner.workspace.git(&[
+        "clone",
+        "--quiet",
+        "--depth=1",
+        &format!("file://{}", origin.path().display()),
+        "my app",
+    ]);
     let inputs = [("INPUT_PATH", "my app"), ("BASE_COMMIT", &base), ("INPUT_DIFF", "true")];
     assert_eq!(runner.scan(&inputs[..2]).1, 0);
     let (step, gate) = runner.scan(&inputs);
-    assert_eq!((gate, step.outputs["failing"].as_str(), step.outputs["widened"].as_str()), (1, "1", "true"));
+    assert_eq!(
+        (gate, step.outputs["failing"].as_str(), step.outputs["widened"].as_str()),
+        (1, "1", "true")
+    );
     assert_eq!(step.summary.matches("\n## ").count(), 1, "{}", step.summary);
 }
 
@@ -178,13 +249,21 @@ fn a_merge_is_compared_with_the_base_that_it_was_made_on() {
     commit(repository);
     repository.git(&["merge", "--quiet", "--no-edit", &change]);
     let merge = shell(repository, "git rev-parse HEAD");
-    let event = [("GITHUB_EVENT_NAME", "pull_request"), ("GITHUB_SHA", &merge), ("BASE_COMMIT", &named_base)];
-    assert_eq!(runner.scan(&[&event[..], &[("INPUT_DIFF", "true")]].concat()).0.outputs["widened"], "false");
+    let event = [
+        ("GITHUB_EVENT_NAME", "pull_request"),
+        ("GITHUB_SHA", &merge),
+        ("BASE_COMMIT", &named_base),
+    ];
+    assert_eq!(
+        runner.scan(&[&event[..], &[("INPUT_DIFF", "true")]].concat()).0.outputs["widened"],
+        "false"
+    );
 }
 
 #[test]
 fn an_event_without_a_base_is_only_scanned() {
-    let (step, gate) = Runner::new(&[]).scan(&[("INPUT_DIFF", "true"), ("BASE_COMMIT", &"0".repeat(40))]);
+    let (step, gate) =
+        Runner::new(&[]).scan(&[("INPUT_DIFF", "true"), ("BASE_COMMIT", &"0".repeat(40))]);
     assert!(gate == 0 && step.log.contains("no base commit"), "{}", step.log);
 }
 
@@ -193,7 +272,10 @@ fn a_given_binary_is_used_as_it_is() {
     let runner = Runner::new(&[]);
     runner.tool("my lint", "");
     let step = runner.step("install.sh", "find", &[("INPUT_BINARY", "my lint")]);
-    assert!(step.outputs["binary"].ends_with("/tools/my lint") && !step.outputs.contains_key("cache-key"));
+    assert!(
+        step.outputs["binary"].ends_with("/tools/my lint")
+            && !step.outputs.contains_key("cache-key")
+    );
     assert_eq!(runner.step("install.sh", "find", &[("INPUT_BINARY", "./missing")]).code, 2);
 }
 
@@ -203,10 +285,18 @@ fn a_release_runs_only_if_it_matches_its_checksum() {
     runner.publish_release();
     let find = || runner.step("install.sh", "find", &[("ACTION_REPOSITORY", "example/cagelint")]);
     let step = find();
-    assert!(step.log.contains("released") && !step.outputs.contains_key("cache-key"), "{}", step.log);
+    assert!(
+        step.log.contains("released") && !step.outputs.contains_key("cache-key"),
+        "{}",
+        step.log
+    );
     shell(&runner.temp, "echo damage | tee -a example/cagelint/releases/download/*/*.tar.gz");
     let step = find();
-    assert!(step.code == 2 && step.log.contains("checksum") && !step.log.contains("released"), "{}", step.log);
+    assert!(
+        step.code == 2 && step.log.contains("checksum") && !step.log.contains("released"),
+        "{}",
+        step.log
+    );
 }
 
 #[test]
@@ -218,19 +308,32 @@ fn without_a_release_the_action_builds_its_own_checkout() {
     assert!(step.outputs["cache-key"].starts_with("cagelint-Linux-X64-"), "{}", step.log);
     let root = step.outputs["binary"].strip_suffix("/bin/cagelint").unwrap();
     let log = runner.step("install.sh", "build", &[]).log;
-    assert!(log.starts_with(&format!("in {ACTION}: install --locked --force --path . --root {root} ")), "{log}");
+    assert!(
+        log.starts_with(&format!("in {ACTION}: install --locked --force --path . --root {root} ")),
+        "{log}"
+    );
 }
 
 #[test]
 fn the_manifest_hands_each_input_over_in_the_environment() {
-    let scripts = concat!(include_str!("../../action/install.sh"), include_str!("../../action/scan.sh"));
-    for input in ["path", "fail-on", "min-severity", "config", "baseline", "upload-sarif", "diff", "binary"] {
+    let scripts =
+        concat!(include_str!("../../action/install.sh"), include_str!("../../action/scan.sh"));
+    for input in
+        ["path", "fail-on", "min-severity", "config", "baseline", "upload-sarif", "diff", "binary"]
+    {
         let variable = format!("INPUT_{}", input.to_uppercase().replace('-', "_"));
-        assert!(MANIFEST.contains(&format!("{variable}: ${{{{ inputs.{input} }}}}")) && scripts.contains(&variable));
+        assert!(
+            MANIFEST.contains(&format!("{variable}: ${{{{ inputs.{input} }}}}"))
+                && scripts.contains(&variable)
+        );
     }
     for (key, value) in MANIFEST.lines().filter_map(|line| line.trim().split_once(": ")) {
         assert!(key != "run" || (value.starts_with("bash ") && !value.contains("${{")), "{value}");
-        assert!(key != "uses" || value.split(['@', ' ']).nth(1).is_some_and(|commit| commit.len() == 40), "{value}");
+        assert!(
+            key != "uses"
+                || value.split(['@', ' ']).nth(1).is_some_and(|commit| commit.len() == 40),
+            "{value}"
+        );
     }
 }
 
@@ -238,7 +341,12 @@ fn the_manifest_hands_each_input_over_in_the_environment() {
 fn a_hook_scans_only_the_units_that_own_its_files() {
     let hooks = include_str!("../../.pre-commit-hooks.yaml");
     assert_eq!(hooks.matches("entry: cagelint scan\n  args: [--]\n").count(), 2);
-    let files = [("a/compose.yaml", PRIVILEGED), ("a/.env", "A=1\n"), ("b/compose.yaml", HARMLESS), ("-notes.txt", "")];
+    let files = [
+        ("a/compose.yaml", PRIVILEGED),
+        ("a/.env", "A=1\n"),
+        ("b/compose.yaml", HARMLESS),
+        ("-notes.txt", ""),
+    ];
     let project = Project::new(&files);
     project.write("cagelint.toml", "");
     let code = |file| project.run(&["scan", "--", file]).code;

@@ -42,11 +42,18 @@ fn every_key_that_grants_is_read() {
 
 #[test]
 fn only_the_project_folder_is_a_silent_workspace() {
-    let config = |mount: &str| format!(r#"{{"name": "sandbox", "image": "a", "workspaceMount": {mount}"#);
+    let config =
+        |mount: &str| format!(r#"{{"name": "sandbox", "image": "a", "workspaceMount": {mount}"#);
     let project = Project::new(&[
         ("a/.devcontainer/agent/devcontainer.json", &config("null}")),
-        ("b/.devcontainer.json", &config(r#""source=${localWorkspaceFolder},target=/w,type=bind"}"#)),
-        ("c/.devcontainer.json", &config(r#""source=${localEnv:HOME},target=/w,type=bind"} #> host-path:critical"#)),
+        (
+            "b/.devcontainer.json",
+            &config(r#""source=${localWorkspaceFolder},target=/w,type=bind"}"#),
+        ),
+        (
+            "c/.devcontainer.json",
+            &config(r#""source=${localEnv:HOME},target=/w,type=bind"} #> host-path:critical"#),
+        ),
     ]);
     project.check(&[]);
     assert_eq!(project.inventory(&["a"])[0]["mounts"][0]["host_path"], "a");
@@ -74,10 +81,14 @@ fn features_bring_their_own_grants() {
 
 #[test]
 fn a_setup_script_shows_the_role() {
-    let config = r#"{"image": "a", "postCreateCommand": {"tools": ["bash", ".devcontainer/setup.sh"]}}"#;
-    for (script, role) in [("npm i -g @openai/codex", "sandbox"), ("# npm i -g @openai/codex\nnpm ci", "service")] {
+    let config =
+        r#"{"image": "a", "postCreateCommand": {"tools": ["bash", ".devcontainer/setup.sh"]}}"#;
+    for (script, role) in
+        [("npm i -g @openai/codex", "sandbox"), ("# npm i -g @openai/codex\nnpm ci", "service")]
+    {
         assert_eq!(
-            Project::new(&[(CONFIG, config), (".devcontainer/setup.sh", script)]).inventory(&[])[0]["role"],
+            Project::new(&[(CONFIG, config), (".devcontainer/setup.sh", script)]).inventory(&[])[0]
+                ["role"],
             role
         );
     }
@@ -97,7 +108,11 @@ services:
   db: {image: postgres, privileged: true} #> privileged:high@db
 ";
     let overlay = "services: {app: {volumes: ['.:/workspace']}}";
-    let project = Project::new(&[(CONFIG, config), ("compose.yaml", base), (".devcontainer/compose.yaml", overlay)]);
+    let project = Project::new(&[
+        (CONFIG, config),
+        ("compose.yaml", base),
+        (".devcontainer/compose.yaml", overlay),
+    ]);
     project.check(&[]);
     assert_eq!(project.inventory(&[]).len(), 2);
 }
@@ -107,7 +122,10 @@ fn a_dev_container_hides_nothing_of_a_project_that_also_runs_alone() {
     let findings = check(&[
         (CONFIG, r#"{"dockerComposeFile": ["../compose.yaml", "safe.yaml"], "service": "app"}"#),
         (".devcontainer/safe.yaml", "services: {app: {privileged: false}}"),
-        ("compose.yaml", "services: {app: {image: a, privileged: true, pid: host}} #> privileged, host-namespace"),
+        (
+            "compose.yaml",
+            "services: {app: {image: a, privileged: true, pid: host}} #> privileged, host-namespace",
+        ),
     ]);
     findings.one("host-namespace");
 }
@@ -116,8 +134,14 @@ fn a_dev_container_hides_nothing_of_a_project_that_also_runs_alone() {
 fn what_cannot_be_read_is_a_finding() {
     check(&[
         ("a/.devcontainer.json", r#"{"image": "a" "privileged": true} #> unreadable-input"#),
-        ("b/.devcontainer.json", r#"{"dockerComposeFile": "absent.yaml", "service": "app"} #> unresolved"#),
-        ("c/.devcontainer.json", r#"{"image": "a", "runArgs": ["${localEnv:EXTRA_FLAGS}"]} #> unresolved"#),
+        (
+            "b/.devcontainer.json",
+            r#"{"dockerComposeFile": "absent.yaml", "service": "app"} #> unresolved"#,
+        ),
+        (
+            "c/.devcontainer.json",
+            r#"{"image": "a", "runArgs": ["${localEnv:EXTRA_FLAGS}"]} #> unresolved"#,
+        ),
     ]);
 }
 

@@ -111,7 +111,8 @@ fn a_mount_is_writable_unless_it_says_otherwise() {
         "podman run -v /a:/a -v /b:/b:Z,ro -v /c:/c:O --mount type=bind,src=/d,dst=/d,ro=false \
          --mount type=bind,src=/e,dst=/e,readonly=1 --mount type=glob,src=/f*,rw=false a",
     );
-    let modes: Vec<_> = found[0]["mounts"].as_array().unwrap().iter().map(|mount| &mount["access_mode"]).collect();
+    let modes: Vec<_> =
+        found[0]["mounts"].as_array().unwrap().iter().map(|mount| &mount["access_mode"]).collect();
     assert_eq!(modes, ["read_write", "read", "read", "read_write", "read", "read"]);
 }
 
@@ -156,7 +157,10 @@ docker run -e GITHUB_TOKEN -e TERM a #> secret-env
 
 #[test]
 fn a_program_that_is_looked_up_is_a_host_path() {
-    assert_eq!(host_paths(&[("run.sh", "docker run -v $(which docker):/bin/docker a")]), ["$PATH/docker"]);
+    assert_eq!(
+        host_paths(&[("run.sh", "docker run -v $(which docker):/bin/docker a")]),
+        ["$PATH/docker"]
+    );
 }
 
 #[test]

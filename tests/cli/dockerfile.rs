@@ -28,7 +28,10 @@ fn it_is_known_by_its_name() {
         ("dockerfile.dev", grant),
         ("ci.Dockerfile", grant),
         ("Dockerfile-arm64", grant),
-        ("Dockerfile.j2", "FROM {{ base }}\n{% if fast %}\nRUN --network=host make #> host-namespace\n{% endif %}"),
+        (
+            "Dockerfile.j2",
+            "FROM {{ base }}\n{% if fast %}\nRUN --network=host make #> host-namespace\n{% endif %}",
+        ),
         ("Dockerfile.md", lookalike),
         ("Dockerfile.dockerignore", "target/"),
         ("dockerfile_notes", "Prose about builds."),
@@ -104,8 +107,12 @@ RUN `
 #[test]
 fn every_line_end_is_read_and_a_stray_one_ends_no_comment() {
     for end in ["\r\n", "\r"] {
-        let file = ["FROM a", "RUN <<EOF", "true", "EOF", "RUN \\", " --network=host true"].join(end);
-        assert_eq!(Project::new(&[("Dockerfile", &file)]).scan(&[]).one("host-namespace")["line"], 6);
+        let file =
+            ["FROM a", "RUN <<EOF", "true", "EOF", "RUN \\", " --network=host true"].join(end);
+        assert_eq!(
+            Project::new(&[("Dockerfile", &file)]).scan(&[]).one("host-namespace")["line"],
+            6
+        );
     }
     check(&[("Dockerfile", "FROM a\nUSER root #> root-user\n# note\rUSER nobody\n")]);
 }
@@ -113,7 +120,10 @@ fn every_line_end_is_read_and_a_stray_one_ends_no_comment() {
 #[test]
 fn a_fault_is_a_finding_and_the_rest_is_read() {
     check(&[
-        ("a/Dockerfile", "FROM a\nRNU make #> unreadable-input\nRUN --network=host make #> host-namespace"),
+        (
+            "a/Dockerfile",
+            "FROM a\nRNU make #> unreadable-input\nRUN --network=host make #> host-namespace",
+        ),
         ("b/Dockerfile", "FROM a\nRUN <<EOF #> unreadable-input\nmake\n"),
     ]);
 }
@@ -142,7 +152,10 @@ fn lines_with_network_flags(text: &str) -> Vec<u64> {
         _ => &[],
     });
     let line_of = |offset: usize| text[..offset].matches('\n').count() as u64 + 1;
-    flags.filter(|flag| flag.name.value == "network").map(|flag| line_of(flag.name.span.start)).collect()
+    flags
+        .filter(|flag| flag.name.value == "network")
+        .map(|flag| line_of(flag.name.span.start))
+        .collect()
 }
 
 proptest! {

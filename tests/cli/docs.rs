@@ -47,9 +47,16 @@ fn every_link_leads_to_a_file_and_a_heading() {
     let pages = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     for page in pages.chain([root().join("README.md")]) {
         for found in link.captures_iter(&read(&page)) {
-            let target = if found[1].is_empty() { page.clone() } else { page.parent().unwrap().join(&found[1]) };
-            let has_heading = |name| read(&target).lines().any(|line| line.starts_with('#') && anchor(line) == name);
-            let is_there = target.exists() && found.get(2).is_none_or(|name| has_heading(name.as_str()));
+            let target = if found[1].is_empty() {
+                page.clone()
+            } else {
+                page.parent().unwrap().join(&found[1])
+            };
+            let has_heading = |name| {
+                read(&target).lines().any(|line| line.starts_with('#') && anchor(line) == name)
+            };
+            let is_there =
+                target.exists() && found.get(2).is_none_or(|name| has_heading(name.as_str()));
             assert!(is_there, "{} links to {}", page.display(), &found[0]);
         }
     }

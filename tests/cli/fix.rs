@@ -78,7 +78,10 @@ fn compose_limits_go_beside_those_under_deploy() {
         "compose.yaml",
         "services:\n  sandbox:\n    image: a\n    deploy:\n      resources:\n        limits:\n          cpus: \"1\"\n",
     );
-    assert!(after.contains("          cpus: \"1\"\n          memory: 4g\n          pids: 1024\n"), "{after}");
+    assert!(
+        after.contains("          cpus: \"1\"\n          memory: 4g\n          pids: 1024\n"),
+        "{after}"
+    );
 }
 
 #[test]
@@ -92,8 +95,7 @@ fn a_long_mount_goes_whole_and_an_ordinary_bind_stays() {
 
 #[test]
 fn a_shared_anchor_is_declined_with_the_reason() {
-    let text =
-        "x-base: &base\n  image: a\n  read_only: true\n  privileged: true\nservices:\n  a: {<<: *base}\n  b: *base\n";
+    let text = "x-base: &base\n  image: a\n  read_only: true\n  privileged: true\nservices:\n  a: {<<: *base}\n  b: *base\n";
     let project = Project::new(&[("compose.yaml", text)]);
     let run = project.run(&ALL);
     assert!(run.stderr.contains("anchor"), "{}", run.stderr);
@@ -162,10 +164,18 @@ spec:
 fn a_dev_container_stays_valid_jsonc() {
     let before = "{\n\t\"name\": \"sandbox\",\n\t\"runArgs\": [\"--network\", \"host\", \"--init\"],\n\t\"features\": {\n\t\t\"ghcr.io/devcontainers/features/node:1\": {},\n\t\t\"ghcr.io/devcontainers/features/docker-in-docker:2\": {}\n\t},\n\t\"image\": \"a\" // ours\n}\n";
     let after = fixed(".devcontainer/devcontainer.json", before);
-    assert!(after.contains("\"runArgs\": [\"--init\", \"--read-only\", \"--cap-drop=ALL\""), "{after}");
-    assert!(after.ends_with("features/node:1\": {}\n\t},\n\t\"image\": \"a\" // ours\n}\n"), "{after}");
-    let project =
-        Project::new(&[(".devcontainer.json", "{\n  \"name\": \"sandbox\",\n  \"image\": \"a\" // ours\n}\n")]);
+    assert!(
+        after.contains("\"runArgs\": [\"--init\", \"--read-only\", \"--cap-drop=ALL\""),
+        "{after}"
+    );
+    assert!(
+        after.ends_with("features/node:1\": {}\n\t},\n\t\"image\": \"a\" // ours\n}\n"),
+        "{after}"
+    );
+    let project = Project::new(&[(
+        ".devcontainer.json",
+        "{\n  \"name\": \"sandbox\",\n  \"image\": \"a\" // ours\n}\n",
+    )]);
     project.run(&["scan", "--fix"]);
     assert_eq!(
         project.read(".devcontainer.json"),
@@ -196,7 +206,10 @@ fn helm_values_are_flipped_and_templates_declined() {
         ("templates/pod.yaml", template),
     ]);
     let run = project.run(&ALL);
-    assert_eq!(project.read("values.yaml"), "share: false # debugging\nsocket:\n  enabled: false\n");
+    assert_eq!(
+        project.read("values.yaml"),
+        "share: false # debugging\nsocket:\n  enabled: false\n"
+    );
     assert_eq!(project.read("templates/pod.yaml"), template);
     assert!(run.stderr.contains("template"), "{}", run.stderr);
 }
@@ -223,7 +236,8 @@ fn line_ends_and_encoding_stay() {
 #[test]
 fn the_file_mode_stays() {
     use std::os::unix::fs::PermissionsExt;
-    let project = Project::new(&[("compose.yaml", "services: {a: {image: a, privileged: true}}\n")]);
+    let project =
+        Project::new(&[("compose.yaml", "services: {a: {image: a, privileged: true}}\n")]);
     let path = project.path().join("compose.yaml");
     std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o754)).unwrap();
     assert_eq!(project.run(&ALL).code, 0);
@@ -236,7 +250,11 @@ fn a_dry_run_prints_a_masked_diff_and_writes_nothing() {
     let project = Project::new(&[("compose.yaml", text)]);
     let run = project.run(&[&ALL[..], &["--dry-run"]].concat());
     assert!(run.stdout.starts_with("--- a/compose.yaml\n+++ b/compose.yaml\n"), "{}", run.stdout);
-    assert!(run.stdout.contains("\n-    privileged: true\n+    privileged: false\n"), "{}", run.stdout);
+    assert!(
+        run.stdout.contains("\n-    privileged: true\n+    privileged: false\n"),
+        "{}",
+        run.stdout
+    );
     assert!(!run.stdout.contains("walnut"));
     assert_eq!((run.code, project.read("compose.yaml").as_str()), (1, text));
 }
@@ -267,7 +285,10 @@ fn service(chosen: &[(&str, &[&str])], indent: usize, list_style: usize) -> Stri
     let setting = |(key, values): &(&str, &[&str])| match (values, list_style) {
         ([value], _) => format!("{margin}{key}: {value} # note\n"),
         (_, 0) => format!("{margin}{key}: [{}]\n", values.join(", ")),
-        (_, 1) => format!("{margin}{key}: [\n{margin}  {},\n{margin}]\n", values.join(&format!(",\n{margin}  "))),
+        (_, 1) => format!(
+            "{margin}{key}: [\n{margin}  {},\n{margin}]\n",
+            values.join(&format!(",\n{margin}  "))
+        ),
         _ => {
             format!("{margin}{key}:\n")
                 + &values
@@ -307,7 +328,9 @@ fn assert_declined(files: &[(&str, &str)], unwanted: &str, reason: &str) {
     let project = Project::new(files);
     let run = project.run(&ALL);
     assert!(run.stderr.contains(reason), "{files:?}: {}", run.stderr);
-    files.iter().for_each(|(name, _)| assert!(!project.read(name).contains(unwanted), "{}", project.read(name)));
+    files.iter().for_each(|(name, _)| {
+        assert!(!project.read(name).contains(unwanted), "{}", project.read(name))
+    });
 }
 
 fn pod(spec: &str) -> String {
@@ -321,8 +344,13 @@ fn a_service_that_another_builds_on_is_declined() {
     assert_declined(&[("compose.yaml", &merged)], "cap_drop", "anchor");
     let extended = format!("{sandbox}  db: {{extends: sandbox, image: postgres}}\n");
     assert_declined(&[("compose.yaml", &extended)], "cap_drop", "extends");
-    let other = "services: {db: {extends: {file: ../compose.yaml, service: sandbox}, image: postgres}}\n";
-    assert_declined(&[("compose.yaml", sandbox), ("db/compose.yaml", other)], "cap_drop", "extends");
+    let other =
+        "services: {db: {extends: {file: ../compose.yaml, service: sandbox}, image: postgres}}\n";
+    assert_declined(
+        &[("compose.yaml", sandbox), ("db/compose.yaml", other)],
+        "cap_drop",
+        "extends",
+    );
     assert!(fixed("compose.yaml", sandbox).contains("cap_drop"));
 }
 
@@ -332,7 +360,10 @@ fn a_switch_that_starts_the_container_stays_on() {
     let project = Project::new(&[
         ("Chart.yaml", "{apiVersion: v2, name: web, version: 0.1.0}\n"),
         ("values.yaml", "enabled: true\nipc: true\n"),
-        ("templates/pod.yaml", &format!("{{{{- if .Values.enabled }}}}\n{}{{{{- end }}}}\n", pod(spec))),
+        (
+            "templates/pod.yaml",
+            &format!("{{{{- if .Values.enabled }}}}\n{}{{{{- end }}}}\n", pod(spec)),
+        ),
     ]);
     let run = project.run(&ALL);
     assert_eq!(project.read("values.yaml"), "enabled: true\nipc: false\n");
@@ -342,20 +373,36 @@ fn a_switch_that_starts_the_container_stays_on() {
 #[test]
 fn no_limit_contradicts_what_is_reserved() {
     let service = |setting: &str| format!("services:\n  sandbox:\n    image: a\n    {setting}\n");
-    for setting in ["mem_reservation: 8g", "memswap_limit: 1GB", "deploy: {resources: {reservations: {cpus: '4'}}}"] {
+    for setting in [
+        "mem_reservation: 8g",
+        "memswap_limit: 1GB",
+        "deploy: {resources: {reservations: {cpus: '4'}}}",
+    ] {
         assert_declined(&[("compose.yaml", &service(setting))], "4g", "usual limit");
     }
-    let layered = [("compose.yaml", &*service("")), ("compose.override.yaml", &service("mem_reservation: 8g"))];
+    let layered = [
+        ("compose.yaml", &*service("")),
+        ("compose.override.yaml", &service("mem_reservation: 8g")),
+    ];
     assert_declined(&layered, "4g", "usual limit");
-    assert_declined(&[("run.sh", "docker run --name sandbox --memory-reservation 8g a\n")], "4g", "usual limit");
+    assert_declined(
+        &[("run.sh", "docker run --name sandbox --memory-reservation 8g a\n")],
+        "4g",
+        "usual limit",
+    );
     let requesting = |requests: &str| {
-        pod(&format!("containers: [{{name: sandbox, image: a, resources: {{requests: {requests}}}}}]"))
+        pod(&format!(
+            "containers: [{{name: sandbox, image: a, resources: {{requests: {requests}}}}}]"
+        ))
     };
     for requests in ["{memory: 16Gi}", "{cpu: 2500m}"] {
         assert_declined(&[("pod.yaml", &requesting(requests))], "4Gi", "usual limit");
     }
     assert!(fixed("pod.yaml", &requesting("{memory: 4G, cpu: 500m}")).contains("4Gi"));
-    assert!(fixed("compose.yaml", &service("mem_reservation: 512m\n    memswap_limit: -1")).contains("4g"));
+    assert!(
+        fixed("compose.yaml", &service("mem_reservation: 512m\n    memswap_limit: -1"))
+            .contains("4g")
+    );
 }
 
 #[test]
@@ -364,7 +411,9 @@ fn no_fix_makes_a_pod_that_kubernetes_rejects() {
     assert_declined(&[("pod.yaml", &windows)], "securityContext", "Windows");
     let propagating = |privileged: &str| {
         let mount = "volumeMounts: [{name: e, mountPath: /e, mountPropagation: Bidirectional}]";
-        pod(&format!("containers: [{{name: a, image: a, {mount}, securityContext: {{privileged: {privileged} }}}}]"))
+        pod(&format!(
+            "containers: [{{name: a, image: a, {mount}, securityContext: {{privileged: {privileged} }}}}]"
+        ))
     };
     assert_declined(&[("pod.yaml", &propagating("true"))], "false", "Bidirectional");
     let chart = [
@@ -391,9 +440,15 @@ fn a_manifest_in_a_string_is_left_alone() {
 #[test]
 fn a_string_keeps_its_trailing_blank_lines() {
     let head = "services:\n  a:\n    image: a\n    command: |+\n      hi\n";
-    assert_eq!(fixed("compose.yaml", &format!("{head}\n")), format!("{head}\n    read_only: true\n"));
+    assert_eq!(
+        fixed("compose.yaml", &format!("{head}\n")),
+        format!("{head}\n    read_only: true\n")
+    );
     let tail = "    read_only: true\n";
-    assert_eq!(fixed("compose.yaml", &format!("{head}    pid: host\n\n{tail}")), format!("{head}{tail}"));
+    assert_eq!(
+        fixed("compose.yaml", &format!("{head}    pid: host\n\n{tail}")),
+        format!("{head}{tail}")
+    );
     let unended = "services:\n  a:\n    image: a\n    command: |\n      hi";
     assert_eq!(fixed("compose.yaml", unended), unended);
 }

@@ -316,7 +316,12 @@ fn any_line_end_will_do() {
         let project = Project::new(&[]);
         files.iter().for_each(|(path, text)| project.write(path, text.replace('\n', line_end)));
         let findings = project.scan(&[]);
-        assert_eq!(findings.matching("privileged@a").len(), files.len(), "{line_end:?}: {:#?}", findings.0);
+        assert_eq!(
+            findings.matching("privileged@a").len(),
+            files.len(),
+            "{line_end:?}: {:#?}",
+            findings.0
+        );
         findings.assert_none(&["unreadable-input"]);
     }
 }

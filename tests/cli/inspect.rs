@@ -9,8 +9,12 @@ const FIXTURE: &str = "fixtures/inspect/containers.json";
 #[test]
 fn standard_input_gives_what_the_saved_file_gives() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let piped =
-        run_in(folder, &["scan", "-", "--format", "json"], &std::fs::read(folder.join(FIXTURE)).unwrap()).findings();
+    let piped = run_in(
+        folder,
+        &["scan", "-", "--format", "json"],
+        &std::fs::read(folder.join(FIXTURE)).unwrap(),
+    )
+    .findings();
     let saved = run_in(folder, &["scan", FIXTURE, "--format", "json"], b"").findings();
     assert_eq!(piped.one("docker-socket:critical@coding-agent")["path"], "<stdin>");
     assert_eq!(piped.0.len(), saved.0.len());

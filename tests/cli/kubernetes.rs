@@ -5,13 +5,16 @@ use std::path::Path;
 use crate::support::{Project, check, run_in};
 
 fn pod(spec: &str) -> String {
-    format!("apiVersion: v1\nkind: Pod\nmetadata: {{name: p, namespace: cage, labels: {{app: box}}}}\nspec:{spec}")
+    format!(
+        "apiVersion: v1\nkind: Pod\nmetadata: {{name: p, namespace: cage, labels: {{app: box}}}}\nspec:{spec}"
+    )
 }
 
 #[test]
 fn the_fixture_has_one_caged_and_one_open_sandbox() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let findings = run_in(folder, &["scan", "fixtures/kubernetes", "--format", "json"], b"").findings();
+    let findings =
+        run_in(folder, &["scan", "fixtures/kubernetes", "--format", "json"], b"").findings();
     findings.one("docker-socket:critical@open");
     assert!(findings.0.iter().all(|finding| finding["workload"] == "open"));
 }
@@ -51,9 +54,13 @@ fn grants_of_the_pod_and_of_each_container() {
 #[test]
 fn defaults_are_those_of_kubernetes() {
     let findings = check(&[("pod.yaml", &pod("\n  containers: [{name: sandbox, image: a}]"))]);
-    for rule in
-        ["missing-read-only", "missing-cap-drop", "missing-no-new-privileges", "service-account-token", "open-egress"]
-    {
+    for rule in [
+        "missing-read-only",
+        "missing-cap-drop",
+        "missing-no-new-privileges",
+        "service-account-token",
+        "open-egress",
+    ] {
         findings.one(rule);
     }
 }
@@ -65,8 +72,16 @@ fn which_policies_close_egress() {
         ("NetworkPolicy", "{podSelector: {}, egress: [{ports: [{port: 53}]}]}", true),
         ("NetworkPolicy", "{podSelector: {}, egress: []}", false),
         ("NetworkPolicy", "{podSelector: {}, egress: [{}]}", false),
-        ("NetworkPolicy", "{podSelector: {}, egress: [{to: [{ipBlock: {cidr: 0.0.0.0/0}}]}]}", false),
-        ("NetworkPolicy", "{podSelector: {matchLabels: {app: other}}, policyTypes: [Egress]}", false),
+        (
+            "NetworkPolicy",
+            "{podSelector: {}, egress: [{to: [{ipBlock: {cidr: 0.0.0.0/0}}]}]}",
+            false,
+        ),
+        (
+            "NetworkPolicy",
+            "{podSelector: {matchLabels: {app: other}}, policyTypes: [Egress]}",
+            false,
+        ),
         (
             "NetworkPolicy",
             "{podSelector: {matchExpressions: [{key: app, operator: Exists}]}, policyTypes: [Egress]}",
@@ -76,9 +91,12 @@ fn which_policies_close_egress() {
         ("CiliumNetworkPolicy", "{endpointSelector: {}, egress: [{toEntities: [world]}]}", false),
     ];
     for (kind, spec, closes) in policies {
-        let policy = format!("{{apiVersion: v1, kind: {kind}, metadata: {{name: n}}, spec: {spec}}}");
-        let findings =
-            check(&[("pod.yaml", &pod("\n  containers: [{name: sandbox, image: a}]")), ("policy.yaml", &policy)]);
+        let policy =
+            format!("{{apiVersion: v1, kind: {kind}, metadata: {{name: n}}, spec: {spec}}}");
+        let findings = check(&[
+            ("pod.yaml", &pod("\n  containers: [{name: sandbox, image: a}]")),
+            ("policy.yaml", &policy),
+        ]);
         assert_eq!(findings.matching("open-egress").is_empty(), closes, "{kind} {spec}");
     }
 }
@@ -195,7 +213,10 @@ fn cluster_nodes_are_containers() {
             "kind.yaml",
             "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nnodes:\n- role: worker\n  extraMounts:\n  - hostPath: /var/run/docker.sock #> docker-socket@worker\n    containerPath: /s",
         ),
-        ("k3d.yaml", "apiVersion: k3d.io/v1alpha5\nkind: Simple\nvolumes:\n- volume: /etc:/e #> host-path:high"),
+        (
+            "k3d.yaml",
+            "apiVersion: k3d.io/v1alpha5\nkind: Simple\nvolumes:\n- volume: /etc:/e #> host-path:high",
+        ),
     ]);
 }
 
@@ -267,7 +288,9 @@ items:
 fn a_namespace_flag_that_is_filled_in_later_is_unresolved() {
     check(&[(
         "pod.yaml",
-        &pod("\n  hostPID: ${HOST_PID} #> unresolved:high\n  containers: [{name: sandbox, image: a}]"),
+        &pod(
+            "\n  hostPID: ${HOST_PID} #> unresolved:high\n  containers: [{name: sandbox, image: a}]",
+        ),
     )]);
 }
 
@@ -316,15 +339,22 @@ data:
     let project = Project::new(&[("settings.yaml", settings), ("pod.yaml", &pod(containers))]);
     project.check(&["pod.yaml"]);
     let report = project.run(&["scan", "--verbose"]).stdout;
-    assert!(report.contains("NPM_TOKEN") && !report.contains("almond") && !report.contains("walnut"), "{report}");
+    assert!(
+        report.contains("NPM_TOKEN") && !report.contains("almond") && !report.contains("walnut"),
+        "{report}"
+    );
 }
 
 #[test]
 fn copies_out_of_config_maps_are_bounded() {
-    let settings =
-        format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: s}}\ndata: {{A: {}}}", "a".repeat(1 << 20));
+    let settings = format!(
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: s}}\ndata: {{A: {}}}",
+        "a".repeat(1 << 20)
+    );
     let sources = "{configMapRef: {name: s}}, ".repeat(9);
-    let pod = pod(&format!("\n  containers: [{{name: a, image: a, envFrom: [{sources}]}}] #> unreadable-input"));
+    let pod = pod(&format!(
+        "\n  containers: [{{name: a, image: a, envFrom: [{sources}]}}] #> unreadable-input"
+    ));
     check(&[("settings.yaml", &settings), ("pod.yaml", &pod)]);
 }
 

@@ -11,14 +11,20 @@ const BASE: (&str, &str) = ("base/kustomization.yaml", "resources: [web.yaml]");
 /// A deployment with `lines` added to its container.
 fn deployment(lines: &str) -> String {
     let head = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web, labels: {tier: front}}\nspec:\n  template:\n    spec:";
-    format!("{head}\n      containers:\n      - name: web\n        image: example/web\n        {lines}\n")
+    format!(
+        "{head}\n      containers:\n      - name: web\n        image: example/web\n        {lines}\n"
+    )
 }
 
 #[test]
 fn the_fixture_grants_the_socket_in_one_overlay() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let findings = run_in(folder, &["scan", "fixtures/kustomize", "--format", "json"], b"").findings();
-    assert_eq!(findings.one("docker-socket")["variant"], "fixtures/kustomize/overlays/dev/kustomization.yaml");
+    let findings =
+        run_in(folder, &["scan", "fixtures/kustomize", "--format", "json"], b"").findings();
+    assert_eq!(
+        findings.one("docker-socket")["variant"],
+        "fixtures/kustomize/overlays/dev/kustomization.yaml"
+    );
 }
 
 #[test]
@@ -75,7 +81,9 @@ fn patches_and_components_add_grants_on_their_own_lines() {
         BASE,
         (
             "base/web.yaml",
-            &deployment("volumeMounts: [{name: data, mountPath: /data}]\n      volumes: [{name: data, emptyDir: {}}]"),
+            &deployment(
+                "volumeMounts: [{name: data, mountPath: /data}]\n      volumes: [{name: data, emptyDir: {}}]",
+            ),
         ),
         ("named/kustomization.yaml", "resources: [../base]\nnamePrefix: a-"),
         (
@@ -177,13 +185,26 @@ fn a_cycle_hides_nothing() {
 fn bases_and_copies_that_double_are_refused() {
     let project = Project::new(&[("40/kustomization.yaml", "resources: []")]);
     for level in 0..40 {
-        project.write(&format!("{level}/kustomization.yaml"), format!("resources: [../{0}, ../{0}]", level + 1));
+        project.write(
+            &format!("{level}/kustomization.yaml"),
+            format!("resources: [../{0}, ../{0}]", level + 1),
+        );
     }
-    assert!(project.scan(&["0"]).one("unreadable-input")["message"].as_str().unwrap().contains("4096 times"));
-    let copies: String = (0..60).map(|n| format!("- {{op: copy, from: /spec, path: /spec/a{n}}}\n")).collect();
+    assert!(
+        project.scan(&["0"]).one("unreadable-input")["message"]
+            .as_str()
+            .unwrap()
+            .contains("4096 times")
+    );
+    let copies: String =
+        (0..60).map(|n| format!("- {{op: copy, from: /spec, path: /spec/a{n}}}\n")).collect();
     let config = "resources: [web.yaml]\npatches: [{path: copy.yaml, target: {name: web}}]";
     let large = deployment(&format!("workingDir: {}", "a".repeat(100_000)));
-    let project = Project::new(&[("kustomization.yaml", config), ("web.yaml", &large), ("copy.yaml", &copies)]);
+    let project = Project::new(&[
+        ("kustomization.yaml", config),
+        ("web.yaml", &large),
+        ("copy.yaml", &copies),
+    ]);
     project.scan(&[]).one("unreadable-input");
 }
 
@@ -238,7 +259,10 @@ fn an_overlay_cannot_silence_what_is_deployable() {
         let project = Project::new(&[
             (&format!("{folder}prod/kustomization.yaml"), "resources: [web.yaml]"),
             (&format!("{folder}prod/web.yaml"), &privileged),
-            (&format!("{folder}unused/kustomization.yaml"), &format!("resources: [../prod]\n{removal}")),
+            (
+                &format!("{folder}unused/kustomization.yaml"),
+                &format!("resources: [../prod]\n{removal}"),
+            ),
         ]);
         assert!(project.check(&[]).one("privileged")["variant"].is_null());
     }
@@ -263,7 +287,10 @@ fn an_overlay_cannot_silence_what_is_deployable() {
 #[test]
 fn naming_a_file_in_a_kustomization_does_not_hide_it() {
     check(&[
-        ("kustomization.yaml", "resources: [compose.yaml]\npatches: [{path: web.yaml, target: {name: none}}]"),
+        (
+            "kustomization.yaml",
+            "resources: [compose.yaml]\npatches: [{path: web.yaml, target: {name: none}}]",
+        ),
         ("compose.yaml", "services: {a: {image: a, pid: host}} #> host-namespace@a"),
         ("web.yaml", &deployment("securityContext: {privileged: true} #> privileged@web")),
     ]);
@@ -274,8 +301,14 @@ fn naming_a_patch_scans_its_kustomization() {
     let project = Project::new(&[
         BASE,
         ("base/web.yaml", &deployment("")),
-        ("dev/kustomization.yaml", "resources: [../base]\npatches: [{path: patches/pid.yaml, target: {name: web}}]"),
-        ("dev/patches/pid.yaml", "- {op: add, path: /spec/template/spec/hostPID, value: true} #> host-namespace@web"),
+        (
+            "dev/kustomization.yaml",
+            "resources: [../base]\npatches: [{path: patches/pid.yaml, target: {name: web}}]",
+        ),
+        (
+            "dev/patches/pid.yaml",
+            "- {op: add, path: /spec/template/spec/hostPID, value: true} #> host-namespace@web",
+        ),
     ]);
     project.check(&["dev/patches/pid.yaml"]);
 }

@@ -86,7 +86,8 @@ fn client_variables_become_the_project_and_the_home_folder() {
             "--mount", "type=bind,src=${input:folder},dst=/d", "a"]}}}"#,
     )]);
     let workload = &project.inventory(&[])[0];
-    let sources: Vec<_> = workload["mounts"].as_array().unwrap().iter().map(|mount| &mount["host_path"]).collect();
+    let sources: Vec<_> =
+        workload["mounts"].as_array().unwrap().iter().map(|mount| &mount["host_path"]).collect();
     assert_eq!(sources, ["app/data", "~/notes", "/srv/cache", "${input:folder}"]);
     assert_eq!(workload["executor"], "mcp");
     assert_eq!(workload["id"], "app/.cursor/mcp.json#files");
@@ -95,7 +96,10 @@ fn client_variables_become_the_project_and_the_home_folder() {
 #[test]
 fn other_commands_are_silent_and_a_broken_config_is_not() {
     check(&[
-        (".mcp.json", r#"{"mcpServers": {"local": {"command": "npx", "args": ["docker-mcp", "--privileged"]}}}"#),
+        (
+            ".mcp.json",
+            r#"{"mcpServers": {"local": {"command": "npx", "args": ["docker-mcp", "--privileged"]}}}"#,
+        ),
         ("notes.json", r#"{"mcp": {"help": "docker run --privileged a"}, "command": "none"}"#),
         ("a/mcp.json", r#"{"mcpServers": {"a": } #> unreadable-input"#),
     ]);
@@ -104,10 +108,22 @@ fn other_commands_are_silent_and_a_broken_config_is_not() {
 #[test]
 fn sandbox_settings_in_an_agents_config() {
     check(&[
-        ("agent.yaml", "environment:\n  run_args: [--rm, --cap-drop, SYS_ADMIN, --pid, host] #> host-namespace"),
-        ("config.toml", "[sandbox]\nvolumes = '/etc:/e:ro,cache:/cache' #> host-path:critical@sandbox"),
-        ("box.json", r#"{"dockerImage": "a", "mounts": [{"source": "/root", "target": "/r"}]} #> host-path:high@box"#),
-        ("tool.json", r#"{"sandbox": {"docker": {"binds": ["/run/docker.sock:/s"]}}} #> docker-socket@sandbox"#),
+        (
+            "agent.yaml",
+            "environment:\n  run_args: [--rm, --cap-drop, SYS_ADMIN, --pid, host] #> host-namespace",
+        ),
+        (
+            "config.toml",
+            "[sandbox]\nvolumes = '/etc:/e:ro,cache:/cache' #> host-path:critical@sandbox",
+        ),
+        (
+            "box.json",
+            r#"{"dockerImage": "a", "mounts": [{"source": "/root", "target": "/r"}]} #> host-path:high@box"#,
+        ),
+        (
+            "tool.json",
+            r#"{"sandbox": {"docker": {"binds": ["/run/docker.sock:/s"]}}} #> docker-socket@sandbox"#,
+        ),
         ("off.yaml", "sandbox: {enabled: false, privileged: true}\nbackup: {volumes: ['/:/host']}"),
     ]);
 }

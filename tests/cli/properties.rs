@@ -20,10 +20,20 @@ struct Container {
 }
 
 fn container() -> impl Strategy<Value = Container> {
-    let namespaces =
-        vec![["pid", "--pid", "hostPID"], ["ipc", "--ipc", "hostIPC"], ["network_mode", "--network", "hostNetwork"]];
-    let places =
-        vec!["/", "/etc", "/srv/data", "/var/run/docker.sock", "/home/me/.ssh", "/etc/localtime", "/run/../proc/"];
+    let namespaces = vec![
+        ["pid", "--pid", "hostPID"],
+        ["ipc", "--ipc", "hostIPC"],
+        ["network_mode", "--network", "hostNetwork"],
+    ];
+    let places = vec![
+        "/",
+        "/etc",
+        "/srv/data",
+        "/var/run/docker.sock",
+        "/home/me/.ssh",
+        "/etc/localtime",
+        "/run/../proc/",
+    ];
     (
         any::<(bool, bool)>(),
         subsequence(namespaces, 0..=3),
@@ -32,14 +42,18 @@ fn container() -> impl Strategy<Value = Container> {
         any::<[bool; 4]>(),
         subsequence(vec!["DB_PASSWORD", "OPENAI_API_KEY", "LOG_LEVEL"], 0..=3),
     )
-        .prop_map(|((privileged, read_only), namespaces, capabilities, places, modes, variables)| Container {
-            privileged,
-            read_only,
-            namespaces,
-            capabilities,
-            mounts: places.into_iter().zip(modes).collect(),
-            variables,
-        })
+        .prop_map(
+            |((privileged, read_only), namespaces, capabilities, places, modes, variables)| {
+                Container {
+                    privileged,
+                    read_only,
+                    namespaces,
+                    capabilities,
+                    mounts: places.into_iter().zip(modes).collect(),
+                    variables,
+                }
+            },
+        )
 }
 
 impl Container {
@@ -64,30 +78,39 @@ impl Container {
     }
 
     fn script(&self, secret: &str) -> String {
-        let mut words = vec![format!("--privileged={} --read-only={}", self.privileged, self.read_only)];
+        let mut words =
+            vec![format!("--privileged={} --read-only={}", self.privileged, self.read_only)];
         words.extend(self.namespaces.iter().map(|names| format!("{} host", names[1])));
         words.extend(self.capabilities.iter().map(|name| format!("--cap-add={name}")));
         words.extend(self.binds().iter().map(|bind| format!("-v {bind}")));
-        words.extend(self.assignments("$VALUE").iter().map(|assignment| format!("-e \"{assignment}\"")));
-        let value = if self.variables.iter().any(|name| *name != "LOG_LEVEL") { secret } else { "unused" };
+        words.extend(
+            self.assignments("$VALUE").iter().map(|assignment| format!("-e \"{assignment}\"")),
+        );
+        let value =
+            if self.variables.iter().any(|name| *name != "LOG_LEVEL") { secret } else { "unused" };
         format!("#!/bin/sh\nVALUE='{value}'; docker run --name sandbox {} a\n", words.join(" "))
     }
 
     fn pod(&self, secret: &str) -> String {
-        let numbered = || self.mounts.iter().enumerate().map(|(index, mount)| (format!("m{index}"), mount));
+        let numbered =
+            || self.mounts.iter().enumerate().map(|(index, mount)| (format!("m{index}"), mount));
         let mounts: Vec<Value> = numbered()
             .map(|(name, mount)| json!({"name": name, "mountPath": format!("/{name}"), "readOnly": mount.1}))
             .collect();
-        let volumes: Vec<Value> =
-            numbered().map(|(name, mount)| json!({"name": name, "hostPath": {"path": mount.0}})).collect();
-        let env: Vec<Value> =
-            self.variables.iter().map(|name| json!({"name": name, "value": value_of(name, secret)})).collect();
+        let volumes: Vec<Value> = numbered()
+            .map(|(name, mount)| json!({"name": name, "hostPath": {"path": mount.0}}))
+            .collect();
+        let env: Vec<Value> = self
+            .variables
+            .iter()
+            .map(|name| json!({"name": name, "value": value_of(name, secret)}))
+            .collect();
         let context = json!({"privileged": self.privileged, "readOnlyRootFilesystem": self.read_only, "capabilities": {"add": self.capabilities}});
-        let container =
-            json!({"name": "sandbox", "image": "a", "securityContext": context, "volumeMounts": mounts, "env": env});
+        let container = json!({"name": "sandbox", "image": "a", "securityContext": context, "volumeMounts": mounts, "env": env});
         let mut spec = json!({"containers": [container], "volumes": volumes});
         self.namespaces.iter().for_each(|names| spec[names[2]] = json!(true));
-        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}, "spec": spec}).to_string()
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}, "spec": spec})
+            .to_string()
     }
 
     fn project(&self, secret: &str) -> Project {
@@ -106,9 +129,13 @@ fn value_of<'a>(name: &str, secret: &'a str) -> &'a str {
 /// Every file under `fixtures/`, by its path there.
 fn fixtures() -> Vec<(String, String)> {
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures");
-    let walk = ignore::WalkBuilder::new(&root).standard_filters(false).sort_by_file_path(Ord::cmp).build();
+    let walk =
+        ignore::WalkBuilder::new(&root).standard_filters(false).sort_by_file_path(Ord::cmp).build();
     let read = |entry: ignore::DirEntry| {
-        Some((entry.path().strip_prefix(&root).ok()?.to_str()?.to_owned(), std::fs::read_to_string(entry.path()).ok()?))
+        Some((
+            entry.path().strip_prefix(&root).ok()?.to_str()?.to_owned(),
+            std::fs::read_to_string(entry.path()).ok()?,
+        ))
     };
     walk.flatten().filter_map(read).filter(|(path, _)| !path.ends_with("cagelint.toml")).collect()
 }

@@ -4,10 +4,13 @@ use crate::support::Project;
 #[track_caller]
 fn assert_roles(services: &[(&str, &str)]) {
     let lines: Vec<String> = services.iter().map(|(_, service)| format!("  {service}\n")).collect();
-    let workloads = Project::new(&[("compose.yaml", &format!("services:\n{}", lines.concat()))]).inventory(&[]);
+    let workloads =
+        Project::new(&[("compose.yaml", &format!("services:\n{}", lines.concat()))]).inventory(&[]);
     for (role, service) in services {
-        let workload =
-            workloads.iter().find(|workload| workload["name"] == service.split(':').next().unwrap()).unwrap();
+        let workload = workloads
+            .iter()
+            .find(|workload| workload["name"] == service.split(':').next().unwrap())
+            .unwrap();
         assert_eq!(workload["role"], *role, "{service}: {}", workload["role_evidence"]);
     }
 }
@@ -50,8 +53,14 @@ fn a_runner_needs_an_engine_and_a_sign() {
     assert_roles(&[
         ("runner", "sandbox-manager: {image: a, volumes: ['/var/run/docker.sock:/s']}"),
         ("runner", "tools: {image: docker/mcp-gateway, use_api_socket: true}"),
-        ("runner", "app: {image: a, environment: {SANDBOX_IMAGE: b, DOCKER_HOST: 'tcp://engine:2375'}}"),
-        ("sandbox", "b: {image: a, command: a --yolo, use_api_socket: true, environment: {SANDBOX_IMAGE: b}}"),
+        (
+            "runner",
+            "app: {image: a, environment: {SANDBOX_IMAGE: b, DOCKER_HOST: 'tcp://engine:2375'}}",
+        ),
+        (
+            "sandbox",
+            "b: {image: a, command: a --yolo, use_api_socket: true, environment: {SANDBOX_IMAGE: b}}",
+        ),
         ("service", "api: {image: a, environment: {SANDBOX_IMAGE: b}}"),
         ("sandbox", "sandbox: {image: a, volumes: ['/var/run/docker.sock:/s']}"),
     ]);
@@ -89,8 +98,10 @@ docker run --name three -v ~/.ssh:/keys example/box:1 #> host-path:high@three
 fn a_variant_lends_its_role_only_to_readings_with_the_same_image() {
     let base = "services:\n  same: {image: a, pid: host}\n  other: {image: a, pid: host}\n";
     let variant = "services:\n  same: {command: claude}\n  other: {image: example/claude-code}\n";
-    let workloads = Project::new(&[("compose.yaml", base), ("compose.ai.yaml", variant)]).inventory(&[]);
-    let role = |id: &str| workloads.iter().find(|workload| workload["id"] == id).unwrap()["role"].clone();
+    let workloads =
+        Project::new(&[("compose.yaml", base), ("compose.ai.yaml", variant)]).inventory(&[]);
+    let role =
+        |id: &str| workloads.iter().find(|workload| workload["id"] == id).unwrap()["role"].clone();
     assert_eq!([role("compose.yaml#same"), role("compose.yaml#other")], ["sandbox", "service"]);
 }
 

@@ -14,7 +14,8 @@ fn example<'a>(page: &'a str, heading: &str) -> (&'a str, &'a str) {
 fn every_page_is_complete_and_its_examples_hold() {
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("rules")).unwrap() {
         let path = entry.unwrap().path();
-        let (id, page) = (path.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
+        let (id, page) =
+            (path.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
         for field in [
             &format!("id: {id}\n"),
             "title: ",
@@ -38,8 +39,12 @@ fn every_page_is_complete_and_its_examples_hold() {
 /// Checks entries of one list in a service. Each line may end in a marker.
 #[track_caller]
 fn entries(service: &str, key: &str, lines: &str) {
-    let lines: Vec<String> = lines.trim().lines().map(|line| format!("      - {}\n", line.trim())).collect();
-    check(&[("compose.yaml", &format!("services:\n  {service}:\n    image: a\n    {key}:\n{}", lines.concat()))]);
+    let lines: Vec<String> =
+        lines.trim().lines().map(|line| format!("      - {}\n", line.trim())).collect();
+    check(&[(
+        "compose.yaml",
+        &format!("services:\n  {service}:\n    image: a\n    {key}:\n{}", lines.concat()),
+    )]);
 }
 
 #[test]
@@ -119,7 +124,9 @@ fn a_link_counts_as_its_target() {
     ] {
         std::os::unix::fs::symlink(target, project.path().join(link)).unwrap();
     }
-    assert!(project.check(&[]).one("host-path")["message"].as_str().unwrap().contains("/home/me/.ssh"));
+    assert!(
+        project.check(&[]).one("host-path")["message"].as_str().unwrap().contains("/home/me/.ssh")
+    );
 }
 
 #[test]

@@ -4,18 +4,26 @@ const PRIVILEGED: &str = "services:\n  a:\n    image: a\n    privileged: true\n"
 
 fn paths(project: &Project, arguments: &[&str]) -> Vec<String> {
     let findings = project.scan(arguments);
-    findings.matching("privileged").iter().map(|finding| finding["path"].as_str().unwrap().to_owned()).collect()
+    findings
+        .matching("privileged")
+        .iter()
+        .map(|finding| finding["path"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 #[test]
 fn exit_codes() {
-    let project =
-        Project::new(&[("bad/compose.yaml", PRIVILEGED), ("good/compose.yaml", "services: {a: {image: a}}\n")]);
+    let project = Project::new(&[
+        ("bad/compose.yaml", PRIVILEGED),
+        ("good/compose.yaml", "services: {a: {image: a}}\n"),
+    ]);
     assert_eq!(project.run(&["scan", "good"]).code, 0);
     assert_eq!(project.run(&["scan"]).code, 1);
-    for (arguments, cause) in
-        [(["scan", "nowhere"], "nowhere"), (["scan", "--bogus"], "--bogus"), (["scan", "--exclude=[a"], "[a")]
-    {
+    for (arguments, cause) in [
+        (["scan", "nowhere"], "nowhere"),
+        (["scan", "--bogus"], "--bogus"),
+        (["scan", "--exclude=[a"], "[a"),
+    ] {
         let run = project.run(&arguments);
         assert_eq!(run.code, 2);
         assert!(run.stderr.contains(cause), "{}", run.stderr);
@@ -57,8 +65,10 @@ fn paths_are_relative_to_the_git_top_level() {
 
 #[test]
 fn a_folder_elsewhere_is_its_own_root() {
-    let project =
-        Project::new(&[("compose.yaml", "services: {a: {image: a, privileged: true, volumes: [./data:/data]}}\n")]);
+    let project = Project::new(&[(
+        "compose.yaml",
+        "services: {a: {image: a, privileged: true, volumes: [./data:/data]}}\n",
+    )]);
     let findings = Project::new(&[]).scan(&[project.path().to_str().unwrap()]);
     assert_eq!(findings.one("privileged")["path"], "compose.yaml");
     findings.assert_none(&["host-path"]);
@@ -73,7 +83,10 @@ fn excludes_match_like_gitignore() {
     ]);
     assert_eq!(paths(&project, &["--exclude", "old"]), ["a/compose.yaml", "b/compose.yaml"]);
     assert_eq!(paths(&project, &["--exclude", "a/**"]), ["b/compose.yaml"]);
-    assert_eq!(paths(&project, &["--exclude", "a/*.yaml"]), ["a/old/compose.yaml", "b/compose.yaml"]);
+    assert_eq!(
+        paths(&project, &["--exclude", "a/*.yaml"]),
+        ["a/old/compose.yaml", "b/compose.yaml"]
+    );
 }
 
 #[test]
@@ -91,7 +104,9 @@ fn fingerprints_survive_moved_lines_and_changed_secrets() {
         ["docker-socket", "secret-env"].map(|rule| findings.one(rule)["fingerprint"].clone())
     };
     assert_eq!(
-        fingerprints("services: {a: {image: a, volumes: [/run/docker.sock:/s], environment: [A_TOKEN=one]}}\n"),
+        fingerprints(
+            "services: {a: {image: a, volumes: [/run/docker.sock:/s], environment: [A_TOKEN=one]}}\n"
+        ),
         fingerprints(
             "# moved\nservices:\n  a:\n    environment: {A_TOKEN: two}\n    volumes:\n      - {type: bind, source: /run/docker.sock, target: /s}\n    image: a\n"
         ),
@@ -101,7 +116,8 @@ fn fingerprints_survive_moved_lines_and_changed_secrets() {
 #[test]
 fn what_cannot_be_read_is_a_finding_and_the_rest_is_scanned() {
     let deep = format!("services: {} #> unreadable-input", "[".repeat(5000));
-    let doubling: Vec<String> = (1..40).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}]", level - 1)).collect();
+    let doubling: Vec<String> =
+        (1..40).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}]", level - 1)).collect();
     let bomb = format!("{{a0: &a0 x, {}}} #> unreadable-input", doubling.join(", "));
     let findings = check(&[
         ("broken/compose.yaml", "services:\n  a:\n    image: 'a'b #> unreadable-input:high\n"),
@@ -111,9 +127,16 @@ fn what_cannot_be_read_is_a_finding_and_the_rest_is_scanned() {
         ("notes.yaml", "title: [unclosed\n"),
         ("good/compose.yaml", "services: {a: {image: a, privileged: true}} #> privileged"),
     ]);
-    let messages: Vec<_> =
-        findings.matching("unreadable-input").iter().map(|finding| finding["message"].to_string()).collect();
-    assert_eq!(messages.iter().filter(|message| message.contains("limit of")).count(), 2, "{messages:?}");
+    let messages: Vec<_> = findings
+        .matching("unreadable-input")
+        .iter()
+        .map(|finding| finding["message"].to_string())
+        .collect();
+    assert_eq!(
+        messages.iter().filter(|message| message.contains("limit of")).count(),
+        2,
+        "{messages:?}"
+    );
 }
 
 #[test]
@@ -131,8 +154,13 @@ fn a_file_past_the_size_limit_is_refused() {
 #[test]
 fn nothing_outside_the_root_is_read() {
     let outside = Project::new(&[("compose.yaml", PRIVILEGED)]);
-    let project = Project::new(&[("b/compose.yaml", "include: [../folder/compose.yaml] #> unresolved\n")]);
-    std::os::unix::fs::symlink(outside.path().join("compose.yaml"), project.path().join("compose.yaml")).unwrap();
+    let project =
+        Project::new(&[("b/compose.yaml", "include: [../folder/compose.yaml] #> unresolved\n")]);
+    std::os::unix::fs::symlink(
+        outside.path().join("compose.yaml"),
+        project.path().join("compose.yaml"),
+    )
+    .unwrap();
     std::os::unix::fs::symlink(outside.path(), project.path().join("folder")).unwrap();
     for arguments in [&[][..], &["compose.yaml"]] {
         let findings = project.scan(arguments);
@@ -144,7 +172,9 @@ fn nothing_outside_the_root_is_read() {
 #[test]
 fn standard_input_is_recognised_by_content() {
     let project = Project::new(&[]);
-    let scan = |input: &str| run_in(project.path(), &["scan", "-", "--format", "json"], input.as_bytes()).findings();
+    let scan = |input: &str| {
+        run_in(project.path(), &["scan", "-", "--format", "json"], input.as_bytes()).findings()
+    };
     assert_eq!(scan(PRIVILEGED).one("privileged")["path"], "<stdin>");
     assert_eq!(scan("services: [").one("unreadable-input")["path"], "<stdin>");
 }
@@ -172,6 +202,15 @@ spec:
 #[test]
 fn standard_input_that_is_no_document_is_not_passed() {
     let project = Project::new(&[]);
-    let run = crate::support::run_in(project.path(), &["scan", "-", "--format", "json"], b"FROM a\nRUN b\n");
-    assert!(run.findings().one("unreadable-input")["message"].as_str().unwrap().contains("YAML or JSON"));
+    let run = crate::support::run_in(
+        project.path(),
+        &["scan", "-", "--format", "json"],
+        b"FROM a\nRUN b\n",
+    );
+    assert!(
+        run.findings().one("unreadable-input")["message"]
+            .as_str()
+            .unwrap()
+            .contains("YAML or JSON")
+    );
 }

@@ -59,18 +59,32 @@ pub fn check(files: &[(&str, &str)]) -> Findings {
 
 /// Property tests are seeded, so that a failure repeats.
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(0xCA6E), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(0xCA6E),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// Runs the binary in `folder`.
 pub fn run_in(folder: &Path, arguments: &[&str], input: &[u8]) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cagelint"));
     command.args(arguments).current_dir(folder).env("NO_COLOR", "1");
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     child.stdin.take().unwrap().write_all(input).unwrap();
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Run {
+        code: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
 
 impl Project {
@@ -79,7 +93,10 @@ impl Project {
         let mut project = Self { folder: TempDir::new().unwrap(), marks: Vec::new() };
         for (path, text) in files {
             let text = text.strip_prefix('\n').unwrap_or(text);
-            let lines = text.split('\n').enumerate().map(|(index, line)| project.unmark(path, index + 1, line));
+            let lines = text
+                .split('\n')
+                .enumerate()
+                .map(|(index, line)| project.unmark(path, index + 1, line));
             let text = lines.collect::<Vec<_>>().join("\n");
             project.write(path, text);
         }
@@ -102,8 +119,20 @@ impl Project {
 
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) {
-        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
-        let output = Command::new("git").args(identity).args(arguments).current_dir(self.path()).output().unwrap();
+        let identity = [
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+            "-c",
+            "commit.gpgsign=false",
+        ];
+        let output = Command::new("git")
+            .args(identity)
+            .args(arguments)
+            .current_dir(self.path())
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     }
 
@@ -128,10 +157,18 @@ impl Project {
     #[track_caller]
     pub fn check(&self, arguments: &[&str]) -> Findings {
         let findings = self.scan(arguments);
-        let missing = self.marks.iter().filter(|mark| !findings.0.iter().any(|finding| mark.is_met_by(finding)));
-        let mut faults: Vec<String> =
-            missing.map(|mark| format!("missing {}:{} {}", mark.path, mark.line, mark.spec)).collect();
-        for finding in findings.0.iter().filter(|finding| GRANT_RULES.iter().any(|rule| finding["rule"] == *rule)) {
+        let missing = self
+            .marks
+            .iter()
+            .filter(|mark| !findings.0.iter().any(|finding| mark.is_met_by(finding)));
+        let mut faults: Vec<String> = missing
+            .map(|mark| format!("missing {}:{} {}", mark.path, mark.line, mark.spec))
+            .collect();
+        for finding in findings
+            .0
+            .iter()
+            .filter(|finding| GRANT_RULES.iter().any(|rule| finding["rule"] == *rule))
+        {
             if !self.marks.iter().any(|mark| mark.is_met_by(finding)) {
                 faults.push(format!("unexpected {}", describe(finding)));
             }
@@ -143,8 +180,12 @@ impl Project {
     fn unmark<'a>(&mut self, path: &str, line: usize, text: &'a str) -> &'a str {
         for (marker, may_be_related) in [(" #> ", false), (" #~ ", true)] {
             if let Some((code, specs)) = text.rsplit_once(marker) {
-                let mark =
-                    |spec: &str| Mark { path: path.to_owned(), line, spec: spec.trim().to_owned(), may_be_related };
+                let mark = |spec: &str| Mark {
+                    path: path.to_owned(),
+                    line,
+                    spec: spec.trim().to_owned(),
+                    may_be_related,
+                };
                 self.marks.extend(specs.split(',').map(mark));
                 return code.trim_end();
             }
@@ -164,7 +205,8 @@ impl Mark {
 impl Run {
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
     }
 
     #[track_caller]
@@ -190,7 +232,11 @@ impl Findings {
     #[track_caller]
     pub fn assert_none(&self, specs: &[&str]) {
         for spec in specs {
-            assert!(self.matching(spec).is_empty(), "expected no {spec} among:\n{}", self.describe());
+            assert!(
+                self.matching(spec).is_empty(),
+                "expected no {spec} among:\n{}",
+                self.describe()
+            );
         }
     }
 
@@ -200,8 +246,10 @@ impl Findings {
 }
 
 fn fits(finding: &Value, spec: &str) -> bool {
-    let (spec, workload) = spec.split_once('@').map_or((spec, None), |(spec, workload)| (spec, Some(workload)));
-    let (rule, severity) = spec.split_once(':').map_or((spec, None), |(rule, severity)| (rule, Some(severity)));
+    let (spec, workload) =
+        spec.split_once('@').map_or((spec, None), |(spec, workload)| (spec, Some(workload)));
+    let (rule, severity) =
+        spec.split_once(':').map_or((spec, None), |(rule, severity)| (rule, Some(severity)));
     finding["rule"] == rule
         && severity.is_none_or(|severity| finding["severity"] == severity)
         && workload.is_none_or(|workload| finding["workload"] == workload)

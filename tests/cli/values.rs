@@ -143,7 +143,8 @@ spec:
     hostNetwork: true
     share: true
 "#;
-    let findings = Project::new(&[&CHART[..], &[("release.yaml", release)]].concat()).scan(&["release.yaml"]);
+    let findings =
+        Project::new(&[&CHART[..], &[("release.yaml", release)]].concat()).scan(&["release.yaml"]);
     let finding = findings.one("host-namespace");
     assert_eq!((&finding["path"], &finding["line"]), (&"release.yaml".into(), &8.into()));
 }

@@ -47,18 +47,29 @@ impl Builder<'_> {
         let source = mount.real_source();
         if mount.kind == MountKind::Expected {
             let noun = format!("a volume for an engine's socket at `{}`", mount.target);
-            self.grant(Category::Engine, noun, &mount.origin).keyed("expected", 0).within(ANY_SOCKET).within("mount /");
+            self.grant(Category::Engine, noun, &mount.origin)
+                .keyed("expected", 0)
+                .within(ANY_SOCKET)
+                .within("mount /");
             return;
         }
         self.add(Kind::Implied, Category::Engine, ANY_SOCKET, &mount.origin);
         let written = source.as_str().to_ascii_lowercase();
-        if source.is_resolved() && !path::file_name(&written).contains("sock") && !written.contains("/pipe/") {
+        if source.is_resolved()
+            && !path::file_name(&written).contains("sock")
+            && !written.contains("/pipe/")
+        {
             return self.place(Category::Engine, mount, None, ", which holds the engine's socket");
         }
-        let engine = OTHER_ENGINES.into_iter().find(|engine| written.contains(engine)).unwrap_or("docker");
-        let rights = if ROOTLESS_SIGNS.iter().any(|sign| written.contains(sign)) { "user" } else { "root" };
-        let item =
-            self.grant(Category::Engine, format!("the engine's socket `{source}`{}", route(mount)), &mount.origin);
+        let engine =
+            OTHER_ENGINES.into_iter().find(|engine| written.contains(engine)).unwrap_or("docker");
+        let rights =
+            if ROOTLESS_SIGNS.iter().any(|sign| written.contains(sign)) { "user" } else { "root" };
+        let item = self.grant(
+            Category::Engine,
+            format!("the engine's socket `{source}`{}", route(mount)),
+            &mount.origin,
+        );
         item.included_in = holders(source, None);
         item.keyed(format!("socket {engine} {rights}"), 0).within(&format!("socket {engine} root"));
     }
@@ -71,7 +82,11 @@ impl Builder<'_> {
             }
         }
         if let Some((address, origin)) = engines::open_listener(workload) {
-            self.grant(Category::Engine, format!("an engine that anyone can command on `{address}`"), &origin);
+            self.grant(
+                Category::Engine,
+                format!("an engine that anyone can command on `{address}`"),
+                &origin,
+            );
         }
         self.proxy();
         for neighbour in &workload.neighbours {
@@ -90,24 +105,37 @@ impl Builder<'_> {
     /// The two usual ports lead to one engine, which asks for no certificate on the plain one.
     fn address(&mut self, variable: &EnvVar, address: &str) {
         let host = engines::host_of(address);
-        let port = address.split('/').nth(2).and_then(|authority| authority.rsplit(':').next()?.parse::<u16>().ok());
+        let port = address
+            .split('/')
+            .nth(2)
+            .and_then(|authority| authority.rsplit(':').next()?.parse::<u16>().ok());
         let is_plain = port.map_or(address.starts_with("tcp://"), |port| port == PLAIN_PORT);
         let unusual = port.filter(|port| ![PLAIN_PORT, TLS_PORT].contains(port));
         let at_port = port.map(|port| format!(" at port {port}")).unwrap_or_default();
-        self.grant(Category::Engine, format!("the address of the engine on `{host}`{at_port}"), &variable.origin)
-            .keyed(format!("engine {host} {unusual:?}"), u8::from(is_plain));
+        self.grant(
+            Category::Engine,
+            format!("the address of the engine on `{host}`{at_port}"),
+            &variable.origin,
+        )
+        .keyed(format!("engine {host} {unusual:?}"), u8::from(is_plain));
     }
 
     fn proxy(&mut self) {
         let workload = self.workload;
-        let Some(allows_writes) = engines::proxy_allows_writes(workload) else { return };
+        let Some(allows_writes) = engines::proxy_allows_writes(workload) else {
+            return;
+        };
         if allows_writes {
             self.grant(Category::Engine, "a socket proxy that allows writes", &workload.origin);
         }
         let is_off = |value: &Text| matches!(value.as_str(), "" | "0" | "false");
         let sections = PROXY_SECTIONS.iter().filter_map(|name| workload.variable(name));
         for section in sections.filter(|section| !section.text().is_some_and(is_off)) {
-            self.grant(Category::Engine, format!("a socket proxy that opens `{}`", section.name), &section.origin);
+            self.grant(
+                Category::Engine,
+                format!("a socket proxy that opens `{}`", section.name),
+                &section.origin,
+            );
         }
     }
 
@@ -117,9 +145,17 @@ impl Builder<'_> {
         for image in images.filter(|image| engines::is_docker_image(image.as_str())) {
             self.grant(Category::Engine, CLIENT, &image.origin);
         }
-        for step in workload.clues.iter().filter(|clue| clue.kind == ClueKind::Software).map(|clue| &clue.text) {
-            let Some(range) = engines::client_installation(step.as_str()) else { continue };
-            let noun = if step.as_str()[range.clone()].ends_with(" docker") { GROUP } else { CLIENT };
+        for step in workload
+            .clues
+            .iter()
+            .filter(|clue| clue.kind == ClueKind::Software)
+            .map(|clue| &clue.text)
+        {
+            let Some(range) = engines::client_installation(step.as_str()) else {
+                continue;
+            };
+            let noun =
+                if step.as_str()[range.clone()].ends_with(" docker") { GROUP } else { CLIENT };
             self.grant(Category::Engine, noun, &step.origin_of(range));
         }
     }
@@ -127,5 +163,6 @@ impl Builder<'_> {
 
 /// Whether whoever reaches its ports talks to an engine.
 pub(super) fn serves_engine(workload: &Workload) -> bool {
-    engines::is_daemon(workload) || (engines::has_socket(workload) && engines::proxy_allows_writes(workload).is_some())
+    engines::is_daemon(workload)
+        || (engines::has_socket(workload) && engines::proxy_allows_writes(workload).is_some())
 }

@@ -9,7 +9,9 @@ use super::Category;
 use crate::knowledge::credentials::{Credential, credential};
 use crate::knowledge::kernel;
 use crate::model::kit::AccessKind;
-use crate::model::{Container, Egress, Hidden, Namespace, Origin, Role, Setting, Span, Text, Workload};
+use crate::model::{
+    Container, Egress, Hidden, Namespace, Origin, Role, Setting, Span, Text, Workload,
+};
 
 /// What Docker gives a container that does not drop them.
 const DEFAULT_CAPABILITIES: [&str; 14] = [
@@ -92,7 +94,8 @@ impl Authority {
 
     /// Whether it has at least this, at least as often.
     pub fn covers(&self, item: &Item) -> bool {
-        self.alike(item).any(|own| own.rank >= item.rank && (item.is_conditional || !own.is_conditional))
+        self.alike(item)
+            .any(|own| own.rank >= item.rank && (item.is_conditional || !own.is_conditional))
     }
 
     /// Whether it has this, but only under a condition.
@@ -107,12 +110,15 @@ impl Authority {
 
     /// Whether it has nothing that this protection would hold back.
     pub fn has_no_use_for(&self, item: &Item) -> bool {
-        item.restrains.as_ref().is_some_and(|(keys, rank)| self.under(keys.iter()).all(|own| own.rank < *rank))
+        item.restrains
+            .as_ref()
+            .is_some_and(|(keys, rank)| self.under(keys.iter()).all(|own| own.rank < *rank))
     }
 
     /// Equal for containers that hold the same.
     pub fn signature(&self) -> String {
-        let mut keys: Vec<String> = self.items.iter().map(|item| format!("{}\0{}\0", item.key, item.rank)).collect();
+        let mut keys: Vec<String> =
+            self.items.iter().map(|item| format!("{}\0{}\0", item.key, item.rank)).collect();
         keys.sort_unstable();
         keys.dedup();
         keys.concat()
@@ -145,11 +151,20 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn add(&mut self, kind: Kind, category: Category, noun: impl Into<String>, origin: &Origin) -> &mut Item {
+    fn add(
+        &mut self,
+        kind: Kind,
+        category: Category,
+        noun: impl Into<String>,
+        origin: &Origin,
+    ) -> &mut Item {
         let whole = self.workload.origin.conditions();
         // A condition on the whole container makes its grants rarer, but no protection weaker.
         let is_conditional = (kind == Kind::Grant && !whole.is_empty())
-            || origin.conditions().iter().any(|own| whole.iter().all(|shared| shared.text != own.text));
+            || origin
+                .conditions()
+                .iter()
+                .any(|own| whole.iter().all(|shared| shared.text != own.text));
         let noun = noun.into();
         let (key, included_in) = (noun.clone(), Vec::new());
         self.items.push_mut(Item {
@@ -175,7 +190,8 @@ impl Builder<'_> {
             self.grant(Category::Privilege, PRIVILEGED, origin);
         }
         // The specification counts a kit's own engine as privilege.
-        let mut accesses = workload.kit.iter().flat_map(|kit| kit.with_parts()).flat_map(|kit| &kit.accesses);
+        let mut accesses =
+            workload.kit.iter().flat_map(|kit| kit.with_parts()).flat_map(|kit| &kit.accesses);
         if let Some(engine) = accesses.find(|access| access.kind == AccessKind::PrivateEngine) {
             self.add(Kind::Implied, Category::Privilege, PRIVILEGED, &engine.origin);
         }
@@ -185,7 +201,8 @@ impl Builder<'_> {
         for (name, origin) in &workload.capabilities_added {
             let is_default = DEFAULT_CAPABILITIES.contains(&name.as_str());
             if !is_default || workload.drops_all_capabilities.enabled().is_some() {
-                let item = self.grant(Category::Privilege, format!("the capability `{name}`"), origin);
+                let item =
+                    self.grant(Category::Privilege, format!("the capability `{name}`"), origin);
                 item.within(PRIVILEGED).within("the capability `ALL`");
                 item.included_in.extend(is_default.then(|| KEEPS_DEFAULTS.to_owned()));
             }
@@ -194,17 +211,28 @@ impl Builder<'_> {
             self.grant(Category::Privilege, shared(*namespace), origin);
         }
         for (confinement, origin) in &workload.unconfined {
-            self.grant(Category::Privilege, format!("freedom from {}", confinement.as_str()), origin)
-                .within(PRIVILEGED);
+            self.grant(
+                Category::Privilege,
+                format!("freedom from {}", confinement.as_str()),
+                origin,
+            )
+            .within(PRIVILEGED);
         }
-        for device in workload.devices.iter().filter(|device| kernel::device(device.as_str()).is_some()) {
-            self.grant(Category::Privilege, format!("the device `{device}`"), &device.origin).within(PRIVILEGED);
+        for device in
+            workload.devices.iter().filter(|device| kernel::device(device.as_str()).is_some())
+        {
+            self.grant(Category::Privilege, format!("the device `{device}`"), &device.origin)
+                .within(PRIVILEGED);
         }
         if let Some(origin) = workload.runs_as_root.enabled() {
             self.grant(Category::Privilege, "the root user", origin);
         }
         if let Some(origin) = &workload.unguarded_image {
-            self.grant(Category::Privilege, "an image from the caller with no `--` before it", origin);
+            self.grant(
+                Category::Privilege,
+                "an image from the caller with no `--` before it",
+                origin,
+            );
         }
     }
 
@@ -212,15 +240,22 @@ impl Builder<'_> {
         for variable in &self.workload.environment {
             let name = &variable.name;
             let (noun, rank) = match credential(variable) {
-                Some(Credential::Literal(_)) => (format!("the credential `{name}`, written in the repository"), 1),
+                Some(Credential::Literal(_)) => {
+                    (format!("the credential `{name}`, written in the repository"), 1)
+                }
                 Some(Credential::Bundle) => (format!("every key of {name}"), 0),
-                Some(Credential::PassedThrough | Credential::ModelKey) => (format!("the credential `{name}`"), 0),
+                Some(Credential::PassedThrough | Credential::ModelKey) => {
+                    (format!("the credential `{name}`"), 0)
+                }
                 None => continue,
             };
-            self.grant(Category::Credential, noun, &variable.origin).keyed(format!("credential {name}"), rank);
+            self.grant(Category::Credential, noun, &variable.origin)
+                .keyed(format!("credential {name}"), rank);
         }
         let pod = self.workload.pod.as_ref().filter(|pod| pod.mounts_token.value() != Some(&false));
-        if let Some(account) = pod.and_then(|pod| pod.service_account.as_ref()).filter(|name| *name != "default") {
+        if let Some(account) =
+            pod.and_then(|pod| pod.service_account.as_ref()).filter(|name| *name != "default")
+        {
             let noun = format!("the token of the service account `{account}`");
             self.grant(Category::Credential, noun, &self.workload.origin);
         }
@@ -236,11 +271,14 @@ impl Builder<'_> {
                 Hidden::Network => "its network",
                 Hidden::Setting(name) => name,
             };
-            let noun = format!("{what} from `{}`, which cannot be known from the files", gap.written);
-            self.grant(Category::Coverage, noun, &gap.origin).keyed(format!("{what} {}", unspelt(&gap.written)), 0);
+            let noun =
+                format!("{what} from `{}`, which cannot be known from the files", gap.written);
+            self.grant(Category::Coverage, noun, &gap.origin)
+                .keyed(format!("{what} {}", unspelt(&gap.written)), 0);
         }
         if let Setting::Unknown(origin) = &self.workload.privileged {
-            self.grant(Category::Coverage, "a privileged setting that cannot be known", origin).within(PRIVILEGED);
+            self.grant(Category::Coverage, "a privileged setting that cannot be known", origin)
+                .within(PRIVILEGED);
         }
     }
 
@@ -249,23 +287,34 @@ impl Builder<'_> {
             // The host's port, which is all that the long syntax keeps of `ADDRESS:HOST:CONTAINER`.
             let ports = port.written.trim_end_matches("/tcp");
             let key = format!("port {}", unspelt(ports.rsplit(':').nth(1).unwrap_or(ports)));
-            self.grant(Category::Network, format!("the published port `{}`", port.written), &port.origin)
-                .keyed(key, 0)
-                .within(&shared(Namespace::Network));
+            self.grant(
+                Category::Network,
+                format!("the published port `{}`", port.written),
+                &port.origin,
+            )
+            .keyed(key, 0)
+            .within(&shared(Namespace::Network));
         }
     }
 
     fn scratch_space(&mut self) {
         for tmpfs in self.workload.tmpfs.iter().filter(|tmpfs| tmpfs.executable) {
-            self.grant(Category::Privilege, format!("executable scratch space at `{}`", tmpfs.target), &tmpfs.origin);
+            self.grant(
+                Category::Privilege,
+                format!("executable scratch space at `{}`", tmpfs.target),
+                &tmpfs.origin,
+            );
         }
     }
 
     fn protections(&mut self) {
         let workload = self.workload;
-        let off = |setting: &'_ Setting<bool>| setting.origin().filter(|_| setting.value() == Some(&false)).cloned();
+        let off = |setting: &'_ Setting<bool>| {
+            setting.origin().filter(|_| setting.value() == Some(&false)).cloned()
+        };
         let on = |setting: &'_ Setting<bool>| setting.enabled().cloned();
-        let is_isolated = workload.runtime.value().is_some_and(|runtime| kernel::is_isolating(runtime));
+        let is_isolated =
+            workload.runtime.value().is_some_and(|runtime| kernel::is_isolating(runtime));
         let protections = [
             ("a read-only root filesystem", on(&workload.read_only_root)),
             ("the dropping of all capabilities", on(&workload.drops_all_capabilities)),
@@ -280,13 +329,17 @@ impl Builder<'_> {
                 workload.pod.as_ref().and_then(|pod| off(&pod.mounts_token)),
             ),
         ];
-        for (noun, origin) in protections.into_iter().filter_map(|(noun, origin)| Some((noun, origin?))) {
+        for (noun, origin) in
+            protections.into_iter().filter_map(|(noun, origin)| Some((noun, origin?)))
+        {
             self.add(Kind::Protection, Category::Protection, noun, &origin);
         }
         self.digests();
         let (noun, rank, origin) = match &workload.egress {
             Setting::Known(Egress::Policy, origin) => ("a network policy on its egress", 0, origin),
-            Setting::Known(Egress::Internal, origin) => ("egress limited to an internal network", 1, origin),
+            Setting::Known(Egress::Internal, origin) => {
+                ("egress limited to an internal network", 1, origin)
+            }
             Setting::Known(Egress::None, origin) => ("isolation from every network", 2, origin),
             _ => return,
         };
@@ -296,12 +349,23 @@ impl Builder<'_> {
     fn digests(&mut self) {
         let workload = self.workload;
         let is_pinned = |image: &&Text| image.as_str().contains('@');
-        let pulled = workload.image.iter().filter(|image| workload.base_images.is_empty() || is_pinned(image));
-        let mut images = pulled.chain(&workload.base_images).filter(|image| image.as_str() != "scratch");
-        let Some(pinned) = images.clone().find(is_pinned) else { return };
+        let pulled = workload
+            .image
+            .iter()
+            .filter(|image| workload.base_images.is_empty() || is_pinned(image));
+        let mut images =
+            pulled.chain(&workload.base_images).filter(|image| image.as_str() != "scratch");
+        let Some(pinned) = images.clone().find(is_pinned) else {
+            return;
+        };
         let are_all = images.all(|image| is_pinned(&image));
-        let noun = if are_all { "an image pinned to a digest" } else { "a digest on some of its base images" };
-        self.add(Kind::Protection, Category::Protection, noun, &pinned.origin).keyed("digest", u8::from(are_all));
+        let noun = if are_all {
+            "an image pinned to a digest"
+        } else {
+            "a digest on some of its base images"
+        };
+        self.add(Kind::Protection, Category::Protection, noun, &pinned.origin)
+            .keyed("digest", u8::from(are_all));
     }
 }
 

@@ -25,31 +25,51 @@ impl Builder<'_> {
         self.covers(moved);
     }
 
-    pub(super) fn place(&mut self, category: Category, mount: &Mount, moved: Option<Move>, remark: &str) {
+    pub(super) fn place(
+        &mut self,
+        category: Category,
+        mount: &Mount,
+        moved: Option<Move>,
+        remark: &str,
+    ) {
         let source = mount.real_source();
         let access = if mount.read_only { "read" } else { "write" };
         let noun = format!("{access} access to `{source}`{}{remark}", route(mount));
         let item = self.grant(category, noun, &mount.origin);
-        item.keyed(key(&comparable(source, moved)), u8::from(!mount.read_only)).included_in = holders(source, moved);
+        item.keyed(key(&comparable(source, moved)), u8::from(!mount.read_only)).included_in =
+            holders(source, moved);
     }
 
     /// A part of a mount that is mounted again read-only, or masked by something empty.
     fn covers(&mut self, moved: Option<Move>) {
         let workload = self.workload;
         let binds = || workload.mounts.iter().filter(|mount| mount.kind != MountKind::Expected);
-        let by_target: HashMap<String, &Mount> = binds().map(|mount| (path::join("", &mount.target), mount)).collect();
+        let by_target: HashMap<String, &Mount> =
+            binds().map(|mount| (path::join("", &mount.target), mount)).collect();
         let beneath = |target: &str| {
             let target = path::join("", target);
             let mut folders = path::ancestors(&target).filter(|folder| !folder.is_empty());
-            let (folder, outer) = folders.find_map(|folder| Some((folder, *by_target.get(folder)?)))?;
-            Some((outer, HostPath::literal(&format!("{}{}", outer.real_source(), &target[folder.len()..]), "")))
+            let (folder, outer) =
+                folders.find_map(|folder| Some((folder, *by_target.get(folder)?)))?;
+            Some((
+                outer,
+                HostPath::literal(
+                    &format!("{}{}", outer.real_source(), &target[folder.len()..]),
+                    "",
+                ),
+            ))
         };
         for mount in binds() {
-            let Some((outer, place)) = beneath(&mount.target) else { continue };
+            let Some((outer, place)) = beneath(&mount.target) else {
+                continue;
+            };
             let source = mount.real_source().as_str();
             if source == EMPTY_FILE {
                 self.cover(outer, &place, true, &mount.origin, moved);
-            } else if mount.read_only && !outer.read_only && unspelt(source) == unspelt(place.as_str()) {
+            } else if mount.read_only
+                && !outer.read_only
+                && unspelt(source) == unspelt(place.as_str())
+            {
                 self.cover(outer, &place, false, &mount.origin, moved);
             }
         }
@@ -60,13 +80,21 @@ impl Builder<'_> {
         }
     }
 
-    fn cover(&mut self, outer: &Mount, place: &HostPath, hides: bool, origin: &Origin, moved: Option<Move>) {
+    fn cover(
+        &mut self,
+        outer: &Mount,
+        place: &HostPath,
+        hides: bool,
+        origin: &Origin,
+        moved: Option<Move>,
+    ) {
         let noun = format!("the {} over `{place}`", if hides { "mask" } else { "read-only mount" });
         let spelling = comparable(place, moved);
         let mut keys = holders(outer.real_source(), moved);
         keys.extend(parents(&spelling).chain([spelling.as_str()]).map(key));
         let item = self.add(Kind::Protection, Category::Mount, noun, origin);
-        item.keyed(format!("cover {spelling}"), u8::from(hides)).restrains = Some((keys, u8::from(!hides)));
+        item.keyed(format!("cover {spelling}"), u8::from(hides)).restrains =
+            Some((keys, u8::from(!hides)));
     }
 }
 
@@ -78,7 +106,9 @@ pub(super) fn route(mount: &Mount) -> String {
 pub(super) fn holders(source: &HostPath, moved: Option<Move>) -> Vec<String> {
     let place = comparable(source, moved);
     let mut keys: Vec<String> = parents(&place).chain(["/"]).map(key).collect();
-    if let Some((link, _)) = HOST_LINKS.iter().find(|(link, _)| path::is_within(source.as_str(), link)) {
+    if let Some((link, _)) =
+        HOST_LINKS.iter().find(|(link, _)| path::is_within(source.as_str(), link))
+    {
         keys.push(key(path::parent(link)));
     }
     keys.extend(source.is_in_repository().then(|| key(".")));
@@ -105,7 +135,11 @@ fn comparable(source: &HostPath, moved: Option<Move>) -> String {
 /// A path that was put together from another's spelling no longer marks its unknown parts.
 fn unspelt_path(source: &HostPath) -> String {
     let written = source.as_str();
-    if source.is_resolved() && !written.contains('$') { written.to_owned() } else { unspelt(written) }
+    if source.is_resolved() && !written.contains('$') {
+        written.to_owned()
+    } else {
+        unspelt(written)
+    }
 }
 
 /// The folders that hold a place, as far up as its last `..`.

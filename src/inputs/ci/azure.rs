@@ -12,21 +12,28 @@ use crate::model::{Text, Unknown, Workload};
 use crate::syntax::placeholders::{substitute, substitute_matches};
 use crate::syntax::{Entry, Node};
 
-const CONTAINER_KEYS: [(&str, Key); 3] = [("env", Key::Env), ("volumes", Key::Volume), ("ports", Key::Publish)];
+const CONTAINER_KEYS: [(&str, Key); 3] =
+    [("env", Key::Env), ("volumes", Key::Volume), ("ports", Key::Publish)];
 /// The key of a step that holds a script, and the shell that runs it.
 const SCRIPT_STEPS: [(&str, &str); 4] =
     [("script", "bash"), ("bash", "bash"), ("pwsh", "pwsh"), ("powershell", "pwsh")];
 const ENGINE_SOCKET: &str = "/var/run/docker.sock";
 
-static MACRO: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\(([A-Za-z0-9_.-]+)\)").expect("a valid pattern"));
+static MACRO: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\(([A-Za-z0-9_.-]+)\)").expect("a valid pattern"));
 
 pub const SYSTEM: System = System {
     kind: "Azure pipeline",
     executor: "azure-pipelines",
     names: &["azure-pipeline", "vsts-ci"],
     folders: &["/.azure-pipelines", "/.azuredevops/pipelines"],
-    marks: &[&["steps:"], &["vmImage:", "displayName:", "- task:", "- script:", "- bash:", "- pwsh:", "- job:"]],
-    fits: |document| ["steps", "jobs", "stages"].iter().any(|key| document.get(key).is_some_and(Node::is_list)),
+    marks: &[
+        &["steps:"],
+        &["vmImage:", "displayName:", "- task:", "- script:", "- bash:", "- pwsh:", "- job:"],
+    ],
+    fits: |document| {
+        ["steps", "jobs", "stages"].iter().any(|key| document.get(key).is_some_and(Node::is_list))
+    },
     read,
 };
 
@@ -43,30 +50,48 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// Replaces template expressions, then macros.
     fn resolve(&self, scope: &Scope, text: &Text) -> Text {
-        let text = substitute(text, "${{", "}}", |written, inside| match inside.split_once('.')? {
-            ("variables", name) => scope.variable(name, &written.origin),
-            ("parameters", name) => {
-                let default = self.default_of(name).and_then(|default| scope.copy(default)?.text().cloned());
-                let unknown = || Text::unknown(written.as_str(), Unknown::Caller, written.origin.clone());
-                Some(default.filter(|default| !default.is_empty()).unwrap_or_else(unknown))
-            }
-            _ => None,
-        });
+        let text =
+            substitute(text, "${{", "}}", |written, inside| match inside.split_once('.')? {
+                ("variables", name) => scope.variable(name, &written.origin),
+                ("parameters", name) => {
+                    let default = self
+                        .default_of(name)
+                        .and_then(|default| scope.copy(default)?.text().cloned());
+                    let unknown =
+                        || Text::unknown(written.as_str(), Unknown::Caller, written.origin.clone());
+                    Some(default.filter(|default| !default.is_empty()).unwrap_or_else(unknown))
+                }
+                _ => None,
+            });
         substitute_matches(&text, &MACRO, |written, captures| {
             // Without a dot or a capital, it is more likely the shell's command substitution.
             let is_command = !captures[1].contains(|c: char| c == '.' || c.is_ascii_uppercase());
-            let unset = || if is_command { written.clone() } else { from_environment(&written) };
+            let unset = || {
+                if is_command { written.clone() } else { from_environment(&written) }
+            };
             scope.variable(&captures[1], &written.origin).unwrap_or_else(unset)
         })
     }
 
     fn default_of(&self, name: &str) -> Option<&Node> {
-        let declared = self.root.items_at("parameters").find(|parameter| parameter.str_at("name") == Some(name));
-        declared.map_or_else(|| self.root.at(&["parameters", name]), |parameter| parameter.get("default"))
+        let declared = self
+            .root
+            .items_at("parameters")
+            .find(|parameter| parameter.str_at("name") == Some(name));
+        declared.map_or_else(
+            || self.root.at(&["parameters", name]),
+            |parameter| parameter.get("default"),
+        )
     }
 
     /// The pipeline, a stage, a job, a step, or anything that holds them.
-    fn level(&self, pipeline: &mut Pipeline, outer: &Scope, node: &Node, mut container: Option<&mut Workload>) {
+    fn level(
+        &self,
+        pipeline: &mut Pipeline,
+        outer: &Scope,
+        node: &Node,
+        mut container: Option<&mut Workload>,
+    ) {
         for item in node.items() {
             self.level(pipeline, outer, item, container.as_deref_mut());
         }
@@ -74,7 +99,8 @@ impl Reader<'_> {
             return;
         }
         let name = step_name(node, &["job", "deployment"], "job");
-        let mut scope = if name.as_str() == "job" { outer.nested() } else { outer.for_job(name.as_str()) };
+        let mut scope =
+            if name.as_str() == "job" { outer.nested() } else { outer.for_job(name.as_str()) };
         scope.only_if(node.text_at("condition"));
         scope.set_all(node.get("variables"), &|scope, value| self.resolve(scope, value));
         self.step(pipeline, &scope, node, container.as_deref_mut());
@@ -82,10 +108,13 @@ impl Reader<'_> {
             let workload = self.container(pipeline, &scope, &service.key, &service.value);
             pipeline.add(&scope, workload);
         }
-        let mut own = node.get("container").and_then(|reference| self.container(pipeline, &scope, &name, reference));
+        let mut own = node
+            .get("container")
+            .and_then(|reference| self.container(pipeline, &scope, &name, reference));
         own.iter_mut().for_each(|own| hand_variables(own, &scope));
-        let is_data =
-            |entry: &&Entry| matches!(entry.key.as_str(), "resources" | "variables" | "inputs" | "env" | "container");
+        let is_data = |entry: &&Entry| {
+            matches!(entry.key.as_str(), "resources" | "variables" | "inputs" | "env" | "container")
+        };
         for entry in node.entries().iter().filter(|entry| !is_data(entry)) {
             self.level(pipeline, &scope, &entry.value, own.as_mut().or(container.as_deref_mut()));
         }
@@ -93,11 +122,19 @@ impl Reader<'_> {
     }
 
     /// `reference` is an image, a definition, or the name of one under `resources`.
-    fn container(&self, pipeline: &mut Pipeline, scope: &Scope, name: &Text, reference: &Node) -> Option<Workload> {
+    fn container(
+        &self,
+        pipeline: &mut Pipeline,
+        scope: &Scope,
+        name: &Text,
+        reference: &Node,
+    ) -> Option<Workload> {
         let alias = short_or_long(reference, "alias").map(|alias| self.resolve(scope, alias));
-        let mut resources = self.root.at(&["resources", "containers"]).map_or(&[][..], Node::items).iter();
-        let named = resources
-            .find(|resource| alias.as_ref().is_some_and(|alias| resource.str_at("container") == Some(alias.as_str())));
+        let mut resources =
+            self.root.at(&["resources", "containers"]).map_or(&[][..], Node::items).iter();
+        let named = resources.find(|resource| {
+            alias.as_ref().is_some_and(|alias| resource.str_at("container") == Some(alias.as_str()))
+        });
         let mut definition = scope.copy(named.unwrap_or(reference))?;
         definition.change_texts(&mut |text| self.resolve(scope, text));
         let mut workload = pipeline.service(Some(name), short_or_long(&definition, "image")?);
@@ -105,19 +142,36 @@ impl Reader<'_> {
         if let Some(options) = definition.text_at("options") {
             pipeline.apply_options(scope, &mut workload, options);
         }
-        if let Some(entry) = definition.entry("mapDockerSocket").filter(|entry| entry.value.as_bool() == Some(true)) {
+        if let Some(entry) =
+            definition.entry("mapDockerSocket").filter(|entry| entry.value.as_bool() == Some(true))
+        {
             let socket = Text::known(ENGINE_SOCKET, entry.origin());
-            Settings { workload: &mut workload, folder: "" }.bind(&socket, ENGINE_SOCKET, false, entry.origin());
+            Settings { workload: &mut workload, folder: "" }.bind(
+                &socket,
+                ENGINE_SOCKET,
+                false,
+                entry.origin(),
+            );
         }
         Some(workload)
     }
 
-    fn step(&self, pipeline: &mut Pipeline, outer: &Scope, step: &Node, mut container: Option<&mut Workload>) {
+    fn step(
+        &self,
+        pipeline: &mut Pipeline,
+        outer: &Scope,
+        step: &Node,
+        mut container: Option<&mut Workload>,
+    ) {
         let task = step.str_at("task").unwrap_or_default();
         let inputs = step.get("inputs").unwrap_or(step);
         let shell = if task.contains("PowerShell") { "pwsh" } else { "bash" };
-        let inline = ["script", "inlineScript", "inline"].iter().find_map(|key| Some((inputs.text_at(key)?, shell)));
-        let script = inline.or_else(|| SCRIPT_STEPS.iter().find_map(|(key, shell)| Some((step.text_at(key)?, *shell))));
+        let inline = ["script", "inlineScript", "inline"]
+            .iter()
+            .find_map(|key| Some((inputs.text_at(key)?, shell)));
+        let script = inline.or_else(|| {
+            SCRIPT_STEPS.iter().find_map(|(key, shell)| Some((step.text_at(key)?, *shell)))
+        });
         if script.is_none() && task.is_empty() {
             return;
         }
@@ -130,13 +184,21 @@ impl Reader<'_> {
         if let Some((script, shell)) = script.filter(|_| !task.starts_with("Python")) {
             let script = self.resolve(&scope, script);
             // A script finds `my.name` as `MY_NAME`.
-            let shouted = |(name, value): &(String, Text)| (name.to_ascii_uppercase().replace('.', "_"), value.clone());
+            let shouted = |(name, value): &(String, Text)| {
+                (name.to_ascii_uppercase().replace('.', "_"), value.clone())
+            };
             scope.variables.splice(0..0, outer.variables.iter().map(shouted));
             pipeline.run_in(shell, &scope, &script, container);
-        } else if let Some(verb) = inputs.text_at("command").filter(|_| task.starts_with("Docker@")) {
+        } else if let Some(verb) = inputs.text_at("command").filter(|_| task.starts_with("Docker@"))
+        {
             let mut words = vec![Word::from(Text::known("docker", verb.origin.clone()))];
             let parts = [Some(verb), inputs.text_at("arguments"), inputs.text_at("imageName")];
-            words.extend(parts.into_iter().flatten().flat_map(|part| split_words(&self.resolve(&scope, part))));
+            words.extend(
+                parts
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|part| split_words(&self.resolve(&scope, part))),
+            );
             pipeline.run_argv(&scope, &words);
         }
     }

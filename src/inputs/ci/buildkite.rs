@@ -38,8 +38,10 @@ const DOCKER_KEYS: [(&str, Key); 24] = [
 ];
 
 /// Switches of the Docker plugin, and the variable that each copies from the agent.
-const PROPAGATED: [(&str, &str); 2] =
-    [("propagate-aws-auth-tokens", "AWS_SECRET_ACCESS_KEY"), ("mount-buildkite-agent", "BUILDKITE_AGENT_ACCESS_TOKEN")];
+const PROPAGATED: [(&str, &str); 2] = [
+    ("propagate-aws-auth-tokens", "AWS_SECRET_ACCESS_KEY"),
+    ("mount-buildkite-agent", "BUILDKITE_AGENT_ACCESS_TOKEN"),
+];
 
 pub const SYSTEM: System = System {
     kind: "Buildkite pipeline",
@@ -48,7 +50,9 @@ pub const SYSTEM: System = System {
     folders: &["/.buildkite", "/.buildkite/pipelines"],
     marks: &[&["plugins:"], &["docker#", "docker-compose#", "podSpec"]],
     fits: |document| document.get("steps").is_some_and(Node::is_list),
-    read: |pipeline, scope, documents| documents.iter().for_each(|document| step(pipeline, scope, document)),
+    read: |pipeline, scope, documents| {
+        documents.iter().for_each(|document| step(pipeline, scope, document))
+    },
 };
 
 /// The pipeline and a group are steps that hold steps.
@@ -57,11 +61,20 @@ fn step(pipeline: &mut Pipeline, outer: &Scope, node: &Node) {
     let mut scope = outer.for_job(name.as_str());
     scope.only_if(node.text_at("if"));
     scope.set_all(node.get("env"), &Scope::expand);
-    node.items().iter().chain(node.items_at("steps")).for_each(|inner| step(pipeline, &scope, inner));
-    let plugins = node.get("plugins").into_iter().flat_map(|plugins| std::iter::once(plugins).chain(plugins.items()));
-    let mut containers: Vec<Workload> =
-        plugins.flat_map(Node::entries).flat_map(|entry| plugin(pipeline, &scope, &name, entry)).collect();
-    let commands = ["command", "commands"].iter().filter_map(|key| node.get(key)).flat_map(Node::texts);
+    node.items()
+        .iter()
+        .chain(node.items_at("steps"))
+        .for_each(|inner| step(pipeline, &scope, inner));
+    let plugins = node
+        .get("plugins")
+        .into_iter()
+        .flat_map(|plugins| std::iter::once(plugins).chain(plugins.items()));
+    let mut containers: Vec<Workload> = plugins
+        .flat_map(Node::entries)
+        .flat_map(|entry| plugin(pipeline, &scope, &name, entry))
+        .collect();
+    let commands =
+        ["command", "commands"].iter().filter_map(|key| node.get(key)).flat_map(Node::texts);
     let lines: Vec<Text> = commands.map(unescaped).collect();
     pipeline.run_lines(&scope, &lines, containers.first_mut());
     pipeline.add(&scope, containers);
@@ -78,13 +91,18 @@ fn plugin(pipeline: &Pipeline, scope: &Scope, step: &Text, entry: &Entry) -> Vec
     match name.trim_end_matches(".git").trim_end_matches("-buildkite-plugin") {
         "docker" => vec![container(pipeline, scope, step, &options)],
         "docker-compose" => {
-            let mut workload = container(pipeline, scope, options.text_at("run").unwrap_or(step), &options);
+            let mut workload =
+                container(pipeline, scope, options.text_at("run").unwrap_or(step), &options);
             workload.shape = Shape::Partial;
             workload.add_clue(ClueKind::Name, step.clone());
             Vec::from_iter(workload.has_grants().then_some(workload))
         }
         "kubernetes" => {
-            let source = PodSource { executor: SYSTEM.executor, metadata: options.get("metadata"), owner: None };
+            let source = PodSource {
+                executor: SYSTEM.executor,
+                metadata: options.get("metadata"),
+                owner: None,
+            };
             let specs = ["podSpec", "podSpecPatch"].iter().filter_map(|key| options.get(key));
             specs.flat_map(|spec| pod_workloads(spec, &source)).collect()
         }
@@ -99,7 +117,9 @@ fn container(pipeline: &Pipeline, scope: &Scope, name: &Text, options: &Node) ->
     apply_keys(scope, &mut workload, options, &DOCKER_KEYS);
     mcp::supply_variables(&mut workload, &scope.variables);
     let mut settings = Settings { workload: &mut workload, folder: &scope.folder };
-    for (entry, variable) in PROPAGATED.iter().filter_map(|(key, variable)| switch(key).zip(Some(variable))) {
+    for (entry, variable) in
+        PROPAGATED.iter().filter_map(|(key, variable)| switch(key).zip(Some(variable)))
+    {
         settings.variable(variable, EnvValue::PassedThrough, entry.origin());
     }
     if let Some(entry) = switch("mount-ssh-agent") {

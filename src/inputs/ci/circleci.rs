@@ -13,12 +13,17 @@ use crate::model::{ClueKind, Text, Unknown, Workload};
 use crate::syntax::placeholders::substitute_matches;
 use crate::syntax::{Entry, MAX_DEPTH, Node};
 
-const IMAGE_KEYS: [(&str, Key); 4] =
-    [("entrypoint", Key::Command), ("command", Key::Command), ("user", Key::User), ("environment", Key::Env)];
+const IMAGE_KEYS: [(&str, Key); 4] = [
+    ("entrypoint", Key::Command),
+    ("command", Key::Command),
+    ("user", Key::User),
+    ("environment", Key::Env),
+];
 
 /// A parameter, or the escape that a here-document needs.
 static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\\<<|<<[#^/]? *(pipeline\.)?(parameters\.)?([A-Za-z0-9_.-]+) *>>").expect("a valid pattern")
+    Regex::new(r"\\<<|<<[#^/]? *(pipeline\.)?(parameters\.)?([A-Za-z0-9_.-]+) *>>")
+        .expect("a valid pattern")
 });
 
 pub const SYSTEM: System = System {
@@ -28,7 +33,9 @@ pub const SYSTEM: System = System {
     folders: &["/.circleci"],
     marks: &[],
     fits: |_| false,
-    read: |pipeline, scope, documents| documents.iter().for_each(|config| read(pipeline, scope, config)),
+    read: |pipeline, scope, documents| {
+        documents.iter().for_each(|config| read(pipeline, scope, config))
+    },
 };
 
 fn read(pipeline: &mut Pipeline, scope: &Scope, config: &Node) {
@@ -38,7 +45,9 @@ fn read(pipeline: &mut Pipeline, scope: &Scope, config: &Node) {
         let reader = Reader { config, holder };
         for job in holder.get("jobs").map_or(&[][..], Node::entries) {
             let given = calls.get(job.key.as_str()).map_or(&[None][..], Vec::as_slice);
-            given.iter().for_each(|given| reader.job(pipeline, scope.for_job(job.key.as_str()), job, *given));
+            given.iter().for_each(|given| {
+                reader.job(pipeline, scope.for_job(job.key.as_str()), job, *given)
+            });
         }
     }
 }
@@ -46,8 +55,11 @@ fn read(pipeline: &mut Pipeline, scope: &Scope, config: &Node) {
 /// For each job, the arguments of each place where a workflow runs it.
 fn calls(config: &Node) -> HashMap<&str, Vec<Option<&Node>>> {
     let mut calls: HashMap<_, Vec<_>> = HashMap::new();
-    for call in
-        config.get("workflows").into_iter().flat_map(Node::children).flat_map(|workflow| workflow.items_at("jobs"))
+    for call in config
+        .get("workflows")
+        .into_iter()
+        .flat_map(Node::children)
+        .flat_map(|workflow| workflow.items_at("jobs"))
     {
         name_and_arguments(call)
             .into_iter()
@@ -58,7 +70,10 @@ fn calls(config: &Node) -> HashMap<&str, Vec<Option<&Node>>> {
 
 /// `name`, or `name: arguments`.
 fn name_and_arguments(call: &Node) -> Option<(&Text, Option<&Node>)> {
-    call.entries().first().map(|entry| (&entry.key, Some(&entry.value))).or_else(|| Some((call.text()?, None)))
+    call.entries()
+        .first()
+        .map(|entry| (&entry.key, Some(&entry.value)))
+        .or_else(|| Some((call.text()?, None)))
 }
 
 struct Reader<'a> {
@@ -82,7 +97,9 @@ impl<'a> Reader<'a> {
         let mut instance = scope.copy(definition)?;
         instance.change_texts(&mut |text| {
             substitute_matches(text, &PARAMETER, |written, captures| {
-                let Some(name) = captures.get(3).map(|name| name.as_str()) else { return written.slice(1..3) };
+                let Some(name) = captures.get(3).map(|name| name.as_str()) else {
+                    return written.slice(1..3);
+                };
                 if written.as_str()[2..].starts_with(['#', '^', '/']) {
                     return written.slice(0..0);
                 }
@@ -93,22 +110,30 @@ impl<'a> Reader<'a> {
                         .or_else(|| definition.at(&["parameters", name, "default"])),
                 };
                 let value = value.and_then(|value| scope.copy(value)?.text().cloned());
-                value.unwrap_or_else(|| Text::unknown(written.as_str(), Unknown::Computed, written.origin.clone()))
+                value.unwrap_or_else(|| {
+                    Text::unknown(written.as_str(), Unknown::Computed, written.origin.clone())
+                })
             })
         });
         Some(instance)
     }
 
     fn job(&self, pipeline: &mut Pipeline, mut scope: Scope, entry: &Entry, given: Option<&Node>) {
-        let Some(job) = self.instance(&scope, &entry.value, given) else { return };
+        let Some(job) = self.instance(&scope, &entry.value, given) else {
+            return;
+        };
         let executor = job.get("executor").and_then(|reference| {
-            let definition = self.definition(&scope, "executors", short_or_long(reference, "name")?.as_str())?;
+            let definition =
+                self.definition(&scope, "executors", short_or_long(reference, "name")?.as_str())?;
             self.instance(&scope, definition, Some(reference))
         });
         for level in executor.iter().chain([&job]) {
             scope.set_all(level.get("environment"), &verbatim);
         }
-        let images = job.get("docker").or_else(|| executor.as_ref()?.get("docker")).map_or(&[][..], Node::items);
+        let images = job
+            .get("docker")
+            .or_else(|| executor.as_ref()?.get("docker"))
+            .map_or(&[][..], Node::items);
         let containers = images.iter().enumerate().filter_map(|(position, definition)| {
             let image = definition.text_at("image")?;
             let mut workload = match position {
@@ -135,13 +160,19 @@ impl<'a> Reader<'a> {
             scope.spend(usize::MAX);
         }
         for step in holder.items_at("steps").take_while(|_| !scope.is_spent()) {
-            let Some((name, given)) = name_and_arguments(step) else { continue };
+            let Some((name, given)) = name_and_arguments(step) else {
+                continue;
+            };
             match (name.as_str(), given) {
-                ("run" | "deploy", Some(run)) => run_step(pipeline, scope.nested(), run, container.as_deref_mut()),
+                ("run" | "deploy", Some(run)) => {
+                    run_step(pipeline, scope.nested(), run, container.as_deref_mut())
+                }
                 _ => {
                     let command = self.definition(scope, "commands", name.as_str());
                     let called = command.and_then(|command| self.instance(scope, command, given));
-                    container.iter_mut().for_each(|container| container.add_clue(ClueKind::Software, name.clone()));
+                    container
+                        .iter_mut()
+                        .for_each(|container| container.add_clue(ClueKind::Software, name.clone()));
                     // `when`, `unless` and commands of orbs are given steps of their own.
                     for holder in called.iter().chain(given) {
                         self.steps(pipeline, scope, holder, container.as_deref_mut(), depth + 1);
@@ -152,8 +183,15 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn run_step(pipeline: &mut Pipeline, mut scope: Scope, run: &Node, mut container: Option<&mut Workload>) {
-    let Some(script) = short_or_long(run, "command") else { return };
+fn run_step(
+    pipeline: &mut Pipeline,
+    mut scope: Scope,
+    run: &Node,
+    mut container: Option<&mut Workload>,
+) {
+    let Some(script) = short_or_long(run, "command") else {
+        return;
+    };
     scope.set_all(run.get("environment"), &verbatim);
     run.text_at("working_directory").into_iter().for_each(|folder| scope.work_in(folder));
     container.iter_mut().for_each(|container| hand_variables(container, &scope));

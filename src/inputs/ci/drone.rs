@@ -50,32 +50,50 @@ fn read(pipeline: &mut Pipeline, outer: &Scope, documents: &[Node]) {
         scope.set_all(document.get("environment"), &Scope::expand);
         let host_paths: HostPaths = document
             .items_at("volumes")
-            .filter_map(|volume| Some((volume.str_at("name")?, volume.get("host")?.entry("path")?.text()?)))
+            .filter_map(|volume| {
+                Some((volume.str_at("name")?, volume.get("host")?.entry("path")?.text()?))
+            })
             .collect();
-        for steps in ["clone", "services", "steps", "pipeline"].iter().filter_map(|key| document.get(key)) {
-            let listed = steps.items().iter().map(|step| (step_name(step, &["name"], "step"), step));
+        for steps in
+            ["clone", "services", "steps", "pipeline"].iter().filter_map(|key| document.get(key))
+        {
+            let listed =
+                steps.items().iter().map(|step| (step_name(step, &["name"], "step"), step));
             let keyed = steps.entries().iter().map(|entry| (entry.key.clone(), &entry.value));
-            listed
-                .chain(keyed)
-                .for_each(|(name, node)| step(pipeline, scope.nested(), document, &host_paths, &name, node));
+            listed.chain(keyed).for_each(|(name, node)| {
+                step(pipeline, scope.nested(), document, &host_paths, &name, node)
+            });
         }
     }
 }
 
-fn step(pipeline: &mut Pipeline, mut scope: Scope, document: &Node, host_paths: &HostPaths, name: &Text, step: &Node) {
+fn step(
+    pipeline: &mut Pipeline,
+    mut scope: Scope,
+    document: &Node,
+    host_paths: &HostPaths,
+    name: &Text,
+    step: &Node,
+) {
     scope.set_all(step.get("environment"), &Scope::expand);
     let options = scope.expanded(step);
     let mut container = options.text_at("image").map(|image| {
         let mut workload = pipeline.job_container(&scope, name, Some(image));
         apply_keys(&scope, &mut workload, &options, &STEP_KEYS);
         if let Some(context) = options.at(&["backend_options", "kubernetes", "securityContext"]) {
-            apply_keys(&scope, &mut workload, context, &[("privileged", Key::Privileged), ("runAsUser", Key::User)]);
+            apply_keys(
+                &scope,
+                &mut workload,
+                context,
+                &[("privileged", Key::Privileged), ("runAsUser", Key::User)],
+            );
         }
         volumes(&scope, &mut workload, host_paths, &options);
         secrets(&mut workload, document, step);
         workload
     });
-    let lines: Vec<Text> = step.get("commands").into_iter().flat_map(Node::texts).map(unescaped).collect();
+    let lines: Vec<Text> =
+        step.get("commands").into_iter().flat_map(Node::texts).map(unescaped).collect();
     pipeline.run_lines(&scope, &lines, container.as_mut());
     pipeline.add(&scope, container);
 }
@@ -85,9 +103,12 @@ fn volumes(scope: &Scope, workload: &mut Workload, host_paths: &HostPaths, step:
     let mut settings = Settings { workload, folder: &scope.folder };
     for volume in step.items_at("volumes") {
         volume.text().into_iter().for_each(|spec| settings.apply(Key::Volume, spec));
-        let Some((name, target)) = volume.str_at("name").zip(volume.text_at("path")) else { continue };
+        let Some((name, target)) = volume.str_at("name").zip(volume.text_at("path")) else {
+            continue;
+        };
         if let Some(source) = host_paths.get(name) {
-            let origin = source.origin.clone().via(&target.origin, format!("mounted at `{target}` here"));
+            let origin =
+                source.origin.clone().via(&target.origin, format!("mounted at `{target}` here"));
             settings.bind(&scope.expand(source), target.as_str(), false, origin);
         }
     }
@@ -96,14 +117,25 @@ fn volumes(scope: &Scope, workload: &mut Workload, host_paths: &HostPaths, step:
 fn secrets(workload: &mut Workload, document: &Node, step: &Node) {
     let mut settings = Settings { workload, folder: "" };
     let is_secret = |entry: &&Entry| entry.value.get("from_secret").is_some();
-    let maps = [(document.get("environment"), ""), (step.get("environment"), ""), (step.get("settings"), "PLUGIN_")];
+    let maps = [
+        (document.get("environment"), ""),
+        (step.get("environment"), ""),
+        (step.get("settings"), "PLUGIN_"),
+    ];
     for (map, prefix) in maps {
         for entry in map.map_or(&[][..], Node::entries).iter().filter(is_secret) {
             let name = format!("{prefix}{}", entry.key.as_str().to_ascii_uppercase());
             settings.variable(&name, EnvValue::Secret, entry.key.origin.clone());
         }
     }
-    for name in step.items_at("secrets").filter_map(|secret| secret.text().or_else(|| secret.text_at("target"))) {
-        settings.variable(&name.as_str().to_ascii_uppercase(), EnvValue::Secret, name.origin.clone());
+    for name in step
+        .items_at("secrets")
+        .filter_map(|secret| secret.text().or_else(|| secret.text_at("target")))
+    {
+        settings.variable(
+            &name.as_str().to_ascii_uppercase(),
+            EnvValue::Secret,
+            name.origin.clone(),
+        );
     }
 }

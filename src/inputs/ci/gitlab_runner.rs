@@ -24,8 +24,11 @@ const POD_KEYS: [(&str, Key); 7] = [
     ("cpu_limit", Key::Cpu),
     ("runtime_class_name", Key::Runtime),
 ];
-const CONTEXT_KEYS: [(&str, Key); 3] =
-    [("privileged", Key::Privileged), ("run_as_user", Key::User), ("read_only_root_filesystem", Key::ReadOnly)];
+const CONTEXT_KEYS: [(&str, Key); 3] = [
+    ("privileged", Key::Privileged),
+    ("run_as_user", Key::User),
+    ("read_only_root_filesystem", Key::ReadOnly),
+];
 
 fn interest(file: &str, text: &str) -> Interest {
     let is_toml = file.to_ascii_lowercase().contains(".toml");
@@ -44,13 +47,17 @@ pub fn runner_workloads(config: &Node) -> Vec<Workload> {
     let mut workloads = Vec::new();
     for runner in config.items_at("runners") {
         let chosen = runner.str_at("executor");
-        let section = |name: &str| runner.entry(name).filter(|_| chosen.is_none_or(|chosen| chosen.contains(name)));
+        let section = |name: &str| {
+            runner.entry(name).filter(|_| chosen.is_none_or(|chosen| chosen.contains(name)))
+        };
         if let Some(docker) = section("docker") {
             let mut jobs = jobs_of(&scope, runner, docker);
             let mut settings = Settings { workload: &mut jobs, folder: "" };
-            let options = docker.value.entries().iter().filter(|entry| entry.key.as_str() != "hostname");
+            let options =
+                docker.value.entries().iter().filter(|entry| entry.key.as_str() != "hostname");
             options.for_each(|entry| settings.apply_entry(entry));
-            let mut services = Workload::new("services", jobs.executor, Dialect::Other, docker.key.origin.clone());
+            let mut services =
+                Workload::new("services", jobs.executor, Dialect::Other, docker.key.origin.clone());
             (services.shape, services.object) = (Shape::Partial, jobs.name.clone());
             apply_keys(&scope, &mut services, &docker.value, &SERVICE_KEYS);
             workloads.push(jobs);
@@ -64,7 +71,8 @@ pub fn runner_workloads(config: &Node) -> Vec<Workload> {
 fn jobs_of(scope: &Scope, runner: &Node, section: &Entry) -> Workload {
     let unnamed = Text::known("jobs", section.key.origin.clone());
     let name = runner.text_at("name").unwrap_or(&unnamed);
-    let mut workload = Workload::new(name.as_str(), "gitlab-runner", Dialect::Other, name.origin.clone());
+    let mut workload =
+        Workload::new(name.as_str(), "gitlab-runner", Dialect::Other, name.origin.clone());
     workload.shape = Shape::OneOff;
     apply_keys(scope, &mut workload, runner, &[("environment", Key::Env)]);
     workload
@@ -73,23 +81,35 @@ fn jobs_of(scope: &Scope, runner: &Node, section: &Entry) -> Workload {
 fn kubernetes_jobs(scope: &Scope, runner: &Node, pod: &Entry) -> Workload {
     let mut workload = jobs_of(scope, runner, pod);
     apply_keys(scope, &mut workload, &pod.value, &POD_KEYS);
-    for context in
-        ["pod_security_context", "build_container_security_context"].iter().filter_map(|key| pod.value.get(key))
+    for context in ["pod_security_context", "build_container_security_context"]
+        .iter()
+        .filter_map(|key| pod.value.get(key))
     {
         apply_keys(scope, &mut workload, context, &CONTEXT_KEYS);
         if let Some(capabilities) = context.get("capabilities") {
-            apply_keys(scope, &mut workload, capabilities, &[("add", Key::CapAdd), ("drop", Key::CapDrop)]);
+            apply_keys(
+                scope,
+                &mut workload,
+                capabilities,
+                &[("add", Key::CapAdd), ("drop", Key::CapDrop)],
+            );
         }
     }
     let mut settings = Settings { workload: &mut workload, folder: "/" };
     for volume in pod.value.at(&["volumes", "host_path"]).map_or(&[][..], Node::items) {
         // Without `host_path`, the same path is mounted on both sides.
-        let Some(source) = volume.entry("host_path").or_else(|| volume.entry("mount_path")).and_then(Entry::text)
+        let Some(source) =
+            volume.entry("host_path").or_else(|| volume.entry("mount_path")).and_then(Entry::text)
         else {
             continue;
         };
         let read_only = volume.get("read_only").and_then(Node::as_bool) == Some(true);
-        settings.bind(&source, volume.str_at("mount_path").unwrap_or_default(), read_only, source.origin.clone());
+        settings.bind(
+            &source,
+            volume.str_at("mount_path").unwrap_or_default(),
+            read_only,
+            source.origin.clone(),
+        );
     }
     workload
 }

@@ -27,7 +27,9 @@ pub const BITBUCKET: System = System {
     marks: &[],
     fits: |_| false,
     read: |pipeline, scope, documents| {
-        for (root, pipelines) in documents.iter().filter_map(|root| Some((root, root.get("pipelines")?))) {
+        for (root, pipelines) in
+            documents.iter().filter_map(|root| Some((root, root.get("pipelines")?)))
+        {
             bitbucket_steps(pipeline, scope, root, pipelines);
         }
     },
@@ -40,7 +42,9 @@ pub const CLOUD_BUILD: System = System {
     folders: &["/.cloudbuild"],
     marks: &[&["gcr.io/cloud-builders/"]],
     fits: |document| document.get("steps").is_some_and(Node::is_list),
-    read: |pipeline, scope, documents| documents.iter().for_each(|build| cloud_build(pipeline, scope.nested(), build)),
+    read: |pipeline, scope, documents| {
+        documents.iter().for_each(|build| cloud_build(pipeline, scope.nested(), build))
+    },
 };
 
 pub const TRAVIS: System = System {
@@ -50,7 +54,9 @@ pub const TRAVIS: System = System {
     folders: &[],
     marks: &[],
     fits: |_| false,
-    read: |pipeline, scope, documents| documents.iter().for_each(|config| travis_job(pipeline, scope, config)),
+    read: |pipeline, scope, documents| {
+        documents.iter().for_each(|config| travis_job(pipeline, scope, config))
+    },
 };
 
 /// Steps stand under branches, stages and parallel groups.
@@ -68,14 +74,23 @@ fn bitbucket_step(pipeline: &mut Pipeline, outer: &Scope, root: &Node, step: &No
     let name = step_name(step, &["name"], "step");
     let scope = outer.for_job(name.as_str());
     let image = step.get("image").or_else(|| root.get("image")).map(|image| scope.expanded(image));
-    let mut container =
-        pipeline.job_container(&scope, &name, image.as_ref().and_then(|image| short_or_long(image, "name")));
-    image.iter().for_each(|image| apply_keys(&scope, &mut container, image, &[("run-as-user", Key::User)]));
+    let mut container = pipeline.job_container(
+        &scope,
+        &name,
+        image.as_ref().and_then(|image| short_or_long(image, "name")),
+    );
+    image
+        .iter()
+        .for_each(|image| apply_keys(&scope, &mut container, image, &[("run-as-user", Key::User)]));
     let commands = || step.items_at("script").chain(step.items_at("after-script"));
     pipeline.run_lines(&scope, commands().filter_map(Node::text), Some(&mut container));
     let services = step.items_at("services").filter_map(Node::text).filter_map(|name| {
         let entry = root.at(&["definitions", "services"])?.entry(name.as_str())?;
-        Some((Some(&entry.key), short_or_long(entry.value.get("image")?, "name")?.clone(), &entry.value))
+        Some((
+            Some(&entry.key),
+            short_or_long(entry.value.get("image")?, "name")?.clone(),
+            &entry.value,
+        ))
     });
     let pipes = commands().filter_map(|command| {
         let pipe = command.text_at("pipe")?;
@@ -85,7 +100,10 @@ fn bitbucket_step(pipeline: &mut Pipeline, outer: &Scope, root: &Node, step: &No
     for (alias, image, definition) in services.chain(pipes) {
         let mut workload = pipeline.service(alias, &image);
         let keys = [("variables", Key::Env), ("environment", Key::Env), ("memory", Key::Memory)];
-        scope.copy(definition).iter().for_each(|copy| apply_keys(&scope, &mut workload, &scope.expanded(copy), &keys));
+        scope
+            .copy(definition)
+            .iter()
+            .for_each(|copy| apply_keys(&scope, &mut workload, &scope.expanded(copy), &keys));
         containers.push(workload);
     }
     pipeline.add(&scope, containers);
@@ -94,7 +112,9 @@ fn bitbucket_step(pipeline: &mut Pipeline, outer: &Scope, root: &Node, step: &No
 fn cloud_build(pipeline: &mut Pipeline, mut substitutions: Scope, build: &Node) {
     substitutions.set_all(build.get("substitutions"), &Scope::expand);
     for step in build.items_at("steps") {
-        let Some(image) = step.text_at("name").map(|image| substitutions.expand(image)) else { continue };
+        let Some(image) = step.text_at("name").map(|image| substitutions.expand(image)) else {
+            continue;
+        };
         let mut scope = substitutions.for_job(step.str_at("id").unwrap_or_default());
         scope.set_all(step.get("env"), &Scope::expand);
         step.text_at("dir").into_iter().for_each(|folder| scope.work_in(folder));
@@ -124,13 +144,21 @@ fn cloud_build(pipeline: &mut Pipeline, mut substitutions: Scope, build: &Node) 
 /// The config is itself a job, and lists further ones.
 fn travis_job(pipeline: &mut Pipeline, outer: &Scope, job: &Node) {
     let mut scope = outer.for_job(job.str_at("name").unwrap_or_default());
-    let assignments = job.at(&["env", "global"]).or_else(|| job.get("env")).into_iter().flat_map(Node::texts);
+    let assignments =
+        job.at(&["env", "global"]).or_else(|| job.get("env")).into_iter().flat_map(Node::texts);
     for word in assignments.flat_map(split_words) {
         if let Some((name, value)) = word.text().split_once('=') {
             scope.set(name.as_str(), scope.expand(&value));
         }
     }
-    pipeline.run_lines(&scope, TRAVIS_PHASES.iter().filter_map(|phase| job.get(phase)).flat_map(Node::texts), None);
-    let included = ["jobs", "matrix"].iter().filter_map(|key| job.get(key)).flat_map(|jobs| jobs.items_at("include"));
+    pipeline.run_lines(
+        &scope,
+        TRAVIS_PHASES.iter().filter_map(|phase| job.get(phase)).flat_map(Node::texts),
+        None,
+    );
+    let included = ["jobs", "matrix"]
+        .iter()
+        .filter_map(|key| job.get(key))
+        .flat_map(|jobs| jobs.items_at("include"));
     included.for_each(|inner| travis_job(pipeline, &scope, inner));
 }

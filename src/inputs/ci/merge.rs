@@ -53,8 +53,19 @@ fn grants(workload: &Workload) -> Vec<(Span, String)> {
     let placed = |origin: &Origin, subject: &str| (origin.span, subject.to_owned());
     let privileged = workload.privileged.enabled().map(|origin| placed(origin, ""));
     let mounts = workload.mounts.iter().map(|mount| placed(&mount.origin, mount.source.as_str()));
-    let namespaces = workload.host_namespaces.iter().map(|(namespace, origin)| placed(origin, namespace.as_str()));
-    let capabilities = workload.capabilities_added.iter().map(|(name, origin)| placed(origin, name));
-    let variables = workload.environment.iter().map(|variable| placed(&variable.origin, &variable.name));
-    privileged.into_iter().chain(mounts).chain(namespaces).chain(capabilities).chain(variables).collect()
+    let namespaces = workload
+        .host_namespaces
+        .iter()
+        .map(|(namespace, origin)| placed(origin, namespace.as_str()));
+    let capabilities =
+        workload.capabilities_added.iter().map(|(name, origin)| placed(origin, name));
+    let variables =
+        workload.environment.iter().map(|variable| placed(&variable.origin, &variable.name));
+    privileged
+        .into_iter()
+        .chain(mounts)
+        .chain(namespaces)
+        .chain(capabilities)
+        .chain(variables)
+        .collect()
 }

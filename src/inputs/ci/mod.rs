@@ -23,7 +23,8 @@ use crate::repo::{Repo, Source};
 use crate::syntax::{Node, yaml};
 
 pub const UNIT: UnitInput = UnitInput { claim, read: read_named };
-pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest, read: read_unnamed }, gitlab_runner::DOCUMENT];
+pub const DOCUMENTS: &[DocumentInput] =
+    &[DocumentInput { interest, read: read_unnamed }, gitlab_runner::DOCUMENT];
 
 struct System {
     /// What the summary calls one of its files.
@@ -65,13 +66,18 @@ fn system_named(file: &str) -> Option<&'static System> {
     let lower = format!("/{}", file.to_ascii_lowercase());
     let (folder, name) = (path::parent(&lower), path::file_name(&lower));
     SYSTEMS.iter().find(|system| {
-        system.names.iter().any(|part| name.contains(part)) || system.folders.iter().any(|end| folder.ends_with(end))
+        system.names.iter().any(|part| name.contains(part))
+            || system.folders.iter().any(|end| folder.ends_with(end))
     })
 }
 
 fn read_named(context: &mut Context, file: &str) {
-    let Some(source) = context.open(file) else { return };
-    let Some(system) = system_named(file) else { return jenkins::read(context, &source) };
+    let Some(source) = context.open(file) else {
+        return;
+    };
+    let Some(system) = system_named(file) else {
+        return jenkins::read(context, &source);
+    };
     let parsed = yaml::parse(&*source);
     parsed.error.iter().for_each(|error| context.syntax_error(error));
     // Such folders also hold manifests and Compose files that the pipeline uses.
@@ -89,9 +95,9 @@ fn is_other_input(document: &Node) -> bool {
 
 fn systems_marked(text: &str) -> impl Iterator<Item = &'static System> {
     let holds = move |word: &&str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
-    SYSTEMS
-        .iter()
-        .filter(move |system| !system.marks.is_empty() && system.marks.iter().all(|words| words.iter().any(holds)))
+    SYSTEMS.iter().filter(move |system| {
+        !system.marks.is_empty() && system.marks.iter().all(|words| words.iter().any(holds))
+    })
 }
 
 fn interest(file: &str, text: &str) -> Interest {
@@ -106,7 +112,9 @@ fn interest(file: &str, text: &str) -> Interest {
 }
 
 fn read_unnamed(context: &mut Context, source: &Source, documents: &[Node]) {
-    if let Some(system) = systems_marked(&source.text).find(|system| documents.iter().any(system.fits)) {
+    if let Some(system) =
+        systems_marked(&source.text).find(|system| documents.iter().any(system.fits))
+    {
         read_as(context, system, source, documents);
     }
 }

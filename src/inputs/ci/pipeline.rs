@@ -8,7 +8,9 @@ use crate::inputs::engine::{self, Key, Settings, Word};
 use crate::inputs::hosts::{WindowsShell, windows_workloads};
 use crate::inputs::shell::{self, Surroundings};
 use crate::inputs::{Context, mcp};
-use crate::model::{ClueKind, Dialect, EnvValue, EnvVar, Origin, Shape, Span, Text, Workload, path};
+use crate::model::{
+    ClueKind, Dialect, EnvValue, EnvVar, Origin, Shape, Span, Text, Workload, path,
+};
 use crate::repo::Source;
 use crate::syntax::Node;
 
@@ -37,7 +39,8 @@ impl<'a, 'c> Pipeline<'a, 'c> {
 
     /// A container with nothing handed to it yet.
     pub fn container(&self, name: &Text, image: Option<&Text>) -> Workload {
-        let mut workload = Workload::new(name.as_str(), self.executor, Dialect::Other, name.origin.clone());
+        let mut workload =
+            Workload::new(name.as_str(), self.executor, Dialect::Other, name.origin.clone());
         workload.image = image.cloned();
         workload
     }
@@ -45,7 +48,8 @@ impl<'a, 'c> Pipeline<'a, 'c> {
     /// A container that runs beside a job, named by its alias or else by its image.
     pub fn service(&self, alias: Option<&Text>, image: &Text) -> Workload {
         let short = engine::short_image_name(image).unwrap_or("service");
-        let mut workload = self.container(alias.unwrap_or(&Text::known(short, image.origin.clone())), Some(image));
+        let mut workload =
+            self.container(alias.unwrap_or(&Text::known(short, image.origin.clone())), Some(image));
         workload.shape = Shape::OneOff;
         workload.hostnames.push(short.to_owned());
         workload
@@ -63,16 +67,26 @@ impl<'a, 'c> Pipeline<'a, 'c> {
     }
 
     /// Follows a script in the shell that a step names.
-    pub fn run_in(&mut self, shell: &str, scope: &Scope, script: &Text, container: Option<&mut Workload>) {
+    pub fn run_in(
+        &mut self,
+        shell: &str,
+        scope: &Scope,
+        script: &Text,
+        container: Option<&mut Workload>,
+    ) {
         if let Some(container) = container {
             container.add_clue(ClueKind::Software, script.clone());
         }
         let program = path::file_name(shell.split_whitespace().next().unwrap_or_default());
         self.follow(scope, script, |context, surroundings| {
             let mut workloads = match program.trim_end_matches(".exe") {
-                "pwsh" | "powershell" => windows_workloads(context, script, surroundings, WindowsShell::PowerShell),
+                "pwsh" | "powershell" => {
+                    windows_workloads(context, script, surroundings, WindowsShell::PowerShell)
+                }
                 "cmd" => windows_workloads(context, script, surroundings, WindowsShell::Batch),
-                _ if OTHER_LANGUAGES.iter().any(|language| program.starts_with(language)) => Vec::new(),
+                _ if OTHER_LANGUAGES.iter().any(|language| program.starts_with(language)) => {
+                    Vec::new()
+                }
                 _ => shell::workloads(context, script, surroundings),
             };
             workloads.extend(mcp::embedded_workloads(context, script, surroundings));
@@ -88,7 +102,9 @@ impl<'a, 'c> Pipeline<'a, 'c> {
         container: Option<&mut Workload>,
     ) {
         let mut lines = lines.into_iter();
-        let Some(mut script) = lines.next().cloned() else { return };
+        let Some(mut script) = lines.next().cloned() else {
+            return;
+        };
         for line in lines {
             script.push_str("\n");
             script.push(line);
@@ -99,7 +115,9 @@ impl<'a, 'c> Pipeline<'a, 'c> {
     /// Follows one command that no shell parses.
     pub fn run_argv(&mut self, scope: &Scope, words: &[Word]) {
         let Some(program) = words.first() else { return };
-        self.follow(scope, program.text(), |context, surroundings| shell::argv_workloads(context, words, surroundings));
+        self.follow(scope, program.text(), |context, surroundings| {
+            shell::argv_workloads(context, words, surroundings)
+        });
     }
 
     /// Adds what `read` finds in `text`, which it reads in the surroundings of `scope`.
@@ -113,9 +131,12 @@ impl<'a, 'c> Pipeline<'a, 'c> {
             return;
         }
         let variables = scope.variables_for(text);
-        let fallback_name = if scope.job.is_empty() { path::file_name(self.context.unit) } else { &scope.job };
-        let workloads =
-            read(self.context, &Surroundings { folder: &scope.folder, variables: &variables, fallback_name });
+        let fallback_name =
+            if scope.job.is_empty() { path::file_name(self.context.unit) } else { &scope.job };
+        let workloads = read(
+            self.context,
+            &Surroundings { folder: &scope.folder, variables: &variables, fallback_name },
+        );
         let mut repeats: HashMap<Span, usize> = HashMap::new();
         for mut workload in workloads {
             mcp::supply_variables(&mut workload, &scope.variables);
@@ -140,8 +161,10 @@ impl<'a, 'c> Pipeline<'a, 'c> {
 
     pub fn finish(self, scope: &Scope, source: &Source) {
         if scope.is_spent() {
-            let cause =
-                format!("its variables and templates expand past the limit of {} MiB", MAX_EXPANSION_BYTES >> 20);
+            let cause = format!(
+                "its variables and templates expand past the limit of {} MiB",
+                MAX_EXPANSION_BYTES >> 20
+            );
             self.context.unreadable(source.span(0..0), cause);
         }
         self.launches.into_distinct().into_iter().for_each(|workload| self.context.add(workload));
@@ -164,11 +187,16 @@ pub fn hand_variables(workload: &mut Workload, scope: &Scope) {
         return;
     }
     for (name, value) in &scope.variables {
-        let is_same =
-            |held: &EnvVar| held.name == *name && held.text().is_some_and(|held| held.as_str() == value.as_str());
+        let is_same = |held: &EnvVar| {
+            held.name == *name && held.text().is_some_and(|held| held.as_str() == value.as_str())
+        };
         if !workload.environment.iter().any(is_same) {
             let origin = value.origin.clone();
-            workload.environment.push(EnvVar { name: name.clone(), value: EnvValue::Text(value.clone()), origin });
+            workload.environment.push(EnvVar {
+                name: name.clone(),
+                value: EnvValue::Text(value.clone()),
+                origin,
+            });
         }
     }
 }

@@ -33,7 +33,8 @@ const CHECKOUT_VARIABLES: [&str; 13] = [
 ];
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\$\$|\$([A-Za-z_][A-Za-z0-9_]*)|\$\{([A-Za-z_][A-Za-z0-9_]*)\}").expect("a valid pattern")
+    Regex::new(r"\$\$|\$([A-Za-z_][A-Za-z0-9_]*)|\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+        .expect("a valid pattern")
 });
 
 #[derive(Clone)]
@@ -115,7 +116,10 @@ impl Scope {
             }
         }
         for item in variables.items() {
-            let pair = item.text_at("name").cloned().zip(item.entry("value").and_then(|value| value.text()));
+            let pair = item
+                .text_at("name")
+                .cloned()
+                .zip(item.entry("value").and_then(|value| value.text()));
             match pair.or_else(|| item.text()?.split_once('=')) {
                 Some((name, value)) => self.set(name.as_str(), resolve(self, &value)),
                 None if item.get("group").or_else(|| item.get("template")).is_some() => {}
@@ -135,7 +139,9 @@ impl Scope {
                 None => Text::known("$", written.origin),
                 Some("HOME") => Text::known("~", written.origin),
                 Some("PWD") => Text::known(".", written.origin),
-                Some(name) => self.variable(name, &written.origin).unwrap_or_else(|| from_environment(&written)),
+                Some(name) => self
+                    .variable(name, &written.origin)
+                    .unwrap_or_else(|| from_environment(&written)),
             }
         })
     }
@@ -163,7 +169,8 @@ impl Scope {
     /// Moves to a folder given from the checkout, if it is known to lie inside.
     pub fn work_in(&mut self, folder: &Text) {
         let joined = folder.value().map(|folder| path::join(&self.checkout, folder));
-        let is_inside = |joined: &String| !joined.starts_with(['/', '~']) && !joined.starts_with("..");
+        let is_inside =
+            |joined: &String| !joined.starts_with(['/', '~']) && !joined.starts_with("..");
         self.folder = joined.filter(is_inside).unwrap_or_else(|| self.checkout.clone());
     }
 

@@ -2,8 +2,8 @@
 
 use super::launch::{Form, Launches, Options, entry, list, map, reader_for};
 use super::spelling::EngineOptions;
+use crate::eval::code::{Call, Reader, Run, Trace};
 use crate::model::{Dialect, Text};
-use crate::syntax::code::{Call, Reader, Run, Trace};
 use crate::syntax::{Entry, Node, Value};
 
 const STARTS: [&str; 2] = ["Container", "GenericImage.new"];
@@ -61,9 +61,15 @@ pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
         for call in trace.calls(run).filter(|call| call.root == start.root && !call.starts_chain) {
             let name = call.name().replace('_', "").to_ascii_lowercase();
             let takes = METHODS.iter().find(|(known, _)| name.strip_prefix("with") == Some(known));
-            entries.extend(takes.into_iter().flat_map(|(_, takes)| options(&mut reader, call, *takes)));
+            entries.extend(
+                takes.into_iter().flat_map(|(_, takes)| options(&mut reader, call, *takes)),
+            );
         }
-        launches.add(run, reader, Form::Options(Options::new(entries, start.callee.into(), Dialect::Other)));
+        launches.add(
+            run,
+            reader,
+            Form::Options(Options::new(entries, start.callee.into(), Dialect::Other)),
+        );
     }
 }
 
@@ -73,28 +79,42 @@ fn keywords(reader: &mut Reader, call: &Call) -> Vec<Entry> {
 }
 
 fn options(reader: &mut Reader, call: &Call, takes: Takes) -> Vec<Entry> {
-    let arguments: Vec<Vec<Node>> = call.positional().map(|slot| reader.nodes(&slot.within(&call.guard))).collect();
+    let arguments: Vec<Vec<Node>> =
+        call.positional().map(|slot| reader.nodes(&slot.within(&call.guard))).collect();
     let argument = |index: usize| arguments.get(index).into_iter().flatten().cloned();
     // The method's name, since the callee spans the whole chain up to it.
     let end = call.callee.range().end;
-    let here = reader
-        .origin(crate::model::Span::new(call.callee.file, end.saturating_sub(call.name().len())..end), &call.guard);
+    let here = reader.origin(
+        crate::model::Span::new(call.callee.file, end.saturating_sub(call.name().len())..end),
+        &call.guard,
+    );
     match takes {
-        Takes::Value(key) if arguments.is_empty() => vec![entry(key, Text::known("true", here).into())],
+        Takes::Value(key) if arguments.is_empty() => {
+            vec![entry(key, Text::known("true", here).into())]
+        }
         Takes::Value(key) => argument(0).map(|value| entry(key, value)).collect(),
-        Takes::Item(key) => arguments.iter().flatten().map(|item| entry(key, list(item.clone()))).collect(),
+        Takes::Item(key) => {
+            arguments.iter().flatten().map(|item| entry(key, list(item.clone()))).collect()
+        }
         Takes::Pair(key) => {
             let names = argument(0).filter_map(|name| name.text().cloned());
-            let pairs = names.flat_map(|name| argument(1).map(move |value| Entry { key: name.clone(), value }));
+            let pairs = names
+                .flat_map(|name| argument(1).map(move |value| Entry { key: name.clone(), value }));
             vec![entry(key, map(pairs.collect(), &here))]
         }
         Takes::Bind => {
             // Testcontainers for Python mounts read-only unless told otherwise.
-            let mode = keywords(reader, call).pop().map(|mode| mode.value).or_else(|| argument(2).next());
+            let mode =
+                keywords(reader, call).pop().map(|mode| mode.value).or_else(|| argument(2).next());
             let mode = mode.unwrap_or_else(|| Text::known("ro", here.clone()).into());
-            let parts =
-                |source: Node| std::iter::once(source).chain(argument(1).take(1)).chain([mode.clone()]).collect();
-            argument(0).map(|source| entry("volumes", list(Value::List(parts(source), here.clone()).into()))).collect()
+            let parts = |source: Node| {
+                std::iter::once(source).chain(argument(1).take(1)).chain([mode.clone()]).collect()
+            };
+            argument(0)
+                .map(|source| {
+                    entry("volumes", list(Value::List(parts(source), here.clone()).into()))
+                })
+                .collect()
         }
         Takes::Keywords => keywords(reader, call),
     }

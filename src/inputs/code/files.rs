@@ -2,9 +2,19 @@
 
 use crate::model::path;
 
-const FOREIGN_FOLDERS: [&str; 9] =
-    ["node_modules", "vendor", "third_party", "site-packages", "dist-packages", ".venv", "venv", ".yarn", ".next"];
-const FOREIGN_ENDINGS: [&str; 6] = [".min.js", ".bundle.js", ".d.ts", ".pb.go", "_pb2.py", "_pb2_grpc.py"];
+const FOREIGN_FOLDERS: [&str; 9] = [
+    "node_modules",
+    "vendor",
+    "third_party",
+    "site-packages",
+    "dist-packages",
+    ".venv",
+    "venv",
+    ".yarn",
+    ".next",
+];
+const FOREIGN_ENDINGS: [&str; 6] =
+    [".min.js", ".bundle.js", ".d.ts", ".pb.go", "_pb2.py", "_pb2_grpc.py"];
 const TEST_FOLDERS: [&str; 10] = [
     "test",
     "tests",
@@ -29,7 +39,8 @@ pub fn is_foreign(file: &str) -> bool {
 pub fn is_test(file: &str) -> bool {
     let name = path::file_name(file).to_ascii_lowercase();
     let stem = name.rsplit_once('.').map_or("", |(stem, _)| stem);
-    let is_test_folder = |folder: &str| TEST_FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(folder));
+    let is_test_folder =
+        |folder: &str| TEST_FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(folder));
     path::parent(file).split('/').any(is_test_folder)
         || stem.starts_with("test_")
         || TEST_NAMES.contains(&stem)

@@ -3,8 +3,8 @@
 use super::commands::words;
 use super::launch::{Form, Launches, Options, entry, function_origin, list, map, reader_for};
 use super::spelling::EngineOptions;
+use crate::eval::code::{Guard, Reader, Run, Slot, Trace};
 use crate::model::{Dialect, Origin, Shape, Text};
-use crate::syntax::code::{Guard, Reader, Run, Slot, Trace};
 use crate::syntax::{Entry, Node};
 use Argument::{EachSets, Flags, HostNetwork, MountList, Nested, Passed, Sets, Switch, Workspace};
 
@@ -64,19 +64,37 @@ const FRAMEWORKS: &[Framework] = &[
         name: "AutoGen",
         executors: &["UserProxyAgent", "ConversableAgent", "AssistantAgent"],
         libraries: &["autogen"],
-        arguments: &[("code_execution_config", Nested), ("use_docker", Switch), ("work_dir", FOLDER)],
+        arguments: &[
+            ("code_execution_config", Nested),
+            ("use_docker", Switch),
+            ("work_dir", FOLDER),
+        ],
     },
     Framework {
         name: "llm-sandbox",
-        executors: &["SandboxSession", "DockerSession", "PodmanSession", "create_session", "create_pool_manager"],
+        executors: &[
+            "SandboxSession",
+            "DockerSession",
+            "PodmanSession",
+            "create_session",
+            "create_pool_manager",
+        ],
         libraries: &["llm_sandbox"],
-        arguments: &[("image", Sets("image")), ("runtime_configs", Passed), ("mounts", Sets("mounts"))],
+        arguments: &[
+            ("image", Sets("image")),
+            ("runtime_configs", Passed),
+            ("mounts", Sets("mounts")),
+        ],
     },
     Framework {
         name: "smolagents",
         executors: &["DockerExecutor", "CodeAgent"],
         libraries: &["smolagents"],
-        arguments: &[("image_name", Sets("image")), ("executor_kwargs", Nested), ("container_run_kwargs", Passed)],
+        arguments: &[
+            ("image_name", Sets("image")),
+            ("executor_kwargs", Nested),
+            ("container_run_kwargs", Passed),
+        ],
     },
     Framework {
         name: "OpenHands",
@@ -156,45 +174,63 @@ impl Framework {
     }
 
     fn apply(&self, trace: &Trace, reader: &mut Reader, slots: &[Slot], options: &mut Options) {
-        let mut switches = slots.iter().filter(|slot| matches!(self.argument(trace.key(slot)), Some(Switch)));
-        if switches.any(|slot| reader.nodes(slot).iter().all(|value| value.as_bool() == Some(false))) {
+        let mut switches =
+            slots.iter().filter(|slot| matches!(self.argument(trace.key(slot)), Some(Switch)));
+        if switches
+            .any(|slot| reader.nodes(slot).iter().all(|value| value.as_bool() == Some(false)))
+        {
             return;
         }
         for slot in slots {
             let mut values = || reader.entries(slot, "").into_iter();
-            let renamed = |key: &str, own: Entry| Entry { key: Text::known(key, own.key.origin), value: own.value };
+            let renamed = |key: &str, own: Entry| Entry {
+                key: Text::known(key, own.key.origin),
+                value: own.value,
+            };
             let is_given = |name: &str| {
-                slots.iter().any(|other| trace.key(other) == Some(name) && !trace.alternatives(other).is_empty())
+                slots.iter().any(|other| {
+                    trace.key(other) == Some(name) && !trace.alternatives(other).is_empty()
+                })
             };
             match self.argument(trace.key(slot)) {
                 // A hosted sandbox takes nothing from the host but variables.
                 None if slot.is_spread() && self.name != HOSTED => options.entries.extend(values()),
                 None | Some(Switch) => {}
                 Some(Sets(key)) => options.entries.extend(values().map(|own| renamed(key, own))),
-                Some(EachSets(key)) => options
-                    .entries
-                    .extend(values().flat_map(|own| own.value.items().to_vec()).map(|item| entry(key, item))),
+                Some(EachSets(key)) => options.entries.extend(
+                    values()
+                        .flat_map(|own| own.value.items().to_vec())
+                        .map(|item| entry(key, item)),
+                ),
                 Some(Passed) => options.entries.extend(values().map(|own| renamed("config", own))),
                 Some(Nested) => {
-                    let mut inner = trace.named(&[Slot::new(slot.value, slot.span).within(&slot.guard)]);
+                    let mut inner =
+                        trace.named(&[Slot::new(slot.value, slot.span).within(&slot.guard)]);
                     inner.retain(|own| !matches!(self.argument(trace.key(own)), Some(Nested)));
                     self.apply(trace, reader, &inner, options);
                 }
                 Some(Flags) => options.flags.extend(words(reader.items(slot))),
                 Some(Workspace { unless }) if is_given(unless) => {}
-                Some(Workspace { .. }) => options.entries.extend(values().filter_map(|own| own.text()).map(workspace)),
+                Some(Workspace { .. }) => {
+                    options.entries.extend(values().filter_map(|own| own.text()).map(workspace))
+                }
                 Some(MountList) => {
                     for choice in trace.alternatives(slot) {
-                        let items = reader.items(&trace.joined_list(&choice, ',').unwrap_or(choice));
-                        let mounts = items.iter().flat_map(|item| &item.values).flat_map(|mounts| mounts.split(','));
+                        let items =
+                            reader.items(&trace.joined_list(&choice, ',').unwrap_or(choice));
+                        let mounts = items
+                            .iter()
+                            .flat_map(|item| &item.values)
+                            .flat_map(|mounts| mounts.split(','));
                         options.entries.extend(mounts.map(|mount| entry("volumes", mount.into())));
                     }
                 }
                 Some(HostNetwork) => {
                     let enabled = values().filter(|own| own.value.as_bool() == Some(true));
-                    options
-                        .entries
-                        .extend(enabled.map(|own| entry("network", Text::known("host", own.origin()).into())));
+                    options.entries.extend(
+                        enabled
+                            .map(|own| entry("network", Text::known("host", own.origin()).into())),
+                    );
                 }
             }
         }
@@ -204,8 +240,11 @@ impl Framework {
 fn workspace(folder: Text) -> Entry {
     let origin = folder.origin.clone();
     let known = |text: &str| Node::from(Text::known(text, origin.clone()));
-    let fields =
-        vec![entry("type", known("bind")), entry("target", known(WORKSPACE_TARGET)), entry("source", folder.into())];
+    let fields = vec![
+        entry("type", known("bind")),
+        entry("target", known(WORKSPACE_TARGET)),
+        entry("source", folder.into()),
+    ];
     entry("mounts", list(map(fields, &origin)))
 }
 
@@ -225,12 +264,14 @@ pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
 }
 
 fn settings(trace: &Trace, run: &Run, framework: &Framework, launches: &mut Launches) {
-    let objects = trace.objects(run).filter(|(_, object)| !object.path.is_empty()).filter_map(|(_, object)| {
-        let names = [object.type_name(), &object.written];
-        let is_sandbox = names.iter().any(|name| framework.is_executor(name));
-        let is_config = names.iter().any(|name| name.contains("onfig") || name.contains("cfg"));
-        (is_sandbox || is_config).then_some((is_sandbox, &object.slots))
-    });
+    let objects = trace.objects(run).filter(|(_, object)| !object.path.is_empty()).filter_map(
+        |(_, object)| {
+            let names = [object.type_name(), &object.written];
+            let is_sandbox = names.iter().any(|name| framework.is_executor(name));
+            let is_config = names.iter().any(|name| name.contains("onfig") || name.contains("cfg"));
+            (is_sandbox || is_config).then_some((is_sandbox, &object.slots))
+        },
+    );
     let configuring = trace.calls(run).filter(|call| call.name().contains("onfig"));
     for (is_sandbox, slots) in objects.chain(configuring.map(|call| (false, &call.arguments))) {
         for slot in slots {

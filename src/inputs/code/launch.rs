@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use super::{builders, commands, frameworks, pods, sdks};
+use crate::eval::code::{Call, Language, Needs, Reader, Run, Spelling, Trace};
 use crate::inputs::engine::{self, Settings, Word, short_image_name};
 use crate::inputs::{Context, shell};
 use crate::model::{
-    ClueKind, Declaration, Dialect, EnvValue, EnvVar, Gap, Hidden, Origin, Shape, Span, Text, Workload,
+    ClueKind, Declaration, Dialect, EnvValue, EnvVar, Gap, Hidden, Origin, Shape, Span, Text,
+    Workload,
 };
-use crate::syntax::code::{Call, Language, Needs, Reader, Run, Spelling, Trace};
 use crate::syntax::{Entry, Node, Value};
 
 /// Expressions that stand for all of the host's variables.
@@ -58,13 +59,25 @@ pub struct Launches {
 
 impl Options {
     pub fn new(entries: Vec<Entry>, origin: Origin, dialect: Dialect) -> Self {
-        Self { entries, flags: Vec::new(), origin, dialect, shape: Shape::LongRunning, framework: None }
+        Self {
+            entries,
+            flags: Vec::new(),
+            origin,
+            dialect,
+            shape: Shape::LongRunning,
+            framework: None,
+        }
     }
 }
 
 /// Reads the arguments of a call that starts a container.
 pub fn reader_for<'t>(trace: &'t Trace, spelling: &'t dyn Spelling, call: &Call) -> Reader<'t> {
-    Reader::new(trace, spelling, Some((call.callee, "the container is launched here")), call.guard.clone())
+    Reader::new(
+        trace,
+        spelling,
+        Some((call.callee, "the container is launched here")),
+        call.guard.clone(),
+    )
 }
 
 /// An entry under a key that is written nowhere.
@@ -110,7 +123,11 @@ impl Launches {
         self.needs.callers.extend(is_only_returned.then(|| run.start()));
         self.covered.extend(reader.objects);
         self.found.push((
-            Standing { is_only_returned, has_caller: run.has_caller, is_private: run.has_caller && !run.is_public },
+            Standing {
+                is_only_returned,
+                has_caller: run.has_caller,
+                is_private: run.has_caller && !run.is_public,
+            },
             form,
         ));
     }
@@ -133,8 +150,14 @@ fn decode(context: &mut Context, form: Form) -> Vec<Workload> {
         Form::Argv(words, replaceable) => {
             let mut workloads = shell::argv_workloads(context, &words, &surroundings);
             let is_guarded = words.iter().any(|word| word.as_str() == "--");
-            for workload in workloads.iter_mut().filter(|workload| !is_guarded && workload.unguarded_image.is_none()) {
-                let image = workload.image.as_ref().filter(|image| replaceable.contains(&image.origin.span));
+            for workload in workloads
+                .iter_mut()
+                .filter(|workload| !is_guarded && workload.unguarded_image.is_none())
+            {
+                let image = workload
+                    .image
+                    .as_ref()
+                    .filter(|image| replaceable.contains(&image.origin.span));
                 workload.unguarded_image = image.map(|image| image.origin.clone());
             }
             workloads
@@ -143,7 +166,10 @@ fn decode(context: &mut Context, form: Form) -> Vec<Workload> {
         Form::Options(options) => decode_options(context, options).into_iter().collect(),
         Form::Decoded(workloads) => workloads,
         Form::InternalNetwork(name) => {
-            context.declare(Declaration::InternalNetwork { name: name.to_string(), span: name.origin.span });
+            context.declare(Declaration::InternalNetwork {
+                name: name.to_string(),
+                span: name.origin.span,
+            });
             Vec::new()
         }
     }
@@ -155,13 +181,18 @@ fn decode_options(context: &mut Context, options: Options) -> Option<Workload> {
     let mut settings = Settings { workload: &mut workload, folder: "" };
     options.entries.iter().for_each(|entry| settings.apply_entry(entry));
     engine::apply_flags(context, &mut workload, &options.flags, "");
-    let given = workload.clues.iter().map(|clue| &clue.text).find(|name| !name.known_prefix().is_empty());
-    workload.name =
-        given.map(Text::as_str).or_else(|| short_image_name(workload.image.as_ref()?)).unwrap_or_default().to_owned();
+    let given =
+        workload.clues.iter().map(|clue| &clue.text).find(|name| !name.known_prefix().is_empty());
+    workload.name = given
+        .map(Text::as_str)
+        .or_else(|| short_image_name(workload.image.as_ref()?))
+        .unwrap_or_default()
+        .to_owned();
     if let Some(framework) = options.framework {
         workload.add_clue(ClueKind::Framework, Text::known(framework, options.origin));
     }
-    (options.shape != Shape::Partial || workload.has_grants() || !workload.gaps.is_empty()).then_some(workload)
+    (options.shape != Shape::Partial || workload.has_grants() || !workload.gaps.is_empty())
+        .then_some(workload)
 }
 
 fn known_start(name: &str) -> &str {
@@ -175,11 +206,15 @@ fn describe(context: &Context, trace: &Trace, workload: &mut Workload) {
     let file = context.repo.source(span.file);
     let own = known_start(&workload.name);
     // A name that differs between branches identifies none of them.
-    let mut given =
-        workload.clues.iter().filter(|clue| clue.kind == ClueKind::Name && workload.dialect != Dialect::Kubernetes);
-    let varies =
-        given.any(|clue| ![own, ""].contains(&known_start(clue.text.as_str())) && clue.text.origin.is_conditional());
-    let name = Some(own).filter(|own| !own.is_empty() && !varies).or(names.first().map(Text::as_str));
+    let mut given = workload
+        .clues
+        .iter()
+        .filter(|clue| clue.kind == ClueKind::Name && workload.dialect != Dialect::Kubernetes);
+    let varies = given.any(|clue| {
+        ![own, ""].contains(&known_start(clue.text.as_str())) && clue.text.origin.is_conditional()
+    });
+    let name =
+        Some(own).filter(|own| !own.is_empty() && !varies).or(names.first().map(Text::as_str));
     workload.name = name.unwrap_or("container").to_owned();
     for name in names.into_iter().chain([Text::known(file.path.as_str(), span)]) {
         workload.add_clue(ClueKind::Creator, name);

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use aho_corasick::{AhoCorasick, Match, MatchKind, packed};
 
 use super::sdks::PYTHON_LIBRARIES;
-use crate::syntax::code::Language::{self, Go, JavaScript, Python, Rust};
-use crate::syntax::code::Prose;
+use crate::eval::code::Language::{self, Go, JavaScript, Python, Rust};
+use crate::eval::code::Prose;
 
 const LANGUAGES: [Language; 4] = [Python, JavaScript, Go, Rust];
 /// How far around a verb the name of an engine may stand.
@@ -33,7 +33,8 @@ const fn marker(
 }
 
 const ANYWHERE: &[&str] = &[""];
-const ENGINE_NAMES: &[&str] = &["docker", "Docker", "DOCKER", "podman", "Podman", "PODMAN", "nerdctl"];
+const ENGINE_NAMES: &[&str] =
+    &["docker", "Docker", "DOCKER", "podman", "Podman", "PODMAN", "nerdctl"];
 const QUOTED_ARGUMENTS: &[&str] = &[
     "\"docker\"",
     "'docker'",
@@ -72,7 +73,8 @@ const PROCESS_APIS: &[&str] = &[
 const MARKERS: &[Marker] = &[
     Marker {
         nearby: &[
-            "docker", "Docker", "DOCKER", "podman", "Podman", "PODMAN", "nerdctl", "\"-v\"", "'-v'", "\"-d\"", "'-d'",
+            "docker", "Docker", "DOCKER", "podman", "Podman", "PODMAN", "nerdctl", "\"-v\"",
+            "'-v'", "\"-d\"", "'-d'",
         ],
         ..marker(&LANGUAGES, &["\"run\"", "'run'", "\"create\"", "'create'"], QUOTED_ARGUMENTS)
     },
@@ -98,7 +100,13 @@ const MARKERS: &[Marker] = &[
     ),
     marker(
         &[Python],
-        &["containers.run", "containers.create", "create_container", "create_host_config", "networks.create"],
+        &[
+            "containers.run",
+            "containers.create",
+            "create_container",
+            "create_host_config",
+            "networks.create",
+        ],
         PYTHON_LIBRARIES,
     ),
     marker(&[Python], &[".run(", ".create("], &["python_on_whales"]),
@@ -106,21 +114,43 @@ const MARKERS: &[Marker] = &[
     marker(&[Python], &["exec_run(", "exec_create("], &["privileged="]),
     marker(
         &[Python],
-        &["DockerCommandLineCodeExecutor(", "DockerCommandLineCodeExecutor as ", "DockerJupyterServer("],
+        &[
+            "DockerCommandLineCodeExecutor(",
+            "DockerCommandLineCodeExecutor as ",
+            "DockerJupyterServer(",
+        ],
         &["_dir", "extra_volumes", "docker_env", "**"],
     ),
-    marker(&[Python], &["super().__init__("], &["DockerCommandLineCodeExecutor)", "DockerWorkspace)"]),
-    Marker { options: &["work_dir"], ..marker(&[Python], &["code_execution_config"], &["autogen"]) },
+    marker(
+        &[Python],
+        &["super().__init__("],
+        &["DockerCommandLineCodeExecutor)", "DockerWorkspace)"],
+    ),
+    Marker {
+        options: &["work_dir"],
+        ..marker(&[Python], &["code_execution_config"], &["autogen"])
+    },
     marker(&[Python], &["runtime_configs", "mounts="], &["llm_sandbox"]),
     marker(&[Python], &["container_run_kwargs", "docker_args"], ANYWHERE),
     marker(
         &[Python],
-        &["DockerWorkspace(", "use_host_network", "runtime_startup_env_vars", "workspace_mount_path"],
+        &[
+            "DockerWorkspace(",
+            "use_host_network",
+            "runtime_startup_env_vars",
+            "workspace_mount_path",
+        ],
         &["openhands"],
     ),
     marker(
         &[Python],
-        &["docker_runtime_kwargs", "sandbox.volumes", "config.volumes", "SandboxConfig(volumes", "sandbox={"],
+        &[
+            "docker_runtime_kwargs",
+            "sandbox.volumes",
+            "config.volumes",
+            "SandboxConfig(volumes",
+            "sandbox={",
+        ],
         &["openhands"],
     ),
     Marker {
@@ -157,7 +187,13 @@ const MARKERS: &[Marker] = &[
     },
     marker(
         &[Python],
-        &["V1PodSpec(", "V1Container(", "V1SecurityContext(", "V1HostPathVolumeSource(", "V1SecretKeySelector("],
+        &[
+            "V1PodSpec(",
+            "V1Container(",
+            "V1SecurityContext(",
+            "V1HostPathVolumeSource(",
+            "V1SecretKeySelector(",
+        ],
         ANYWHERE,
     ),
     marker(
@@ -173,7 +209,17 @@ const MARKERS: &[Marker] = &[
     marker(
         &LANGUAGES,
         &["HostConfig"],
-        &["Binds", "Privileged", "Mounts", "CapAdd", "NetworkMode", "PidMode", "IpcMode", "SecurityOpt", "bollard"],
+        &[
+            "Binds",
+            "Privileged",
+            "Mounts",
+            "CapAdd",
+            "NetworkMode",
+            "PidMode",
+            "IpcMode",
+            "SecurityOpt",
+            "bollard",
+        ],
     ),
     marker(
         &[Go],
@@ -187,7 +233,14 @@ const MARKERS: &[Marker] = &[
     ),
     marker(
         &[Go],
-        &["SecretKeyRef:", "SecretKeyRef =", "SecretEnvSource{", ".HostNetwork =", ".HostPID =", ".HostIPC ="],
+        &[
+            "SecretKeyRef:",
+            "SecretKeyRef =",
+            "SecretEnvSource{",
+            ".HostNetwork =",
+            ".HostPID =",
+            ".HostIPC =",
+        ],
         &["k8s.io/api/core"],
     ),
     marker(&[Rust], &["create_container", "create_network"], &["bollard"]),
@@ -216,16 +269,20 @@ struct Finder {
 fn finder(language: Language) -> &'static Finder {
     static FINDERS: [OnceLock<Finder>; 4] = [const { OnceLock::new() }; 4];
     FINDERS[language as usize].get_or_init(|| {
-        let own = MARKERS.iter().enumerate().filter(|(_, marker)| marker.languages.contains(&language));
-        let (markers, words): (Vec<usize>, Vec<&str>) =
-            own.flat_map(|(index, marker)| marker.words.iter().map(move |word| (index, *word))).unzip();
+        let own =
+            MARKERS.iter().enumerate().filter(|(_, marker)| marker.languages.contains(&language));
+        let (markers, words): (Vec<usize>, Vec<&str>) = own
+            .flat_map(|(index, marker)| marker.words.iter().map(move |word| (index, *word)))
+            .unzip();
         Finder { words: search(&words), markers }
     })
 }
 
 /// The automaton declines vector instructions for this many words, but they are several times faster.
 fn search(words: &[&str]) -> Search {
-    if let Some(vectors) = packed::Config::new().heuristic_pattern_limits(false).builder().extend(words).build() {
+    if let Some(vectors) =
+        packed::Config::new().heuristic_pattern_limits(false).builder().extend(words).build()
+    {
         return Box::new(move |text| vectors.find_iter(text).collect());
     }
     let automaton = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words);
@@ -241,12 +298,17 @@ pub fn find(text: &str, language: Language) -> Vec<usize> {
     for found in words(text) {
         let (index, at) = (markers[found.pattern()], found.start());
         let marker = &MARKERS[index];
-        let around = &text
-            [text.floor_char_boundary(at.saturating_sub(NEARBY_BYTES))..text.floor_char_boundary(at + NEARBY_BYTES)];
+        let around = &text[text.floor_char_boundary(at.saturating_sub(NEARBY_BYTES))
+            ..text.floor_char_boundary(at + NEARBY_BYTES)];
         let is_meant = *is_confirmed[index].get_or_insert_with(|| {
-            [marker.in_file, marker.options].iter().all(|words| words.iter().any(|word| text.contains(word)))
+            [marker.in_file, marker.options]
+                .iter()
+                .all(|words| words.iter().any(|word| text.contains(word)))
         }) || marker.nearby.iter().any(|word| around.contains(word));
-        if is_meant && !is_harmless(&text[..at], &text[found.range()], &text[found.end()..]) && !prose.holds(at) {
+        if is_meant
+            && !is_harmless(&text[..at], &text[found.range()], &text[found.end()..])
+            && !prose.holds(at)
+        {
             marks.push(at);
         }
     }
@@ -255,8 +317,10 @@ pub fn find(text: &str, language: Language) -> Vec<usize> {
 
 /// The name of a class or a variable, or an option that is only read or is turned off.
 fn is_harmless(before: &str, word: &str, after: &str) -> bool {
-    let is_set = SETTING_ENDINGS.iter().any(|ending| after.trim_start_matches(' ').starts_with(ending));
+    let is_set =
+        SETTING_ENDINGS.iter().any(|ending| after.trim_start_matches(' ').starts_with(ending));
     let is_variable = before.ends_with(' ') && after.starts_with(' ') && !word.contains('.');
     let is_off = HARMLESS_ENDINGS.iter().any(|ending| after.starts_with(ending));
-    before.ends_with("class ") || (OPTION_WORDS.contains(&word) && (!is_set || is_variable || is_off))
+    before.ends_with("class ")
+        || (OPTION_WORDS.contains(&word) && (!is_set || is_variable || is_off))
 }

@@ -9,7 +9,8 @@ use super::launch::Standing;
 use crate::inputs::engine::short_image_name;
 use crate::knowledge::{places, words};
 use crate::model::{
-    ANY, Condition, Dialect, EnvVar, Gap, Hidden, Mount, Origin, Setting, Shape, Span, Text, Workload, path,
+    ANY, Condition, Dialect, EnvVar, Gap, Hidden, Mount, Origin, Setting, Shape, Span, Text,
+    Workload, path,
 };
 
 pub fn merged(mut views: Vec<(Standing, Workload)>) -> Vec<Workload> {
@@ -22,21 +23,28 @@ pub fn merged(mut views: Vec<(Standing, Workload)>) -> Vec<Workload> {
         let name = if standing.has_caller { String::new() } else { name.to_owned() };
         let span = view.origin.span;
         let known = launches.get_index_of(&(span.file, span.end, name.clone())).or_else(|| {
-            let has_place = |(file, end, _): &(_, u32, String)| (*file, *end) == (span.file, span.end);
+            let has_place =
+                |(file, end, _): &(_, u32, String)| (*file, *end) == (span.file, span.end);
             launches.keys().position(has_place).filter(|_| standing.has_caller)
         });
-        let index = known
-            .unwrap_or_else(|| launches.insert_full((span.file, span.end, name), (standing, without_grants(&view))).0);
+        let index = known.unwrap_or_else(|| {
+            launches.insert_full((span.file, span.end, name), (standing, without_grants(&view))).0
+        });
         let (best, workload) = &mut launches[index];
-        if (standing.is_only_returned, standing.has_caller) == (best.is_only_returned, best.has_caller) {
+        if (standing.is_only_returned, standing.has_caller)
+            == (best.is_only_returned, best.has_caller)
+        {
             add_grants(workload, &view, &|_| true);
             add_protections(workload, &view);
         } else if !standing.is_private && !standing.is_only_returned {
             // Other callers can take branches that those in sight do not.
             let seen = grant_places(workload);
             let view = Workload { gaps: Vec::new(), unguarded_image: None, ..view };
-            let privileged =
-                if view.privileged.enabled().is_some() { view.privileged.clone() } else { Setting::Absent };
+            let privileged = if view.privileged.enabled().is_some() {
+                view.privileged.clone()
+            } else {
+                Setting::Absent
+            };
             add_grants(workload, &Workload { privileged, ..view }, &|origin| {
                 origin.is_conditional() && !seen.contains(&origin.span)
             });
@@ -49,7 +57,8 @@ pub fn merged(mut views: Vec<(Standing, Workload)>) -> Vec<Workload> {
 /// is only noise.
 fn without_echoes(mut workload: Workload) -> Workload {
     workload.mounts.retain(|mount| !names_a_volume(mount));
-    let is_telling = |mount: &Mount| mount.source.is_resolved() || places::exposure(mount).is_some();
+    let is_telling =
+        |mount: &Mount| mount.source.is_resolved() || places::exposure(mount).is_some();
     let is_socket = |mount: &&Mount| places::is_engine_socket(mount);
     let mut order: Vec<usize> = (0..workload.mounts.len()).collect();
     order.sort_by_key(|index| {
@@ -64,7 +73,8 @@ fn without_echoes(mut workload: Workload) -> Workload {
         }
     }
     let mounts = std::mem::take(&mut workload.mounts).into_iter().enumerate();
-    workload.mounts = mounts.filter(|(index, _)| !echoes.contains(index)).map(|(_, mount)| mount).collect();
+    workload.mounts =
+        mounts.filter(|(index, _)| !echoes.contains(index)).map(|(_, mount)| mount).collect();
     let mut gaps = HashSet::new();
     workload.gaps.retain(|gap| gaps.insert((gap.origin.span, gap_identity(gap).0)));
     workload
@@ -83,7 +93,10 @@ pub fn written_in(workload: &Workload, file: Span) -> Option<Workload> {
     let mut part = Workload { shape: Shape::Partial, ..without_grants(workload) };
     let is_own = |origin: &Origin| {
         file.contains(origin.span)
-            || origin.trail().iter().any(|step| file.contains(step.span) && !step.note.contains("launched"))
+            || origin
+                .trail()
+                .iter()
+                .any(|step| file.contains(step.span) && !step.note.contains("launched"))
     };
     add_grants(&mut part, workload, &is_own);
     (part.runs_as_root, part.image) = (Setting::Absent, None);
@@ -115,7 +128,8 @@ fn grant_places(workload: &Workload) -> Vec<Span> {
 }
 
 fn add_grants(workload: &mut Workload, view: &Workload, is_wanted: &dyn Fn(&Origin) -> bool) {
-    let is_stronger = view.privileged.value() != Some(&false) && workload.privileged.enabled().is_none();
+    let is_stronger =
+        view.privileged.value() != Some(&false) && workload.privileged.enabled().is_none();
     if is_stronger && view.privileged.origin().is_some_and(is_wanted) {
         workload.privileged = view.privileged.clone();
     }
@@ -126,16 +140,31 @@ fn add_grants(workload: &mut Workload, view: &Workload, is_wanted: &dyn Fn(&Orig
     let mut mounts = view.mounts.clone();
     mounts.sort_by_key(|mount| mount.read_only);
     adding.add(&mut workload.mounts, &mounts, |mount| &mut mount.origin, mount_identity);
-    adding.add(&mut workload.host_namespaces, &view.host_namespaces, |grant| &mut grant.1, |grant| grant.0.as_str());
+    adding.add(
+        &mut workload.host_namespaces,
+        &view.host_namespaces,
+        |grant| &mut grant.1,
+        |grant| grant.0.as_str(),
+    );
     adding.add(
         &mut workload.capabilities_added,
         &view.capabilities_added,
         |grant| &mut grant.1,
         |grant| grant.0.clone(),
     );
-    adding.add(&mut workload.unconfined, &view.unconfined, |grant| &mut grant.1, |grant| grant.0.as_str());
+    adding.add(
+        &mut workload.unconfined,
+        &view.unconfined,
+        |grant| &mut grant.1,
+        |grant| grant.0.as_str(),
+    );
     adding.add(&mut workload.devices, &view.devices, |device| &mut device.origin, Text::to_string);
-    adding.add(&mut workload.environment, &view.environment, |variable| &mut variable.origin, variable_identity);
+    adding.add(
+        &mut workload.environment,
+        &view.environment,
+        |variable| &mut variable.origin,
+        variable_identity,
+    );
     adding.add(&mut workload.gaps, &view.gaps, |gap| &mut gap.origin, gap_identity);
 }
 
@@ -171,7 +200,8 @@ impl Adding<'_> {
 
 fn with_shared_conditions(first: &Origin, again: &Origin) -> Origin {
     let mut origin = Origin::from(first.span);
-    let is_shared = |own: &&Condition| again.conditions().iter().any(|other| other.text == own.text);
+    let is_shared =
+        |own: &&Condition| again.conditions().iter().any(|other| other.text == own.text);
     let mut conditions: Vec<&Condition> = first.conditions().iter().filter(is_shared).collect();
     // Two entries in unrelated branches still do not make the grant certain.
     if conditions.is_empty() && again.is_conditional() && first.span != again.span {
@@ -186,14 +216,18 @@ fn with_shared_conditions(first: &Origin, again: &Origin) -> Origin {
 /// The forms that one mount takes in different branches are one, unless they are known to differ.
 fn mount_identity(mount: &Mount) -> (String, String, Option<Span>) {
     let pattern = mount.source.pattern();
-    let is_vague = pattern.starts_with(ANY) && !path::file_name(pattern).contains('.') && !pattern.contains("/.");
+    let is_vague = pattern.starts_with(ANY)
+        && !path::file_name(pattern).contains('.')
+        && !pattern.contains("/.");
     let has_known_target = mount.target.contains('/');
     match (is_vague, has_known_target) {
         (true, true) => (String::new(), mount.target.clone(), None),
         (true, false) => (String::new(), String::new(), Some(mount.origin.span)),
-        (false, _) => {
-            (pattern.to_owned(), String::new(), Some(mount.origin.span).filter(|_| !mount.source.is_resolved()))
-        }
+        (false, _) => (
+            pattern.to_owned(),
+            String::new(),
+            Some(mount.origin.span).filter(|_| !mount.source.is_resolved()),
+        ),
     }
 }
 

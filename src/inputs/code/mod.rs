@@ -12,9 +12,9 @@ mod sdks;
 mod spelling;
 
 use super::{Context, UnitInput};
+use crate::eval::code::{Language, Program, Trace};
 use crate::model::{Span, path};
 use crate::repo::Repo;
-use crate::syntax::code::{Language, Program, Trace};
 use launch::Launches;
 
 pub const UNIT: UnitInput = UnitInput { claim, read };
@@ -31,22 +31,36 @@ fn claim(_: &Repo, file: &str) -> Option<String> {
 }
 
 fn read(context: &mut Context, file: &str) {
-    let language = Language::of(file).or_else(|| Language::of_script(&context.repo.opening(file).ok()?));
-    let Some(language) = language.filter(|_| is_scanned(context, file)) else { return };
+    let language =
+        Language::of(file).or_else(|| Language::of_script(&context.repo.opening(file).ok()?));
+    let Some(language) = language.filter(|_| is_scanned(context, file)) else {
+        return;
+    };
     let mut marks = Vec::new();
     let is_marked = |text: &str| {
         marks = marks::find(text, language);
         !marks.is_empty()
     };
-    let Some(source) = context.open_if(file, is_marked) else { return };
+    let Some(source) = context.open_if(file, is_marked) else {
+        return;
+    };
     context.note_read("source file", file);
-    let mut program = match Program::new(context.repo, &source, language, &marks, context.options.include_tests) {
+    let mut program = match Program::new(
+        context.repo,
+        &source,
+        language,
+        &marks,
+        context.options.include_tests,
+    ) {
         Ok(program) => program,
         Err(error) => return context.syntax_error(&error),
     };
     let (trace, launches) = explore(context, &mut program, language);
     if let Some((span, cause)) = &trace.cut_short {
-        context.unreadable(if span.file == source.id { *span } else { source.span(0..0) }, cause.as_str());
+        context.unreadable(
+            if span.file == source.id { *span } else { source.span(0..0) },
+            cause.as_str(),
+        );
     }
     let workloads = merge::merged(launches.into_workloads(context, &trace));
     let is_lost = |damage: &&Span| {
@@ -63,7 +77,11 @@ fn read(context: &mut Context, file: &str) {
     // A launch is reported by the file that holds it. Another file reports only what it adds.
     let own = source.span(0..source.text.len());
     for workload in workloads {
-        let part = if own.contains(workload.origin.span) { Some(workload) } else { merge::written_in(&workload, own) };
+        let part = if own.contains(workload.origin.span) {
+            Some(workload)
+        } else {
+            merge::written_in(&workload, own)
+        };
         part.into_iter().for_each(|part| context.add(part));
     }
 }
@@ -78,7 +96,8 @@ fn explore(context: &Context, program: &mut Program, language: Language) -> (Tra
     let mut launches = Launches::find(&trace, language);
     let mut steps = trace.steps;
     for round in 1..MAX_ROUNDS {
-        let may_go_on = trace.cut_short.is_none() && (round < ASSURED_ROUNDS || steps < CHEAP_STEPS);
+        let may_go_on =
+            trace.cut_short.is_none() && (round < ASSURED_ROUNDS || steps < CHEAP_STEPS);
         if !may_go_on || !program.follow(&launches.needs, || nearby_files(context, language)) {
             break;
         }
@@ -97,7 +116,11 @@ fn explore(context: &Context, program: &mut Program, language: Language) -> (Tra
 fn nearby_files(context: &Context, language: Language) -> Vec<String> {
     let files_in = |folder: &str| {
         let entries = context.repo.list(folder);
-        entries.iter().filter(|entry| !entry.is_folder).map(|entry| path::join(folder, &entry.name)).collect::<Vec<_>>()
+        entries
+            .iter()
+            .filter(|entry| !entry.is_folder)
+            .map(|entry| path::join(folder, &entry.name))
+            .collect::<Vec<_>>()
     };
     let files = path::ancestors(context.unit).take(2).flat_map(files_in);
     files.filter(|file| Language::of(file) == Some(language) && is_scanned(context, file)).collect()

@@ -1,6 +1,6 @@
 //! What the names of client libraries mean in the trees that the shared decoders read.
 
-use crate::syntax::code::Spelling;
+use crate::eval::code::Spelling;
 
 /// Options of the Engine API and of the SDKs that mirror it.
 pub struct EngineOptions;
@@ -8,8 +8,12 @@ pub struct EngineOptions;
 /// Kubernetes objects, which the decoders read as a manifest spells them.
 pub struct Manifest;
 
-const ENGINE_KEYS: [(&str, &str); 4] =
-    [("ContainerRequest", "config"), ("networks", "network"), ("Networks", "network"), ("typ", "type")];
+const ENGINE_KEYS: [(&str, &str); 4] = [
+    ("ContainerRequest", "config"),
+    ("networks", "network"),
+    ("Networks", "network"),
+    ("typ", "type"),
+];
 const ENGINE_CONSTANTS: [(&str, &str); 10] = [
     ("TypeBind", "bind"),
     ("TypeVolume", "volume"),
@@ -73,7 +77,8 @@ fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
 
 fn is_incidental(key: &str) -> bool {
     let plain = key.to_ascii_lowercase();
-    !key.contains('/') && INCIDENTAL.iter().any(|part| plain.starts_with(part) || plain.ends_with(part))
+    !key.contains('/')
+        && INCIDENTAL.iter().any(|part| plain.starts_with(part) || plain.ends_with(part))
 }
 
 impl Spelling for EngineOptions {
@@ -102,9 +107,13 @@ impl Spelling for Manifest {
         let mut camel = String::new();
         for word in key.split('_') {
             let mut letters = word.chars();
-            let first = letters
-                .next()
-                .map(|first| if camel.is_empty() { first.to_ascii_lowercase() } else { first.to_ascii_uppercase() });
+            let first = letters.next().map(|first| {
+                if camel.is_empty() {
+                    first.to_ascii_lowercase()
+                } else {
+                    first.to_ascii_uppercase()
+                }
+            });
             camel.extend(first.into_iter().chain(letters));
         }
         look_up(&MANIFEST_KEYS, &camel).map_or(camel, str::to_owned)

@@ -28,8 +28,10 @@ type Services = HashMap<String, Node>;
 impl Libraries {
     /// Those that serve only to be extended.
     pub fn used_up(&self) -> impl Iterator<Item = &String> {
-        let files =
-            self.files.iter().filter(|(file, library)| library.unused.is_empty() && !layout::is_default_name(file));
+        let files = self
+            .files
+            .iter()
+            .filter(|(file, library)| library.unused.is_empty() && !layout::is_default_name(file));
         files.map(|(file, _)| file)
     }
 }
@@ -41,7 +43,8 @@ impl Loader<'_, '_> {
         if own.iter().all(|service| service.value.get("extends").is_none()) {
             return;
         }
-        let neighbours = Rc::new(by_name(shape::section(&project.model, "services").iter().chain(own)));
+        let neighbours =
+            Rc::new(by_name(shape::section(&project.model, "services").iter().chain(own)));
         for Entry { key, value } in normalise::services_mut(document) {
             if value.get("extends").is_some() {
                 self.extend(key, value, &neighbours, project);
@@ -49,42 +52,60 @@ impl Loader<'_, '_> {
         }
     }
 
-    fn extend(&mut self, name: &Text, service: &mut Node, neighbours: &Rc<Services>, project: &Project) {
+    fn extend(
+        &mut self,
+        name: &Text,
+        service: &mut Node,
+        neighbours: &Rc<Services>,
+        project: &Project,
+    ) {
         let mut neighbours = Rc::clone(neighbours);
         let mut library = None;
         let mut passed: Vec<Span> = Vec::new();
         let mut ancestors: Vec<Node> = Vec::new();
         let mut next = normalise::take(service, "extends");
         while let Some(Entry { value: reference, .. }) = next.take() {
-            let Some(parent_name) = reference.text_at("service") else { break };
+            let Some(parent_name) = reference.text_at("service") else {
+                break;
+            };
             let span = parent_name.origin.span;
             if passed.contains(&span) || passed.len() >= MAX_CHAIN {
                 self.has_cycle = true;
-                let cause = format!("`extends` runs in a circle, or past the limit of {MAX_CHAIN} services");
+                let cause = format!(
+                    "`extends` runs in a circle, or past the limit of {MAX_CHAIN} services"
+                );
                 self.context.unreadable(span, cause);
                 break;
             }
             passed.push(span);
             if let Some(file) = reference.text_at("file") {
-                let Some((path, services)) = self.library(file, project) else { break };
+                let Some((path, services)) = self.library(file, project) else {
+                    break;
+                };
                 (library, neighbours) = (Some(path), services);
             }
             let Some(parent) = neighbours.get(parent_name.as_str()) else {
-                let message = format!("The service `{parent_name}` that `{name}` extends is not in that file");
+                let message = format!(
+                    "The service `{parent_name}` that `{name}` extends is not in that file"
+                );
                 self.context.unresolved(parent_name.origin.clone(), message);
                 break;
             };
             if !self.budget.afford(|| merge::weight(parent)) {
                 break;
             }
-            if let Some(library) = library.as_ref().and_then(|path| self.libraries.files.get_mut(path)) {
+            if let Some(library) =
+                library.as_ref().and_then(|path| self.libraries.files.get_mut(path))
+            {
                 library.unused.remove(parent_name.as_str());
             }
             let mut parent = parent.clone();
             next = normalise::take(&mut parent, "extends");
             ancestors.push(parent);
         }
-        let Some(mut inherited) = ancestors.pop().filter(Node::is_map) else { return };
+        let Some(mut inherited) = ancestors.pop().filter(Node::is_map) else {
+            return;
+        };
         for ancestor in ancestors.into_iter().rev() {
             merge::merge(&mut inherited, ancestor, &mut HashSet::new());
         }
@@ -99,7 +120,9 @@ impl Loader<'_, '_> {
     fn library(&mut self, file: &Text, project: &Project) -> Option<(String, Rc<Services>)> {
         let source = self.follow(file, &self.scope_of(file.origin.span).folder)?;
         let known = self.libraries.files.get(&source.path);
-        if let Some(known) = known.filter(|known| Rc::ptr_eq(&known.variables, &project.scope.variables)) {
+        if let Some(known) =
+            known.filter(|known| Rc::ptr_eq(&known.variables, &project.scope.variables))
+        {
             return Some((source.path.clone(), Rc::clone(&known.services)));
         }
         if !self.budget.spend(source.text.len() / 64) {
@@ -115,8 +138,11 @@ impl Loader<'_, '_> {
         }
         unused.extend(services.keys().cloned());
         let services = Rc::new(services);
-        let library =
-            Library { services: Rc::clone(&services), variables: Rc::clone(&project.scope.variables), unused };
+        let library = Library {
+            services: Rc::clone(&services),
+            variables: Rc::clone(&project.scope.variables),
+            unused,
+        };
         self.libraries.files.insert(source.path.clone(), library);
         Some((source.path.clone(), services))
     }

@@ -18,8 +18,12 @@ const BASE_NAMES: [&str; 8] = [
     "docker-compose.base.yml",
     "docker-compose.base.yaml",
 ];
-const OVERRIDE_NAMES: [&str; 4] =
-    ["compose.override.yml", "compose.override.yaml", "docker-compose.override.yml", "docker-compose.override.yaml"];
+const OVERRIDE_NAMES: [&str; 4] = [
+    "compose.override.yml",
+    "compose.override.yaml",
+    "docker-compose.override.yml",
+    "docker-compose.override.yaml",
+];
 const STEMS: [&str; 4] = ["compose", "docker-compose", "podman-compose", "container-compose"];
 /// A larger base is not parsed again for each neighbour, which is then judged by itself.
 const MAX_COMPARED_BYTES: usize = 64 << 10;
@@ -41,7 +45,8 @@ pub fn claim(repo: &Repo, file: &str) -> Option<String> {
     }
     is_compose_name(name).then(|| {
         let base = first_present(repo, path::parent(file), &BASE_NAMES);
-        base.filter(|base| base == file || is_overlay(repo, file, base)).unwrap_or_else(|| file.to_owned())
+        base.filter(|base| base == file || is_overlay(repo, file, base))
+            .unwrap_or_else(|| file.to_owned())
     })
 }
 
@@ -54,7 +59,9 @@ pub fn overlays(repo: &Repo, base: &str) -> Overlays {
     let entries = repo.list(folder);
     let named = entries.iter().filter(|entry| !entry.is_folder && is_compose_name(&entry.name));
     let others = named.map(|entry| path::join(folder, &entry.name)).filter(|file| file != base);
-    let variants = others.filter(|file| Some(file) != automatic.as_ref() && is_overlay(repo, file, base)).collect();
+    let variants = others
+        .filter(|file| Some(file) != automatic.as_ref() && is_overlay(repo, file, base))
+        .collect();
     Overlays { is_main: true, automatic, variants }
 }
 
@@ -75,13 +82,16 @@ pub fn is_template(file: &str) -> bool {
 
 /// `compose.yaml`, `docker-compose.dev.yml`, `compose-dev.yaml`, `dev.compose.yaml` and the like.
 fn is_compose_name(name: &str) -> bool {
-    let Some((stem, ending)) = name.rsplit_once('.') else { return false };
+    let Some((stem, ending)) = name.rsplit_once('.') else {
+        return false;
+    };
     if !is_one_of(ending, &["yaml", "yml"]) || !stem.contains(['c', 'C']) {
         return false;
     }
     let stem = stem.to_ascii_lowercase();
     STEMS.iter().any(|known| {
-        stem.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-', '_']))
+        stem.strip_prefix(known)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-', '_']))
             || stem.strip_suffix(known).is_some_and(|rest| rest.ends_with('.'))
     })
 }
@@ -93,7 +103,9 @@ fn is_one_of(name: &str, names: &[&str]) -> bool {
 fn first_present(repo: &Repo, folder: &str, names: &[&str]) -> Option<String> {
     let entries = repo.list(folder);
     let find = |name: &&str| {
-        let spellings = entries.iter().filter(|entry| !entry.is_folder && entry.name.eq_ignore_ascii_case(name));
+        let spellings = entries
+            .iter()
+            .filter(|entry| !entry.is_folder && entry.name.eq_ignore_ascii_case(name));
         spellings.min_by_key(|entry| entry.name != *name)
     };
     names.iter().find_map(find).map(|entry| path::join(folder, &entry.name))
@@ -104,11 +116,14 @@ fn is_overlay(repo: &Repo, file: &str, base: &str) -> bool {
     if is_one_of(name, &OVERRIDE_NAMES) {
         return true;
     }
-    let Some(document) = first_document(repo, file, usize::MAX) else { return false };
+    let Some(document) = first_document(repo, file, usize::MAX) else {
+        return false;
+    };
     // `compose.prod.yaml` that names only some of the base's services changes those.
     let changes_some = || {
         let base = first_document(repo, base, MAX_COMPARED_BYTES);
-        let (own, all) = (service_names(&document), base.as_ref().map(service_names).unwrap_or_default());
+        let (own, all) =
+            (service_names(&document), base.as_ref().map(service_names).unwrap_or_default());
         !own.is_empty() && own.len() < all.len() && own.is_subset(&all)
     };
     shape::needs_base(&document) || (name.matches('.').count() > 1 && changes_some())

@@ -76,17 +76,26 @@ impl<'a, 'c> Loader<'a, 'c> {
     pub fn project(&mut self, folder: &str, start: Span) -> Project {
         folder.clone_into(&mut self.working_folder);
         let options = self.context.options;
-        let mut files: Vec<_> = options.env_files.iter().filter_map(|file| self.context.open(file)).collect();
+        let mut files: Vec<_> =
+            options.env_files.iter().filter_map(|file| self.context.open(file)).collect();
         if options.env_files.is_empty() {
             files.extend(self.dotenv(folder, start));
         }
-        let variables = variables::with_files(self.context, &variables::of_the_host(start), &files, &self.budget);
+        let variables = variables::with_files(
+            self.context,
+            &variables::of_the_host(start),
+            &files,
+            &self.budget,
+        );
         Project::new(Scope { folder: folder.into(), variables: variables.into() }, start)
     }
 
     /// A copy to read a variant over. Past the budget, the variant is read alone.
     pub fn copy(&self, project: &Project) -> Project {
-        let cost = || merge::weight(&project.model) + WORKLOAD_COST * shape::section(&project.model, "services").len();
+        let cost = || {
+            merge::weight(&project.model)
+                + WORKLOAD_COST * shape::section(&project.model, "services").len()
+        };
         if self.budget.afford(cost) {
             project.clone()
         } else {
@@ -118,7 +127,10 @@ impl<'a, 'c> Loader<'a, 'c> {
                 break;
             }
             let mut document = self.prepare(document, source, &project.scope);
-            for included in normalise::take(&mut document, "include").iter().flat_map(|entry| entry.value.items()) {
+            for included in normalise::take(&mut document, "include")
+                .iter()
+                .flat_map(|entry| entry.value.items())
+            {
                 self.include(project, included);
             }
             self.resolve_extends(&mut document, project);
@@ -136,7 +148,9 @@ impl<'a, 'c> Loader<'a, 'c> {
         }
         let is_certain = layout::is_certain_name(&source.path) || source.text.contains("services");
         match (&parsed.error, parsed.repeated_key) {
-            (Some(error), _) if is_certain || self.parts.contains(&source.path) => self.context.syntax_error(error),
+            (Some(error), _) if is_certain || self.parts.contains(&source.path) => {
+                self.context.syntax_error(error)
+            }
             (None, Some(key)) if is_certain && !is_template => {
                 self.context.unreadable(key, "this key is repeated, which Compose refuses");
             }
@@ -151,17 +165,24 @@ impl<'a, 'c> Loader<'a, 'c> {
         let Scope { folder, variables } = scope;
         let way_back = (**folder != self.working_folder)
             .then(|| Text::known(variables::way(folder, &self.working_folder), source.span(0..0)));
-        let lookup = |name: &str| way_back.as_ref().filter(|_| name == "PWD").or_else(|| variables.get(name));
-        let expander = Expander { lookup: &lookup, is_stand_in: |_, _| false, budget: &self.budget };
+        let lookup = |name: &str| {
+            way_back.as_ref().filter(|_| name == "PWD").or_else(|| variables.get(name))
+        };
+        let expander =
+            Expander { lookup: &lookup, is_stand_in: |_, _| false, budget: &self.budget };
         let document = normalise::document(document, &expander);
         let services = document.get("services");
         if services.is_some() || document.get("include").is_some() {
             self.context.note_read("Compose file", &source.path);
         }
-        let misshapen =
-            if document.is_map() { services.filter(|services| !services.is_map()) } else { Some(&document) };
+        let misshapen = if document.is_map() {
+            services.filter(|services| !services.is_map())
+        } else {
+            Some(&document)
+        };
         if let Some(misshapen) = misshapen.filter(|_| layout::is_certain_name(&source.path)) {
-            self.context.unreadable(misshapen.origin().span, "Compose expects a map of services here");
+            self.context
+                .unreadable(misshapen.origin().span, "Compose expects a map of services here");
         }
         document
     }
@@ -173,7 +194,8 @@ impl<'a, 'c> Loader<'a, 'c> {
 
     pub fn follow(&mut self, reference: &Text, folder: &str) -> Option<Arc<Source>> {
         let Some(file) = repository_path(reference, folder) else {
-            let message = "This file is not in the repository, so what it adds to the project is unknown";
+            let message =
+                "This file is not in the repository, so what it adds to the project is unknown";
             self.context.unresolved(reference.origin.clone(), message);
             return None;
         };
@@ -192,33 +214,54 @@ impl<'a, 'c> Loader<'a, 'c> {
         let repo = self.context.repo;
         let is_covered = |file: &&String| {
             let overlays = layout::overlays(repo, file);
-            overlays.automatic.iter().chain(&overlays.variants).all(|overlay| self.parts.contains(overlay))
+            overlays
+                .automatic
+                .iter()
+                .chain(&overlays.variants)
+                .all(|overlay| self.parts.contains(overlay))
                 && repo.open(file).is_ok_and(|source| !self.overruled.contains(&source.id))
         };
         let parts = self.parts.iter().filter(is_covered).chain(self.libraries.used_up());
-        let absorbed: Vec<String> = parts.filter(|file| *file != self.context.unit).cloned().collect();
+        let absorbed: Vec<String> =
+            parts.filter(|file| *file != self.context.unit).cloned().collect();
         absorbed.iter().for_each(|file| self.context.absorb(file));
         absorbed
     }
 
     fn include(&mut self, project: &mut Project, item: &Node) {
         let paths = item.get("path").unwrap_or(item).texts();
-        let sources: Vec<_> =
-            paths.filter_map(|path| Some((path, self.follow(path, &project.scope.folder)?))).collect();
-        let Some((_, first)) = sources.first() else { return };
-        let bytes = || project.scope.variables.iter().map(|(name, value)| 64 + name.len() + value.len()).sum::<usize>();
+        let sources: Vec<_> = paths
+            .filter_map(|path| Some((path, self.follow(path, &project.scope.folder)?)))
+            .collect();
+        let Some((_, first)) = sources.first() else {
+            return;
+        };
+        let bytes = || {
+            project
+                .scope
+                .variables
+                .iter()
+                .map(|(name, value)| 64 + name.len() + value.len())
+                .sum::<usize>()
+        };
         if !self.budget.afford(|| breadth(&project.model) / 8 + bytes() / 64) {
             return;
         }
-        let chosen = item.text_at("project_directory").and_then(|path| repository_path(path, &project.scope.folder));
+        let chosen = item
+            .text_at("project_directory")
+            .and_then(|path| repository_path(path, &project.scope.folder));
         let folder = chosen.unwrap_or_else(|| path::parent(&first.path).to_owned());
         let span = item.origin().span;
         let env_files: Vec<_> = match item.get("env_file") {
-            Some(files) => files.texts().filter_map(|file| self.follow(file, &project.scope.folder)).collect(),
+            Some(files) => {
+                files.texts().filter_map(|file| self.follow(file, &project.scope.folder)).collect()
+            }
             None => self.dotenv(&folder, span).into_iter().collect(),
         };
-        let variables = variables::with_files(self.context, &project.scope.variables, &env_files, &self.budget);
-        let mut inner = Project::new(Scope { folder: folder.into(), variables: variables.into() }, span);
+        let variables =
+            variables::with_files(self.context, &project.scope.variables, &env_files, &self.budget);
+        let mut inner =
+            Project::new(Scope { folder: folder.into(), variables: variables.into() }, span);
         inner.included = std::mem::take(&mut project.included);
         for (path, source) in &sources {
             if self.open.contains(&source.id) {
@@ -226,7 +269,10 @@ impl<'a, 'c> Loader<'a, 'c> {
                 self.context.unreadable(path.origin.span, "it includes itself");
             } else if self.open.len() > MAX_CHAIN {
                 self.has_cycle = true;
-                self.context.unreadable(path.origin.span, format!("includes nest past the limit of {MAX_CHAIN} files"));
+                self.context.unreadable(
+                    path.origin.span,
+                    format!("includes nest past the limit of {MAX_CHAIN} files"),
+                );
             } else if inner.included.insert(source.id) {
                 self.add_part(&mut inner, source);
             }
@@ -239,7 +285,10 @@ impl<'a, 'c> Loader<'a, 'c> {
 
     fn dotenv(&mut self, folder: &str, reader: Span) -> Option<Arc<Source>> {
         let file = path::join(folder, ".env");
-        self.context.repo.holds(folder, ".env").then(|| self.context.follow(&file, &reader.into()))?
+        self.context
+            .repo
+            .holds(folder, ".env")
+            .then(|| self.context.follow(&file, &reader.into()))?
     }
 }
 

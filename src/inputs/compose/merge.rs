@@ -15,9 +15,13 @@ pub fn merge(base: &mut Node, over: Node, overruled: &mut HashSet<FileId>) {
 }
 
 fn merge_maps(base: &mut Node, over: Node, parent: &str, overruled: &mut HashSet<FileId>) {
-    let (Value::Map(entries, _), Value::Map(additions, _)) = (&mut base.value, over.value) else { return };
-    let index: HashMap<&str, usize> = entries.iter().enumerate().map(|(at, entry)| (entry.key.as_str(), at)).collect();
-    let places: Vec<_> = additions.iter().map(|addition| index.get(addition.key.as_str()).copied()).collect();
+    let (Value::Map(entries, _), Value::Map(additions, _)) = (&mut base.value, over.value) else {
+        return;
+    };
+    let index: HashMap<&str, usize> =
+        entries.iter().enumerate().map(|(at, entry)| (entry.key.as_str(), at)).collect();
+    let places: Vec<_> =
+        additions.iter().map(|addition| index.get(addition.key.as_str()).copied()).collect();
     for (addition, place) in additions.into_iter().zip(places) {
         match place {
             Some(place) => merge_entry(&mut entries[place], addition, parent, overruled),
@@ -39,9 +43,11 @@ fn merge_entry(base: &mut Entry, over: Entry, parent: &str, overruled: &mut Hash
         (Value::Map(..), Value::Map(..)) => merge_maps(&mut base.value, over.value, key, overruled),
         (Value::List(items, _), Value::List(additions, _)) => {
             // Compose skips a long-syntax item that is already there, so it cannot undo one just before it.
-            let known: HashSet<_> = items.iter().filter(|item| item.is_map()).map(spelling).collect();
+            let known: HashSet<_> =
+                items.iter().filter(|item| item.is_map()).map(spelling).collect();
             items.extend(additions.iter().filter(|item| !known.contains(&spelling(item))).cloned());
-            overruled.extend(keep_unique(key, items).iter().map(|dropped| dropped.origin().span.file));
+            overruled
+                .extend(keep_unique(key, items).iter().map(|dropped| dropped.origin().span.file));
         }
         _ => replace(base, over, overruled),
     }
@@ -59,11 +65,17 @@ fn keep_unique(key: &str, items: &mut Vec<Node>) -> Vec<Node> {
     if items.len() < 2 || COMMANDS.contains(&key) {
         return dropped;
     }
-    for tidies in [false, true].into_iter().take(if matches!(key, "volumes" | "devices") { 2 } else { 1 }) {
+    for tidies in
+        [false, true].into_iter().take(if matches!(key, "volumes" | "devices") { 2 } else { 1 })
+    {
         let mut places = HashMap::new();
         for item in std::mem::take(items) {
-            match identity(key, &item, tidies).map(|name| *places.entry(name).or_insert(items.len())) {
-                Some(place) if place < items.len() => dropped.push(std::mem::replace(&mut items[place], item)),
+            match identity(key, &item, tidies)
+                .map(|name| *places.entry(name).or_insert(items.len()))
+            {
+                Some(place) if place < items.len() => {
+                    dropped.push(std::mem::replace(&mut items[place], item))
+                }
                 _ => items.push(item),
             }
         }
@@ -76,18 +88,24 @@ fn identity(key: &str, item: &Node, tidies: bool) -> Option<String> {
     match (key, item.text()) {
         ("volumes" | "devices", Some(spec)) => {
             let is_path = |field: &&Text| !field.is_known() || field.as_str().contains(['/', '\\']);
-            let tidy = |target: &Text| if tidies { path::join("", target.as_str()) } else { target.to_string() };
+            let tidy = |target: &Text| {
+                if tidies { path::join("", target.as_str()) } else { target.to_string() }
+            };
             spec.split(':').iter().rfind(is_path).map(tidy)
         }
         ("volumes" | "devices", None) => item.str_at("target").map(str::to_owned),
-        ("secrets" | "configs", None) => item.str_at("target").or(item.str_at("source")).map(str::to_owned),
+        ("secrets" | "configs", None) => {
+            item.str_at("target").or(item.str_at("source")).map(str::to_owned)
+        }
         (_, text) => text.map(Text::to_string),
     }
 }
 
 /// A map's keys and values, whatever their order.
 fn spelling(node: &Node) -> String {
-    let entry = |entry: &Entry| format!("{}: {:?} {}", entry.key, entry.value.as_str(), spelling(&entry.value));
+    let entry = |entry: &Entry| {
+        format!("{}: {:?} {}", entry.key, entry.value.as_str(), spelling(&entry.value))
+    };
     node.entries().iter().map(entry).collect::<BTreeSet<_>>().into_iter().collect()
 }
 

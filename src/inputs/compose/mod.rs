@@ -21,7 +21,8 @@ use crate::repo::Source;
 use crate::syntax::Node;
 
 pub const UNIT: UnitInput = UnitInput { claim: layout::claim, read };
-pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest: shape::interest, read: read_documents }];
+pub const DOCUMENTS: &[DocumentInput] =
+    &[DocumentInput { interest: shape::interest, read: read_documents }];
 
 /// The services of a project whose files another file lists, as a dev container does.
 pub struct Services {
@@ -31,10 +32,16 @@ pub struct Services {
 }
 
 /// Reads `files` in order, as `docker compose -f … -f …` does. Their paths start from `folder`.
-pub fn services<'a>(context: &mut Context, files: impl Iterator<Item = &'a Text>, folder: &str) -> Services {
+pub fn services<'a>(
+    context: &mut Context,
+    files: impl Iterator<Item = &'a Text>,
+    folder: &str,
+) -> Services {
     let mut loader = Loader::new(context);
     let sources: Vec<_> = files.filter_map(|file| loader.follow(file, folder)).collect();
-    let Some(first) = sources.first() else { return Services { workloads: Vec::new(), own_unit: None } };
+    let Some(first) = sources.first() else {
+        return Services { workloads: Vec::new(), own_unit: None };
+    };
     let mut project = loader.project(path::parent(&first.path), first.span(0..0));
     sources.iter().for_each(|source| loader.add_part(&mut project, source));
     let workloads = service::workloads(&mut loader, project);
@@ -43,7 +50,9 @@ pub fn services<'a>(context: &mut Context, files: impl Iterator<Item = &'a Text>
 }
 
 fn read(context: &mut Context, file: &str) {
-    let Some(base) = context.open(file) else { return };
+    let Some(base) = context.open(file) else {
+        return;
+    };
     let start = base.span(0..0);
     let overlays = layout::overlays(context.repo, file);
     let mut loader = Loader::new(context);
@@ -58,7 +67,8 @@ fn read(context: &mut Context, file: &str) {
         default.scope.folder = path::parent(&first.path).into();
     }
     listed.iter().flatten().for_each(|source| loader.add_part(&mut default, source));
-    let mut variants: Vec<&String> = overlays.variants.iter().filter(|variant| !is_listed(variant)).collect();
+    let mut variants: Vec<&String> =
+        overlays.variants.iter().filter(|variant| !is_listed(variant)).collect();
     match &overlays.automatic {
         Some(automatic) if listed.is_none() => loader.add_path(&mut default, automatic),
         Some(automatic) if !is_listed(automatic) => variants.push(automatic),
@@ -80,18 +90,27 @@ fn read(context: &mut Context, file: &str) {
 /// The files that `COMPOSE_FILE` in the project's `.env` puts in place of the default ones.
 fn listed_files(loader: &mut Loader, project: &Project) -> Option<Vec<Arc<Source>>> {
     let list = project.scope.variables.get("COMPOSE_FILE").filter(|list| !list.is_empty())?;
-    let chosen =
-        project.scope.variables.get("COMPOSE_PATH_SEPARATOR").and_then(|chosen| chosen.as_str().chars().next());
+    let chosen = project
+        .scope
+        .variables
+        .get("COMPOSE_PATH_SEPARATOR")
+        .and_then(|chosen| chosen.as_str().chars().next());
     let separator = chosen.unwrap_or(if list.find(';').is_some() { ';' } else { ':' });
-    let sources: Vec<_> =
-        list.split(separator).iter().filter_map(|file| loader.follow(file, &project.scope.folder)).collect();
+    let sources: Vec<_> = list
+        .split(separator)
+        .iter()
+        .filter_map(|file| loader.follow(file, &project.scope.folder))
+        .collect();
     (!sources.is_empty()).then_some(sources)
 }
 
 fn read_documents(context: &mut Context, source: &Source, documents: &[Node]) {
     let is_named = layout::is_template(&source.path);
-    let mut documents = documents.iter().filter(|document| is_named || shape::is_compose(document)).peekable();
-    let Some(start) = documents.peek().map(|first| first.origin().span) else { return };
+    let mut documents =
+        documents.iter().filter(|document| is_named || shape::is_compose(document)).peekable();
+    let Some(start) = documents.peek().map(|first| first.origin().span) else {
+        return;
+    };
     let mut loader = Loader::new(context);
     let mut project = loader.project(path::parent(&source.path), start);
     loader.add_documents(&mut project, source, documents.cloned().collect());

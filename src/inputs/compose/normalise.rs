@@ -24,13 +24,16 @@ pub fn document(mut document: Node, expander: &Expander) -> Node {
 }
 
 pub fn services_mut(document: &mut Node) -> &mut [Entry] {
-    let services = entries_mut(document).iter_mut().find(|section| section.key.as_str() == "services");
+    let services =
+        entries_mut(document).iter_mut().find(|section| section.key.as_str() == "services");
     services.map_or(&mut [], |services| entries_mut(&mut services.value))
 }
 
 /// Removes an entry from a map.
 pub fn take(map: &mut Node, key: &str) -> Option<Entry> {
-    let Value::Map(entries, _) = &mut map.value else { return None };
+    let Value::Map(entries, _) = &mut map.value else {
+        return None;
+    };
     let at = entries.iter().position(|entry| entry.key.as_str() == key)?;
     Some(entries.remove(at))
 }
@@ -61,12 +64,15 @@ fn wrap(node: &mut Node, key: &str) {
 fn interpolate(node: &mut Node, expander: &Expander, depth: usize) {
     match &mut node.value {
         Value::Scalar { text, .. } if text.as_str().contains('$') => *text = expander.expand(text),
-        Value::List(items, _) => items.iter_mut().for_each(|item| interpolate(item, expander, depth + 1)),
+        Value::List(items, _) => {
+            items.iter_mut().for_each(|item| interpolate(item, expander, depth + 1))
+        }
         Value::Map(entries, _) => {
             for Entry { key, value } in entries {
                 // `TOKEN=${TOKEN:-}` is written to hand on the host's value.
                 let is_environment = depth == 2 && key.as_str() == "environment";
-                let is_stand_in = if is_environment { env_file::is_stand_in } else { expander.is_stand_in };
+                let is_stand_in =
+                    if is_environment { env_file::is_stand_in } else { expander.is_stand_in };
                 interpolate(value, &Expander { is_stand_in, ..*expander }, depth + 1);
             }
         }
@@ -80,7 +86,10 @@ fn write_out(settings: &mut Node) {
         let key = key.as_str();
         match &mut value.value {
             Value::List(items, origin) if MAPS.contains(&key) => {
-                value.value = Value::Map(items.iter().filter_map(Node::text).map(pair).collect(), origin.clone());
+                value.value = Value::Map(
+                    items.iter().filter_map(Node::text).map(pair).collect(),
+                    origin.clone(),
+                );
             }
             Value::Scalar { text, .. } if LISTS.contains(&key) => {
                 value.value = Value::List(vec![text.clone().into()], text.origin.clone());

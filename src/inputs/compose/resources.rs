@@ -18,9 +18,12 @@ pub struct Resources<'a> {
 
 impl<'a> Resources<'a> {
     pub fn new(model: &'a Node) -> Self {
-        let definitions = ["volumes", "secrets", "configs", "networks"].into_iter().flat_map(|section| {
-            shape::section(model, section).iter().map(move |entry| ((section, entry.key.as_str()), &entry.value))
-        });
+        let definitions =
+            ["volumes", "secrets", "configs", "networks"].into_iter().flat_map(|section| {
+                shape::section(model, section)
+                    .iter()
+                    .map(move |entry| ((section, entry.key.as_str()), &entry.value))
+            });
         Self { definitions: definitions.collect() }
     }
 
@@ -30,19 +33,27 @@ impl<'a> Resources<'a> {
         let folder = loader.scope_of(item.origin().span).folder;
         let alone = Value::List(vec![item.clone()], item.origin().clone()).into();
         Settings { workload, folder: &folder }.apply_node(Key::Volume, &alone);
-        let Some(volume) = workload.volumes.get_mut(known) else { return };
-        let Some(definition) = self.get(loader, "volumes", &volume.name) else { return };
+        let Some(volume) = workload.volumes.get_mut(known) else {
+            return;
+        };
+        let Some(definition) = self.get(loader, "volumes", &volume.name) else {
+            return;
+        };
         let options = definition.get("driver_opts");
-        let flags =
-            options.and_then(|options| options.entry("o")?.text()).map(|flags| flags.split(',')).unwrap_or_default();
+        let flags = options
+            .and_then(|options| options.entry("o")?.text())
+            .map(|flags| flags.split(','))
+            .unwrap_or_default();
         let read_only = volume.read_only || flags.iter().any(|flag| flag.as_str() == "ro");
         let subpath = item.at(&["volume", "subpath"]).and_then(Node::text);
-        for mut source in options.map(|options| backing_paths(options, &flags)).unwrap_or_default() {
+        for mut source in options.map(|options| backing_paths(options, &flags)).unwrap_or_default()
+        {
             if let Some(subpath) = subpath {
                 source.push_str("/");
                 source.push(subpath);
             }
-            let mount = indirect_mount(loader, &source, format!("volume {}", volume.name), &volume.origin);
+            let mount =
+                indirect_mount(loader, &source, format!("volume {}", volume.name), &volume.origin);
             workload.mounts.push(Mount { target: volume.target.clone(), read_only, ..mount });
         }
         if let Some(name) = outside_name(definition) {
@@ -52,12 +63,17 @@ impl<'a> Resources<'a> {
 
     /// Secrets and configs from files are read-only binds.
     pub fn mount_files(&self, loader: &Loader, workload: &mut Workload, service: &Node) {
-        for (section, noun, folder, kind) in
-            [("secrets", "secret", "/run/secrets", MountKind::Secret), ("configs", "config", "/", MountKind::Bind)]
-        {
+        for (section, noun, folder, kind) in [
+            ("secrets", "secret", "/run/secrets", MountKind::Secret),
+            ("configs", "config", "/", MountKind::Bind),
+        ] {
             for item in service.items_at(section) {
-                let Some(name) = item.as_str().or(item.str_at("source")) else { continue };
-                let Some(file) = self.get(loader, section, name).and_then(|source| source.entry("file")?.text()) else {
+                let Some(name) = item.as_str().or(item.str_at("source")) else {
+                    continue;
+                };
+                let Some(file) =
+                    self.get(loader, section, name).and_then(|source| source.entry("file")?.text())
+                else {
                     continue;
                 };
                 let target = path::join(folder, item.str_at("target").unwrap_or(name));
@@ -71,16 +87,23 @@ impl<'a> Resources<'a> {
     pub fn connect(&self, loader: &Loader, workload: &mut Workload, service: &Node) {
         let joined = shape::section(service, "networks");
         let origin = Origin::from(workload.origin.span);
-        let default = [Entry { key: Text::known("default", origin.clone()), value: Value::Null(origin).into() }];
+        let default = [Entry {
+            key: Text::known("default", origin.clone()),
+            value: Value::Null(origin).into(),
+        }];
         let mut egress = Vec::new();
         for Entry { key, value } in if joined.is_empty() { &default } else { joined } {
-            workload.hostnames.extend(value.get("aliases").into_iter().flat_map(Node::texts).map(Text::to_string));
+            workload.hostnames.extend(
+                value.get("aliases").into_iter().flat_map(Node::texts).map(Text::to_string),
+            );
             let definition = self.get(loader, "networks", key.as_str());
             let is_external = definition.is_some_and(|network| network.get("external").is_some());
             match definition.and_then(outside_name).or(is_external.then_some(key)) {
                 Some(name) if is_external && name.as_str() == "host" => {
-                    let origin = name.origin.clone().via(&key.origin, "the service joins the network here");
-                    Settings { workload, folder: "" }.apply(Key::Network, &name.clone().with_origin(origin));
+                    let origin =
+                        name.origin.clone().via(&key.origin, "the service joins the network here");
+                    Settings { workload, folder: "" }
+                        .apply(Key::Network, &name.clone().with_origin(origin));
                 }
                 name => workload.networks.push(name.unwrap_or(key).to_string()),
             }
@@ -88,7 +111,9 @@ impl<'a> Resources<'a> {
                 Some(internal) if internal.value.as_bool() == Some(true) => {
                     Setting::Known(Egress::Internal, internal.origin())
                 }
-                Some(internal) if internal.value.unknown().is_some() => Setting::Unknown(internal.origin()),
+                Some(internal) if internal.value.unknown().is_some() => {
+                    Setting::Unknown(internal.origin())
+                }
                 _ if joined.is_empty() => Setting::Absent,
                 _ => Setting::Known(Egress::Open, key.origin.clone()),
             });
@@ -102,7 +127,10 @@ impl<'a> Resources<'a> {
     }
 
     fn get(&self, loader: &Loader, section: &'static str, name: &str) -> Option<&'a Node> {
-        self.definitions.get(&(section, name)).copied().filter(|found| loader.budget.afford(|| merge::weight(found)))
+        self.definitions
+            .get(&(section, name))
+            .copied()
+            .filter(|found| loader.budget.afford(|| merge::weight(found)))
     }
 }
 
@@ -116,9 +144,11 @@ fn backing_paths(options: &Node, flags: &[Text]) -> Vec<Text> {
     let is_remote = options.str_at("type").is_some_and(|kind| REMOTE_TYPES.contains(&kind));
     let is_bind = flags.iter().any(|flag| matches!(flag.as_str().trim(), "bind" | "rbind"));
     let device = options.entry("device").and_then(Entry::text);
-    let device = device.filter(|device| is_bind || (!is_remote && device.as_str().starts_with('/')));
-    let layers =
-        flags.iter().filter_map(|flag| flag.strip_prefix("lowerdir=").or_else(|| flag.strip_prefix("upperdir=")));
+    let device =
+        device.filter(|device| is_bind || (!is_remote && device.as_str().starts_with('/')));
+    let layers = flags.iter().filter_map(|flag| {
+        flag.strip_prefix("lowerdir=").or_else(|| flag.strip_prefix("upperdir="))
+    });
     device.into_iter().chain(layers.flat_map(|layers| layers.split(':'))).collect()
 }
 

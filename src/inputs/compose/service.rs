@@ -11,7 +11,8 @@ use crate::syntax::{Entry, Node};
 
 /// Keys that the shared decoder would read too early or without the rest of the project.
 const READ_HERE: [&str; 5] = ["volumes", "volumes_from", "entrypoint", "command", "environment"];
-const LIMITS: [(&str, Key); 3] = [("memory", Key::Memory), ("cpus", Key::Cpu), ("pids", Key::Processes)];
+const LIMITS: [(&str, Key); 3] =
+    [("memory", Key::Memory), ("cpus", Key::Cpu), ("pids", Key::Processes)];
 const HOOKS: [&str; 3] = ["pre_start", "post_start", "pre_stop"];
 
 pub fn workloads(loader: &mut Loader, mut project: Project) -> Vec<Workload> {
@@ -27,7 +28,8 @@ pub fn workloads(loader: &mut Loader, mut project: Project) -> Vec<Workload> {
     }
     sharing::apply(&mut containers);
     let with_others = |(service, container): (&Node, Workload)| {
-        let others: Vec<_> = hooks(&container, service).chain(build_steps(&container, service)).collect();
+        let others: Vec<_> =
+            hooks(&container, service).chain(build_steps(&container, service)).collect();
         std::iter::once(container).chain(others)
     };
     containers.into_iter().flat_map(with_others).collect()
@@ -40,18 +42,24 @@ struct Reader<'r, 'a, 'c> {
 
 impl Reader<'_, '_, '_> {
     fn container(&mut self, name: &Text, service: &Node) -> Workload {
-        let mut workload = Workload::new(name.as_str(), "compose", Dialect::Compose, name.origin.clone());
+        let mut workload =
+            Workload::new(name.as_str(), "compose", Dialect::Compose, name.origin.clone());
         if !shape::has_image(service) {
             workload.shape = Shape::Partial;
         }
-        profile_condition(service).iter().for_each(|condition| workload.origin.add_condition(condition));
-        let default_arguments = service.entry("build").map_or(0, |build| self.build(&mut workload, build));
+        profile_condition(service)
+            .iter()
+            .for_each(|condition| workload.origin.add_condition(condition));
+        let default_arguments =
+            service.entry("build").map_or(0, |build| self.build(&mut workload, build));
         command(&mut workload, service, default_arguments);
         self.environment(&mut workload, service);
         plain_settings(&mut workload, service);
         match service.get("volumes").and_then(Node::text) {
             Some(unknown) => workload.add_gap(Hidden::Mounts, unknown),
-            None => service.items_at("volumes").for_each(|item| self.resources.mount(self.loader, &mut workload, item)),
+            None => service
+                .items_at("volumes")
+                .for_each(|item| self.resources.mount(self.loader, &mut workload, item)),
         }
         self.resources.mount_files(self.loader, &mut workload, service);
         if service.text_at("network_mode").or(service.text_at("net")).is_none_or(Text::is_empty) {
@@ -84,7 +92,9 @@ impl Reader<'_, '_, '_> {
     fn environment(&mut self, workload: &mut Workload, service: &Node) {
         let loader = &mut *self.loader;
         for item in service.items_at("env_file") {
-            let Some(file) = item.text().or(item.text_at("path")) else { continue };
+            let Some(file) = item.text().or(item.text_at("path")) else {
+                continue;
+            };
             let scope = loader.scope_of(file.origin.span);
             let reference = Reference {
                 file,
@@ -94,15 +104,25 @@ impl Reader<'_, '_, '_> {
             };
             loader.env_files.apply(loader.context, workload, reference, &loader.budget);
         }
-        let Some(environment) = service.get("environment") else { return };
+        let Some(environment) = service.get("environment") else {
+            return;
+        };
         Settings { workload, folder: "" }.apply_node(Key::Env, environment);
         // A bare name takes the project's value, if it has one.
-        for variable in workload.environment.iter_mut().filter(|variable| variable.value == EnvValue::PassedThrough) {
+        for variable in workload
+            .environment
+            .iter_mut()
+            .filter(|variable| variable.value == EnvValue::PassedThrough)
+        {
             let scope = loader.scope_of(variable.origin.span);
-            let value =
-                scope.variables.get(&variable.name).filter(|value| !is_stand_in(&variable.name, value.as_str()));
+            let value = scope
+                .variables
+                .get(&variable.name)
+                .filter(|value| !is_stand_in(&variable.name, value.as_str()));
             if let Some(value) = value.and_then(|value| loader.budget.copy(value)) {
-                variable.origin.add_source(&value.origin, format!("`{}` is set here", variable.name));
+                variable
+                    .origin
+                    .add_source(&value.origin, format!("`{}` is set here", variable.name));
                 variable.value = EnvValue::Text(value);
             }
         }
@@ -111,7 +131,9 @@ impl Reader<'_, '_, '_> {
     /// A provider is a program on the host, not a container. Docker's own runs a model.
     fn provider(&mut self, name: &Text, provider: &Entry) {
         if provider.value.str_at("type") != Some("model") {
-            let message = format!("`{name}` is started by a provider on the host, so what it is handed is unknown");
+            let message = format!(
+                "`{name}` is started by a provider on the host, so what it is handed is unknown"
+            );
             self.loader.context.unresolved(provider.key.origin.clone(), message);
         }
     }
@@ -132,7 +154,9 @@ fn command(workload: &mut Workload, service: &Node, default_arguments: usize) {
 fn plain_settings(workload: &mut Workload, service: &Node) {
     service.unknown().into_iter().for_each(|unknown| workload.add_gap(Hidden::Options, unknown));
     let holders = service.get("volumes_from").into_iter().flat_map(Node::texts);
-    workload.volumes_from.extend(holders.map(|name| name.strip_prefix("container:").unwrap_or_else(|| name.clone())));
+    workload.volumes_from.extend(
+        holders.map(|name| name.strip_prefix("container:").unwrap_or_else(|| name.clone())),
+    );
     let mut settings = Settings { workload, folder: "" };
     let shared = service.entries().iter().filter(|entry| !READ_HERE.contains(&entry.key.as_str()));
     shared.for_each(|entry| settings.apply_entry(entry));
@@ -152,7 +176,8 @@ fn profile_condition(service: &Node) -> Option<Condition> {
 
 /// Commands that Compose runs in the container with settings of their own, as `docker exec` does.
 fn hooks<'a>(container: &'a Workload, service: &'a Node) -> impl Iterator<Item = Workload> + 'a {
-    let lifecycle = HOOKS.into_iter().flat_map(|event| service.items_at(event).map(move |hook| (event, hook)));
+    let lifecycle =
+        HOOKS.into_iter().flat_map(|event| service.items_at(event).map(move |hook| (event, hook)));
     let watches = service.get("develop").into_iter().flat_map(|develop| develop.items_at("watch"));
     let hooks = lifecycle.chain(watches.filter_map(|watch| Some(("watch", watch.get("exec")?))));
     hooks.filter_map(|(event, hook)| {
@@ -174,7 +199,9 @@ fn build_steps(container: &Workload, service: &Node) -> Option<Workload> {
     for entitlement in build.get("entitlements").into_iter().flat_map(Node::texts) {
         let (key, value) = match entitlement.as_str() {
             "security.insecure" => (Key::Privileged, "true"),
-            "network.host" if settings.workload.host_namespaces.is_empty() => (Key::Network, "host"),
+            "network.host" if settings.workload.host_namespaces.is_empty() => {
+                (Key::Network, "host")
+            }
             _ => continue,
         };
         settings.apply(key, &Text::known(value, entitlement.origin.clone()));
@@ -188,7 +215,18 @@ fn beside(container: &Workload, executor: &'static str, object: &str) -> Workloa
     Workload {
         object: object.to_owned(),
         shape: Shape::Partial,
-        labels: container.labels.iter().filter(|(name, _)| name == "cagelint.role").take(1).cloned().collect(),
-        ..Workload::new(container.name.as_str(), executor, Dialect::Compose, container.origin.clone())
+        labels: container
+            .labels
+            .iter()
+            .filter(|(name, _)| name == "cagelint.role")
+            .take(1)
+            .cloned()
+            .collect(),
+        ..Workload::new(
+            container.name.as_str(),
+            executor,
+            Dialect::Compose,
+            container.origin.clone(),
+        )
     }
 }

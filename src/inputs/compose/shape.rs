@@ -7,8 +7,9 @@ use crate::inputs::Interest;
 use crate::model::Text;
 use crate::syntax::{Entry, Node};
 
-const SECTIONS: [&str; 9] =
-    ["services", "version", "name", "include", "networks", "volumes", "secrets", "configs", "models"];
+const SECTIONS: [&str; 9] = [
+    "services", "version", "name", "include", "networks", "volumes", "secrets", "configs", "models",
+];
 const SERVICE_KEYS: &str = "annotations attach blkio_config build cap_add cap_drop cgroup cgroup_parent command \
     configs container_name cpu_count cpu_percent cpu_period cpu_quota cpu_rt_period cpu_rt_runtime cpu_shares cpus \
     cpuset credential_spec depends_on deploy develop device_cgroup_rules devices dns dns_opt dns_search domainname \
@@ -28,7 +29,8 @@ pub fn interest(file: &str, text: &str) -> Interest {
     }
     let opens_services = |(at, key): (usize, &str)| {
         let (before, after) = (text[..at].trim_end_matches(['"', '\'']), &text[at + key.len()..]);
-        let is_outermost = before.is_empty() || before.ends_with(['\n', '\r']) || text.starts_with(['{', ' ']);
+        let is_outermost =
+            before.is_empty() || before.ends_with(['\n', '\r']) || text.starts_with(['{', ' ']);
         is_outermost && after.trim_start_matches(['"', '\'', ' ']).starts_with(':')
     };
     if !text.match_indices("services").any(opens_services) {
@@ -44,17 +46,26 @@ pub fn interest(file: &str, text: &str) -> Interest {
 fn is_laid_out_as_compose(text: &str) -> bool {
     let mut outermost = text.lines().filter(|line| line.starts_with(char::is_alphabetic));
     text.lines().any(|line| line.starts_with("services:"))
-        && text.lines().any(|line| ["image:", "build:"].iter().any(|key| line.trim_start().starts_with(key)))
+        && text
+            .lines()
+            .any(|line| ["image:", "build:"].iter().any(|key| line.trim_start().starts_with(key)))
         && outermost.all(|line| is_section(line.split(':').next().unwrap_or(line)))
 }
 
 pub fn is_compose(document: &Node) -> bool {
     let services = section(document, "services");
-    let known = |service: &Entry| service.value.entries().iter().filter(|entry| is_service_key(&entry.key)).count();
-    let is_evident = |service: &Entry| has_image(&service.value) && 2 * known(service) > service.value.entries().len();
-    let is_valid = |service: &Entry| service.value.is_map() && known(service) == service.value.entries().len();
+    let known = |service: &Entry| {
+        service.value.entries().iter().filter(|entry| is_service_key(&entry.key)).count()
+    };
+    let is_evident = |service: &Entry| {
+        has_image(&service.value) && 2 * known(service) > service.value.entries().len()
+    };
+    let is_valid =
+        |service: &Entry| service.value.is_map() && known(service) == service.value.entries().len();
     let has_only_sections = document.entries().iter().all(|entry| is_section(entry.key.as_str()));
-    has_only_sections && !services.is_empty() && (services.iter().any(is_evident) || services.iter().all(is_valid))
+    has_only_sections
+        && !services.is_empty()
+        && (services.iter().any(is_evident) || services.iter().all(is_valid))
 }
 
 /// Whether the file cannot run unless it is read over another.
@@ -62,28 +73,30 @@ pub fn needs_base(document: &Node) -> bool {
     let services = section(document, "services");
     let names: HashSet<&str> = services.iter().map(|service| service.key.as_str()).collect();
     let is_unmet = |service: &Entry| {
-        let needed = service
-            .value
-            .get("depends_on")
-            .into_iter()
-            .flat_map(|needed| needed.texts().chain(needed.entries().iter().map(|entry| &entry.key)));
+        let needed = service.value.get("depends_on").into_iter().flat_map(|needed| {
+            needed.texts().chain(needed.entries().iter().map(|entry| &entry.key))
+        });
         let only_adjusts_build = service.value.get("image").is_none()
             && service.value.get("build").is_some_and(|build| {
                 build.is_map()
-                    && ["context", "dockerfile", "dockerfile_inline"].iter().all(|key| build.get(key).is_none())
+                    && ["context", "dockerfile", "dockerfile_inline"]
+                        .iter()
+                        .all(|key| build.get(key).is_none())
             });
         !has_image(&service.value)
             || only_adjusts_build
             || needed.into_iter().any(|name| !names.contains(name.as_str()))
     };
-    let only_has_resources = services.is_empty() && SECTIONS[4..].iter().any(|name| document.get(name).is_some());
+    let only_has_resources =
+        services.is_empty() && SECTIONS[4..].iter().any(|name| document.get(name).is_some());
     document.get("include").is_none()
         && (only_has_resources || services.iter().any(is_unmet) || merge::has_tags(document))
 }
 
 /// Whether a service says what it runs.
 pub fn has_image(service: &Node) -> bool {
-    service.text_at("image").is_some() || ["build", "extends", "provider"].iter().any(|key| service.get(key).is_some())
+    service.text_at("image").is_some()
+        || ["build", "extends", "provider"].iter().any(|key| service.get(key).is_some())
 }
 
 pub fn section<'a>(document: &'a Node, name: &str) -> &'a [Entry] {
@@ -95,5 +108,6 @@ pub fn is_section(key: &str) -> bool {
 }
 
 fn is_service_key(key: &Text) -> bool {
-    key.as_str().starts_with("x-") || SERVICE_KEYS.split_whitespace().any(|known| known == key.as_str())
+    key.as_str().starts_with("x-")
+        || SERVICE_KEYS.split_whitespace().any(|known| known == key.as_str())
 }

@@ -16,12 +16,19 @@ pub fn of_the_host(span: Span) -> Variables {
 }
 
 /// `outer` with the variables of `files` under it. Among the files, the last wins.
-pub fn with_files(context: &mut Context, outer: &Variables, files: &[Arc<Source>], budget: &Budget) -> Variables {
+pub fn with_files(
+    context: &mut Context,
+    outer: &Variables,
+    files: &[Arc<Source>],
+    budget: &Budget,
+) -> Variables {
     let mut variables = outer.clone();
     for file in files {
         context.note_read("env file", &file.path);
         for variable in env_file::evaluate(context, file, &variables, budget) {
-            if let (EnvValue::Text(value), false) = (variable.value, outer.contains_key(&variable.name)) {
+            if let (EnvValue::Text(value), false) =
+                (variable.value, outer.contains_key(&variable.name))
+            {
                 variables.insert(variable.name, value);
             }
         }

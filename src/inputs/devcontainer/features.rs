@@ -24,7 +24,9 @@ const PUBLISHED: [(&str, Options); 5] = [
 
 pub fn apply(context: &mut Context, workload: &mut Workload, config: &Node, folders: Folders) {
     let features = config.get("features").map_or(&[][..], Node::entries);
-    for Entry { key: id, .. } in features.iter().filter(|feature| feature.value.as_str() != Some("false")) {
+    for Entry { key: id, .. } in
+        features.iter().filter(|feature| feature.value.as_str() != Some("false"))
+    {
         workload.add_clue(ClueKind::Software, id.clone());
         if id.as_str().starts_with('.') {
             apply_local(context, workload, id, folders);
@@ -44,7 +46,9 @@ fn apply_published(workload: &mut Workload, id: &Text) {
     for (key, value) in asked.flat_map(|(_, options)| *options) {
         settings.apply(*key, &Text::known(*value, id.origin.clone()));
     }
-    workload.mounts[known..].iter_mut().for_each(|mount| mount.via = Some(format!("feature {name}")));
+    workload.mounts[known..]
+        .iter_mut()
+        .for_each(|mount| mount.via = Some(format!("feature {name}")));
 }
 
 fn apply_local(context: &mut Context, workload: &mut Workload, id: &Text, folders: Folders) {
@@ -52,8 +56,11 @@ fn apply_local(context: &mut Context, workload: &mut Workload, id: &Text, folder
         return context.unresolved(id.origin.clone(), "This feature lies outside the repository");
     };
     let source = context.follow(&path::join(&folder, "devcontainer-feature.json"), &id.origin);
-    let Some(mut feature) = source.and_then(|source| super::parse(context, &source)) else { return };
-    feature.change_origins(&mut |origin| origin.add_step(id.origin.span, "the feature is used here"));
+    let Some(mut feature) = source.and_then(|source| super::parse(context, &source)) else {
+        return;
+    };
+    feature
+        .change_origins(&mut |origin| origin.add_step(id.origin.span, "the feature is used here"));
     super::apply_keys(workload, &feature, &GRANTS, folders);
     let needed = feature.get("dependsOn").map_or(&[][..], Node::entries);
     needed.iter().for_each(|dependency| apply_published(workload, &dependency.key));

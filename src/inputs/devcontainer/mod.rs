@@ -11,7 +11,8 @@ use super::env_file::repository_path;
 use super::shell::{self, Surroundings};
 use super::{Context, UnitInput, compose, mcp};
 use crate::model::{
-    ClueKind, Dialect, Hidden, HostPath, Mount, MountKind, Reading, Shape, Span, Text, Workload, Written, path,
+    ClueKind, Dialect, Hidden, HostPath, Mount, MountKind, Reading, Shape, Span, Text, Workload,
+    Written, path,
 };
 use crate::repo::{Repo, Source};
 use crate::syntax::variables::Budget;
@@ -21,8 +22,13 @@ pub const UNIT: UnitInput = UnitInput { claim, read };
 
 const EXECUTOR: &str = "devcontainer";
 /// The commands that run in the container.
-const LIFECYCLE: [&str; 5] =
-    ["onCreateCommand", "updateContentCommand", "postCreateCommand", "postStartCommand", "postAttachCommand"];
+const LIFECYCLE: [&str; 5] = [
+    "onCreateCommand",
+    "updateContentCommand",
+    "postCreateCommand",
+    "postStartCommand",
+    "postAttachCommand",
+];
 /// What a feature can set as well as the dev container itself.
 const GRANTS: [(&str, Key); 5] = [
     ("privileged", Key::Privileged),
@@ -32,7 +38,8 @@ const GRANTS: [(&str, Key); 5] = [
     ("containerEnv", Key::Env),
 ];
 /// The editor's terminals and tools, an agent among them, run under the `remote` ones.
-const SESSION: [(&str, Key); 3] = [("remoteEnv", Key::Env), ("containerUser", Key::User), ("remoteUser", Key::User)];
+const SESSION: [(&str, Key); 3] =
+    [("remoteEnv", Key::Env), ("containerUser", Key::User), ("remoteUser", Key::User)];
 
 /// Repository paths that a dev container's settings start from.
 #[derive(Clone, Copy)]
@@ -45,33 +52,48 @@ struct Folders<'a> {
 
 fn claim(_: &Repo, file: &str) -> Option<String> {
     let name = path::file_name(file);
-    name.strip_prefix('.').unwrap_or(name).eq_ignore_ascii_case("devcontainer.json").then(|| file.to_owned())
+    name.strip_prefix('.')
+        .unwrap_or(name)
+        .eq_ignore_ascii_case("devcontainer.json")
+        .then(|| file.to_owned())
 }
 
 fn read(context: &mut Context, file: &str) {
-    let Some(config) = context.open(file).and_then(|source| parse(context, &source)) else { return };
+    let Some(config) = context.open(file).and_then(|source| parse(context, &source)) else {
+        return;
+    };
     context.note_read("dev container", file);
-    let holder =
-        path::ancestors(file).take(2).find(|folder| path::file_name(folder).eq_ignore_ascii_case(".devcontainer"));
-    let folders = Folders { own: path::parent(file), project: path::parent(holder.unwrap_or(file)) };
+    let holder = path::ancestors(file)
+        .take(2)
+        .find(|folder| path::file_name(folder).eq_ignore_ascii_case(".devcontainer"));
+    let folders =
+        Folders { own: path::parent(file), project: path::parent(holder.unwrap_or(file)) };
 
     let (mut workload, mut neighbours) = match config.get("dockerComposeFile") {
         Some(files) => compose_service(context, &config, files, folders),
         None => (single_container(context, &config, folders), Vec::new()),
     };
     (workload.executor, workload.shape) = (EXECUTOR, shape_of(&workload));
-    config.text_at("name").into_iter().for_each(|name| workload.add_clue(ClueKind::Name, name.clone()));
+    config
+        .text_at("name")
+        .into_iter()
+        .for_each(|name| workload.add_clue(ClueKind::Name, name.clone()));
     features::apply(context, &mut workload, &config, folders);
     apply_keys(&mut workload, &config, &[GRANTS.as_slice(), &SESSION].concat(), folders);
     dockerfile::drop_met_volumes(&mut workload);
     add_lifecycle_clues(context, &mut workload, &config, folders);
-    for extension in config.at(&["customizations", "vscode", "extensions"]).into_iter().flat_map(Node::texts) {
+    for extension in
+        config.at(&["customizations", "vscode", "extensions"]).into_iter().flat_map(Node::texts)
+    {
         workload.add_clue(ClueKind::Software, extension.clone());
     }
     neighbours.insert(0, workload);
     neighbours.extend(host_launches(context, &config, folders));
     neighbours.into_iter().for_each(|workload| context.add(workload));
-    config.get("customizations").into_iter().for_each(|settings| mcp::read_servers(context, settings, folders.project));
+    config
+        .get("customizations")
+        .into_iter()
+        .for_each(|settings| mcp::read_servers(context, settings, folders.project));
 }
 
 /// A JSONC object with its variables filled in.
@@ -99,11 +121,18 @@ fn named_workload(name: Option<&Text>, config: &Node) -> Workload {
 }
 
 /// The service that the editor enters, and the rest of its project.
-fn compose_service(context: &mut Context, config: &Node, files: &Node, folders: Folders) -> (Workload, Vec<Workload>) {
-    let compose::Services { mut workloads, own_unit } = compose::services(context, files.texts(), folders.own);
+fn compose_service(
+    context: &mut Context,
+    config: &Node,
+    files: &Node,
+    folders: Folders,
+) -> (Workload, Vec<Workload>) {
+    let compose::Services { mut workloads, own_unit } =
+        compose::services(context, files.texts(), folders.own);
     let name = config.text_at("service");
-    let is_entered =
-        |service: &Workload| service.object.is_empty() && name.is_some_and(|name| name.as_str() == service.name);
+    let is_entered = |service: &Workload| {
+        service.object.is_empty() && name.is_some_and(|name| name.as_str() == service.name)
+    };
     let mut entered = match workloads.iter().position(is_entered) {
         Some(at) => workloads.remove(at),
         None => named_workload(name, config),
@@ -123,15 +152,21 @@ fn compose_service(context: &mut Context, config: &Node, files: &Node, folders: 
 }
 
 fn single_container(context: &mut Context, config: &Node, folders: Folders) -> Workload {
-    let mut workload = named_workload(config.text_at("name").filter(|name| !name.is_empty()), config);
+    let mut workload =
+        named_workload(config.text_at("name").filter(|name| !name.is_empty()), config);
     workload.image = config.entry("image").and_then(|image| image.text());
     let build = config.get("build").unwrap_or(config);
-    if let Some(file) = build.text_at("dockerfile").or(build.text_at("dockerFile")).or(config.text_at("dockerFile")) {
+    if let Some(file) =
+        build.text_at("dockerfile").or(build.text_at("dockerFile")).or(config.text_at("dockerFile"))
+    {
         let recipe = Recipe::File(file, folders.own);
         let build = Build { recipe, target: build.text_at("target"), arguments: build.get("args") };
         let budget = Budget::default();
         Builder::default().join(context, &mut workload, &build, &budget);
-        budget.refusal().into_iter().for_each(|refusal| context.unreadable(file.origin.span, refusal));
+        budget
+            .refusal()
+            .into_iter()
+            .for_each(|refusal| context.unreadable(file.origin.span, refusal));
     }
     mount_workspace(&mut workload, config, folders);
     match config.get("runArgs") {
@@ -139,11 +174,20 @@ fn single_container(context: &mut Context, config: &Node, folders: Folders) -> W
             let words: Vec<Word> = flags.texts().cloned().map(Word::from).collect();
             engine::apply_flags(context, &mut workload, &words, folders.project);
         }
-        flags => flags.and_then(Node::text).into_iter().for_each(|flags| workload.add_gap(Hidden::Options, flags)),
+        flags => flags
+            .and_then(Node::text)
+            .into_iter()
+            .for_each(|flags| workload.add_gap(Hidden::Options, flags)),
     }
     // A bare number is published on loopback.
-    let ports = config.get("appPort").into_iter().flat_map(Node::texts).filter(|port| port.find(':').is_some());
-    ports.for_each(|port| Settings { workload: &mut workload, folder: "" }.apply(Key::Publish, port));
+    let ports = config
+        .get("appPort")
+        .into_iter()
+        .flat_map(Node::texts)
+        .filter(|port| port.find(':').is_some());
+    ports.for_each(|port| {
+        Settings { workload: &mut workload, folder: "" }.apply(Key::Publish, port)
+    });
     workload
 }
 
@@ -156,9 +200,13 @@ fn mount_workspace(workload: &mut Workload, config: &Node, folders: Folders) {
         let target = path::join("/workspaces", path::file_name(folders.project));
         workload.mounts.push(Mount::bind(project, target, false, workload.origin.clone()));
     }
-    let is_in_project =
-        |mount: &&mut Mount| mount.source.is_in_repository() && path::is_within(mount.source.as_str(), folders.project);
-    workload.mounts[known..].iter_mut().filter(is_in_project).for_each(|mount| mount.kind = MountKind::Workspace);
+    let is_in_project = |mount: &&mut Mount| {
+        mount.source.is_in_repository() && path::is_within(mount.source.as_str(), folders.project)
+    };
+    workload.mounts[known..]
+        .iter_mut()
+        .filter(is_in_project)
+        .for_each(|mount| mount.kind = MountKind::Workspace);
 }
 
 fn apply_keys(workload: &mut Workload, config: &Node, keys: &[(&str, Key)], folders: Folders) {
@@ -167,11 +215,18 @@ fn apply_keys(workload: &mut Workload, config: &Node, keys: &[(&str, Key)], fold
         match (key, entry.text()) {
             // Any source can ask for privilege, and none can take it back.
             (Key::Privileged, _)
-                if settings.workload.privileged.enabled().is_some() && entry.value.as_bool() != Some(true) => {}
+                if settings.workload.privileged.enabled().is_some()
+                    && entry.value.as_bool() != Some(true) => {}
             (_, Some(value)) => settings.apply(key, &value),
             (Key::Env, None) => {
                 // Here `null` unsets a variable, where in Compose it would copy the host's.
-                let set = entry.value.entries().iter().filter(|variable| !variable.value.is_null()).cloned().collect();
+                let set = entry
+                    .value
+                    .entries()
+                    .iter()
+                    .filter(|variable| !variable.value.is_null())
+                    .cloned()
+                    .collect();
                 settings.apply_node(key, &Value::Map(set, entry.origin()).into());
             }
             (_, None) => settings.apply_node(key, &entry.value),
@@ -181,11 +236,20 @@ fn apply_keys(workload: &mut Workload, config: &Node, keys: &[(&str, Key)], fold
 
 /// A command is a string or a list of words, and an object holds several.
 fn commands(node: &Node) -> Vec<&Node> {
-    if node.is_map() { node.entries().iter().map(|entry| &entry.value).collect() } else { vec![node] }
+    if node.is_map() {
+        node.entries().iter().map(|entry| &entry.value).collect()
+    } else {
+        vec![node]
+    }
 }
 
 /// The commands that run in the container, and the scripts of the repository that they name.
-fn add_lifecycle_clues(context: &Context, workload: &mut Workload, config: &Node, folders: Folders) {
+fn add_lifecycle_clues(
+    context: &Context,
+    workload: &mut Workload,
+    config: &Node,
+    folders: Folders,
+) {
     let mut scripts = BTreeSet::new();
     for command in LIFECYCLE.iter().filter_map(|key| config.get(key)).flat_map(commands) {
         let line = dockerfile::command_line(command.texts(), command.origin());
@@ -198,7 +262,9 @@ fn add_lifecycle_clues(context: &Context, workload: &mut Workload, config: &Node
 }
 
 fn add_script_clues(context: &Context, workload: &mut Workload, file: &str) {
-    let Ok(script) = context.repo.open(file) else { return };
+    let Ok(script) = context.repo.open(file) else {
+        return;
+    };
     let mut code = script.text_of(0..0);
     let mut start = 0;
     for line in script.text.split_inclusive('\n') {
@@ -212,7 +278,11 @@ fn add_script_clues(context: &Context, workload: &mut Workload, file: &str) {
 
 /// The containers that `initializeCommand` starts, which runs on the host.
 fn host_launches(context: &mut Context, config: &Node, folders: Folders) -> Vec<Workload> {
-    let surroundings = Surroundings { folder: folders.project, variables: &[], fallback_name: "initializeCommand" };
+    let surroundings = Surroundings {
+        folder: folders.project,
+        variables: &[],
+        fallback_name: "initializeCommand",
+    };
     let launches = |command: &Node| match command.text() {
         Some(script) => shell::workloads(context, script, &surroundings),
         None => {

@@ -15,7 +15,9 @@ pub fn filled(text: &Text) -> Text {
             ("localWorkspaceFolder", None, _) => known("."),
             ("localEnv" | "env", Some("USERPROFILE"), _) if names_home => known(""),
             ("localEnv" | "env", Some("HOME" | "USERPROFILE"), _) => known("~"),
-            ("localEnv" | "env", Some(name), Some(default)) if !is_stand_in(name, default) => known(default),
+            ("localEnv" | "env", Some(name), Some(default)) if !is_stand_in(name, default) => {
+                known(default)
+            }
             ("localEnv" | "env", Some(_), _) => {
                 Some(Text::unknown(written.as_str(), Unknown::Environment, written.origin.clone()))
             }

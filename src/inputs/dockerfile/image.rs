@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use super::stages::Stages;
 use crate::inputs::engine::{Key, Settings};
 use crate::inputs::env_file::{Variables, is_stand_in};
-use crate::model::{ClueKind, EnvValue, EnvVar, HostPath, Mount, MountKind, Origin, Text, Workload};
+use crate::model::{
+    ClueKind, EnvValue, EnvVar, HostPath, Mount, MountKind, Origin, Text, Workload,
+};
 use crate::syntax::Node;
 use crate::syntax::dockerfile::Instruction;
 use crate::syntax::variables::{Budget, Expander, StandIn};
@@ -29,7 +31,9 @@ impl<'a> Image<'a> {
         Self {
             stages,
             budget,
-            given: given.filter_map(|entry| Some((entry.key.as_str(), entry.value.text()?))).collect(),
+            given: given
+                .filter_map(|entry| Some((entry.key.as_str(), entry.value.text()?)))
+                .collect(),
             global: Variables::new(),
             arguments: Variables::new(),
             environment: Variables::new(),
@@ -41,7 +45,11 @@ impl<'a> Image<'a> {
     /// Returns how many items of the command come from `CMD`.
     pub fn fill(mut self, last: usize, workload: &mut Workload) -> usize {
         let stages = self.stages;
-        stages.preamble().iter().filter(|step| step.keyword == "ARG").for_each(|step| self.declare(step));
+        stages
+            .preamble()
+            .iter()
+            .filter(|step| step.keyword == "ARG")
+            .for_each(|step| self.declare(step));
         let (lineage, base) = self.lineage(last);
         workload.base_images.extend(base.filter(|base| base.as_str() != "scratch"));
         self.global = std::mem::take(&mut self.arguments);
@@ -49,7 +57,10 @@ impl<'a> Image<'a> {
             let steps = stages.instructions(stage).iter().filter(|step| !step.is_deferred);
             steps.for_each(|step| self.apply(step, workload));
         }
-        stages.name(last).into_iter().for_each(|name| workload.add_clue(ClueKind::Name, name.clone()));
+        stages
+            .name(last)
+            .into_iter()
+            .for_each(|name| workload.add_clue(ClueKind::Name, name.clone()));
 
         workload.command = [self.entrypoint.as_slice(), &self.command].concat();
         self.command.len()
@@ -61,7 +72,8 @@ impl<'a> Image<'a> {
         let mut stage = last;
         loop {
             let base = self.stages.base(stage).map(|base| self.evaluate(base));
-            let Some(parent) = base.as_ref().and_then(|base| self.stages.named_before(base, stage)) else {
+            let Some(parent) = base.as_ref().and_then(|base| self.stages.named_before(base, stage))
+            else {
                 return (lineage, base);
             };
             lineage.push(parent);
@@ -85,20 +97,29 @@ impl<'a> Image<'a> {
             }
             "LABEL" => workload.labels.extend(self.pairs(step, |_, _| false)),
             "USER" => {
-                let user = self.evaluate(&step.arguments.clone().with_origin(step.line.origin.clone()));
+                let user =
+                    self.evaluate(&step.arguments.clone().with_origin(step.line.origin.clone()));
                 Settings { workload, folder: "" }.apply(Key::User, &user);
             }
             "VOLUME" => {
-                for written in step.exec_form().unwrap_or_else(|| self.stages.file.words(&step.arguments)) {
+                for written in
+                    step.exec_form().unwrap_or_else(|| self.stages.file.words(&step.arguments))
+                {
                     let target = self.evaluate(&written);
-                    let mount = Mount::bind(HostPath::new(&target, ""), target.as_str(), false, target.origin.clone());
+                    let mount = Mount::bind(
+                        HostPath::new(&target, ""),
+                        target.as_str(),
+                        false,
+                        target.origin.clone(),
+                    );
                     workload.mounts.push(Mount { kind: MountKind::Expected, ..mount });
                 }
             }
             "RUN" => {
-                let script = step
-                    .exec_form()
-                    .map_or_else(|| step.arguments.clone(), |words| command_line(&words, &step.arguments.origin));
+                let script = step.exec_form().map_or_else(
+                    || step.arguments.clone(),
+                    |words| command_line(&words, &step.arguments.origin),
+                );
                 for text in std::iter::once(&script).chain(&step.heredocs) {
                     workload.add_clue(
                         ClueKind::Software,
@@ -106,7 +127,9 @@ impl<'a> Image<'a> {
                     );
                 }
             }
-            "COPY" if step.flag("from").is_some() => workload.add_clue(ClueKind::Software, step.line.clone()),
+            "COPY" if step.flag("from").is_some() => {
+                workload.add_clue(ClueKind::Software, step.line.clone())
+            }
             "ENTRYPOINT" => self.entrypoint = command(),
             "CMD" => self.command = command(),
             _ => {}
@@ -115,12 +138,14 @@ impl<'a> Image<'a> {
 
     fn declare(&mut self, step: &Instruction) {
         for word in self.stages.file.words(&step.arguments) {
-            let (name, default) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+            let (name, default) =
+                word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
             let given = self.given.get(name.as_str()).and_then(|value| self.budget.copy(value));
             let default = default.map(|default| self.evaluate(&default));
             // An argument that only the builder's host supplies leaves the default as the best guess.
             let value = given.clone().filter(|given| !given.is_wholly_unknown()).or(default);
-            let value = value.or_else(|| self.budget.copy(self.global.get(name.as_str())?)).or(given);
+            let value =
+                value.or_else(|| self.budget.copy(self.global.get(name.as_str())?)).or(given);
             self.arguments.extend(value.map(|value| (name.to_string(), value)));
         }
     }

@@ -23,7 +23,11 @@ impl Stages {
         for (at, instruction) in file.instructions.iter().enumerate() {
             if instruction.keyword == "FROM" {
                 let mut words = file.words(&instruction.arguments).into_iter();
-                stages.push(Stage { base: words.next(), name: words.nth(1), instructions: at..at + 1 });
+                stages.push(Stage {
+                    base: words.next(),
+                    name: words.nth(1),
+                    instructions: at..at + 1,
+                });
             } else if let Some(stage) = stages.last_mut() {
                 stage.instructions.end = at + 1;
             }
@@ -68,7 +72,9 @@ impl Stages {
 
     /// What building one image from it costs, in the items of a budget.
     pub fn weight(&self) -> usize {
-        let bytes = |step: &Instruction| step.line.len() + step.heredocs.iter().map(Text::len).sum::<usize>();
+        let bytes = |step: &Instruction| {
+            step.line.len() + step.heredocs.iter().map(Text::len).sum::<usize>()
+        };
         self.file.instructions.iter().map(|step| 1 + bytes(step) / 64).sum()
     }
 }

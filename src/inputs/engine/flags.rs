@@ -153,7 +153,9 @@ pub const COMPOSE_VALUED: &[&str] = &[
 
 /// Looks up a flag by its name without dashes.
 pub fn flag(name: &str) -> Option<Flag> {
-    let key_in = |table: &[(Key, &[&str])]| table.iter().find(|(_, names)| names.contains(&name)).map(|(key, _)| *key);
+    let key_in = |table: &[(Key, &[&str])]| {
+        table.iter().find(|(_, names)| names.contains(&name)).map(|(key, _)| *key)
+    };
     let listed_in = |list: &str| list.split_ascii_whitespace().any(|listed| listed == name);
     let (takes_value, effect) = match name {
         "env-file" => (true, Effect::EnvFile),

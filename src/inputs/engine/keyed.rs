@@ -63,7 +63,9 @@ impl Settings<'_> {
             self.apply_map(&entry.value);
         } else if name == "networkdisabled" && entry.value.as_bool() == Some(true) {
             self.apply(Key::Network, &Text::known("none", entry.origin()));
-        } else if let Some((key, _)) = NAMES.iter().find(|(_, names)| names.contains(&name.as_str())) {
+        } else if let Some((key, _)) =
+            NAMES.iter().find(|(_, names)| names.contains(&name.as_str()))
+        {
             match entry.text() {
                 Some(value) => self.apply(*key, &value),
                 None => self.apply_node(*key, &entry.value),
@@ -95,11 +97,19 @@ impl Settings<'_> {
             }
             (Value::Map(..), Key::Volume | Key::Mount) => self.mount_map(item),
             (Value::Map(..), Key::Device) => {
-                field(item, &["pathonhost", "source"]).into_iter().for_each(|device| self.apply(key, &device));
+                field(item, &["pathonhost", "source"])
+                    .into_iter()
+                    .for_each(|device| self.apply(key, &device));
             }
             (Value::Map(..), Key::Publish) => {
-                let port = field(item, &["published", "target"]).map(|port| port.to_string()).unwrap_or_default();
-                self.port(&port, field(item, &["hostip"]).as_ref().map(Text::as_str), item.origin().clone());
+                let port = field(item, &["published", "target"])
+                    .map(|port| port.to_string())
+                    .unwrap_or_default();
+                self.port(
+                    &port,
+                    field(item, &["hostip"]).as_ref().map(Text::as_str),
+                    item.origin().clone(),
+                );
             }
             _ => {}
         }
@@ -110,13 +120,17 @@ impl Settings<'_> {
         let mut at_name = name.origin.clone();
         at_name.inherit(value.origin());
         match key {
-            Key::Env if name.is_wholly_unknown() => self.workload.add_gap(Hidden::Environment, name),
+            Key::Env if name.is_wholly_unknown() => {
+                self.workload.add_gap(Hidden::Environment, name)
+            }
             Key::Env => {
                 let content = value.text().cloned().map_or(EnvValue::PassedThrough, EnvValue::Text);
                 let together = name.origin.span.through(value.origin().span, 8);
                 self.variable(name.as_str(), content, together.map_or(at_name, |_| entry.origin()));
             }
-            Key::Label => self.workload.labels.extend(entry.text().map(|text| (name.to_string(), text))),
+            Key::Label => {
+                self.workload.labels.extend(entry.text().map(|text| (name.to_string(), text)))
+            }
             Key::Volume if name.is_wholly_unknown() && value.unknown().is_some() => {
                 self.workload.add_gap(Hidden::Mounts, name)
             }
@@ -136,7 +150,8 @@ impl Settings<'_> {
             }
             Key::Publish => {
                 let first = value.items().first();
-                let address = first.and_then(|first| field(first, &["hostip"]).or_else(|| first.text().cloned()));
+                let address = first
+                    .and_then(|first| field(first, &["hostip"]).or_else(|| first.text().cloned()));
                 self.port(name.as_str(), address.as_ref().map(Text::as_str), at_name);
             }
             _ => {}
@@ -145,8 +160,11 @@ impl Settings<'_> {
 
     /// Each alternative source makes a mount of its own, reported on the source's line.
     fn mount_map(&mut self, map: &Node) {
-        let is_source = |entry: &&Entry| matches!(plain_name(&entry.key).as_str(), "source" | "src" | "hostpath");
-        let sources: Vec<Text> = map.entries().iter().filter(is_source).filter_map(Entry::text).collect();
+        let is_source = |entry: &&Entry| {
+            matches!(plain_name(&entry.key).as_str(), "source" | "src" | "hostpath")
+        };
+        let sources: Vec<Text> =
+            map.entries().iter().filter(is_source).filter_map(Entry::text).collect();
         if sources.is_empty() {
             self.mount_from(mount_fields(map), map.origin().clone());
         }
@@ -180,10 +198,16 @@ fn mount_fields(map: &Node) -> MountFields {
 
 /// The first of `names` that the map has.
 fn field(map: &Node, names: &[&str]) -> Option<Text> {
-    names.iter().find_map(|name| map.entries().iter().find(|entry| plain_name(&entry.key) == *name)?.text())
+    names
+        .iter()
+        .find_map(|name| map.entries().iter().find(|entry| plain_name(&entry.key) == *name)?.text())
 }
 
 /// A key in lower case without separators.
 pub fn plain_name(key: &Text) -> String {
-    key.as_str().chars().filter(|c| !matches!(c, '_' | '-')).map(|c| c.to_ascii_lowercase()).collect()
+    key.as_str()
+        .chars()
+        .filter(|c| !matches!(c, '_' | '-'))
+        .map(|c| c.to_ascii_lowercase())
+        .collect()
 }

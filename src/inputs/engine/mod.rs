@@ -10,7 +10,9 @@ mod mounts;
 mod settings;
 mod word;
 
-pub use argv::{EngineCall, Launch, apply_flags, command, engine_call, is_container_name, short_image_name};
+pub use argv::{
+    EngineCall, Launch, apply_flags, command, engine_call, is_container_name, short_image_name,
+};
 pub use keyed::plain_name;
 pub use settings::{Key, Settings, is_root};
 pub use word::{Word, after_options, option_value, split_words, without_wrappers};

@@ -25,12 +25,16 @@ impl MountFields {
         match name {
             "type" => self.kind = Some(value),
             "source" | "src" | "hostpath" => self.source = Some(value),
-            "target" | "destination" | "dst" | "dest" | "containerpath" | "bind" => self.target = value.to_string(),
+            "target" | "destination" | "dst" | "dest" | "containerpath" | "bind" => {
+                self.target = value.to_string()
+            }
             "readonly" | "ro" => self.restrict(truth(&value) == Some(true), &value),
             "rw" | "readwrite" => self.restrict(truth(&value) == Some(false), &value),
             // `docker inspect` gives `Mode` beside `RW`, and leaves it empty for `--mount`.
             "mode" if !value.is_empty() => self.restrict(has_read_only_option(&value), &value),
-            "device" if value.as_str().starts_with(['/', '~']) || !value.is_known() => self.device = Some(value),
+            "device" if value.as_str().starts_with(['/', '~']) || !value.is_known() => {
+                self.device = Some(value)
+            }
             "volumeopt" => {
                 if let Some(device) = value.strip_prefix("device=") {
                     self.set("device", device);
@@ -58,7 +62,9 @@ impl Settings<'_> {
                     self.bind_or_volume(source, target.as_str(), read_only, spec.origin.clone());
                 }
             }
-            [only] if only.known_prefix().is_empty() && !only.is_empty() => self.workload.add_gap(Hidden::Mounts, spec),
+            [only] if only.known_prefix().is_empty() && !only.is_empty() => {
+                self.workload.add_gap(Hidden::Mounts, spec)
+            }
             _ => {}
         }
     }
@@ -71,9 +77,11 @@ impl Settings<'_> {
         let mut fields = MountFields::default();
         for field in csv_fields(spec) {
             let start = usize::from(field.as_str().starts_with('"'));
-            let field = field.slice(start..field.as_str().trim_end_matches('"').len().max(start)).trim();
-            let (name, value) =
-                field.split_once('=').unwrap_or_else(|| (field, Text::known("true", spec.origin.clone())));
+            let field =
+                field.slice(start..field.as_str().trim_end_matches('"').len().max(start)).trim();
+            let (name, value) = field
+                .split_once('=')
+                .unwrap_or_else(|| (field, Text::known("true", spec.origin.clone())));
             fields.set(&name.as_str().replace('-', "").to_ascii_lowercase(), value);
         }
         self.mount_from(fields, spec.origin.clone());
@@ -87,11 +95,15 @@ impl Settings<'_> {
         let is = |name: &str| kind.contains(name);
         match (source, device) {
             (name, Some(device)) => {
-                let via = name.map_or_else(|| "a volume".to_owned(), |name| format!("volume {name}"));
-                let mount = Mount::bind(HostPath::new(&device, self.folder), target, read_only, origin);
+                let via =
+                    name.map_or_else(|| "a volume".to_owned(), |name| format!("volume {name}"));
+                let mount =
+                    Mount::bind(HostPath::new(&device, self.folder), target, read_only, origin);
                 self.workload.mounts.push(Mount { via: Some(via), ..mount });
             }
-            _ if is("tmpfs") || is("ramfs") => self.workload.tmpfs.push(Tmpfs { target, executable: false, origin }),
+            _ if is("tmpfs") || is("ramfs") => {
+                self.workload.tmpfs.push(Tmpfs { target, executable: false, origin })
+            }
             (Some(source), _) if source.is_empty() => {}
             (Some(source), _) if is("bind") || is("npipe") || is("glob") => {
                 self.bind(&source, &target, read_only, origin)
@@ -105,19 +117,27 @@ impl Settings<'_> {
     }
 
     pub fn bind(&mut self, source: &Text, target: &str, read_only: bool, origin: Origin) {
-        self.workload.mounts.push(Mount::bind(HostPath::new(source, self.folder), target, read_only, origin));
+        self.workload.mounts.push(Mount::bind(
+            HostPath::new(source, self.folder),
+            target,
+            read_only,
+            origin,
+        ));
     }
 
     /// A source that is not shaped like a path names a volume.
     pub fn bind_or_volume(&mut self, source: &Text, target: &str, read_only: bool, origin: Origin) {
-        let mut known = source.parts().filter(|(_, _, unknown)| unknown.is_none()).map(|(part, ..)| part);
+        let mut known =
+            source.parts().filter(|(_, _, unknown)| unknown.is_none()).map(|(part, ..)| part);
         let is_suffixed_name = source.as_str().ends_with(char::is_alphanumeric)
-            && source
-                .parts()
-                .last()
-                .is_some_and(|(part, _, unknown)| unknown.is_none() && part.starts_with(['_', '-']));
+            && source.parts().last().is_some_and(|(part, _, unknown)| {
+                unknown.is_none() && part.starts_with(['_', '-'])
+            });
         let starts_unknown = source.known_prefix().is_empty() && !is_suffixed_name;
-        if starts_unknown || source.as_str().starts_with(['.', '~']) || known.any(|part| part.contains(['/', '\\'])) {
+        if starts_unknown
+            || source.as_str().starts_with(['.', '~'])
+            || known.any(|part| part.contains(['/', '\\']))
+        {
             self.bind(source, target, read_only, origin);
         } else {
             self.named_volume(source, target, read_only, origin);
@@ -127,8 +147,15 @@ impl Settings<'_> {
     pub(super) fn api_socket(&mut self, enabled: &Text) {
         match truth(enabled) {
             Some(true) => {
-                let mount = Mount::bind(HostPath::literal(API_SOCKET, ""), API_SOCKET, false, enabled.origin.clone());
-                self.workload.mounts.push(Mount { via: Some("use_api_socket".to_owned()), ..mount });
+                let mount = Mount::bind(
+                    HostPath::literal(API_SOCKET, ""),
+                    API_SOCKET,
+                    false,
+                    enabled.origin.clone(),
+                );
+                self.workload
+                    .mounts
+                    .push(Mount { via: Some("use_api_socket".to_owned()), ..mount });
             }
             Some(false) => {}
             None => self.workload.add_gap(Hidden::Mounts, enabled),
@@ -136,7 +163,12 @@ impl Settings<'_> {
     }
 
     fn named_volume(&mut self, name: &Text, target: &str, read_only: bool, origin: Origin) {
-        self.workload.volumes.push(Volume { name: name.to_string(), target: target.to_owned(), read_only, origin });
+        self.workload.volumes.push(Volume {
+            name: name.to_string(),
+            target: target.to_owned(),
+            read_only,
+            origin,
+        });
     }
 }
 
@@ -164,11 +196,16 @@ fn colon_fields(spec: &Text) -> Vec<Text> {
     let mut fields = Vec::new();
     let mut rest = parts.as_slice();
     while let [first, others @ ..] = rest {
-        let is_letter = matches!(first.as_str().as_bytes(), [letter] if letter.is_ascii_alphabetic());
+        let is_letter =
+            matches!(first.as_str().as_bytes(), [letter] if letter.is_ascii_alphabetic());
         // `c:/data` alone mounts the volume `c`, so a forward slash needs a target after it.
         let has_target = !fields.is_empty()
-            || others.get(1).is_some_and(|next| !has_read_only_option(next) && next.as_str() != "rw");
-        let continues = |next: &Text| next.as_str().starts_with('\\') || (next.as_str().starts_with('/') && has_target);
+            || others
+                .get(1)
+                .is_some_and(|next| !has_read_only_option(next) && next.as_str() != "rw");
+        let continues = |next: &Text| {
+            next.as_str().starts_with('\\') || (next.as_str().starts_with('/') && has_target)
+        };
         let mut field = first.clone();
         rest = others;
         if let [next, others @ ..] = others
@@ -186,5 +223,8 @@ fn colon_fields(spec: &Text) -> Vec<Text> {
 
 /// Podman's `O` lays an overlay on the source, which then is never written.
 fn has_read_only_option(options: &Text) -> bool {
-    options.as_str().split(',').any(|option| matches!(option.trim(), "ro" | "rro" | "readonly" | "O"))
+    options
+        .as_str()
+        .split(',')
+        .any(|option| matches!(option.trim(), "ro" | "rro" | "readonly" | "O"))
 }

@@ -1,7 +1,8 @@
 //! The value syntax of each Docker-style option.
 
 use crate::model::{
-    ClueKind, Confinement, Egress, EnvValue, EnvVar, Hidden, Namespace, Origin, Port, Setting, Text, Tmpfs, Workload,
+    ClueKind, Confinement, Egress, EnvValue, EnvVar, Hidden, Namespace, Origin, Port, Setting,
+    Text, Tmpfs, Workload,
 };
 use crate::syntax::truth;
 
@@ -40,7 +41,8 @@ pub enum Key {
 }
 
 const ROOT_USERS: [&str; 3] = ["root", "0", "ContainerAdministrator"];
-const UNCONFINED_LABELS: [&str; 5] = ["disable", "type:spc_t", "type=spc_t", "type:unconfined_t", "type=unconfined_t"];
+const UNCONFINED_LABELS: [&str; 5] =
+    ["disable", "type:spc_t", "type=spc_t", "type:unconfined_t", "type=unconfined_t"];
 
 /// Writes options into a workload. Each value's origin becomes the grant's.
 pub struct Settings<'a> {
@@ -65,7 +67,9 @@ impl Settings<'_> {
             }
             Key::Hostname => workload.hostnames.push(value.to_string()),
             Key::Command => workload.command.push(value.clone()),
-            Key::Label => workload.labels.extend(value.split_once('=').map(|(key, value)| (key.to_string(), value))),
+            Key::Label => workload
+                .labels
+                .extend(value.split_once('=').map(|(key, value)| (key.to_string(), value))),
             Key::Volume => self.volume(value),
             Key::Mount => self.mount(value),
             Key::VolumesFrom => workload.volumes_from.push(value.clone()),
@@ -81,12 +85,16 @@ impl Settings<'_> {
             Key::Env => self.assignment(value),
             Key::Secret => self.secret(value),
             Key::Publish => self.publish(value),
-            Key::PublishAll if truth(value) == Some(true) => self.port("every exposed port", None, origin),
+            Key::PublishAll if truth(value) == Some(true) => {
+                self.port("every exposed port", None, origin)
+            }
             Key::User => workload.runs_as_root.assign(is_root(value), origin),
             Key::Memory => set_limit(&mut workload.limits.memory, value),
             Key::Cpu => set_limit(&mut workload.limits.cpu, value),
             Key::Processes => set_limit(&mut workload.limits.processes, value),
-            Key::Runtime => workload.runtime = Setting::new(value.value().map(str::to_owned), origin),
+            Key::Runtime => {
+                workload.runtime = Setting::new(value.value().map(str::to_owned), origin)
+            }
             Key::AutoRemove if truth(value) == Some(true) => workload.mark_one_off(),
             Key::PublishAll | Key::AutoRemove => {}
         }
@@ -109,7 +117,9 @@ impl Settings<'_> {
     fn assignment(&mut self, entry: &Text) {
         let origin = entry.origin.clone();
         match entry.split_once('=') {
-            Some((name, _)) if name.is_wholly_unknown() => self.workload.add_gap(Hidden::Environment, &name),
+            Some((name, _)) if name.is_wholly_unknown() => {
+                self.workload.add_gap(Hidden::Environment, &name)
+            }
             Some((name, value)) => self.variable(name.as_str(), EnvValue::Text(value), origin),
             None if entry.is_wholly_unknown() => self.workload.add_gap(Hidden::Environment, entry),
             None => self.variable(entry.as_str(), EnvValue::PassedThrough, origin),
@@ -140,15 +150,22 @@ impl Settings<'_> {
     fn tmpfs(&mut self, value: &Text) {
         let (target, options) = value.as_str().split_once(':').unwrap_or((value.as_str(), ""));
         // The engine mounts it `noexec` unless told otherwise.
-        let executable = options.split(',').rfind(|option| option.ends_with("exec")) == Some("exec");
-        self.workload.tmpfs.push(Tmpfs { target: target.to_owned(), executable, origin: value.origin.clone() });
+        let executable =
+            options.split(',').rfind(|option| option.ends_with("exec")) == Some("exec");
+        self.workload.tmpfs.push(Tmpfs {
+            target: target.to_owned(),
+            executable,
+            origin: value.origin.clone(),
+        });
     }
 
     fn network(&mut self, value: &Text) {
         let origin = value.origin.clone();
         let named = value.split(',').into_iter().find_map(|option| option.strip_prefix("name="));
         let name = named.as_ref().unwrap_or(value);
-        if let Some(other) = name.strip_prefix("container:").or_else(|| name.strip_prefix("service:")) {
+        if let Some(other) =
+            name.strip_prefix("container:").or_else(|| name.strip_prefix("service:"))
+        {
             self.workload.network_of = Some(other);
             return;
         }
@@ -160,14 +177,16 @@ impl Settings<'_> {
             }
             known => {
                 // A variable that holds a network's name is not the choice of a mode.
-                if name.is_wholly_unknown() && !name.as_str().to_ascii_lowercase().contains("name") {
+                if name.is_wholly_unknown() && !name.as_str().to_ascii_lowercase().contains("name")
+                {
                     self.workload.add_gap(Hidden::Network, name);
                 }
                 self.workload.networks.push(name.to_string());
                 known.map(|_| Egress::Open)
             }
         };
-        let keeps_protection = origin.is_conditional() && self.workload.egress.value() == Some(&Egress::None);
+        let keeps_protection =
+            origin.is_conditional() && self.workload.egress.value() == Some(&Egress::None);
         if !keeps_protection {
             self.workload.egress = Setting::new(egress, origin);
         }
@@ -184,7 +203,10 @@ impl Settings<'_> {
     fn add_capabilities(&mut self, list: &Text) {
         for capability in list.split(',') {
             match capability.value() {
-                Some(name) => self.workload.capabilities_added.push((capability_name(name), list.origin.clone())),
+                Some(name) => self
+                    .workload
+                    .capabilities_added
+                    .push((capability_name(name), list.origin.clone())),
                 None => self.workload.add_gap(Hidden::Setting("capabilities"), &capability),
             }
         }
@@ -224,7 +246,10 @@ impl Settings<'_> {
     /// `host[:container[:permissions]]`, or a cgroup rule such as `b 8:* rwm`.
     fn device(&mut self, value: &Text) {
         let is_rule = matches!(value.as_str().as_bytes(), [b'a' | b'b' | b'c', b' ', ..] | [b'a']);
-        let device = value.split_once(':').filter(|_| !is_rule).map_or_else(|| value.clone(), |(host, _)| host);
+        let device = value
+            .split_once(':')
+            .filter(|_| !is_rule)
+            .map_or_else(|| value.clone(), |(host, _)| host);
         if device.is_wholly_unknown() {
             self.workload.add_gap(Hidden::Setting("devices"), &device);
         } else {

@@ -91,12 +91,16 @@ pub fn without_wrappers(mut words: &[Word]) -> &[Word] {
             let name = word.text().known_prefix().split_once('=').map_or("", |(name, _)| name);
             !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         };
-        let Some((first, rest)) = words.split_first() else { return words };
+        let Some((first, rest)) = words.split_first() else {
+            return words;
+        };
         if is_assignment(first) || first.text().is_empty() {
             words = rest;
             continue;
         }
-        let Some((_, valued, operands)) = WRAPPERS.iter().find(|(name, ..)| *name == first.program()) else {
+        let Some((_, valued, operands)) =
+            WRAPPERS.iter().find(|(name, ..)| *name == first.program())
+        else {
             return words;
         };
         words = after_options(rest, valued).get(*operands..).unwrap_or_default();
@@ -139,8 +143,9 @@ pub fn split_words(line: &Text) -> Vec<Word> {
         let (mut word, mut from, mut end, mut quote) = (line.slice(0..0), start, start, None);
         while let Some((at, c)) = chars.next_if(|(_, c)| quote.is_some() || !c.is_whitespace()) {
             end = at + c.len_utf8();
-            let escapes =
-                |(_, next): &(usize, char)| c == '\\' && quote != Some('\'') && matches!(next, '"' | '\'' | ' ' | '\n');
+            let escapes = |(_, next): &(usize, char)| {
+                c == '\\' && quote != Some('\'') && matches!(next, '"' | '\'' | ' ' | '\n')
+            };
             if let Some((next, escaped)) = chars.next_if(escapes) {
                 word.push(&line.slice(from..at));
                 (from, end) = (if escaped == '\n' { next + 1 } else { next }, next + 1);

@@ -6,9 +6,9 @@ use super::chart::TemplateFile;
 use super::chart_files::{ChartFiles, MATCHED_FILES, call_on_matched};
 use super::files::Files;
 use super::instances::Instance;
+use crate::eval::template::{Budget, Cause, Data, Definition, Host, Object, Value};
 use crate::model::path;
 use crate::syntax::Node;
-use crate::syntax::template::{Budget, Cause, Data, Definition, Host, Object, Value};
 
 const KUBERNETES_VERSION: (&str, &str, &str) = ("v1.36.0", "1", "36");
 const HELM_VERSION: &str = "v4.2.0";
@@ -91,24 +91,42 @@ impl Host for Library<'_> {
     fn definition(&self, name: &str) -> Option<Definition> {
         let whole_file = |instance: &Instance| {
             let inner = name.strip_prefix(&instance.path)?.strip_prefix('/')?;
-            let file = instance.chart.templates(self.files).iter().find(|file| file.name == inner)?;
-            let parse = || self.files.template_if(&path::join(&instance.chart.folder, inner), false, |_| true);
+            let file =
+                instance.chart.templates(self.files).iter().find(|file| file.name == inner)?;
+            let parse = || {
+                self.files.template_if(&path::join(&instance.chart.folder, inner), false, |_| true)
+            };
             Some(Definition::whole(&file.parsed.clone().or_else(parse)?))
         };
         self.definitions.get(name).cloned().or_else(|| self.instances.iter().find_map(whole_file))
     }
 
-    fn call_method(&self, object: &Object, method: &str, arguments: &[Value], budget: &Budget) -> Option<Value> {
-        let argument = arguments.first().filter(|argument| !argument.has_unknown_text()).and_then(Value::as_str);
+    fn call_method(
+        &self,
+        object: &Object,
+        method: &str,
+        arguments: &[Value],
+        budget: &Budget,
+    ) -> Option<Value> {
+        let argument = arguments
+            .first()
+            .filter(|argument| !argument.has_unknown_text())
+            .and_then(Value::as_str);
         let (version, major, minor) = KUBERNETES_VERSION;
         match (object.kind, method) {
-            (VERSION_SET, "Has") => Some(API_VERSIONS.split_whitespace().any(|known| Some(known) == argument).into()),
+            (VERSION_SET, "Has") => {
+                Some(API_VERSIONS.split_whitespace().any(|known| Some(known) == argument).into())
+            }
             (KUBE_VERSION, "Version" | "GitVersion" | "String") => Some(version.into()),
             (KUBE_VERSION, "Major") => Some(major.into()),
             (KUBE_VERSION, "Minor") => Some(minor.into()),
-            (MATCHED_FILES, _) => call_on_matched(&object.state, method, argument.unwrap_or_default(), budget),
+            (MATCHED_FILES, _) => {
+                call_on_matched(&object.state, method, argument.unwrap_or_default(), budget)
+            }
             (CHART_FILES, _) => {
-                let Data::Int(index) = object.state.data else { return None };
+                let Data::Int(index) = object.state.data else {
+                    return None;
+                };
                 let chart = &self.instances.get(usize::try_from(index).ok()?)?.chart;
                 ChartFiles { files: self.files, chart, budget }.call(method, argument?)
             }
@@ -125,7 +143,8 @@ pub fn is_upgrade(given: &Value) -> bool {
 /// The `.` of each instance's templates.
 pub fn contexts(instances: &[Instance], release_name: &str, is_upgrade: bool) -> Vec<Value> {
     let switch = |field: &'static str, is_on: bool| {
-        let cause = if is_upgrade { Cause::None } else { Cause::at(&[RELEASE_KEY.into(), field.into()]) };
+        let cause =
+            if is_upgrade { Cause::None } else { Cause::at(&[RELEASE_KEY.into(), field.into()]) };
         (field, Value::from(is_on).caused(cause))
     };
     let release = Value::map([
@@ -138,7 +157,13 @@ pub fn contexts(instances: &[Instance], release_name: &str, is_upgrade: bool) ->
     ]);
     let capabilities = Value::map([
         ("KubeVersion", Value::object(KUBE_VERSION, KUBERNETES_VERSION.0.into())),
-        ("APIVersions", Value::object(VERSION_SET, Value::list(API_VERSIONS.split_whitespace().map(Value::from)))),
+        (
+            "APIVersions",
+            Value::object(
+                VERSION_SET,
+                Value::list(API_VERSIONS.split_whitespace().map(Value::from)),
+            ),
+        ),
         ("HelmVersion", Value::map([("Version", HELM_VERSION.into())])),
     ]);
     let mut contexts: Vec<Value> = Vec::new();
@@ -154,7 +179,9 @@ pub fn contexts(instances: &[Instance], release_name: &str, is_upgrade: bool) ->
             ("Files", Value::object(CHART_FILES, index.into())),
             ("Subcharts", Value::empty_map()),
         ]);
-        if let Some(siblings) = instance.parent.and_then(|parent| contexts.get(parent)?.get("Subcharts")) {
+        if let Some(siblings) =
+            instance.parent.and_then(|parent| contexts.get(parent)?.get("Subcharts"))
+        {
             siblings.insert(&instance.name, context.clone());
         }
         contexts.push(context);
@@ -166,7 +193,16 @@ pub fn contexts(instances: &[Instance], release_name: &str, is_upgrade: bool) ->
 /// Nothing has a place, since no finding is cured by renaming the chart.
 pub fn chart_fields(manifest: &Node) -> Value {
     let fields = fields_of(manifest, true);
-    for name in ["Version", "AppVersion", "Description", "Type", "Home", "Icon", "KubeVersion", "APIVersion"] {
+    for name in [
+        "Version",
+        "AppVersion",
+        "Description",
+        "Type",
+        "Home",
+        "Icon",
+        "KubeVersion",
+        "APIVersion",
+    ] {
         fields.insert(name, fields.get(name).filter(Value::is_truthy).unwrap_or_else(|| "".into()));
     }
     fields
@@ -181,7 +217,9 @@ fn fields_of(node: &Node, is_struct: bool) -> Value {
     };
     if node.is_map() {
         let entries = node.entries().iter().map(|entry| (entry.key.as_str(), &entry.value));
-        return Value::map(entries.map(|(key, value)| (field(key), fields_of(value, key != "annotations"))));
+        return Value::map(
+            entries.map(|(key, value)| (field(key), fields_of(value, key != "annotations"))),
+        );
     }
     if node.is_list() {
         return Value::list(node.items().iter().map(|item| fields_of(item, true)));

@@ -7,10 +7,10 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::files::Files;
 use super::{layout, selection};
+use crate::eval::template::{Template, Value};
 use crate::model::{Origin, Text, path};
 use crate::repo::Entry;
 use crate::syntax::Node;
-use crate::syntax::template::{Template, Value};
 
 /// A chart and everything that it depends on, with each alias counted.
 pub const MAX_CHARTS: usize = 500;
@@ -68,7 +68,8 @@ impl Chart {
 
     pub fn defaults(&self, files: &Files) -> &Value {
         self.defaults.get_or_init(|| {
-            let path = layout::values_among(&files.list(&self.folder)).map(|name| path::join(&self.folder, name));
+            let path = layout::values_among(&files.list(&self.folder))
+                .map(|name| path::join(&self.folder, name));
             path.and_then(|path| files.values(&path)).unwrap_or_else(Value::empty_map)
         })
     }
@@ -76,16 +77,22 @@ impl Chart {
     pub fn templates(&self, files: &Files) -> &[TemplateFile] {
         self.templates.get_or_init(|| {
             let file = |name: String| {
-                let is_partial =
-                    self.is_library || path::file_name(&name).starts_with('_') || name.ends_with("NOTES.txt");
+                let is_partial = self.is_library
+                    || path::file_name(&name).starts_with('_')
+                    || name.ends_with("NOTES.txt");
                 let (mut usage, mut makes_config_map) = (Usage::Partial, false);
-                let parsed = files.template_if(&path::join(&self.folder, &name), self.is_library, |text| {
-                    if !is_partial {
-                        usage = if selection::may_matter(text) { Usage::Rendered } else { Usage::Inert };
-                        makes_config_map = selection::is_config_map(text);
-                    }
-                    usage == Usage::Rendered || selection::may_define(text)
-                });
+                let parsed =
+                    files.template_if(&path::join(&self.folder, &name), self.is_library, |text| {
+                        if !is_partial {
+                            usage = if selection::may_matter(text) {
+                                Usage::Rendered
+                            } else {
+                                Usage::Inert
+                            };
+                            makes_config_map = selection::is_config_map(text);
+                        }
+                        usage == Usage::Rendered || selection::may_define(text)
+                    });
                 TemplateFile { name, parsed, usage, makes_config_map }
             };
             self.files_in(files, "templates").into_iter().map(file).collect()
@@ -95,20 +102,28 @@ impl Chart {
     /// The paths, from the chart's folder, of what Helm would load below one of its subfolders.
     pub fn files_in(&self, files: &Files, subfolder: &str) -> Vec<String> {
         let entries = files.list(&self.folder);
-        let walk = |subfolder| files.walk(&self.folder, subfolder, &|name, is_folder| self.keeps(name, is_folder));
+        let walk = |subfolder| {
+            files.walk(&self.folder, subfolder, &|name, is_folder| self.keeps(name, is_folder))
+        };
         layout::named(&entries, &[subfolder]).map(walk).unwrap_or_default()
     }
 
     pub fn keeps(&self, name: &str, is_folder: bool) -> bool {
-        let is_hidden_template = path::parent(name) == "templates" && path::file_name(name).starts_with('.');
+        let is_hidden_template =
+            path::parent(name) == "templates" && path::file_name(name).starts_with('.');
         let path = || path::join(&self.ignored.prefix, name);
         !(is_hidden_template
-            || self.ignored.rules.as_ref().is_some_and(|rules| rules.matched(path(), is_folder).is_ignore()))
+            || self
+                .ignored
+                .rules
+                .as_ref()
+                .is_some_and(|rules| rules.matched(path(), is_folder).is_ignore()))
     }
 
     fn load_under(files: &Files, folder: &str, ignored: Ignored) -> Option<Rc<Self>> {
         let entries = files.list(folder);
-        let (documents, start) = files.documents(&path::join(folder, layout::manifest_among(&entries)?))?;
+        let (documents, start) =
+            files.documents(&path::join(folder, layout::manifest_among(&entries)?))?;
         files.charts.set(files.charts.get() + 1);
         if files.charts.get() > MAX_CHARTS {
             files.unreadable(start, too_many_charts());
@@ -128,8 +143,10 @@ impl Chart {
         };
         let requirements = layout::named(&entries, &["requirements.yaml"]);
         let requirements = requirements.and_then(|name| files.documents(&path::join(folder, name)));
-        let manifests = manifest.into_iter().chain(requirements.iter().flat_map(|(documents, _)| documents));
-        let listed: Vec<&Node> = manifests.flat_map(|manifest| manifest.items_at("dependencies")).collect();
+        let manifests =
+            manifest.into_iter().chain(requirements.iter().flat_map(|(documents, _)| documents));
+        let listed: Vec<&Node> =
+            manifests.flat_map(|manifest| manifest.items_at("dependencies")).collect();
         chart.dependencies = dependencies(&listed, &chart.subcharts(files, &listed));
         Some(Rc::new(chart))
     }
@@ -143,12 +160,17 @@ impl Chart {
             let inner = format!("charts/{}", entry.name);
             let folder = path::join(&self.folder, &inner);
             if entry.is_folder {
-                let ignored = Ignored { prefix: path::join(&self.ignored.prefix, &inner), ..self.ignored.clone() };
+                let ignored = Ignored {
+                    prefix: path::join(&self.ignored.prefix, &inner),
+                    ..self.ignored.clone()
+                };
                 return Self::load_under(files, &folder, ignored);
             }
             let names = listed.iter().filter_map(|dependency| dependency.entry("name")?.text());
-            let declared = names.filter(|name| entry.name.starts_with(name.as_str())).max_by_key(Text::len);
-            let is_unpacked = files.unpack(&folder, declared.as_ref().unwrap_or(&self.name).origin.span);
+            let declared =
+                names.filter(|name| entry.name.starts_with(name.as_str())).max_by_key(Text::len);
+            let is_unpacked =
+                files.unpack(&folder, declared.as_ref().unwrap_or(&self.name).origin.span);
             is_unpacked.then(|| Self::load_under(files, &folder, Ignored::default()))?
         };
         folders
@@ -165,7 +187,10 @@ pub fn too_many_charts() -> String {
 }
 
 fn dependencies(listed: &[&Node], subcharts: &[Rc<Chart>]) -> Vec<Dependency> {
-    let dependency = |key: &str, origin: &Origin, entry: Option<&Node>, vendored: Option<&Rc<Chart>>| Dependency {
+    let dependency = |key: &str,
+                      origin: &Origin,
+                      entry: Option<&Node>,
+                      vendored: Option<&Rc<Chart>>| Dependency {
         key: key.to_owned(),
         origin: origin.clone(),
         entry: entry.cloned(),
@@ -176,15 +201,26 @@ fn dependencies(listed: &[&Node], subcharts: &[Rc<Chart>]) -> Vec<Dependency> {
         let name = entry.entry("name")?.text()?;
         let named = || subcharts.iter().filter(|subchart| subchart.name.as_str() == name.as_str());
         let has_version = |subchart: &&Rc<Chart>| {
-            subchart.manifest.get("Version").is_some_and(|version| version.as_str() == entry.str_at("version"))
+            subchart
+                .manifest
+                .get("Version")
+                .is_some_and(|version| version.as_str() == entry.str_at("version"))
         };
         let vendored = named().find(has_version).or_else(|| named().next());
-        Some(dependency(entry.str_at("alias").unwrap_or(name.as_str()), &name.origin, Some(entry), vendored))
+        Some(dependency(
+            entry.str_at("alias").unwrap_or(name.as_str()),
+            &name.origin,
+            Some(entry),
+            vendored,
+        ))
     });
-    let is_listed = |subchart: &Chart| listed.iter().any(|entry| entry.str_at("name") == Some(subchart.name.as_str()));
+    let is_listed = |subchart: &Chart| {
+        listed.iter().any(|entry| entry.str_at("name") == Some(subchart.name.as_str()))
+    };
     let unlisted = subcharts.iter().filter(|subchart| !is_listed(subchart));
-    let unlisted =
-        unlisted.map(|subchart| dependency(subchart.name.as_str(), &subchart.name.origin, None, Some(subchart)));
+    let unlisted = unlisted.map(|subchart| {
+        dependency(subchart.name.as_str(), &subchart.name.origin, None, Some(subchart))
+    });
     declared.chain(unlisted).collect()
 }
 
@@ -194,10 +230,13 @@ impl Dependency {
         let borrow = || {
             let (entry, parent) = (self.entry.as_ref()?, &outer.last()?.folder);
             let is_outer = |folder: &str| outer.iter().any(|chart| chart.folder == folder);
-            let local = entry.str_at("repository").and_then(|address| address.strip_prefix("file://"));
+            let local =
+                entry.str_at("repository").and_then(|address| address.strip_prefix("file://"));
             let local = local.map(|reference| path::join(parent, reference));
-            let local = local.filter(|folder| !is_outer(folder) && layout::is_chart(files.repo, folder));
-            let named = || layout::find_chart_except(files.repo, entry.str_at("name")?, parent, &is_outer);
+            let local =
+                local.filter(|folder| !is_outer(folder) && layout::is_chart(files.repo, folder));
+            let named =
+                || layout::find_chart_except(files.repo, entry.str_at("name")?, parent, &is_outer);
             Chart::load(files, &local.or_else(named)?)
         };
         self.vendored.clone().or_else(|| self.borrowed.get_or_init(borrow).clone())

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use super::packed::Archives;
 use super::{layout, overrides};
+use crate::eval::template::{Template, Value};
 use crate::inputs::Context;
 use crate::model::{Origin, Problem, ProblemKind, Span, path};
 use crate::repo::{Entry, ReadError, Repo, Source, decode};
-use crate::syntax::template::{Template, Value};
 use crate::syntax::{Node, yaml};
 
 /// In one listing of a chart's folder. Links can make a small folder endless.
@@ -42,7 +42,12 @@ impl<'a> Files<'a> {
     }
 
     /// The files below `subfolder` of the chart in `folder`, as paths from `folder`.
-    pub fn walk(&self, folder: &str, subfolder: &str, is_kept: &dyn Fn(&str, bool) -> bool) -> Vec<String> {
+    pub fn walk(
+        &self,
+        folder: &str,
+        subfolder: &str,
+        is_kept: &dyn Fn(&str, bool) -> bool,
+    ) -> Vec<String> {
         let (mut found, mut pending, mut seen) = (Vec::new(), vec![subfolder.to_owned()], 0);
         while let Some(inner) = pending.pop() {
             let full = path::join(folder, &inner);
@@ -54,7 +59,10 @@ impl<'a> Files<'a> {
                 break;
             }
             if entries.is_empty() && self.repo.link_target(&full).is_some() {
-                self.unresolved(self.repo.start_of(&full).into(), "This link leads to no files in the repository");
+                self.unresolved(
+                    self.repo.start_of(&full).into(),
+                    "This link leads to no files in the repository",
+                );
             }
             for entry in entries.iter().filter(|entry| entry.name != ".git") {
                 let name = path::join(&inner, &entry.name);
@@ -67,9 +75,15 @@ impl<'a> Files<'a> {
         found
     }
 
-    pub fn try_open_if(&self, path: &str, wanted: impl FnOnce(&str) -> bool) -> Result<Option<Arc<Source>>, ReadError> {
+    pub fn try_open_if(
+        &self,
+        path: &str,
+        wanted: impl FnOnce(&str) -> bool,
+    ) -> Result<Option<Arc<Source>>, ReadError> {
         let archives = self.archives.borrow();
-        let Some(text) = archives.member(path).map(decode) else { return self.repo.open_if(path, wanted) };
+        let Some(text) = archives.member(path).map(decode) else {
+            return self.repo.open_if(path, wanted);
+        };
         Ok(wanted(&text).then(|| self.repo.register(path, text.into_owned())))
     }
 
@@ -97,30 +111,49 @@ impl<'a> Files<'a> {
         }
         match &documents[..] {
             [only] if only.is_map() => Some(Value::from_node(only)),
-            _ => Some(overrides::merged(&documents.iter().map(Value::from_node).collect::<Vec<_>>())),
+            _ => {
+                Some(overrides::merged(&documents.iter().map(Value::from_node).collect::<Vec<_>>()))
+            }
         }
     }
 
     /// Parses a template once, if its text is `wanted` or it has been parsed already.
-    pub fn template_if(&self, path: &str, is_shared: bool, wanted: impl FnOnce(&str) -> bool) -> Option<Rc<Template>> {
+    pub fn template_if(
+        &self,
+        path: &str,
+        is_shared: bool,
+        wanted: impl FnOnce(&str) -> bool,
+    ) -> Option<Rc<Template>> {
         let source = self.open_if(path, wanted)?;
         let mut templates = self.templates.borrow_mut();
-        templates.entry(path.to_owned()).or_insert_with(|| self.parse_template(source, is_shared)).clone()
+        templates
+            .entry(path.to_owned())
+            .or_insert_with(|| self.parse_template(source, is_shared))
+            .clone()
     }
 
     /// Makes the members of a packed chart readable below its own path.
     pub fn unpack(&self, archive: &str, cited_at: Span) -> bool {
         let member = self.archives.borrow().member(archive).map(<[u8]>::to_vec);
-        let bytes = member.map_or_else(|| self.repo.bytes(archive), Ok).map_err(|error| error.to_string());
+        let bytes =
+            member.map_or_else(|| self.repo.bytes(archive), Ok).map_err(|error| error.to_string());
         let start = self.repo.start_of(archive);
-        let outcome = bytes.and_then(|bytes| self.archives.borrow_mut().unpack(archive, &bytes, start, cited_at));
-        let has_manifest =
-            |()| layout::manifest_among(&self.list(archive)).map(drop).ok_or("it holds no chart".to_owned());
+        let outcome = bytes
+            .and_then(|bytes| self.archives.borrow_mut().unpack(archive, &bytes, start, cited_at));
+        let has_manifest = |()| {
+            layout::manifest_among(&self.list(archive))
+                .map(drop)
+                .ok_or("it holds no chart".to_owned())
+        };
         outcome.and_then(has_manifest).map_err(|cause| self.unreadable(start, cause)).is_ok()
     }
 
     pub fn unreadable(&self, span: Span, cause: impl Into<String>) {
-        self.report(Problem { kind: ProblemKind::Unreadable, message: cause.into(), origin: span.into() });
+        self.report(Problem {
+            kind: ProblemKind::Unreadable,
+            message: cause.into(),
+            origin: span.into(),
+        });
     }
 
     pub fn unresolved(&self, origin: Origin, message: impl Into<String>) {
@@ -130,14 +163,19 @@ impl<'a> Files<'a> {
     /// Several readings may meet the same problem.
     pub fn report(&self, problem: Problem) {
         let mut problems = self.problems.borrow_mut();
-        if !problems.iter().any(|known| known.origin.span == problem.origin.span && known.message == problem.message) {
+        if !problems.iter().any(|known| {
+            known.origin.span == problem.origin.span && known.message == problem.message
+        }) {
             problems.push(problem);
         }
     }
 
     pub fn report_to(self, context: &mut Context) {
         let archives = self.archives.into_inner();
-        let relocated = |problem: Problem| Problem { origin: archives.relocated(self.repo, problem.origin), ..problem };
+        let relocated = |problem: Problem| Problem {
+            origin: archives.relocated(self.repo, problem.origin),
+            ..problem
+        };
         context.found.problems.extend(self.problems.into_inner().into_iter().map(relocated));
     }
 
@@ -146,7 +184,9 @@ impl<'a> Files<'a> {
         if let Some(known) = LIBRARY_TEMPLATES.with_borrow(|cache| cache.get(&address).cloned()) {
             return Some(known);
         }
-        let template = Template::parse(source).map_err(|error| self.unreadable(error.span, error.message)).ok()?;
+        let template = Template::parse(source)
+            .map_err(|error| self.unreadable(error.span, error.message))
+            .ok()?;
         if is_shared {
             LIBRARY_TEMPLATES.with_borrow_mut(|cache| {
                 if cache.len() >= CACHED_LIBRARY_TEMPLATES {

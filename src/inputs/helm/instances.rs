@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::chart::{Chart, Dependency, MAX_CHARTS, too_many_charts};
 use super::files::Files;
 use super::overrides::{assigned, copy, fill, keys};
+use crate::eval::template::{Cause, Key, Place, Value};
 use crate::model::Span;
 use crate::syntax::Node;
-use crate::syntax::template::{Cause, Key, Place, Value};
 
 /// A chart in one place of the tree of dependencies.
 pub struct Instance {
@@ -63,7 +63,8 @@ impl<'a> Instances<'a> {
         let (chart, index) = (Rc::clone(&instance.chart), self.enabled.len());
         instance.values.cause = Cause::at(&self.prefix);
         let values = instance.values.clone();
-        let is_subchart = |key: &str| chart.dependencies.iter().any(|dependency| dependency.key == key);
+        let is_subchart =
+            |key: &str| chart.dependencies.iter().any(|dependency| dependency.key == key);
         fill(&values, chart.defaults(self.files), &is_subchart);
         self.enabled.push(instance);
         self.outer.push(Rc::clone(&chart));
@@ -80,15 +81,23 @@ impl<'a> Instances<'a> {
     fn add_dependency(&mut self, dependency: &Dependency, parent: usize) {
         let values = self.enabled[parent].values.clone();
         let path = format!("{}/charts/{}", self.enabled[parent].path, dependency.key);
-        if let Some((setting, flag)) = self.deciding_flag(dependency, &values).filter(|(_, flag)| !flag.is_truthy()) {
+        if let Some((setting, flag)) =
+            self.deciding_flag(dependency, &values).filter(|(_, flag)| !flag.is_truthy())
+        {
             let span = flag.place.map_or(dependency.origin.span, Place::entry);
             let is_own = dependency.vendored.is_some() && !self.enabled[parent].is_borrowed;
             self.disabled.extend(is_own.then_some(Disabled { setting, span, path }));
             return;
         }
         let Some(chart) = dependency.chart(self.files, &self.outer) else {
-            let name = dependency.entry.as_ref().and_then(|entry| entry.str_at("name")).unwrap_or(&dependency.key);
-            let message = format!("The subchart `{name}` is not in the repository, so what it starts cannot be known");
+            let name = dependency
+                .entry
+                .as_ref()
+                .and_then(|entry| entry.str_at("name"))
+                .unwrap_or(&dependency.key);
+            let message = format!(
+                "The subchart `{name}` is not in the repository, so what it starts cannot be known"
+            );
             return self.files.unresolved(dependency.origin.clone(), message);
         };
         let section = values.get(&dependency.key).filter(|section| section.as_map().is_some());
@@ -98,7 +107,14 @@ impl<'a> Instances<'a> {
         let is_borrowed = self.enabled[parent].is_borrowed || dependency.vendored.is_none();
         let name = dependency.key.clone();
         self.prefix.push(name.as_str().into());
-        self.add(Instance { chart, name, path, values: section.clone(), parent: Some(parent), is_borrowed });
+        self.add(Instance {
+            chart,
+            name,
+            path,
+            values: section.clone(),
+            parent: Some(parent),
+            is_borrowed,
+        });
         self.prefix.pop();
         dependency
             .entry
@@ -114,13 +130,17 @@ impl<'a> Instances<'a> {
             let (_, inner) = path.split_first().filter(|(first, _)| **first == dependency.key)?;
             at(dependency.chart(self.files, &self.outer)?.defaults(self.files), inner)
         };
-        let condition = entry.str_at("condition").unwrap_or_default().split(',').map(dotted).find_map(|path| {
-            let flag = at(values, &path).or_else(|| own_default(&path)).filter(|flag| flag.as_bool().is_some())?;
-            Some(([&self.prefix[..], &path].concat(), flag))
-        });
+        let condition =
+            entry.str_at("condition").unwrap_or_default().split(',').map(dotted).find_map(|path| {
+                let flag = at(values, &path)
+                    .or_else(|| own_default(&path))
+                    .filter(|flag| flag.as_bool().is_some())?;
+                Some(([&self.prefix[..], &path].concat(), flag))
+            });
         let tags = entry.get("tags").into_iter().flat_map(Node::texts).filter_map(|tag| {
             let path = vec![Key::from("tags"), tag.as_str().into()];
-            let flag = at(&self.enabled[0].values, &path).filter(|flag| flag.as_bool().is_some())?;
+            let flag =
+                at(&self.enabled[0].values, &path).filter(|flag| flag.as_bool().is_some())?;
             Some((path, flag))
         });
         condition.or_else(|| tags.max_by_key(|(_, flag)| flag.is_truthy()))
@@ -139,7 +159,10 @@ fn share_globals(parent: &Value, section: &Value) {
 fn import(rule: &Node, child: &Value, parent: &Value) {
     let (from, to) = match rule.as_str() {
         Some(name) => (dotted(&format!("exports.{name}")), Vec::new()),
-        None => (dotted(rule.str_at("child").unwrap_or_default()), dotted(rule.str_at("parent").unwrap_or_default())),
+        None => (
+            dotted(rule.str_at("child").unwrap_or_default()),
+            dotted(rule.str_at("parent").unwrap_or_default()),
+        ),
     };
     if let Some(imported) = at(child, &from).filter(|imported| imported.as_map().is_some()) {
         fill(parent, &assigned(Value::default(), &keys(&to), copy(&imported)), &|_| true);
@@ -147,7 +170,12 @@ fn import(rule: &Node, child: &Value, parent: &Value) {
 }
 
 fn dotted(path: &str) -> Vec<Key> {
-    path.trim().split('.').filter(|key| !key.is_empty()).take(crate::syntax::MAX_DEPTH).map(Key::from).collect()
+    path.trim()
+        .split('.')
+        .filter(|key| !key.is_empty())
+        .take(crate::syntax::MAX_DEPTH)
+        .map(Key::from)
+        .collect()
 }
 
 fn at(values: &Value, path: &[Key]) -> Option<Value> {

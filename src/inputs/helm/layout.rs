@@ -38,7 +38,8 @@ struct Projects(Mutex<HashMap<String, ChartsByName>>);
 pub fn claim(repo: &Repo, file: &str) -> Option<String> {
     let starts = std::iter::once(0).chain(file.match_indices('/').map(|(slash, _)| slash + 1));
     let folders = starts.map(|start| (&file[..start.saturating_sub(1)], &file[start..]));
-    let mut owners = folders.filter(|(folder, inner)| is_part(repo, folder, inner) && is_chart(repo, folder));
+    let mut owners =
+        folders.filter(|(folder, inner)| is_part(repo, folder, inner) && is_chart(repo, folder));
     owners.next().map(|(folder, _)| folder.to_owned())
 }
 
@@ -52,21 +53,31 @@ pub fn find_chart(repo: &Repo, name: &str, near: &str) -> Option<String> {
     find_chart_except(repo, name, near, &|_| false)
 }
 
-pub fn find_chart_except(repo: &Repo, name: &str, near: &str, is_excluded: &dyn Fn(&str) -> bool) -> Option<String> {
+pub fn find_chart_except(
+    repo: &Repo,
+    name: &str,
+    near: &str,
+    is_excluded: &dyn Fn(&str) -> bool,
+) -> Option<String> {
     let sibling = path::join(path::parent(near), name);
     // Most often this spares a walk of the repository.
-    if !name.contains(['/', '.']) && !is_excluded(&sibling) && chart_name(repo, &sibling).is_some_and(|own| own == name)
+    if !name.contains(['/', '.'])
+        && !is_excluded(&sibling)
+        && chart_name(repo, &sibling).is_some_and(|own| own == name)
     {
         return Some(sibling);
     }
-    let is_top = |folder: &&str| repo.list(folder).iter().any(|entry| PROJECT_MARKS.contains(&entry.name.as_str()));
+    let is_top = |folder: &&str| {
+        repo.list(folder).iter().any(|entry| PROJECT_MARKS.contains(&entry.name.as_str()))
+    };
     let top = path::ancestors(near).filter(is_top).last().unwrap_or_default();
     let projects = repo.shared::<Projects>();
     let mut projects = projects.0.lock().unwrap_or_else(PoisonError::into_inner);
     let charts = projects.entry(top.to_owned()).or_insert_with(|| index_charts(repo, top));
     let named = charts.get(name)?.iter().filter(|folder| !is_excluded(folder));
-    let shared =
-        |folder: &str| folder.split('/').zip(near.split('/')).take_while(|(left, right)| left == right).count();
+    let shared = |folder: &str| {
+        folder.split('/').zip(near.split('/')).take_while(|(left, right)| left == right).count()
+    };
     named.min_by_key(|folder| (Reverse(shared(folder)), folder.matches('/').count())).cloned()
 }
 
@@ -75,7 +86,9 @@ fn index_charts(repo: &Repo, top: &str) -> ChartsByName {
     let files = repo.walk(top);
     let manifests = files.iter().filter(|file| is_one_of(path::file_name(file), &MANIFEST_NAMES));
     for folder in manifests.map(|manifest| path::parent(manifest)) {
-        chart_name(repo, folder).into_iter().for_each(|name| charts.entry(name).or_default().push(folder.to_owned()));
+        chart_name(repo, folder)
+            .into_iter()
+            .for_each(|name| charts.entry(name).or_default().push(folder.to_owned()));
     }
     charts
 }
@@ -90,9 +103,16 @@ pub fn variants(repo: &Repo, folder: &str, includes_tests: bool) -> Vec<String> 
         if !entry.is_folder {
             variants.extend(is_values_name(&entry.name).then_some(inner));
         } else if includes_tests || !entry.name.eq_ignore_ascii_case("ci") {
-            let is_variant = |file: &&Entry| !file.is_folder && is_kept_values(&entry.name, &file.name);
-            let listed = if is_one_of(&entry.name, &["values", "ci"]) { repo.list(&inner) } else { [].into() };
-            variants.extend(listed.iter().filter(is_variant).map(|file| path::join(&inner, &file.name)));
+            let is_variant =
+                |file: &&Entry| !file.is_folder && is_kept_values(&entry.name, &file.name);
+            let listed = if is_one_of(&entry.name, &["values", "ci"]) {
+                repo.list(&inner)
+            } else {
+                [].into()
+            };
+            variants.extend(
+                listed.iter().filter(is_variant).map(|file| path::join(&inner, &file.name)),
+            );
         }
     }
     variants
@@ -111,7 +131,9 @@ pub fn values_among(entries: &[Entry]) -> Option<&str> {
 /// The entry with the first of `names` that is there, in that letter case or else in any.
 pub fn named<'a>(entries: &'a [Entry], names: &[&str]) -> Option<&'a str> {
     let all = || entries.iter().map(|entry| entry.name.as_str());
-    let find = |name: &&str| all().find(|own| own == name).or_else(|| all().find(|own| own.eq_ignore_ascii_case(name)));
+    let find = |name: &&str| {
+        all().find(|own| own == name).or_else(|| all().find(|own| own.eq_ignore_ascii_case(name)))
+    };
     names.iter().find_map(find)
 }
 
@@ -127,13 +149,18 @@ pub fn is_archive(name: &str) -> bool {
 /// Whether the file at `inner` would be part of a chart in `folder`.
 fn is_part(repo: &Repo, folder: &str, inner: &str) -> bool {
     let Some((first, rest)) = inner.split_once('/') else {
-        return [&MANIFEST_NAMES[..], &VALUES_NAMES, &OTHER_OWN_FILES].iter().any(|names| is_one_of(inner, names))
+        return [&MANIFEST_NAMES[..], &VALUES_NAMES, &OTHER_OWN_FILES]
+            .iter()
+            .any(|names| is_one_of(inner, names))
             || is_values_name(inner);
     };
     if first != "charts" {
-        return is_one_of(first, &["templates", "crds"]) || (!rest.contains('/') && is_kept_values(first, rest));
+        return is_one_of(first, &["templates", "crds"])
+            || (!rest.contains('/') && is_kept_values(first, rest));
     }
-    let Some((name, rest)) = rest.split_once('/') else { return is_archive(rest) };
+    let Some((name, rest)) = rest.split_once('/') else {
+        return is_archive(rest);
+    };
     let subchart = path::join(folder, &format!("charts/{name}"));
     is_subchart_name(name) && is_part(repo, &subchart, rest) && is_chart(repo, &subchart)
 }
@@ -141,12 +168,15 @@ fn is_part(repo: &Repo, folder: &str, inner: &str) -> bool {
 /// `values-prod.yaml`, `values.prod.yaml` or `prod-values.yaml`.
 fn is_values_name(name: &str) -> bool {
     let mut words = name.split(['-', '_', '.']);
-    is_yaml(name) && words.any(|word| word.eq_ignore_ascii_case("values")) && !is_one_of(name, &["values.schema.yaml"])
+    is_yaml(name)
+        && words.any(|word| word.eq_ignore_ascii_case("values"))
+        && !is_one_of(name, &["values.schema.yaml"])
 }
 
 /// Whether a file in one of a chart's subfolders holds values for it.
 fn is_kept_values(subfolder: &str, name: &str) -> bool {
-    (is_one_of(subfolder, &["values"]) && is_yaml(name)) || (is_one_of(subfolder, &["ci"]) && is_values_name(name))
+    (is_one_of(subfolder, &["values"]) && is_yaml(name))
+        || (is_one_of(subfolder, &["ci"]) && is_values_name(name))
 }
 
 fn is_yaml(name: &str) -> bool {
@@ -159,5 +189,9 @@ fn is_one_of(name: &str, names: &[&str]) -> bool {
 
 fn chart_name(repo: &Repo, folder: &str) -> Option<String> {
     let source = repo.open(&path::join(folder, manifest_among(&repo.list(folder))?)).ok()?;
-    yaml::parse(&*source).documents.iter().find_map(|manifest| manifest.str_at("name")).map(str::to_owned)
+    yaml::parse(&*source)
+        .documents
+        .iter()
+        .find_map(|manifest| manifest.str_at("name"))
+        .map(str::to_owned)
 }

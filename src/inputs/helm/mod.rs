@@ -21,21 +21,29 @@ use self::chart::Chart;
 use self::files::Files;
 use self::render::{Renderer, Wanted};
 use super::{Context, UnitInput};
+use crate::eval::template::Value;
 use crate::model::{Reading, Workload};
 use crate::syntax::Node;
-use crate::syntax::template::Value;
 
 pub const UNIT: UnitInput = UnitInput { claim: layout::claim, read };
 
 const RELEASE_NAME: &str = "release-name";
 
 /// The containers, not yet added, of the chart in `folder` under `values`, of which the last wins.
-pub fn release_workloads(context: &mut Context, folder: &str, release: &str, values: &[&Node]) -> Vec<Workload> {
+pub fn release_workloads(
+    context: &mut Context,
+    folder: &str,
+    release: &str,
+    values: &[&Node],
+) -> Vec<Workload> {
     let files = Files::new(context.repo);
     let layers: Vec<Value> = values.iter().map(|node| Value::from_node(node)).collect();
     let render = |chart: Rc<Chart>| {
-        let mut rendering =
-            Renderer::new(&files, chart, release).render(context, &overrides::merged(&layers), Wanted::All);
+        let mut rendering = Renderer::new(&files, chart, release).render(
+            context,
+            &overrides::merged(&layers),
+            Wanted::All,
+        );
         context.found.declarations.append(&mut rendering.declarations);
         rendering.workloads
     };
@@ -67,8 +75,13 @@ fn read_chart(context: &mut Context, files: &Files, chart: Rc<Chart>) {
     context.found.declarations.append(&mut default.declarations);
     default.workloads.into_iter().for_each(|workload| context.add(workload));
     for variant in variants.iter().filter(|variant| !options.values.contains(variant)) {
-        let Some(values) = files.values(variant) else { continue };
-        for workload in renderer.render(context, &overrides::merged(&[values, given.clone()]), Wanted::All).workloads {
+        let Some(values) = files.values(variant) else {
+            continue;
+        };
+        for workload in renderer
+            .render(context, &overrides::merged(&[values, given.clone()]), Wanted::All)
+            .workloads
+        {
             context.add(Workload { reading: Reading::Variant(variant.clone()), ..workload });
         }
     }

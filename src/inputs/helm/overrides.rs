@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::files::Files;
+use crate::eval::template::{Budget, Key, Place, Value};
 use crate::inputs::InputOptions;
 use crate::model::Span;
 use crate::repo::Source;
 use crate::syntax::MAX_DEPTH;
-use crate::syntax::template::{Budget, Key, Place, Value};
 
 /// The path under which the text of `--set` is reported.
 const SET_PATH: &str = "<--set>";
@@ -21,7 +21,8 @@ pub enum Segment {
 
 /// `--values` and `--set`, as one map.
 pub fn from_options(files: &Files, options: &InputOptions) -> Value {
-    let mut given = merged(&options.values.iter().filter_map(|path| files.values(path)).collect::<Vec<_>>());
+    let mut given =
+        merged(&options.values.iter().filter_map(|path| files.values(path)).collect::<Vec<_>>());
     if options.set.is_empty() {
         return given;
     }
@@ -31,7 +32,10 @@ pub fn from_options(files: &Files, options: &InputOptions) -> Value {
         let mut reader = SetReader { source: &source, at: start, end: start + argument.len() };
         while reader.at < reader.end {
             let Some((path, value)) = reader.assignment() else {
-                files.unreadable(source.span(start..reader.end), "`--set` takes `key=value`, with commas between");
+                files.unreadable(
+                    source.span(start..reader.end),
+                    "`--set` takes `key=value`, with commas between",
+                );
                 break;
             };
             given = assigned(given, &path, value);
@@ -50,7 +54,9 @@ pub fn merged(layers: &[Value]) -> Value {
 
 /// Adds copies of what `values` lacks. A null on either side means no key, except where one `keeps_nulls`.
 pub fn fill(values: &Value, defaults: &Value, keeps_nulls: &dyn Fn(&str) -> bool) {
-    let Some(defaults) = defaults.as_map() else { return };
+    let Some(defaults) = defaults.as_map() else {
+        return;
+    };
     for (key, default) in defaults.entries().iter() {
         match values.get(key) {
             None if keeps_nulls(key) || (default.as_map().is_none() && !default.is_nil()) => {
@@ -113,7 +119,9 @@ impl SetReader<'_> {
         loop {
             let (word, _, stop) = self.until(&['.', '[', ']', '=', ',']);
             path.extend(match stop? {
-                ']' => Some(Segment::Index(word.parse().ok().filter(|index| *index <= MAX_LIST_INDEX)?)),
+                ']' => Some(Segment::Index(
+                    word.parse().ok().filter(|index| *index <= MAX_LIST_INDEX)?,
+                )),
                 ',' => return None,
                 _ => (!word.is_empty()).then(|| Segment::Key(word.into())),
             });
@@ -122,7 +130,8 @@ impl SetReader<'_> {
             }
         }
         let value = self.value(self.source.span(start..self.at - 1));
-        (matches!(path.first(), Some(Segment::Key(_))) && path.len() <= MAX_DEPTH).then_some((path, value))
+        (matches!(path.first(), Some(Segment::Key(_))) && path.len() <= MAX_DEPTH)
+            .then_some((path, value))
     }
 
     fn value(&mut self, key: Span) -> Value {

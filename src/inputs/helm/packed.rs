@@ -41,10 +41,16 @@ impl Archives {
     pub fn list(&self, folder: &str) -> Option<Vec<Entry>> {
         self.holder(folder)?;
         let prefix = format!("{folder}/");
-        let inside = self.members.range(prefix.clone()..).map_while(|(member, _)| member.strip_prefix(&prefix));
+        let inside = self
+            .members
+            .range(prefix.clone()..)
+            .map_while(|(member, _)| member.strip_prefix(&prefix));
         let entry = |inner: &str| {
             let name = inner.split('/').next().unwrap_or(inner);
-            Entry { name: name.to_owned(), is_folder: name != inner && !super::layout::is_archive(name) }
+            Entry {
+                name: name.to_owned(),
+                is_folder: name != inner && !super::layout::is_archive(name),
+            }
         };
         let mut entries: Vec<Entry> = inside.map(entry).collect();
         entries.sort_unstable();
@@ -53,12 +59,22 @@ impl Archives {
     }
 
     /// A failure is its cause.
-    pub fn unpack(&mut self, path: &str, bytes: &[u8], start: Span, cited_at: Span) -> Result<(), String> {
-        let mut archive = tar::Archive::new(GzDecoder::new(bytes).take(MAX_UNPACKED_BYTES - self.unpacked_bytes));
+    pub fn unpack(
+        &mut self,
+        path: &str,
+        bytes: &[u8],
+        start: Span,
+        cited_at: Span,
+    ) -> Result<(), String> {
+        let mut archive =
+            tar::Archive::new(GzDecoder::new(bytes).take(MAX_UNPACKED_BYTES - self.unpacked_bytes));
         let members = read_members(&mut archive);
         self.unpacked_bytes = MAX_UNPACKED_BYTES - archive.into_inner().limit();
         if self.unpacked_bytes == MAX_UNPACKED_BYTES {
-            return Err(format!("the chart's archives unpack past the limit of {} MiB", MAX_UNPACKED_BYTES >> 20));
+            return Err(format!(
+                "the chart's archives unpack past the limit of {} MiB",
+                MAX_UNPACKED_BYTES >> 20
+            ));
         }
         let members = members.map_err(|error| match error.kind() {
             io::ErrorKind::FileTooLarge => {
@@ -66,7 +82,8 @@ impl Archives {
             }
             _ => "it is not a gzipped tar archive".to_owned(),
         })?;
-        self.members.extend(members.into_iter().map(|(name, content)| (format!("{path}/{name}"), content)));
+        self.members
+            .extend(members.into_iter().map(|(name, content)| (format!("{path}/{name}"), content)));
         self.archives.push(Archive { path: path.to_owned(), start, cited_at });
         Ok(())
     }
@@ -78,12 +95,20 @@ impl Archives {
         }
         let mut moved = Origin::from(self.relocated_span(repo, origin.span));
         let own = std::iter::once((origin.span, "written here"));
-        for (span, note) in own.chain(origin.trail().iter().map(|step| (step.span, step.note.as_str()))) {
+        for (span, note) in
+            own.chain(origin.trail().iter().map(|step| (step.span, step.note.as_str())))
+        {
             let source = repo.source(span.file);
             match self.holder(path::parent(&source.path)) {
                 Some(archive) => {
-                    let (member, line) = (&source.path[archive.path.len() + 1..], source.line_of(span.range().start));
-                    moved.add_step(archive.start, format!("see line {line} of `{member}` in this archive"));
+                    let (member, line) = (
+                        &source.path[archive.path.len() + 1..],
+                        source.line_of(span.range().start),
+                    );
+                    moved.add_step(
+                        archive.start,
+                        format!("see line {line} of `{member}` in this archive"),
+                    );
                 }
                 None => moved.add_step(span, note),
             }
@@ -92,7 +117,8 @@ impl Archives {
     }
 
     pub fn relocated_span(&self, repo: &Repo, span: Span) -> Span {
-        self.holder(path::parent(&repo.source(span.file).path)).map_or(span, |archive| archive.cited_at)
+        self.holder(path::parent(&repo.source(span.file).path))
+            .map_or(span, |archive| archive.cited_at)
     }
 
     fn holder(&self, folder: &str) -> Option<&Archive> {
@@ -143,7 +169,10 @@ impl<W: Written> Written for Relocated<'_, W> {
         let mut moved = Text::known("", self.archives.relocated(self.repo, text.origin.clone()));
         for (part, span, unknown) in text.parts() {
             let span = self.archives.relocated_span(self.repo, span);
-            moved.push(&unknown.map_or_else(|| Text::known(part, span), |why| Text::unknown(part, why, span)));
+            moved.push(
+                &unknown
+                    .map_or_else(|| Text::known(part, span), |why| Text::unknown(part, why, span)),
+            );
         }
         moved
     }

@@ -9,12 +9,12 @@ use super::files::Files;
 use super::instances::{Disabled, Instance, Instances};
 use super::manifests::{self, Manifests};
 use super::{selection, switches};
+use crate::eval::template::{Definition, Engine, Opening, Survey, Template, Value};
 use crate::inputs::Context;
 use crate::inputs::kubernetes::{self, ConfigMaps, Filler};
 use crate::model::{ClueKind, Declaration, Problem, ProblemKind, Span, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::Node;
-use crate::syntax::template::{Definition, Engine, Opening, Survey, Template, Value};
 
 /// For all the readings of one chart together.
 const MAX_CHART_STEPS: usize = 60_000_000;
@@ -52,7 +52,14 @@ pub struct Rendering {
 
 impl<'a> Renderer<'a> {
     pub fn new(files: &'a Files<'a>, chart: Rc<Chart>, release_name: &'a str) -> Self {
-        Self { files, chart, release_name, grants: None, effects: Survey::new(selection::reaches_further), steps: 0 }
+        Self {
+            files,
+            chart,
+            release_name,
+            grants: None,
+            effects: Survey::new(selection::reaches_further),
+            steps: 0,
+        }
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -60,10 +67,12 @@ impl<'a> Renderer<'a> {
     }
 
     pub fn render(&mut self, context: &mut Context, given: &Value, wanted: Wanted) -> Rendering {
-        let Instances { enabled: instances, disabled, .. } = Instances::new(self.files, &self.chart, given);
+        let Instances { enabled: instances, disabled, .. } =
+            Instances::new(self.files, &self.chart, given);
         let templates = builtins::templates(self.files, &instances);
         let library = Library::new(self.files, &instances, &templates);
-        let contexts = builtins::contexts(&instances, self.release_name, builtins::is_upgrade(given));
+        let contexts =
+            builtins::contexts(&instances, self.release_name, builtins::is_upgrade(given));
         match wanted {
             Wanted::AllAndSwitches => self.grants = Some(switches::survey(&instances)),
             Wanted::All => self.grants = None,
@@ -74,31 +83,46 @@ impl<'a> Renderer<'a> {
         let mut outputs = Vec::new();
         for (placed, template) in self.select(&templates, &instances, &library, wanted) {
             if self.is_exhausted() {
-                let cause = format!("the chart takes more than the limit of {MAX_CHART_STEPS} steps to render");
+                let cause = format!(
+                    "the chart takes more than the limit of {MAX_CHART_STEPS} steps to render"
+                );
                 rendering.problems.push(unreadable(cause, self.chart.name.origin.span));
                 break;
             }
             let dot = dot_of(placed, &instances, &contexts);
-            let output = self.run(&template, dot, &library, (placed, &instances[placed.instance]), &mut rendering);
+            let output = self.run(
+                &template,
+                dot,
+                &library,
+                (placed, &instances[placed.instance]),
+                &mut rendering,
+            );
             outputs.push((placed, template, output));
         }
-        let needs_maps =
-            !matches!(wanted, Wanted::Trial(_)) && outputs.iter().any(|(.., output)| output.may_refer_to_config_map);
-        let maps = needs_maps.then(|| self.config_maps(&templates, &instances, &contexts, &library));
+        let needs_maps = !matches!(wanted, Wanted::Trial(_))
+            && outputs.iter().any(|(.., output)| output.may_refer_to_config_map);
+        let maps =
+            needs_maps.then(|| self.config_maps(&templates, &instances, &contexts, &library));
         let mut filler = maps.as_ref().map(|maps| Filler::new(maps, None));
         for (placed, template, mut output) in outputs {
             if let Some(filler) = filler.as_mut().filter(|_| output.may_refer_to_config_map) {
                 output.objects.iter_mut().for_each(|object| filler.fill(context, object));
             }
             let workloads = self.workloads(context, &output.objects, &instances[placed.instance]);
-            if workloads.is_empty() && self.effects.finds_in(&Definition::whole(&template), &library) {
+            if workloads.is_empty()
+                && self.effects.finds_in(&Definition::whole(&template), &library)
+            {
                 rendering.preparations.push(placed.path.clone());
             }
             rendering.workloads.splice(0..0, workloads);
         }
         if !matches!(wanted, Wanted::Trial(_)) {
             for instance in &instances {
-                rendering.workloads.extend(self.workloads(context, &self.plain_objects(&instance.chart), instance));
+                rendering.workloads.extend(self.workloads(
+                    context,
+                    &self.plain_objects(&instance.chart),
+                    instance,
+                ));
             }
             rendering.problems.drain(..).for_each(|problem| self.files.report(problem));
         }
@@ -122,17 +146,30 @@ impl<'a> Renderer<'a> {
         };
         let (mut helpers, mut is_injected) = (Vec::new(), false);
         if !matches!(wanted, Wanted::Trial(_)) {
-            let names = library.helper_names().into_iter().filter(|name| self.effects.finds_in_named(name, library));
+            let names = library
+                .helper_names()
+                .into_iter()
+                .filter(|name| self.effects.finds_in_named(name, library));
             helpers.extend(names.map(|name| format!("\"{name}\"")));
-            is_injected = instances.first().is_some_and(|root| has_text(&root.values, selection::may_inject_pod));
+            is_injected = instances
+                .first()
+                .is_some_and(|root| has_text(&root.values, selection::may_inject_pod));
         }
         let choose = |placed: &Placed| match (wanted, placed.file.usage) {
             (_, Usage::Partial) => None,
-            (Wanted::Trial(paths), _) if !paths.iter().any(|path| path::is_within(&placed.path, path)) => None,
+            (Wanted::Trial(paths), _)
+                if !paths.iter().any(|path| path::is_within(&placed.path, path)) =>
+            {
+                None
+            }
             (_, Usage::Rendered) => placed.file.parsed.clone(),
-            (Wanted::Trial(paths), Usage::Inert) => paths.contains(&placed.path).then(|| load(placed, &|_| true))?,
+            (Wanted::Trial(paths), Usage::Inert) => {
+                paths.contains(&placed.path).then(|| load(placed, &|_| true))?
+            }
             (_, Usage::Inert) if helpers.is_empty() && !is_injected => None,
-            (_, Usage::Inert) => load(placed, &|text| is_injected || helpers.iter().any(|name| text.contains(name))),
+            (_, Usage::Inert) => {
+                load(placed, &|text| is_injected || helpers.iter().any(|name| text.contains(name)))
+            }
         };
         templates.iter().filter_map(|placed| Some((placed, choose(placed)?))).collect()
     }
@@ -145,14 +182,19 @@ impl<'a> Renderer<'a> {
         (placed, instance): (&Placed, &Instance),
         rendering: &mut Rendering,
     ) -> Manifests {
-        let mut engine = Engine::new(library, self.grants.as_mut().filter(|_| !instance.is_borrowed));
+        let mut engine =
+            Engine::new(library, self.grants.as_mut().filter(|_| !instance.is_borrowed));
         let outcome = engine.render(template, dot);
         self.steps += engine.budget.spent();
-        rendering.openings.extend(engine.openings.drain(..).map(|opening| (opening, placed.path.clone())));
-        let output = outcome.map_err(|(limit, span)| rendering.problems.push(unreadable(limit.to_string(), span)));
+        rendering
+            .openings
+            .extend(engine.openings.drain(..).map(|opening| (opening, placed.path.clone())));
+        let output = outcome
+            .map_err(|(limit, span)| rendering.problems.push(unreadable(limit.to_string(), span)));
         let output = output.unwrap_or_default();
         self.steps += output.as_str().len() / 2;
-        let mut manifests = manifests::parse(self.files, &output, template.start(), !engine.has_failed);
+        let mut manifests =
+            manifests::parse(self.files, &output, template.start(), !engine.has_failed);
         rendering.problems.append(&mut manifests.problems);
         manifests
     }
@@ -168,10 +210,17 @@ impl<'a> Renderer<'a> {
         let mut objects = Vec::new();
         for placed in templates.iter().filter(|placed| placed.file.makes_config_map) {
             let file = path::join(&instances[placed.instance].chart.folder, &placed.file.name);
-            let template = placed.file.parsed.clone().or_else(|| self.files.template_if(&file, false, |_| true));
-            let Some(template) = template.filter(|_| !self.is_exhausted()) else { continue };
+            let template = placed
+                .file
+                .parsed
+                .clone()
+                .or_else(|| self.files.template_if(&file, false, |_| true));
+            let Some(template) = template.filter(|_| !self.is_exhausted()) else {
+                continue;
+            };
             let mut engine = Engine::new(library, None);
-            let output = engine.render(&template, dot_of(placed, instances, contexts)).unwrap_or_default();
+            let output =
+                engine.render(&template, dot_of(placed, instances, contexts)).unwrap_or_default();
             self.steps += engine.budget.spent() + output.as_str().len() / 2;
             objects.extend(manifests::config_maps(self.files, &output, template.start()));
         }
@@ -181,27 +230,37 @@ impl<'a> Renderer<'a> {
     /// Helm installs whatever lies in `crds/` as it is.
     fn plain_objects(&self, chart: &Chart) -> Vec<Node> {
         let matters = |text: &str| {
-            selection::documents(text)
-                .any(|range| text[range.clone()].contains("ontainers") && !selection::is_inert(&text[range]))
+            selection::documents(text).any(|range| {
+                text[range.clone()].contains("ontainers") && !selection::is_inert(&text[range])
+            })
         };
         let names = chart.files_in(self.files, "crds").into_iter();
-        let names = names.filter(|name| matches!(path::extension(name).as_str(), "yaml" | "yml" | "json"));
-        let sources = names.filter_map(|name| self.files.open_if(&path::join(&chart.folder, &name), matters));
+        let names =
+            names.filter(|name| matches!(path::extension(name).as_str(), "yaml" | "yml" | "json"));
+        let sources =
+            names.filter_map(|name| self.files.open_if(&path::join(&chart.folder, &name), matters));
         let parse = |source: Arc<Source>| {
-            let manifests = manifests::parse(self.files, &(&source.to_text()).into(), source.span(0..0), true);
+            let manifests =
+                manifests::parse(self.files, &(&source.to_text()).into(), source.span(0..0), true);
             manifests.problems.into_iter().for_each(|problem| self.files.report(problem));
             manifests.objects
         };
         sources.flat_map(parse).collect()
     }
 
-    fn workloads(&self, context: &mut Context, objects: &[Node], instance: &Instance) -> Vec<Workload> {
+    fn workloads(
+        &self,
+        context: &mut Context,
+        objects: &[Node],
+        instance: &Instance,
+    ) -> Vec<Workload> {
         let objects = objects.iter().filter(|object| object.text_at("kind").is_some());
         let mut workloads: Vec<Workload> =
             objects.flat_map(|object| kubernetes::workloads(context, object, "helm")).collect();
         let name = &instance.chart.name;
         for workload in &mut workloads {
-            let origin = self.files.archives.borrow().relocated(self.files.repo, name.origin.clone());
+            let origin =
+                self.files.archives.borrow().relocated(self.files.repo, name.origin.clone());
             workload.add_clue(ClueKind::Name, Text::known(name.as_str(), origin));
         }
         workloads
@@ -210,7 +269,10 @@ impl<'a> Renderer<'a> {
 
 /// The `.` of a template that is about to be rendered.
 fn dot_of<'a>(placed: &Placed, instances: &[Instance], contexts: &'a [Value]) -> &'a Value {
-    let names = [("Name", placed.path.clone()), ("BasePath", format!("{}/templates", instances[placed.instance].path))];
+    let names = [
+        ("Name", placed.path.clone()),
+        ("BasePath", format!("{}/templates", instances[placed.instance].path)),
+    ];
     let dot = &contexts[placed.instance];
     dot.insert("Template", Value::map(names.map(|(field, name)| (field, name.into()))));
     dot
@@ -224,5 +286,7 @@ fn unreadable(message: String, span: Span) -> Problem {
 fn has_text(value: &Value, is_wanted: fn(&str) -> bool) -> bool {
     value.as_str().is_some_and(is_wanted)
         || value.as_list().is_some_and(|items| items.iter().any(|item| has_text(item, is_wanted)))
-        || value.as_map().is_some_and(|map| map.entries().values().any(|item| has_text(item, is_wanted)))
+        || value
+            .as_map()
+            .is_some_and(|map| map.entries().values().any(|item| has_text(item, is_wanted)))
 }

@@ -11,9 +11,9 @@ use aho_corasick::AhoCorasick;
 use super::instances::Instance;
 use super::overrides;
 use super::render::{Renderer, Rendering, Wanted};
+use crate::eval::template::{Budget, Key, Mention, Place, Survey, Value};
 use crate::inputs::Context;
 use crate::model::{Condition, Reading, Span, Workload};
-use crate::syntax::template::{Budget, Key, Mention, Place, Survey, Value};
 
 const MAX_TRIALS: usize = 500;
 const MAX_SWITCHES_AT_ONCE: usize = 3;
@@ -89,29 +89,48 @@ pub fn survey(instances: &[Instance]) -> Survey<'static> {
 }
 
 /// The workloads that gain something over the `default` reading under some switch, fewest switches first.
-pub fn explore(context: &mut Context, renderer: &mut Renderer, given: &Value, default: &Rendering) -> Vec<Workload> {
+pub fn explore(
+    context: &mut Context,
+    renderer: &mut Renderer,
+    given: &Value,
+    default: &Rendering,
+) -> Vec<Workload> {
     let mut known: HashSet<_> = default.workloads.iter().flat_map(grants).collect();
     let mut seen = HashSet::new();
     let mut pending: VecDeque<Trial> = trials(&[], default, &mut seen).into();
     let mut gainers = Vec::new();
     for count in 0.. {
-        let Some(mut trial) = pending.pop_front() else { break };
+        let Some(mut trial) = pending.pop_front() else {
+            break;
+        };
         if count == MAX_TRIALS || renderer.is_exhausted() {
-            let limit = if count == MAX_TRIALS { format!("{MAX_TRIALS} trials") } else { "steps".to_owned() };
-            let message = format!("Some switches of this chart were not tried, since it is past the limit of {limit}");
+            let limit = if count == MAX_TRIALS {
+                format!("{MAX_TRIALS} trials")
+            } else {
+                "steps".to_owned()
+            };
+            let message = format!(
+                "Some switches of this chart were not tried, since it is past the limit of {limit}"
+            );
             renderer.files.unresolved(renderer.chart.name.origin.clone(), message);
             break;
         }
         trial.templates.extend_from_slice(&default.preparations);
-        let rendering = renderer.render(context, &trial.values_over(given), Wanted::Trial(&trial.templates));
+        let rendering =
+            renderer.render(context, &trial.values_over(given), Wanted::Trial(&trial.templates));
         if trial.switches.len() < MAX_SWITCHES_AT_ONCE {
             pending.extend(trials(&trial.switches, &rendering, &mut seen));
         }
-        let Some(mut condition) = trial.condition() else { continue };
-        condition.span = renderer.files.archives.borrow().relocated_span(context.repo, condition.span);
+        let Some(mut condition) = trial.condition() else {
+            continue;
+        };
+        condition.span =
+            renderer.files.archives.borrow().relocated_span(context.repo, condition.span);
         for mut workload in rendering.workloads {
             // A setting that was taken for a flag may really have been a path.
-            workload.mounts.retain(|mount| !mount.source.as_str().split('/').any(|name| name == "true"));
+            workload
+                .mounts
+                .retain(|mount| !mount.source.as_str().split('/').any(|name| name == "true"));
             if grants(&workload).filter(|grant| known.insert(grant.clone())).count() > 0 {
                 gainers.push(Workload { reading: Reading::Switch(condition.clone()), ..workload });
             }
@@ -121,28 +140,43 @@ pub fn explore(context: &mut Context, renderer: &mut Renderer, given: &Value, de
 }
 
 /// One trial for each further switch that `rendering` met in a place where it has not been tried.
-fn trials(turned: &[Switch], rendering: &Rendering, seen: &mut HashSet<(String, Span, String)>) -> Vec<Trial> {
+fn trials(
+    turned: &[Switch],
+    rendering: &Rendering,
+    seen: &mut HashSet<(String, Span, String)>,
+) -> Vec<Trial> {
     let in_templates = rendering.openings.iter().filter_map(|(opening, template)| {
         let (lever, path) = (&opening.lever, opening.lever.path());
         let name = path.last()?;
         let is_guess = lever.span.is_none() && lever.value.as_bool().is_some();
-        let is_data = is_guess && DATA_ENDINGS.iter().any(|ending| name.to_ascii_lowercase().ends_with(ending));
+        let is_data = is_guess
+            && DATA_ENDINGS.iter().any(|ending| name.to_ascii_lowercase().ends_with(ending));
         // That `hostNetwork=true` grants the host's network is no news of a part that is itself off.
         let is_obvious = !turned.is_empty() && GRANT_FLAGS.contains(&name.as_str());
         let switch = Switch::new(path, lever.value.clone(), lever.span.unwrap_or(opening.site));
         (!is_data && !is_obvious).then_some((switch, opening.site, template))
     });
     let subcharts = rendering.disabled.iter();
-    let subcharts = subcharts.map(|off| (Switch::new(off.setting.clone(), true.into(), off.span), off.span, &off.path));
+    let subcharts = subcharts
+        .map(|off| (Switch::new(off.setting.clone(), true.into(), off.span), off.span, &off.path));
     let mut trials: Vec<Trial> = Vec::new();
     for (switch, site, template) in in_templates.chain(subcharts) {
         let is_turned = turned.iter().any(|other| other.path == switch.path);
-        if is_turned || trials.len() > MAX_TRIALS || !seen.insert((switch.text.clone(), site, template.clone())) {
+        if is_turned
+            || trials.len() > MAX_TRIALS
+            || !seen.insert((switch.text.clone(), site, template.clone()))
+        {
             continue;
         }
-        match trials.iter_mut().find(|trial| trial.switches.last().is_some_and(|last| last.text == switch.text)) {
+        match trials
+            .iter_mut()
+            .find(|trial| trial.switches.last().is_some_and(|last| last.text == switch.text))
+        {
             Some(trial) => trial.templates.push(template.clone()),
-            None => trials.push(Trial { switches: [turned, &[switch]].concat(), templates: vec![template.clone()] }),
+            None => trials.push(Trial {
+                switches: [turned, &[switch]].concat(),
+                templates: vec![template.clone()],
+            }),
         }
     }
     trials
@@ -152,19 +186,26 @@ impl Switch {
     fn new(path: Vec<Key>, value: Value, span: Span) -> Self {
         let shown = value.to_traced(&Budget::default()).unwrap_or_default();
         let text = format!("{}={}", path.join("."), shown.as_str());
-        Self { path, value: value.placed(Some(Place { span, key: None, is_input: true })), text, span }
+        Self {
+            path,
+            value: value.placed(Some(Place { span, key: None, is_input: true })),
+            text,
+            span,
+        }
     }
 }
 
 impl Trial {
     fn values_over(&self, given: &Value) -> Value {
-        let turn =
-            |values, switch: &Switch| overrides::assigned(values, &overrides::keys(&switch.path), switch.value.clone());
+        let turn = |values, switch: &Switch| {
+            overrides::assigned(values, &overrides::keys(&switch.path), switch.value.clone())
+        };
         self.switches.iter().fold(overrides::copy(given), turn)
     }
 
     fn condition(&self) -> Option<Condition> {
-        let texts: Vec<String> = self.switches.iter().map(|switch| format!("`{}`", switch.text)).collect();
+        let texts: Vec<String> =
+            self.switches.iter().map(|switch| format!("`{}`", switch.text)).collect();
         Some(Condition { span: self.switches.last()?.span, text: texts.join(" and ") })
     }
 }
@@ -173,18 +214,42 @@ impl Trial {
 /// that running the same pod as another kind is no gain.
 fn grants(workload: &Workload) -> impl Iterator<Item = (String, Span)> {
     let engines = ENGINE_VARIABLES.iter().filter_map(|name| workload.variable(name)?.text());
-    let grants = (workload.privileged.enabled().map(|origin| ("privileged".to_owned(), origin)).into_iter())
-        .chain(workload.mounts.iter().map(|mount| (format!("{} {}", mount.source, mount.read_only), &mount.origin)))
-        .chain(workload.host_namespaces.iter().map(|(namespace, origin)| (namespace.as_str().to_owned(), origin)))
-        .chain(workload.capabilities_added.iter().map(|(capability, origin)| (capability.clone(), origin)))
-        .chain(workload.unconfined.iter().map(|(confinement, origin)| (confinement.as_str().to_owned(), origin)))
-        .chain(engines.map(|address| (address.to_string(), &address.origin)));
+    let grants = (workload
+        .privileged
+        .enabled()
+        .map(|origin| ("privileged".to_owned(), origin))
+        .into_iter())
+    .chain(
+        workload
+            .mounts
+            .iter()
+            .map(|mount| (format!("{} {}", mount.source, mount.read_only), &mount.origin)),
+    )
+    .chain(
+        workload
+            .host_namespaces
+            .iter()
+            .map(|(namespace, origin)| (namespace.as_str().to_owned(), origin)),
+    )
+    .chain(
+        workload.capabilities_added.iter().map(|(capability, origin)| (capability.clone(), origin)),
+    )
+    .chain(
+        workload
+            .unconfined
+            .iter()
+            .map(|(confinement, origin)| (confinement.as_str().to_owned(), origin)),
+    )
+    .chain(engines.map(|address| (address.to_string(), &address.origin)));
     grants.map(|(grant, origin)| (format!("{} {grant}", workload.name), origin.span))
 }
 
 fn mentions_grant(text: &str) -> bool {
-    let is_refused = |end: usize| text[end..].trim_start_matches([':', ' ', '"']).starts_with("false");
-    GRANTS.as_ref().is_none_or(|grants| grants.find_iter(text).any(|found| !is_refused(found.end())))
+    let is_refused =
+        |end: usize| text[end..].trim_start_matches([':', ' ', '"']).starts_with("false");
+    GRANTS
+        .as_ref()
+        .is_none_or(|grants| grants.find_iter(text).any(|found| !is_refused(found.end())))
 }
 
 /// Notes each key, alone and with its parent, below which the values hold a grant. Says whether `value` does.
@@ -193,9 +258,12 @@ fn note_holders(parent: &Key, value: &Value, holders: &mut HashSet<(Key, Key)>) 
     for item in value.as_list().unwrap_or_default() {
         holds |= note_holders(parent, item, holders);
     }
-    let Some(map) = value.as_map() else { return holds };
+    let Some(map) = value.as_map() else {
+        return holds;
+    };
     for (key, inner) in map.entries().iter() {
-        let is_grant = inner.is_truthy() && (GRANT_FLAGS.contains(&key.as_str()) || key == "hostPath" || key == "add");
+        let is_grant = inner.is_truthy()
+            && (GRANT_FLAGS.contains(&key.as_str()) || key == "hostPath" || key == "add");
         if note_holders(key, inner, holders) || is_grant {
             holders.extend([(parent.clone(), key.clone()), (Key::default(), key.clone())]);
             holds = true;

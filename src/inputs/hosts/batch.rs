@@ -1,8 +1,8 @@
 //! Batch files, whose variables are filled in before a line is split into commands and words.
 
 use super::windows::Script;
+use crate::eval::shell::{Field, Value, condition, logical_lines, repository_path};
 use crate::model::{Text, Unknown, Written};
-use crate::syntax::shell::{Field, Value, condition, logical_lines, repository_path};
 
 pub fn read(script: &mut Script, text: &Text) {
     for range in logical_lines(&text.parseable(), '^') {
@@ -65,7 +65,11 @@ fn statement(script: &mut Script, mut text: Text, opened: &mut isize) {
                 run(script, &text.text_of(start + open + 2..start + close));
             }
             let outcome = if keyword == "if" { "holds" } else { "is reached" };
-            script.blocks.push(Some(condition(header, outcome, &text.origin_of(start..start + head))));
+            script.blocks.push(Some(condition(
+                header,
+                outcome,
+                &text.origin_of(start..start + head),
+            )));
         }
         text = text.text_of(start + head..text.len());
     }
@@ -82,7 +86,8 @@ fn statement(script: &mut Script, mut text: Text, opened: &mut isize) {
 }
 
 fn run(script: &mut Script, command: &Text) {
-    let words = expanded(script, command, "").map(|line| line.first().map(words).unwrap_or_default());
+    let words =
+        expanded(script, command, "").map(|line| line.first().map(words).unwrap_or_default());
     script.run(words);
 }
 
@@ -93,7 +98,11 @@ const MAX_PREFIXES: usize = 16;
 fn header_length(text: &str, keyword: &str) -> usize {
     let lower = text.to_ascii_lowercase();
     if keyword != "if" {
-        return if keyword == "for" { lower.find(" do").map_or(text.len(), |at| at + 3) } else { keyword.len() };
+        return if keyword == "for" {
+            lower.find(" do").map_or(text.len(), |at| at + 3)
+        } else {
+            keyword.len()
+        };
     }
     let mut is_quoted = false;
     let mut tokens = lower.split_inclusive(|letter: char| {
@@ -102,10 +111,15 @@ fn header_length(text: &str, keyword: &str) -> usize {
     });
     let mut length = 0;
     let mut next = || {
-        let token = tokens.by_ref().inspect(|token| length += token.len()).find(|token| !token.trim().is_empty());
+        let token = tokens
+            .by_ref()
+            .inspect(|token| length += token.len())
+            .find(|token| !token.trim().is_empty());
         token.unwrap_or_default().trim()
     };
-    let left = std::iter::repeat_with(&mut next).find(|token| !["if", "not", "/i"].contains(token)).unwrap_or_default();
+    let left = std::iter::repeat_with(&mut next)
+        .find(|token| !["if", "not", "/i"].contains(token))
+        .unwrap_or_default();
     let more = match left {
         "defined" | "exist" | "errorlevel" => 1,
         _ if left.contains("==") => usize::from(left.ends_with("==")),
@@ -121,10 +135,17 @@ fn set(script: &mut Script, command: &Text) {
     if let Some(inside) = assignment.strip_prefix("\"") {
         assignment = inside.slice(0..inside.as_str().rfind('"').unwrap_or(inside.len()));
     }
-    let Some((name, value)) = assignment.split_once('=') else { return };
+    let Some((name, value)) = assignment.split_once('=') else {
+        return;
+    };
     match name.as_str().split_once(' ').filter(|_| name.as_str().starts_with('/')) {
-        Some((_, name)) => script
-            .assign(name, Value::unknown(&Text::known(format!("%{name}%"), command.origin.clone()), Unknown::Computed)),
+        Some((_, name)) => script.assign(
+            name,
+            Value::unknown(
+                &Text::known(format!("%{name}%"), command.origin.clone()),
+                Unknown::Computed,
+            ),
+        ),
         None => {
             let value = expanded(script, &value, name.as_str());
             script.assign(name.as_str(), value);
@@ -138,15 +159,20 @@ fn expanded(script: &mut Script, text: &Text, target: &str) -> Value {
     let (mut value, mut done, mut from) = (Value::default(), 0, 0);
     while let Some(start) = raw[from..].find(['%', '!']).map(|at| from + at) {
         let (mark, rest) = (&raw[start..=start], &raw[start + 1..]);
-        let modifiers =
-            rest.strip_prefix('~').map_or(0, |after| 1 + after.bytes().take_while(u8::is_ascii_alphabetic).count());
-        let is_argument =
-            mark == "%" && rest[modifiers..].starts_with(|next: char| next.is_ascii_digit() || next == '*');
+        let modifiers = rest
+            .strip_prefix('~')
+            .map_or(0, |after| 1 + after.bytes().take_while(u8::is_ascii_alphabetic).count());
+        let is_argument = mark == "%"
+            && rest[modifiers..].starts_with(|next: char| next.is_ascii_digit() || next == '*');
         let name = rest
             .find(|letter: char| letter.is_whitespace() || matches!(letter, '%' | '!'))
             .filter(|end| *end > 0 && rest[*end..].starts_with(mark));
         from = start + 1;
-        let Some(length) = (if is_argument { Some(modifiers + 1) } else { name.map(|end| end + 1) }) else { continue };
+        let Some(length) =
+            (if is_argument { Some(modifiers + 1) } else { name.map(|end| end + 1) })
+        else {
+            continue;
+        };
         let (written, name) = (text.text_of(start..from + length), &rest[..length - 1]);
         value.push(&text.text_of(done..start).into());
         value.push(&match written.as_str().to_ascii_lowercase().as_str() {
@@ -157,7 +183,9 @@ fn expanded(script: &mut Script, text: &Text, target: &str) -> Value {
             }
             "%cd%" | "!cd!" => repository_path(script.folder, &written.origin),
             _ if is_argument => Value::unknown(&written, Unknown::Caller),
-            _ if let Some(earlier) = script.stored(name).filter(|_| name.eq_ignore_ascii_case(target)) => {
+            _ if let Some(earlier) =
+                script.stored(name).filter(|_| name.eq_ignore_ascii_case(target)) =>
+            {
                 earlier.clone()
             }
             _ => script.variable(name, &written),
@@ -171,7 +199,8 @@ fn expanded(script: &mut Script, text: &Text, target: &str) -> Value {
 /// Splits at white space outside quotes, and drops the quotes and the carets that join lines.
 fn words(line: &Field) -> Value {
     let filled = line.parseable();
-    let (mut words, mut word, mut from, mut is_quoted) = (Value::default(), Value::default(), 0, false);
+    let (mut words, mut word, mut from, mut is_quoted) =
+        (Value::default(), Value::default(), 0, false);
     for (at, byte) in filled.bytes().chain([b'\n']).enumerate() {
         let ends_word = byte.is_ascii_whitespace() && (!is_quoted || at == filled.len());
         if ends_word || byte == b'"' || (byte == b'^' && !is_quoted) {

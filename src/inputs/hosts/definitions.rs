@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use crate::eval::shell::{Value, repository_path};
 use crate::inputs::Context;
 use crate::model::{Span, Text, Unknown};
-use crate::syntax::shell::{Value, repository_path};
 
 /// What expanding one file's variables may copy.
 const MAX_EXPANDED_BYTES: usize = 64 << 20;
@@ -42,7 +42,9 @@ impl Allowance {
             let limit = MAX_EXPANDED_BYTES >> 20;
             context.unreadable(
                 span,
-                format!("its variables expand past the limit of {limit} MiB or {MAX_NESTING} levels"),
+                format!(
+                    "its variables expand past the limit of {limit} MiB or {MAX_NESTING} levels"
+                ),
             );
         }
     }

@@ -15,9 +15,9 @@ pub use windows::{WindowsShell, windows_workloads};
 
 use super::shell::{self, Surroundings};
 use super::{Context, DocumentInput, UnitInput};
+use crate::eval::shell::{Value, logical_lines};
 use crate::model::{Origin, Text, Workload, path};
 use crate::repo::Repo;
-use crate::syntax::shell::{Value, logical_lines};
 
 pub const UNIT: UnitInput = UnitInput { claim, read };
 pub const DOCUMENTS: &[DocumentInput] = &[package::DOCUMENT, taskfile::DOCUMENT];
@@ -41,8 +41,8 @@ enum Step {
 fn reader_of(file: &str) -> Option<Read> {
     let name = path::file_name(file).to_ascii_lowercase();
     let (stem, ending) = name.rsplit_once('.').unwrap_or((&name, ""));
-    let is_document =
-        super::documents::is_document(&name) || matches!(ending, "md" | "txt" | "py" | "js" | "ts" | "go" | "rs");
+    let is_document = super::documents::is_document(&name)
+        || matches!(ending, "md" | "txt" | "py" | "js" | "ts" | "go" | "rs");
     let read: Read = match (stem, ending) {
         (_, "mk" | "make" | "mak" | "makefile") => make::read,
         ("makefile" | "gnumakefile", _) if !is_document => make::read,
@@ -50,7 +50,9 @@ fn reader_of(file: &str) -> Option<Read> {
         (_, "service") => systemd::read,
         (_, "conf") if path::parent(file).ends_with(".service.d") => systemd::read,
         (_, "container" | "pod" | "network" | "volume") => quadlet::read,
-        (_, "ps1" | "psm1") => |context, file| windows::read(context, file, WindowsShell::PowerShell),
+        (_, "ps1" | "psm1") => {
+            |context, file| windows::read(context, file, WindowsShell::PowerShell)
+        }
         (_, "bat" | "cmd") => |context, file| windows::read(context, file, WindowsShell::Batch),
         _ => return None,
     };
@@ -73,15 +75,22 @@ fn launches(context: &mut Context, recipes: &[Recipe], origin: &Origin) -> Vec<W
     let surroundings = Surroundings { folder, variables: &[], fallback_name: "" };
     shell::follow(context, &surroundings, None, origin, |shell| {
         for recipe in recipes {
-            let exports_engine =
-                recipe.environment.iter().any(|(_, value)| value.texts().any(|text| shell::may_launch(text.as_str())));
+            let exports_engine = recipe
+                .environment
+                .iter()
+                .any(|(_, value)| value.texts().any(|text| shell::may_launch(text.as_str())));
             let is_wanted = |script: &Value| {
                 exports_engine
                     || script.is_cut
-                    || script.texts().any(|text| shell::may_launch(text.as_str()) || shell::may_source(text.as_str()))
+                    || script.texts().any(|text| {
+                        shell::may_launch(text.as_str()) || shell::may_source(text.as_str())
+                    })
             };
             shell.as_routine(&recipe.name, &recipe.folder, |shell| {
-                recipe.environment.iter().for_each(|(name, value)| shell.export(name, value.clone()));
+                recipe
+                    .environment
+                    .iter()
+                    .for_each(|(name, value)| shell.export(name, value.clone()));
                 for step in &recipe.steps {
                     match step {
                         Step::Script(script) if is_wanted(script) => shell.run_script(script),
@@ -107,8 +116,10 @@ fn without_line_marks(script: &Value) -> Value {
         let mut out = Value::default();
         for text in &words {
             for line in logical_lines(text.as_str(), '\\') {
-                let command = text.as_str()[line.clone()].trim_start_matches(['@', '-', '+', ' ', '\t']);
-                let end = text.as_str()[line.end..].find('\n').map_or(line.end, |at| line.end + at + 1);
+                let command =
+                    text.as_str()[line.clone()].trim_start_matches(['@', '-', '+', ' ', '\t']);
+                let end =
+                    text.as_str()[line.end..].find('\n').map_or(line.end, |at| line.end + at + 1);
                 out.push(&(&text.slice(line.end - command.len()..end)).into());
             }
         }

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use super::definitions::{Allowance, from_environment, substitution, used};
 use super::{Recipe, Step, add_recipes};
+use crate::eval::shell::{Value, condition, repository_path, resolve};
 use crate::inputs::engine::split_words;
 use crate::inputs::{Context, DocumentInput, Interest, shell};
 use crate::model::{Condition, Text, Unknown, Written, path};
 use crate::repo::Source;
-use crate::syntax::shell::{Value, condition, repository_path, resolve};
 use crate::syntax::{Entry, Node};
 
 pub const DOCUMENT: DocumentInput = DocumentInput { interest, read };
@@ -17,7 +17,8 @@ const FOLDER_VARIABLES: [&str; 4] = ["ROOT_DIR", "TASKFILE_DIR", "TASK_DIR", "US
 
 /// Included files have any name, and are known by their keys.
 fn interest(file: &str, text: &str) -> Interest {
-    let is_named = path::file_name(file).get(..8).is_some_and(|start| start.eq_ignore_ascii_case("taskfile"));
+    let is_named =
+        path::file_name(file).get(..8).is_some_and(|start| start.eq_ignore_ascii_case("taskfile"));
     match is_named || (text.contains("\ntasks:") && text.contains(" cmds:")) {
         true if shell::may_launch(text) => {
             if is_named {
@@ -31,18 +32,25 @@ fn interest(file: &str, text: &str) -> Interest {
 }
 
 fn read(context: &mut Context, source: &Source, documents: &[Node]) {
-    let Some((root, tasks)) = documents.first().and_then(|root| Some((root, root.get("tasks")?.entries()))) else {
+    let Some((root, tasks)) =
+        documents.first().and_then(|root| Some((root, root.get("tasks")?.entries())))
+    else {
         return;
     };
     context.note_read("Taskfile", &source.path);
     let mut callers: HashMap<&str, Vec<Option<&Node>>> = HashMap::new();
-    for call in tasks.iter().flat_map(|task| commands(&task.value).chain(task.value.items_at("deps"))) {
+    for call in
+        tasks.iter().flat_map(|task| commands(&task.value).chain(task.value.items_at("deps")))
+    {
         if let Some((name, variables)) = call.str_at("task").zip(call.get("vars")) {
             callers.entry(name).or_default().push(Some(variables));
         }
     }
-    let mut templates =
-        Templates { folder: path::parent(&source.path), scopes: Vec::new(), allowance: Allowance::default() };
+    let mut templates = Templates {
+        folder: path::parent(&source.path),
+        scopes: Vec::new(),
+        allowance: Allowance::default(),
+    };
     let mut recipes = Vec::new();
     for task in tasks {
         for given in callers.get(task.key.as_str()).map_or(&[None][..], Vec::as_slice) {
@@ -73,16 +81,29 @@ impl<'a> Templates<'a> {
             command.text().or_else(|| command.text_at("cmd")).or_else(|| command.text_at("defer"))
         });
         let lines: Vec<&Text> = lines.collect();
-        let variables = [root, &task.value].into_iter().filter_map(|holder| holder.get("env")).flat_map(Node::entries);
-        let variables =
-            variables.filter(|variable| lines.iter().any(|line| line.as_str().contains(variable.key.as_str())));
+        let variables = [root, &task.value]
+            .into_iter()
+            .filter_map(|holder| holder.get("env"))
+            .flat_map(Node::entries);
+        let variables = variables.filter(|variable| {
+            lines.iter().any(|line| line.as_str().contains(variable.key.as_str()))
+        });
         let environment = variables
-            .filter_map(|variable| Some((variable.key.to_string(), self.render(variable.value.text()?))))
+            .filter_map(|variable| {
+                Some((variable.key.to_string(), self.render(variable.value.text()?)))
+            })
             .collect();
-        let chosen =
-            task.value.text_at("dir").and_then(|folder| resolve(&self.render(folder).constant()?, self.folder));
+        let chosen = task
+            .value
+            .text_at("dir")
+            .and_then(|folder| resolve(&self.render(folder).constant()?, self.folder));
         let steps = lines.into_iter().map(|line| Step::Script(self.render(line))).collect();
-        Recipe { name: task.key.clone(), folder: chosen.unwrap_or_else(|| self.folder.to_owned()), environment, steps }
+        Recipe {
+            name: task.key.clone(),
+            folder: chosen.unwrap_or_else(|| self.folder.to_owned()),
+            environment,
+            steps,
+        }
     }
 
     /// Every side of an `if` is kept, under its condition.
@@ -90,8 +111,9 @@ impl<'a> Templates<'a> {
         let raw = template.as_str();
         let (mut value, mut done) = (Value::default(), 0);
         let mut open: Vec<(Value, Vec<Value>, Condition)> = Vec::new();
-        while let Some((start, end)) =
-            raw[done..].find("{{").and_then(|at| Some((done + at, done + at + 4 + raw[done + at + 2..].find("}}")?)))
+        while let Some((start, end)) = raw[done..]
+            .find("{{")
+            .and_then(|at| Some((done + at, done + at + 4 + raw[done + at + 2..].find("}}")?)))
         {
             value.push(&template.text_of(done..start).into());
             done = end;
@@ -99,15 +121,24 @@ impl<'a> Templates<'a> {
             let action = raw[start + 2..end - 2].trim_matches(['-', ' ', '\t', '\n']);
             match action.split_whitespace().next().unwrap_or_default() {
                 "if" | "with" | "range" if self.allowance.enter(written.origin.span) => {
-                    open.push((std::mem::take(&mut value), Vec::new(), condition(action, "holds", &written.origin)));
+                    open.push((
+                        std::mem::take(&mut value),
+                        Vec::new(),
+                        condition(action, "holds", &written.origin),
+                    ));
                 }
-                keyword @ ("else" | "end") if let Some((mut before, mut sides, current)) = open.pop() => {
+                keyword @ ("else" | "end")
+                    if let Some((mut before, mut sides, current)) = open.pop() =>
+                {
                     sides.push(std::mem::take(&mut value).when(&current));
                     if keyword == "else" {
                         open.push((
                             before,
                             sides,
-                            Condition { text: current.text.replace("` holds", "` fails"), ..current },
+                            Condition {
+                                text: current.text.replace("` holds", "` fails"),
+                                ..current
+                            },
                         ));
                     } else {
                         sides.extend((sides.len() == 1).then(Value::default));
@@ -135,7 +166,9 @@ impl<'a> Templates<'a> {
             .collect();
         let (subject, default) = match words.as_slice() {
             [only] => (*only, None),
-            [subject, keyword, default] | [keyword, default, subject] if keyword.as_str() == "default" => {
+            [subject, keyword, default] | [keyword, default, subject]
+                if keyword.as_str() == "default" =>
+            {
                 (*subject, Some(*default))
             }
             _ => return Value::unknown(written, Unknown::Computed),
@@ -144,7 +177,8 @@ impl<'a> Templates<'a> {
             Some(name) if name.starts_with(char::is_alphabetic) => self.variable(name, written),
             _ => (word.origin.span.range().len() > word.len()).then(|| word.clone().into()),
         };
-        let value = operand(subject).or_else(|| operand(default.filter(|default| !default.is_empty())?));
+        let value =
+            operand(subject).or_else(|| operand(default.filter(|default| !default.is_empty())?));
         match (value, subject.as_str().strip_prefix('.')) {
             (Some(value), _) => used(&value, written),
             (None, Some(name)) => from_environment(name, written, self.folder),

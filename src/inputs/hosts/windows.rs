@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::definitions::{Allowance, from_environment, used};
 use super::{Recipe, Step, batch, launches, powershell};
+use crate::eval::shell::Value;
 use crate::inputs::Context;
 use crate::inputs::shell::{self, Surroundings};
 use crate::model::{Condition, Text, Workload, path};
-use crate::syntax::shell::Value;
 
 /// Deeper conditions are read, but not named.
 const MAX_CONDITIONS: usize = 8;
@@ -31,9 +31,15 @@ pub struct Script<'a> {
 }
 
 pub fn read(context: &mut Context, file: &str, kind: WindowsShell) {
-    context.note_read(if kind == WindowsShell::Batch { "batch file" } else { "PowerShell script" }, file);
-    let Some(source) = context.open_if(file, shell::may_launch) else { return };
-    let surroundings = Surroundings { folder: "", variables: &[], fallback_name: super::systemd::unit_name(file) };
+    context.note_read(
+        if kind == WindowsShell::Batch { "batch file" } else { "PowerShell script" },
+        file,
+    );
+    let Some(source) = context.open_if(file, shell::may_launch) else {
+        return;
+    };
+    let surroundings =
+        Surroundings { folder: "", variables: &[], fallback_name: super::systemd::unit_name(file) };
     let found = follow(context, &source.to_text(), &surroundings, kind, path::parent(file));
     shell::add_launches(context, found);
 }
@@ -59,7 +65,10 @@ fn follow(
     own_folder: &str,
 ) -> Vec<Workload> {
     let Surroundings { folder, variables, fallback_name } = *surroundings;
-    let variables = variables.iter().map(|(name, value)| (name.to_ascii_lowercase(), value.clone().into())).collect();
+    let variables = variables
+        .iter()
+        .map(|(name, value)| (name.to_ascii_lowercase(), value.clone().into()))
+        .collect();
     let mut script = Script {
         folder,
         own_folder,
@@ -74,7 +83,8 @@ fn follow(
     }
     script.allowance.report(context);
     let name = Text::known(fallback_name, text.origin.at(text.span_of(0..0)));
-    let recipe = Recipe { name, folder: folder.to_owned(), environment: Vec::new(), steps: script.commands };
+    let recipe =
+        Recipe { name, folder: folder.to_owned(), environment: Vec::new(), steps: script.commands };
     launches(context, &[recipe], &text.origin)
 }
 
@@ -87,16 +97,22 @@ impl Script<'_> {
         if !self.allowance.enter(written.origin.span) {
             return Value::default();
         }
-        let value = self
-            .stored(name)
-            .map_or_else(|| from_environment(name, written, self.folder), |value| used(value, written));
+        let value = self.stored(name).map_or_else(
+            || from_environment(name, written, self.folder),
+            |value| used(value, written),
+        );
         self.allowance.leave(value)
     }
 
     /// Inside a conditional block, the earlier value stays as an alternative.
     pub fn assign(&mut self, name: &str, value: Value) {
-        let value = match (self.blocks.iter().rev().take(MAX_CONDITIONS).flatten().next(), self.stored(name)) {
-            (Some(condition), Some(earlier)) => Value::either(&[(Some(condition), &value), (None, earlier)]),
+        let value = match (
+            self.blocks.iter().rev().take(MAX_CONDITIONS).flatten().next(),
+            self.stored(name),
+        ) {
+            (Some(condition), Some(earlier)) => {
+                Value::either(&[(Some(condition), &value), (None, earlier)])
+            }
             (Some(condition), None) => value.when(condition),
             (None, _) => value,
         };
@@ -105,6 +121,7 @@ impl Script<'_> {
 
     pub fn run(&mut self, words: Value) {
         let conditions = self.blocks.iter().take(MAX_CONDITIONS).flatten();
-        self.commands.push(Step::Words(conditions.fold(words, |words, condition| words.when(condition))));
+        self.commands
+            .push(Step::Words(conditions.fold(words, |words, condition| words.when(condition))));
     }
 }

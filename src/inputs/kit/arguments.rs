@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Draft, MAX_GRANTS, Reader, entries_at, texts_at};
-use crate::kit::constraint;
+use crate::authority::kit::constraint;
 use crate::model::kit::{Constraint, Effect, HostTemplate, Kit, KitArgument};
 use crate::model::{EnvValue, EnvVar, Text, Unknown};
 use crate::syntax::{Entry, Node, placeholders};
@@ -36,8 +36,10 @@ impl Reader<'_, '_> {
         let mut values = Values { prefix, by_reference: HashMap::new() };
         let declared = entries_at(document, &["args"]);
         if let Some(excess) = declared.get(MAX_ARGUMENTS) {
-            self.context
-                .unreadable(excess.key.origin.span, format!("it has more than the limit of {MAX_ARGUMENTS} arguments"));
+            self.context.unreadable(
+                excess.key.origin.span,
+                format!("it has more than the limit of {MAX_ARGUMENTS} arguments"),
+            );
         }
         for Entry { key, value: fields } in declared.iter().take(MAX_ARGUMENTS) {
             let qualified = format!("{}.{key}", draft.workload.name);
@@ -74,17 +76,22 @@ impl Reader<'_, '_> {
             placeholders::substitute(text, "${{", "}}", |written, inside| {
                 let Some(value) = values.by_reference.get(inside) else {
                     if let Some(name) = inside.strip_prefix(values.prefix) {
-                        kit.reject(&written.origin, format!("The argument `{name}` is not declared"));
+                        kit.reject(
+                            &written.origin,
+                            format!("The argument `{name}` is not declared"),
+                        );
                     }
                     return None;
                 };
                 budget = budget.saturating_sub(value.len());
-                let origin = written.origin.clone().via(&value.origin, format!("the value of `{inside}`"));
+                let origin =
+                    written.origin.clone().via(&value.origin, format!("the value of `{inside}`"));
                 (budget > 0).then(|| value.clone().with_origin(origin))
             })
         });
         if budget == 0 {
-            let cause = format!("its arguments expand past the limit of {} MiB", MAX_EXPANSION_BYTES >> 20);
+            let cause =
+                format!("its arguments expand past the limit of {} MiB", MAX_EXPANSION_BYTES >> 20);
             self.context.unreadable(super::anchor(document, &["args"]).span, cause);
         }
         expanded
@@ -100,7 +107,8 @@ impl Values {
     pub fn left_open(&self, kit: &Kit) -> Option<Self> {
         let mut open = self.clone();
         for argument in kit.arguments.iter().filter(|argument| !argument.is_fixed) {
-            let value = Text::unknown(argument.reference(), Unknown::Caller, argument.origin.clone());
+            let value =
+                Text::unknown(argument.reference(), Unknown::Caller, argument.origin.clone());
             open.set(&format!("{}{}", self.prefix, argument.name), value);
         }
         kit.arguments.iter().any(|argument| !argument.is_fixed).then_some(open)
@@ -110,11 +118,18 @@ impl Values {
 /// Takes over what `open_draft`, the same kit read with [`Values::left_open`], shows of where arguments go.
 pub fn trace(draft: &mut Draft, open_draft: &Draft) {
     let (kit, open) = (&mut draft.kit, &open_draft.kit);
-    let is_chosen = |host: &&Text| host.parts().any(|(.., unknown)| unknown == Some(Unknown::Caller));
-    let allowed = open.network.iter().filter(|rule| rule.effect == Effect::Allow).map(|rule| &rule.host);
-    kit.host_templates.extend(allowed.filter(is_chosen).map(|host| HostTemplate { host: host.clone(), service: None }));
+    let is_chosen =
+        |host: &&Text| host.parts().any(|(.., unknown)| unknown == Some(Unknown::Caller));
+    let allowed =
+        open.network.iter().filter(|rule| rule.effect == Effect::Allow).map(|rule| &rule.host);
+    kit.host_templates.extend(
+        allowed.filter(is_chosen).map(|host| HostTemplate { host: host.clone(), service: None }),
+    );
     for credential in &open.credentials {
-        let template = |host: &Text| HostTemplate { host: host.clone(), service: Some(credential.service.clone()) };
+        let template = |host: &Text| HostTemplate {
+            host: host.clone(),
+            service: Some(credential.service.clone()),
+        };
         kit.host_templates.extend(credential.domains.iter().filter(is_chosen).map(template));
     }
     let (mut hosts, mut excess) = (0, None);
@@ -122,15 +137,22 @@ pub fn trace(draft: &mut Draft, open_draft: &Draft) {
         let reference = argument.reference();
         argument.feeds_authority = open_draft.references.contains(&reference);
         // Each listed value makes one more host of each template.
-        let choices = if let Constraint::OneOf(listed) = &argument.constraint { listed.len() } else { 1 };
-        hosts +=
-            choices * kit.host_templates.iter().filter(|template| template.host.as_str().contains(&reference)).count();
+        let choices =
+            if let Constraint::OneOf(listed) = &argument.constraint { listed.len() } else { 1 };
+        hosts += choices
+            * kit
+                .host_templates
+                .iter()
+                .filter(|template| template.host.as_str().contains(&reference))
+                .count();
         if hosts > MAX_GRANTS {
             excess.get_or_insert_with(|| argument.origin.clone());
             kit.host_templates.clear();
         }
     }
-    excess.iter().for_each(|origin| draft.refuse_count(origin, "hosts that its arguments can make"));
+    excess
+        .iter()
+        .for_each(|origin| draft.refuse_count(origin, "hosts that its arguments can make"));
 }
 
 fn unknown(inside: &str, key: &Text) -> Text {
@@ -154,12 +176,17 @@ fn constraint_of(fields: &Node) -> Constraint {
 fn check(kit: &mut Kit, argument: &KitArgument, fields: &Node) {
     let KitArgument { name, origin, constraint, given, .. } = argument;
     let allows_dash = kit.generation != Some(3);
-    let is_letter =
-        |character: char| character.is_ascii_alphanumeric() || character == '_' || (allows_dash && character == '-');
-    if !name.chars().all(is_letter) || !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') {
+    let is_letter = |character: char| {
+        character.is_ascii_alphanumeric() || character == '_' || (allows_dash && character == '-')
+    };
+    if !name.chars().all(is_letter)
+        || !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+    {
         kit.reject(origin, format!("`{name}` is not a valid name for an argument"));
     }
-    let is_set = |key: &str| if key == "required" { is_required(fields) } else { fields.get(key).is_some() };
+    let is_set = |key: &str| {
+        if key == "required" { is_required(fields) } else { fields.get(key).is_some() }
+    };
     for (first, second) in [("default", "required"), ("enum", "pattern"), ("env", "buildArg")] {
         if is_set(first) && is_set(second) {
             kit.reject(origin, format!("The argument `{name}` has both `{first}` and `{second}`"));
@@ -167,9 +194,10 @@ fn check(kit: &mut Kit, argument: &KitArgument, fields: &Node) {
     }
     let value = given.as_ref().or(fields.text_at("default")).filter(|value| value.is_known());
     match (constraint::admits_all(constraint, value.map(Text::as_str).into_iter()), value) {
-        (None, _) => {
-            kit.doubt(origin, format!("The pattern of the argument `{name}` is malformed, or too large to check"))
-        }
+        (None, _) => kit.doubt(
+            origin,
+            format!("The pattern of the argument `{name}` is malformed, or too large to check"),
+        ),
         (Some(false), Some(value)) => {
             kit.reject(&value.origin, format!("The argument `{name}` does not accept this value"))
         }

@@ -27,11 +27,16 @@ pub fn read(draft: &mut Draft, document: &Node) {
     let kit = &mut draft.kit;
     network::check_injected(kit, &injected);
     if kit.accesses.iter().any(|access| access.kind == AccessKind::PrivateEngine) {
-        let storage =
-            kit.accesses.iter().filter(|access| matches!(access.kind, AccessKind::Volume | AccessKind::HostMount));
+        let storage = kit
+            .accesses
+            .iter()
+            .filter(|access| matches!(access.kind, AccessKind::Volume | AccessKind::HostMount));
         let clashes = storage.filter(|access| path::is_within(&access.subject, ENGINE_DATA));
         for origin in clashes.map(|access| access.origin.clone()).collect::<Vec<_>>() {
-            kit.reject(&origin, format!("`dockerd@1` owns `{ENGINE_DATA}`, so no storage may lie there"));
+            kit.reject(
+                &origin,
+                format!("`dockerd@1` owns `{ENGINE_DATA}`, so no storage may lie there"),
+            );
         }
     }
 }
@@ -54,33 +59,51 @@ impl Block<'_> {
                 self.reject(&anchor(item, &["group"]), "Groups cannot be nested");
             }
             self.capability(item);
-            Block { draft: self.draft, taken: HashSet::new(), injected: self.injected }.items(group, true);
+            Block { draft: self.draft, taken: HashSet::new(), injected: self.injected }
+                .items(group, true);
             self.mark_optional_denies(group, first_rule);
         }
     }
 
     /// A runtime may skip what is `optional`, and its denies with it.
     fn mark_optional_denies(&mut self, owner: &Node, first_rule: usize) {
-        let Some(optional) = switched_on(owner, "optional") else { return };
-        let condition = Condition { span: optional.span, text: "the runtime takes this optional entry".to_owned() };
+        let Some(optional) = switched_on(owner, "optional") else {
+            return;
+        };
+        let condition = Condition {
+            span: optional.span,
+            text: "the runtime takes this optional entry".to_owned(),
+        };
         let rules = self.draft.kit.network.iter_mut().skip(first_rule);
-        rules.filter(|rule| rule.effect == Effect::Deny).for_each(|deny| deny.host.origin.add_condition(&condition));
+        rules
+            .filter(|rule| rule.effect == Effect::Deny)
+            .for_each(|deny| deny.host.origin.add_condition(&condition));
     }
 
     fn capability(&mut self, item: &Node) {
-        let Some(written) = item.entry("type").and_then(|entry| entry.text()) else { return };
+        let Some(written) = item.entry("type").and_then(|entry| entry.text()) else {
+            return;
+        };
         let origin = &written.origin;
-        let short = tables::NAMESPACES.iter().find_map(|namespace| written.as_str().strip_prefix(namespace));
+        let short = tables::NAMESPACES
+            .iter()
+            .find_map(|namespace| written.as_str().strip_prefix(namespace));
         let known = tables::TYPES.into_iter().find(|(name, ..)| Some(*name) == short);
-        let (name, meaning, expected) = known.unwrap_or((written.as_str(), Meaning::Opaque, Config::Unchecked));
+        let (name, meaning, expected) =
+            known.unwrap_or((written.as_str(), Meaning::Opaque, Config::Unchecked));
         let absent = Node::from(Value::Null(origin.clone()));
         let config = item.get("config").unwrap_or(&absent);
         match (expected, item.entry("config")) {
-            (Config::None, Some(entry)) => self.reject(&entry.key.origin, format!("`{name}` takes no `config`")),
-            (Config::Keys(keys), _) => grammar::check(&mut self.draft.kit, config, keys, &format!("`{name}`")),
+            (Config::None, Some(entry)) => {
+                self.reject(&entry.key.origin, format!("`{name}` takes no `config`"))
+            }
+            (Config::Keys(keys), _) => {
+                grammar::check(&mut self.draft.kit, config, keys, &format!("`{name}`"))
+            }
             _ => {}
         }
-        let is_single = matches!(meaning, Meaning::Lifecycle | Meaning::Resources | Meaning::Engine);
+        let is_single =
+            matches!(meaning, Meaning::Lifecycle | Meaning::Resources | Meaning::Engine);
         let faults = self.draft.kit.faults.len();
         if meaning == Meaning::Network {
             self.once("a network policy", origin);
@@ -91,7 +114,9 @@ impl Block<'_> {
         if meaning.crosses_boundary() {
             self.draft.note_references(config);
         }
-        if !self.taken.insert(format!("{name} {}", digest(config))) && faults == self.draft.kit.faults.len() {
+        if !self.taken.insert(format!("{name} {}", digest(config)))
+            && faults == self.draft.kit.faults.len()
+        {
             self.reject(origin, format!("This `{name}` entry repeats an earlier one"));
         }
     }
@@ -107,7 +132,9 @@ impl Block<'_> {
             Meaning::Skills => self.skills(config, origin),
             Meaning::Lifecycle => self.lifecycle(config),
             Meaning::Usb => self.usb(config, origin),
-            Meaning::Privileged => self.draft.workload.privileged.assign(Some(true), origin.clone()),
+            Meaning::Privileged => {
+                self.draft.workload.privileged.assign(Some(true), origin.clone())
+            }
             Meaning::OpenUrl => kit.grant(AccessKind::OpenUrl, "", origin),
             Meaning::Engine => kit.grant(AccessKind::PrivateEngine, "", origin),
             Meaning::KitRegistry => kit.grant(AccessKind::KitRegistry, "", origin),
@@ -116,8 +143,12 @@ impl Block<'_> {
                 texts_at(config, "registries")
                     .for_each(|host| kit.grant(AccessKind::RegistryLogin, host.as_str(), origin));
             }
-            Meaning::Resources => self.claim("the resource limits".to_owned(), Some(digest(config)), origin),
-            Meaning::Sandbox if kit.kind == KitKind::Mixin => kit.reject(origin, "Only a workload can have `sbx@1`"),
+            Meaning::Resources => {
+                self.claim("the resource limits".to_owned(), Some(digest(config)), origin)
+            }
+            Meaning::Sandbox if kit.kind == KitKind::Mixin => {
+                kit.reject(origin, "Only a workload can have `sbx@1`")
+            }
             Meaning::Sandbox | Meaning::Inert => {}
             Meaning::Opaque => self.opaque(name, config, origin),
         }
@@ -125,23 +156,31 @@ impl Block<'_> {
 
     fn credential(&mut self, config: &Node, origin: &Origin) {
         let phases = self.phases(config);
-        let Some(service) = config.text_at("service") else { return };
-        let has_key = config.get("apiKey").is_some_and(|key| key.get("name").or(key.get("inject")).is_some());
+        let Some(service) = config.text_at("service") else {
+            return;
+        };
+        let has_key =
+            config.get("apiKey").is_some_and(|key| key.get("name").or(key.get("inject")).is_some());
         if !has_key && config.get("oauth").is_none() {
-            self.reject(origin, "A credential needs `oauth`, or an `apiKey` with `name` or `inject`");
+            self.reject(
+                origin,
+                "A credential needs `oauth`, or an `apiKey` with `name` or `inject`",
+            );
         }
         for phase in &phases {
             let what = format!("the `{service}` credential at {phase}");
             self.once(&what, &service.origin);
             self.claim(what, None, &service.origin);
-            self.injected.extend(credentials::injected(config).map(|domain| (*phase, domain.clone())));
+            self.injected
+                .extend(credentials::injected(config).map(|domain| (*phase, domain.clone())));
         }
         self.draft.credential(config, service, phases);
     }
 
     fn ssh_agent(&mut self, config: &Node, origin: &Origin) {
         let is_bounded = config.get("unrestricted").and_then(Node::as_bool) == Some(false);
-        let has_list = texts_at(config, "sign").chain(texts_at(config, "authenticate")).next().is_some();
+        let has_list =
+            texts_at(config, "sign").chain(texts_at(config, "authenticate")).next().is_some();
         if is_bounded && !has_list {
             self.reject(origin, "`unrestricted: false` needs a `sign` or `authenticate` list");
         } else if has_list && !is_bounded {
@@ -149,7 +188,9 @@ impl Block<'_> {
         }
         for login in texts_at(config, "authenticate").filter(|login| login.is_known()) {
             let host = login.as_str().rsplit('@').next().unwrap_or_default();
-            if host.contains(['*', '?', '[', ':', '/']) || host.parse::<std::net::Ipv4Addr>().is_ok() {
+            if host.contains(['*', '?', '[', ':', '/'])
+                || host.parse::<std::net::Ipv4Addr>().is_ok()
+            {
                 self.reject(
                     &login.origin,
                     format!("`{login}` must be `[user@]name`, with no wildcard, port or address"),
@@ -162,8 +203,10 @@ impl Block<'_> {
             if !is_bounded {
                 kit.grant(AccessKind::SshAgent(phase), "", origin);
             }
-            for (key, kind) in [("sign", AccessKind::SshSigning(phase)), ("authenticate", AccessKind::SshLogin(phase))]
-            {
+            for (key, kind) in [
+                ("sign", AccessKind::SshSigning(phase)),
+                ("authenticate", AccessKind::SshLogin(phase)),
+            ] {
                 texts_at(config, key).for_each(|item| kit.grant(kind, item.as_str(), &item.origin));
             }
         }
@@ -172,25 +215,43 @@ impl Block<'_> {
     /// A phase that is missing or unknown counts as runtime, so that the grant is not lost.
     fn phases(&mut self, config: &Node) -> Vec<Phase> {
         for phase in texts_at(config, "phase") {
-            grammar::one_of(&mut self.draft.kit, Some(phase), "A phase", &Phase::ALL.map(Phase::as_str));
+            grammar::one_of(
+                &mut self.draft.kit,
+                Some(phase),
+                "A phase",
+                &Phase::ALL.map(Phase::as_str),
+            );
         }
-        let is_listed =
-            |phase: &Phase| texts_at(config, "phase").any(|name| Phase::parse(name.as_str()) == Some(*phase));
+        let is_listed = |phase: &Phase| {
+            texts_at(config, "phase").any(|name| Phase::parse(name.as_str()) == Some(*phase))
+        };
         let phases: Vec<Phase> = Phase::ALL.into_iter().filter(is_listed).collect();
         if phases.is_empty() { vec![Phase::Runtime] } else { phases }
     }
 
     fn port(&mut self, config: &Node, meaning: Meaning, origin: &Origin) {
         let host = config.text_at("host").filter(|_| meaning == Meaning::HostPort);
-        let Some(inner) = config.text_at("container").or(host) else { return };
+        let Some(inner) = config.text_at("container").or(host) else {
+            return;
+        };
         let number = |port: &Text| port.as_str().parse::<u16>().ok().filter(|number| *number > 0);
         for port in ["host", "container"].into_iter().filter_map(|key| config.text_at(key)) {
             if port.is_known() && number(port).is_none() {
                 self.reject(&port.origin, format!("`{port}` is not a port from 1 to 65535"));
             }
         }
-        grammar::one_of(&mut self.draft.kit, config.text_at("transport"), "`transport`", &["tcp", "udp"]);
-        grammar::one_of(&mut self.draft.kit, config.text_at("family"), "`family`", &["ipv4", "ipv6", "dual"]);
+        grammar::one_of(
+            &mut self.draft.kit,
+            config.text_at("transport"),
+            "`transport`",
+            &["tcp", "udp"],
+        );
+        grammar::one_of(
+            &mut self.draft.kit,
+            config.text_at("family"),
+            "`family`",
+            &["ipv4", "ipv6", "dual"],
+        );
         let transport = config.str_at("transport").unwrap_or("tcp");
         let what = format!("port {inner}/{transport}");
         self.once(&what, origin);
@@ -207,18 +268,31 @@ impl Block<'_> {
     }
 
     fn storage(&mut self, config: &Node, meaning: Meaning, origin: &Origin) {
-        let Some(written) = config.text_at("path") else { return };
+        let Some(written) = config.text_at("path") else {
+            return;
+        };
         let (cleaned, is_volume) = (path::join("", written.as_str()), meaning == Meaning::Volume);
         if written.is_known() && !cleaned.starts_with('/') {
             self.reject(&written.origin, format!("The path `{written}` must be absolute"));
-        } else if written.is_known() && !is_volume && (cleaned != written.as_str() || cleaned == "/") {
-            self.reject(&written.origin, format!("The path `{written}` must be canonical, and not `/`"));
+        } else if written.is_known()
+            && !is_volume
+            && (cleaned != written.as_str() || cleaned == "/")
+        {
+            self.reject(
+                &written.origin,
+                format!("The path `{written}` must be canonical, and not `/`"),
+            );
         }
         let what = format!("the path `{cleaned}`");
         self.once(&what, origin);
-        let terms = ["size", "mode", "tmpfs"].map(|key| config.str_at(key).unwrap_or_default()).join(" ");
+        let terms =
+            ["size", "mode", "tmpfs"].map(|key| config.str_at(key).unwrap_or_default()).join(" ");
         self.claim(what, is_volume.then_some(terms), origin);
-        self.draft.kit.grant(if is_volume { AccessKind::Volume } else { AccessKind::HostMount }, cleaned, origin);
+        self.draft.kit.grant(
+            if is_volume { AccessKind::Volume } else { AccessKind::HostMount },
+            cleaned,
+            origin,
+        );
     }
 
     fn skills(&mut self, config: &Node, origin: &Origin) {
@@ -236,7 +310,10 @@ impl Block<'_> {
             [Some(vendor), Some(product), None] => format!("{vendor}:{product}"),
             [None, None, Some(class)] => format!("class:{class}"),
             fields => {
-                self.reject(origin, "A USB device needs either `vendorId` and `productId`, or `class`");
+                self.reject(
+                    origin,
+                    "A USB device needs either `vendorId` and `productId`, or `class`",
+                );
                 fields.map(|field| field.unwrap_or("?")).join(":")
             }
         };
@@ -248,7 +325,11 @@ impl Block<'_> {
             self.claim(format!("the file `{file}`"), None, &file.origin);
         }
         if config.get("interactive").is_some() {
-            self.claim("the interactive command".to_owned(), None, &anchor(config, &["interactive"]));
+            self.claim(
+                "the interactive command".to_owned(),
+                None,
+                &anchor(config, &["interactive"]),
+            );
         }
     }
 
@@ -257,16 +338,33 @@ impl Block<'_> {
         let (namespace, rest) = name.split_once('/').unwrap_or(("", name));
         let version = rest.split_once('@').and_then(|(_, version)| version.parse::<u32>().ok());
 
-        let known = tables::TYPES.iter().filter(|(_, meaning, _)| meaning.crosses_boundary()).map(|(known, ..)| *known);
+        let known = tables::TYPES
+            .iter()
+            .filter(|(_, meaning, _)| meaning.crosses_boundary())
+            .map(|(known, ..)| *known);
         let is_ours = grammar::nearest(namespace, tables::NAMESPACES.into_iter()).is_some();
         if !namespace.contains('.') || version.is_none_or(|version| version == 0) {
-            self.reject(origin, format!("The type `{name}` is not of the form `dotted.namespace/name@1`"));
+            self.reject(
+                origin,
+                format!("The type `{name}` is not of the form `dotted.namespace/name@1`"),
+            );
         } else if let Some(near) = grammar::nearest(rest, known).filter(|_| is_ours) {
             let known = format!("{}{near}", tables::NAMESPACES[0]);
-            self.draft.kit.doubt(origin, format!("`{name}` is not a known type, so it is not checked; `{known}` is"));
+            self.draft.kit.doubt(
+                origin,
+                format!("`{name}` is not a known type, so it is not checked; `{known}` is"),
+            );
         }
-        let settings = if config.is_null() { String::new() } else { format!(" (configuration {})", digest(config)) };
-        self.draft.kit.grant(AccessKind::Other, format!("the capability `{name}`{settings}"), origin);
+        let settings = if config.is_null() {
+            String::new()
+        } else {
+            format!(" (configuration {})", digest(config))
+        };
+        self.draft.kit.grant(
+            AccessKind::Other,
+            format!("the capability `{name}`{settings}"),
+            origin,
+        );
     }
 
     fn once(&mut self, what: &str, origin: &Origin) {
@@ -286,7 +384,8 @@ impl Block<'_> {
 
 /// The same for equal content, whatever its layout and the order of its keys.
 fn digest(node: &Node) -> String {
-    let mut entries: Vec<_> = node.entries().iter().map(|entry| (entry.key.as_str(), digest(&entry.value))).collect();
+    let mut entries: Vec<_> =
+        node.entries().iter().map(|entry| (entry.key.as_str(), digest(&entry.value))).collect();
     entries.sort_unstable();
     let items: Vec<String> = node.items().iter().map(digest).collect();
     let hash = Sha256::digest(format!("{:?}", (node.as_str(), items, entries)));

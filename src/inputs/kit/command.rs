@@ -37,17 +37,28 @@ struct Line<'a> {
 
 /// Reads a command line whose program is `sbx`.
 pub fn sbx_command(context: &mut Context, words: &[Word], launch: &Launch) -> Vec<Workload> {
-    let Some((program, arguments)) = without_wrappers(words).split_first() else { return Vec::new() };
+    let Some((program, arguments)) = without_wrappers(words).split_first() else {
+        return Vec::new();
+    };
     let line = Line::of(arguments);
-    let Some((verb, operands)) = line.operands.split_first() else { return Vec::new() };
+    let Some((verb, operands)) = line.operands.split_first() else {
+        return Vec::new();
+    };
     let verb_origin = &verb.text().origin;
     let together = program.text().origin.span.through(verb_origin.span, 40);
     let origin = together.map_or_else(|| verb_origin.clone(), |span| verb_origin.at(span));
     let starts = matches!(verb.as_str(), "run" | "create");
     let agent = operands.first().filter(|_| starts).map(|agent| agent.text());
-    let name = line.values(&["--name", "--sandbox"]).chain(agent).find_map(Text::value).map(path::file_name);
-    let fallback = if starts { launch.fallback_name.to_owned() } else { format!("sbx {}", verb.as_str()) };
-    let name = name.filter(|name| !matches!(*name, "" | "." | "..") && !name.contains('#')).unwrap_or(&fallback);
+    let name = line
+        .values(&["--name", "--sandbox"])
+        .chain(agent)
+        .find_map(Text::value)
+        .map(path::file_name);
+    let fallback =
+        if starts { launch.fallback_name.to_owned() } else { format!("sbx {}", verb.as_str()) };
+    let name = name
+        .filter(|name| !matches!(*name, "" | "." | "..") && !name.contains('#'))
+        .unwrap_or(&fallback);
     let mut draft = Draft::new(name, KitKind::Launch, None, &origin);
     let mut reader = Reader::new(context);
     let untouched = draft.kit.clone();
@@ -57,17 +68,22 @@ pub fn sbx_command(context: &mut Context, words: &[Word], launch: &Launch) -> Ve
         ("secret", "set" | "set-custom") => secret(&mut draft, &line, launch.folder),
         ("settings", "set") => setting(&mut draft, &line),
         ("env", "run" | "create") => {
-            for (flag, value) in
-                line.flags.iter().filter(|(flag, _)| matches!(flag.as_str(), "--auto-approve" | "--force"))
+            for (flag, value) in line
+                .flags
+                .iter()
+                .filter(|(flag, _)| matches!(flag.as_str(), "--auto-approve" | "--force"))
             {
                 draft.kit.grant(AccessKind::Unreviewed, flag, &value.origin);
             }
         }
         ("exec" | "ports", _) => reader.variables_and_ports(&mut draft, &line, launch.folder),
-        ("port", "publish") => operands.iter().skip(1).for_each(|port| publish(&mut draft, port.text())),
+        ("port", "publish") => {
+            operands.iter().skip(1).for_each(|port| publish(&mut draft, port.text()))
+        }
         _ => {}
     }
-    let is_empty = draft.kit == untouched && !draft.workload.has_grants() && draft.workload.ports.is_empty();
+    let is_empty =
+        draft.kit == untouched && !draft.workload.has_grants() && draft.workload.ports.is_empty();
     if is_empty && !starts { Vec::new() } else { vec![draft.finish(reader.context)] }
 }
 
@@ -88,7 +104,10 @@ impl<'a> Line<'a> {
                 line.flags.extend(values.map(|value| (word.as_str().to_owned(), value.clone())));
                 words = rest.get(1..).unwrap_or_default();
             } else {
-                line.flags.push((word.as_str().to_owned(), Text::known("true", word.text().origin.clone())));
+                line.flags.push((
+                    word.as_str().to_owned(),
+                    Text::known("true", word.text().origin.clone()),
+                ));
             }
         }
         line
@@ -99,7 +118,8 @@ impl<'a> Line<'a> {
     }
 
     fn is_on(&self, name: &str) -> bool {
-        self.values(&[name]).any(|value| truth(value) == Some(true) && !value.origin.is_conditional())
+        self.values(&[name])
+            .any(|value| truth(value) == Some(true) && !value.origin.is_conditional())
     }
 
     /// The values of a flag that takes them separated by commas.
@@ -122,14 +142,20 @@ impl Reader<'_, '_> {
         }
         let agent = operands.first().map(|agent| agent.text());
         draft.workload.image = line.values(&["-t", "--template"]).last().cloned();
-        draft.workload.command.extend(agent.into_iter().chain(line.rest.iter().map(Word::text)).cloned());
+        draft
+            .workload
+            .command
+            .extend(agent.into_iter().chain(line.rest.iter().map(Word::text)).cloned());
         if !line.is_on("--cloud") {
             workspaces(draft, line, operands.get(1..).unwrap_or_default(), folder);
         }
         self.variables_and_ports(draft, line, folder);
         line.values(&["--skills"]).for_each(|mode| draft.share_skills(mode));
-        for (flag, effect) in [("--allow-network", Effect::Allow), ("--deny-network", Effect::Deny)] {
-            line.listed(flag).iter().for_each(|host| draft.add_rule(Phase::Runtime, effect, host, &[], &[]));
+        for (flag, effect) in [("--allow-network", Effect::Allow), ("--deny-network", Effect::Deny)]
+        {
+            line.listed(flag)
+                .iter()
+                .for_each(|host| draft.add_rule(Phase::Runtime, effect, host, &[], &[]));
         }
         let given = self.kit_arguments(line, folder);
         let agent_kit = agent.filter(|agent| agent.known_prefix().contains(['/', '.']));
@@ -182,16 +208,27 @@ impl Draft {
 fn workspaces(draft: &mut Draft, line: &Line, paths: &[&Word], folder: &str) {
     let is_clone = line.is_on("--clone");
     if paths.is_empty() && line.operands[0].as_str() == "run" {
-        draft.add_workspace(&Text::known(".", draft.workload.origin.clone()), folder, is_clone, MountKind::Workspace);
+        draft.add_workspace(
+            &Text::known(".", draft.workload.origin.clone()),
+            folder,
+            is_clone,
+            MountKind::Workspace,
+        );
     }
-    let positional = paths.iter().enumerate().flat_map(|(at, word)| word.values().map(move |value| (value, at == 0)));
-    for (written, is_main) in positional.chain(line.values(&["--mount"]).map(|mount| (mount, false))) {
+    let positional = paths
+        .iter()
+        .enumerate()
+        .flat_map(|(at, word)| word.values().map(move |value| (value, at == 0)));
+    for (written, is_main) in
+        positional.chain(line.values(&["--mount"]).map(|mount| (mount, false)))
+    {
         let fields = written.split(':');
         let has_drive = fields.len() > 1
             && matches!(fields[0].as_str().as_bytes(), [letter] if letter.is_ascii_alphabetic())
             && fields[1].as_str().starts_with(['/', '\\']);
         let end = if has_drive { 2 + fields[1].len() } else { fields[0].len() };
-        let read_only = (is_main && is_clone) || fields[1..].last().is_some_and(|option| option.as_str() == "ro");
+        let read_only = (is_main && is_clone)
+            || fields[1..].last().is_some_and(|option| option.as_str() == "ro");
         let kind = if is_main { MountKind::Workspace } else { MountKind::Bind };
         if end > 0 {
             draft.add_workspace(&written.slice(0..end), folder, read_only, kind);
@@ -217,7 +254,9 @@ fn publish(draft: &mut Draft, port: &Text) {
 /// `policy allow|deny network [SANDBOX] HOSTS`, or `policy init BASELINE`.
 fn policy(draft: &mut Draft, line: &Line) {
     let words: Vec<&str> = line.operands.iter().map(|word| word.as_str()).collect();
-    let Some(last) = line.operands.last() else { return };
+    let Some(last) = line.operands.last() else {
+        return;
+    };
     let effect = match words[1..] {
         ["allow", "network", _, ..] => Effect::Allow,
         ["deny", "network", _, ..] => Effect::Deny,
@@ -239,26 +278,41 @@ fn policy(draft: &mut Draft, line: &Line) {
 /// `secret set [SANDBOX] SERVICE`, or `secret set-custom --host HOST --env NAME`.
 fn secret(draft: &mut Draft, line: &Line, folder: &str) {
     let named = line.values(&["--env", "--registry"]).next();
-    let Some(service) = named.or(line.operands[2..].last().map(|service| service.text())) else { return };
+    let Some(service) = named.or(line.operands[2..].last().map(|service| service.text())) else {
+        return;
+    };
     draft.add_credential(service.as_str(), line.listed("--host"), &service.origin);
     for value in line.values(&["-t", "--token", "--value"]) {
         draft.add_stored_secret(service.as_str(), value.clone());
     }
     for command in line.values(&["--command"]) {
-        draft.add_host_line(format!("the source of the `{service}` secret"), command, &HostPath::literal(".", folder));
+        draft.add_host_line(
+            format!("the source of the `{service}` secret"),
+            command,
+            &HostPath::literal(".", folder),
+        );
     }
-    if let Some(registry) = line.values(&["--registry"]).next().filter(|_| line.is_on("--all-sandboxes")) {
+    if let Some(registry) =
+        line.values(&["--registry"]).next().filter(|_| line.is_on("--all-sandboxes"))
+    {
         draft.kit.grant(AccessKind::RegistryLogin, registry.as_str(), &registry.origin);
     }
 }
 
 fn setting(draft: &mut Draft, line: &Line) {
-    let [_, _, name, value] = line.operands[..] else { return };
-    let is_dropped =
-        |(safeguard, drops): &(&str, bool)| *safeguard == name.as_str() && truth(value.text()) == Some(*drops);
-    let is_any_source =
-        name.as_str() == "kit.allowedSources" && value.as_str().split(['[', ']', '"', ',']).any(|source| source == "*");
+    let [_, _, name, value] = line.operands[..] else {
+        return;
+    };
+    let is_dropped = |(safeguard, drops): &(&str, bool)| {
+        *safeguard == name.as_str() && truth(value.text()) == Some(*drops)
+    };
+    let is_any_source = name.as_str() == "kit.allowedSources"
+        && value.as_str().split(['[', ']', '"', ',']).any(|source| source == "*");
     if is_any_source || SAFEGUARDS.iter().any(is_dropped) {
-        draft.kit.grant(AccessKind::Setting, format!("{} {}", name.as_str(), value.as_str()), &name.text().origin);
+        draft.kit.grant(
+            AccessKind::Setting,
+            format!("{} {}", name.as_str(), value.as_str()),
+            &name.text().origin,
+        );
     }
 }

@@ -24,13 +24,16 @@ impl Draft {
         let resources = oauth.into_iter().flat_map(|oauth| texts_at(oauth, "resourceHosts"));
         // The refresh token is sent there.
         let endpoint = fields.at(&["oauth", "tokenEndpoint", "host"]).and_then(Node::text);
-        let is_passed = |oauth| switched_on(oauth, "passthrough").or_else(|| switched_on(oauth, "passthroughResponse"));
+        let is_passed = |oauth| {
+            switched_on(oauth, "passthrough").or_else(|| switched_on(oauth, "passthroughResponse"))
+        };
         self.push_credential(Credential {
             service: service.to_string(),
             phases,
             domains: injected(fields).chain(endpoint).chain(resources).cloned().collect(),
             passthrough: oauth.and_then(is_passed),
-            is_proxy_managed: fields.at(&["apiKey", "proxyManaged"]).and_then(Node::as_bool) == Some(true),
+            is_proxy_managed: fields.at(&["apiKey", "proxyManaged"]).and_then(Node::as_bool)
+                == Some(true),
             origin: service.origin.clone(),
         });
     }

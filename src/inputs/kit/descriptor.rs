@@ -3,8 +3,8 @@
 use super::arguments::{self, Given};
 use super::parts::listed_arguments;
 use super::{Draft, Reader, anchor, capabilities, grammar, name_from_path, tables, texts_at};
+use crate::authority::kit::{is_package, version};
 use crate::inputs::dockerfile::Recipe;
-use crate::kit::{is_package, version};
 use crate::model::kit::{Comparison, Kit, KitKind, Relation, RelationKind};
 use crate::model::{Text, Workload, path};
 use crate::repo::Source;
@@ -30,7 +30,13 @@ pub enum Holder {
 }
 
 impl Reader<'_, '_> {
-    pub(super) fn descriptor(&mut self, source: &Source, written: &Node, holder: Holder, given: &[Given]) -> Workload {
+    pub(super) fn descriptor(
+        &mut self,
+        source: &Source,
+        written: &Node,
+        holder: Holder,
+        given: &[Given],
+    ) -> Workload {
         let kind = match written.str_at("kind") {
             Some("workload" | "sandbox") => KitKind::Workload,
             Some("set") => KitKind::Set,
@@ -53,25 +59,37 @@ impl Reader<'_, '_> {
         }
         match holder {
             Holder::File => self.own_recipe(&mut draft.workload, source, &document),
-            Holder::Dockerfile => self.recipe(&mut draft.workload, Recipe::Inline(&source.to_text())),
+            Holder::Dockerfile => {
+                self.recipe(&mut draft.workload, Recipe::Inline(&source.to_text()))
+            }
             Holder::Manifest => return draft.finish(self.context),
         }
         for listed in document.items_at("kits") {
             if let Some(reference) = listed.text_at("ref") {
-                self.include(&mut draft, reference, path::parent(&source.path), &listed_arguments(listed));
+                self.include(
+                    &mut draft,
+                    reference,
+                    path::parent(&source.path),
+                    &listed_arguments(listed),
+                );
             }
         }
-        for package in texts_at(&document, "provides").filter(|provided| is_package(provided.as_str())) {
-            draft
-                .kit
-                .reject(&package.origin, format!("`{package}` cannot be written by hand; publishing generates it"));
+        for package in
+            texts_at(&document, "provides").filter(|provided| is_package(provided.as_str()))
+        {
+            draft.kit.reject(
+                &package.origin,
+                format!("`{package}` cannot be written by hand; publishing generates it"),
+            );
         }
         draft.finish(self.context)
     }
 }
 
 fn check_top_level(kit: &mut Kit, document: &Node) {
-    if let Some(version) = document.text_at("schemaVersion").filter(|version| version.as_str() != "3") {
+    if let Some(version) =
+        document.text_at("schemaVersion").filter(|version| version.as_str() != "3")
+    {
         kit.reject(&version.origin, "A kit with `capabilities` has `schemaVersion: \"3\"`");
     }
     match document.text_at("kind") {
@@ -86,23 +104,29 @@ fn check_top_level(kit: &mut Kit, document: &Node) {
     if kit.kind == KitKind::Set && document.items_at("kits").next().is_none() {
         kit.reject(&anchor(document, &["kind"]), "A set must list `kits`");
     }
-    let leaves = |file: &&Text| file.as_str().starts_with('/') || path::is_within(&path::join("", file.as_str()), "..");
+    let leaves = |file: &&Text| {
+        file.as_str().starts_with('/') || path::is_within(&path::join("", file.as_str()), "..")
+    };
     if let Some(file) = document.text_at("dockerfile").filter(leaves) {
         kit.reject(&file.origin, "`dockerfile` cannot leave the descriptor's folder");
     }
-    if let Some(icon) =
-        document.text_at("iconUrl").filter(|icon| icon.is_known() && !icon.as_str().starts_with("https://"))
+    if let Some(icon) = document
+        .text_at("iconUrl")
+        .filter(|icon| icon.is_known() && !icon.as_str().starts_with("https://"))
     {
         kit.reject(&icon.origin, "`iconUrl` must be an https URL");
     }
     let listed = document.items_at("kits").filter_map(|listed| listed.text_at("ref"));
-    for reference in
-        listed.filter(|reference| reference.as_str().starts_with(['.', '/']) || reference.as_str().starts_with("git+"))
-    {
+    for reference in listed.filter(|reference| {
+        reference.as_str().starts_with(['.', '/']) || reference.as_str().starts_with("git+")
+    }) {
         kit.reject(&reference.origin, "`kits` takes only references to a registry");
     }
     if document.origin().span.range().len() > MAX_DESCRIPTOR_BYTES {
-        kit.reject(&anchor(document, &[]), format!("A descriptor may be at most {} KiB", MAX_DESCRIPTOR_BYTES >> 10));
+        kit.reject(
+            &anchor(document, &[]),
+            format!("A descriptor may be at most {} KiB", MAX_DESCRIPTOR_BYTES >> 10),
+        );
     }
 }
 
@@ -122,20 +146,33 @@ fn relations(kit: &mut Kit, written: &Node, document: &Node) {
 }
 
 /// `name@version` for a provide, else `name >= 1.2, < 2`.
-fn relation(text: &Text, kind: RelationKind, own_version: Option<&str>) -> Result<Relation, &'static str> {
+fn relation(
+    text: &Text,
+    kind: RelationKind,
+    own_version: Option<&str>,
+) -> Result<Relation, &'static str> {
     let written = text.as_str().trim();
-    let (name, rest) = written.split_at(written.find(['@', '<', '>', '=', ' ']).unwrap_or(written.len()));
+    let (name, rest) =
+        written.split_at(written.find(['@', '<', '>', '=', ' ']).unwrap_or(written.len()));
     let bound = |written: &str| {
-        let comparison = Comparison::ALL.into_iter().find(|comparison| written.starts_with(comparison.sign()))?;
+        let comparison = Comparison::ALL
+            .into_iter()
+            .find(|comparison| written.starts_with(comparison.sign()))?;
         let version = written[comparison.sign().len()..].trim();
         version::is_valid(version).then(|| (comparison, version.to_owned()))
     };
-    let exactly = |version: &str| version::is_valid(version).then(|| (Comparison::Exactly, version.to_owned()));
+    let exactly = |version: &str| {
+        version::is_valid(version).then(|| (Comparison::Exactly, version.to_owned()))
+    };
     let bounds = match kind {
         _ if name.is_empty() => return Err("has no name"),
         _ if !text.is_known() => Vec::new(),
-        RelationKind::Provides if rest.is_empty() => own_version.and_then(exactly).into_iter().collect(),
-        RelationKind::Provides => vec![rest.strip_prefix('@').and_then(exactly).ok_or("is not `name` or `name@1.2`")?],
+        RelationKind::Provides if rest.is_empty() => {
+            own_version.and_then(exactly).into_iter().collect()
+        }
+        RelationKind::Provides => {
+            vec![rest.strip_prefix('@').and_then(exactly).ok_or("is not `name` or `name@1.2`")?]
+        }
         _ if rest.is_empty() => Vec::new(),
         RelationKind::Conflicts => return Err("must be a name alone"),
         _ => {

@@ -44,12 +44,24 @@ impl Draft {
         }
     }
 
-    pub fn add_rule(&mut self, phase: Phase, effect: Effect, host: &Text, methods: &[Text], paths: &[Text]) {
+    pub fn add_rule(
+        &mut self,
+        phase: Phase,
+        effect: Effect,
+        host: &Text,
+        methods: &[Text],
+        paths: &[Text],
+    ) {
         self.network_size += paths.len().max(1) * methods.len().div_ceil(METHODS_PER_GRANT).max(1);
         if self.network_size > MAX_GRANTS {
             self.refuse_count(&host.origin, "network rules");
-        } else if let Some(long) = paths.iter().chain([host]).find(|pattern| pattern.len() > MAX_PATTERN_BYTES) {
-            self.refuse(&long.origin, format!("a host or path is longer than the limit of {MAX_PATTERN_BYTES} bytes"));
+        } else if let Some(long) =
+            paths.iter().chain([host]).find(|pattern| pattern.len() > MAX_PATTERN_BYTES)
+        {
+            self.refuse(
+                &long.origin,
+                format!("a host or path is longer than the limit of {MAX_PATTERN_BYTES} bytes"),
+            );
         } else if !host.is_empty() {
             let (host, methods, paths) = (host.clone(), methods.to_vec(), paths.to_vec());
             self.kit.network.push(NetworkRule { phase, effect, host, methods, paths });
@@ -81,7 +93,11 @@ impl Draft {
     }
 
     pub fn note_references(&mut self, grant: &Node) {
-        let unknown = grant.text().into_iter().flat_map(Text::parts).filter(|(.., unknown)| unknown.is_some());
+        let unknown = grant
+            .text()
+            .into_iter()
+            .flat_map(Text::parts)
+            .filter(|(.., unknown)| unknown.is_some());
         self.references.extend(unknown.map(|(written, ..)| written.to_owned()));
         let values = grant.entries().iter().map(|entry| &entry.value);
         values.chain(grant.items()).for_each(|inner| self.note_references(inner));
@@ -108,14 +124,24 @@ impl Draft {
         if let Some((origin, cause)) = self.refusal {
             context.unreadable(origin.span, cause);
         }
-        let allowed = self.kit.network.iter().filter(|rule| rule.effect == Effect::Allow).map(|rule| &rule.host);
+        let allowed = self
+            .kit
+            .network
+            .iter()
+            .filter(|rule| rule.effect == Effect::Allow)
+            .map(|rule| &rule.host);
         // Rules judge an argument by what it accepts. Nothing can be said of any other unknown.
-        let is_opaque =
-            |host: &&Text| host.parts().any(|(part, _, unknown)| unknown.is_some() && !part.contains("kit.args."));
-        for host in
-            allowed.chain(self.kit.credentials.iter().flat_map(|credential| &credential.domains)).filter(is_opaque)
+        let is_opaque = |host: &&Text| {
+            host.parts().any(|(part, _, unknown)| unknown.is_some() && !part.contains("kit.args."))
+        };
+        for host in allowed
+            .chain(self.kit.credentials.iter().flat_map(|credential| &credential.domains))
+            .filter(is_opaque)
         {
-            context.unresolved(host.origin.clone(), format!("The host `{host}` cannot be known from the files"));
+            context.unresolved(
+                host.origin.clone(),
+                format!("The host `{host}` cannot be known from the files"),
+            );
         }
         Workload { kit: Some(Box::new(self.kit)), ..self.workload }
     }

@@ -1,7 +1,9 @@
 //! `sbxenv.yaml`, which sets up the host's side of a sandbox.
 
 use super::parts::listed_arguments;
-use super::{Draft, Reader, anchor, entries_at, grammar, name_from_path, switched_on, tables, texts_at};
+use super::{
+    Draft, Reader, anchor, entries_at, grammar, name_from_path, switched_on, tables, texts_at,
+};
 use crate::inputs::engine::{Key, Settings, Word};
 use crate::model::kit::{AccessKind, KitKind};
 use crate::model::{EnvValue, EnvVar, HostPath, Mount, MountKind, Text, Workload, path};
@@ -13,8 +15,12 @@ impl Reader<'_, '_> {
         let folder = path::parent(&source.path);
         let origin = anchor(written, &["name", "agent"]);
         let name = written.text_at("name").or(written.text_at("agent")).and_then(Text::value);
-        let mut draft =
-            Draft::new(name.unwrap_or_else(|| name_from_path(&source.path)), KitKind::Launch, None, &origin);
+        let mut draft = Draft::new(
+            name.unwrap_or_else(|| name_from_path(&source.path)),
+            KitKind::Launch,
+            None,
+            &origin,
+        );
         let mut values = self.arguments(&mut draft, written, "env.args.", &[]);
         for reference in ["env.projectDir", "env.fileDir"] {
             values.set(reference, Text::known(".", origin.clone()));
@@ -25,8 +31,13 @@ impl Reader<'_, '_> {
         options(&mut draft, &document, folder);
         ordinary_settings(&mut draft, &document, folder);
         for binding in entries_at(&document, &["bindings"]) {
-            let domains = binding.value.entries().iter().flat_map(|way| texts_at(&way.value, "domains"));
-            draft.add_credential(binding.key.as_str(), domains.cloned().collect(), &binding.key.origin);
+            let domains =
+                binding.value.entries().iter().flat_map(|way| texts_at(&way.value, "domains"));
+            draft.add_credential(
+                binding.key.as_str(),
+                domains.cloned().collect(),
+                &binding.key.origin,
+            );
         }
         for listed in document.items_at("kits") {
             if let Some(reference) = listed.text().or(listed.text_at("source")) {
@@ -40,9 +51,11 @@ impl Reader<'_, '_> {
     }
 
     fn secrets(&mut self, draft: &mut Draft, document: &Node, project: &HostPath) {
-        let services = entries_at(document, &["secrets"]).iter().map(|entry| (&entry.key, Some(&entry.value)));
-        let registries =
-            entries_at(document, &["registries"]).iter().map(|entry| (&entry.key, entry.value.get("secret")));
+        let services =
+            entries_at(document, &["secrets"]).iter().map(|entry| (&entry.key, Some(&entry.value)));
+        let registries = entries_at(document, &["registries"])
+            .iter()
+            .map(|entry| (&entry.key, entry.value.get("secret")));
         for (name, source) in services.chain(registries) {
             draft.add_credential(name.as_str(), Vec::new(), &name.origin);
             let Some(source) = source else { continue };
@@ -58,21 +71,39 @@ impl Reader<'_, '_> {
     fn commands(&mut self, draft: &mut Draft, document: &Node, project: &HostPath) {
         for stage in entries_at(document, &["lifecycle"]) {
             for hook in stage.value.items() {
-                let Some(line) = hook.text_at("command") else { continue };
-                let folder = hook.text_at("workdir").map(|folder| HostPath::new(folder, project.as_str()));
-                self.host_line(draft, format!("the `{}` hook", stage.key), line, folder.as_ref().unwrap_or(project));
+                let Some(line) = hook.text_at("command") else {
+                    continue;
+                };
+                let folder =
+                    hook.text_at("workdir").map(|folder| HostPath::new(folder, project.as_str()));
+                self.host_line(
+                    draft,
+                    format!("the `{}` hook", stage.key),
+                    line,
+                    folder.as_ref().unwrap_or(project),
+                );
             }
         }
         for server in document.get("mcp").into_iter().flat_map(|mcp| mcp.items_at("servers")) {
             let name = server.str_at("name").unwrap_or("mcp");
             if let Some(program) = server.text_at("command") {
-                let words: Vec<Word> =
-                    [program].into_iter().chain(texts_at(server, "args")).cloned().map(Word::from).collect();
+                let words: Vec<Word> = [program]
+                    .into_iter()
+                    .chain(texts_at(server, "args"))
+                    .cloned()
+                    .map(Word::from)
+                    .collect();
                 self.host_argv(draft, name, &words, project, program.origin.clone());
             } else if let Some(url) = server.text_at("url") {
-                let place = super::parts::without_user(url.as_str().split(['?', '#']).next().unwrap_or_default());
+                let place = super::parts::without_user(
+                    url.as_str().split(['?', '#']).next().unwrap_or_default(),
+                );
                 let host = place.split('/').take(3).collect::<Vec<_>>().join("/");
-                draft.kit.grant(AccessKind::Other, format!("the MCP server `{name}` at `{host}`"), &url.origin);
+                draft.kit.grant(
+                    AccessKind::Other,
+                    format!("the MCP server `{name}` at `{host}`"),
+                    &url.origin,
+                );
             }
         }
     }
@@ -80,7 +111,13 @@ impl Reader<'_, '_> {
 
 impl Draft {
     /// `sbx` mounts a folder at the path that it has on the host.
-    pub(super) fn add_workspace(&mut self, written: &Text, folder: &str, read_only: bool, kind: MountKind) {
+    pub(super) fn add_workspace(
+        &mut self,
+        written: &Text,
+        folder: &str,
+        read_only: bool,
+        kind: MountKind,
+    ) {
         let source = HostPath::new(written, folder);
         let mount = Mount::bind(source.clone(), source.as_str(), read_only, written.origin.clone());
         self.workload.mounts.push(Mount { kind, ..mount });
@@ -97,10 +134,16 @@ impl Draft {
 
 fn workspaces(draft: &mut Draft, document: &Node, folder: &str) {
     let main = document.get("workspace").map(|main| (main, "clone", MountKind::Workspace));
-    let others = document.items_at("additionalWorkspaces").map(|other| (other, "readOnly", MountKind::Bind));
+    let others =
+        document.items_at("additionalWorkspaces").map(|other| (other, "readOnly", MountKind::Bind));
     for (workspace, flag, kind) in main.into_iter().chain(others) {
         if let Some(written) = workspace.text().or(workspace.text_at("path")) {
-            draft.add_workspace(written, folder, workspace.get(flag).and_then(Node::as_bool) == Some(true), kind);
+            draft.add_workspace(
+                written,
+                folder,
+                workspace.get(flag).and_then(Node::as_bool) == Some(true),
+                kind,
+            );
         }
     }
 }
@@ -111,7 +154,10 @@ fn options(draft: &mut Draft, document: &Node, folder: &str) {
     // The file is mounted read-only, but a folder between it and the workspace's root can be renamed.
     let is_above = |mount: &&Mount| {
         let root = path::join("", mount.source.as_str());
-        !mount.read_only && mount.source.is_in_repository() && root != folder && path::is_within(folder, &root)
+        !mount.read_only
+            && mount.source.is_in_repository()
+            && root != folder
+            && path::is_within(folder, &root)
     };
     if let Some(origin) = is_on("writableEnvFiles") {
         draft.kit.grant(AccessKind::OwnDefinition, "", &origin);
@@ -125,7 +171,8 @@ fn options(draft: &mut Draft, document: &Node, folder: &str) {
     }
     let Some(options) = options else { return };
     draft.workload.image = options.text_at("template").cloned();
-    texts_at(options, "usb").for_each(|device| draft.kit.grant(AccessKind::Usb, device.as_str(), &device.origin));
+    texts_at(options, "usb")
+        .for_each(|device| draft.kit.grant(AccessKind::Usb, device.as_str(), &device.origin));
     if let Some(origin) = is_on("shareSkills") {
         draft.kit.grant(AccessKind::SkillsRead, "", &origin);
     }
@@ -143,8 +190,14 @@ fn ordinary_settings(draft: &mut Draft, document: &Node, folder: &str) {
     }
     for port in document.items_at("ports") {
         let [address, host, inner] = ["hostIP", "host", "sandbox"].map(|key| port.str_at(key));
-        let written =
-            [address.unwrap_or(super::command::LOOPBACK), host.unwrap_or_default(), inner.unwrap_or_default()];
-        settings.apply(Key::Publish, &Text::known(written.join(":"), anchor(port, &["hostIP", "sandbox"])));
+        let written = [
+            address.unwrap_or(super::command::LOOPBACK),
+            host.unwrap_or_default(),
+            inner.unwrap_or_default(),
+        ];
+        settings.apply(
+            Key::Publish,
+            &Text::known(written.join(":"), anchor(port, &["hostIP", "sandbox"])),
+        );
     }
 }

@@ -50,10 +50,19 @@ const MAX_SHELL_DEPTH: usize = 4;
 
 impl Reader<'_, '_> {
     /// A line for the user's shell. Containers that it starts are workloads of their own.
-    pub(super) fn host_line(&mut self, draft: &mut Draft, purpose: String, line: &Text, folder: &HostPath) {
+    pub(super) fn host_line(
+        &mut self,
+        draft: &mut Draft,
+        purpose: String,
+        line: &Text,
+        folder: &HostPath,
+    ) {
         draft.add_host_line(purpose, line, folder);
-        let surroundings =
-            Surroundings { folder: folder.as_str(), variables: &[], fallback_name: &draft.workload.name };
+        let surroundings = Surroundings {
+            folder: folder.as_str(),
+            variables: &[],
+            fallback_name: &draft.workload.name,
+        };
         let started = shell::workloads(self.context, line, &surroundings);
         self.add_started(started);
     }
@@ -70,9 +79,11 @@ impl Reader<'_, '_> {
         if is_too_long(draft, line.len(), &origin) {
             return;
         }
-        let (purpose, scripts) = (format!("the MCP server `{name}`"), scripts(words, folder, MAX_SHELL_DEPTH));
+        let (purpose, scripts) =
+            (format!("the MCP server `{name}`"), scripts(words, folder, MAX_SHELL_DEPTH));
         draft.kit.host_commands.push(HostCommand { purpose, line, scripts, origin });
-        let surroundings = Surroundings { folder: folder.as_str(), variables: &[], fallback_name: name };
+        let surroundings =
+            Surroundings { folder: folder.as_str(), variables: &[], fallback_name: name };
         let mut started = shell::argv_workloads(self.context, words, &surroundings);
         started.iter_mut().for_each(|server| name.clone_into(&mut server.name));
         self.add_started(started);
@@ -86,15 +97,24 @@ impl Reader<'_, '_> {
 impl Draft {
     pub(super) fn add_host_line(&mut self, purpose: String, line: &Text, folder: &HostPath) {
         if !is_too_long(self, line.len(), &line.origin) {
-            let (scripts, origin) = (line_scripts(line, folder, MAX_SHELL_DEPTH), line.origin.clone());
-            self.kit.host_commands.push(HostCommand { purpose, line: line.to_string(), scripts, origin });
+            let (scripts, origin) =
+                (line_scripts(line, folder, MAX_SHELL_DEPTH), line.origin.clone());
+            self.kit.host_commands.push(HostCommand {
+                purpose,
+                line: line.to_string(),
+                scripts,
+                origin,
+            });
         }
     }
 }
 
 fn is_too_long(draft: &mut Draft, length: usize, origin: &Origin) -> bool {
     if length > MAX_LINE_BYTES {
-        draft.refuse(origin, format!("a host command is longer than the limit of {} KiB", MAX_LINE_BYTES >> 10));
+        draft.refuse(
+            origin,
+            format!("a host command is longer than the limit of {} KiB", MAX_LINE_BYTES >> 10),
+        );
     }
     length > MAX_LINE_BYTES
 }
@@ -103,13 +123,16 @@ fn is_too_long(draft: &mut Draft, length: usize, origin: &Origin) -> bool {
 fn line_scripts(line: &Text, folder: &HostPath, depth: usize) -> Vec<HostPath> {
     let commands = ['\n', ';', '&', '|', '(', ')', '`']
         .into_iter()
-        .fold(vec![line.clone()], |parts, separator| parts.iter().flat_map(|part| part.split(separator)).collect());
+        .fold(vec![line.clone()], |parts, separator| {
+            parts.iter().flat_map(|part| part.split(separator)).collect()
+        });
     let mut folder = folder.clone();
     let mut found = Vec::new();
     for command in commands {
         let words = split_words(&command);
-        let is_keyword =
-            |word: &&Word| matches!(word.as_str(), "if" | "then" | "else" | "elif" | "do" | "while" | "!" | "{");
+        let is_keyword = |word: &&Word| {
+            matches!(word.as_str(), "if" | "then" | "else" | "elif" | "do" | "while" | "!" | "{")
+        };
         match &words[words.iter().take_while(is_keyword).count()..] {
             [program, target] if program.as_str() == "cd" => folder = place(target.text(), &folder),
             words => found.extend(scripts(words, &folder, depth)),
@@ -119,12 +142,15 @@ fn line_scripts(line: &Text, folder: &HostPath, depth: usize) -> Vec<HostPath> {
 }
 
 fn scripts(words: &[Word], folder: &HostPath, depth: usize) -> Vec<HostPath> {
-    let Some((program, arguments)) = without_wrappers(words).split_first() else { return Vec::new() };
+    let Some((program, arguments)) = without_wrappers(words).split_first() else {
+        return Vec::new();
+    };
     let mut found = Vec::new();
     if program.as_str().contains('/') {
         found.push(place(program.text(), folder));
     }
-    let is_compose = program.program() == "docker" && arguments.first().is_some_and(|verb| verb.as_str() == "compose");
+    let is_compose = program.program() == "docker"
+        && arguments.first().is_some_and(|verb| verb.as_str() == "compose");
     let name = if is_compose { "docker-compose" } else { program.program() };
     let project = PROJECT_FILES.iter().find(|(programs, _)| programs.contains(&name));
     found.extend(project.map(|(_, file)| HostPath::literal(&format!("{folder}/{file}"), "")));
@@ -149,5 +175,11 @@ fn place(written: &Text, folder: &HostPath) -> HostPath {
         _ => return HostPath::literal(&format!("{folder}/{written}"), ""),
     };
     // What another variable holds is unknown, so it must not pass for a name in the repository.
-    HostPath::literal(&path::join("", &format!("{}{start}/{rest}", if start.starts_with('$') { "/" } else { "" })), "")
+    HostPath::literal(
+        &path::join(
+            "",
+            &format!("{}{start}/{rest}", if start.starts_with('$') { "/" } else { "" }),
+        ),
+        "",
+    )
 }

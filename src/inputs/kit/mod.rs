@@ -33,7 +33,8 @@ use recognise::Form;
 pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest: recognise::interest, read }];
 
 /// File names that say nothing of the kit, so that its folder names it.
-const PLAIN_STEMS: [&str; 7] = ["kit", "spec", "dockerfile", "containerfile", "manifest", "index", ""];
+const PLAIN_STEMS: [&str; 7] =
+    ["kit", "spec", "dockerfile", "containerfile", "manifest", "index", ""];
 
 /// Reads one file, and the kits in the repository that it refers to.
 struct Reader<'a, 'c> {
@@ -72,7 +73,8 @@ impl<'a, 'c> Reader<'a, 'c> {
     }
 
     fn file(&mut self, source: &Source, given: &[Given]) -> Vec<Workload> {
-        let documents = self.parse(&source.to_text(), recognise::is_certain(&source.path, &source.text));
+        let documents =
+            self.parse(&source.to_text(), recognise::is_certain(&source.path, &source.text));
         self.documents(source, &documents, given)
     }
 
@@ -89,8 +91,12 @@ impl<'a, 'c> Reader<'a, 'c> {
         let mut workloads = Vec::new();
         for document in documents {
             match recognise::form(source, document) {
-                Some(Form::Descriptor) => workloads.push(self.descriptor(source, document, Holder::File, given)),
-                Some(Form::Legacy(generation)) => workloads.push(self.legacy(source, document, generation, given)),
+                Some(Form::Descriptor) => {
+                    workloads.push(self.descriptor(source, document, Holder::File, given))
+                }
+                Some(Form::Legacy(generation)) => {
+                    workloads.push(self.legacy(source, document, generation, given))
+                }
                 Some(Form::Environment) if self.wants_only_kits => {}
                 Some(Form::Environment) => workloads.push(self.environment(source, document)),
                 None => workloads.extend(self.manifests(source, document, given)),
@@ -112,7 +118,8 @@ fn name_from_path(file: &str) -> &str {
 /// The entry under the first of `keys` that is there, else the document's start.
 fn anchor(document: &Node, keys: &[&str]) -> Origin {
     let entry = keys.iter().find_map(|key| document.entry(key)).or(document.entries().first());
-    entry.map_or_else(|| document.origin().clone(), |entry| entry.key.origin.at(entry.origin().span))
+    entry
+        .map_or_else(|| document.origin().clone(), |entry| entry.key.origin.at(entry.origin().span))
 }
 
 /// Where the flag under `key` is on, or may be.

@@ -2,8 +2,8 @@
 
 use super::arguments::Given;
 use super::{Draft, MAX_GRANTS, Reader, entries_at, recognise};
+use crate::authority::kit::unread_part;
 use crate::inputs::Context;
-use crate::kit::unread_part;
 use crate::model::kit::AccessKind;
 use crate::model::{HostPath, Text, Workload, path};
 use crate::syntax::{Entry, Node};
@@ -29,17 +29,27 @@ pub fn load(context: &mut Context, place: &str, given: &[Given]) -> Vec<Workload
 
 impl Reader<'_, '_> {
     /// Records that the sandbox takes in another kit, and reads that kit if the repository holds it.
-    pub(super) fn include(&mut self, draft: &mut Draft, reference: &Text, folder: &str, given: &[Given]) {
+    pub(super) fn include(
+        &mut self,
+        draft: &mut Draft,
+        reference: &Text,
+        folder: &str,
+        given: &[Given],
+    ) {
         let shown = without_user(reference.as_str());
         let place = HostPath::new(reference, folder);
-        let is_written_as_path = reference.as_str().starts_with('.') || self.context.repo.is_folder(place.as_str());
+        let is_written_as_path =
+            reference.as_str().starts_with('.') || self.context.repo.is_folder(place.as_str());
         let is_local = is_written_as_path && place.is_resolved() && place.is_in_repository();
         let subject = if is_local { place.as_str() } else { &shown };
         let is_built_in = reference.value().is_some_and(|name| !name.contains(['/', '.', ':']));
         let cause = if is_local && self.parts_left == 0 {
             format!("is past the limit of {MAX_PARTS} kits in one sandbox")
         } else if is_local && self.context.followed_kit_bytes > MAX_FOLLOWED_BYTES {
-            format!("is past the limit of {} MiB of kits that one file names", MAX_FOLLOWED_BYTES >> 20)
+            format!(
+                "is past the limit of {} MiB of kits that one file names",
+                MAX_FOLLOWED_BYTES >> 20
+            )
         } else if is_local {
             self.parts_left -= 1;
             let found = self.load_apart(&path::join("", place.as_str()), given);
@@ -69,7 +79,8 @@ impl Reader<'_, '_> {
     fn load_apart(&mut self, place: &str, given: &[Given]) -> Vec<Workload> {
         let mut context = Context::new(self.context.repo, self.context.options, self.context.unit);
         context.followed_kit_bytes = self.context.followed_kit_bytes;
-        let mut reader = Reader { context: &mut context, parts_left: self.parts_left, wants_only_kits: true };
+        let mut reader =
+            Reader { context: &mut context, parts_left: self.parts_left, wants_only_kits: true };
         let found = reader.load(place, given);
         self.parts_left = reader.parts_left;
         self.context.followed_kit_bytes = context.followed_kit_bytes;
@@ -88,11 +99,14 @@ impl Reader<'_, '_> {
             matches!(path::extension(name).as_str(), "yaml" | "yml" | "dockerfile")
                 || name.eq_ignore_ascii_case("dockerfile")
         };
-        let mut names: Vec<&str> = entries.iter().map(|entry| entry.name.as_str()).filter(may_hold_kit).collect();
-        let is_usual =
-            |name: &str| recognise::is_spec_name(name) || name.split('.').next() == Some(path::file_name(place));
+        let mut names: Vec<&str> =
+            entries.iter().map(|entry| entry.name.as_str()).filter(may_hold_kit).collect();
+        let is_usual = |name: &str| {
+            recognise::is_spec_name(name) || name.split('.').next() == Some(path::file_name(place))
+        };
         names.sort_by_key(|name| !is_usual(name));
-        let mut found = names.into_iter().map(|name| self.load_file(&path::join(place, name), given));
+        let mut found =
+            names.into_iter().map(|name| self.load_file(&path::join(place, name), given));
         found.find(|kits| !kits.is_empty()).unwrap_or_default()
     }
 
@@ -103,8 +117,12 @@ impl Reader<'_, '_> {
             text.contains("schemaVersion")
         });
         self.context.followed_kit_bytes += size;
-        let Some(source) = source else { return Vec::new() };
-        let mut kits = self.dockerfile(&source, given).map_or_else(|| self.file(&source, given), |kit| vec![kit]);
+        let Some(source) = source else {
+            return Vec::new();
+        };
+        let mut kits = self
+            .dockerfile(&source, given)
+            .map_or_else(|| self.file(&source, given), |kit| vec![kit]);
         kits.iter_mut().for_each(|kit| file.clone_into(&mut kit.unit));
         kits
     }
@@ -118,7 +136,9 @@ pub fn listed_arguments(listed: &Node) -> Vec<Given> {
 
 /// A URL's user and password may be a token.
 pub fn without_user(reference: &str) -> String {
-    let Some((scheme, rest)) = reference.split_once("://") else { return reference.to_owned() };
+    let Some((scheme, rest)) = reference.split_once("://") else {
+        return reference.to_owned();
+    };
     let authority = rest.split('/').next().unwrap_or(rest);
     format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
 }

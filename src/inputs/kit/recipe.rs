@@ -9,7 +9,12 @@ use crate::syntax::variables::Budget;
 
 impl Reader<'_, '_> {
     /// The text in `build`, the file that `dockerfile` names, or `<stem>.dockerfile` alongside.
-    pub(super) fn own_recipe(&mut self, workload: &mut Workload, source: &Source, descriptor: &Node) {
+    pub(super) fn own_recipe(
+        &mut self,
+        workload: &mut Workload,
+        source: &Source,
+        descriptor: &Node,
+    ) {
         if let Some(text) = descriptor.text_at("build") {
             return self.recipe(workload, Recipe::Inline(text));
         }
@@ -22,9 +27,19 @@ impl Reader<'_, '_> {
 
     /// Only its variables cross over. Its user, volumes and tools all stay inside the microVM.
     pub(super) fn recipe(&mut self, workload: &mut Workload, recipe: Recipe) {
-        let mut image = Workload::new(&workload.name, workload.executor, workload.dialect, workload.origin.clone());
+        let mut image = Workload::new(
+            &workload.name,
+            workload.executor,
+            workload.dialect,
+            workload.origin.clone(),
+        );
         let budget = Budget::default();
-        Builder::default().join(self.context, &mut image, &Build { recipe, target: None, arguments: None }, &budget);
+        Builder::default().join(
+            self.context,
+            &mut image,
+            &Build { recipe, target: None, arguments: None },
+            &budget,
+        );
         if let Some(refusal) = budget.refusal() {
             self.context.unreadable(workload.origin.span, refusal);
         }

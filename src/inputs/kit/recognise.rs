@@ -23,7 +23,8 @@ const LEGACY_SIGNS: [&[&str]; 10] = [
     &["setup", "install"],
     &["commands", "install"],
 ];
-const ENVIRONMENT_SIGNS: [&str; 5] = ["workspace", "additionalWorkspaces", "kits", "sandboxOptions", "bindings"];
+const ENVIRONMENT_SIGNS: [&str; 5] =
+    ["workspace", "additionalWorkspaces", "kits", "sandboxOptions", "bindings"];
 
 #[derive(Clone, Copy)]
 pub enum Form {
@@ -50,8 +51,11 @@ pub fn is_certain(file: &str, text: &str) -> bool {
     is_environment_name(file)
         || has_frontend(text)
         || text.contains(tables::DESCRIPTOR_ANNOTATION)
-        || (tables::NAMESPACES.iter().any(|namespace| text.contains(namespace)) && text.contains("capabilities"))
-        || (has_schema_version(text) && !text.contains("apiVersion") && ["mixin", "workload"].iter().any(has_kind))
+        || (tables::NAMESPACES.iter().any(|namespace| text.contains(namespace))
+            && text.contains("capabilities"))
+        || (has_schema_version(text)
+            && !text.contains("apiVersion")
+            && ["mixin", "workload"].iter().any(has_kind))
         || (is_spec_name(file) && ["mixin", "sandbox"].iter().any(has_kind))
         || (is_spec_name(file) && text.contains("allowedDomains"))
 }
@@ -71,15 +75,21 @@ pub fn form(source: &Source, document: &Node) -> Option<Form> {
     let is_one_of = |kinds: &[&str]| kind.is_some_and(|kind| kinds.contains(&kind));
     let has_sign = LEGACY_SIGNS.iter().any(|keys| document.at(keys).is_some());
     // A mistake in `kind` or `schemaVersion` must not hide a kit that shows itself in every other way.
-    let is_plainly_legacy = has_sign && is_spec_name(&source.path) && is_mostly(document, tables::V2);
+    let is_plainly_legacy =
+        has_sign && is_spec_name(&source.path) && is_mostly(document, tables::V2);
     let is_legacy = match kind {
         _ if is_plainly_legacy => true,
         Some("agent") => has_sign,
-        _ => is_one_of(&LEGACY_KINDS) && (has_sign || is_spec_name(&source.path) || fits(document, tables::V2)),
+        _ => {
+            is_one_of(&LEGACY_KINDS)
+                && (has_sign || is_spec_name(&source.path) || fits(document, tables::V2))
+        }
     };
     match version {
         _ if has_frontend(&source.text) || has_kit_capability(document) => Some(Form::Descriptor),
-        Some("3") if is_one_of(&DESCRIPTOR_KINDS) && (has_sign || is_mostly(document, tables::V3)) => {
+        Some("3")
+            if is_one_of(&DESCRIPTOR_KINDS) && (has_sign || is_mostly(document, tables::V3)) =>
+        {
             Some(Form::Descriptor)
         }
         Some("2") if is_legacy => Some(Form::Legacy(2)),
@@ -98,21 +108,24 @@ pub fn is_spec_name(file: &str) -> bool {
 
 fn is_environment_name(file: &str) -> bool {
     let mut endings = path::file_name(file).rsplit('.');
-    let mut next_is =
-        |names: &[&str]| endings.next().is_some_and(|part| names.iter().any(|name| part.eq_ignore_ascii_case(name)));
+    let mut next_is = |names: &[&str]| {
+        endings.next().is_some_and(|part| names.iter().any(|name| part.eq_ignore_ascii_case(name)))
+    };
     next_is(&["yaml", "yml"]) && next_is(&["sbxenv"])
 }
 
 /// Whether the first line is a `# syntax=` directive that names the kit builder.
 pub fn has_frontend(text: &str) -> bool {
-    let directive = text.strip_prefix('#').and_then(|comment| comment.trim_start().strip_prefix("syntax"));
+    let directive =
+        text.strip_prefix('#').and_then(|comment| comment.trim_start().strip_prefix("syntax"));
     let line = directive.and_then(|rest| rest.lines().next());
     line.is_some_and(|line| FRONTENDS.iter().any(|frontend| line.contains(frontend)))
 }
 
 /// Any version will do beside a kit's capability types.
 fn has_schema_version(text: &str) -> bool {
-    let is_low = |value: &str| matches!(value.as_bytes(), [b'1'..=b'3', next, ..] if !next.is_ascii_digit());
+    let is_low =
+        |value: &str| matches!(value.as_bytes(), [b'1'..=b'3', next, ..] if !next.is_ascii_digit());
     let mut versions = value_after(text, "schemaVersion").peekable();
     versions.peek().is_some() && (versions.any(is_low) || text.contains(tables::NAMESPACES[0]))
 }
@@ -128,9 +141,11 @@ fn value_after<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str>
 
 fn has_kit_capability(document: &Node) -> bool {
     let members = |item| {
-        std::iter::once(item).chain(Node::at(item, &["group", "capabilities"]).into_iter().flat_map(Node::items))
+        std::iter::once(item)
+            .chain(Node::at(item, &["group", "capabilities"]).into_iter().flat_map(Node::items))
     };
-    let mut types = document.items_at("capabilities").flat_map(members).filter_map(|item| item.str_at("type"));
+    let mut types =
+        document.items_at("capabilities").flat_map(members).filter_map(|item| item.str_at("type"));
     types.any(|name| tables::NAMESPACES.iter().any(|namespace| name.starts_with(namespace)))
 }
 

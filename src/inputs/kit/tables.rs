@@ -17,9 +17,12 @@ pub const V3: Grammar = &[
     ("args.*", "description default required enum[] pattern env buildArg"),
 ];
 
-pub const CAPABILITY: Grammar = &[("", "type! config optional name description source declarationBlocks order")];
-pub const GROUP: Grammar =
-    &[("", "group! source declarationBlocks order"), ("group", "name description optional source capabilities[]!")];
+pub const CAPABILITY: Grammar =
+    &[("", "type! config optional name description source declarationBlocks order")];
+pub const GROUP: Grammar = &[
+    ("", "group! source declarationBlocks order"),
+    ("group", "name description optional source capabilities[]!"),
+];
 
 /// What a capability type hands over, and so how it is decoded.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,8 +75,12 @@ const API_KEY: &str = "name proxyManaged inject[]";
 const INJECT: &str = "domain! header format scheme username";
 const OAUTH: &str = "service tokenEndpoint resourceHosts[] sentinels credentialFile responseFields skipIfEnv[] \
                      passthrough passthroughResponse profile";
-const CREDENTIAL: Grammar =
-    &[("", "service! phase! apiKey oauth onMissing"), ("apiKey", API_KEY), ("apiKey.inject", INJECT), ("oauth", OAUTH)];
+const CREDENTIAL: Grammar = &[
+    ("", "service! phase! apiKey oauth onMissing"),
+    ("apiKey", API_KEY),
+    ("apiKey.inject", INJECT),
+    ("oauth", OAUTH),
+];
 const LIFECYCLE: Grammar = &[
     ("", "install[] startup[] files[] interactive[]"),
     ("install", "command! user env[] description"),
@@ -87,8 +94,16 @@ pub const TYPES: [(&str, Meaning, Config); 28] = [
     ("network-policy@2", Meaning::Network, Config::Keys(NETWORK)),
     ("credential@1", Meaning::Credential, Config::Keys(CREDENTIAL)),
     ("credential@2", Meaning::Credential, Config::Keys(CREDENTIAL)),
-    ("ssh-agent@1", Meaning::SshAgent, Config::Keys(&[("", "phase! unrestricted sign[] authenticate[]")])),
-    ("host-port@1", Meaning::HostPort, Config::Keys(&[("", "host! container transport family name")])),
+    (
+        "ssh-agent@1",
+        Meaning::SshAgent,
+        Config::Keys(&[("", "phase! unrestricted sign[] authenticate[]")]),
+    ),
+    (
+        "host-port@1",
+        Meaning::HostPort,
+        Config::Keys(&[("", "host! container transport family name")]),
+    ),
     ("open-url@1", Meaning::OpenUrl, Config::None),
     ("host-mount@1", Meaning::HostMount, Config::Keys(&[("", "path! mode")])),
     ("agent-skills@1", Meaning::Skills, Config::Keys(&[("", "path! mode")])),
@@ -165,7 +180,10 @@ pub const ENVIRONMENT: Grammar = &[
     ("kits", "- source! args"),
     ("workspace", "- path clone"),
     ("additionalWorkspaces", "path! readOnly"),
-    ("secrets.* registries.*.secret registries.*.username", "value ref command refresh backend noVerify"),
+    (
+        "secrets.* registries.*.secret registries.*.username",
+        "value ref command refresh backend noVerify",
+    ),
     ("registries.*", "secret! username"),
     ("bindings.*", "apiKey oauth"),
     ("bindings.*.apiKey bindings.*.oauth", "domains[]"),
@@ -173,5 +191,8 @@ pub const ENVIRONMENT: Grammar = &[
     ("mcp.servers", "name! url command args[]"),
     ("ports", "sandbox! host protocol hostIP"),
     ("lifecycle", "initialize[] postCreate[] preRemove[]"),
-    ("lifecycle.initialize lifecycle.postCreate lifecycle.preRemove", "command! workdir timeout name"),
+    (
+        "lifecycle.initialize lifecycle.postCreate lifecycle.preRemove",
+        "command! workdir timeout name",
+    ),
 ];

@@ -27,16 +27,26 @@ fn kind_node(node: &Node) -> Workload {
     let mut workload = partial(node.str_at("role").unwrap_or("control-plane"), "kind", node);
     let mut settings = Settings { workload: &mut workload, folder: "" };
     for mount in node.items_at("extraMounts") {
-        let Some(source) = mount.entry("hostPath").and_then(Entry::text) else { continue };
+        let Some(source) = mount.entry("hostPath").and_then(Entry::text) else {
+            continue;
+        };
         let read_only = mount.get("readOnly").and_then(Node::as_bool) == Some(true);
-        settings.bind(&source, mount.str_at("containerPath").unwrap_or_default(), read_only, source.origin.clone());
+        settings.bind(
+            &source,
+            mount.str_at("containerPath").unwrap_or_default(),
+            read_only,
+            source.origin.clone(),
+        );
     }
     workload
 }
 
 fn k3d_nodes(config: &Node) -> Workload {
     let mut workload = partial("node", "k3d", config);
-    let volumes: Vec<Text> = config.items_at("volumes").filter_map(|volume| volume.entry("volume")?.text()).collect();
-    volumes.iter().for_each(|volume| Settings { workload: &mut workload, folder: "" }.apply(Key::Volume, volume));
+    let volumes: Vec<Text> =
+        config.items_at("volumes").filter_map(|volume| volume.entry("volume")?.text()).collect();
+    volumes.iter().for_each(|volume| {
+        Settings { workload: &mut workload, folder: "" }.apply(Key::Volume, volume)
+    });
     workload
 }

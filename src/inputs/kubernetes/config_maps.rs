@@ -37,7 +37,10 @@ pub fn may_refer_to_config_map(text: &str) -> bool {
 impl ConfigMaps {
     pub fn of<'a>(objects: impl IntoIterator<Item = &'a Node>) -> Self {
         let mut maps = Self::default();
-        for object in objects.into_iter().flat_map(|object| std::iter::once(object).chain(object.items_at("items"))) {
+        for object in objects
+            .into_iter()
+            .flat_map(|object| std::iter::once(object).chain(object.items_at("items")))
+        {
             maps.add(object, object.at(&["metadata", "name"]).and_then(Node::as_str));
         }
         maps
@@ -45,18 +48,27 @@ impl ConfigMaps {
 
     /// Passes over any other kind of object.
     pub fn add<'a>(&mut self, object: &Node, names: impl IntoIterator<Item = &'a str>) {
-        let Some(data) = object.get("data").filter(|_| object.str_at("kind") == Some("ConfigMap")) else { return };
+        let Some(data) = object.get("data").filter(|_| object.str_at("kind") == Some("ConfigMap"))
+        else {
+            return;
+        };
         let data = Arc::new(data.clone());
         for name in names {
-            self.0.entry(name.to_owned()).or_default().insert(namespace_of(object), Arc::clone(&data));
+            self.0
+                .entry(name.to_owned())
+                .or_default()
+                .insert(namespace_of(object), Arc::clone(&data));
         }
     }
 
     fn in_folder(repo: &Repo, folder: &str) -> Self {
         let entries = repo.list(folder);
-        let files =
-            entries.iter().filter(|entry| matches!(path::extension(&entry.name).as_str(), "yaml" | "yml" | "json"));
-        let open = |name: &str| repo.open_if(&path::join(folder, name), |text| text.contains("ConfigMap")).ok()?;
+        let files = entries.iter().filter(|entry| {
+            matches!(path::extension(&entry.name).as_str(), "yaml" | "yml" | "json")
+        });
+        let open = |name: &str| {
+            repo.open_if(&path::join(folder, name), |text| text.contains("ConfigMap")).ok()?
+        };
         let sources = files.filter_map(|entry| open(&entry.name));
         Self::of(&sources.flat_map(|source| yaml::parse(&*source).documents).collect::<Vec<_>>())
     }
@@ -80,7 +92,9 @@ impl<'a> Filler<'a> {
     }
 
     fn fill_below(&mut self, context: &mut Context, node: &mut Node, namespace: &Option<String>) {
-        let sources = node.items_at("envFrom").flat_map(|source| self.variables_of(context, source, namespace));
+        let sources = node
+            .items_at("envFrom")
+            .flat_map(|source| self.variables_of(context, source, namespace));
         let variables: Vec<Node> = sources.collect();
         if let Some(Value::List(own, _)) = node.get_mut("env").map(|env| &mut env.value) {
             for variable in own.iter_mut() {
@@ -91,9 +105,13 @@ impl<'a> Filler<'a> {
         }
         let origin = node.origin().clone();
         match &mut node.value {
-            Value::List(items, _) => items.iter_mut().for_each(|item| self.fill_below(context, item, namespace)),
+            Value::List(items, _) => {
+                items.iter_mut().for_each(|item| self.fill_below(context, item, namespace))
+            }
             Value::Map(entries, _) => {
-                entries.iter_mut().for_each(|entry| self.fill_below(context, &mut entry.value, namespace));
+                entries
+                    .iter_mut()
+                    .for_each(|entry| self.fill_below(context, &mut entry.value, namespace));
                 // As a first alternative, so that the container's own variables win.
                 if !variables.is_empty() {
                     entries.insert(0, entry("env", list(variables, &origin)));
@@ -104,9 +122,18 @@ impl<'a> Filler<'a> {
     }
 
     /// The items of `env` that one item of `envFrom` stands for.
-    fn variables_of(&mut self, context: &mut Context, source: &Node, namespace: &Option<String>) -> Vec<Node> {
-        let Some(name) = source.at(&["configMapRef", "name"]).and_then(Node::text) else { return Vec::new() };
-        let Some(data) = self.data(context.repo, name, namespace) else { return Vec::new() };
+    fn variables_of(
+        &mut self,
+        context: &mut Context,
+        source: &Node,
+        namespace: &Option<String>,
+    ) -> Vec<Node> {
+        let Some(name) = source.at(&["configMapRef", "name"]).and_then(Node::text) else {
+            return Vec::new();
+        };
+        let Some(data) = self.data(context.repo, name, namespace) else {
+            return Vec::new();
+        };
         let prefix = source.str_at("prefix").unwrap_or_default();
         if !self.spend(context, || 4 * data.size() + prefix.len() * data.entries().len(), name) {
             return Vec::new();
@@ -120,7 +147,12 @@ impl<'a> Filler<'a> {
         data.entries().iter().filter_map(variable).collect()
     }
 
-    fn with_value(&mut self, context: &mut Context, variable: &Node, namespace: &Option<String>) -> Option<Node> {
+    fn with_value(
+        &mut self,
+        context: &mut Context,
+        variable: &Node,
+        namespace: &Option<String>,
+    ) -> Option<Node> {
         let reference = variable.at(&["valueFrom", "configMapKeyRef"])?;
         let name = reference.text_at("name")?;
         let data = self.data(context.repo, name, namespace)?;
@@ -129,7 +161,10 @@ impl<'a> Filler<'a> {
         let value = value.text()?;
         let own_name = variable.text_at("name")?;
         let origin = value.origin.clone().via(&own_name.origin, "passed into the environment here");
-        let entries = vec![entry("name", own_name.clone().with_origin(origin).into()), entry("value", value.into())];
+        let entries = vec![
+            entry("name", own_name.clone().with_origin(origin).into()),
+            entry("value", value.into()),
+        ];
         Some(map(entries, variable.origin()))
     }
 
@@ -137,7 +172,12 @@ impl<'a> Filler<'a> {
         self.maps.get(name.as_str(), namespace).or_else(|| {
             let (folder, folders) = (self.folder?, repo.shared::<ByFolder>());
             let maps = Arc::clone(
-                folders.0.lock().unwrap_or_else(PoisonError::into_inner).entry(folder.to_owned()).or_default(),
+                folders
+                    .0
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .entry(folder.to_owned())
+                    .or_default(),
             );
             maps.get_or_init(|| ConfigMaps::in_folder(repo, folder)).get(name.as_str(), namespace)
         })

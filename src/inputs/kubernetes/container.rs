@@ -35,15 +35,23 @@ pub fn apply(workload: &mut Workload, container: &Node, spec: &Node) {
     environment(&mut settings, container);
     security_context(workload, container, spec);
     for port in container.items_at("ports") {
-        let Some(entry) = port.each("hostPort").find(|entry| entry.value.as_str() != Some("0")) else { continue };
-        let beyond_loopback = !port.str_at("hostIP").is_some_and(|address| address.starts_with("127."));
+        let Some(entry) = port.each("hostPort").find(|entry| entry.value.as_str() != Some("0"))
+        else {
+            continue;
+        };
+        let beyond_loopback =
+            !port.str_at("hostIP").is_some_and(|address| address.starts_with("127."));
         let written = entry.value.as_str().unwrap_or_default().to_owned();
         workload.ports.push(Port { written, beyond_loopback, origin: entry.origin() });
     }
     let contexts = container.each("securityContext").map(|entry| &entry.value);
     for map in contexts.chain([container]) {
-        let spreads = map.entries().iter().map(|entry| &entry.key).filter(|key| key.is_wholly_unknown());
-        map.unknown().into_iter().chain(spreads).for_each(|unknown| workload.add_gap(Hidden::Options, unknown));
+        let spreads =
+            map.entries().iter().map(|entry| &entry.key).filter(|key| key.is_wholly_unknown());
+        map.unknown()
+            .into_iter()
+            .chain(spreads)
+            .for_each(|unknown| workload.add_gap(Hidden::Options, unknown));
     }
 }
 
@@ -52,24 +60,29 @@ pub fn entries_at<'a>(node: &'a Node, keys: &[&str]) -> Vec<&'a Entry> {
     match keys {
         [] => Vec::new(),
         [last] => node.each(last).collect(),
-        [first, rest @ ..] => node.each(first).flat_map(|entry| entries_at(&entry.value, rest)).collect(),
+        [first, rest @ ..] => {
+            node.each(first).flat_map(|entry| entries_at(&entry.value, rest)).collect()
+        }
     }
 }
 
 fn security_context(workload: &mut Workload, container: &Node, spec: &Node) {
     let in_context = |node, keys: &[&str]| entries_at(node, &[&["securityContext"], keys].concat());
     let own = |keys: &[&str]| in_context(container, keys);
-    let inherited =
-        |keys: &[&str]| Some(own(keys)).filter(|own| !own.is_empty()).unwrap_or_else(|| in_context(spec, keys));
-    let assign = |setting: &mut Setting<bool>, entries: Vec<&Entry>, meaning: fn(&Text) -> Option<bool>| {
-        for value in entries.into_iter().filter_map(Entry::text) {
-            setting.assign(meaning(&value), value.origin);
-        }
+    let inherited = |keys: &[&str]| {
+        Some(own(keys)).filter(|own| !own.is_empty()).unwrap_or_else(|| in_context(spec, keys))
     };
+    let assign =
+        |setting: &mut Setting<bool>, entries: Vec<&Entry>, meaning: fn(&Text) -> Option<bool>| {
+            for value in entries.into_iter().filter_map(Entry::text) {
+                setting.assign(meaning(&value), value.origin);
+            }
+        };
     let truth = crate::syntax::truth;
     assign(&mut workload.privileged, own(&["privileged"]), truth);
-    if let Some(host_process) =
-        inherited(&["windowsOptions", "hostProcess"]).iter().find(|entry| entry.value.as_bool() == Some(true))
+    if let Some(host_process) = inherited(&["windowsOptions", "hostProcess"])
+        .iter()
+        .find(|entry| entry.value.as_bool() == Some(true))
     {
         workload.privileged.assign(Some(true), host_process.origin());
     }
@@ -78,13 +91,15 @@ fn security_context(workload: &mut Workload, container: &Node, spec: &Node) {
         crate::syntax::truth(allows).map(|allows| !allows)
     });
     assign(&mut workload.runs_as_root, inherited(&["runAsUser"]), is_root);
-    let refuses_root = inherited(&["runAsNonRoot"]).into_iter().find(|entry| entry.value.as_bool() == Some(true));
+    let refuses_root =
+        inherited(&["runAsNonRoot"]).into_iter().find(|entry| entry.value.as_bool() == Some(true));
     if let Some(entry) = refuses_root.filter(|_| workload.runs_as_root.value().is_none()) {
         workload.runs_as_root = Setting::Known(false, entry.origin());
     }
     for (confinement, keys, off) in CONFINEMENTS {
-        let turned_off =
-            inherited(keys).into_iter().filter(|entry| entry.value.as_str().is_some_and(|value| off.contains(&value)));
+        let turned_off = inherited(keys)
+            .into_iter()
+            .filter(|entry| entry.value.as_str().is_some_and(|value| off.contains(&value)));
         workload.unconfined.extend(turned_off.map(|entry| (confinement, entry.origin())));
     }
 }

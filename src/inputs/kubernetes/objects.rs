@@ -19,9 +19,19 @@ const DESCRIBING_KINDS: [&str; 8] = [
     "PersistentVolume",
 ];
 /// Parts of the API groups of admission controllers, whose kinds are often their users' own.
-const DESCRIBING_GROUPS: [&str; 4] = ["gatekeeper.sh", "kyverno.io", "admissionregistration.k8s.io", "kubewarden.io"];
-const ONE_OFF_KINDS: [&str; 9] =
-    ["Job", "CronJob", "Task", "TaskRun", "Pipeline", "PipelineRun", "Workflow", "WorkflowTemplate", "CronWorkflow"];
+const DESCRIBING_GROUPS: [&str; 4] =
+    ["gatekeeper.sh", "kyverno.io", "admissionregistration.k8s.io", "kubewarden.io"];
+const ONE_OFF_KINDS: [&str; 9] = [
+    "Job",
+    "CronJob",
+    "Task",
+    "TaskRun",
+    "Pipeline",
+    "PipelineRun",
+    "Workflow",
+    "WorkflowTemplate",
+    "CronWorkflow",
+];
 const AGENT_KIND_WORDS: [&str; 4] = ["Agent", "Sandbox", "MCPServer", "Runner"];
 
 pub fn is_object(node: &Node) -> bool {
@@ -30,7 +40,9 @@ pub fn is_object(node: &Node) -> bool {
 
 /// The containers of one object, not yet added. What it declares for others goes to `context`.
 pub fn workloads(context: &mut Context, object: &Node, executor: &'static str) -> Vec<Workload> {
-    let Some(kind) = object.entry("kind").and_then(|entry| entry.text()) else { return Vec::new() };
+    let Some(kind) = object.entry("kind").and_then(|entry| entry.text()) else {
+        return Vec::new();
+    };
     declare(context, object, kind.as_str());
     let mut found = kustomize::inline_patch_workloads(context, object, executor);
     if !describes(object, kind.as_str()) {
@@ -43,7 +55,12 @@ pub fn workloads(context: &mut Context, object: &Node, executor: &'static str) -
 }
 
 /// A controller starts these, whatever delivers `outer`. Strings inside them are not followed in turn.
-fn embedded_workloads(document: &Node, key: &Text, outer: &Node, outer_kind: &Text) -> Vec<Workload> {
+fn embedded_workloads(
+    document: &Node,
+    key: &Text,
+    outer: &Node,
+    outer_kind: &Text,
+) -> Vec<Workload> {
     let kind = document.text_at("kind");
     if kind.is_some_and(|kind| describes(document, kind.as_str())) {
         return Vec::new();
@@ -51,7 +68,8 @@ fn embedded_workloads(document: &Node, key: &Text, outer: &Node, outer_kind: &Te
     let mut found = search::containers(document, EXECUTOR);
     // Without a kind, it may be any program's config.
     found.retain(|workload| kind.is_some() || workload.image.is_some() || workload.has_grants());
-    let holder = format!("{}/{}", holder_of(outer, outer_kind), holder_of(document, kind.unwrap_or(key)));
+    let holder =
+        format!("{}/{}", holder_of(outer, outer_kind), holder_of(document, kind.unwrap_or(key)));
     for workload in &mut found {
         introduce(workload, document, kind.unwrap_or(outer_kind), &holder);
         name_of(outer).into_iter().for_each(|name| workload.add_clue(ClueKind::Name, name.clone()));
@@ -59,25 +77,36 @@ fn embedded_workloads(document: &Node, key: &Text, outer: &Node, outer_kind: &Te
     found
 }
 
-fn own_workloads(context: &mut Context, object: &Node, kind: &Text, executor: &'static str) -> Vec<Workload> {
-    if let Some(found) =
-        values::release_workloads(context, object, executor).or_else(|| cluster::node_workloads(object))
+fn own_workloads(
+    context: &mut Context,
+    object: &Node,
+    kind: &Text,
+    executor: &'static str,
+) -> Vec<Workload> {
+    if let Some(found) = values::release_workloads(context, object, executor)
+        .or_else(|| cluster::node_workloads(object))
     {
         return found;
     }
     let members = object.items_at("items").chain(object.items_at("objects"));
     let members: Vec<&Node> = members.filter(|member| member.text_at("kind").is_some()).collect();
     if !members.is_empty() {
-        return members.into_iter().flat_map(|member| workloads(context, member, executor)).collect();
+        return members
+            .into_iter()
+            .flat_map(|member| workloads(context, member, executor))
+            .collect();
     }
     let mut found = search::containers(object, executor);
     if found.is_empty() {
         found = without_pod(context, object, name_of(object).unwrap_or(kind), executor);
     }
-    let started: Vec<Workload> = found.iter().flat_map(|workload| started_by(context, workload)).collect();
+    let started: Vec<Workload> =
+        found.iter().flat_map(|workload| started_by(context, workload)).collect();
     let holder = holder_of(object, kind);
     found.iter_mut().for_each(|workload| introduce(workload, object, kind, &holder));
-    found.extend(started.into_iter().map(|workload| Workload { object: holder.clone(), ..workload }));
+    found.extend(
+        started.into_iter().map(|workload| Workload { object: holder.clone(), ..workload }),
+    );
     found
 }
 
@@ -114,13 +143,25 @@ fn describes(object: &Node, kind: &str) -> bool {
 
 /// A custom resource may list a pod's settings itself, and leave the rest to its controller.
 /// A patch may list them with no container.
-fn without_pod(context: &mut Context, object: &Node, name: &Text, executor: &'static str) -> Vec<Workload> {
-    let Some(spec) = object.get("spec") else { return Vec::new() };
+fn without_pod(
+    context: &mut Context,
+    object: &Node,
+    name: &Text,
+    executor: &'static str,
+) -> Vec<Workload> {
+    let Some(spec) = object.get("spec") else {
+        return Vec::new();
+    };
     let kind = object.str_at("kind").unwrap_or_default();
     let is_agent = AGENT_KIND_WORDS.iter().any(|word| kind.contains(word));
     if let Some(holder) = Some(spec).filter(|_| is_agent).and_then(first_with_settings) {
         let metadata = object.get("metadata");
-        let mut workload = container_workload(holder, name, holder, &PodSource { executor, metadata, owner: metadata });
+        let mut workload = container_workload(
+            holder,
+            name,
+            holder,
+            &PodSource { executor, metadata, owner: metadata },
+        );
         workload.shape = Shape::Partial;
         return vec![workload];
     }
@@ -131,7 +172,9 @@ fn without_pod(context: &mut Context, object: &Node, name: &Text, executor: &'st
 }
 
 fn first_with_settings(node: &Node) -> Option<&Node> {
-    let has_settings = ["env", "envFrom", "volumeMounts", "securityContext"].iter().any(|key| node.get(key).is_some());
+    let has_settings = ["env", "envFrom", "volumeMounts", "securityContext"]
+        .iter()
+        .any(|key| node.get(key).is_some());
     if has_settings {
         return Some(node);
     }
@@ -141,11 +184,16 @@ fn first_with_settings(node: &Node) -> Option<&Node> {
 /// Most objects have none, and are passed over at the cost of this walk.
 fn mentions_pod_setting(node: &Node) -> bool {
     let is_setting = |key: &str| {
-        matches!(key, "hostPath" | "hostNetwork" | "hostPID" | "hostIPC" | "privileged" | "apiVersion")
-            || key.ends_with("ecurityContext")
+        matches!(
+            key,
+            "hostPath" | "hostNetwork" | "hostPID" | "hostIPC" | "privileged" | "apiVersion"
+        ) || key.ends_with("ecurityContext")
     };
     node.items().iter().any(mentions_pod_setting)
-        || node.entries().iter().any(|entry| is_setting(entry.key.as_str()) || mentions_pod_setting(&entry.value))
+        || node
+            .entries()
+            .iter()
+            .any(|entry| is_setting(entry.key.as_str()) || mentions_pod_setting(&entry.value))
 }
 
 /// The containers that the script of a Tekton step or an Argo template starts.

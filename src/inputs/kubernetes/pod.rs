@@ -4,15 +4,23 @@ use super::container;
 use super::declarations::labels_of;
 use super::volumes::{Volumes, add_unmounted};
 use crate::inputs::engine::{Key, Settings, short_image_name};
-use crate::model::{Confinement, Dialect, Egress, Hidden, Namespace, Pod, Setting, Shape, Text, Workload};
+use crate::model::{
+    Confinement, Dialect, Egress, Hidden, Namespace, Pod, Setting, Shape, Text, Workload,
+};
 use crate::syntax::Node;
 
-pub(super) const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
+pub(super) const CONTAINER_LISTS: [&str; 3] =
+    ["initContainers", "containers", "ephemeralContainers"];
 const NAMESPACES: [(&str, Namespace); 3] =
     [("hostNetwork", Namespace::Network), ("hostPID", Namespace::Pid), ("hostIPC", Namespace::Ipc)];
 /// The older way to choose a profile: the field that overrules it, and the annotations for a container and a pod.
 const PROFILE_ANNOTATIONS: [(Confinement, &str, &str, Option<&str>); 2] = [
-    (Confinement::AppArmor, "appArmorProfile", "container.apparmor.security.beta.kubernetes.io/", None),
+    (
+        Confinement::AppArmor,
+        "appArmorProfile",
+        "container.apparmor.security.beta.kubernetes.io/",
+        None,
+    ),
     (
         Confinement::Seccomp,
         "seccompProfile",
@@ -32,12 +40,14 @@ pub struct PodSource<'a> {
 
 /// One workload per container. Keys are spelt as in a manifest.
 pub fn pod_workloads(spec: &Node, source: &PodSource) -> Vec<Workload> {
-    let containers = CONTAINER_LISTS.iter().flat_map(|list| spec.items_at(list)).filter(|item| item.is_map());
+    let containers =
+        CONTAINER_LISTS.iter().flat_map(|list| spec.items_at(list)).filter(|item| item.is_map());
     let volumes = Volumes::of(spec);
     let workload = |container: &Node| {
         let image = container.text_at("image");
         let place = image.map_or(container.origin(), |image| &image.origin);
-        let unnamed = Text::known(image.and_then(short_image_name).unwrap_or("container"), place.clone());
+        let unnamed =
+            Text::known(image.and_then(short_image_name).unwrap_or("container"), place.clone());
         workload_of(container, &unnamed, spec, &volumes, source)
     };
     let mut workloads: Vec<Workload> = containers.map(workload).collect();
@@ -53,7 +63,12 @@ pub fn pod_workloads(spec: &Node, source: &PodSource) -> Vec<Workload> {
 }
 
 /// One container under the settings of `spec`, which may be the container itself.
-pub fn container_workload(container: &Node, fallback_name: &Text, spec: &Node, source: &PodSource) -> Workload {
+pub fn container_workload(
+    container: &Node,
+    fallback_name: &Text,
+    spec: &Node,
+    source: &PodSource,
+) -> Workload {
     workload_of(container, fallback_name, spec, &Volumes::of(spec), source)
 }
 
@@ -64,7 +79,10 @@ pub(super) fn workload_of(
     volumes: &Volumes,
     source: &PodSource,
 ) -> Workload {
-    let name = container.entry("name").and_then(|entry| entry.text()).unwrap_or_else(|| fallback_name.clone());
+    let name = container
+        .entry("name")
+        .and_then(|entry| entry.text())
+        .unwrap_or_else(|| fallback_name.clone());
     let mut origin = name.origin.clone();
     origin.inherit(container.origin());
     let mut workload = Workload::new(name.as_str(), source.executor, Dialect::Kubernetes, origin);
@@ -86,14 +104,20 @@ fn pod(spec: &Node, source: &PodSource) -> Pod {
     Pod {
         namespace: source.owner.and_then(|owner| owner.str_at("namespace")).map(str::to_owned),
         labels: labels_of(source.metadata),
-        service_account: spec.str_at("serviceAccountName").or_else(|| spec.str_at("serviceAccount")).map(str::to_owned),
-        mounts_token: token.map_or(Setting::Absent, |entry| Setting::new(entry.value.as_bool(), entry.origin())),
+        service_account: spec
+            .str_at("serviceAccountName")
+            .or_else(|| spec.str_at("serviceAccount"))
+            .map(str::to_owned),
+        mounts_token: token
+            .map_or(Setting::Absent, |entry| Setting::new(entry.value.as_bool(), entry.origin())),
     }
 }
 
 fn apply_metadata(workload: &mut Workload, source: &PodSource) {
     let sections = [source.owner, source.metadata].into_iter().flatten();
-    let maps = sections.flat_map(|metadata| [metadata.get("labels"), metadata.get("annotations")]).flatten();
+    let maps = sections
+        .flat_map(|metadata| [metadata.get("labels"), metadata.get("annotations")])
+        .flatten();
     for entry in maps.flat_map(Node::entries) {
         let key = entry.key.as_str();
         // Only our own are of use later, and a large chart has thousands of others.
@@ -104,14 +128,23 @@ fn apply_metadata(workload: &mut Workload, source: &PodSource) {
 }
 
 /// The container's field wins, then its annotation, then the pod's field, then the pod's annotation.
-fn apply_profile_annotations(workload: &mut Workload, container: &Node, spec: &Node, source: &PodSource) {
-    let Some(annotations) = source.metadata.and_then(|metadata| metadata.get("annotations")) else { return };
+fn apply_profile_annotations(
+    workload: &mut Workload,
+    container: &Node,
+    spec: &Node,
+    source: &PodSource,
+) {
+    let Some(annotations) = source.metadata.and_then(|metadata| metadata.get("annotations")) else {
+        return;
+    };
     for (confinement, field, own_prefix, pod_key) in PROFILE_ANNOTATIONS {
         let has_field = |holder: &Node| holder.at(&["securityContext", field, "type"]).is_some();
         let of_pod = || annotations.entry(pod_key.filter(|_| !has_field(spec))?);
         let chosen = annotations.entry(&format!("{own_prefix}{}", workload.name)).or_else(of_pod);
-        let is_decided = has_field(container) || workload.unconfined.iter().any(|(off, _)| *off == confinement);
-        let turned_off = chosen.filter(|entry| !is_decided && entry.value.as_str() == Some("unconfined"));
+        let is_decided =
+            has_field(container) || workload.unconfined.iter().any(|(off, _)| *off == confinement);
+        let turned_off =
+            chosen.filter(|entry| !is_decided && entry.value.as_str() == Some("unconfined"));
         workload.unconfined.extend(turned_off.map(|entry| (confinement, entry.origin())));
     }
 }
@@ -124,7 +157,9 @@ fn apply_spec(workload: &mut Workload, spec: &Node) {
                 if namespace == Namespace::Network {
                     workload.egress = Setting::Known(Egress::Open, entry.origin());
                 }
-            } else if let Some(unknown) = entry.value.text().filter(|_| entry.value.as_bool().is_none()) {
+            } else if let Some(unknown) =
+                entry.value.text().filter(|_| entry.value.as_bool().is_none())
+            {
                 workload.add_gap(Hidden::Setting(key), unknown);
             }
         }

@@ -18,7 +18,8 @@ pub struct Volumes<'a> {
 impl<'a> Volumes<'a> {
     pub fn of(spec: &'a Node) -> Self {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
-        spec.items_at("volumes").for_each(|volume| by_name.entry(volume.str_at("name")).or_default().push(volume));
+        spec.items_at("volumes")
+            .for_each(|volume| by_name.entry(volume.str_at("name")).or_default().push(volume));
         let has_host_path = spec.items_at("volumes").any(|volume| volume.get("hostPath").is_some());
         Self { by_name, unknown: first_unknown(spec, "volumes"), has_host_path }
     }
@@ -34,8 +35,8 @@ impl<'a> Volumes<'a> {
             self.for_mount(mount).iter().for_each(|volume| mount_volume(workload, volume, mount));
         }
         // Only a host path or an unknown volume can turn an unknown mount into a grant.
-        let unknown_mount =
-            first_unknown(container, "volumeMounts").filter(|_| self.has_host_path || self.unknown.is_some());
+        let unknown_mount = first_unknown(container, "volumeMounts")
+            .filter(|_| self.has_host_path || self.unknown.is_some());
         if let Some(unknown) = unknown_mount.or(self.unknown.filter(|_| has_unmatched_mount)) {
             workload.add_gap(Hidden::Mounts, unknown);
         }
@@ -54,8 +55,11 @@ fn first_unknown<'a>(node: &'a Node, key: &str) -> Option<&'a Text> {
 /// Gives a container that is seen only in part the host paths whose mounts are out of sight.
 pub fn add_unmounted(workload: &mut Workload, spec: &Node) {
     let containers = CONTAINER_LISTS.iter().flat_map(|list| spec.items_at(list));
-    let mounted: HashSet<_> = containers.flat_map(mounts_of).map(|mount| mount.str_at("name")).collect();
-    for volume in spec.items_at("volumes").filter(|volume| !mounted.contains(&volume.str_at("name"))) {
+    let mounted: HashSet<_> =
+        containers.flat_map(mounts_of).map(|mount| mount.str_at("name")).collect();
+    for volume in
+        spec.items_at("volumes").filter(|volume| !mounted.contains(&volume.str_at("name")))
+    {
         for path in entries_at(volume, &["hostPath", "path"]).into_iter().filter_map(Entry::text) {
             workload.mounts.push(Mount::bind(HostPath::new(&path, "/"), "", false, path.origin));
         }
@@ -70,11 +74,19 @@ fn mount_volume(workload: &mut Workload, volume: &Node, mount: &Node) {
     let used_at: &Origin = place.unwrap_or(mount).origin();
     if volume.get("hostPath").is_none() {
         let claim = volume.at(&["persistentVolumeClaim", "claimName"]).and_then(Node::as_str);
-        let name = claim.map_or_else(|| volume.str_at("name").unwrap_or_default().to_owned(), claim_volume);
-        workload.volumes.push(Volume { name, target: target.to_owned(), read_only, origin: used_at.clone() });
+        let name = claim
+            .map_or_else(|| volume.str_at("name").unwrap_or_default().to_owned(), claim_volume);
+        workload.volumes.push(Volume {
+            name,
+            target: target.to_owned(),
+            read_only,
+            origin: used_at.clone(),
+        });
     }
     let unknown = volume.get("hostPath").and_then(Node::unknown).cloned();
-    for mut path in entries_at(volume, &["hostPath", "path"]).into_iter().filter_map(Entry::text).chain(unknown) {
+    for mut path in
+        entries_at(volume, &["hostPath", "path"]).into_iter().filter_map(Entry::text).chain(unknown)
+    {
         let mut origin = path.origin.clone().via(used_at, format!("mounted at `{target}` here"));
         origin.inherit(volume.origin());
         if let Some(sub_path) = mount.text_at("subPath").or_else(|| mount.text_at("subPathExpr")) {

@@ -52,7 +52,10 @@ impl<'a, 'c> Builder<'a, 'c> {
     /// False, and a finding at `place`, once the build has outgrown its limit.
     pub fn spend(&mut self, bytes: usize, place: Span) -> bool {
         if self.work_left > 0 && bytes >= self.work_left {
-            let cause = format!("its bases and patches add up to more than the limit of {} MiB", MAX_WORK_BYTES >> 20);
+            let cause = format!(
+                "its bases and patches add up to more than the limit of {} MiB",
+                MAX_WORK_BYTES >> 20
+            );
             self.context.unreadable(place, cause);
         }
         self.work_left = self.work_left.saturating_sub(bytes);
@@ -73,7 +76,8 @@ impl<'a, 'c> Builder<'a, 'c> {
         let is_object_or_patch = |document: &Node| {
             document.is_null()
                 || document.get("kind").is_some()
-                || (document.is_list() && document.items().iter().all(|operation| operation.get("op").is_some()))
+                || (document.is_list()
+                    && document.items().iter().all(|operation| operation.get("op").is_some()))
         };
         if is_part && !super::is_kustomization(file) && documents.iter().all(is_object_or_patch) {
             self.context.absorb(file);
@@ -86,9 +90,12 @@ impl<'a, 'c> Builder<'a, 'c> {
 
     /// The documents of a file that the kustomization in `folder` names.
     pub fn documents(&mut self, folder: &str, reference: &Text) -> Vec<Node> {
-        let source = self.context.follow(&path::join(folder, reference.as_str()), &reference.origin);
+        let source =
+            self.context.follow(&path::join(folder, reference.as_str()), &reference.origin);
         self.lacks_objects |= source.is_none();
-        let Some(source) = source.filter(|source| !kubernetes::only_describes(&source.text)) else { return Vec::new() };
+        let Some(source) = source.filter(|source| !kubernetes::only_describes(&source.text)) else {
+            return Vec::new();
+        };
         if !self.spend_on_file(&source, reference.origin.span) {
             return Vec::new();
         }
@@ -99,14 +106,18 @@ impl<'a, 'c> Builder<'a, 'c> {
 
     /// A component is given the resources of its parent, and a base starts with none.
     fn kustomization(&mut self, file: &str, resources: &mut Vec<Resource>) {
-        let Some(source) = self.context.open(file) else { return };
+        let Some(source) = self.context.open(file) else {
+            return;
+        };
         if !self.spend_on_file(&source, source.span(0..0)) {
             return;
         }
         self.context.note_read("kustomization", file);
         let parsed = yaml::parse(&*source);
         parsed.error.iter().for_each(|error| self.context.syntax_error(error));
-        let Some(config) = parsed.documents.first() else { return };
+        let Some(config) = parsed.documents.first() else {
+            return;
+        };
         let is_component = config.str_at("kind") == Some("Component");
         self.lacks_objects |= is_component && self.chain.is_empty();
         let folder = path::parent(file);
@@ -114,7 +125,9 @@ impl<'a, 'c> Builder<'a, 'c> {
             self.context.absorb(file);
         }
         self.chain.push(file.to_owned());
-        for reference in config.items_at("resources").chain(config.items_at("bases")).filter_map(Node::text) {
+        for reference in
+            config.items_at("resources").chain(config.items_at("bases")).filter_map(Node::text)
+        {
             let mut found = Vec::new();
             self.resource(folder, reference, &mut found);
             resources.append(&mut found);
@@ -140,11 +153,18 @@ impl<'a, 'c> Builder<'a, 'c> {
         transform::rename_and_label(config, resources);
         config.items_at("patchesJson6902").for_each(|patch| self.patch(folder, patch, resources));
         transform::set_images(config, resources);
-        config.items_at("replacements").for_each(|replacement| self.replace(folder, replacement, resources));
+        config
+            .items_at("replacements")
+            .for_each(|replacement| self.replace(folder, replacement, resources));
         for reference in config.items_at("transformers").filter_map(Node::text) {
             for plugin in self.plugins(folder, reference) {
-                match plugin.str_at("kind").filter(|_| plugin.str_at("apiVersion") == Some("builtin")) {
-                    Some("PatchTransformer" | "PatchJson6902Transformer") => self.patch(folder, &plugin, resources),
+                match plugin
+                    .str_at("kind")
+                    .filter(|_| plugin.str_at("apiVersion") == Some("builtin"))
+                {
+                    Some("PatchTransformer" | "PatchJson6902Transformer") => {
+                        self.patch(folder, &plugin, resources)
+                    }
                     Some("ReplacementTransformer") => {
                         plugin
                             .items_at("replacements")
@@ -170,16 +190,21 @@ impl<'a, 'c> Builder<'a, 'c> {
         self.absorb_file(folder, &target, &documents);
         for document in documents {
             self.context.note_read("Kubernetes manifest", &target);
-            let is_list =
-                document.str_at("kind").is_some_and(|kind| kind.ends_with("List")) && document.get("items").is_some();
-            let objects = if is_list { document.items_at("items").cloned().collect() } else { vec![document] };
+            let is_list = document.str_at("kind").is_some_and(|kind| kind.ends_with("List"))
+                && document.get("items").is_some();
+            let objects = if is_list {
+                document.items_at("items").cloned().collect()
+            } else {
+                vec![document]
+            };
             resources.extend(objects.into_iter().map(Resource::new));
         }
     }
 
     fn folder(&mut self, folder: &str, reference: &Text, resources: &mut Vec<Resource>) {
         let entries = self.context.repo.list(folder);
-        let found = entries.iter().find(|entry| !entry.is_folder && super::is_kustomization(&entry.name));
+        let found =
+            entries.iter().find(|entry| !entry.is_folder && super::is_kustomization(&entry.name));
         let Some(file) = found.map(|entry| path::join(folder, &entry.name)) else {
             self.lacks_objects = true;
             let message = format!("`{folder}` cannot be followed: it holds no `{}`", FILE_NAMES[0]);
@@ -188,8 +213,10 @@ impl<'a, 'c> Builder<'a, 'c> {
         if self.chain.contains(&file) {
             self.context.unreadable(reference.origin.span, "its bases lead back to itself");
         } else if self.chain.len() >= MAX_NESTING {
-            self.context
-                .unreadable(reference.origin.span, format!("its bases nest deeper than the limit of {MAX_NESTING}"));
+            self.context.unreadable(
+                reference.origin.span,
+                format!("its bases nest deeper than the limit of {MAX_NESTING}"),
+            );
         } else if self.reached.insert(file.clone()) || self.may_repeat(reference) {
             self.kustomization(&file, resources);
         }
@@ -220,15 +247,21 @@ impl<'a, 'c> Builder<'a, 'c> {
     fn generate(&mut self, folder: &str, config: &Node) {
         for reference in config.items_at("generators").filter_map(Node::text) {
             let is_data = |plugin: &Node| {
-                matches!(plugin.str_at("kind"), Some("ConfigMapGenerator" | "SecretGenerator" | "ksops"))
+                matches!(
+                    plugin.str_at("kind"),
+                    Some("ConfigMapGenerator" | "SecretGenerator" | "ksops")
+                )
             };
             if !self.plugins(folder, reference).iter().all(is_data) {
                 self.lacks_objects = true;
                 self.not_followed(reference, "What this generator makes");
             }
         }
-        let home = config.at(&["helmGlobals", "chartHome"]).and_then(Node::as_str).unwrap_or("charts");
-        for (chart, name) in config.items_at("helmCharts").filter_map(|chart| Some((chart, chart.text_at("name")?))) {
+        let home =
+            config.at(&["helmGlobals", "chartHome"]).and_then(Node::as_str).unwrap_or("charts");
+        for (chart, name) in
+            config.items_at("helmCharts").filter_map(|chart| Some((chart, chart.text_at("name")?)))
+        {
             self.lacks_objects = true;
             let local = Some(path::join(folder, &format!("{home}/{name}")))
                 .filter(|local| helm::is_chart(self.context.repo, local));
@@ -236,8 +269,12 @@ impl<'a, 'c> Builder<'a, 'c> {
                 self.not_followed(name, &format!("The templates of the chart `{name}`"));
             }
             let release_name = chart.text_at("releaseName").unwrap_or(name).clone();
-            let mut release =
-                Release { name: release_name, chart: Some(name.clone()), folder: local, values: Vec::new() };
+            let mut release = Release {
+                name: release_name,
+                chart: Some(name.clone()),
+                folder: local,
+                values: Vec::new(),
+            };
             let mut add_files = |release: &mut Release, key| {
                 for file in chart.get(key).into_iter().flat_map(Node::texts) {
                     release.add_file(self.context, &path::join(folder, file.as_str()), file);
@@ -254,12 +291,17 @@ impl<'a, 'c> Builder<'a, 'c> {
     }
 
     fn not_followed(&mut self, reference: &Text, subject: &str) {
-        self.context.unresolved(reference.origin.clone(), format!("{subject} cannot be known from the repository"));
+        self.context.unresolved(
+            reference.origin.clone(),
+            format!("{subject} cannot be known from the repository"),
+        );
     }
 }
 
 /// A URL, or a repository given as `host.example/owner/name`.
 fn is_remote(reference: &str) -> bool {
     let host = reference.split_once('/').map_or("", |(first, _)| first);
-    reference.contains("://") || reference.contains("?ref=") || (host.contains('.') && !host.starts_with('.'))
+    reference.contains("://")
+        || reference.contains("?ref=")
+        || (host.contains('.') && !host.starts_with('.'))
 }

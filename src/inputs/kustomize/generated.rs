@@ -7,8 +7,15 @@ use crate::model::{Text, path};
 use crate::syntax::{Entry, Node, Value, dotenv};
 
 impl Builder<'_, '_> {
-    pub fn generate_config_map(&mut self, folder: &str, generator: &Node, resources: &mut Vec<Resource>) {
-        let Some(name) = generator.text_at("name") else { return };
+    pub fn generate_config_map(
+        &mut self,
+        folder: &str,
+        generator: &Node,
+        resources: &mut Vec<Resource>,
+    ) {
+        let Some(name) = generator.text_at("name") else {
+            return;
+        };
         let origin = generator.origin();
         let data = Node::from(Value::Map(self.settings(folder, generator), origin.clone()));
         let mut object = Node::from(Value::Map(Vec::new(), origin.clone()));
@@ -21,7 +28,8 @@ impl Builder<'_, '_> {
         if behavior.is_some() && !self.spend_on_search(resources, origin.span) {
             return;
         }
-        let earlier = behavior.and_then(|_| resources.iter_mut().find(|resource| resource.is_named_by(&object)));
+        let earlier = behavior
+            .and_then(|_| resources.iter_mut().find(|resource| resource.is_named_by(&object)));
         let Some(earlier) = earlier else {
             set_field(&mut object, &["data"], data);
             return resources.push(Resource::new(object));
@@ -35,13 +43,21 @@ impl Builder<'_, '_> {
     fn settings(&mut self, folder: &str, generator: &Node) -> Vec<Entry> {
         let mut pairs: Vec<(Text, Text)> = Vec::new();
         for file in generator.items_at("envs").chain(generator.get("env")).filter_map(Node::text) {
-            let Some(source) = self.context.follow(&path::join(folder, file.as_str()), &file.origin) else { continue };
+            let Some(source) =
+                self.context.follow(&path::join(folder, file.as_str()), &file.origin)
+            else {
+                continue;
+            };
             if self.spend_on_file(&source, file.origin.span) {
                 let assignments = dotenv::parse_plain(&source).assignments.into_iter();
-                pairs.extend(assignments.filter_map(|assignment| Some((assignment.name, assignment.value?))));
+                pairs.extend(
+                    assignments.filter_map(|assignment| Some((assignment.name, assignment.value?))),
+                );
             }
         }
-        pairs.extend(generator.items_at("literals").filter_map(|literal| literal.text()?.split_once('=')));
+        pairs.extend(
+            generator.items_at("literals").filter_map(|literal| literal.text()?.split_once('=')),
+        );
         pairs.into_iter().map(|(key, value)| Entry { key, value: unquoted(value).into() }).collect()
     }
 }

@@ -41,7 +41,11 @@ pub fn copied_size(object: &mut Node, operation: &Node) -> usize {
 }
 
 fn segments(pointer: &str) -> Vec<String> {
-    pointer.split('/').skip(1).map(|segment| segment.replace("~1", "/").replace("~0", "~")).collect()
+    pointer
+        .split('/')
+        .skip(1)
+        .map(|segment| segment.replace("~1", "/").replace("~0", "~"))
+        .collect()
 }
 
 fn descend<'a>(node: &'a mut Node, path: &[String]) -> Option<&'a mut Node> {
@@ -51,9 +55,10 @@ fn descend<'a>(node: &'a mut Node, path: &[String]) -> Option<&'a mut Node> {
 fn child<'a>(node: &'a mut Node, segment: &str) -> Option<&'a mut Node> {
     match &mut node.value {
         Value::List(items, _) => items.get_mut(segment.parse::<usize>().ok()?),
-        Value::Map(entries, _) => {
-            entries.iter_mut().find(|entry| entry.key.as_str() == segment).map(|entry| &mut entry.value)
-        }
+        Value::Map(entries, _) => entries
+            .iter_mut()
+            .find(|entry| entry.key.as_str() == segment)
+            .map(|entry| &mut entry.value),
         Value::Scalar { .. } | Value::Null(_) => None,
     }
 }
@@ -61,10 +66,13 @@ fn child<'a>(node: &'a mut Node, segment: &str) -> Option<&'a mut Node> {
 fn take(object: &mut Node, path: &[String]) -> Option<Node> {
     let (last, parents) = path.split_last()?;
     match &mut descend(object, parents)?.value {
-        Value::List(items, _) => last.parse().ok().filter(|at| *at < items.len()).map(|at| items.remove(at)),
-        Value::Map(entries, _) => {
-            entries.iter().position(|entry| entry.key.as_str() == last).map(|at| entries.remove(at).value)
+        Value::List(items, _) => {
+            last.parse().ok().filter(|at| *at < items.len()).map(|at| items.remove(at))
         }
+        Value::Map(entries, _) => entries
+            .iter()
+            .position(|entry| entry.key.as_str() == last)
+            .map(|at| entries.remove(at).value),
         Value::Scalar { .. } | Value::Null(_) => None,
     }
 }
@@ -90,7 +98,9 @@ fn make_parents(object: &mut Node, path: &[String], value: &Node) {
     const MAX_INDEX: usize = 64;
     let origin = value.origin();
     for (depth, pair) in path.windows(2).enumerate() {
-        let Some(parent) = descend(object, &path[..depth]) else { return };
+        let Some(parent) = descend(object, &path[..depth]) else {
+            return;
+        };
         let is_list = pair[1] == "-" || pair[1].parse::<usize>().is_ok();
         let empty = || {
             Node::from(if is_list {
@@ -105,7 +115,11 @@ fn make_parents(object: &mut Node, path: &[String], value: &Node) {
                 put(
                     &mut item,
                     &["name".to_owned()],
-                    Text::known(format!("{}[{index}]", path[depth.saturating_sub(1)]), origin.clone()).into(),
+                    Text::known(
+                        format!("{}[{index}]", path[depth.saturating_sub(1)]),
+                        origin.clone(),
+                    )
+                    .into(),
                     false,
                 );
                 items.push(item);

@@ -32,7 +32,9 @@ fn read(context: &mut Context, file: &str) {
     let resources = Builder::new(context).build(file);
     let mut taken = HashSet::new();
     let mut maps = ConfigMaps::default();
-    resources.iter().for_each(|resource| maps.add(&resource.object, resource.names.iter().map(String::as_str)));
+    resources
+        .iter()
+        .for_each(|resource| maps.add(&resource.object, resource.names.iter().map(String::as_str)));
     let mut filler = Filler::new(&maps, None);
     for mut resource in resources {
         filler.fill(context, &mut resource.object);
@@ -51,23 +53,47 @@ fn read(context: &mut Context, file: &str) {
 /// A file that a kustomization names, but whose objects it does not take, is still what it is.
 fn read_unused(context: &mut Context, kustomization: &str) {
     let used: HashSet<String> = context.found.absorbed.iter().cloned().collect();
-    for file in parts::named_files(context.repo, kustomization).iter().filter(|file| !used.contains(*file)) {
-        let is_own = || UNIT_INPUTS.iter().filter_map(|input| (input.claim)(context.repo, file)).eq([kustomization]);
-        if !is_kustomization(file) && documents::is_document(file) && context.repo.is_file(file) && is_own() {
+    for file in
+        parts::named_files(context.repo, kustomization).iter().filter(|file| !used.contains(*file))
+    {
+        let is_own = || {
+            UNIT_INPUTS
+                .iter()
+                .filter_map(|input| (input.claim)(context.repo, file))
+                .eq([kustomization])
+        };
+        if !is_kustomization(file)
+            && documents::is_document(file)
+            && context.repo.is_file(file)
+            && is_own()
+        {
             let known = context.found.workloads.len();
             documents::read(context, file);
             let added = context.found.workloads[known..].iter_mut();
-            added.filter(|workload| workload.unit == kustomization).for_each(|workload| workload.unit.clone_from(file));
+            added
+                .filter(|workload| workload.unit == kustomization)
+                .for_each(|workload| workload.unit.clone_from(file));
         }
     }
 }
 
 /// What the patches in a Flux or Argo CD resource grant. The objects that they are meant for are out of sight.
-pub fn inline_patch_workloads(context: &mut Context, object: &Node, executor: &'static str) -> Vec<Workload> {
-    let is_deployer = |group: &&str| group.contains(".toolkit.fluxcd.io") || group.starts_with("argoproj.io");
-    let Some(spec) = object.str_at("apiVersion").filter(is_deployer).and(object.get("spec")) else { return Vec::new() };
+pub fn inline_patch_workloads(
+    context: &mut Context,
+    object: &Node,
+    executor: &'static str,
+) -> Vec<Workload> {
+    let is_deployer =
+        |group: &&str| group.contains(".toolkit.fluxcd.io") || group.starts_with("argoproj.io");
+    let Some(spec) = object.str_at("apiVersion").filter(is_deployer).and(object.get("spec")) else {
+        return Vec::new();
+    };
     let spec = spec.at(&["template", "spec"]).unwrap_or(spec);
-    let sources = spec.get("source").into_iter().chain(spec.items_at("sources")).chain(spec.items_at("postRenderers"));
+    let sources = spec
+        .get("source")
+        .into_iter()
+        .chain(spec.items_at("sources"))
+        .chain(spec.items_at("postRenderers"));
     let holders = sources.filter_map(|source| source.get("kustomize")).chain([spec]);
     let mut builder = Builder::new(context);
     builder.lacks_objects = true;
@@ -76,11 +102,17 @@ pub fn inline_patch_workloads(context: &mut Context, object: &Node, executor: &'
         match entry.text_at("patch") {
             // Patches of patches could nest without end.
             Some(patch) if patch.as_str().contains("patches") => {
-                builder.context.unresolved(patch.origin.clone(), "The patches inside this patch are not followed");
+                builder.context.unresolved(
+                    patch.origin.clone(),
+                    "The patches inside this patch are not followed",
+                );
             }
             Some(_) => builder.patch("", entry, &mut resources),
             None => {}
         }
     }
-    resources.iter().flat_map(|resource| kubernetes::workloads(context, &resource.object, executor)).collect()
+    resources
+        .iter()
+        .flat_map(|resource| kubernetes::workloads(context, &resource.object, executor))
+        .collect()
 }

@@ -29,7 +29,8 @@ struct NamedFiles(Mutex<HashMap<String, Arc<BTreeSet<String>>>>);
 /// Whether `folder` is a base, as seen from the folder `overlay`. Any other may be deployed as it stands,
 /// so nothing that builds on it may speak for it. Folders above both say nothing about either.
 pub fn is_base(folder: &str, overlay: &str) -> bool {
-    let shared = folder.split('/').zip(overlay.split('/')).take_while(|(left, right)| left == right).count();
+    let shared =
+        folder.split('/').zip(overlay.split('/')).take_while(|(left, right)| left == right).count();
     let mut words = folder.split('/').skip(shared).flat_map(|name| name.split(['-', '_', '.']));
     words.any(|word| BASE_WORDS.iter().any(|base| base.eq_ignore_ascii_case(word)))
 }
@@ -44,21 +45,32 @@ pub fn claim(repo: &Repo, file: &str) -> Option<String> {
     }
     let kustomization_in = |folder: &str| {
         let entries = repo.list(folder);
-        let is_listed = |name: &&str| entries.binary_search_by(|entry| entry.name.as_str().cmp(name)).is_ok();
+        let is_listed =
+            |name: &&str| entries.binary_search_by(|entry| entry.name.as_str().cmp(name)).is_ok();
         FILE_NAMES.into_iter().find(is_listed).map(|name| path::join(folder, name))
     };
-    path::ancestors(file).filter_map(kustomization_in).find(|above| named_files(repo, above).contains(file))
+    path::ancestors(file)
+        .filter_map(kustomization_in)
+        .find(|above| named_files(repo, above).contains(file))
 }
 
 pub fn named_files(repo: &Repo, kustomization: &str) -> Arc<BTreeSet<String>> {
     let cache = repo.shared::<NamedFiles>();
     let mut cache = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
     let read = || {
-        let documents = repo.open(kustomization).map(|source| yaml::parse(&*source).documents).unwrap_or_default();
-        let items =
-            documents.iter().take(1).flat_map(|config| FILE_LISTS.iter().flat_map(|list| config.items_at(list)));
-        let paths = items.flat_map(|item| PATH_KEYS.iter().filter_map(|key| item.get(key)).chain([item]));
-        let joined = paths.flat_map(Node::texts).map(|file| path::join(path::parent(kustomization), file.as_str()));
+        let documents = repo
+            .open(kustomization)
+            .map(|source| yaml::parse(&*source).documents)
+            .unwrap_or_default();
+        let items = documents
+            .iter()
+            .take(1)
+            .flat_map(|config| FILE_LISTS.iter().flat_map(|list| config.items_at(list)));
+        let paths =
+            items.flat_map(|item| PATH_KEYS.iter().filter_map(|key| item.get(key)).chain([item]));
+        let joined = paths
+            .flat_map(Node::texts)
+            .map(|file| path::join(path::parent(kustomization), file.as_str()));
         Arc::new(joined.collect())
     };
     Arc::clone(cache.entry(kustomization.to_owned()).or_insert_with(read))

@@ -33,7 +33,9 @@ impl Builder<'_, '_> {
                 return;
             }
             let is_meant = |resource: &Resource| {
-                target.as_ref().map_or_else(|| resource.is_named_by(patch), |target| target.selects(resource))
+                target
+                    .as_ref()
+                    .map_or_else(|| resource.is_named_by(patch), |target| target.selects(resource))
             };
             let mut is_used = false;
             resources.retain_mut(|resource| {
@@ -66,35 +68,56 @@ impl Builder<'_, '_> {
             if !self.spend(copied * COPY_WEIGHT, operation.origin().span) {
                 break;
             }
-            if json_patch::apply(&mut resource.object, operation, missing).is_none() && missing == Missing::Fails {
-                let message =
-                    format!("This operation does not fit `{}`, so its effect cannot be known", resource.names[0]);
+            if json_patch::apply(&mut resource.object, operation, missing).is_none()
+                && missing == Missing::Fails
+            {
+                let message = format!(
+                    "This operation does not fit `{}`, so its effect cannot be known",
+                    resource.names[0]
+                );
                 self.context.unresolved(operation.origin().clone(), message);
             }
         }
         let renamed = resource.object.at(&["metadata", "name"]).and_then(Node::as_str);
-        resource
-            .names
-            .extend(renamed.filter(|name| !resource.names.iter().any(|known| known == name)).map(str::to_owned));
+        resource.names.extend(
+            renamed
+                .filter(|name| !resource.names.iter().any(|known| known == name))
+                .map(str::to_owned),
+        );
         true
     }
 
     /// Copies one object's field into others. `entry` is a replacement, or names a file of them.
     pub fn replace(&mut self, folder: &str, entry: &Node, resources: &mut [Resource]) {
-        let documents = entry.text_at("path").map(|file| self.documents(folder, file)).unwrap_or_default();
-        for replacement in documents.iter().chain([entry]).flat_map(|node| std::iter::once(node).chain(node.items())) {
-            let Some(value) = replacement_value(replacement, resources) else { continue };
+        let documents =
+            entry.text_at("path").map(|file| self.documents(folder, file)).unwrap_or_default();
+        for replacement in documents
+            .iter()
+            .chain([entry])
+            .flat_map(|node| std::iter::once(node).chain(node.items()))
+        {
+            let Some(value) = replacement_value(replacement, resources) else {
+                continue;
+            };
             for target in replacement.items_at("targets") {
-                let Some(selected) = target.get("select").map(Target::new) else { continue };
+                let Some(selected) = target.get("select").map(Target::new) else {
+                    continue;
+                };
                 let rejected: Vec<Target> = target.items_at("reject").map(Target::new).collect();
-                let fields: Vec<&Text> = target.items_at("fieldPaths").filter_map(Node::text).collect();
+                let fields: Vec<&Text> =
+                    target.items_at("fieldPaths").filter_map(Node::text).collect();
                 for resource in resources.iter_mut() {
-                    let is_meant = selected.selects(resource) && !rejected.iter().any(|other| other.selects(resource));
-                    let cost = if is_meant { fields.len() * value.size() * COPY_WEIGHT } else { COMPARISON_BYTES };
+                    let is_meant = selected.selects(resource)
+                        && !rejected.iter().any(|other| other.selects(resource));
+                    let cost = if is_meant {
+                        fields.len() * value.size() * COPY_WEIGHT
+                    } else {
+                        COMPARISON_BYTES
+                    };
                     if self.spend(cost, target.origin().span) && is_meant {
-                        fields
-                            .iter()
-                            .for_each(|field| set_fields(&mut resource.object, field, &value, target.get("options")));
+                        fields.iter().for_each(|field| {
+                            set_fields(&mut resource.object, field, &value, target.get("options"))
+                        });
                     }
                 }
             }
@@ -104,12 +127,19 @@ impl Builder<'_, '_> {
 
 /// Nothing if the source is a remote object, or one that a plugin makes.
 fn replacement_value(replacement: &Node, resources: &[Resource]) -> Option<Node> {
-    let Some(source) = replacement.get("source") else { return replacement.get("sourceValue").cloned() };
+    let Some(source) = replacement.get("source") else {
+        return replacement.get("sourceValue").cloned();
+    };
     let target = Target::new(source);
     let resource = resources.iter().find(|resource| target.selects(resource))?;
-    let mut value =
-        field_at(&resource.object, source.str_at("fieldPath").unwrap_or("metadata.name"), source.get("options"))?;
-    value.change_origins(&mut |origin| origin.add_source(source.origin(), "copied by this replacement"));
+    let mut value = field_at(
+        &resource.object,
+        source.str_at("fieldPath").unwrap_or("metadata.name"),
+        source.get("options"),
+    )?;
+    value.change_origins(&mut |origin| {
+        origin.add_source(source.origin(), "copied by this replacement")
+    });
     Some(value)
 }
 
@@ -117,9 +147,12 @@ fn replacement_value(replacement: &Node, resources: &[Resource]) -> Option<Node>
 fn stand_in(selector: Option<&Node>, patch: &Node) -> Resource {
     let origin = patch.origin();
     let mut object = Node::from(Value::Map(Vec::new(), origin.clone()));
-    let given =
-        |key, written: &[&str]| selector.and_then(|selector| selector.get(key)).or_else(|| patch.at(written)).cloned();
-    let or = |value: Option<Node>, fallback| value.unwrap_or_else(|| Text::known(fallback, origin.clone()).into());
+    let given = |key, written: &[&str]| {
+        selector.and_then(|selector| selector.get(key)).or_else(|| patch.at(written)).cloned()
+    };
+    let or = |value: Option<Node>, fallback| {
+        value.unwrap_or_else(|| Text::known(fallback, origin.clone()).into())
+    };
     set_field(&mut object, &["apiVersion"], or(patch.get("apiVersion").cloned(), "v1"));
     set_field(&mut object, &["kind"], or(given("kind", &["kind"]), "Object"));
     set_field(&mut object, &["metadata", "name"], or(given("name", &["metadata", "name"]), "any"));

@@ -20,14 +20,21 @@ pub struct Resource {
 impl Resource {
     pub fn new(object: Node) -> Self {
         let field = |key| object.at(&["metadata", key]).and_then(Node::as_str);
-        let (name, namespace) = (field("name").unwrap_or_default(), field("namespace").unwrap_or("default"));
-        Self { names: vec![name.to_owned()], namespaces: vec![namespace.to_owned()], overlays: Vec::new(), object }
+        let (name, namespace) =
+            (field("name").unwrap_or_default(), field("namespace").unwrap_or("default"));
+        Self {
+            names: vec![name.to_owned()],
+            namespaces: vec![namespace.to_owned()],
+            overlays: Vec::new(),
+            object,
+        }
     }
 
     /// The outermost overlay that no other copy of this object has taken.
     pub fn variant(&self, taken: &mut HashSet<(Span, String)>) -> Option<String> {
         let span = self.object.origin().span;
-        let free = self.overlays.iter().rev().find(|overlay| taken.insert((span, (*overlay).clone())));
+        let free =
+            self.overlays.iter().rev().find(|overlay| taken.insert((span, (*overlay).clone())));
         free.or(self.overlays.last()).cloned()
     }
 
@@ -68,7 +75,8 @@ impl<'a> Target<'a> {
         let pattern = |key| {
             let written = selector.str_at(key).filter(|written| !written.is_empty())?;
             let is_plain = written.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '.'));
-            let compiled = (!is_plain).then(|| Regex::new(&format!("^(?:{written})$")).ok()).flatten();
+            let compiled =
+                (!is_plain).then(|| Regex::new(&format!("^(?:{written})$")).ok()).flatten();
             Some(compiled.map_or(Pattern::Exact(written), Pattern::Regex))
         };
         Self { selector, patterns: ["group", "version", "kind", "name", "namespace"].map(pattern) }
@@ -82,9 +90,9 @@ impl<'a> Target<'a> {
         };
         let has = |key, section| {
             let held = resource.object.at(&["metadata", section]);
-            self.selector
-                .str_at(key)
-                .is_none_or(|selector| requirements(selector).all(|requirement| meets(held, requirement)))
+            self.selector.str_at(key).is_none_or(|selector| {
+                requirements(selector).all(|requirement| meets(held, requirement))
+            })
         };
         let (group, version) = resource.group_and_version();
         fits(2, resource.object.str_at("kind").unwrap_or_default())
@@ -111,7 +119,9 @@ fn requirements(selector: &str) -> impl Iterator<Item = &str> {
 fn meets(labels: Option<&Node>, requirement: &str) -> bool {
     let label = |key: &str| labels.and_then(|labels| labels.str_at(key.trim()));
     let operators = [("!=", false), ("==", true), ("=", true), (" notin", false), (" in", true)];
-    let comparison = operators.iter().find_map(|(operator, wanted)| Some((requirement.split_once(operator)?, *wanted)));
+    let comparison = operators
+        .iter()
+        .find_map(|(operator, wanted)| Some((requirement.split_once(operator)?, *wanted)));
     match (comparison, requirement.strip_prefix('!')) {
         (Some(((key, values), wanted)), _) => {
             values.split(['(', ',', ')']).any(|value| Some(value.trim()) == label(key)) == wanted

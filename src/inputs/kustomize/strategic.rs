@@ -29,7 +29,10 @@ pub fn apply(resource: &mut Resource, patch: &Node) -> bool {
     // These only say which object is meant.
     let mut patch = patch.clone();
     remove(&mut patch, &["apiVersion", "kind"]);
-    patch.get_mut("metadata").into_iter().for_each(|metadata| remove(metadata, &["name", "namespace"]));
+    patch
+        .get_mut("metadata")
+        .into_iter()
+        .for_each(|metadata| remove(metadata, &["name", "namespace"]));
     merger.merge(&mut resource.object, &patch, "");
     true
 }
@@ -47,12 +50,18 @@ struct Merger {
 impl Merger {
     /// `key` is the one under which `base` stands.
     fn merge(&self, base: &mut Node, patch: &Node, key: &str) {
-        let merge_key = MERGE_KEYS.iter().find(|(list, _)| self.knows_lists && *list == key).map(|(_, field)| *field);
-        let replaces = std::iter::once(patch)
-            .chain(patch.items())
-            .any(|node| node.str_at(DIRECTIVE) == Some("replace") && (patch.is_map() || node.entries().len() == 1));
+        let merge_key = MERGE_KEYS
+            .iter()
+            .find(|(list, _)| self.knows_lists && *list == key)
+            .map(|(_, field)| *field);
+        let replaces = std::iter::once(patch).chain(patch.items()).any(|node| {
+            node.str_at(DIRECTIVE) == Some("replace")
+                && (patch.is_map() || node.entries().len() == 1)
+        });
         match (&mut base.value, &patch.value, merge_key) {
-            (Value::Map(entries, _), Value::Map(changes, _), _) if !replaces => self.merge_maps(entries, changes),
+            (Value::Map(entries, _), Value::Map(changes, _), _) if !replaces => {
+                self.merge_maps(entries, changes)
+            }
             (Value::List(items, _), Value::List(changes, _), Some(field)) if !replaces => {
                 self.merge_lists(items, changes, field)
             }
@@ -84,11 +93,15 @@ impl Merger {
 
     /// The patch's items come first, which matters to a later patch that counts them.
     fn merge_lists(&self, items: &mut Vec<Node>, changes: &[Node], field: &str) {
-        let places: IndexMap<String, usize> =
-            items.iter().enumerate().filter_map(|(at, item)| Some((item.str_at(field)?.to_owned(), at))).collect();
+        let places: IndexMap<String, usize> = items
+            .iter()
+            .enumerate()
+            .filter_map(|(at, item)| Some((item.str_at(field)?.to_owned(), at)))
+            .collect();
         let mut untouched: Vec<Option<Node>> = items.drain(..).map(Some).collect();
         for change in changes {
-            let earlier = change.str_at(field).and_then(|name| untouched[*places.get(name)?].take());
+            let earlier =
+                change.str_at(field).and_then(|name| untouched[*places.get(name)?].take());
             match earlier {
                 _ if is_deletion(change) => {}
                 Some(mut item) => {
@@ -110,8 +123,13 @@ fn without_directives(patch: &Node) -> Node {
     let is_directive = |item: &Node| item.entries().len() == 1 && item.get(DIRECTIVE).is_some();
     match &patch.value {
         Value::Map(entries, origin) => {
-            let kept = entries.iter().filter(|entry| entry.key.as_str() != DIRECTIVE && !is_deletion(&entry.value));
-            let copy = |entry: &Entry| Entry { key: entry.key.clone(), value: without_directives(&entry.value) };
+            let kept = entries
+                .iter()
+                .filter(|entry| entry.key.as_str() != DIRECTIVE && !is_deletion(&entry.value));
+            let copy = |entry: &Entry| Entry {
+                key: entry.key.clone(),
+                value: without_directives(&entry.value),
+            };
             Value::Map(kept.map(copy).collect(), origin.clone()).into()
         }
         Value::List(items, origin) => {

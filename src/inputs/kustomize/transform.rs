@@ -5,7 +5,8 @@ use crate::model::Text;
 use crate::syntax::{Entry, MAX_DEPTH, Node, Value};
 
 /// Where the built-in kinds keep the template of their pods.
-const TEMPLATES: [&[&str]; 2] = [&["spec", "template"], &["spec", "jobTemplate", "spec", "template"]];
+const TEMPLATES: [&[&str]; 2] =
+    [&["spec", "template"], &["spec", "jobTemplate", "spec", "template"]];
 
 pub fn rename_and_label(config: &Node, resources: &mut [Resource]) {
     let affix = |key| config.str_at(key).unwrap_or_default();
@@ -21,7 +22,8 @@ pub fn rename_and_label(config: &Node, resources: &mut [Resource]) {
         add_metadata(&mut resource.object, "labels", config.get("commonLabels"), true);
         add_metadata(&mut resource.object, "annotations", config.get("commonAnnotations"), true);
         for labels in config.items_at("labels") {
-            let reaches_pods = is_set(labels, "includeSelectors") || is_set(labels, "includeTemplates");
+            let reaches_pods =
+                is_set(labels, "includeSelectors") || is_set(labels, "includeTemplates");
             add_metadata(&mut resource.object, "labels", labels.get("pairs"), reaches_pods);
         }
     }
@@ -29,7 +31,8 @@ pub fn rename_and_label(config: &Node, resources: &mut [Resource]) {
 
 fn add_metadata(object: &mut Node, section: &str, pairs: Option<&Node>, reaches_pods: bool) {
     let Some(pairs) = pairs else { return };
-    let templates = TEMPLATES.into_iter().filter(|template| reaches_pods && object.at(template).is_some());
+    let templates =
+        TEMPLATES.into_iter().filter(|template| reaches_pods && object.at(template).is_some());
     for holder in templates.chain([&[][..]]).collect::<Vec<_>>() {
         let path = [holder, &["metadata", section]].concat();
         let mut merged = object.at(&path).unwrap_or(pairs).clone();
@@ -50,7 +53,9 @@ fn change_images(node: &mut Node, changes: &Node) {
         Value::Map(entries, _) => {
             for entry in entries {
                 let image = entry.value.text().filter(|_| entry.key.as_str() == "image");
-                match image.and_then(|image| changes.items().iter().find_map(|change| changed_image(image, change))) {
+                match image.and_then(|image| {
+                    changes.items().iter().find_map(|change| changed_image(image, change))
+                }) {
                     Some(image) => entry.value = image.into(),
                     None => change_images(&mut entry.value, changes),
                 }
@@ -62,8 +67,9 @@ fn change_images(node: &mut Node, changes: &Node) {
 
 fn changed_image(image: &Text, change: &Node) -> Option<Text> {
     let name = change.text_at("name")?;
-    let version =
-        image.strip_prefix(name.as_str()).filter(|rest| rest.is_empty() || rest.as_str().starts_with([':', '@']))?;
+    let version = image
+        .strip_prefix(name.as_str())
+        .filter(|rest| rest.is_empty() || rest.as_str().starts_with([':', '@']))?;
     let mut changed = change.text_at("newName").unwrap_or(name).clone();
     let mut keeps_version = true;
     for (separator, key) in [(":", "newTag"), ("@", "digest")] {
@@ -81,7 +87,9 @@ fn changed_image(image: &Text, change: &Node) -> Option<Text> {
 
 /// Sets a value, and makes the maps that lead to it.
 pub fn set_field(node: &mut Node, keys: &[&str], value: Node) {
-    let Some((key, below)) = keys.split_first() else { return *node = value };
+    let Some((key, below)) = keys.split_first() else {
+        return *node = value;
+    };
     if let Some(child) = made_child(node, key, &value) {
         set_field(child, below, value);
     }
@@ -92,9 +100,14 @@ fn made_child<'a>(node: &'a mut Node, key: &str, value: &Node) -> Option<&'a mut
     if node.is_null() {
         *node = Value::Map(Vec::new(), origin.clone()).into();
     }
-    let Value::Map(entries, _) = &mut node.value else { return None };
+    let Value::Map(entries, _) = &mut node.value else {
+        return None;
+    };
     let at = entries.iter().position(|entry| entry.key.as_str() == key).unwrap_or_else(|| {
-        entries.push(Entry { key: Text::known(key, origin.clone()), value: Value::Null(origin.clone()).into() });
+        entries.push(Entry {
+            key: Text::known(key, origin.clone()),
+            value: Value::Null(origin.clone()).into(),
+        });
         entries.len() - 1
     });
     Some(&mut entries[at].value)
@@ -135,7 +148,9 @@ pub fn field_at(object: &Node, field: &str, options: Option<&Node>) -> Option<No
             .or_else(|| node.get(segment))
     })?;
     match part_of(options) {
-        Some((delimiter, index)) => value.text()?.split(delimiter).into_iter().nth(index).map(Node::from),
+        Some((delimiter, index)) => {
+            value.text()?.split(delimiter).into_iter().nth(index).map(Node::from)
+        }
         None => Some(value.clone()),
     }
 }
@@ -157,11 +172,17 @@ fn set_selected(node: &mut Node, segments: &[&str], value: &Node, options: Optio
             .map(|((part, whole), value)| with_part(whole, part, value));
         return *node = spliced.map_or_else(|| value.clone(), Node::from);
     };
-    let creates = options.and_then(|options| options.get("create")).and_then(Node::as_bool) == Some(true);
+    let creates =
+        options.and_then(|options| options.get("create")).and_then(Node::as_bool) == Some(true);
     if let Value::List(items, _) = &mut node.value {
-        let chosen = items.iter_mut().enumerate().filter(|(position, item)| is_chosen(segment, *position, item));
+        let chosen = items
+            .iter_mut()
+            .enumerate()
+            .filter(|(position, item)| is_chosen(segment, *position, item));
         chosen.for_each(|(_, item)| set_selected(item, below, value, options));
-    } else if let Some(child) = if creates { made_child(node, segment, value) } else { node.get_mut(segment) } {
+    } else if let Some(child) =
+        if creates { made_child(node, segment, value) } else { node.get_mut(segment) }
+    {
         set_selected(child, below, value, options);
     }
 }

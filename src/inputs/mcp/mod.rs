@@ -13,7 +13,8 @@ use crate::model::{EnvValue, Text, Workload, Written, path};
 use crate::repo::Source;
 use crate::syntax::{Node, json};
 
-pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest, read }, sandbox_settings::DOCUMENT];
+pub const DOCUMENTS: &[DocumentInput] =
+    &[DocumentInput { interest, read }, sandbox_settings::DOCUMENT];
 
 /// Endings of the keys that hold servers, in lower case without separators.
 const SECTIONS: [&str; 3] = ["servers", "mcp", "extensions"];
@@ -34,8 +35,9 @@ const FILE_NAMES: [&str; 8] = [
 const EMBEDDED_KEY: &str = "\"mcpServers\"";
 
 fn interest(file: &str, text: &str) -> Interest {
-    let holds_any =
-        |words: &[&str]| words.iter().any(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some());
+    let holds_any = |words: &[&str]| {
+        words.iter().any(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some())
+    };
     if FILE_NAMES.iter().any(|name| name.eq_ignore_ascii_case(path::file_name(file))) {
         Interest::Certain
     } else if !(is_named_for_servers(file) || holds_any(&SECTION_MARKS))
@@ -56,9 +58,11 @@ fn is_named_for_servers(file: &str) -> bool {
 
 fn read(context: &mut Context, source: &Source, documents: &[Node]) {
     // A client keeps its file in the project's folder, or in a dot folder there.
-    let hidden = path::ancestors(&source.path).find(|folder| path::file_name(folder).starts_with('.'));
+    let hidden =
+        path::ancestors(&source.path).find(|folder| path::file_name(folder).starts_with('.'));
     let folder = path::parent(hidden.unwrap_or(&source.path));
-    let mut search = Search::new(context, Surroundings { folder, variables: &[], fallback_name: "" });
+    let mut search =
+        Search::new(context, Surroundings { folder, variables: &[], fallback_name: "" });
     for document in documents {
         // A plugin's file may be the bare map of servers.
         search.visit(document, is_named_for_servers(&source.path));
@@ -72,7 +76,8 @@ fn read(context: &mut Context, source: &Source, documents: &[Node]) {
 
 /// Adds the servers found anywhere in a client's settings. `folder` is the project's repository path.
 pub fn read_servers(context: &mut Context, settings: &Node, folder: &str) {
-    let mut search = Search::new(context, Surroundings { folder, variables: &[], fallback_name: "" });
+    let mut search =
+        Search::new(context, Surroundings { folder, variables: &[], fallback_name: "" });
     search.visit(settings, false);
     search.workloads.into_iter().for_each(|workload| context.add(workload));
 }
@@ -82,7 +87,11 @@ pub fn is_embedded_in(text: &str) -> bool {
 }
 
 /// The servers of JSON that stands in other text, such as a workflow's input or a here-document.
-pub fn embedded_workloads(context: &mut Context, text: &Text, surroundings: &Surroundings) -> Vec<Workload> {
+pub fn embedded_workloads(
+    context: &mut Context,
+    text: &Text,
+    surroundings: &Surroundings,
+) -> Vec<Workload> {
     if !is_embedded_in(text.as_str()) {
         return Vec::new();
     }
@@ -99,12 +108,14 @@ pub fn embedded_workloads(context: &mut Context, text: &Text, surroundings: &Sur
         done = start + object_length(value);
         let section = text.text_of(start..done);
         let parsed = json::parse(&section);
-        if let Some(error) =
-            parsed.error.filter(|_| ENGINE_MARKS.iter().any(|engine| section.as_str().contains(engine)))
+        if let Some(error) = parsed
+            .error
+            .filter(|_| ENGINE_MARKS.iter().any(|engine| section.as_str().contains(engine)))
         {
-            search
-                .context
-                .unresolved(error.span.into(), "These MCP servers cannot be read until the text is filled in");
+            search.context.unresolved(
+                error.span.into(),
+                "These MCP servers cannot be read until the text is filled in",
+            );
         }
         parsed.documents.iter().for_each(|section| search.visit(section, true));
     }
@@ -113,9 +124,14 @@ pub fn embedded_workloads(context: &mut Context, text: &Text, surroundings: &Sur
 
 /// Gives each bare `-e NAME` the value that its launcher sets for `NAME`.
 pub fn supply_variables(workload: &mut Workload, variables: &[(String, Text)]) {
-    let by_name: HashMap<&str, &Text> = variables.iter().map(|(name, value)| (name.as_str(), value)).collect();
-    for variable in workload.environment.iter_mut().filter(|variable| variable.value == EnvValue::PassedThrough) {
-        let Some(&value) = by_name.get(variable.name.as_str()) else { continue };
+    let by_name: HashMap<&str, &Text> =
+        variables.iter().map(|(name, value)| (name.as_str(), value)).collect();
+    for variable in
+        workload.environment.iter_mut().filter(|variable| variable.value == EnvValue::PassedThrough)
+    {
+        let Some(&value) = by_name.get(variable.name.as_str()) else {
+            continue;
+        };
         variable.origin.add_source(&value.origin, "its value is set here");
         variable.value = EnvValue::Text(value.clone());
     }
@@ -155,12 +171,17 @@ impl<'a, 'c> Search<'a, 'c> {
         let keyed = node.entries().iter().map(|entry| (Some(&entry.key), &entry.value));
         for (key, child) in keyed.chain(node.items().iter().map(|item| (None, item))) {
             let name = key.or_else(|| child.text_at("name"));
-            match is_section.then(|| server_workloads(self.context, name, child, &self.surroundings)).flatten() {
+            match is_section
+                .then(|| server_workloads(self.context, name, child, &self.surroundings))
+                .flatten()
+            {
                 Some(workloads) => {
                     self.servers += 1;
                     self.workloads.extend(workloads);
                 }
-                None if child.is_map() || child.is_list() => self.visit(child, key.is_some_and(names_section)),
+                None if child.is_map() || child.is_list() => {
+                    self.visit(child, key.is_some_and(names_section))
+                }
                 None => {}
             }
         }

@@ -11,30 +11,64 @@ use crate::syntax::{Entry, Node};
 pub const DOCUMENT: DocumentInput = DocumentInput { interest, read };
 
 /// Keys, in lower case without separators, that hold flags of `docker run`.
-const FLAG_KEYS: [&str; 7] =
-    ["runargs", "dockerargs", "dockerrunargs", "dockerextraargs", "extradockerargs", "dockerflags", "dockeroptions"];
+const FLAG_KEYS: [&str; 7] = [
+    "runargs",
+    "dockerargs",
+    "dockerrunargs",
+    "dockerextraargs",
+    "extradockerargs",
+    "dockerflags",
+    "dockeroptions",
+];
 /// Keys that name an image, and so show that their section describes a container.
-const IMAGE_KEYS: [&str; 5] = ["dockerimage", "containerimage", "basecontainerimage", "sandboximage", "image"];
+const IMAGE_KEYS: [&str; 5] =
+    ["dockerimage", "containerimage", "basecontainerimage", "sandboximage", "image"];
 /// What is read in such a section, or in one called `sandbox`.
-const GRANT_KEYS: [&str; 9] =
-    ["mounts", "volumes", "binds", "privileged", "network", "networkmode", "capadd", "securityopt", "devices"];
+const GRANT_KEYS: [&str; 9] = [
+    "mounts",
+    "volumes",
+    "binds",
+    "privileged",
+    "network",
+    "networkmode",
+    "capadd",
+    "securityopt",
+    "devices",
+];
 /// Top-level keys of files that have a reader of their own.
 const OTHER_LAYOUTS: [&str; 6] = ["services", "jobs", "runs", "steps", "runners", "$defs"];
 
 const FLAG_MARKS: &[&str] = &["run_args", "runArgs", "run-args"];
-const DOCKER_FLAG_MARKS: &[&str] =
-    &["docker_args", "dockerArgs", "docker_extra", "docker_flags", "dockerFlags", "docker_options", "dockerOptions"];
+const DOCKER_FLAG_MARKS: &[&str] = &[
+    "docker_args",
+    "dockerArgs",
+    "docker_extra",
+    "docker_flags",
+    "dockerFlags",
+    "docker_options",
+    "dockerOptions",
+];
 const SECTION_MARKS: &[&str] = &["sandbox\"", "sandbox:", "sandbox]", "sandbox."];
 const IMAGE_MARKS: &[&str] = &["dockerImage", "docker_image", "container_image", "containerImage"];
-const GRANT_MARKS: &[&str] =
-    &["mounts", "volumes", "binds", "privileged", "network", "cap_add", "capAdd", "devices", "env_vars"];
+const GRANT_MARKS: &[&str] = &[
+    "mounts",
+    "volumes",
+    "binds",
+    "privileged",
+    "network",
+    "cap_add",
+    "capAdd",
+    "devices",
+    "env_vars",
+];
 
 fn interest(file: &str, text: &str) -> Interest {
     let has = |word: &str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
     let has_any = |words: &[&str]| words.iter().any(|word| has(word));
     let has_section = || (has("sandbox") && has_any(SECTION_MARKS)) || has_any(IMAGE_MARKS);
-    let is_marked =
-        has_any(FLAG_MARKS) || (has("docker") && has_any(DOCKER_FLAG_MARKS)) || (has_section() && has_any(GRANT_MARKS));
+    let is_marked = has_any(FLAG_MARKS)
+        || (has("docker") && has_any(DOCKER_FLAG_MARKS))
+        || (has_section() && has_any(GRANT_MARKS));
     if is_marked && !values::is_values_file(file) && !kubernetes::only_describes(text) {
         Interest::Possible
     } else {
@@ -44,7 +78,8 @@ fn interest(file: &str, text: &str) -> Interest {
 
 fn read(context: &mut Context, source: &Source, documents: &[Node]) {
     let is_other = |document: &Node| {
-        kubernetes::is_object(document) || OTHER_LAYOUTS.iter().any(|key| document.get(key).is_some())
+        kubernetes::is_object(document)
+            || OTHER_LAYOUTS.iter().any(|key| document.get(key).is_some())
     };
     for document in documents.iter().filter(|document| !is_other(document)) {
         let file = path::file_name(&source.path).trim_start_matches('.');
@@ -63,7 +98,9 @@ fn visit(context: &mut Context, node: &Node, name: &Text, is_sandbox: bool) {
     }
     for entry in node.entries().iter().filter(|entry| entry.value.is_map()) {
         match plain_name(&entry.key).as_str() {
-            "docker" | "container" | "dockerruntimekwargs" => visit(context, &entry.value, name, is_sandbox),
+            "docker" | "container" | "dockerruntimekwargs" => {
+                visit(context, &entry.value, name, is_sandbox)
+            }
             key => visit(context, &entry.value, &entry.key, key == "sandbox"),
         }
     }
@@ -75,7 +112,8 @@ fn section(context: &mut Context, node: &Node, name: &Text, is_sandbox: bool) ->
     };
     let flags: Vec<Vec<Word>> = among(&FLAG_KEYS).filter_map(flag_words).collect();
     let image = among(&IMAGE_KEYS).find(|entry| entry.value.text().is_some());
-    let describes_container = is_sandbox || image.is_some_and(|image| image.key.as_str() != "image");
+    let describes_container =
+        is_sandbox || image.is_some_and(|image| image.key.as_str() != "image");
     if flags.is_empty() && !describes_container {
         return None;
     }
@@ -87,7 +125,10 @@ fn section(context: &mut Context, node: &Node, name: &Text, is_sandbox: bool) ->
     let mut settings = Settings { workload: &mut workload, folder };
     for entry in among(&GRANT_KEYS) {
         match entry.text().filter(|_| plain_name(&entry.key) == "volumes") {
-            Some(listed) => listed.split(',').iter().for_each(|volume| settings.apply(Key::Volume, &volume.trim())),
+            Some(listed) => listed
+                .split(',')
+                .iter()
+                .for_each(|volume| settings.apply(Key::Volume, &volume.trim())),
             None => settings.apply_entry(entry),
         }
     }

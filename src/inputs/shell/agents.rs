@@ -1,9 +1,9 @@
 //! Agents that start a sandbox of their own, and take its options from the environment.
 
+use crate::eval::shell::{Call, Field};
 use crate::inputs::Context;
 use crate::inputs::engine::{Key, Settings, apply_flags, split_words};
 use crate::model::{ClueKind, Dialect, EnvValue, Shape, Text, Workload, path};
-use crate::syntax::shell::{Call, Field};
 use crate::syntax::truth;
 
 /// What the names of all their variables start with.
@@ -54,26 +54,39 @@ pub fn is_named_in(text: &str) -> bool {
 
 /// The sandbox of the agent that the command runs, if the environment grants it anything.
 pub fn sandbox(context: &mut Context, call: &Call) -> Option<Workload> {
-    let agent =
-        call.words.iter().find_map(agent_of).filter(|_| !super::programs::only_prints(call.words[0].as_str()))?;
+    let agent = call
+        .words
+        .iter()
+        .find_map(agent_of)
+        .filter(|_| !super::programs::only_prints(call.words[0].as_str()))?;
     let mut found: Option<Workload> = None;
     for (name, value) in call.variables(PREFIX) {
         let rest = &name[PREFIX.len()..];
-        let fits = |(known, _): &&(&str, Meaning)| rest == *known || (known.ends_with('_') && rest.starts_with(known));
-        let Some((known, meaning)) = agent.variables.iter().find(fits) else { continue };
+        let fits = |(known, _): &&(&str, Meaning)| {
+            rest == *known || (known.ends_with('_') && rest.starts_with(known))
+        };
+        let Some((known, meaning)) = agent.variables.iter().find(fits) else {
+            continue;
+        };
         let value = value.to_text();
         let origin = value.origin.clone();
         let workload = found.get_or_insert_with(|| new_sandbox(agent, &value));
         let mut settings = Settings { workload, folder: call.folder };
         match meaning {
-            Meaning::List(Key::Volume) => value.split(',').iter().for_each(|item| mount(&mut settings, &item.trim())),
-            Meaning::List(key) => value.split(',').iter().for_each(|item| settings.apply(*key, &item.trim())),
+            Meaning::List(Key::Volume) => {
+                value.split(',').iter().for_each(|item| mount(&mut settings, &item.trim()))
+            }
+            Meaning::List(key) => {
+                value.split(',').iter().for_each(|item| settings.apply(*key, &item.trim()))
+            }
             Meaning::Flags => apply_flags(context, workload, &split_words(&value), call.folder),
             Meaning::HostNetwork if truth(&value) == Some(true) => {
                 settings.apply(Key::Network, &Text::known("host", origin))
             }
             Meaning::HostNetwork => {}
-            Meaning::Forwarded => settings.variable(&rest[known.len()..], EnvValue::Text(value), origin),
+            Meaning::Forwarded => {
+                settings.variable(&rest[known.len()..], EnvValue::Text(value), origin)
+            }
         }
     }
     found.filter(Workload::has_grants)

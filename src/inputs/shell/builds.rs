@@ -5,8 +5,13 @@ use crate::inputs::Context;
 use crate::inputs::engine::{EngineCall, Key, Settings, Word, short_image_name, split_words};
 use crate::model::{Declaration, Dialect, Shape, Text, Workload, path};
 
-const BUILDS: [&[&str]; 5] =
-    [&["build"], &["buildx", "build"], &["buildx", "bake"], &["image", "build"], &["builder", "build"]];
+const BUILDS: [&[&str]; 5] = [
+    &["build"],
+    &["buildx", "build"],
+    &["buildx", "bake"],
+    &["image", "build"],
+    &["builder", "build"],
+];
 const SWITCHES: [&str; 14] = [
     "--load",
     "--push",
@@ -43,34 +48,46 @@ pub fn command(context: &mut Context, call: &EngineCall, folder: &str) -> Option
     let tags = options::values(words, &["-t", "--tag"]);
     if let Some(dockerfile) = build.and_then(|words| dockerfile(context, words, folder)) {
         for tag in &tags {
-            context.declare(Declaration::BuiltImage { tag: tag.to_string(), dockerfile: dockerfile.clone() });
+            context.declare(Declaration::BuiltImage {
+                tag: tag.to_string(),
+                dockerfile: dockerfile.clone(),
+            });
         }
     }
     let name = match tags.first().and_then(short_image_name) {
         Some(image) => format!("{image}-build"),
         None => if build.is_some() { "build" } else { "builder" }.to_owned(),
     };
-    let mut workload =
-        Workload::new(name, call.engine, Dialect::DockerCli, call.arguments.first()?.text().origin.clone());
+    let mut workload = Workload::new(
+        name,
+        call.engine,
+        Dialect::DockerCli,
+        call.arguments.first()?.text().origin.clone(),
+    );
     workload.shape = Shape::Partial;
     let mut settings = Settings { workload: &mut workload, folder };
     for (key, names) in RUN_OPTIONS {
         options::values(words, names).iter().for_each(|value| settings.apply(key, value));
     }
     let driver = options::values(words, &["--driver-opt"]);
-    for network in driver.iter().flat_map(|list| list.split(',')).filter_map(|option| option.strip_prefix("network=")) {
+    for network in driver
+        .iter()
+        .flat_map(|list| list.split(','))
+        .filter_map(|option| option.strip_prefix("network="))
+    {
         settings.apply(Key::Network, &network);
     }
-    let daemon: Vec<Word> = options::values(words, &["--buildkitd-flags"]).iter().flat_map(split_words).collect();
+    let daemon: Vec<Word> =
+        options::values(words, &["--buildkitd-flags"]).iter().flat_map(split_words).collect();
     let allowed = options::values(words, &["--allow"])
         .into_iter()
         .chain(options::values(&daemon, &["--allow-insecure-entitlement"]));
     for entitlement in allowed.flat_map(|list| list.split(',')) {
         let known = ENTITLEMENTS.iter().find(|(name, ..)| *name == entitlement.as_str());
         // `--allow network.host` beside `--network host` is one grant.
-        if let Some((_, key, value)) =
-            known.filter(|(_, key, _)| *key != Key::Network || settings.workload.host_namespaces.is_empty())
-        {
+        if let Some((_, key, value)) = known.filter(|(_, key, _)| {
+            *key != Key::Network || settings.workload.host_namespaces.is_empty()
+        }) {
             settings.apply(*key, &Text::known(*value, entitlement.origin.clone()));
         }
     }

@@ -1,14 +1,23 @@
 //! An engine's commands that start no container themselves: listeners, networks and volumes.
 
 use super::{kubectl, options};
+use crate::eval::shell::Call;
 use crate::inputs::Context;
 use crate::inputs::engine::{EngineCall, Word, engine_call};
 use crate::model::{Declaration, Dialect, HostPath, Mount, Shape, Text, Workload};
-use crate::syntax::shell::Call;
 
-const DAEMONS: [&str; 4] = ["dockerd", "dockerd-entrypoint.sh", "dockerd-rootless.sh", "dockerd-rootless"];
-const NETWORK_SWITCHES: [&str; 8] =
-    ["--internal", "--attachable", "--ingress", "--ipv4", "--ipv6", "--config-only", "--disable-dns", "--ignore"];
+const DAEMONS: [&str; 4] =
+    ["dockerd", "dockerd-entrypoint.sh", "dockerd-rootless.sh", "dockerd-rootless"];
+const NETWORK_SWITCHES: [&str; 8] = [
+    "--internal",
+    "--attachable",
+    "--ingress",
+    "--ipv4",
+    "--ipv6",
+    "--config-only",
+    "--disable-dns",
+    "--ignore",
+];
 
 /// An engine that is told to listen on TCP. The rules judge its command.
 pub fn listener(words: &[Word]) -> Option<Workload> {
@@ -34,18 +43,27 @@ pub fn declare(context: &mut Context, call: &EngineCall, folder: &str) {
         && let Some(internal) = options::switch(words, "--internal")
         && let Some(name) = options::operands(words, &NETWORK_SWITCHES).last()
     {
-        context.declare(Declaration::InternalNetwork { name: name.to_string(), span: internal.origin.span });
+        context.declare(Declaration::InternalNetwork {
+            name: name.to_string(),
+            span: internal.origin.span,
+        });
     }
-    let Some(words) = options::after(call.arguments, &["volume", "create"]) else { return };
+    let Some(words) = options::after(call.arguments, &["volume", "create"]) else {
+        return;
+    };
     let settings = options::values(words, &["-o", "--opt"]);
     let setting = |name: &str| settings.iter().find_map(|setting| setting.strip_prefix(name));
     let flags = setting("o=").map(|flags| flags.split(',')).unwrap_or_default();
     let has_flag = |name: &str| flags.iter().any(|flag| flag.as_str() == name);
-    let name =
-        options::values(words, &["--name"]).pop().or_else(|| options::operands(words, &["--ignore"]).pop().cloned());
-    let is_local = |device: &Text| has_flag("bind") || has_flag("rbind") || device.as_str().starts_with("/dev/");
+    let name = options::values(words, &["--name"])
+        .pop()
+        .or_else(|| options::operands(words, &["--ignore"]).pop().cloned());
+    let is_local = |device: &Text| {
+        has_flag("bind") || has_flag("rbind") || device.as_str().starts_with("/dev/")
+    };
     if let Some((name, device)) = name.zip(setting("device=").filter(is_local)) {
-        let mount = Mount::bind(HostPath::new(&device, folder), "", has_flag("ro"), device.origin.clone());
+        let mount =
+            Mount::bind(HostPath::new(&device, folder), "", has_flag("ro"), device.origin.clone());
         context.declare(Declaration::BoundVolume { name: name.to_string(), mount });
     }
 }
@@ -54,5 +72,8 @@ pub fn declare(context: &mut Context, call: &EngineCall, folder: &str) {
 pub fn played(context: &mut Context, call: &Call, engine: &EngineCall) -> Vec<Workload> {
     let words = options::after(engine.arguments, &["kube", "play"])
         .or_else(|| options::after(engine.arguments, &["play", "kube"]));
-    words.and_then(<[Word]>::last).map(|file| kubectl::applied(context, call, file.as_str())).unwrap_or_default()
+    words
+        .and_then(<[Word]>::last)
+        .map(|file| kubectl::applied(context, call, file.as_str()))
+        .unwrap_or_default()
 }

@@ -31,7 +31,8 @@ const ENGINE_SIGNS: [&str; 17] = [
 /// Everyday words, which are signs only in the name of a variable.
 const VARIABLE_SIGNS: [&str; 3] = ["container", "engine", "oci"];
 const LONGEST_NAME: usize = 64;
-const ENGINE_VERBS: [&str; 8] = ["run", "create", "exec", "build", "buildx", "service", "play", "daemon"];
+const ENGINE_VERBS: [&str; 8] =
+    ["run", "create", "exec", "build", "buildx", "service", "play", "daemon"];
 const CLUSTER_VERBS: [&str; 4] = ["run", "debug", "kind:", "\"kind\""];
 /// Programs whose name is sign enough.
 const LONE_SIGNS: [&str; 2] = ["dockerd", "sbx"];
@@ -40,7 +41,10 @@ const LONE_SIGNS: [&str; 2] = ["dockerd", "sbx"];
 const SETTINGS_FILES: [&str; 2] = [".env", "activate"];
 
 static ENGINES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    AhoCorasick::builder().ascii_case_insensitive(true).build(ENGINE_SIGNS.iter().chain(&VARIABLE_SIGNS)).ok()
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .build(ENGINE_SIGNS.iter().chain(&VARIABLE_SIGNS))
+        .ok()
 });
 
 pub fn names_engine(text: &str) -> bool {
@@ -52,7 +56,8 @@ pub fn names_engine(text: &str) -> bool {
     };
     let counts = |found: Match| {
         let is_folder = text[found.end()..].starts_with('/');
-        let is_other_flag = text[found.range()].contains('-') && text[found.range()].contains(char::is_uppercase);
+        let is_other_flag =
+            text[found.range()].contains('-') && text[found.range()].contains(char::is_uppercase);
         !is_folder
             && !is_other_flag
             && (found.pattern().as_usize() < ENGINE_SIGNS.len() || is_in_variable(found.start()))
@@ -73,8 +78,8 @@ pub fn may_launch(text: &str) -> bool {
 
 /// `-v source:/target`, where any other program's `-v` is a switch.
 fn has_mount(text: &str) -> bool {
-    let mut values =
-        memmem::find_iter(text.as_bytes(), " -v ").filter_map(|at| text[at + 4..].split([' ', '\n']).next());
+    let mut values = memmem::find_iter(text.as_bytes(), " -v ")
+        .filter_map(|at| text[at + 4..].split([' ', '\n']).next());
     values.any(|value| value.contains(":/"))
 }
 
@@ -82,19 +87,26 @@ fn has_mount(text: &str) -> bool {
 pub fn is_worth_parsing(script: &str) -> bool {
     // Such a line may really be the end of a string, with a command after it.
     let is_comment = |line: &str, above: &str| {
-        line.trim_start().starts_with('#') && !line.contains(['"', '\'', '`', '$', '\r']) && !above.ends_with('\\')
+        line.trim_start().starts_with('#')
+            && !line.contains(['"', '\'', '`', '$', '\r'])
+            && !above.ends_with('\\')
     };
     let code = || {
         let lines = script.lines().zip(std::iter::once("").chain(script.lines()));
-        lines.filter(|(line, above)| !is_comment(line, above)).flat_map(|(line, _)| [line, "\n"]).collect::<String>()
+        lines
+            .filter(|(line, above)| !is_comment(line, above))
+            .flat_map(|(line, _)| [line, "\n"])
+            .collect::<String>()
     };
     may_source(script) || (may_launch(script) && may_launch(&code()))
 }
 
 /// Whether text shows a launch for certain.
 pub fn shows_launch(text: &str) -> bool {
-    let words: Vec<&str> =
-        text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = text
+        .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .filter(|word| !word.is_empty())
+        .collect();
     let is_engine = |word: &str| {
         ["docker", "podman", "nerdctl", "engine", "container"]
             .iter()
@@ -112,11 +124,15 @@ pub fn may_source(text: &str) -> bool {
             let before = text[..start].trim_end_matches([' ', '\t']);
             let starts_command = before.is_empty()
                 || before.ends_with(['\n', '\r', ';', '&', '|', '{', '('])
-                || ["then", "do", "else"].iter().any(|keyword| before.len() < start && before.ends_with(keyword));
+                || ["then", "do", "else"]
+                    .iter()
+                    .any(|keyword| before.len() < start && before.ends_with(keyword));
             let file = text[end..].trim_start_matches([' ', '"', '\'']);
             let name = file.split([' ', '"', '\'', ';', '\r', '\n']).next().unwrap_or_default();
             starts_command
-                && !["/", "~", "$HOME", "${HOME", "<("].iter().any(|elsewhere| file.starts_with(elsewhere))
+                && !["/", "~", "$HOME", "${HOME", "<("]
+                    .iter()
+                    .any(|elsewhere| file.starts_with(elsewhere))
                 && !SETTINGS_FILES.contains(&path::file_name(name))
         })
 }
@@ -127,10 +143,13 @@ fn has_word(text: &str, word: &str) -> bool {
     let continues = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./".contains(byte);
     let is_verb = ENGINE_VERBS.contains(&word);
     memmem::find_iter(bytes, word).any(|at| {
-        let before = at.checked_sub(1).map(|before| &bytes[before]).filter(|byte| is_verb || **byte != b'/');
+        let before =
+            at.checked_sub(1).map(|before| &bytes[before]).filter(|byte| is_verb || **byte != b'/');
         !before.is_some_and(continues)
             && !bytes.get(at + word.len()).is_some_and(|after| {
-                continues(after) && !word.ends_with(':') && !bytes[at + word.len()..].starts_with(b".exe")
+                continues(after)
+                    && !word.ends_with(':')
+                    && !bytes[at + word.len()..].starts_with(b".exe")
             })
     })
 }

@@ -1,15 +1,24 @@
 //! `kubectl`: manifests that a script writes and applies, `run` and `debug`.
 
 use super::options;
+use crate::eval::shell::{Call, Field};
 use crate::inputs::Context;
 use crate::inputs::engine::{Key, Settings, Word, after_options, short_image_name};
 use crate::inputs::kubernetes::{self, PodSource};
 use crate::model::{Hidden, Namespace, Origin, Shape, Text, Workload, Written};
-use crate::syntax::shell::{Call, Field};
 use crate::syntax::{Node, Value, json, yaml};
 
-const GLOBAL_VALUED: [&str; 9] =
-    ["-n", "--namespace", "--context", "--kubeconfig", "--cluster", "--user", "-s", "--server", "--as"];
+const GLOBAL_VALUED: [&str; 9] = [
+    "-n",
+    "--namespace",
+    "--context",
+    "--kubeconfig",
+    "--cluster",
+    "--user",
+    "-s",
+    "--server",
+    "--as",
+];
 const SWITCHES: [&str; 13] = [
     "--rm",
     "-i",
@@ -44,12 +53,23 @@ const PROFILES: [Profile; 4] = [
         mounts_node_root: false,
         ..DEFAULT_PROFILE
     },
-    Profile { name: "baseline", grants: &[], shares_node_namespaces: false, mounts_node_root: false },
-    Profile { name: "restricted", grants: &[], shares_node_namespaces: false, mounts_node_root: false },
+    Profile {
+        name: "baseline",
+        grants: &[],
+        shares_node_namespaces: false,
+        mounts_node_root: false,
+    },
+    Profile {
+        name: "restricted",
+        grants: &[],
+        shares_node_namespaces: false,
+        mounts_node_root: false,
+    },
 ];
 
 pub fn is_client(program: &Word) -> bool {
-    let is_variable = !program.text().is_known() && program.as_str().to_ascii_lowercase().contains("kubectl");
+    let is_variable =
+        !program.text().is_known() && program.as_str().to_ascii_lowercase().contains("kubectl");
     is_variable || matches!(program.program(), "kubectl" | "oc" | "microk8s.kubectl")
 }
 
@@ -58,9 +78,12 @@ pub fn command(context: &mut Context, call: &Call, words: &[Word]) -> Vec<Worklo
     while rest.len() > 1 && rest[0].is_list {
         rest = after_options(&rest[1..], &GLOBAL_VALUED);
     }
-    let Some((verb, rest)) = rest.split_first() else { return Vec::new() };
-    let is_rehearsal =
-        rest.iter().any(|word| word.as_str().starts_with("--dry-run") && word.as_str() != "--dry-run=none");
+    let Some((verb, rest)) = rest.split_first() else {
+        return Vec::new();
+    };
+    let is_rehearsal = rest
+        .iter()
+        .any(|word| word.as_str().starts_with("--dry-run") && word.as_str() != "--dry-run=none");
     let origin = &verb.text().origin;
     match verb.as_str() {
         "apply" | "create" | "replace" if !is_rehearsal => {
@@ -86,8 +109,10 @@ pub fn applied(context: &mut Context, call: &Call, file: &str) -> Vec<Workload> 
         if let Some(error) = parsed.error.filter(|_| manifest.as_str().contains("ontainers")) {
             match manifest.value() {
                 Some(_) => context.syntax_error(&error),
-                None => context
-                    .unresolved(error.span.into(), "This manifest cannot be read past here until it is filled in"),
+                None => context.unresolved(
+                    error.span.into(),
+                    "This manifest cannot be read past here until it is filled in",
+                ),
             }
         }
         for object in parsed.documents.iter().filter(|object| kubernetes::is_object(object)) {
@@ -126,7 +151,9 @@ fn run(context: &mut Context, words: &[Word], origin: &Origin) -> Vec<Workload> 
             workload.add_gap(Hidden::Options, &shown);
         }
         if options::switch(words, "--rm").is_some()
-            || options::values(words, &["--restart"]).iter().any(|policy| policy.as_str() == "Never")
+            || options::values(words, &["--restart"])
+                .iter()
+                .any(|policy| policy.as_str() == "Never")
         {
             workload.mark_one_off();
         }
@@ -137,9 +164,11 @@ fn run(context: &mut Context, words: &[Word], origin: &Origin) -> Vec<Workload> 
 /// Unknown parts outside strings are not JSON, but they are YAML.
 fn overridden(context: &mut Context, text: &Text) -> Option<Node> {
     let parsed = json::parse(text);
-    let parsed = if parsed.error.is_some() && !text.is_known() { yaml::parse(text) } else { parsed };
+    let parsed =
+        if parsed.error.is_some() && !text.is_known() { yaml::parse(text) } else { parsed };
     if let Some(error) = parsed.error.filter(|_| text.is_known()) {
-        context.unresolved(text.origin_of(0..1).at(error.span), "These overrides are not valid JSON");
+        context
+            .unresolved(text.origin_of(0..1).at(error.span), "These overrides are not valid JSON");
     }
     parsed.documents.into_iter().next().filter(Node::is_map)
 }
@@ -154,7 +183,12 @@ fn container(name: &Text, words: &[Word], spec: Option<&Node>, source: &PodSourc
     }
     let command = words.iter().skip_while(|word| word.as_str() != "--").skip(1);
     workload.command.extend(command.map(|word| word.text().clone()));
-    if let Some(image) = workload.image.as_ref().and_then(short_image_name).filter(|_| name.known_prefix().is_empty()) {
+    if let Some(image) = workload
+        .image
+        .as_ref()
+        .and_then(short_image_name)
+        .filter(|_| name.known_prefix().is_empty())
+    {
         workload.name = image.to_owned();
     }
     workload
@@ -167,22 +201,34 @@ fn debug(words: &[Word], origin: &Origin, is_openshift: bool) -> Option<Workload
         .map(Word::text)
         .find(|word| ["node/", "nodes/", "no/"].iter().any(|kind| word.as_str().starts_with(kind)));
     let chosen = options::values(words, &["--profile"]).pop();
-    let name = chosen.as_ref().map_or(if is_openshift && target.is_some() { "sysadmin" } else { "" }, Text::as_str);
+    let name = chosen
+        .as_ref()
+        .map_or(if is_openshift && target.is_some() { "sysadmin" } else { "" }, Text::as_str);
     let profile = PROFILES.iter().find(|profile| profile.name == name).unwrap_or(&DEFAULT_PROFILE);
     let source = PodSource { executor: "kubernetes", metadata: None, owner: None };
     let mut workload = container(&Text::known("debugger", origin.clone()), words, None, &source);
     workload.shape = Shape::Partial;
     let mut settings = Settings { workload: &mut workload, folder: "" };
     for (key, value) in profile.grants {
-        settings.apply(*key, &Text::known(*value, chosen.as_ref().map_or(origin, |chosen| &chosen.origin).clone()));
+        settings.apply(
+            *key,
+            &Text::known(*value, chosen.as_ref().map_or(origin, |chosen| &chosen.origin).clone()),
+        );
     }
     if let Some(node) = target {
         if profile.mounts_node_root {
-            settings.bind(&Text::known("/", node.origin.clone()), "/host", false, node.origin.clone());
+            settings.bind(
+                &Text::known("/", node.origin.clone()),
+                "/host",
+                false,
+                node.origin.clone(),
+            );
         }
-        let shared =
-            [Namespace::Pid, Namespace::Network, Namespace::Ipc].map(|namespace| (namespace, node.origin.clone()));
-        workload.host_namespaces.extend(shared.into_iter().filter(|_| profile.shares_node_namespaces));
+        let shared = [Namespace::Pid, Namespace::Network, Namespace::Ipc]
+            .map(|namespace| (namespace, node.origin.clone()));
+        workload
+            .host_namespaces
+            .extend(shared.into_iter().filter(|_| profile.shares_node_namespaces));
     }
     workload.has_grants().then_some(workload)
 }

@@ -22,7 +22,9 @@ pub fn merge(kept: &mut Workload, other: Workload) {
     grant(&mut kept.privileged, other.privileged);
     match other.runs_as_root {
         root if root.enabled().is_some() => grant(&mut kept.runs_as_root, root),
-        other if kept.runs_as_root.enabled().is_none() => protect(&mut kept.runs_as_root, other, |is_root| !is_root),
+        other if kept.runs_as_root.enabled().is_none() => {
+            protect(&mut kept.runs_as_root, other, |is_root| !is_root)
+        }
         _ => {}
     }
     let protections = [
@@ -41,8 +43,12 @@ pub fn merge(kept: &mut Workload, other: Workload) {
 
     unite_mounts(&mut kept.mounts, other.mounts);
     unite(&mut kept.volumes, other.volumes, |volume| (volume.name.clone(), volume.target.clone()));
-    unite(&mut kept.host_namespaces, other.host_namespaces, |(namespace, origin)| (namespace.as_str(), origin.span));
-    unite(&mut kept.capabilities_added, other.capabilities_added, |(name, origin)| (name.clone(), origin.span));
+    unite(&mut kept.host_namespaces, other.host_namespaces, |(namespace, origin)| {
+        (namespace.as_str(), origin.span)
+    });
+    unite(&mut kept.capabilities_added, other.capabilities_added, |(name, origin)| {
+        (name.clone(), origin.span)
+    });
     unite(&mut kept.unconfined, other.unconfined, |(kind, origin)| (kind.as_str(), origin.span));
     unite(&mut kept.environment, other.environment, |variable| {
         (variable.name.clone(), variable.text().map(Text::to_string))
@@ -68,7 +74,10 @@ pub fn merge(kept: &mut Workload, other: Workload) {
 fn under_shared_conditions(kept: &Origin, other: &Origin) -> Origin {
     let mut origin = Origin::from(kept.span);
     kept.trail().iter().for_each(|step| origin.add_step(step.span, step.note.as_str()));
-    let shared = kept.conditions().iter().filter(|own| other.conditions().iter().any(|theirs| theirs.text == own.text));
+    let shared = kept
+        .conditions()
+        .iter()
+        .filter(|own| other.conditions().iter().any(|theirs| theirs.text == own.text));
     shared.for_each(|condition| origin.add_condition(condition));
     origin
 }
@@ -77,25 +86,38 @@ fn under_shared_conditions(kept: &Origin, other: &Origin) -> Origin {
 /// option, since a path that is built in branches has more spellings than a reader can use.
 fn unite_mounts(kept: &mut Vec<Mount>, mut others: Vec<Mount>) {
     // Where a mount is read-only in one reading only, it counts as writable.
-    let writable: HashSet<_> =
-        others.iter().filter(|mount| !mount.read_only).map(|mount| (mount.origin.span, &mount.source)).collect();
-    kept.retain(|mount| !mount.read_only || !writable.contains(&(mount.origin.span, &mount.source)));
-    let origins: HashMap<_, _> = others.iter().map(|mount| (option(mount), &mount.origin)).collect();
+    let writable: HashSet<_> = others
+        .iter()
+        .filter(|mount| !mount.read_only)
+        .map(|mount| (mount.origin.span, &mount.source))
+        .collect();
+    kept.retain(|mount| {
+        !mount.read_only || !writable.contains(&(mount.origin.span, &mount.source))
+    });
+    let origins: HashMap<_, _> =
+        others.iter().map(|mount| (option(mount), &mount.origin)).collect();
     for mount in kept.iter_mut().filter(|mount| !is_telling(mount)) {
         if let Some(other) = origins.get(&option(mount)) {
             mount.origin = under_shared_conditions(&mount.origin, other);
         }
     }
     let ours = clearest(kept);
-    others.retain(|mount| is_telling(mount) || ours.get(&option(mount)).is_none_or(|best| *best < clarity(mount)));
+    others.retain(|mount| {
+        is_telling(mount) || ours.get(&option(mount)).is_none_or(|best| *best < clarity(mount))
+    });
     let theirs = clearest(&others);
-    kept.retain(|mount| is_telling(mount) || theirs.get(&option(mount)).is_none_or(|best| *best <= clarity(mount)));
+    kept.retain(|mount| {
+        is_telling(mount) || theirs.get(&option(mount)).is_none_or(|best| *best <= clarity(mount))
+    });
     unite(kept, others, |mount| (mount.origin.span, mount.source.clone()));
 }
 
 /// A function may write many mounts at one place, so the target counts too where it is known.
 fn option(mount: &Mount) -> (Span, Option<String>) {
-    (mount.origin.span, Some(mount.target.clone()).filter(|target| !target.contains(['$', '%', '{'])))
+    (
+        mount.origin.span,
+        Some(mount.target.clone()).filter(|target| !target.contains(['$', '%', '{'])),
+    )
 }
 
 /// Writable comes first, so that no access is lost.
@@ -113,7 +135,9 @@ fn clearest(mounts: &[Mount]) -> HashMap<(Span, Option<String>), (bool, bool, bo
 }
 
 fn is_telling(mount: &Mount) -> bool {
-    mount.source.is_resolved() || places::is_engine_socket(mount) || places::exposure(mount).is_some()
+    mount.source.is_resolved()
+        || places::is_engine_socket(mount)
+        || places::exposure(mount).is_some()
 }
 
 fn unite<T, K: Hash + Eq>(kept: &mut Vec<T>, others: Vec<T>, key: impl Fn(&T) -> K) {
@@ -132,7 +156,8 @@ fn grant(kept: &mut Setting<bool>, other: Setting<bool>) {
 /// only some callers ask for does not.
 fn protect<T>(kept: &mut Setting<T>, other: Setting<T>, protects: impl Fn(&T) -> bool) {
     let is_on = |setting: &Setting<T>| setting.value().map_or(!setting.is_absent(), &protects);
-    let is_conditional = |setting: &Setting<T>| setting.origin().is_some_and(Origin::is_conditional);
+    let is_conditional =
+        |setting: &Setting<T>| setting.origin().is_some_and(Origin::is_conditional);
     let takes_other = match (is_on(kept), is_on(&other)) {
         (true, false) => !is_conditional(kept),
         (false, true) => is_conditional(&other),

@@ -17,7 +17,9 @@ pub fn values(words: &[Word], names: &[&str]) -> Vec<Text> {
 
 /// Where a switch is turned on.
 pub fn switch<'a>(words: &'a [Word], name: &str) -> Option<&'a Text> {
-    let is_on = |word: &&Word| word.as_str().strip_prefix(name).is_some_and(|rest| matches!(rest, "" | "=true"));
+    let is_on = |word: &&Word| {
+        word.as_str().strip_prefix(name).is_some_and(|rest| matches!(rest, "" | "=true"))
+    };
     words.iter().take_while(|word| word.as_str() != "--").find(is_on).map(Word::text)
 }
 

@@ -1,9 +1,9 @@
 //! Programs that run other commands: shells, remote logins, and wrappers that no table can list.
 
 use super::kubectl;
+use crate::eval::shell::{Child, Field};
 use crate::inputs::engine::{Word, after_options};
 use crate::model::path;
-use crate::syntax::shell::{Child, Field};
 
 const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ash", "ksh"];
 /// Programs that take a script as the value of an option, and whether it sees their variables.
@@ -22,8 +22,8 @@ const JOINERS: [(&str, &[&str], usize); 3] = [
     (
         "ssh",
         &[
-            "-b", "-c", "-D", "-E", "-e", "-F", "-I", "-i", "-J", "-L", "-l", "-m", "-O", "-o", "-p", "-R", "-S", "-W",
-            "-w",
+            "-b", "-c", "-D", "-E", "-e", "-F", "-I", "-i", "-J", "-L", "-l", "-m", "-O", "-o",
+            "-p", "-R", "-S", "-W", "-w",
         ],
         1,
     ),
@@ -31,13 +31,24 @@ const JOINERS: [(&str, &[&str], usize); 3] = [
     ("cross-env-shell", &[], 0),
 ];
 /// Programs among whose arguments is a whole command line.
-const LINE_RUNNERS: [&str; 9] =
-    ["cmd", "powershell", "pwsh", "tmux", "concurrently", "minikube", "parallel", "nodemon", "colima"];
-const LAUNCHERS: [&str; 8] = ["docker", "podman", "nerdctl", "finch", "docker-compose", "dockerd", "kubectl", "sbx"];
+const LINE_RUNNERS: [&str; 9] = [
+    "cmd",
+    "powershell",
+    "pwsh",
+    "tmux",
+    "concurrently",
+    "minikube",
+    "parallel",
+    "nodemon",
+    "colima",
+];
+const LAUNCHERS: [&str; 8] =
+    ["docker", "podman", "nerdctl", "finch", "docker-compose", "dockerd", "kubectl", "sbx"];
 /// Parts of the names of programs and functions that only show or search their arguments.
 const PRINTER_HINTS: [&str; 22] = [
-    "echo", "print", "log", "info", "warn", "err", "die", "fail", "fatal", "abort", "debug", "note", "say", "msg",
-    "message", "usage", "help", "grep", "write-", "hint", "status", "success",
+    "echo", "print", "log", "info", "warn", "err", "die", "fail", "fatal", "abort", "debug",
+    "note", "say", "msg", "message", "usage", "help", "grep", "write-", "hint", "status",
+    "success",
 ];
 /// Words that overrule those, as in `run_logged`.
 const RUNNER_WORDS: [&str; 7] = ["run", "exec", "execute", "retry", "try", "with", "sudo"];
@@ -46,7 +57,8 @@ const PRINTERS: [&str; 8] = ["man", "tldr", "git", "rem", "apt", "apt-get", "bre
 pub fn only_prints(program: &str) -> bool {
     let program = program.to_ascii_lowercase();
     let runs = program.split(['_', '-', ':']).any(|word| RUNNER_WORDS.contains(&word));
-    PRINTERS.contains(&program.as_str()) || (!runs && PRINTER_HINTS.iter().any(|hint| program.contains(hint)))
+    PRINTERS.contains(&program.as_str())
+        || (!runs && PRINTER_HINTS.iter().any(|hint| program.contains(hint)))
 }
 
 /// A quick look at a command, which lets most go without working out where their words are from.
@@ -54,10 +66,12 @@ pub fn may_matter(words: &[Field]) -> bool {
     words.iter().any(|word| {
         let name = path::file_name(word.as_str());
         let is_verb = [
-            "run", "create", "exec", "build", "buildx", "apply", "replace", "debug", "service", "play", "up", "deploy",
+            "run", "create", "exec", "build", "buildx", "apply", "replace", "debug", "service",
+            "play", "up", "deploy",
         ]
         .contains(&name);
-        let is_listed = SHELLS.contains(&name) || JOINERS.iter().any(|(joiner, ..)| *joiner == name);
+        let is_listed =
+            SHELLS.contains(&name) || JOINERS.iter().any(|(joiner, ..)| *joiner == name);
         is_verb || is_listed || name.starts_with("dockerd") || name == "sbx" || is_launch_line(word)
     })
 }
@@ -100,9 +114,11 @@ pub fn child(words: &[Word], fields: &[Field], input: Option<&Field>) -> Option<
         let is_shell = rest.iter().all(|word| {
             word.as_str().starts_with('-')
                 || word.program() == "sudo"
-                || word.as_str().split(' ').any(|name| SHELLS.contains(&name)) && !word.as_str().contains("-c")
+                || word.as_str().split(' ').any(|name| SHELLS.contains(&name))
+                    && !word.as_str().contains("-c")
         });
-        let script = input.filter(|_| is_shell).cloned().or_else(|| Field::join(fields_of(rest)))?;
+        let script =
+            input.filter(|_| is_shell).cloned().or_else(|| Field::join(fields_of(rest)))?;
         Child {
             inherits_variables: program != "ssh",
             input: input.filter(|_| !is_shell).cloned(),
@@ -118,7 +134,9 @@ pub fn child(words: &[Word], fields: &[Field], input: Option<&Field>) -> Option<
 
 /// Options such as `-euo pipefail` end in a letter that takes a value.
 fn shell_operands(mut words: &[Word]) -> &[Word] {
-    while let Some(option) = words.first().map(Word::as_str).filter(|word| word.starts_with(['-', '+'])) {
+    while let Some(option) =
+        words.first().map(Word::as_str).filter(|word| word.starts_with(['-', '+']))
+    {
         let takes_value = !option.starts_with("--") && option.ends_with(['o', 'O']);
         words = words.get(1 + usize::from(takes_value)..).unwrap_or_default();
     }
@@ -127,10 +145,13 @@ fn shell_operands(mut words: &[Word]) -> &[Word] {
 
 fn option_script(program: &str, fields: &[Field]) -> Option<(Field, bool)> {
     let (_, options, inherits) = SCRIPT_OPTIONS.iter().find(|(name, ..)| *name == program)?;
-    let script = fields.iter().enumerate().find_map(|(at, field)| match field.as_str().split_once('=') {
-        Some((name, _)) if options.contains(&name) => Some(field.slice(name.len() + 1..field.as_str().len())),
-        _ => fields.get(at + 1).filter(|_| options.contains(&field.as_str())).cloned(),
-    });
+    let script =
+        fields.iter().enumerate().find_map(|(at, field)| match field.as_str().split_once('=') {
+            Some((name, _)) if options.contains(&name) => {
+                Some(field.slice(name.len() + 1..field.as_str().len()))
+            }
+            _ => fields.get(at + 1).filter(|_| options.contains(&field.as_str())).cloned(),
+        });
     Some((script?, *inherits))
 }
 
@@ -145,10 +166,13 @@ pub fn wrapped(words: &[Word]) -> Option<&[Word]> {
             || (word.text().is_known() && kubectl::is_client(word))
     };
     // The last word may be a name, as in `install docker`. Only a shell acts without arguments.
-    let start =
-        rest.iter().position(is_known).filter(|at| at + 1 < rest.len() || SHELLS.contains(&rest[*at].program()));
+    let start = rest
+        .iter()
+        .position(is_known)
+        .filter(|at| at + 1 < rest.len() || SHELLS.contains(&rest[*at].program()));
     let start = start.or_else(|| {
-        (!first.text().is_known() && rest.first().is_some_and(|next| !next.text().is_known())).then_some(0)
+        (!first.text().is_known() && rest.first().is_some_and(|next| !next.text().is_known()))
+            .then_some(0)
     })?;
     (!only_prints(first.program())).then(|| &rest[start..])
 }

@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{agents, builds, engines, keywords, kubectl, merge, programs, written};
+use crate::eval::shell::{Call, Child, Field, Host};
 use crate::inputs::engine::{self, Launch, Word};
 use crate::inputs::{Context, kit};
 use crate::model::{ClueKind, FileId, Span, Text, Workload, Written, path};
 use crate::repo::ReadError;
-use crate::syntax::shell::{Call, Child, Field, Host};
 
 /// Programs that stand in front of another, as `ssh host sudo kubectl exec pod -- docker` has three.
 const MAX_WRAPPERS: usize = 8;
@@ -64,8 +64,9 @@ impl<'a, 'c> Reader<'a, 'c> {
     fn decode(&mut self, call: &Call, words: &[Word]) -> Option<Vec<Workload>> {
         let launch = Launch { folder: call.folder, fallback_name: self.fallback_name(call) };
         let reads_input = |word: &Word| word.as_str() == "-";
-        if let Some(input) =
-            call.input.filter(|_| words.iter().any(reads_input) && engine::engine_call(words).is_some())
+        if let Some(input) = call
+            .input
+            .filter(|_| words.iter().any(reads_input) && engine::engine_call(words).is_some())
         {
             self.compose(input);
         }
@@ -89,7 +90,9 @@ impl<'a, 'c> Reader<'a, 'c> {
 
     /// Only the first reading counts, which takes every branch that adds to it.
     fn compose(&mut self, content: &Field) {
-        if content.as_str().contains("services:") && self.projects.insert(content.origin_of(0..1).span) {
+        if content.as_str().contains("services:")
+            && self.projects.insert(content.origin_of(0..1).span)
+        {
             written::add_services(self.context, content);
         }
     }
@@ -98,10 +101,9 @@ impl<'a, 'c> Reader<'a, 'c> {
         self.launch_steps += LAUNCH_STEPS;
         call.conditions.iter().for_each(|condition| workload.origin.add_condition(condition));
         for frame in call.functions.iter().rev() {
-            frame
-                .called_at
-                .into_iter()
-                .for_each(|span| workload.origin.add_step(span, format!("`{}` is called here", frame.name)));
+            frame.called_at.into_iter().for_each(|span| {
+                workload.origin.add_step(span, format!("`{}` is called here", frame.name))
+            });
         }
         let span = workload.origin.span;
         if let Some(frame) = call.functions.last() {
@@ -113,17 +115,20 @@ impl<'a, 'c> Reader<'a, 'c> {
         if self.libraries.contains(&span.file) {
             workload.unit.clone_from(&self.context.repo.source(span.file).path);
         }
-        let is_known = engine::is_container_name(&workload.name) && workload.name != self.fallback_name(call);
+        let is_known =
+            engine::is_container_name(&workload.name) && workload.name != self.fallback_name(call);
         let name = is_known.then(|| workload.name.clone());
-        let keys = [Sameness::Command(call.serial), Sameness::Name(name)].map(|key| (span.file, span.end, key));
-        let index = keys.iter().find_map(|key| self.seen.get(key).copied()).unwrap_or(self.workloads.len());
+        let keys = [Sameness::Command(call.serial), Sameness::Name(name)]
+            .map(|key| (span.file, span.end, key));
+        let index =
+            keys.iter().find_map(|key| self.seen.get(key).copied()).unwrap_or(self.workloads.len());
         for key in keys {
             self.seen.entry(key).or_insert(index);
         }
         match self.workloads.get_mut(index) {
             Some(earlier) => {
-                self.launch_steps +=
-                    MERGED_GRANT_STEPS * (earlier.mounts.len() + earlier.environment.len() + earlier.command.len());
+                self.launch_steps += MERGED_GRANT_STEPS
+                    * (earlier.mounts.len() + earlier.environment.len() + earlier.command.len());
                 merge(earlier, workload);
             }
             None => self.workloads.push(workload),

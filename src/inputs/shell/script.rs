@@ -22,7 +22,8 @@ const NAMES: [&str; 9] = [
 ];
 /// Endings that say what a file is for, and not what language it is in.
 const VAGUE_ENDINGS: [&str; 8] = ["local", "dev", "prod", "run", "hook", "init", "sbatch", "slurm"];
-const TEMPLATE_ENDINGS: [&str; 8] = ["tmpl", "tpl", "j2", "jinja", "template", "in", "example", "sample"];
+const TEMPLATE_ENDINGS: [&str; 8] =
+    ["tmpl", "tpl", "j2", "jinja", "template", "in", "example", "sample"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sign {
@@ -35,10 +36,14 @@ enum Sign {
 fn sign(file: &str) -> Option<Sign> {
     let ending = path::extension(file);
     let name = path::file_name(file);
-    if ENDINGS.contains(&ending.as_str()) || NAMES.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+    if ENDINGS.contains(&ending.as_str())
+        || NAMES.iter().any(|known| known.eq_ignore_ascii_case(name))
+    {
         Some(Sign::Name)
     } else if TEMPLATE_ENDINGS.contains(&ending.as_str()) {
-        ENDINGS.contains(&path::extension(&file[..file.len() - ending.len() - 1]).as_str()).then_some(Sign::Template)
+        ENDINGS
+            .contains(&path::extension(&file[..file.len() - ending.len() - 1]).as_str())
+            .then_some(Sign::Template)
     } else {
         let is_version = ending.bytes().all(|byte| byte.is_ascii_digit());
         (is_version || VAGUE_ENDINGS.contains(&ending.as_str())).then_some(Sign::FirstLine)
@@ -56,7 +61,9 @@ fn claim(_: &Repo, file: &str) -> Option<String> {
 fn read(context: &mut Context, file: &str) {
     let sign = sign(file);
     // Most files without an ending are programs or data, so failing to read one is no finding.
-    if sign == Some(Sign::FirstLine) && !context.repo.opening(file).is_ok_and(|text| has_shell_shebang(&text)) {
+    if sign == Some(Sign::FirstLine)
+        && !context.repo.opening(file).is_ok_and(|text| has_shell_shebang(&text))
+    {
         return;
     }
     context.note_read("shell script", file);
@@ -71,7 +78,8 @@ fn read(context: &mut Context, file: &str) {
     let stem = name.split('.').find(|part| !part.is_empty()).unwrap_or(name);
     let surroundings = Surroundings { folder: "", variables: &[], fallback_name: stem };
     let origin = source.span(0..0).into();
-    let launches = follow(context, &surroundings, Some(file), &origin, |shell| shell.run_script(&text.into()));
+    let launches =
+        follow(context, &surroundings, Some(file), &origin, |shell| shell.run_script(&text.into()));
     add_launches(context, launches);
 }
 
@@ -79,7 +87,8 @@ fn read(context: &mut Context, file: &str) {
 pub fn add_launches(context: &mut Context, launches: Vec<Workload>) {
     for mut workload in launches {
         workload.unit.clone_from(&context.repo.source(workload.origin.span.file).path);
-        workload.add_clue(ClueKind::Creator, Text::known(workload.unit.as_str(), workload.origin.span));
+        workload
+            .add_clue(ClueKind::Creator, Text::known(workload.unit.as_str(), workload.origin.span));
         context.add(workload);
     }
 }

@@ -1,9 +1,9 @@
 //! Files that a script writes for something else to run, as installers do.
 
 use super::script::is_script;
+use crate::eval::shell::{Field, logical_lines};
 use crate::inputs::{Context, compose};
 use crate::model::{Written, path};
-use crate::syntax::shell::{Field, logical_lines};
 use crate::syntax::yaml;
 
 /// The commands in a file of this name, if it is a script or a systemd unit that may launch.
@@ -16,7 +16,9 @@ pub fn commands(name: &str, content: &Field) -> Option<Field> {
         return is_script(name, text).then(|| content.clone());
     }
     let command = |line: std::ops::Range<usize>| {
-        let (_, value) = text[line.clone()].split_once('=').filter(|(key, _)| key.trim_start().starts_with("Exec"))?;
+        let (_, value) = text[line.clone()]
+            .split_once('=')
+            .filter(|(key, _)| key.trim_start().starts_with("Exec"))?;
         Some(content.slice(line.end - value.trim_start_matches(['-', '+', '!']).len()..line.end))
     };
     Field::lines(logical_lines(text, '\\').filter_map(command).collect::<Vec<_>>().iter())

@@ -16,8 +16,18 @@ pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest, read }];
 
 const EXECUTOR: &str = "helm";
 /// One of these is in every file that holds a conventional key.
-const KEYWORDS: [&str; 10] =
-    ["privileged", "ecurityContext", "host", "capabilities", "nv", "ock", "dind", "ocker", "runners", "ontainers"];
+const KEYWORDS: [&str; 10] = [
+    "privileged",
+    "ecurityContext",
+    "host",
+    "capabilities",
+    "nv",
+    "ock",
+    "dind",
+    "ocker",
+    "runners",
+    "ontainers",
+];
 const SIDE_FOLDERS: [&str; 6] = ["ci", "test", "tests", "examples", "deploy", "config"];
 const VALUES_FOLDERS: [&str; 3] = ["values", "helm-values", "helm"];
 
@@ -41,7 +51,12 @@ pub fn is_values_file(file: &str) -> bool {
 
 fn interest(file: &str, text: &str) -> Interest {
     match interest_by_path(file) {
-        interest if interest != Interest::None && KEYWORDS.iter().any(|keyword| text.contains(keyword)) => interest,
+        interest
+            if interest != Interest::None
+                && KEYWORDS.iter().any(|keyword| text.contains(keyword)) =>
+        {
+            interest
+        }
         _ => Interest::None,
     }
 }
@@ -49,14 +64,13 @@ fn interest(file: &str, text: &str) -> Interest {
 fn read(context: &mut Context, source: &Source, documents: &[Node]) {
     // Compose and Kubernetes files keep their own readers, whatever they are called.
     let is_compose = |document: &Node| {
-        document
-            .get("services")
-            .is_some_and(|services| services.entries().iter().any(|service| service.value.text_at("image").is_some()))
+        document.get("services").is_some_and(|services| {
+            services.entries().iter().any(|service| service.value.text_at("image").is_some())
+        })
     };
-    for values in documents
-        .iter()
-        .filter(|document| document.is_map() && !kubernetes::is_object(document) && !is_compose(document))
-    {
+    for values in documents.iter().filter(|document| {
+        document.is_map() && !kubernetes::is_object(document) && !is_compose(document)
+    }) {
         context.note_read("Helm values file", &source.path);
         let name = Text::known(release_name(&source.path), source.span(0..0));
         for workload in section_workloads(context, values, &name, EXECUTOR) {
@@ -68,10 +82,18 @@ fn read(context: &mut Context, source: &Source, documents: &[Node]) {
 /// What stands before `values` in the file's name, else the nearest folder that has a name of its own.
 fn release_name(file: &str) -> &str {
     let name = path::file_name(file);
-    let before =
-        name.split("values").next().unwrap_or(name).split('.').next().unwrap_or(name).trim_end_matches(['-', '_']);
+    let before = name
+        .split("values")
+        .next()
+        .unwrap_or(name)
+        .split('.')
+        .next()
+        .unwrap_or(name)
+        .trim_end_matches(['-', '_']);
     let mut names = std::iter::once(before).chain(path::ancestors(file).map(path::file_name));
     names
-        .find(|name| !name.is_empty() && !VALUES_FOLDERS.contains(name) && !SIDE_FOLDERS.contains(name))
+        .find(|name| {
+            !name.is_empty() && !VALUES_FOLDERS.contains(name) && !SIDE_FOLDERS.contains(name)
+        })
         .unwrap_or("release")
 }

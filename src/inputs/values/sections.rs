@@ -53,9 +53,11 @@ const LEVELS: [&str; 13] = [
     "values",
 ];
 /// Parts of the names of sections that describe or allow grants without making any.
-const DESCRIBING: [&str; 8] = ["policy", "policies", "psp", "scc", "constraints", "rbac", "annotations", "labels"];
+const DESCRIBING: [&str; 8] =
+    ["policy", "policies", "psp", "scc", "constraints", "rbac", "annotations", "labels"];
 /// Values of `type` under which a `hostPath` beside it is not used.
-const OTHER_STORAGE: [&str; 5] = ["pvc", "persistentVolumeClaim", "emptyDir", "nfs", "storageClass"];
+const OTHER_STORAGE: [&str; 5] =
+    ["pvc", "persistentVolumeClaim", "emptyDir", "nfs", "storageClass"];
 /// Endings of keys whose YAML some charts take as a string.
 const STRING_SECTIONS: [&str; 4] = ["olumes", "ontainers", "olumeMounts", "extraEnv"];
 
@@ -63,7 +65,12 @@ const STRING_SECTIONS: [&str; 4] = ["olumes", "ontainers", "olumeMounts", "extra
 const MAX_STRING_DEPTH: usize = 16;
 
 /// A partial workload for each section that grants something. `name` names the top level.
-pub fn section_workloads(context: &mut Context, values: &Node, name: &Text, executor: &'static str) -> Vec<Workload> {
+pub fn section_workloads(
+    context: &mut Context,
+    values: &Node,
+    name: &Text,
+    executor: &'static str,
+) -> Vec<Workload> {
     let mut search = Search { context, executor, keys: Vec::new(), found: Vec::new() };
     search.visit(values, name, None);
     search.found
@@ -94,17 +101,22 @@ impl Search<'_, '_> {
         self.found.extend(workload);
         for entry in node.entries().iter().filter(|entry| leads_further(entry.key.as_str())) {
             self.keys.push(entry.key.to_string());
-            let is_level = LEVELS.iter().any(|level| level.eq_ignore_ascii_case(entry.key.as_str()));
+            let is_level =
+                LEVELS.iter().any(|level| level.eq_ignore_ascii_case(entry.key.as_str()));
             let (name, image) = if is_level { (name, image) } else { (&entry.key, None) };
             self.visit(&entry.value, name, image);
             for item in entry.value.items().iter().filter(|item| item.get("hostPath").is_none()) {
                 self.visit(item, item.text_at("name").unwrap_or(name), image);
             }
-            if let Some(config) = entry.value.text().filter(|text| text.as_str().contains("[[runners]]")) {
+            if let Some(config) =
+                entry.value.text().filter(|text| text.as_str().contains("[[runners]]"))
+            {
                 let parsed = toml::parse(&placeholders::without_template_tags(config));
                 parsed.error.iter().for_each(|error| {
-                    self.context
-                        .unresolved(error.span.into(), "This runner config cannot be read until it is filled in")
+                    self.context.unresolved(
+                        error.span.into(),
+                        "This runner config cannot be read until it is filled in",
+                    )
                 });
                 self.found.extend(parsed.documents.iter().flat_map(ci::runner_workloads));
             }
@@ -115,12 +127,17 @@ impl Search<'_, '_> {
     fn section(&self, section: &Node, name: &Text, image: Option<&Text>) -> Option<Workload> {
         let map = |entries| Node::from(Value::Map(entries, section.origin().clone()));
         let mut container = renamed(section, &CONTAINER_KEYS);
-        let bare: Vec<Entry> = BARE_KEYS.iter().filter_map(|key| section.entry(key)).map(switch_value).collect();
+        let bare: Vec<Entry> =
+            BARE_KEYS.iter().filter_map(|key| section.entry(key)).map(switch_value).collect();
         if let Some(first) = bare.first() {
-            container.push(Entry { key: Text::known("securityContext", first.key.origin.clone()), value: map(bare) });
+            container.push(Entry {
+                key: Text::known("securityContext", first.key.origin.clone()),
+                value: map(bare),
+            });
         }
         let source = PodSource { executor: self.executor, metadata: None, owner: None };
-        let mut workload = container_workload(&map(container), name, &map(renamed(section, &POD_KEYS)), &source);
+        let mut workload =
+            container_workload(&map(container), name, &map(renamed(section, &POD_KEYS)), &source);
         if !switches::apply(&mut workload, section, name) {
             host_paths(&mut workload, section);
         }
@@ -140,7 +157,8 @@ fn is_off(section: &Node) -> bool {
 
 fn leads_further(key: &str) -> bool {
     let lower = key.to_ascii_lowercase();
-    let is_read = CONTAINER_KEYS.iter().chain(&POD_KEYS).any(|(name, _)| *name == key) || key == "hostPath";
+    let is_read =
+        CONTAINER_KEYS.iter().chain(&POD_KEYS).any(|(name, _)| *name == key) || key == "hostPath";
     !is_read && !DESCRIBING.iter().any(|word| lower.contains(word))
 }
 
@@ -162,9 +180,10 @@ fn renamed(section: &Node, keys: &[(&str, &str)]) -> Vec<Entry> {
 /// `key: {enabled: true}` as `key: true`.
 fn switch_value(entry: &Entry) -> Entry {
     match entry.value.entry("enabled") {
-        Some(switch) => {
-            Entry { key: Text::known(entry.key.as_str(), switch.key.origin.clone()), value: switch.value.clone() }
-        }
+        Some(switch) => Entry {
+            key: Text::known(entry.key.as_str(), switch.key.origin.clone()),
+            value: switch.value.clone(),
+        },
         None => entry.clone(),
     }
 }
@@ -173,11 +192,16 @@ fn switch_value(entry: &Entry) -> Entry {
 fn with_strings_parsed(section: &Node) -> Option<Node> {
     let is_packed = |entry: &Entry| {
         STRING_SECTIONS.iter().any(|ending| entry.key.as_str().ends_with(ending))
-            && entry.value.as_str().is_some_and(|text| text.contains('\n') && !text.contains("apiVersion"))
+            && entry
+                .value
+                .as_str()
+                .is_some_and(|text| text.contains('\n') && !text.contains("apiVersion"))
     };
     let unpack = |entry: &Entry| {
         let text = entry.value.text().filter(|_| is_packed(entry));
-        let list = text.and_then(|text| yaml::parse(&placeholders::without_template_tags(text)).documents.pop());
+        let list = text.and_then(|text| {
+            yaml::parse(&placeholders::without_template_tags(text)).documents.pop()
+        });
         Entry { key: entry.key.clone(), value: list.unwrap_or_else(|| entry.value.clone()) }
     };
     let entries = section.entries();
@@ -189,7 +213,11 @@ fn with_strings_parsed(section: &Node) -> Option<Node> {
 
 fn image_of(section: &Node) -> Option<Text> {
     let image = section.get("image")?;
-    let mut whole = image.text().or_else(|| image.text_at("repository")).or_else(|| image.text_at("name"))?.clone();
+    let mut whole = image
+        .text()
+        .or_else(|| image.text_at("repository"))
+        .or_else(|| image.text_at("name"))?
+        .clone();
     for (separator, key) in [(":", "tag"), ("@", "digest")] {
         if let Some(part) = image.text_at(key).filter(|part| !part.is_empty()) {
             whole.push_str(separator);
@@ -202,23 +230,40 @@ fn image_of(section: &Node) -> Option<Text> {
 /// The chart decides where a volume is mounted, so a host path counts whether or not a mount is in sight.
 fn host_paths(workload: &mut Workload, section: &Node) {
     let listed = || {
-        section.entries().iter().filter(|entry| leads_further(entry.key.as_str())).flat_map(|entry| entry.value.items())
+        section
+            .entries()
+            .iter()
+            .filter(|entry| leads_further(entry.key.as_str()))
+            .flat_map(|entry| entry.value.items())
     };
-    let mounts: HashMap<Option<&str>, &Node> =
-        listed().filter(|item| item.get("mountPath").is_some()).map(|item| (item.str_at("name"), item)).collect();
+    let mounts: HashMap<Option<&str>, &Node> = listed()
+        .filter(|item| item.get("mountPath").is_some())
+        .map(|item| (item.str_at("name"), item))
+        .collect();
     let mut settings = Settings { workload, folder: "/" };
     for volume in std::iter::once(section).chain(listed()) {
-        let Some(entry) = volume.entry("hostPath").filter(|entry| !is_off(volume) && !is_off(&entry.value)) else {
+        let Some(entry) =
+            volume.entry("hostPath").filter(|entry| !is_off(volume) && !is_off(&entry.value))
+        else {
             continue;
         };
         let source = entry.text().or_else(|| entry.value.entry("path")?.text());
         let is_used = !volume.str_at("type").is_some_and(|kind| OTHER_STORAGE.contains(&kind));
-        let Some(source) = source.filter(|source| is_used && (source.as_str().starts_with('/') || !source.is_known()))
+        let Some(source) = source
+            .filter(|source| is_used && (source.as_str().starts_with('/') || !source.is_known()))
         else {
             continue;
         };
-        let mount = mounts.get(&volume.str_at("name")).filter(|_| volume.get("mountPath").is_none()).unwrap_or(&volume);
+        let mount = mounts
+            .get(&volume.str_at("name"))
+            .filter(|_| volume.get("mountPath").is_none())
+            .unwrap_or(&volume);
         let read_only = mount.get("readOnly").and_then(Node::as_bool) == Some(true);
-        settings.bind(&source, mount.str_at("mountPath").unwrap_or_default(), read_only, source.origin.clone());
+        settings.bind(
+            &source,
+            mount.str_at("mountPath").unwrap_or_default(),
+            read_only,
+            source.origin.clone(),
+        );
     }
 }

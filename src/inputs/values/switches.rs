@@ -19,7 +19,8 @@ pub fn apply(workload: &mut Workload, section: &Node, name: &Text) -> bool {
     let mounts_before = workload.mounts.len();
     for entry in section.entries() {
         let is_on = entry.value.as_bool() == Some(true);
-        let is_mode = matches!(entry.key.as_str(), "type" | "mode") && entry.value.as_str() == Some("dind");
+        let is_mode =
+            matches!(entry.key.as_str(), "type" | "mode") && entry.value.as_str() == Some("dind");
         if !is_on && !is_mode {
             continue;
         }
@@ -35,13 +36,23 @@ pub fn apply(workload: &mut Workload, section: &Node, name: &Text) -> bool {
 }
 
 /// `dockerSocket.enabled`, `mountDockerSocket`, `docker.mountSocket`, or `docker.enabled` beside a socket's path.
-fn mount_socket(workload: &mut Workload, switch: &Entry, key: &str, name: &str, section: Option<&Node>) {
+fn mount_socket(
+    workload: &mut Workload,
+    switch: &Entry,
+    key: &str,
+    name: &str,
+    section: Option<&Node>,
+) {
     let engine = |text: &str| SOCKETS.iter().find(|(engine, _)| text.contains(engine));
-    let Some((_, usual)) = engine(key).or_else(|| engine(name)) else { return };
-    let given = section.and_then(|section| PATH_KEYS.iter().find_map(|key| section.entry(key)?.text()));
+    let Some((_, usual)) = engine(key).or_else(|| engine(name)) else {
+        return;
+    };
+    let given =
+        section.and_then(|section| PATH_KEYS.iter().find_map(|key| section.entry(key)?.text()));
     let given = given.filter(|path| path.as_str().starts_with('/'));
-    let names_socket =
-        (key.ends_with("sock") || key.contains("socket")) && !key.contains("proxy") && !key.contains("websocket");
+    let names_socket = (key.ends_with("sock") || key.contains("socket"))
+        && !key.contains("proxy")
+        && !key.contains("websocket");
     if !names_socket && !given.as_ref().is_some_and(|path| path.as_str().ends_with(".sock")) {
         return;
     }

@@ -5,8 +5,8 @@ use std::fmt;
 use std::ops::Range;
 
 use miette::{
-    Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
-    SourceSpan, SpanContents, ThemeStyles,
+    Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError,
+    MietteSpanContents, SourceCode, SourceSpan, SpanContents, ThemeStyles,
 };
 
 use crate::model::{Location, Span};
@@ -40,10 +40,14 @@ struct Window {
 impl<'a> Excerpts<'a> {
     pub fn new(survey: &'a Survey<'a>) -> Self {
         let plain = ThemeStyles::none();
-        let styles =
-            ThemeStyles { link: plain.link.cyan(), highlights: vec![plain.link.bold()], ..ThemeStyles::ansi() };
+        let styles = ThemeStyles {
+            link: plain.link.cyan(),
+            highlights: vec![plain.link.bold()],
+            ..ThemeStyles::ansi()
+        };
         let theme = GraphicalTheme { styles, ..GraphicalTheme::unicode() };
-        let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_links(false);
+        let handler =
+            GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_links(false);
         Self { survey, handler, masked: HashMap::new() }
     }
 
@@ -53,20 +57,30 @@ impl<'a> Excerpts<'a> {
         let mut drawing = String::new();
         self.handler.render_report(&mut drawing, &window).ok()?;
         // miette opens with a message of its own, and the report has already given one.
-        Some(drawing.lines().skip_while(|line| !line.contains('╭')).map(|line| line.trim_end().to_owned()).collect())
+        Some(
+            drawing
+                .lines()
+                .skip_while(|line| !line.contains('╭'))
+                .map(|line| line.trim_end().to_owned())
+                .collect(),
+        )
     }
 
     fn window(&mut self, place: &Location) -> Option<Window> {
         let source = self.survey.repo.source(place.span.file);
         let numbers = place.line..=place.end_line.min(place.line + MAX_LINES - 1);
-        let lines: Vec<Range<usize>> = numbers.filter_map(|number| source.line_range(number)).collect();
+        let lines: Vec<Range<usize>> =
+            numbers.filter_map(|number| source.line_range(number)).collect();
         let whole = lines.first()?.start..lines.last()?.end;
         let mask = || self.survey.redactor.excerpt(&source, whole.clone());
         let masked = self.masked.entry(source.span(whole.clone())).or_insert_with(mask);
-        let text_of = |line: &Range<usize>| masked.get(line.start - whole.start..line.end - whole.start);
+        let text_of =
+            |line: &Range<usize>| masked.get(line.start - whole.start..line.end - whole.start);
         let texts: Vec<&str> = lines.iter().map(text_of).collect::<Option<_>>()?;
-        let indent =
-            |text: &&str| Some(text.len() - text.trim_start_matches([' ', '\t']).len()).filter(|at| *at < text.len());
+        let indent = |text: &&str| {
+            Some(text.len() - text.trim_start_matches([' ', '\t']).len())
+                .filter(|at| *at < text.len())
+        };
         let margin = texts.iter().filter_map(indent).min()?;
         let (mut text, mut mark) = (String::new(), 0..0);
         for (line, whole_line) in lines.iter().zip(texts) {
@@ -89,7 +103,8 @@ impl<'a> Excerpts<'a> {
 /// The part of a line around `mark`, escaped, and where the mark then lies.
 fn clip(line: &str, mark: Range<usize>) -> (String, Range<usize>) {
     let fits = line.len().min(mark.end) <= MAX_LINE_BYTES;
-    let start = if fits { 0 } else { line.floor_char_boundary(mark.start.saturating_sub(LEAD_BYTES)) };
+    let start =
+        if fits { 0 } else { line.floor_char_boundary(mark.start.saturating_sub(LEAD_BYTES)) };
     let end = line.floor_char_boundary(start + MAX_LINE_BYTES);
     let ellipsis = |is_cut: bool| if is_cut { "…" } else { "" };
     let lead = ellipsis(start > 0);
@@ -121,7 +136,14 @@ impl SourceCode for Window {
     ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
         let (whole, lines) = ((0..self.text.len()).into(), self.text.lines().count());
         let (line, column) = (self.line - 1, self.column - 1);
-        Ok(Box::new(MietteSpanContents::new_named(self.path.clone(), self.text.as_bytes(), whole, line, column, lines)))
+        Ok(Box::new(MietteSpanContents::new_named(
+            self.path.clone(),
+            self.text.as_bytes(),
+            whole,
+            line,
+            column,
+            lines,
+        )))
     }
 }
 

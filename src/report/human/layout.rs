@@ -13,7 +13,13 @@ const WIDTH: usize = 100;
 const MAX_COLUMN_WIDTH: usize = 48;
 
 /// `label`, padded to `indent` columns, then `text` with its later lines indented as far.
-pub fn paragraph(out: &mut dyn Write, style: Style, label: &str, indent: usize, text: &str) -> io::Result<()> {
+pub fn paragraph(
+    out: &mut dyn Write,
+    style: Style,
+    label: &str,
+    indent: usize,
+    text: &str,
+) -> io::Result<()> {
     write!(out, "{style}{label:indent$}{style:#}")?;
     let text = escape::line(text);
     let mut column = None;
@@ -21,7 +27,9 @@ pub fn paragraph(out: &mut dyn Write, style: Style, label: &str, indent: usize, 
         let width = word.chars().count();
         column = Some(match column {
             None => indent + width,
-            Some(column) if column + 1 + width > WIDTH => write!(out, "\n{:indent$}", "").map(|()| indent + width)?,
+            Some(column) if column + 1 + width > WIDTH => {
+                write!(out, "\n{:indent$}", "").map(|()| indent + width)?
+            }
             Some(column) => write!(out, " ").map(|()| column + 1 + width)?,
         });
         out.write_all(word.as_bytes())?;
@@ -31,7 +39,8 @@ pub fn paragraph(out: &mut dyn Write, style: Style, label: &str, indent: usize, 
 
 /// Columns two spaces apart, under dim `heads`.
 pub fn table(out: &mut dyn Write, heads: &[&str], rows: &[Vec<String>]) -> io::Result<()> {
-    let rows: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(|cell| escape::line(cell)).collect()).collect();
+    let rows: Vec<Vec<_>> =
+        rows.iter().map(|row| row.iter().map(|cell| escape::line(cell)).collect()).collect();
     let width = |(column, head): (usize, &&str)| {
         let cells = rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count());
         cells.filter(|width| *width <= MAX_COLUMN_WIDTH).fold(head.len(), usize::max)

@@ -36,13 +36,22 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
 
 fn listed(out: &mut dyn Write, report: &Report, folds: &[Fold]) -> io::Result<()> {
     if !folds.is_empty() {
-        writeln!(out, "{BOLD}━━ Other containers, by rule{BOLD:#}  {DIM}--verbose shows each in full{DIM:#}\n")?;
+        writeln!(
+            out,
+            "{BOLD}━━ Other containers, by rule{BOLD:#}  {DIM}--verbose shows each in full{DIM:#}\n"
+        )?;
     }
     for fold in folds {
-        headline(out, fold.first.severity, &format!("{} ({})", fold.title(), fold.count()), fold.first.rule)?;
+        headline(
+            out,
+            fold.first.severity,
+            &format!("{} ({})", fold.title(), fold.count()),
+            fold.first.rule,
+        )?;
         for entry in &fold.entries {
             let finding = entry.finding;
-            let also = entry.also(report).map(|names| format!(" (also {names})")).unwrap_or_default();
+            let also =
+                entry.also(report).map(|names| format!(" (also {names})")).unwrap_or_default();
             let detail = match report.name_of(finding) {
                 Some(name) => format!("{name}{also}  {}", finding.subject),
                 None => finding.message.clone(),
@@ -57,12 +66,18 @@ fn listed(out: &mut dyn Write, report: &Report, folds: &[Fold]) -> io::Result<()
 }
 
 fn counted(out: &mut dyn Write, folds: &[Fold]) -> io::Result<()> {
-    let Some(width) = folds.iter().map(|fold| fold.first.rule.len()).max() else { return Ok(()) };
+    let Some(width) = folds.iter().map(|fold| fold.first.rule.len()).max() else {
+        return Ok(());
+    };
     writeln!(out, "{BOLD}━━ Other findings{BOLD:#}  {DIM}--verbose shows each in full{DIM:#}\n")?;
     for fold in folds {
         let (severity, rule, number) = (fold.first.severity, fold.first.rule, fold.count());
         let colour = style::of_severity(severity);
-        write!(out, "  {colour}{severity:8}{colour:#}  {rule:width$} {number:>4}  {}", fold.title())?;
+        write!(
+            out,
+            "  {colour}{severity:8}{colour:#}  {rule:width$} {number:>4}  {}",
+            fold.title()
+        )?;
         if let [only] = fold.entries.as_slice() {
             write!(out, "  {DIM}{}{DIM:#}", escape::line(&place(&only.finding.location)))?;
         }
@@ -71,16 +86,35 @@ fn counted(out: &mut dyn Write, folds: &[Fold]) -> io::Result<()> {
     writeln!(out)
 }
 
-fn first_changes(out: &mut dyn Write, report: &Report, changes: &[(&Finding, usize)]) -> io::Result<()> {
-    let Some((first, _)) = changes.first() else { return Ok(()) };
+fn first_changes(
+    out: &mut dyn Write,
+    report: &Report,
+    changes: &[(&Finding, usize)],
+) -> io::Result<()> {
+    let Some((first, _)) = changes.first() else {
+        return Ok(());
+    };
     writeln!(out, "\n{BOLD}Change first{BOLD:#}")?;
     for (finding, more) in changes {
-        let more = if *more == 0 { String::new() } else { format!(", and {}", count(*more, "more place")) };
-        headline(out, finding.severity, &place(&finding.location), &format!("{}{more}", finding.rule))?;
+        let more = if *more == 0 {
+            String::new()
+        } else {
+            format!(", and {}", count(*more, "more place"))
+        };
+        headline(
+            out,
+            finding.severity,
+            &place(&finding.location),
+            &format!("{}{more}", finding.rule),
+        )?;
         note(out, DIM, "", &report.standalone(finding))?;
         note(out, GOOD, "fix", finding.help)?;
     }
-    writeln!(out, "\n{DIM}For a rule's reasons and examples: cagelint explain {}{DIM:#}", first.rule)
+    writeln!(
+        out,
+        "\n{DIM}For a rule's reasons and examples: cagelint explain {}{DIM:#}",
+        first.rule
+    )
 }
 
 fn headline(out: &mut dyn Write, severity: Severity, title: &str, aside: &str) -> io::Result<()> {
@@ -91,7 +125,12 @@ fn headline(out: &mut dyn Write, severity: Severity, title: &str, aside: &str) -
 
 /// A finding in one line that starts with its place.
 fn mention(out: &mut dyn Write, finding: &Finding, detail: &str) -> io::Result<()> {
-    writeln!(out, "{:INDENT$}{}", "", escape::line(format!("{}  {detail}", place(&finding.location)).trim_end()))
+    writeln!(
+        out,
+        "{:INDENT$}{}",
+        "",
+        escape::line(format!("{}  {detail}", place(&finding.location)).trim_end())
+    )
 }
 
 /// A paragraph under a headline, with a word in the margin.

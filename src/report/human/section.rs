@@ -40,7 +40,10 @@ impl<'a> Sections<'a> {
         self.heading(out, section, variant)?;
         let advice = |finding: &'a Finding| (finding.rule, finding.severity, finding.help);
         let mut alike = IndexMap::<_, Vec<&Entry>>::new();
-        section.grants.iter().for_each(|entry| alike.entry(advice(entry.finding)).or_default().push(entry));
+        section
+            .grants
+            .iter()
+            .for_each(|entry| alike.entry(advice(entry.finding)).or_default().push(entry));
         for ((rule, severity, help), entries) in alike {
             let page = rules::find(rule).map(|rule| &rule.page);
             headline(out, severity, page.map_or("", |page| page.title), rule)?;
@@ -53,17 +56,31 @@ impl<'a> Sections<'a> {
         self.twins(out, section)
     }
 
-    fn heading(&self, out: &mut dyn Write, section: &Section, variant: Option<&str>) -> io::Result<()> {
+    fn heading(
+        &self,
+        out: &mut dyn Write,
+        section: &Section,
+        variant: Option<&str>,
+    ) -> io::Result<()> {
         let Some(container) = section.container else {
             return writeln!(out, "{BOLD}━━ {}{BOLD:#}\n", escape::line(section.path));
         };
         let (workload, role) = (&container.workload, container.role);
         let home = self.report.survey.repo.locate(workload.origin.span);
         let (name, at) = (self.report.quote(&workload.name), place(&home));
-        writeln!(out, "{BOLD}━━ {}{BOLD:#}  {role}  {DIM}{}{DIM:#}", escape::line(&name), escape::line(&at))?;
-        let object = Some(&workload.object).filter(|object| !object.is_empty() && !object.ends_with(&workload.name));
+        writeln!(
+            out,
+            "{BOLD}━━ {}{BOLD:#}  {role}  {DIM}{}{DIM:#}",
+            escape::line(&name),
+            escape::line(&at)
+        )?;
+        let object = Some(&workload.object)
+            .filter(|object| !object.is_empty() && !object.ends_with(&workload.name));
         let facts = [
-            container.evidence.as_ref().map(|why| format!("A {role} because {}.", self.report.quote(&why.text))),
+            container
+                .evidence
+                .as_ref()
+                .map(|why| format!("A {role} because {}.", self.report.quote(&why.text))),
             object.map(|object| format!("In `{}`.", self.report.quote(object))),
             variant.filter(|file| *file != home.path).map(|file| format!("As read with `{file}`.")),
         ];
@@ -75,9 +92,15 @@ impl<'a> Sections<'a> {
     }
 
     /// Findings that share their rule, severity and fix.
-    fn grants(&mut self, out: &mut dyn Write, entries: &[&Entry], variant: Option<&str>) -> io::Result<()> {
-        let on_one_line =
-            |first: &&Entry, next: &&Entry| place(&first.finding.location) == place(&next.finding.location);
+    fn grants(
+        &mut self,
+        out: &mut dyn Write,
+        entries: &[&Entry],
+        variant: Option<&str>,
+    ) -> io::Result<()> {
+        let on_one_line = |first: &&Entry, next: &&Entry| {
+            place(&first.finding.location) == place(&next.finding.location)
+        };
         for (index, line) in entries.chunk_by(on_one_line).enumerate() {
             for entry in line {
                 note(out, DIM, "", &self.report.statement(entry.finding, variant))?;
@@ -87,12 +110,25 @@ impl<'a> Sections<'a> {
             // In a file that did not parse, nothing says which of its words are secrets.
             let is_safe = finding.rule != rules::UNREADABLE_INPUT;
             match (is_drawn && is_safe).then(|| self.excerpts.draw(&finding.location)).flatten() {
-                Some(drawing) => drawing.iter().try_for_each(|line| writeln!(out, "{:1$}{line}", "", INDENT - 1))?,
-                None => note(out, DIM, "at", &format!("{}:{}", place(&finding.location), finding.location.column))?,
+                Some(drawing) => drawing
+                    .iter()
+                    .try_for_each(|line| writeln!(out, "{:1$}{line}", "", INDENT - 1))?,
+                None => note(
+                    out,
+                    DIM,
+                    "at",
+                    &format!("{}:{}", place(&finding.location), finding.location.column),
+                )?,
             }
-            let steps = if self.verbose { usize::MAX } else { usize::from(is_drawn) * MAX_TRAIL_STEPS };
-            let elsewhere = finding.related.iter().filter(|step| place(&step.location) != place(&finding.location));
-            let worded = |step: &Related| format!("{}: {}", seen_from(&finding.location, &step.location), step.message);
+            let steps =
+                if self.verbose { usize::MAX } else { usize::from(is_drawn) * MAX_TRAIL_STEPS };
+            let elsewhere = finding
+                .related
+                .iter()
+                .filter(|step| place(&step.location) != place(&finding.location));
+            let worded = |step: &Related| {
+                format!("{}: {}", seen_from(&finding.location, &step.location), step.message)
+            };
             for step in elsewhere.map(worded).collect::<IndexSet<_>>().iter().take(steps) {
                 note(out, DIM, "via", step)?;
             }
@@ -104,14 +140,18 @@ impl<'a> Sections<'a> {
     }
 
     fn protections(&mut self, out: &mut dyn Write, section: &Section<'a>) -> io::Result<()> {
-        let (Some(first), Some(container)) = (section.protections.first(), section.container) else { return Ok(()) };
+        let (Some(first), Some(container)) = (section.protections.first(), section.container)
+        else {
+            return Ok(());
+        };
         let worst = first.finding.severity;
         let home = self.report.survey.repo.locate(container.workload.origin.span);
         headline(out, worst, &count(section.protections.len(), "missing protection"), "")?;
         let mut familiar = Vec::new();
         for entry in &section.protections {
             let finding = entry.finding;
-            let at = (place(&finding.location) != place(&home)).then(|| seen_from(&home, &finding.location));
+            let at = (place(&finding.location) != place(&home))
+                .then(|| seen_from(&home, &finding.location));
             let also = entry.also(self.report).map(|names| format!(" Also in {names}."));
             let is_new = self.explained.insert((&finding.message, finding.help));
             if !is_new && !self.verbose && at.is_none() && also.is_none() {
@@ -120,7 +160,12 @@ impl<'a> Sections<'a> {
             }
             let at = at.map(|at| format!(" ({at})")).unwrap_or_default();
             let message = finding.message.trim_end_matches('.');
-            let text = format!("{message}{at}. {}{} [{}]", finding.help, also.unwrap_or_default(), finding.rule);
+            let text = format!(
+                "{message}{at}. {}{} [{}]",
+                finding.help,
+                also.unwrap_or_default(),
+                finding.rule
+            );
             bullet(out, Some(finding.severity).filter(|severity| *severity != worst), &text)?;
         }
         if !familiar.is_empty() {
@@ -131,9 +176,12 @@ impl<'a> Sections<'a> {
 
     fn twins(&self, out: &mut dyn Write, section: &Section) -> io::Result<()> {
         let twins = &section.twins;
-        let Some(first) = twins.first() else { return Ok(()) };
+        let Some(first) = twins.first() else {
+            return Ok(());
+        };
         writeln!(out, "   {BOLD}The same in {}{BOLD:#}", section.twin_count())?;
-        let named = if self.report.fails(first) { twins.len() } else { twins.len().min(MAX_PASSING_TWINS) };
+        let named =
+            if self.report.fails(first) { twins.len() } else { twins.len().min(MAX_PASSING_TWINS) };
         for twin in &twins[..named] {
             mention(out, twin, &self.report.name_of(twin).unwrap_or_default())?;
         }

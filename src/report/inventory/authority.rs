@@ -6,10 +6,12 @@ use std::collections::HashSet;
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use crate::kit;
+use crate::authority::kit;
 use crate::knowledge::credentials::credential;
 use crate::knowledge::{engines, kernel, places};
-use crate::model::{Container, Egress, HostPath, Mount, MountKind, Origin, Setting, Shape, Workload};
+use crate::model::{
+    Container, Egress, HostPath, Mount, MountKind, Origin, Setting, Shape, Workload,
+};
 use crate::report::Report;
 
 /// Weightiest first.
@@ -58,13 +60,17 @@ pub struct Authority<'a> {
 
 /// Sandboxes first, and within a role those that hold most. A variant that changes nothing is left out.
 pub fn distinct<'a>(report: &'a Report) -> Vec<Authority<'a>> {
-    let mut all: Vec<Authority> = report.survey.live().map(|container| Authority::of(report, container)).collect();
+    let mut all: Vec<Authority> =
+        report.survey.live().map(|container| Authority::of(report, container)).collect();
     all.sort_by_key(|authority| authority.container.workload.variant().is_some());
     let mut seen = HashSet::new();
     let identity = |held: &Authority| (held.container.workload.base_id(), held.container.role);
-    let keep: Vec<bool> =
-        all.iter().map(|held| seen.insert((identity(held), &held.grants, &held.protections))).collect();
-    let mut kept: Vec<Authority> = all.into_iter().zip(keep).filter_map(|(held, keep)| keep.then_some(held)).collect();
+    let keep: Vec<bool> = all
+        .iter()
+        .map(|held| seen.insert((identity(held), &held.grants, &held.protections)))
+        .collect();
+    let mut kept: Vec<Authority> =
+        all.into_iter().zip(keep).filter_map(|(held, keep)| keep.then_some(held)).collect();
     kept.sort_by_key(|held| {
         (
             Reverse(held.container.role),
@@ -81,27 +87,36 @@ pub fn host_mounts(workload: &Workload) -> impl Iterator<Item = &Mount> + Clone 
 }
 
 pub fn condition(report: &Report, origin: &Origin) -> Option<String> {
-    let terms: Vec<&str> = origin.conditions().iter().map(|condition| condition.text.as_str()).collect();
+    let terms: Vec<&str> =
+        origin.conditions().iter().map(|condition| condition.text.as_str()).collect();
     (!terms.is_empty()).then(|| report.quote(&terms.join(" and ")))
 }
 
 impl<'a> Authority<'a> {
     pub fn of(report: &Report, container: &'a Container) -> Self {
         let sources = container.workload.mounts.iter().map(Mount::real_source);
-        let own_files: HashSet<&str> = sources.filter(|path| path.is_in_repository()).map(HostPath::as_str).collect();
+        let own_files: HashSet<&str> =
+            sources.filter(|path| path.is_in_repository()).map(HostPath::as_str).collect();
         let grant = |(kind, subject, origin): Held| Grant {
             kind,
             subject: report.quote(subject),
-            is_in_repository: matches!(kind, Kind::WritableMount | Kind::ReadOnlyMount) && own_files.contains(subject),
+            is_in_repository: matches!(kind, Kind::WritableMount | Kind::ReadOnlyMount)
+                && own_files.contains(subject),
             condition: condition(report, origin),
         };
-        let distinct: IndexSet<Grant> = grants(&container.workload).into_iter().map(grant).collect();
+        let distinct: IndexSet<Grant> =
+            grants(&container.workload).into_iter().map(grant).collect();
         let mut grants: Vec<Grant> = distinct.into_iter().collect();
         grants.sort_by_key(|grant| (grant.is_in_repository, grant.kind));
         let protection = |(name, origin)| Protection { name, condition: condition(report, origin) };
         let kit = container.workload.kit.as_deref().map(kit::authority);
         let kit = kit.map(|lines| lines.iter().map(|line| report.quote(line)).collect());
-        Self { container, grants, protections: protections(&container.workload).map(protection).collect(), kit }
+        Self {
+            container,
+            grants,
+            protections: protections(&container.workload).map(protection).collect(),
+            kit,
+        }
     }
 }
 
@@ -140,10 +155,15 @@ fn grants(workload: &Workload) -> Vec<Held<'_>> {
         held.push((kind, mount.real_source().as_str(), &mount.origin));
     }
     for neighbour in &workload.neighbours {
-        held.push((Kind::Neighbour, &neighbour.name, neighbour.address.as_ref().unwrap_or(&workload.origin)));
+        held.push((
+            Kind::Neighbour,
+            &neighbour.name,
+            neighbour.address.as_ref().unwrap_or(&workload.origin),
+        ));
     }
     for (variable, address) in engines::addresses(workload) {
-        let leads_next_door = workload.neighbours.iter().any(|next| next.address.as_ref() == Some(&variable.origin));
+        let leads_next_door =
+            workload.neighbours.iter().any(|next| next.address.as_ref() == Some(&variable.origin));
         if engines::is_remote(address.as_str()) && !leads_next_door {
             held.push((Kind::EngineApi, engines::host_of(address.as_str()), &variable.origin));
         }
@@ -153,20 +173,37 @@ fn grants(workload: &Workload) -> Vec<Held<'_>> {
         Setting::Unknown(origin) => held.push((Kind::Unknown, "privileged", origin)),
         _ => {}
     }
-    held.extend(workload.host_namespaces.iter().map(|(name, origin)| (Kind::Namespace, name.as_str(), origin)));
-    held.extend(workload.capabilities_added.iter().map(|(name, origin)| (Kind::Capability, name.as_str(), origin)));
-    held.extend(workload.unconfined.iter().map(|(name, origin)| (Kind::Unconfined, name.as_str(), origin)));
-    held.extend(workload.devices.iter().map(|device| (Kind::Device, device.as_str(), &device.origin)));
+    held.extend(
+        workload
+            .host_namespaces
+            .iter()
+            .map(|(name, origin)| (Kind::Namespace, name.as_str(), origin)),
+    );
+    held.extend(
+        workload
+            .capabilities_added
+            .iter()
+            .map(|(name, origin)| (Kind::Capability, name.as_str(), origin)),
+    );
+    held.extend(
+        workload.unconfined.iter().map(|(name, origin)| (Kind::Unconfined, name.as_str(), origin)),
+    );
+    held.extend(
+        workload.devices.iter().map(|device| (Kind::Device, device.as_str(), &device.origin)),
+    );
     held.extend(workload.gaps.iter().map(|gap| (Kind::Unknown, gap.written.as_str(), &gap.origin)));
     let credentials = workload.environment.iter().filter(|variable| credential(variable).is_some());
-    held.extend(credentials.map(|variable| (Kind::Credential, variable.name.as_str(), &variable.origin)));
+    held.extend(
+        credentials.map(|variable| (Kind::Credential, variable.name.as_str(), &variable.origin)),
+    );
     let ports = workload.ports.iter().filter(|port| port.beyond_loopback);
     held.extend(ports.map(|port| (Kind::Port, port.written.as_str(), &port.origin)));
     held
 }
 
 fn protections(workload: &Workload) -> impl Iterator<Item = (&'static str, &Origin)> {
-    let egress = |wanted| workload.egress.origin().filter(|_| workload.egress.value() == Some(&wanted));
+    let egress =
+        |wanted| workload.egress.origin().filter(|_| workload.egress.value() == Some(&wanted));
     let is_isolated = workload.runtime.value().is_some_and(|runtime| kernel::is_isolating(runtime));
     let held = [
         ("microVM", Some(&workload.origin).filter(|_| workload.shape == Shape::MicroVm)),
@@ -177,7 +214,13 @@ fn protections(workload: &Workload) -> impl Iterator<Item = (&'static str, &Orig
         ("read-only root", workload.read_only_root.enabled()),
         ("capabilities dropped", workload.drops_all_capabilities.enabled()),
         ("no new privileges", workload.no_new_privileges.enabled()),
-        ("non-root", workload.runs_as_root.origin().filter(|_| workload.runs_as_root.value() == Some(&false))),
+        (
+            "non-root",
+            workload
+                .runs_as_root
+                .origin()
+                .filter(|_| workload.runs_as_root.value() == Some(&false)),
+        ),
         ("memory limit", workload.limits.memory.enabled()),
         ("CPU limit", workload.limits.cpu.enabled()),
         ("process limit", workload.limits.processes.enabled()),

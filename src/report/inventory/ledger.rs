@@ -37,14 +37,21 @@ pub fn transitions<'a>(report: &Report, container: &'a Container) -> Vec<Transit
     let mut repeats: HashMap<String, usize> = HashMap::new();
     let mut transitions = Vec::new();
     for mount in host_mounts(&container.workload) {
-        let (host_path, container_path) = (redactor.text(mount.source.as_str()), redactor.text(&mount.target));
+        let (host_path, container_path) =
+            (redactor.text(mount.source.as_str()), redactor.text(&mount.target));
         // Two branches of a script can mount the same thing.
         let first_id = fingerprint(&[&id, &host_path, &container_path]);
-        let repeat = *repeats.entry(first_id.clone()).and_modify(|repeat| *repeat += 1).or_default();
-        let (clearance, place) = (mount.clearance.as_ref(), report.survey.repo.locate(mount.origin.span));
+        let repeat =
+            *repeats.entry(first_id.clone()).and_modify(|repeat| *repeat += 1).or_default();
+        let (clearance, place) =
+            (mount.clearance.as_ref(), report.survey.repo.locate(mount.origin.span));
         let via = mount.via.as_deref().or((mount.kind == MountKind::Secret).then_some("secret"));
         transitions.push(Transition {
-            transition_id: if repeat == 0 { first_id } else { fingerprint(&[&first_id, &repeat.to_string()]) },
+            transition_id: if repeat == 0 {
+                first_id
+            } else {
+                fingerprint(&[&first_id, &repeat.to_string()])
+            },
             executor: container.workload.executor,
             host_path,
             container_path,
@@ -53,7 +60,8 @@ pub fn transitions<'a>(report: &Report, container: &'a Container) -> Vec<Transit
             policy_ref: clearance.map(|clearance| clearance.policy_ref.as_str()),
             allowlist_match: mount.is_allowed(),
             read_only_required: clearance.is_some_and(|clearance| clearance.read_only_required),
-            objection: clearance.and_then(|clearance| Some(redactor.text(clearance.objection.as_ref()?))),
+            objection: clearance
+                .and_then(|clearance| Some(redactor.text(clearance.objection.as_ref()?))),
             via: via.map(|via| redactor.text(via)),
             resolved: mount.source.is_resolved(),
             condition: condition(report, &mount.origin),

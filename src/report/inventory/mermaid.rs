@@ -20,25 +20,36 @@ const GROUPS: [(Role, &str); 3] =
 pub fn mermaid(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let mut drawn = authority::distinct(report);
     let reaches_host = |grant: &Grant| !grant.is_in_repository && edge(grant).is_some();
-    drawn.retain(|held| held.container.role != Role::Service || held.grants.iter().any(reaches_host));
+    drawn.retain(|held| {
+        held.container.role != Role::Service || held.grants.iter().any(reaches_host)
+    });
     let containers_left_out = drawn.len().saturating_sub(MAX_CONTAINERS);
     drawn.truncate(MAX_CONTAINERS);
     writeln!(out, "flowchart LR")?;
     containers(out, report, &drawn)?;
     let edges_left_out = edges(out, report, &drawn)?;
     if containers_left_out + edges_left_out > 0 {
-        let (containers, edges) = (count(containers_left_out, "container"), count(edges_left_out, "further edge"));
-        writeln!(out, "  more[\"Not drawn: {containers} and {edges}. Name a folder to see them.\"]")?;
+        let (containers, edges) =
+            (count(containers_left_out, "container"), count(edges_left_out, "further edge"));
+        writeln!(
+            out,
+            "  more[\"Not drawn: {containers} and {edges}. Name a folder to see them.\"]"
+        )?;
     }
     Ok(())
 }
 
 fn containers(out: &mut dyn Write, report: &Report, drawn: &[Authority]) -> io::Result<()> {
-    for (role, title) in GROUPS.into_iter().filter(|(role, _)| drawn.iter().any(|held| held.container.role == *role)) {
+    for (role, title) in
+        GROUPS.into_iter().filter(|(role, _)| drawn.iter().any(|held| held.container.role == *role))
+    {
         writeln!(out, "  subgraph {title}")?;
-        for (index, held) in drawn.iter().enumerate().filter(|(_, held)| held.container.role == role) {
+        for (index, held) in
+            drawn.iter().enumerate().filter(|(_, held)| held.container.role == role)
+        {
             let workload = &held.container.workload;
-            let (name, file) = (report.quote(&workload.name), workload.variant().unwrap_or(&workload.unit));
+            let (name, file) =
+                (report.quote(&workload.name), workload.variant().unwrap_or(&workload.unit));
             writeln!(out, "    container{index}[\"{}<br>{}\"]", label(&name), label(file))?;
         }
         writeln!(out, "  end")?;
@@ -52,13 +63,19 @@ fn edges(out: &mut dyn Write, report: &Report, drawn: &[Authority]) -> io::Resul
     for (index, workload) in drawn.iter().map(|held| &held.container.workload).enumerate() {
         by_name.entry((&workload.unit, report.quote(&workload.name))).or_default().push(index);
     }
-    let grants = drawn.iter().enumerate().flat_map(|(index, held)| held.grants.iter().map(move |grant| (index, grant)));
-    let all: Vec<_> = grants.filter_map(|(index, grant)| Some((index, grant, edge(grant)?))).collect();
+    let grants = drawn
+        .iter()
+        .enumerate()
+        .flat_map(|(index, held)| held.grants.iter().map(move |grant| (index, grant)));
+    let all: Vec<_> =
+        grants.filter_map(|(index, grant)| Some((index, grant, edge(grant)?))).collect();
     let mut resources = IndexSet::new();
     let mut lines = IndexMap::new();
     for (index, grant, (verb, resource)) in all.iter().take(MAX_EDGES) {
         let own = &drawn[*index].container.workload;
-        let namesakes = by_name.get(&(&own.unit, grant.subject.clone())).filter(|_| grant.kind == Kind::Neighbour);
+        let namesakes = by_name
+            .get(&(&own.unit, grant.subject.clone()))
+            .filter(|_| grant.kind == Kind::Neighbour);
         let neighbour = namesakes.into_iter().flatten().min_by_key(|other| {
             let other = &drawn[**other].container.workload;
             (other.object != own.object, other.variant() != own.variant())
@@ -77,7 +94,9 @@ fn edges(out: &mut dyn Write, report: &Report, drawn: &[Authority]) -> io::Resul
     }
     if !resources.is_empty() {
         writeln!(out, "  subgraph Host")?;
-        (0..).zip(resources).try_for_each(|(index, name)| writeln!(out, "    host{index}([\"{}\"])", label(name)))?;
+        (0..).zip(resources).try_for_each(|(index, name)| {
+            writeln!(out, "    host{index}([\"{}\"])", label(name))
+        })?;
         writeln!(out, "  end")?;
     }
     lines.keys().try_for_each(|line| writeln!(out, "{line}"))?;
@@ -91,7 +110,11 @@ fn edges(out: &mut dyn Write, report: &Report, drawn: &[Authority]) -> io::Resul
 
 /// The words on the arrow, and the resource at its end. Credentials and ports are not the host's.
 fn edge(grant: &Grant) -> Option<(&'static str, String)> {
-    let subject = if grant.is_in_repository { "files of the repository".to_owned() } else { grant.subject.clone() };
+    let subject = if grant.is_in_repository {
+        "files of the repository".to_owned()
+    } else {
+        grant.subject.clone()
+    };
     Some(match grant.kind {
         Kind::EngineSocket | Kind::EngineApi => ("controls the engine", subject),
         Kind::Neighbour => ("escape path", subject),

@@ -73,7 +73,11 @@ pub fn json(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         schema_version: SCHEMA_VERSION,
         summary: Coverage::new(report.survey),
         workloads: Each(containers.iter().map(|container| record(report, container))),
-        accepted: report.accepted.iter().map(|accepted| accepted_record(report, accepted)).collect(),
+        accepted: report
+            .accepted
+            .iter()
+            .map(|accepted| accepted_record(report, accepted))
+            .collect(),
         not_read: not_read(report),
     };
     json::write(out, &document)
@@ -82,8 +86,14 @@ pub fn json(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 pub fn not_read(report: &Report) -> Vec<NotRead> {
     let places = report.survey.problems.iter().map(|problem| {
         let place = report.survey.repo.locate(problem.origin.span);
-        let kind = if problem.kind == ProblemKind::Unreadable { "unreadable" } else { "unresolved" };
-        NotRead { path: place.path, line: place.line, kind, message: report.quote(&problem.message) }
+        let kind =
+            if problem.kind == ProblemKind::Unreadable { "unreadable" } else { "unresolved" };
+        NotRead {
+            path: place.path,
+            line: place.line,
+            kind,
+            message: report.quote(&problem.message),
+        }
     });
     places.collect::<IndexSet<_>>().into_iter().collect()
 }
@@ -113,8 +123,16 @@ fn record<'a>(report: &Report, container: &'a Container) -> Record<'a> {
         image: workload.image.as_ref().map(|image| redactor.text(image.as_str())),
         privileged: switch(&workload.privileged),
         read_only_rootfs: switch(&workload.read_only_root),
-        host_namespaces: workload.host_namespaces.iter().map(|(namespace, _)| namespace.as_str()).collect(),
-        capabilities_added: workload.capabilities_added.iter().map(|(name, _)| redactor.text(name)).collect(),
+        host_namespaces: workload
+            .host_namespaces
+            .iter()
+            .map(|(namespace, _)| namespace.as_str())
+            .collect(),
+        capabilities_added: workload
+            .capabilities_added
+            .iter()
+            .map(|(name, _)| redactor.text(name))
+            .collect(),
         conditions: conditions.into_iter().collect(),
         grants,
         protections,

@@ -30,7 +30,11 @@ struct Table {
 pub fn human(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     for table in tables(report) {
         writeln!(out, "{BOLD}{}{BOLD:#}", table.title)?;
-        layout::table(out, table.heads, &table.rows.iter().flat_map(|row| lines(row)).collect::<Vec<_>>())?;
+        layout::table(
+            out,
+            table.heads,
+            &table.rows.iter().flat_map(|row| lines(row)).collect::<Vec<_>>(),
+        )?;
         writeln!(out)?;
     }
     layout::paragraph(out, DIM, "", 0, &Coverage::new(report.survey).sentence())
@@ -38,10 +42,16 @@ pub fn human(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 
 pub fn markdown(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     writeln!(out, "## Container inventory\n\n{}\n", Coverage::new(report.survey).sentence())?;
-    let cell = |items: &Cell| items.iter().map(|item| markdown::prose(item)).collect::<Vec<_>>().join("<br>");
+    let cell = |items: &Cell| {
+        items.iter().map(|item| markdown::prose(item)).collect::<Vec<_>>().join("<br>")
+    };
     for table in tables(report) {
         writeln!(out, "### {}\n", table.title)?;
-        markdown::table(out, table.heads, table.rows.iter().map(|row| row.iter().map(cell).collect()))?;
+        markdown::table(
+            out,
+            table.heads,
+            table.rows.iter().map(|row| row.iter().map(cell).collect()),
+        )?;
     }
     Ok(())
 }
@@ -49,11 +59,19 @@ pub fn markdown(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 fn tables(report: &Report) -> impl Iterator<Item = Table> {
     let all = authority::distinct(report);
     let of_role = |title, role| {
-        let rows = all.iter().filter(|held| held.container.role == role).map(|held| container_row(report, held));
-        Table { title, heads: &["Container", "Holds", "Protections", "Where"], rows: rows.collect() }
+        let rows = all
+            .iter()
+            .filter(|held| held.container.role == role)
+            .map(|held| container_row(report, held));
+        Table {
+            title,
+            heads: &["Container", "Holds", "Protections", "Where"],
+            rows: rows.collect(),
+        }
     };
-    let unread =
-        not_read(report).into_iter().map(|gap| vec![code(&format!("{}:{}", gap.path, gap.line)), vec![gap.message]]);
+    let unread = not_read(report)
+        .into_iter()
+        .map(|gap| vec![code(&format!("{}:{}", gap.path, gap.line)), vec![gap.message]]);
     let tables = [
         of_role("Sandboxes", Role::Sandbox),
         of_role("Runners", Role::Runner),
@@ -77,31 +95,50 @@ fn container_row(report: &Report, held: &Authority) -> Vec<Cell> {
     let workload = &held.container.workload;
     let own_condition = authority::condition(report, &workload.origin);
     let qualified = |label: String, condition: &Option<String>| match condition {
-        Some(condition) if Some(condition) != own_condition.as_ref() => format!("{label} (when {condition})"),
+        Some(condition) if Some(condition) != own_condition.as_ref() => {
+            format!("{label} (when {condition})")
+        }
         _ => label,
     };
-    let alike =
-        held.grants.chunk_by(|one, next| (one.kind, one.is_in_repository) == (next.kind, next.is_in_repository));
+    let alike = held.grants.chunk_by(|one, next| {
+        (one.kind, one.is_in_repository) == (next.kind, next.is_in_repository)
+    });
     let grants = alike.flat_map(|alike| match counted(alike) {
         Some(label) => vec![label],
         None => alike.iter().map(|grant| qualified(grant.label(), &grant.condition)).collect(),
     });
     let grants = grants.chain(held.kit.iter().flatten().cloned());
-    let protections =
-        held.protections.iter().map(|protection| qualified(protection.name.into(), &protection.condition));
+    let protections = held
+        .protections
+        .iter()
+        .map(|protection| qualified(protection.name.into(), &protection.condition));
     let defined = report.survey.repo.locate(workload.origin.span);
     let mut home = code(&place(&defined));
-    home.extend(workload.variant().filter(|file| *file != defined.path).map(|file| format!("with `{file}`")));
+    home.extend(
+        workload
+            .variant()
+            .filter(|file| *file != defined.path)
+            .map(|file| format!("with `{file}`")),
+    );
     home.extend(own_condition.iter().map(|condition| format!("when {condition}")));
-    vec![name(report, held.container), or_dash(grants.collect()), or_dash(protections.collect()), home]
+    vec![
+        name(report, held.container),
+        or_dash(grants.collect()),
+        or_dash(protections.collect()),
+        home,
+    ]
 }
 
 /// One label for many grants of a kind that says little of the host.
 fn counted(alike: &[Grant]) -> Option<String> {
     let (first, number) = (alike.first().filter(|_| alike.len() > MAX_SPELT_OUT)?, alike.len());
     match first.kind {
-        Kind::WritableMount if first.is_in_repository => Some(format!("writes {number} repository paths")),
-        Kind::ReadOnlyMount if first.is_in_repository => Some(format!("reads {number} repository paths")),
+        Kind::WritableMount if first.is_in_repository => {
+            Some(format!("writes {number} repository paths"))
+        }
+        Kind::ReadOnlyMount if first.is_in_repository => {
+            Some(format!("reads {number} repository paths"))
+        }
         Kind::Credential => Some(format!("{number} credentials")),
         Kind::Port => Some(format!("publishes {number} ports")),
         _ => None,
@@ -131,7 +168,9 @@ fn ledger_rows(report: &Report, all: &[Authority]) -> Vec<Vec<Cell>> {
 }
 
 fn clearance(mount: &Transition) -> Cell {
-    let Some(entry) = mount.policy_ref else { return vec!["no entry".to_owned()] };
+    let Some(entry) = mount.policy_ref else {
+        return vec!["no entry".to_owned()];
+    };
     let verdict = match (&mount.objection, &mount.purpose) {
         (Some(objection), _) => format!("not allowed: {objection}"),
         (None, purpose) => purpose.as_deref().unwrap_or_default().to_owned(),
@@ -143,7 +182,12 @@ fn accepted_row(report: &Report, accepted: &Accepted) -> Vec<Cell> {
     let finding = &accepted.finding;
     let subject = Some(&finding.subject).filter(|subject| !subject.is_empty());
     vec![
-        or_dash(report.container_of(finding).map(|container| name(report, container)).unwrap_or_default()),
+        or_dash(
+            report
+                .container_of(finding)
+                .map(|container| name(report, container))
+                .unwrap_or_default(),
+        ),
         [finding.rule].into_iter().chain(subject.map(String::as_str)).flat_map(code).collect(),
         vec![finding.severity.to_string()],
         vec![report.quote(&accepted.reason), format!("`{}`", accepted.policy_ref)],
@@ -168,7 +212,9 @@ fn or_dash(cell: Cell) -> Cell {
 fn lines(row: &[Cell]) -> Vec<Vec<String>> {
     let cells: Vec<Vec<String>> = row.iter().map(|cell| packed(cell)).collect();
     let height = cells.iter().map(Vec::len).max().unwrap_or_default();
-    (0..height).map(|line| cells.iter().map(|cell| cell.get(line).cloned().unwrap_or_default()).collect()).collect()
+    (0..height)
+        .map(|line| cells.iter().map(|cell| cell.get(line).cloned().unwrap_or_default()).collect())
+        .collect()
 }
 
 fn packed(items: &[String]) -> Vec<String> {

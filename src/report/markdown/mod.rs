@@ -14,7 +14,9 @@ pub fn code(text: &str) -> String {
     match text.trim() {
         "" => String::new(),
         // Renderers disagree on these inside backticks, above all in a table.
-        text if text.contains(['`', '|', '<', '\\']) || text.contains("](") => format!("<code>{}</code>", plain(text)),
+        text if text.contains(['`', '|', '<', '\\']) || text.contains("](") => {
+            format!("<code>{}</code>", plain(text))
+        }
         text => format!("`{text}`"),
     }
 }
@@ -35,7 +37,11 @@ pub fn prose(text: &str) -> String {
 }
 
 /// Its cells come from [`code`] and [`prose`]. A blank line follows it.
-pub fn table(out: &mut dyn Write, heads: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
+pub fn table(
+    out: &mut dyn Write,
+    heads: &[&str],
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> io::Result<()> {
     writeln!(out, "| {} |\n|{}", heads.join(" | "), " --- |".repeat(heads.len()))?;
     rows.into_iter().try_for_each(|row| writeln!(out, "| {} |", row.join(" | ")))?;
     writeln!(out)

@@ -19,8 +19,14 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
     if !outline.first_changes.is_empty() {
         writeln!(out, "### Change first\n")?;
         for (number, (finding, _)) in (1..).zip(&outline.first_changes) {
-            let (at, statement) = (code(&place(&finding.location)), prose(&report.standalone(finding)));
-            writeln!(out, "{number}. **{}** {at}, {statement} {}", finding.severity, prose(finding.help))?;
+            let (at, statement) =
+                (code(&place(&finding.location)), prose(&report.standalone(finding)));
+            writeln!(
+                out,
+                "{number}. **{}** {at}, {statement} {}",
+                finding.severity,
+                prose(finding.help)
+            )?;
         }
         writeln!(out)?;
     }
@@ -30,7 +36,8 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
         let limit = if view.verbose { usize::MAX } else { MAX_ROWS };
         findings(out, report, &entries, limit, |finding| report.statement(finding, None))?;
         if !section.twins.is_empty() {
-            let places = words::some_of(section.twins.iter().map(|twin| code(&place(&twin.location))));
+            let places =
+                words::some_of(section.twins.iter().map(|twin| code(&place(&twin.location))));
             writeln!(out, "The same in {}: {places}.\n", section.twin_count())?;
         }
     }
@@ -43,11 +50,15 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
 }
 
 fn heading(out: &mut dyn Write, report: &Report, section: &Section) -> io::Result<()> {
-    let Some(container) = section.container else { return writeln!(out, "### {}\n", code(section.path)) };
+    let Some(container) = section.container else {
+        return writeln!(out, "### {}\n", code(section.path));
+    };
     let workload = &container.workload;
     writeln!(out, "### {} in {}\n", code(&report.quote(&workload.name)), code(&workload.unit))?;
-    let grounds =
-        container.evidence.as_ref().map(|evidence| format!(", because {}", prose(&report.quote(&evidence.text))));
+    let grounds = container
+        .evidence
+        .as_ref()
+        .map(|evidence| format!(", because {}", prose(&report.quote(&evidence.text))));
     writeln!(out, "A {}{}.\n", container.role, grounds.unwrap_or_default())
 }
 
@@ -60,11 +71,24 @@ fn findings(
 ) -> io::Result<()> {
     let row = |entry: &&Entry| {
         let finding = entry.finding;
-        let also = entry.also(report).map(|names| format!(" Also in {}.", prose(&names))).unwrap_or_default();
+        let also = entry
+            .also(report)
+            .map(|names| format!(" Also in {}.", prose(&names)))
+            .unwrap_or_default();
         let (rule, at) = (code(finding.rule), code(&place(&finding.location)));
-        vec![finding.severity.to_string(), rule, at, prose(&statement(finding)) + &also, prose(finding.help)]
+        vec![
+            finding.severity.to_string(),
+            rule,
+            at,
+            prose(&statement(finding)) + &also,
+            prose(finding.help),
+        ]
     };
-    table(out, &["Severity", "Rule", "Where", "Finding", "Fix"], entries.iter().take(limit).map(row))?;
+    table(
+        out,
+        &["Severity", "Rule", "Where", "Finding", "Fix"],
+        entries.iter().take(limit).map(row),
+    )?;
     match entries.len().saturating_sub(limit) {
         0 => Ok(()),
         more => writeln!(out, "And {}, which `--verbose` shows.\n", count(more, "more finding")),
@@ -77,7 +101,8 @@ fn counted(out: &mut dyn Write, folds: &[Fold]) -> io::Result<()> {
     }
     writeln!(out, "### Other findings\n")?;
     let row = |fold: &Fold| {
-        let (severity, first) = (fold.first.severity.to_string(), code(&place(&fold.first.location)));
+        let (severity, first) =
+            (fold.first.severity.to_string(), code(&place(&fold.first.location)));
         vec![severity, code(fold.first.rule), fold.count().to_string(), prose(fold.title()), first]
     };
     table(out, &["Severity", "Rule", "Count", "Finding", "First at"], folds.iter().map(row))

@@ -1,7 +1,7 @@
 //! Ways from a sandbox to its host.
 
 use super::{Destination, destinations, kit_of};
-use crate::kit::describe_access;
+use crate::authority::kit::describe_access;
 use crate::model::kit::{Access, AccessKind, HostCommand};
 use crate::model::{Container, HostPath, Mount, path};
 use crate::rules::Hit;
@@ -11,10 +11,14 @@ const ENGINE_PORTS: [u16; 2] = [2375, 2376];
 pub fn engine_api(container: &Container, hits: &mut Vec<Hit>) {
     let Some(kit) = kit_of(container) else { return };
     for Destination { host, .. } in destinations(kit).into_iter().filter(leads_to_engine) {
-        hits.push(Hit::new(&host.origin, format!("It may connect to `{host}`, an engine's port")).about(host.as_str()));
+        hits.push(
+            Hit::new(&host.origin, format!("It may connect to `{host}`, an engine's port"))
+                .about(host.as_str()),
+        );
     }
     for access in kit.accesses.iter().filter(|access| relays_engine(access)) {
-        let message = format!("It is given a relay to the engine's port on the host, {}", access.subject);
+        let message =
+            format!("It is given a relay to the engine's port on the host, {}", access.subject);
         hits.push(Hit::new(&access.origin, message).about(access.subject.as_str()));
     }
 }
@@ -22,7 +26,9 @@ pub fn engine_api(container: &Container, hits: &mut Vec<Hit>) {
 pub fn host_channel(container: &Container, hits: &mut Vec<Hit>) {
     let Some(kit) = kit_of(container) else { return };
     let is_loopback = |destination: &Destination| {
-        destination.service.is_none() && destination.pattern.is_host_machine() && !leads_to_engine(destination)
+        destination.service.is_none()
+            && destination.pattern.is_host_machine()
+            && !leads_to_engine(destination)
     };
     for Destination { host, pattern, .. } in destinations(kit).into_iter().filter(is_loopback) {
         let reach = if pattern.has_one_port() { "a service" } else { "every service" };
@@ -30,15 +36,22 @@ pub fn host_channel(container: &Container, hits: &mut Vec<Hit>) {
         hits.push(Hit::new(&host.origin, message).about(host.as_str()).tier("loopback"));
     }
     for access in kit.accesses.iter().filter(|access| !relays_engine(access)) {
-        let Some((name, tier)) = channel(access) else { continue };
+        let Some((name, tier)) = channel(access) else {
+            continue;
+        };
         let hit = Hit::new(&access.origin, format!("It can {}", describe_access(access)));
         hits.push(hit.about(format!("{name} {}", access.subject).trim_end()).tier(tier));
     }
-    hits.extend(kit.host_commands.iter().filter_map(|command| rewritable(command, &container.workload.mounts)));
+    hits.extend(
+        kit.host_commands
+            .iter()
+            .filter_map(|command| rewritable(command, &container.workload.mounts)),
+    );
 }
 
 fn leads_to_engine(destination: &Destination) -> bool {
-    destination.service.is_none() && ENGINE_PORTS.iter().any(|port| destination.pattern.names_port(*port))
+    destination.service.is_none()
+        && ENGINE_PORTS.iter().any(|port| destination.pattern.names_port(*port))
 }
 
 fn relays_engine(access: &Access) -> bool {
@@ -49,7 +62,9 @@ fn relays_engine(access: &Access) -> bool {
 fn channel(access: &Access) -> Option<(&'static str, &'static str)> {
     Some(match access.kind {
         AccessKind::SshAgent(_) => ("ssh-agent", "ssh-agent"),
-        AccessKind::OwnDefinition if access.subject.is_empty() => ("writableEnvFiles", "rewritable"),
+        AccessKind::OwnDefinition if access.subject.is_empty() => {
+            ("writableEnvFiles", "rewritable")
+        }
         AccessKind::OwnDefinition => ("environment-file", "environment-file"),
         AccessKind::HostPort(_) => ("host-port", "loopback"),
         AccessKind::OpenUrl => ("open-url", ""),
@@ -75,7 +90,8 @@ fn rewritable(command: &HostCommand, mounts: &[Mount]) -> Option<Hit> {
     let (script, mount) = command.scripts.iter().find_map(|script| {
         let holding = mounts.iter().filter(|mount| holds(&mount.source, script));
         // The innermost mount decides, since it hides the others.
-        let innermost = holding.max_by_key(|mount| (mount.source.as_str() != ".", mount.source.as_str().len()))?;
+        let innermost = holding
+            .max_by_key(|mount| (mount.source.as_str() != ".", mount.source.as_str().len()))?;
         (!innermost.read_only).then_some((script, innermost))
     })?;
     let message = format!("It can rewrite `{script}`, which {} runs on the host", command.purpose);
@@ -85,5 +101,6 @@ fn rewritable(command: &HostCommand, mounts: &[Mount]) -> Option<Hit> {
 
 fn holds(folder: &HostPath, file: &HostPath) -> bool {
     let is_at_or_above_root = folder.as_str().split('/').all(|part| matches!(part, "." | ".."));
-    (is_at_or_above_root && file.is_in_repository()) || path::is_within(file.as_str(), folder.as_str())
+    (is_at_or_above_root && file.is_in_repository())
+        || path::is_within(file.as_str(), folder.as_str())
 }

@@ -1,7 +1,7 @@
 //! A credential that the proxy hands to the sandbox, or to the wrong host.
 
 use super::{Destination, destinations, kit_of, open_uses};
-use crate::kit::is_a_customers;
+use crate::authority::kit::is_a_customers;
 use crate::model::Container;
 use crate::rules::Hit;
 
@@ -28,33 +28,51 @@ pub fn credential_scope(container: &Container, hits: &mut Vec<Hit>) {
     for Destination { host, pattern, service } in destinations(kit) {
         let Some(service) = service else { continue };
         let is_foreign = |domains: &[&str]| {
-            pattern.exact_name().is_some_and(|name| !domains.iter().any(|domain| is_under(name, domain)))
+            pattern
+                .exact_name()
+                .is_some_and(|name| !domains.iter().any(|domain| is_under(name, domain)))
         };
         let place = match vendor_domains(service) {
             _ if pattern.is_open_to_all() => format!("any host that matches `{host}`"),
             Some(_) if pattern.is_wildcard() => format!("any host that matches `{host}`"),
-            Some(domains) if is_foreign(domains) => format!("`{host}`, which is not that service's"),
-            Some(_) if pattern.exact_name().is_some_and(is_a_customers) => format!("`{host}`, which anyone can own"),
+            Some(domains) if is_foreign(domains) => {
+                format!("`{host}`, which is not that service's")
+            }
+            Some(_) if pattern.exact_name().is_some_and(is_a_customers) => {
+                format!("`{host}`, which anyone can own")
+            }
             _ => continue,
         };
         let message = format!("The `{service}` credential is sent to {place}");
         hits.push(Hit::new(&host.origin, message).about(format!("{service} {host}")));
     }
     for (template, argument, origin) in open_uses(kit) {
-        let Some(service) = template.service.as_deref().filter(|service| vendor_domains(service).is_some()) else {
+        let Some(service) =
+            template.service.as_deref().filter(|service| vendor_domains(service).is_some())
+        else {
             continue;
         };
         if !hits.iter().any(|hit| hit.origin.span == origin.span) {
-            let message = format!("The `{service}` credential is sent wherever the argument `{}` says", argument.name);
-            hits.push(Hit::new(&origin, message).about(format!("{service} {}", template.host)).tier("argument"));
+            let message = format!(
+                "The `{service}` credential is sent wherever the argument `{}` says",
+                argument.name
+            );
+            hits.push(
+                Hit::new(&origin, message)
+                    .about(format!("{service} {}", template.host))
+                    .tier("argument"),
+            );
         }
     }
 }
 
 pub fn secret_env(container: &Container, hits: &mut Vec<Hit>) {
     for credential in kit_of(container).into_iter().flat_map(|kit| &kit.credentials) {
-        let Some(origin) = &credential.passthrough else { continue };
-        let message = format!("`passthrough` lets the real `{}` token into the sandbox", credential.service);
+        let Some(origin) = &credential.passthrough else {
+            continue;
+        };
+        let message =
+            format!("`passthrough` lets the real `{}` token into the sandbox", credential.service);
         hits.push(Hit::new(origin, message).about(credential.service.as_str()).tier("passed"));
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{destinations, kit_of, open_uses};
-use crate::kit::{Cancellation, Policy, describe_rule};
+use crate::authority::kit::{Cancellation, Policy, describe_rule};
 use crate::model::Container;
 use crate::model::kit::Kit;
 use crate::rules::Hit;
@@ -11,16 +11,21 @@ use crate::rules::Hit;
 pub fn open_egress(container: &Container, hits: &mut Vec<Hit>) {
     let Some(kit) = kit_of(container) else { return };
     let mut open = destinations(kit);
-    open.retain(|destination| destination.service.is_none() && destination.pattern.is_open_to_all());
+    open.retain(|destination| {
+        destination.service.is_none() && destination.pattern.is_open_to_all()
+    });
     for host in open.iter().map(|destination| &destination.host) {
         let message = format!("`{host}` lets it connect to a host that anyone sets up");
         hits.push(Hit::new(&host.origin, message).about(host.as_str()).tier("allow-all"));
     }
-    for (template, argument, origin) in open_uses(kit).filter(|(template, ..)| template.service.is_none()) {
+    for (template, argument, origin) in
+        open_uses(kit).filter(|(template, ..)| template.service.is_none())
+    {
         if !open.iter().any(|destination| destination.host.origin.span == origin.span) {
             let (name, host) = (&argument.name, &template.host);
-            let message =
-                format!("Nothing limits the argument `{name}`, so the installer can make `{host}` a wildcard");
+            let message = format!(
+                "Nothing limits the argument `{name}`, so the installer can make `{host}` a wildcard"
+            );
             hits.push(Hit::new(&origin, message).about(host.as_str()).tier("argument"));
         }
     }
@@ -28,9 +33,17 @@ pub fn open_egress(container: &Container, hits: &mut Vec<Hit>) {
         if open.iter().any(|destination| destination.host.origin.span == bare.host.origin.span) {
             continue;
         }
-        let message = format!("The bare allow of `{}` cancels the limit to {}", bare.host, describe_rule(bounded));
+        let message = format!(
+            "The bare allow of `{}` cancels the limit to {}",
+            bare.host,
+            describe_rule(bounded)
+        );
         let origin = bare.host.origin.clone().via(&bounded.host.origin, "this limit has no effect");
-        hits.push(Hit::new(&origin, message).about(format!("{} {}", bare.phase, bare.host)).tier("cancelled"));
+        hits.push(
+            Hit::new(&origin, message)
+                .about(format!("{} {}", bare.phase, bare.host))
+                .tier("cancelled"),
+        );
     }
 }
 
@@ -38,7 +51,12 @@ pub fn open_egress(container: &Container, hits: &mut Vec<Hit>) {
 fn cancellations(kit: &Kit) -> Vec<Cancellation<'_>> {
     let mut found = Policy::of([kit]).cancellations();
     if !kit.parts.is_empty() {
-        found.extend(Policy::of(kit.with_parts()).cancellations().into_iter().filter(|found| found.is_across_kits));
+        found.extend(
+            Policy::of(kit.with_parts())
+                .cancellations()
+                .into_iter()
+                .filter(|found| found.is_across_kits),
+        );
     }
     let mut seen = HashSet::new();
     found.retain(|cancellation| seen.insert(cancellation.bare.host.origin.span));

@@ -12,7 +12,7 @@ pub use validity::invalid_kit;
 
 use std::collections::HashSet;
 
-use crate::kit::{HostPattern, Policy, constraint};
+use crate::authority::kit::{HostPattern, Policy, constraint};
 use crate::model::kit::{Constraint, Effect, HostTemplate, Kit, KitArgument};
 use crate::model::{Container, Origin, Text};
 
@@ -43,11 +43,19 @@ fn destinations(kit: &Kit) -> Vec<Destination<'_>> {
         .map(|(_, allowed)| allowed)
         .collect();
     for credential in &kit.credentials {
-        found.extend(credential.domains.iter().map(|domain| destination(domain, Some(credential.service.as_str()))));
+        found.extend(
+            credential
+                .domains
+                .iter()
+                .map(|domain| destination(domain, Some(credential.service.as_str()))),
+        );
     }
-    let mut seen: HashSet<_> = found.iter().map(|known| (known.host.to_string(), known.service)).collect();
+    let mut seen: HashSet<_> =
+        found.iter().map(|known| (known.host.to_string(), known.service)).collect();
     for owner in kit.with_parts() {
-        for (template, argument) in owner.arguments.iter().flat_map(|argument| uses(owner, argument)) {
+        for (template, argument) in
+            owner.arguments.iter().flat_map(|argument| uses(owner, argument))
+        {
             let values = match &argument.constraint {
                 _ if !std::ptr::eq(owner, kit) => argument.given.as_slice(),
                 Constraint::OneOf(listed) => listed,
@@ -56,7 +64,9 @@ fn destinations(kit: &Kit) -> Vec<Destination<'_>> {
             let hosts = values.iter().map(|value| filled(template, argument, value));
             let service = template.service.as_deref();
             found.extend(
-                hosts.filter(|host| seen.insert((host.to_string(), service))).map(|host| destination(&host, service)),
+                hosts
+                    .filter(|host| seen.insert((host.to_string(), service)))
+                    .map(|host| destination(&host, service)),
             );
         }
     }
@@ -64,26 +74,36 @@ fn destinations(kit: &Kit) -> Vec<Destination<'_>> {
 }
 
 /// Each host that the argument goes into, paired with it.
-fn uses<'a>(kit: &'a Kit, argument: &'a KitArgument) -> impl Iterator<Item = (&'a HostTemplate, &'a KitArgument)> {
+fn uses<'a>(
+    kit: &'a Kit,
+    argument: &'a KitArgument,
+) -> impl Iterator<Item = (&'a HostTemplate, &'a KitArgument)> {
     let reference = argument.reference();
-    let templates = kit.host_templates.iter().filter(move |template| template.host.as_str().contains(&reference));
+    let templates = kit
+        .host_templates
+        .iter()
+        .filter(move |template| template.host.as_str().contains(&reference));
     templates.map(move |template| (template, argument))
 }
 
 /// Each host whose name the installer can make a wildcard, or anything else.
 fn open_uses(kit: &Kit) -> impl Iterator<Item = (&HostTemplate, &KitArgument, Origin)> {
-    let is_open =
-        |argument: &&KitArgument| uses(kit, argument).next().is_some() && constraint::is_open(&argument.constraint);
+    let is_open = |argument: &&KitArgument| {
+        uses(kit, argument).next().is_some() && constraint::is_open(&argument.constraint)
+    };
     let decides_name = |(template, argument): &(&HostTemplate, &KitArgument)| {
         HostPattern::new(&template.host, None).name_depends_on(&argument.reference())
     };
-    kit.arguments.iter().filter(is_open).flat_map(|argument| uses(kit, argument)).filter(decides_name).map(
-        |(template, argument)| {
+    kit.arguments
+        .iter()
+        .filter(is_open)
+        .flat_map(|argument| uses(kit, argument))
+        .filter(decides_name)
+        .map(|(template, argument)| {
             let mut origin = Origin::from(template.host.origin.span);
             origin.add_step(argument.origin.span, "the argument is declared here");
             (template, argument, origin)
-        },
-    )
+        })
 }
 
 /// The host with `value` in the argument's place, cited where the value is written.
@@ -97,5 +117,7 @@ fn filled(template: &HostTemplate, argument: &KitArgument, value: &Text) -> Text
         done = at + reference.len();
     }
     filled.push(&host.slice(done..host.len()));
-    filled.with_origin(value.origin.clone().via(&host.origin.span.into(), "the value goes into this host"))
+    filled.with_origin(
+        value.origin.clone().via(&host.origin.span.into(), "the value goes into this host"),
+    )
 }

@@ -1,7 +1,7 @@
 //! What the specification rejects, and denies that it accepts but that stop nothing.
 
 use super::kit_of;
-use crate::kit::HostPattern;
+use crate::authority::kit::HostPattern;
 use crate::model::kit::{Effect, NetworkRule};
 use crate::model::{Container, Text};
 use crate::rules::Hit;
@@ -10,7 +10,11 @@ pub fn invalid_kit(container: &Container, hits: &mut Vec<Hit>) {
     let Some(kit) = kit_of(container) else { return };
     for fault in &kit.faults {
         let tier = if fault.is_certain { "" } else { "unknown" };
-        hits.push(Hit::new(&fault.origin, fault.message.as_str()).about(fault.message.as_str()).tier(tier));
+        hits.push(
+            Hit::new(&fault.origin, fault.message.as_str())
+                .about(fault.message.as_str())
+                .tier(tier),
+        );
     }
     for deny in kit.network.iter().filter(|rule| rule.effect == Effect::Deny) {
         if let Some((part, why)) = dead_part(deny, kit.generation) {
@@ -23,8 +27,11 @@ pub fn invalid_kit(container: &Container, hits: &mut Vec<Hit>) {
 /// The host or path that no request can have, and why.
 fn dead_part(deny: &NetworkRule, generation: Option<u8>) -> Option<(&Text, &'static str)> {
     let host = HostPattern::new(&deny.host, generation);
-    let unenforced = (generation == Some(2) && host.is_extended()).then_some("v2 does not enforce that form");
-    let has_query = |path: &&Text| path.as_str().split_once('?').is_some_and(|(_, query)| query.contains('='));
-    let query = deny.paths.iter().find(has_query).map(|path| (path, "a query is no part of a path"));
+    let unenforced =
+        (generation == Some(2) && host.is_extended()).then_some("v2 does not enforce that form");
+    let has_query =
+        |path: &&Text| path.as_str().split_once('?').is_some_and(|(_, query)| query.contains('='));
+    let query =
+        deny.paths.iter().find(has_query).map(|path| (path, "a query is no part of a path"));
     host.flaw().or(unenforced).map(|why| (&deny.host, why)).or(query)
 }

@@ -144,7 +144,8 @@ jobs:
 "#,
     )]);
     let workload = &project.inventory(&[])[0];
-    let sources: Vec<_> = workload["mounts"].as_array().unwrap().iter().map(|mount| &mount["host_path"]).collect();
+    let sources: Vec<_> =
+        workload["mounts"].as_array().unwrap().iter().map(|mount| &mount["host_path"]).collect();
     assert_eq!(sources, [".", "web/app", "docs"]);
     assert_eq!(workload["conditions"][0], "`github.actor == 'bot'` holds");
 }
@@ -255,9 +256,13 @@ fn a_broken_workflow_is_a_finding_and_one_kept_elsewhere_is_read() {
 
 #[test]
 fn variables_that_double_are_refused() {
-    let doubling: String =
-        (1..60).map(|n| format!("  A{n}: ${{{{ env.A{0} }}}}${{{{ env.A{0} }}}}\n", n - 1)).collect();
-    let workflow = format!("env:\n  A0: {}\n{doubling}jobs: {{a: {{steps: [{{run: echo}}]}}}}\n", "x".repeat(4000));
+    let doubling: String = (1..60)
+        .map(|n| format!("  A{n}: ${{{{ env.A{0} }}}}${{{{ env.A{0} }}}}\n", n - 1))
+        .collect();
+    let workflow = format!(
+        "env:\n  A0: {}\n{doubling}jobs: {{a: {{steps: [{{run: echo}}]}}}}\n",
+        "x".repeat(4000)
+    );
     let findings = Project::new(&[(WORKFLOW, &workflow)]).scan(&[]);
     assert!(findings.one("unreadable-input")["message"].as_str().unwrap().contains("limit"));
 }

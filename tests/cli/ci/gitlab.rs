@@ -71,7 +71,10 @@ docs:
 #[test]
 fn inputs_reach_an_included_file() {
     check(&[
-        (".gitlab-ci.yml", "include:\n  - local: job.yml\n    inputs: {flags: --privileged} #~ privileged"),
+        (
+            ".gitlab-ci.yml",
+            "include:\n  - local: job.yml\n    inputs: {flags: --privileged} #~ privileged",
+        ),
         (
             "job.yml",
             "spec:\n  inputs: {flags: {default: --init}}\n---\ntest:\n  script: docker run $[[ inputs.flags ]] tool",

@@ -84,7 +84,10 @@ podTemplate(containers: [containerTemplate(name: 'build', image: 'maven', privil
 
 #[test]
 fn an_open_string_and_endless_nesting_are_findings() {
-    check(&[("Jenkinsfile", "sh 'docker run --privileged a' #> privileged\nsh '''echo #> unreadable-input")]);
+    check(&[(
+        "Jenkinsfile",
+        "sh 'docker run --privileged a' #> privileged\nsh '''echo #> unreadable-input",
+    )]);
     Project::new(&[("Jenkinsfile", &"a {".repeat(50_000))]).scan(&[]).one("unreadable-input");
 }
 

@@ -25,7 +25,10 @@ fn python_imports_are_followed_through_packages() {
         ("src/cage/__init__.py", ""),
         ("src/cage/settings/__init__.py", "from .engine import SOCKET\n"),
         ("src/cage/settings/engine.py", "SOCKET = '/var/run/docker.sock' #~ docker-socket\n"),
-        ("src/cage/flags.py", "def debugging():\n    return {'pid_mode': 'host'} #> host-namespace\n"),
+        (
+            "src/cage/flags.py",
+            "def debugging():\n    return {'pid_mode': 'host'} #> host-namespace\n",
+        ),
         ("src/cage/limits.py", "from .caps import *\n"),
         ("src/cage/caps.py", "ADDED = ['SYS_ADMIN'] #> dangerous-capability\n"),
         (
@@ -46,7 +49,10 @@ def start():
 #[test]
 fn typescript_imports_are_followed_through_barrels() {
     check(&[
-        ("src/engine/index.ts", "export * from './flags.js';\nexport { BINARY } from './binary';\n"),
+        (
+            "src/engine/index.ts",
+            "export * from './flags.js';\nexport { BINARY } from './binary';\n",
+        ),
         ("src/engine/binary.ts", "export const BINARY = 'podman';\n"),
         (
             "src/engine/flags.ts",
@@ -115,10 +121,11 @@ export function start() {
 
 #[test]
 fn line_ends_and_encodings_change_nothing() {
-    let source =
-        "import docker\n\n# café\ndef start():\n    docker.from_env().containers.run(\n        'a', privileged=True)\n";
-    let utf16: Vec<u8> = format!("\u{feff}{source}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let saved = [source.replace('\n', "\r\n").into_bytes(), source.replace('\n', "\r").into_bytes(), utf16];
+    let source = "import docker\n\n# café\ndef start():\n    docker.from_env().containers.run(\n        'a', privileged=True)\n";
+    let utf16: Vec<u8> =
+        format!("\u{feff}{source}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let saved =
+        [source.replace('\n', "\r\n").into_bytes(), source.replace('\n', "\r").into_bytes(), utf16];
     for bytes in saved {
         let project = Project::new(&[]);
         project.write("box.py", bytes);
@@ -187,7 +194,9 @@ fn flags() -> Vec<&'static str> {
 pub fn start() { Command::new("docker").arg("run").args(flags()).arg("a").spawn(); }
 "#;
     let plain = typescript.split_once("`;").unwrap().1;
-    for (file, source) in [("a.py", python), ("a.ts", typescript), ("b.ts", plain), ("a.go", go), ("a.rs", rust)] {
+    for (file, source) in
+        [("a.py", python), ("a.ts", typescript), ("b.ts", plain), ("a.go", go), ("a.rs", rust)]
+    {
         check(&[(file, &source.replace("PADDING", &"word ".repeat(100)))]);
     }
 }

@@ -60,12 +60,18 @@ fn rust(text: &str) -> Findings {
 fn the_fixture_gives_each_language_its_grants() {
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/code");
     let findings = run_in(&fixture, &["scan", ".", "--format", "json"], b"").findings();
-    let path_of = |spec: &str| findings.one(spec)["path"].as_str().unwrap().trim_start_matches("fixtures/code/");
+    let path_of = |spec: &str| {
+        findings.one(spec)["path"].as_str().unwrap().trim_start_matches("fixtures/code/")
+    };
     assert_eq!(path_of("docker-socket:critical"), "executor/mounts.py");
     assert_eq!(path_of("unresolved:high"), "executor/session.py");
     assert_eq!(path_of("host-path:critical@coding-agent"), "cli/sandbox.ts");
     assert_eq!(path_of("privileged:critical"), "operator/pod.go");
     assert_eq!(findings.one("docker-socket")["condition"], "`nested` is set");
-    let hardened = findings.0.iter().filter(|finding| finding["path"] == "fixtures/code/cage/src/main.rs");
-    assert_eq!(hardened.map(|finding| finding["rule"].as_str().unwrap()).collect::<Vec<_>>(), ["unpinned-image"]);
+    let hardened =
+        findings.0.iter().filter(|finding| finding["path"] == "fixtures/code/cage/src/main.rs");
+    assert_eq!(
+        hardened.map(|finding| finding["rule"].as_str().unwrap()).collect::<Vec<_>>(),
+        ["unpinned-image"]
+    );
 }

@@ -39,7 +39,11 @@ class ContainerExecutor:
 "#,
     )]);
     let related = findings.one("host-path")["related"].as_array().unwrap();
-    assert!(related.iter().any(|place| place["line"] == 24 && place["message"] == "the container is launched here"));
+    assert!(
+        related.iter().any(
+            |place| place["line"] == 24 && place["message"] == "the container is launched here"
+        )
+    );
 }
 
 #[test]
@@ -68,8 +72,7 @@ docker.from_env().containers.run("a", volumes=[
     "unix:///run/x".replace("unix://", "") + ":/12",
 ])
 "#;
-    let expected =
-        "/run/x /srv/data/a /srv/data/b /srv/data/c /srv/data/d /tmp/jobs cache out work ~/.aws ~/.kube ~/.ssh";
+    let expected = "/run/x /srv/data/a /srv/data/b /srv/data/c /srv/data/d /tmp/jobs cache out work ~/.aws ~/.kube ~/.ssh";
     assert_eq!(host_paths("tools/run.py", source), expected);
 }
 

@@ -44,7 +44,8 @@ class Kernel:
         client.containers.run(image)
 "#,
     )]);
-    let mut names: Vec<String> = project.inventory(&[]).iter().map(|workload| workload["name"].to_string()).collect();
+    let mut names: Vec<String> =
+        project.inventory(&[]).iter().map(|workload| workload["name"].to_string()).collect();
     names.sort();
     assert_eq!(names.join(" "), r#""Kernel" "spawn_shell" "tools" "worker""#);
 }

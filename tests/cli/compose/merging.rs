@@ -104,7 +104,10 @@ services:
   plain: {image: a}
   admin: {image: a, privileged: true} #> privileged@admin
 ";
-    check(&[("compose.yaml", "services: {web: {extends: {file: other.yaml, service: plain}}}"), ("other.yaml", other)]);
+    check(&[
+        ("compose.yaml", "services: {web: {extends: {file: other.yaml, service: plain}}}"),
+        ("other.yaml", other),
+    ]);
 }
 
 #[test]
@@ -119,7 +122,10 @@ services:
     let project = Project::new(&[
         ("compose.yaml", base),
         (".env", "OUTER=outer"),
-        ("stack/compose.yaml", "services: {db: {image: a, volumes: ['./$OUTER:/a', './$INNER:/b']}}"),
+        (
+            "stack/compose.yaml",
+            "services: {db: {image: a, volumes: ['./$OUTER:/a', './$INNER:/b']}}",
+        ),
         ("stack/extra.yaml", "services: {db: {pid: host}} #> host-namespace@db"),
         ("stack/.env", "OUTER=hidden\nINNER=inner"),
     ]);
@@ -131,7 +137,10 @@ services:
 #[test]
 fn including_a_project_hides_neither_its_override_nor_what_the_includer_turns_off() {
     check(&[
-        ("compose.yaml", "include: [a/compose.yaml, b/compose.yaml]\nservices: {b: {privileged: false}}"),
+        (
+            "compose.yaml",
+            "include: [a/compose.yaml, b/compose.yaml]\nservices: {b: {privileged: false}}",
+        ),
         ("a/compose.yaml", "services: {a: {image: a}}"),
         ("a/compose.override.yaml", "services: {a: {pid: host}} #> host-namespace"),
         ("b/compose.yaml", "services: {b: {image: a, privileged: true}} #> privileged"),
@@ -160,15 +169,20 @@ fn circles_are_findings_and_hide_nothing() {
             "include: [../b/compose.yaml] #> unreadable-input\nservices: {a: {image: a, pid: host}} #> host-namespace",
         ),
         ("b/compose.yaml", "include: [../a/compose.yaml] #> unreadable-input"),
-        ("c/compose.yaml", "services: {c: {extends: c, privileged: true}} #> unreadable-input, privileged"),
+        (
+            "c/compose.yaml",
+            "services: {c: {extends: c, privileged: true}} #> unreadable-input, privileged",
+        ),
     ]);
 }
 
 #[test]
 fn copies_through_extends_are_bounded() {
     let ports: Vec<_> = (0..5000).map(|port| port.to_string()).collect();
-    let children: String = (0..300).map(|index| format!("  s{index}: {{extends: base}}\n")).collect();
-    let file = format!("services:\n  base: {{image: a, expose: [{}]}}\n{children}", ports.join(","));
+    let children: String =
+        (0..300).map(|index| format!("  s{index}: {{extends: base}}\n")).collect();
+    let file =
+        format!("services:\n  base: {{image: a, expose: [{}]}}\n{children}", ports.join(","));
     let findings = Project::new(&[("compose.yaml", &file)]).scan(&[]);
     assert!(findings.one("unreadable-input")["message"].as_str().unwrap().contains("limit"));
 }

@@ -15,13 +15,18 @@ fn host_paths(project: &Project, service: &str) -> Vec<String> {
     let workloads = project.inventory(&[]);
     let is_it = |workload: &&Value| workload["name"] == service && workload["variant"].is_null();
     let mounts = workloads.iter().find(is_it).unwrap()["mounts"].as_array().unwrap();
-    let mut paths: Vec<_> = mounts.iter().map(|mount| mount["host_path"].as_str().unwrap().to_owned()).collect();
+    let mut paths: Vec<_> =
+        mounts.iter().map(|mount| mount["host_path"].as_str().unwrap().to_owned()).collect();
     paths.sort();
     paths
 }
 
 fn ids(project: &Project, arguments: &[&str]) -> Vec<String> {
-    let mut ids: Vec<_> = project.inventory(arguments).iter().map(|it| it["id"].as_str().unwrap().to_owned()).collect();
+    let mut ids: Vec<_> = project
+        .inventory(arguments)
+        .iter()
+        .map(|it| it["id"].as_str().unwrap().to_owned())
+        .collect();
     ids.sort();
     ids
 }

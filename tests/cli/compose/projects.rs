@@ -5,7 +5,8 @@ use std::path::Path;
 use super::ids;
 use crate::support::{Project, check, run_in};
 
-const BASE: &str = "services:\n  web: {image: a, read_only: true}\n  db: {image: a, read_only: true}\n";
+const BASE: &str =
+    "services:\n  web: {image: a, read_only: true}\n  db: {image: a, read_only: true}\n";
 
 #[test]
 fn the_fixture_is_scanned() {
@@ -14,7 +15,10 @@ fn the_fixture_is_scanned() {
     findings.one("docker-socket:critical@coder");
     findings.one("docker-socket:high@sandbox-manager");
     findings.one("secret-env:high@coder");
-    assert_eq!(findings.one("host-namespace@coder")["variant"], "fixtures/compose/compose.debug.yaml");
+    assert_eq!(
+        findings.one("host-namespace@coder")["variant"],
+        "fixtures/compose/compose.debug.yaml"
+    );
     findings.assert_none(&["root-user@coder", "host-path@db", "exposed-runner"]);
 }
 
@@ -28,7 +32,11 @@ fn an_overlay_is_a_variant_and_a_complete_file_is_a_project() {
     ]);
     project.check(&[]).assert_none(&["missing-read-only"]);
     let ids = ids(&project, &[]);
-    for id in ["compose-demo.yaml#demo", "compose.yaml#web@compose.gpu.yaml", "compose.yaml#web@compose.prod.yaml"] {
+    for id in [
+        "compose-demo.yaml#demo",
+        "compose.yaml#web@compose.gpu.yaml",
+        "compose.yaml#web@compose.prod.yaml",
+    ] {
         assert!(ids.iter().any(|found| found == id), "{id} is not among {ids:?}");
     }
 }
@@ -36,12 +44,17 @@ fn an_overlay_is_a_variant_and_a_complete_file_is_a_project() {
 #[test]
 fn an_overlay_with_no_base_shows_its_grants_and_no_absences() {
     let overlay = "services: {sandbox: {privileged: true}} #> privileged";
-    check(&[("compose.dev.yaml", overlay), ("overlays/gpu.yaml", overlay)]).assert_none(&["missing-read-only"]);
+    check(&[("compose.dev.yaml", overlay), ("overlays/gpu.yaml", overlay)])
+        .assert_none(&["missing-read-only"]);
 }
 
 #[test]
 fn naming_a_part_scans_its_project() {
-    let project = Project::new(&[("compose.yaml", BASE), ("compose.override.yaml", "services: {}"), (".env", "A=b")]);
+    let project = Project::new(&[
+        ("compose.yaml", BASE),
+        ("compose.override.yaml", "services: {}"),
+        (".env", "A=b"),
+    ]);
     for part in [".env", "compose.override.yaml"] {
         assert_eq!(ids(&project, &[part]), ["compose.yaml#db", "compose.yaml#web"]);
     }
@@ -63,7 +76,10 @@ fn compose_file_in_the_env_file_chooses_the_default_reading() {
 fn compose_is_recognised_by_content_and_lookalikes_are_not() {
     check(&[
         ("deploy/stack.yml", "services: {web: {image: a, privileged: true}} #> privileged"),
-        ("deploy/stack.json", r#"{"services": {"web": {"image": "a", "pid": "host"}}} #> host-namespace"#),
+        (
+            "deploy/stack.json",
+            r#"{"services": {"web": {"image": "a", "pid": "host"}}} #> host-namespace"#,
+        ),
         ("old/docker-compose.yml", "web: {image: a, net: host} #> host-namespace"),
         ("routes.yaml", "services: {billing: {url: 'http://billing', pid: host}}"),
         ("site.yaml", "title: Shop\nservices: {delivery: {image: van.png, pid: host}}"),
@@ -88,7 +104,9 @@ services:
 fn the_output_of_compose_config_can_be_piped_in() {
     let config = "name: app\nservices:\n  web:\n    image: a\n    volumes:\n      - type: bind\n        \
                   source: /var/run/docker.sock\n        target: /s\n        bind: {}\nnetworks:\n  default:\n    name: app_default\n";
-    let findings = run_in(Project::new(&[]).path(), &["scan", "--format", "json", "-"], config.as_bytes()).findings();
+    let findings =
+        run_in(Project::new(&[]).path(), &["scan", "--format", "json", "-"], config.as_bytes())
+            .findings();
     assert_eq!(findings.one("docker-socket@web")["line"], 7);
 }
 

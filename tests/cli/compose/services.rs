@@ -94,8 +94,10 @@ services:
 
 #[test]
 fn a_profile_is_a_condition() {
-    let findings =
-        check(&[("compose.yaml", "services: {web: {image: a, profiles: [debug], pid: host}} #> host-namespace")]);
+    let findings = check(&[(
+        "compose.yaml",
+        "services: {web: {image: a, profiles: [debug], pid: host}} #> host-namespace",
+    )]);
     assert!(findings.one("host-namespace")["condition"].as_str().unwrap().contains("`debug`"));
 }
 
@@ -119,7 +121,8 @@ services:
     let project = Project::new(&[("compose.yaml", file)]);
     project.check(&[]);
     let workloads = project.inventory(&[]);
-    let containers: Vec<_> = workloads.iter().filter(|workload| workload["executor"] == "compose").collect();
+    let containers: Vec<_> =
+        workloads.iter().filter(|workload| workload["executor"] == "compose").collect();
     assert!(matches!(containers[..], [web] if web["privileged"] == false));
 }
 
@@ -165,7 +168,8 @@ services:
 
 #[test]
 fn a_chain_of_volumes_from_past_its_limit_is_unresolved() {
-    let links: String = (0..40).map(|at| format!("  s{at}: {{image: a, volumes_from: [s{}]}}\n", at + 1)).collect();
+    let links: String =
+        (0..40).map(|at| format!("  s{at}: {{image: a, volumes_from: [s{}]}}\n", at + 1)).collect();
     let compose = format!("services:\n{links}  s40: {{image: a, volumes: ['/etc:/e']}}\n");
     let findings = Project::new(&[("compose.yaml", &compose)]).scan(&[]);
     findings.one("unresolved@s0");

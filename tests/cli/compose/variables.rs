@@ -8,7 +8,10 @@ use crate::support::{Project, check, seeded};
 /// What `expression` becomes in a host path, with `dotenv` as the project's `.env`.
 fn expanded(dotenv: &str, expression: &str) -> String {
     let mount = serde_json::json!({"type": "bind", "source": format!("/srv/<{expression}>"), "target": "/t"});
-    let project = Project::new(&[("compose.yaml", &format!("services: {{web: {{image: a, volumes: [{mount}]}}}}"))]);
+    let project = Project::new(&[(
+        "compose.yaml",
+        &format!("services: {{web: {{image: a, volumes: [{mount}]}}}}"),
+    )]);
     project.write(".env", dotenv);
     host_paths(&project, "web")[0].trim_start_matches("/srv/<").trim_end_matches('>').to_owned()
 }
@@ -60,8 +63,10 @@ fn a_finding_cites_the_variable_that_causes_it() {
 
 #[test]
 fn the_hosts_own_variables_cite_no_place() {
-    let findings =
-        check(&[("compose.yaml", "services: {web: {image: a, volumes: ['$HOME/.ssh:/s']}} #> host-path:high")]);
+    let findings = check(&[(
+        "compose.yaml",
+        "services: {web: {image: a, volumes: ['$HOME/.ssh:/s']}} #> host-path:high",
+    )]);
     assert_eq!(findings.one("host-path")["related"], serde_json::json!([]));
 }
 
@@ -97,8 +102,14 @@ services:
 #[test]
 fn later_env_files_and_the_environment_win() {
     check(&[
-        ("compose.yaml", "services: {web: {image: a, env_file: [a.env, b.env], environment: {C_TOKEN: ''}}}"),
-        ("a.env", "A_TOKEN=k3j4h5g6f7d8 #> secret-env:medium\nB_TOKEN=k3j4h5g6f7d8\nC_TOKEN=k3j4h5g6f7d8"),
+        (
+            "compose.yaml",
+            "services: {web: {image: a, env_file: [a.env, b.env], environment: {C_TOKEN: ''}}}",
+        ),
+        (
+            "a.env",
+            "A_TOKEN=k3j4h5g6f7d8 #> secret-env:medium\nB_TOKEN=k3j4h5g6f7d8\nC_TOKEN=k3j4h5g6f7d8",
+        ),
         ("b.env", "B_TOKEN="),
     ]);
 }
@@ -112,7 +123,10 @@ services:
   outside: {image: a, env_file: [{path: ~/keys.env, required: false}]} #> unresolved
   sandbox: {image: a, env_file: .env} #> secret-env:high
 ";
-    check(&[("compose.yaml", file), (".env.example", "LOG_LEVEL=info\nGITHUB_TOKEN= #~ secret-env")]);
+    check(&[
+        ("compose.yaml", file),
+        (".env.example", "LOG_LEVEL=info\nGITHUB_TOKEN= #~ secret-env"),
+    ]);
 }
 
 #[test]
@@ -127,9 +141,13 @@ fn a_broken_env_file_is_a_finding_that_quotes_nothing() {
 
 #[test]
 fn variables_that_double_are_refused() {
-    let doubling: String = (1..60).map(|index| format!("A{index}=$A{0}$A{0}\n", index - 1)).collect();
+    let doubling: String =
+        (1..60).map(|index| format!("A{index}=$A{0}$A{0}\n", index - 1)).collect();
     check(&[
-        ("compose.yaml", "services: {web: {image: $A59, pid: host}} #> unreadable-input, host-namespace"),
+        (
+            "compose.yaml",
+            "services: {web: {image: $A59, pid: host}} #> unreadable-input, host-namespace",
+        ),
         (".env", &format!("A0=0123456789\n{doubling}")),
     ]);
 }

@@ -37,7 +37,10 @@ fn three_dots_compare_with_the_merge_base() {
 
 #[test]
 fn local_ignored_files_are_no_change_but_a_new_rule_is() {
-    let project = committed(&[("compose.yaml", "services: {web: {env_file: .env}}"), (".gitignore", ".env\n")]);
+    let project = committed(&[
+        ("compose.yaml", "services: {web: {env_file: .env}}"),
+        (".gitignore", ".env\n"),
+    ]);
     project.write(".env", "DB_PASSWORD=k7Qw93zPxT41mv");
     assert_passes(&diff(&project, &["main"]));
     project.write(".gitignore", ".env\nlocal\n");
@@ -49,8 +52,10 @@ fn local_ignored_files_are_no_change_but_a_new_rule_is() {
 #[test]
 fn links_in_a_commit_are_read_as_on_disk() {
     let compose = "include: [linked/part.yaml]\nservices: {web: {volumes: ['./out:/out']}}";
-    let project = committed(&[("compose.yaml", compose), ("real/part.yaml", "services: {db: {pid: host}}")]);
-    let link = |target, name| std::os::unix::fs::symlink(target, project.path().join(name)).unwrap();
+    let project =
+        committed(&[("compose.yaml", compose), ("real/part.yaml", "services: {db: {pid: host}}")]);
+    let link =
+        |target, name| std::os::unix::fs::symlink(target, project.path().join(name)).unwrap();
     link("real", "linked");
     link("loop", "loop");
     commit(&project);
@@ -62,8 +67,17 @@ fn links_in_a_commit_are_read_as_on_disk() {
 
 #[test]
 fn a_submodule_is_read_at_its_recorded_commit() {
-    let (project, part) = (committed(&[("README", "")]), committed(&[("compose.yaml", PRIVILEGED)]));
-    project.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", part.path().to_str().unwrap(), "part"]);
+    let (project, part) =
+        (committed(&[("README", "")]), committed(&[("compose.yaml", PRIVILEGED)]));
+    project.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "-q",
+        part.path().to_str().unwrap(),
+        "part",
+    ]);
     commit(&project);
     assert_passes(&diff(&project, &["HEAD"]));
     assert_widens(&diff(&project, &["HEAD~1", "HEAD"]), "is new and holds privileged");

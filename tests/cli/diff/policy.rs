@@ -32,12 +32,19 @@ fn each_loosening_fails_and_its_reverse_passes() {
         (&accept("expires = 2998-01-01"), &accept("expires = 2999-01-01"), "until 2999-01-01"),
         (&mount("a", "read"), &mount("a", "read_write"), "write access to `a`"),
         (&mount("a/b", "read"), &mount("a", "read"), "read access to `a`"),
-        (&(mount("a", "read_write") + &mount("a/b", "read")), &mount("a", "read_write"), "no longer limits `a/b`"),
+        (
+            &(mount("a", "read_write") + &mount("a/b", "read")),
+            &mount("a", "read_write"),
+            "no longer limits `a/b`",
+        ),
     ] {
         assert_widens(&reconfigured(tight, loose), message);
         assert_passes(&reconfigured(loose, tight));
     }
-    assert_passes(&reconfigured(&accept(""), &format!("fail-on = 'high'\n{}", accept("").replace("why", "reworded"))));
+    assert_passes(&reconfigured(
+        &accept(""),
+        &format!("fail-on = 'high'\n{}", accept("").replace("why", "reworded")),
+    ));
 }
 
 #[test]
@@ -56,26 +63,44 @@ fn an_ignore_rule_widens_only_if_it_hides_a_container() {
 
 #[test]
 fn a_new_or_moved_comment_widens() {
-    let compose =
-        |first: &str, second: &str| format!("services:\n  a: {{pid: host}} {first}\n  b: {{pid: host}} {second}\n");
+    let compose = |first: &str, second: &str| {
+        format!("services:\n  a: {{pid: host}} {first}\n  b: {{pid: host}} {second}\n")
+    };
     let comment = "# cagelint: ignore[host-namespace] lists processes";
     let commented = compose(comment, "");
-    assert_widens(&edited(&compose("", ""), &commented), "`a` is now excepted from `host-namespace`");
+    assert_widens(
+        &edited(&compose("", ""), &commented),
+        "`a` is now excepted from `host-namespace`",
+    );
     assert_widens(&edited(&commented, &compose("", comment)), "`b` is now excepted");
-    assert_widens(&edited(&commented, &compose(comment, "# cagelint: ignore[privileged] for later")), "`privileged`");
-    assert_widens(&edited(&commented.replace("lists", "expires=2999-01-01 lists"), &commented), "excepted");
+    assert_widens(
+        &edited(&commented, &compose(comment, "# cagelint: ignore[privileged] for later")),
+        "`privileged`",
+    );
+    assert_widens(
+        &edited(&commented.replace("lists", "expires=2999-01-01 lists"), &commented),
+        "excepted",
+    );
     assert_passes(&edited(&commented, &compose("", "")));
-    assert_passes(&between(&[("compose.yaml", &commented)], &[("compose.yml", &commented.replace("lists", "shows"))]));
+    assert_passes(&between(
+        &[("compose.yaml", &commented)],
+        &[("compose.yml", &commented.replace("lists", "shows"))],
+    ));
 }
 
 #[test]
 fn a_changed_role_or_label_widens() {
-    let labelled = |name: &str| format!("services: {{{name}: {{image: a, labels: {{cagelint.role: service}}}}}}");
+    let labelled = |name: &str| {
+        format!("services: {{{name}: {{image: a, labels: {{cagelint.role: service}}}}}}")
+    };
     assert_widens(
         &edited("services: {sandbox: {image: a}}", &labelled("sandbox")),
         "was a sandbox and is now a service",
     );
-    assert_widens(&edited("services: {web: {image: a}}", &labelled("web")), "labels itself a service");
+    assert_widens(
+        &edited("services: {web: {image: a}}", &labelled("web")),
+        "labels itself a service",
+    );
     assert_passes(&edited(&labelled("web"), &labelled("web")));
 }
 

@@ -9,7 +9,8 @@ fn manifest(name: &str, dependencies: &str) -> String {
 
 fn names(project: &Project, arguments: &[&str]) -> Vec<String> {
     let workloads = project.inventory(arguments);
-    let mut names: Vec<String> = workloads.iter().map(|workload| workload["name"].as_str().unwrap().into()).collect();
+    let mut names: Vec<String> =
+        workloads.iter().map(|workload| workload["name"].as_str().unwrap().into()).collect();
     names.sort();
     names
 }
@@ -24,7 +25,10 @@ fn conditions_and_tags_choose_among_aliases() {
   - {name: absent, condition: absent.enabled}";
     let project = Project::new(&[
         ("Chart.yaml", &manifest("web", dependencies)),
-        ("values.yaml", "{first: {enabled: true}, absent: {enabled: false}, tags: {extras: false, core: true}}"),
+        (
+            "values.yaml",
+            "{first: {enabled: true}, absent: {enabled: false}, tags: {extras: false, core: true}}",
+        ),
         ("charts/any-name/Chart.yaml", "name: box"),
         ("charts/any-name/values.yaml", "wanted: false"),
         ("charts/any-name/templates/pod.yaml", &pod_with_context()),
@@ -51,14 +55,18 @@ box:
         MANIFEST,
         ("values.yaml", values),
         ("charts/box/Chart.yaml", "name: box"),
-        ("charts/box/values.yaml", "context:\n  privileged: true\n  procMount: Unmasked #> unconfined"),
+        (
+            "charts/box/values.yaml",
+            "context:\n  privileged: true\n  procMount: Unmasked #> unconfined",
+        ),
         ("charts/box/templates/pod.yaml", &pod(spec)),
     ]);
 }
 
 #[test]
 fn values_are_imported_from_a_subchart_listed_in_requirements() {
-    let requirements = "dependencies: [{name: box, import-values: [data, {child: extra, parent: context}]}]";
+    let requirements =
+        "dependencies: [{name: box, import-values: [data, {child: extra, parent: context}]}]";
     let values = "
 exports:
   data:
@@ -93,7 +101,10 @@ fn a_dependency_is_borrowed_by_path_or_by_name() {
         ("shared/one/Chart.yaml", "{name: pods, type: library}"),
         ("shared/one/templates/pod.yaml", &library),
         ("shared/two/Chart.yaml", "{name: common, type: library}"),
-        ("shared/two/templates/_host.tpl", "{{ define \"host\" }}hostPID: true{{ end }} #> host-namespace@web"),
+        (
+            "shared/two/templates/_host.tpl",
+            "{{ define \"host\" }}hostPID: true{{ end }} #> host-namespace@web",
+        ),
     ]);
 }
 
@@ -104,7 +115,10 @@ fn a_parents_helper_replaces_that_of_its_subchart() {
         ("templates/_h.tpl", "{{ define \"host\" }}hostPID: true{{ end }} #> host-namespace"),
         ("charts/box/Chart.yaml", "name: box"),
         ("charts/box/templates/_h.tpl", "{{ define \"host\" }}hostPID: false{{ end }}"),
-        ("charts/box/templates/pod.yaml", &pod("  {{ include \"host\" . }}\n  containers: [{name: box, image: a}]")),
+        (
+            "charts/box/templates/pod.yaml",
+            &pod("  {{ include \"host\" . }}\n  containers: [{name: box, image: a}]"),
+        ),
     ]);
 }
 
@@ -129,7 +143,12 @@ fn a_finding_inside_a_packed_subchart_sits_on_its_dependency() {
     let findings = project.check(&[]);
     let related = &findings.one("privileged")["related"][0];
     assert_eq!(related["path"], "charts/box-0.1.0.tgz");
-    assert!(related["message"].as_str().unwrap().contains("line 2 of `charts/inner-1.0.0.tgz/values.yaml`"));
+    assert!(
+        related["message"]
+            .as_str()
+            .unwrap()
+            .contains("line 2 of `charts/inner-1.0.0.tgz/values.yaml`")
+    );
     for finding in &findings.0 {
         for place in finding["related"].as_array().unwrap().iter().chain([finding]) {
             assert!(project.path().join(place["path"].as_str().unwrap()).is_file(), "{place}");
@@ -139,7 +158,9 @@ fn a_finding_inside_a_packed_subchart_sits_on_its_dependency() {
 
 #[test]
 fn only_the_outermost_helmignore_hides_templates() {
-    let shared = |mark: &str| pod(&format!("  hostPID: true{mark}\n  containers: [{{name: web, image: a}}]"));
+    let shared = |mark: &str| {
+        pod(&format!("  hostPID: true{mark}\n  containers: [{{name: web, image: a}}]"))
+    };
     check(&[
         MANIFEST,
         (".helmignore", "# old files\n*.bak\ntemplates/old/"),
@@ -180,13 +201,15 @@ fn a_manifest_that_a_build_fills_in_still_makes_a_chart() {
 
 #[test]
 fn a_chart_at_the_root_leaves_other_files_to_their_readers() {
-    let manifest = pod("  hostPID: true #> host-namespace\n  containers: [{name: loose, image: a}]");
+    let manifest =
+        pod("  hostPID: true #> host-namespace\n  containers: [{name: loose, image: a}]");
     check(&[MANIFEST, ("ci/pod.yaml", &manifest), ("charts/notes/pod.yaml", &manifest)]);
 }
 
 #[test]
 fn a_namesake_in_the_project_next_door_is_not_borrowed() {
-    let pod = "{apiVersion: v1, kind: Pod, spec: {hostPID: true, containers: [{name: a, image: a}]}}";
+    let pod =
+        "{apiVersion: v1, kind: Pod, spec: {hostPID: true, containers: [{name: a, image: a}]}}";
     let files = [
         ("one/deploy/app/Chart.yaml", "{name: app, dependencies: [{name: cache}]}"),
         ("two/cache/Chart.yaml", "name: cache"),

@@ -75,12 +75,18 @@ const CASES: &[(&str, &str)] = &[
         "list (slice (list 1 2 3) 1) (initial (list 1 2)) (compact (list 0 1)) (prepend (list 1) 0) (mustFirst (list 1))",
         "[[2 3] [1] [1] [0 1] 1]",
     ),
-    ("list (until -2) (untilStep 5 0 -2) (seq 2 -1) (seq 0 2 5)", "[[0 -1] [5 3 1] 2 1 0 -1 0 2 4]"),
+    (
+        "list (until -2) (untilStep 5 0 -2) (seq 2 -1) (seq 0 2 5)",
+        "[[0 -1] [5 3 1] 2 1 0 -1 0 2 4]",
+    ),
     (
         r#"list (add 1 "2" 3.7) (div 7 2) (mod 7 2) (max 1 5) (addf 0.1 0.2) (divf 1 3) (round 1.26 1) (ceil 1.2)"#,
         "[6 3 1 5 0.3 0.3333333333333333 1.3 2]",
     ),
-    (r#"list (int "010") (int "1.5") (atoi "x") (float64 "1e3") (toDecimal "0777")"#, "[8 0 0 1000 511]"),
+    (
+        r#"list (int "010") (int "1.5") (atoi "x") (float64 "1e3") (toDecimal "0777")"#,
+        "[8 0 0 1000 511]",
+    ),
     (
         r#"list (default 1 0) (coalesce "" "x") (ternary 1 2 false) (all 1 0) (and 1 0) (or 0 "b") (has 1 (list 1.0))"#,
         "[1 x 2 false 0 b false]",
@@ -93,7 +99,10 @@ const CASES: &[(&str, &str)] = &[
         r#"list (regexMatch "^[\\w-.]+$" "a-b.c") (regexMatch "{{.}}" "{{a}}") (regexMatch "^[^]a[]\\Q.\\E$" "x.")"#,
         "[true true true]",
     ),
-    (r#"list (semverCompare ">=1.19-0" "v1.36.0-gke.1") (semverCompare "<1.19" "1.18.3-gke.1")"#, "[true false]"),
+    (
+        r#"list (semverCompare ">=1.19-0" "v1.36.0-gke.1") (semverCompare "<1.19" "1.18.3-gke.1")"#,
+        "[true false]",
+    ),
     (
         r#"list (semverCompare "^0.2.3" "0.3.0") (semverCompare "~1.2" "1.2.9") (semverCompare "1.2 - 1.4" "1.4.5")"#,
         "[false true true]",
@@ -131,15 +140,21 @@ const CASES: &[(&str, &str)] = &[
 
 /// Each result reaches the inventory as the image of a container.
 fn evaluate(values: &str, expressions: &[&str]) -> Vec<String> {
-    let container =
-        |(index, expression)| format!("  - {{name: c{index}, image: x{{{{ {expression} | toString | b64enc }}}}}}\n");
+    let container = |(index, expression)| {
+        format!("  - {{name: c{index}, image: x{{{{ {expression} | toString | b64enc }}}}}}\n")
+    };
     let containers: String = expressions.iter().enumerate().map(container).collect();
     let workloads = chart(values, &format!("  containers:\n{containers}")).inventory(&[]);
     let result = |index| {
-        let image = workloads.iter().find(|workload| workload["name"] == format!("c{index}")).unwrap()["image"]
+        let image = workloads
+            .iter()
+            .find(|workload| workload["name"] == format!("c{index}"))
+            .unwrap()["image"]
             .as_str()
             .unwrap();
-        STANDARD.decode(&image[1..]).map_or_else(|_| image.to_owned(), |bytes| String::from_utf8(bytes).unwrap())
+        STANDARD
+            .decode(&image[1..])
+            .map_or_else(|_| image.to_owned(), |bytes| String::from_utf8(bytes).unwrap())
     };
     (0..expressions.len()).map(result).collect()
 }
@@ -154,12 +169,16 @@ fn functions_give_what_helm_gives() {
 
 fn data() -> impl Strategy<Value = serde_json::Value> {
     let text = "[-a1 :#'\"\\\\{}\n\té.,~?|]{0,6}|yes|null|0x1F|1e3";
-    let leaf =
-        prop_oneof![text.prop_map(Into::into), any::<i16>().prop_map(Into::into), any::<bool>().prop_map(Into::into)];
+    let leaf = prop_oneof![
+        text.prop_map(Into::into),
+        any::<i16>().prop_map(Into::into),
+        any::<bool>().prop_map(Into::into)
+    ];
     leaf.prop_recursive(3, 40, 6, move |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..6).prop_map(Into::into),
-            prop::collection::btree_map(text, inner, 0..6).prop_map(|map| map.into_iter().collect()),
+            prop::collection::btree_map(text, inner, 0..6)
+                .prop_map(|map| map.into_iter().collect()),
         ]
     })
 }

@@ -29,7 +29,10 @@ fn assert_refused(findings: &Findings, path: &str, cause: &str) {
 fn a_template_past_a_limit_is_refused_alone() {
     let branches = format!("{{{{ if 0 }}}}{}{{{{ end }}}}x", "{{ else if 0 }}".repeat(20_000));
     let cases = [
-        (r#"{{ define "a" }}{{ include "a" . }}{{ end }}{{ include "a" . }}"#, "nest past the limit"),
+        (
+            r#"{{ define "a" }}{{ include "a" . }}{{ end }}{{ include "a" . }}"#,
+            "nest past the limit",
+        ),
         (r#"{{ $t := "{{ tpl . . }}" }}{{ tpl $t $t }}"#, "nest past the limit"),
         ("{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}x", "steps"),
         ("{{ until 9000000000 }}", "steps"),
@@ -50,8 +53,13 @@ fn a_template_past_a_limit_is_refused_alone() {
 
 #[test]
 fn an_archive_that_cannot_be_unpacked_is_refused_alone() {
-    let oversized = archive(&[("box/Chart.yaml", b"name: box"), ("box/values.yaml", &vec![b' '; 17 << 20])]);
-    let cases = [(oversized, "16 MiB"), (b"text".to_vec(), "not a gzipped"), (archive(&[("box/a", b"")]), "no chart")];
+    let oversized =
+        archive(&[("box/Chart.yaml", b"name: box"), ("box/values.yaml", &vec![b' '; 17 << 20])]);
+    let cases = [
+        (oversized, "16 MiB"),
+        (b"text".to_vec(), "not a gzipped"),
+        (archive(&[("box/a", b"")]), "no chart"),
+    ];
     for (bytes, cause) in cases {
         let findings = scan_beside_good(|project| project.write("charts/box-1.0.0.tgz", bytes));
         assert_refused(&findings, "charts/box-1.0.0.tgz", cause);
@@ -61,7 +69,8 @@ fn an_archive_that_cannot_be_unpacked_is_refused_alone() {
 #[test]
 fn aliases_cannot_multiply_without_end() {
     let findings = scan_beside_good(|project| {
-        let aliases: Vec<String> = (0..40).map(|index| format!("{{name: box, alias: a{index}}}")).collect();
+        let aliases: Vec<String> =
+            (0..40).map(|index| format!("{{name: box, alias: a{index}}}")).collect();
         for (folder, name) in [("", "web"), ("charts/box/", "box")] {
             project.write(
                 &format!("{folder}Chart.yaml"),
@@ -96,10 +105,17 @@ fn expression() -> impl Strategy<Value = String> {
         required round semver semverCompare seq set slice split splitn substr title toJson toToml toYaml tpl trimAll
         trunc untilStep urlParse wrap wrapWith";
     let functions = prop::sample::select(functions.split_whitespace().collect::<Vec<_>>());
-    prop::sample::select(atoms.to_vec()).prop_map(str::to_owned).prop_recursive(3, 12, 3, move |inner| {
-        let call = |(name, arguments): (&str, Vec<String>)| format!("({name} {})", arguments.join(" "));
-        (functions.clone(), prop::collection::vec(inner, 1..4)).prop_map(call)
-    })
+    prop::sample::select(atoms.to_vec()).prop_map(str::to_owned).prop_recursive(
+        3,
+        12,
+        3,
+        move |inner| {
+            let call = |(name, arguments): (&str, Vec<String>)| {
+                format!("({name} {})", arguments.join(" "))
+            };
+            (functions.clone(), prop::collection::vec(inner, 1..4)).prop_map(call)
+        },
+    )
 }
 
 proptest! {

@@ -17,12 +17,17 @@ const MANIFEST: (&str, &str) = ("Chart.yaml", "{apiVersion: v2, name: web, versi
 
 /// A pod template. `spec` starts on its fifth line, and is indented by two.
 fn pod(spec: &str) -> String {
-    format!("apiVersion: v1\nkind: Pod\nmetadata: {{name: p}}\nspec:\n{}\n", spec.trim_start_matches('\n'))
+    format!(
+        "apiVersion: v1\nkind: Pod\nmetadata: {{name: p}}\nspec:\n{}\n",
+        spec.trim_start_matches('\n')
+    )
 }
 
 /// A pod whose one container is named after its chart, and takes its security context from the values.
 fn pod_with_context() -> String {
-    pod("  containers: [{name: {{ .Chart.Name }}, image: a, securityContext: {{ toJson .Values.context }}}]")
+    pod(
+        "  containers: [{name: {{ .Chart.Name }}, image: a, securityContext: {{ toJson .Values.context }}}]",
+    )
 }
 
 fn chart(values: &str, spec: &str) -> Project {
@@ -53,6 +58,16 @@ fn the_fixture_shows_a_default_a_variant_and_a_switch() {
     assert_eq!(run.code, 1);
     assert_eq!(findings.one("docker-socket:critical@sandbox")["path"], "values.yaml");
     assert_eq!(findings.one("dangerous-capability@sandbox")["variant"], "values-debug.yaml");
-    assert!(findings.one("privileged:low@builder")["condition"].as_str().unwrap().contains("`builder=dind`"));
-    findings.assert_none(&["open-egress@sandbox", "missing-read-only", "unresolved", "unreadable-input"]);
+    assert!(
+        findings.one("privileged:low@builder")["condition"]
+            .as_str()
+            .unwrap()
+            .contains("`builder=dind`")
+    );
+    findings.assert_none(&[
+        "open-egress@sandbox",
+        "missing-read-only",
+        "unresolved",
+        "unreadable-input",
+    ]);
 }

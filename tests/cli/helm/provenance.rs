@@ -28,7 +28,12 @@ context:
     - name: web
       image: a
       securityContext: {{- include "context" . | nindent 8 }} #~ privileged"#;
-    check(&[MANIFEST, ("values.yaml", values), ("templates/_h.tpl", helpers), ("templates/pod.yaml", &pod(spec))]);
+    check(&[
+        MANIFEST,
+        ("values.yaml", values),
+        ("templates/_h.tpl", helpers),
+        ("templates/pod.yaml", &pod(spec)),
+    ]);
 }
 
 #[test]
@@ -104,8 +109,7 @@ spec:
 
 #[test]
 fn a_generated_password_is_not_a_written_one() {
-    let spec =
-        "  containers: [{name: web, image: a, env: [{name: DB_PASSWORD, value: {{ randAlphaNum 24 | quote }}}]}]";
+    let spec = "  containers: [{name: web, image: a, env: [{name: DB_PASSWORD, value: {{ randAlphaNum 24 | quote }}}]}]";
     chart("", spec).scan(&[]).assert_none(&["secret-env:medium", "unresolved", "unreadable-input"]);
 }
 
@@ -123,13 +127,25 @@ fn a_broken_template_or_document_is_reported_and_the_rest_is_read() {
 #[test]
 fn a_pod_cannot_hide_behind_an_inert_kind() {
     let hidden = pod("  hostPID: true #> host-namespace\n  containers: [{name: hidden, image: a}]");
-    let config = |rest: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c}}\n{rest}");
+    let config =
+        |rest: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c}}\n{rest}");
     let helper = format!("{{{{ define \"data\" }}}}{{}}\n---\n{hidden}{{{{ end }}}}");
-    check(&[MANIFEST, ("templates/_h.tpl", &helper), ("templates/c.yaml", &config("data: {{ include \"data\" . }}"))]);
-    check(&[MANIFEST, ("templates/c.yaml", &config(&format!("{{{{ print \"---\" }}}}\n{hidden}")))]);
+    check(&[
+        MANIFEST,
+        ("templates/_h.tpl", &helper),
+        ("templates/c.yaml", &config("data: {{ include \"data\" . }}")),
+    ]);
+    check(&[
+        MANIFEST,
+        ("templates/c.yaml", &config(&format!("{{{{ print \"---\" }}}}\n{hidden}"))),
+    ]);
     check(&[MANIFEST, ("crds/pod.yaml", &hidden)]);
     let values = format!("data: |\n  {{}}\n  ---\n  {}", hidden.replace('\n', "\n  "));
-    check(&[MANIFEST, ("values.yaml", &values), ("templates/c.yaml", &config("data: {{ .Values.data }}"))]);
+    check(&[
+        MANIFEST,
+        ("values.yaml", &values),
+        ("templates/c.yaml", &config("data: {{ .Values.data }}")),
+    ]);
     let quoted = hidden.replace('\n', "\n    ");
     check(&[MANIFEST, ("templates/c.yaml", &config(&format!("data:\n  pod: |\n    {quoted}")))]);
 }
@@ -144,16 +160,22 @@ fn a_template_that_changes_the_values_runs_before_those_that_sort_earlier() {
 #[test]
 fn line_ends_encodings_and_letter_case_change_nothing() {
     let project = Project::new(&[]);
-    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let utf16 = |text: &str| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>()
+    };
     let template = pod(
         "  {{- with .Values.pod }}\n  {{- toYaml . | nindent 2 }}\n  {{- end }}\n  containers: [{name: é, image: a}]",
     );
     project.write("mes cartes/é/chart.YAML", format!("\u{feff}{}", MANIFEST.1));
     project.write("mes cartes/é/Values.yml", utf16("# é\r\npod:\r\n  hostPID: true\r\n"));
-    project.write("mes cartes/é/Templates/pod.yaml", format!("---\n{template}").replace('\n', "\r\n"));
+    project
+        .write("mes cartes/é/Templates/pod.yaml", format!("---\n{template}").replace('\n', "\r\n"));
     let findings = project.scan(&[]);
     let finding = findings.one("host-namespace@é");
-    assert_eq!((finding["path"].as_str(), finding["line"].as_u64()), (Some("mes cartes/é/Values.yml"), Some(3)));
+    assert_eq!(
+        (finding["path"].as_str(), finding["line"].as_u64()),
+        (Some("mes cartes/é/Values.yml"), Some(3))
+    );
 }
 
 #[test]
@@ -176,7 +198,10 @@ fn a_variable_sits_on_the_value_that_fills_it() {
         MANIFEST,
         ("values.yaml", values),
         ("templates/pod.yaml", &pod(spec)),
-        ("templates/settings.yaml", &config_map("{{ .Release.Name }}", "DOCKER_HOST: {{ .Values.engine }}")),
+        (
+            "templates/settings.yaml",
+            &config_map("{{ .Release.Name }}", "DOCKER_HOST: {{ .Values.engine }}"),
+        ),
         ("templates/kept.yaml", &config_map("kept", kept)),
     ]);
     project.check(&[]);

@@ -7,7 +7,8 @@ use crate::support::{Findings, Project};
 fn assert_condition(findings: &Findings, spec: &str, expected: &str) {
     let condition = findings.one(spec)["condition"].as_str().unwrap();
     assert!(
-        condition.ends_with(expected) && condition.matches('=').count() == expected.matches('=').count(),
+        condition.ends_with(expected)
+            && condition.matches('=').count() == expected.matches('=').count(),
         "{condition}"
     );
 }
@@ -18,7 +19,10 @@ fn a_variant_adds_only_what_the_defaults_lack() {
         MANIFEST,
         ("values.yaml", "context:\n  procMount: Unmasked #> unconfined"),
         ("values-prod.yaml", "context:\n  privileged: true #> privileged:high"),
-        ("values/edge.yaml", "context:\n  capabilities: {add: [SYS_ADMIN]} #> dangerous-capability"),
+        (
+            "values/edge.yaml",
+            "context:\n  capabilities: {add: [SYS_ADMIN]} #> dangerous-capability",
+        ),
         ("ci/test-values.yaml", "context:\n  capabilities: {add: [NET_ADMIN]}"),
         ("templates/pod.yaml", &pod_with_context()),
     ]);
@@ -38,7 +42,9 @@ fn later_values_win_and_set_wins_over_all() {
         ("off.yaml", "context: {privileged: false, procMount: null}"),
         ("templates/pod.yaml", &pod_with_context()),
     ]);
-    project.scan(&["--values", "on.yaml", "--values", "off.yaml"]).assert_none(&["privileged", "unconfined"]);
+    project
+        .scan(&["--values", "on.yaml", "--values", "off.yaml"])
+        .assert_none(&["privileged", "unconfined"]);
     let set = r"context.privileged=false,context.capabilities.add[1]=SYS_ADMIN,a\.b={x,y}";
     let findings = project.scan(&["--values", "on.yaml", "--set", set]);
     findings.assert_none(&["privileged", "unreadable-input"]);
@@ -68,8 +74,9 @@ fn a_switch_is_found_however_it_is_tested() {
   {{- $flag := false }}{{ if eq .Values.mode "flag" }}{{ $flag = true }}{{ end }}
   containers: [{name: web, image: a}]"#;
     for (test, condition) in tests {
-        let spec =
-            format!("{preamble}\n  {{{{- if {test} }}}}\n  hostPID: true #> host-namespace:low\n  {{{{- end }}}}");
+        let spec = format!(
+            "{preamble}\n  {{{{- if {test} }}}}\n  hostPID: true #> host-namespace:low\n  {{{{- end }}}}"
+        );
         let project = chart("{debug: {pid: false}, isolated: true, mode: pod}", &spec);
         assert_condition(&project.check(&[]), "host-namespace", condition);
     }
@@ -122,7 +129,8 @@ fn the_same_pod_under_another_kind_is_not_reported_twice() {
         pod("  hostPID: true\n  containers: [{name: web, image: a}]")
     );
     let template = r#"{{ if eq .Values.kind "Job" }}{{ include "pod" . | replace "Pod" "Job" }}{{ else }}{{ include "pod" . }}{{ end }}"#;
-    let project = Project::new(&[MANIFEST, ("templates/_h.tpl", &helper), ("templates/pod.yaml", template)]);
+    let project =
+        Project::new(&[MANIFEST, ("templates/_h.tpl", &helper), ("templates/pod.yaml", template)]);
     assert_eq!(project.scan(&[]).one("host-namespace")["severity"], "high");
 }
 

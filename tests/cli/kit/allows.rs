@@ -20,7 +20,9 @@ fn assert_answers(descriptor: &str, answers: &[(&str, &str)]) {
 #[test]
 fn hosts_match_by_label_and_port() {
     assert_answers(
-        &network("allow: ['*.cdn.example.com', git.example.com:22, localhost:80], deny: [beta.cdn.example.com]"),
+        &network(
+            "allow: ['*.cdn.example.com', git.example.com:22, localhost:80], deny: [beta.cdn.example.com]",
+        ),
         &[
             ("GET https://EU.cdn.example.com./x", "allowed"),
             ("TCP eu.cdn.example.com:5432", "allowed"),
@@ -71,32 +73,46 @@ fn what_the_specification_leaves_open_is_unknown() {
     );
     assert_answers(
         &network("allow: ['**'], deny: [{hosts: [a.test], methods: [POST]}]"),
-        &[("http://localhost:8080", "unknown"), ("TCP a.test:22", "unknown"), ("TCP b.test:22", "allowed")],
+        &[
+            ("http://localhost:8080", "unknown"),
+            ("TCP a.test:22", "unknown"),
+            ("TCP b.test:22", "allowed"),
+        ],
     );
-    let v2 = "{schemaVersion: '2', kind: mixin, name: k, permissions: {network: {allow: [a.test]}}}";
+    let v2 =
+        "{schemaVersion: '2', kind: mixin, name: k, permissions: {network: {allow: [a.test]}}}";
     assert_answers(v2, &[("https://a.test", "allowed"), ("http://a.test", "unknown")]);
 }
 
 #[test]
 fn the_answer_names_the_request_and_the_deciding_line_but_no_secret() {
-    let project =
-        Project::new(&[("k.yaml", &network("allow: [a.test]")), ("b/b.yaml", &network("deny: [a.test:443]"))]);
+    let project = Project::new(&[
+        ("k.yaml", &network("allow: [a.test]")),
+        ("b/b.yaml", &network("deny: [a.test:443]")),
+    ]);
     let run = ask(&project, "GET https://user:hunter2@a.test/x?key=hunter2", &["b"]);
-    assert_eq!(run.stdout, "refused: GET https://a.test/x at runtime\n  b/b.yaml:4: deny `a.test:443`\n");
+    assert_eq!(
+        run.stdout,
+        "refused: GET https://a.test/x at runtime\n  b/b.yaml:4: deny `a.test:443`\n"
+    );
 }
 
 #[test]
 fn phases_are_apart() {
-    let project =
-        Project::new(&[("k.yaml", &mixin("- {type: $/network-policy@1, config: {install: {allow: [a.test]}}}"))]);
+    let project = Project::new(&[(
+        "k.yaml",
+        &mixin("- {type: $/network-policy@1, config: {install: {allow: [a.test]}}}"),
+    )]);
     assert_eq!(ask(&project, "https://a.test", &[]).code, 1);
     assert_eq!(ask(&project, "https://a.test", &["--phase", "install"]).code, 0);
 }
 
 #[test]
 fn an_argument_with_no_value_is_unknown_until_it_is_given() {
-    let policy = "- {type: $/network-policy@1, config: {runtime: {allow: ['${{ kit.args.team }}.a.test']}}}";
-    let project = Project::new(&[("k.yaml", &kit("kind: mixin\nargs: {team: {required: true}}", policy))]);
+    let policy =
+        "- {type: $/network-policy@1, config: {runtime: {allow: ['${{ kit.args.team }}.a.test']}}}";
+    let project =
+        Project::new(&[("k.yaml", &kit("kind: mixin\nargs: {team: {required: true}}", policy))]);
     assert!(ask(&project, "https://red.a.test", &[]).stdout.starts_with("unknown"));
     assert!(ask(&project, "https://red.b.test", &[]).stdout.starts_with("refused"));
     assert_eq!(ask(&project, "https://red.a.test", &["--arg", "k.team=red"]).code, 0);
@@ -106,7 +122,8 @@ fn an_argument_with_no_value_is_unknown_until_it_is_given() {
 #[test]
 fn bad_usage_names_its_cause() {
     let broken = format!("{}  - [", network(""));
-    let project = Project::new(&[("k.yaml", &network("")), ("other.yaml", "a: b"), ("broken.yaml", &broken)]);
+    let project =
+        Project::new(&[("k.yaml", &network("")), ("other.yaml", "a: b"), ("broken.yaml", &broken)]);
     for (request, more, cause) in [
         ("GET ftp://a.test", &[][..], "scheme"),
         ("TCP a.test", &[], "port"),
@@ -127,17 +144,24 @@ fn a_kit_that_would_not_load_allows_nothing_for_certain() {
         &[("https://a.test/b", "unknown"), ("https://b.test", "refused")],
     );
     let policy = "- {type: $/network-policy@1, config: {runtime: {allow: ['${{ kit.args.h }}']}}}";
-    let project =
-        Project::new(&[("k.yaml", &kit("kind: mixin\nargs: {h: {default: a.test, enum: [a.test]}}", policy))]);
+    let project = Project::new(&[(
+        "k.yaml",
+        &kit("kind: mixin\nargs: {h: {default: a.test, enum: [a.test]}}", policy),
+    )]);
     assert!(ask(&project, "https://b.test", &["--arg", "h=b.test"]).stdout.starts_with("unknown"));
 }
 
 #[test]
 fn only_a_deny_is_certain_beside_a_kit_that_is_not_read() {
-    let policy = "- {type: $/network-policy@1, config: {runtime: {allow: [a.test], deny: [b.test]}}}";
+    let policy =
+        "- {type: $/network-policy@1, config: {runtime: {allow: [a.test], deny: [b.test]}}}";
     assert_answers(
         &kit("kind: set\nkits: [{ref: 'example.com/a/b:1'}]", policy),
-        &[("https://a.test", "unknown"), ("https://b.test", "refused"), ("https://c.test", "unknown")],
+        &[
+            ("https://a.test", "unknown"),
+            ("https://b.test", "refused"),
+            ("https://c.test", "unknown"),
+        ],
     );
 }
 
@@ -146,7 +170,11 @@ fn a_syntax_error_is_named_however_little_of_the_kit_shows() {
     let project = Project::new(&[("k.yaml", &mixin("  [")), ("less.yaml", "kind: [")]);
     for file in ["k.yaml", "less.yaml"] {
         let run = project.run(&["kit", "resolve", file]);
-        assert!(run.code == 2 && run.stderr.contains(&format!("cannot read {file}:")), "{}", run.stderr);
+        assert!(
+            run.code == 2 && run.stderr.contains(&format!("cannot read {file}:")),
+            "{}",
+            run.stderr
+        );
     }
     assert_eq!(project.scan(&[]).one("unreadable-input")["path"], "k.yaml");
 }

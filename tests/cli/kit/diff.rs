@@ -70,7 +70,8 @@ fn what_the_specifications_own_check_misses_is_seen() {
 #[test]
 fn a_loosened_or_new_argument_widens() {
     let with = |argument: &str, host: &str| {
-        let policy = format!("- {{type: $/network-policy@1, config: {{runtime: {{allow: ['{host}']}}}}}}");
+        let policy =
+            format!("- {{type: $/network-policy@1, config: {{runtime: {{allow: ['{host}']}}}}}}");
         kit(&format!("kind: mixin\nargs: {{host: {{default: a.test, {argument}}}}}"), &policy)
     };
     let reference = "${{ kit.args.host }}";
@@ -78,7 +79,11 @@ fn a_loosened_or_new_argument_widens() {
     for looser in ["enum: [a.test, b.test]", "pattern: '[a-z.]+'", ""] {
         assert_widens(&old, &with(looser, reference), "`host`");
     }
-    assert_widens(&with("pattern: '[a-z.]+'", "a.test"), &with("pattern: '[a-z.]+'", reference), "installer");
+    assert_widens(
+        &with("pattern: '[a-z.]+'", "a.test"),
+        &with("pattern: '[a-z.]+'", reference),
+        "installer",
+    );
     let switch = |value: &str| {
         let credential = format!(
             "- {{type: $/credential@1, config: {{service: s, phase: runtime, oauth: {{passthrough: {value}}}}}}}"
@@ -91,9 +96,12 @@ fn a_loosened_or_new_argument_widens() {
 #[test]
 fn capabilities_widen_by_kind_and_subject() {
     let ssh = |login: &str| {
-        format!("- {{type: $/ssh-agent@1, config: {{phase: runtime, unrestricted: false, authenticate: [{login}]}}}}")
+        format!(
+            "- {{type: $/ssh-agent@1, config: {{phase: runtime, unrestricted: false, authenticate: [{login}]}}}}"
+        )
     };
-    let skills = |mode: &str| format!("- {{type: $/agent-skills@1, config: {{path: /s, mode: {mode}}}}}");
+    let skills =
+        |mode: &str| format!("- {{type: $/agent-skills@1, config: {{path: /s, mode: {mode}}}}}");
     for (old, new, words) in [
         ("", "- type: $/git-identity@1", "git name"),
         ("", "- {type: $/port@1, config: {container: 80}}", "80/tcp"),
@@ -108,7 +116,8 @@ fn capabilities_widen_by_kind_and_subject() {
 
 #[test]
 fn an_environment_widens_by_host_commands_and_kits() {
-    let environment = |more: &str| format!("schemaVersion: '1'\nagent: claude\nworkspace: app\n{more}");
+    let environment =
+        |more: &str| format!("schemaVersion: '1'\nagent: claude\nworkspace: app\n{more}");
     assert_widens(
         &environment(""),
         &environment("lifecycle: {initialize: [{command: ./setup.sh}]}"),
@@ -121,22 +130,34 @@ fn an_environment_widens_by_host_commands_and_kits() {
 fn a_deny_that_a_runtime_may_skip_is_weaker() {
     let deny = "type: $/network-policy@1, config: {runtime: {deny: [a.test]}}";
     let required = mixin(&format!("- {{{deny}}}"));
-    for optional in
-        [format!("- {{optional: true, {deny}}}"), format!("- group: {{optional: true, capabilities: [{{{deny}}}]}}")]
-    {
+    for optional in [
+        format!("- {{optional: true, {deny}}}"),
+        format!("- group: {{optional: true, capabilities: [{{{deny}}}]}}"),
+    ] {
         assert_widens(&required, &mixin(&optional), "no longer always denies");
     }
-    assert_eq!(diff(&required, &mixin(&format!("- group: {{capabilities: [{{{deny}}}]}}"))).code, 0);
+    assert_eq!(
+        diff(&required, &mixin(&format!("- group: {{capabilities: [{{{deny}}}]}}"))).code,
+        0
+    );
 }
 
 #[test]
 fn any_change_to_the_arguments_of_a_remote_kit_widens_and_shows_no_value() {
-    for head in ["schemaVersion: '3'\nkind: set\nkits: [{ref", "schemaVersion: '1'\nagent: claude\nkits: [{source"] {
-        let with = |arguments: &str| format!("{head}: 'example.com/a/b:1', args: {{{arguments}}}}}]");
+    for head in [
+        "schemaVersion: '3'\nkind: set\nkits: [{ref",
+        "schemaVersion: '1'\nagent: claude\nkits: [{source",
+    ] {
+        let with =
+            |arguments: &str| format!("{head}: 'example.com/a/b:1', args: {{{arguments}}}}}]");
         for other in ["h: hunter2, n: 1", "n: 1"] {
             let run = diff(&with("h: a.test, n: 1"), &with(other));
             assert!(run.code == 1 && run.stdout.contains("argument `h`"), "{}", run.stdout);
-            assert!(!run.stdout.contains("hunter2") && !run.stdout.contains("`n`"), "{}", run.stdout);
+            assert!(
+                !run.stdout.contains("hunter2") && !run.stdout.contains("`n`"),
+                "{}",
+                run.stdout
+            );
         }
         assert_eq!(diff(&with("h: a.test, n: 1"), &with("n: '1', h: a.test")).code, 0);
     }
@@ -144,5 +165,9 @@ fn any_change_to_the_arguments_of_a_remote_kit_widens_and_shows_no_value() {
 
 #[test]
 fn an_engine_of_its_own_already_implies_privilege() {
-    assert_eq!(diff(&mixin("- type: $/dockerd@1"), &mixin("- type: $/dockerd@1\n- type: $/privileged@1")).code, 0);
+    assert_eq!(
+        diff(&mixin("- type: $/dockerd@1"), &mixin("- type: $/dockerd@1\n- type: $/privileged@1"))
+            .code,
+        0
+    );
 }

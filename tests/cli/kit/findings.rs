@@ -12,7 +12,10 @@ fn the_fixture_shows_what_only_the_whole_environment_does() {
     findings.one("host-channel:high@forge");
     findings.one("host-channel:medium@browser");
     findings.one("host-channel:high@review");
-    assert_eq!(findings.one("open-egress:medium@review")["path"], "fixtures/kit/kits/forge/forge.yaml");
+    assert_eq!(
+        findings.one("open-egress:medium@review")["path"],
+        "fixtures/kit/kits/forge/forge.yaml"
+    );
     assert_eq!(findings.0.len(), 4);
 }
 
@@ -58,8 +61,11 @@ provides: ['tool@${{ kit.args.version }}']";
 - {type: $/gpu@1}
 - {type: com.example.lab/bench@2, config: {anything: goes}}"#,
     );
-    let recipe = "FROM docker:dind\nUSER root\nVOLUME /var/run/docker.sock\nRUN apk add docker-cli\n";
-    assert!(check(&[("tool/tool.yaml", &descriptor), ("tool/tool.dockerfile", recipe)]).0.is_empty());
+    let recipe =
+        "FROM docker:dind\nUSER root\nVOLUME /var/run/docker.sock\nRUN apk add docker-cli\n";
+    assert!(
+        check(&[("tool/tool.yaml", &descriptor), ("tool/tool.dockerfile", recipe)]).0.is_empty()
+    );
 }
 
 #[test]
@@ -189,7 +195,12 @@ fn a_bare_allow_cancels_limits_only_on_its_own_hosts_ports_and_phase() {
         - git.example.org:22"#,
         ),
     )]);
-    assert!(findings.one("open-egress")["message"].as_str().unwrap().contains("GET on `api.example.com`"));
+    assert!(
+        findings.one("open-egress")["message"]
+            .as_str()
+            .unwrap()
+            .contains("GET on `api.example.com`")
+    );
 }
 
 #[test]

@@ -27,8 +27,7 @@ USER root
 
 #[test]
 fn a_descriptor_is_read_once_from_an_oci_index_as_json_or_yaml() {
-    let as_json =
-        json!({"schemaVersion": "3", "kind": "mixin", "capabilities": [{"type": "com.docker.sandbox/open-url@1"}]});
+    let as_json = json!({"schemaVersion": "3", "kind": "mixin", "capabilities": [{"type": "com.docker.sandbox/open-url@1"}]});
     let annotations = |descriptor: String| json!({"vnd.docker.sandbox.kit.descriptor": descriptor});
     let platform = json!({"annotations": annotations(as_json.to_string())});
     let index = json!({"schemaVersion": 2, "annotations": platform["annotations"], "manifests": [platform, platform]});
@@ -107,11 +106,17 @@ permissions: {network: {allow: ['**']}} #> open-egress:high
 #[test]
 fn other_files_with_a_schema_version_are_not_kits() {
     let project = Project::new(&[
-        ("manifest.json", r#"{"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json"}"#),
+        (
+            "manifest.json",
+            r#"{"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json"}"#,
+        ),
         ("dashboard.json", r#"{"schemaVersion": 39, "kind": "mixin", "panels": []}"#),
         ("devfile.yaml", "schemaVersion: 2.2.0\nmetadata: {name: app}\n"),
         ("structure-test.yaml", "schemaVersion: '2'\ncommandTests: [{name: a\n"),
-        ("bots/spec.yaml", "schemaVersion: '1'\nkind: agent\nname: triage\nprompt: Sort the tickets.\n"),
+        (
+            "bots/spec.yaml",
+            "schemaVersion: '1'\nkind: agent\nname: triage\nprompt: Sort the tickets.\n",
+        ),
         ("cards.yaml", "schemaVersion: 3\nkind: set\ncards: []\nedition: first\nrarity: common\n"),
         ("job.yaml", "apiVersion: example.com/v1\nschemaVersion: '3'\nkind: workload\n"),
         ("monitor.yaml", "schemaVersion: '1'\nagent: collector\ninterval: 5s\n"),
@@ -133,45 +138,82 @@ fn a_kit_that_cannot_be_parsed_is_a_finding() {
 #[test]
 fn kits_are_sandboxes_in_the_inventory_however_they_are_saved() {
     let project = Project::new(&[]);
-    let text = format!("# syntax=docker/sandbox-kit:3\n# Café\n{}", network("allow: ['**']")).replace('\n', "\r\n");
+    let text = format!("# syntax=docker/sandbox-kit:3\n# Café\n{}", network("allow: ['**']"))
+        .replace('\n', "\r\n");
     project.write("mon équipe/Web.YAML", format!("\u{feff}{text}"));
     project.write(
         "wide/kit.yaml",
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
     );
-    let listed: Vec<_> =
-        project.inventory(&[]).iter().map(|kit| json!([kit["name"], kit["executor"], kit["role"]])).collect();
+    let listed: Vec<_> = project
+        .inventory(&[])
+        .iter()
+        .map(|kit| json!([kit["name"], kit["executor"], kit["role"]]))
+        .collect();
     assert_eq!(listed, [json!(["Web", "kit", "sandbox"]), json!(["wide", "kit", "sandbox"])]);
     let findings = project.scan(&[]);
-    assert_eq!(findings.matching("open-egress:high").iter().map(|found| &found["line"]).collect::<Vec<_>>(), [6, 6]);
+    assert_eq!(
+        findings
+            .matching("open-egress:high")
+            .iter()
+            .map(|found| &found["line"])
+            .collect::<Vec<_>>(),
+        [6, 6]
+    );
 }
 
 #[test]
 fn each_limit_is_named_and_the_rest_is_scanned() {
-    let numbered = |count: usize, item: fn(usize) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
+    let numbered = |count: usize, item: fn(usize) -> String| {
+        (0..count).map(item).collect::<Vec<_>>().join(", ")
+    };
     let huge = format!(
         "kind: mixin\nargs: {{a: {{default: {}}}}}\nauthor: '{}'",
         "x".repeat(100_000),
         "${{kit.args.a}}".repeat(50)
     );
     let project = Project::new(&[
-        ("hosts.yaml", &network(&format!("allow: ['**', {}]", numbered(2_000, |at| format!("h{at}.example.com"))))),
+        (
+            "hosts.yaml",
+            &network(&format!(
+                "allow: ['**', {}]",
+                numbered(2_000, |at| format!("h{at}.example.com"))
+            )),
+        ),
         ("long.yaml", &network(&format!("allow: [{}]", "a".repeat(2_000)))),
-        ("arguments.yaml", &kit(&format!("kind: mixin\nargs: {{{}}}", numbered(201, |at| format!("a{at}: {{}}"))), "")),
+        (
+            "arguments.yaml",
+            &kit(
+                &format!("kind: mixin\nargs: {{{}}}", numbered(201, |at| format!("a{at}: {{}}"))),
+                "",
+            ),
+        ),
         ("expansion.yaml", &kit(&huge, "")),
-        ("sbxenv.yaml", &format!("lifecycle: {{initialize: [{{command: '{}'}}]}}", "cd a; ".repeat(5_000))),
+        (
+            "sbxenv.yaml",
+            &format!("lifecycle: {{initialize: [{{command: '{}'}}]}}", "cd a; ".repeat(5_000)),
+        ),
     ]);
     let findings = project.scan(&[]);
     let refusals = findings.matching("unreadable-input");
     assert_eq!(refusals.len(), 5);
-    assert!(refusals.iter().all(|refusal| refusal["message"].as_str().unwrap().contains("limit of")));
+    assert!(
+        refusals.iter().all(|refusal| refusal["message"].as_str().unwrap().contains("limit of"))
+    );
     findings.one("open-egress:high");
 }
 
 #[test]
 fn a_kit_that_extends_itself_ends_at_the_limit() {
-    let project =
-        Project::new(&[("loop/spec.yaml", "schemaVersion: '2'\nkind: sandbox\nname: loop\nmixins: [./, ./]\n")]);
+    let project = Project::new(&[(
+        "loop/spec.yaml",
+        "schemaVersion: '2'\nkind: sandbox\nname: loop\nmixins: [./, ./]\n",
+    )]);
     let findings = project.scan(&[]);
-    assert!(findings.matching("unresolved")[0]["message"].as_str().unwrap().contains("limit of 64 kits"));
+    assert!(
+        findings.matching("unresolved")[0]["message"]
+            .as_str()
+            .unwrap()
+            .contains("limit of 64 kits")
+    );
 }

@@ -72,7 +72,10 @@ mcp:
     - {name: boxed, command: docker, args: [run, -i, --privileged, example/mcp]} #> privileged@boxed
 "#,
         ),
-        ("cloned/.sbxenv.yaml", "workspace: {path: ., clone: true}\nlifecycle: {initialize: [{command: ./setup.sh}]}"),
+        (
+            "cloned/.sbxenv.yaml",
+            "workspace: {path: ., clone: true}\nlifecycle: {initialize: [{command: ./setup.sh}]}",
+        ),
         (
             "whole/local.sbxenv.yaml",
             "workspace: .\nlifecycle: {initialize: [{command: ./setup.sh}]} #> host-channel:high",
@@ -118,7 +121,10 @@ lifecycle:
   initialize:
     - command: sbx run --kit ./loop.yaml codex #> unresolved:low
 ";
-    check(&[("loop.yaml", environment), ("loop.sh", "sbx secret set github --command ./loop.sh\n")]);
+    check(&[
+        ("loop.yaml", environment),
+        ("loop.sh", "sbx secret set github --command ./loop.sh\n"),
+    ]);
 }
 
 #[test]
@@ -136,8 +142,11 @@ sbx ls
 echo sbx run claude /
 "#;
     check(&[("start.sh", script)]);
-    let listed = Project::new(&[("start.sh", "sbx run claude\nsbx create codex\nsbx stop codex\n")]).inventory(&[]);
-    let mounts: Vec<_> = listed.iter().map(|sandbox| sandbox["mounts"].as_array().unwrap().len()).collect();
+    let listed =
+        Project::new(&[("start.sh", "sbx run claude\nsbx create codex\nsbx stop codex\n")])
+            .inventory(&[]);
+    let mounts: Vec<_> =
+        listed.iter().map(|sandbox| sandbox["mounts"].as_array().unwrap().len()).collect();
     assert_eq!(mounts, [1, 0]);
 }
 

@@ -33,8 +33,9 @@ fn network(policy: &str) -> String {
 #[track_caller]
 fn check(files: &[(&str, &str)]) -> Findings {
     let findings = Project::new(files).check(&[]);
-    for (rule, finding) in
-        KIT_RULES.iter().flat_map(|rule| findings.matching(rule).into_iter().map(move |found| (rule, found)))
+    for (rule, finding) in KIT_RULES
+        .iter()
+        .flat_map(|rule| findings.matching(rule).into_iter().map(move |found| (rule, found)))
     {
         let (_, text) = files.iter().find(|(path, _)| finding["path"] == *path).unwrap();
         let number = usize::try_from(finding["line"].as_u64().unwrap()).unwrap();

@@ -7,7 +7,8 @@ use super::{diff::diff, kit, network};
 use crate::support::{Project, seeded};
 
 /// Few enough that rules and requests often meet.
-const HOSTS: &[&str] = &["a.test", "a.test:443", "x.a.test", "*.a.test", "**.a.test", "*.test", "**", "localhost"];
+const HOSTS: &[&str] =
+    &["a.test", "a.test:443", "x.a.test", "*.a.test", "**.a.test", "*.test", "**", "localhost"];
 const METHODS: &[&str] = &["GET", "POST", "GET, POST", "ANY"];
 const PATHS: &[&str] = &["/v1", "/v1/*", "/v1/**", "/v1/keys/**", "/**"];
 const REQUESTS: &[&str] = &[
@@ -32,8 +33,12 @@ fn entry() -> impl Strategy<Value = Entry> {
     (proptest::bool::weighted(0.3), select(HOSTS), limits).prop_map(|(denies, host, limits)| {
         let written = match limits {
             None => format!("'{host}'"),
-            Some((methods, paths)) if paths.is_empty() => format!("{{hosts: ['{host}'], methods: [{methods}]}}"),
-            Some((methods, paths)) => format!("{{hosts: ['{host}'], methods: [{methods}], paths: {paths:?}}}"),
+            Some((methods, paths)) if paths.is_empty() => {
+                format!("{{hosts: ['{host}'], methods: [{methods}]}}")
+            }
+            Some((methods, paths)) => {
+                format!("{{hosts: ['{host}'], methods: [{methods}], paths: {paths:?}}}")
+            }
         };
         Entry { denies, written }
     })
@@ -45,7 +50,10 @@ fn entries() -> impl Strategy<Value = Vec<Entry>> {
 
 fn descriptor(entries: &[Entry]) -> String {
     let list = |denies| {
-        let listed = entries.iter().filter(|entry| entry.denies == denies).map(|entry| entry.written.as_str());
+        let listed = entries
+            .iter()
+            .filter(|entry| entry.denies == denies)
+            .map(|entry| entry.written.as_str());
         listed.collect::<Vec<_>>().join(", ")
     };
     network(&format!("allow: [{}], deny: [{}]", list(false), list(true)))
@@ -57,9 +65,14 @@ fn answers(kits: &[&[Entry]]) -> Vec<usize> {
     let names: Vec<String> = (0..kits.len()).map(|at| format!("{at}.yaml")).collect();
     names.iter().zip(kits).for_each(|(name, entries)| project.write(name, descriptor(entries)));
     let answer = |request: &&str| {
-        let arguments = ["kit", "allows", "--request", request].into_iter().chain(names.iter().map(String::as_str));
+        let arguments = ["kit", "allows", "--request", request]
+            .into_iter()
+            .chain(names.iter().map(String::as_str));
         let run = project.run(&arguments.collect::<Vec<_>>());
-        ["refused", "unknown", "allowed"].iter().position(|word| run.stdout.starts_with(word)).expect(&run.stderr)
+        ["refused", "unknown", "allowed"]
+            .iter()
+            .position(|word| run.stdout.starts_with(word))
+            .expect(&run.stderr)
     };
     REQUESTS.iter().map(answer).collect()
 }

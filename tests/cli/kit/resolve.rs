@@ -20,9 +20,18 @@ fn providers_come_first_and_authority_is_merged() {
     let bounded = "- {type: $/network-policy@2, config: {runtime: {allow: [{hosts: [a.test], methods: [GET]}]}}}
 - {type: $/ssh-agent@1, config: {phase: runtime, unrestricted: false, sign: [git]}}";
     let run = resolve(&[
-        ("a.yaml", &kit("kind: mixin\nrequires: [com.docker.kit/node >= 9, deb/git]\nintegrates: [absent]", bounded)),
+        (
+            "a.yaml",
+            &kit(
+                "kind: mixin\nrequires: [com.docker.kit/node >= 9, deb/git]\nintegrates: [absent]",
+                bounded,
+            ),
+        ),
         ("b.yaml", &network("allow: [a.test], deny: [b.test]")),
-        ("c.yaml", &mixin("- {type: $/ssh-agent@1, config: {phase: runtime}}\n- type: $/privileged@1")),
+        (
+            "c.yaml",
+            &mixin("- {type: $/ssh-agent@1, config: {phase: runtime}}\n- type: $/privileged@1"),
+        ),
         ("z.yaml", &kit("kind: workload\nversion: '22'\nprovides: [node]\nnewerKey: 1", "")),
     ]);
     let expected = "\
@@ -56,8 +65,17 @@ fn every_reason_is_given_at_once() {
     };
     let run = resolve(&[
         ("a.yaml", &kit("kind: workload\nprovides: [jq@1.6, go]\nrequires: [rust]", &claims("1g"))),
-        ("b.yaml", &kit("kind: workload\nprovides: [go, own]\nrequires: [own]\nconflicts: [jq]", &claims("2g"))),
-        ("c.yaml", &kit("kind: mixin\nintegrates: [jq >= 1.7]\nrequires: [go >= 1]", "- {type: $/sbx@1}")),
+        (
+            "b.yaml",
+            &kit(
+                "kind: workload\nprovides: [go, own]\nrequires: [own]\nconflicts: [jq]",
+                &claims("2g"),
+            ),
+        ),
+        (
+            "c.yaml",
+            &kit("kind: mixin\nintegrates: [jq >= 1.7]\nrequires: [go >= 1]", "- {type: $/sbx@1}"),
+        ),
     ]);
     assert_fails(
         &run,
@@ -96,16 +114,23 @@ fn versions_are_not_semver() {
         ("99999999999999999999999", "<= 99999999999999999999998", false),
     ] {
         let base = kit(&format!("kind: workload\nprovides: [x@{provided}]"), "");
-        let run =
-            resolve(&[("a.yaml", &base), ("b.yaml", &kit(&format!("kind: mixin\nrequires: ['x {wanted}']"), ""))]);
+        let run = resolve(&[
+            ("a.yaml", &base),
+            ("b.yaml", &kit(&format!("kind: mixin\nrequires: ['x {wanted}']"), "")),
+        ]);
         assert_eq!(run.code, i32::from(!composes), "{provided} {wanted}");
     }
 }
 
 #[test]
 fn older_kits_compose_by_agent_and_never_with_v3() {
-    let agent = ("a/spec.yaml", "{schemaVersion: '2', kind: sandbox, name: coder, sandbox: {image: example/coder}}");
-    let plugin = |agent: &str| format!("{{schemaVersion: '2', kind: mixin, name: p, requires: {{agent: {agent}}}}}");
+    let agent = (
+        "a/spec.yaml",
+        "{schemaVersion: '2', kind: sandbox, name: coder, sandbox: {image: example/coder}}",
+    );
+    let plugin = |agent: &str| {
+        format!("{{schemaVersion: '2', kind: mixin, name: p, requires: {{agent: {agent}}}}}")
+    };
     assert_eq!(resolve(&[agent, ("b/spec.yaml", &plugin("coder"))]).code, 0);
     assert_fails(&resolve(&[agent, ("b/spec.yaml", &plugin("other"))]), &["requires `other`"]);
     assert_fails(&resolve(&[agent, ("b.yaml", &mixin(""))]), &["older than v3"]);

@@ -88,5 +88,10 @@ conflicts: ["python < 3"] #> invalid-kit"#,
             "",
         ),
     )]);
-    assert!(findings.0.iter().any(|finding| finding["message"].as_str().unwrap().contains("`displayName` is")));
+    assert!(
+        findings
+            .0
+            .iter()
+            .any(|finding| { finding["message"].as_str().unwrap().contains("`displayName` is") })
+    );
 }

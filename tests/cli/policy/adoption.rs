@@ -13,7 +13,8 @@ services:
 
 #[test]
 fn a_draft_allows_nothing_until_it_is_filled_in() {
-    let project = Project::new(&[("deploy [eu]/compose.yaml", SANDBOX), ("compose.yaml", PRIVILEGED)]);
+    let project =
+        Project::new(&[("deploy [eu]/compose.yaml", SANDBOX), ("compose.yaml", PRIVILEGED)]);
     let before = project.scan(&[]).0;
     assert_eq!(project.run(&["init"]).code, 0);
     assert_eq!(project.scan(&[]).0, before);
@@ -52,7 +53,8 @@ fn a_baseline_survives_moved_lines_and_holds_no_secret() {
 
 #[test]
 fn new_and_worse_findings_get_past_a_baseline() {
-    let project = Project::new(&[("compose.yaml", "services: {sandbox: {volumes: ['./docs:/d:ro']}}")]);
+    let project =
+        Project::new(&[("compose.yaml", "services: {sandbox: {volumes: ['./docs:/d:ro']}}")]);
     project.run(&["scan", "--write-baseline"]);
     project.write("compose.yaml", "services: {sandbox: {volumes: ['./docs:/d'], pid: host}}");
     let findings = project.scan(&["--baseline", "cagelint-baseline.json"]);
@@ -63,7 +65,10 @@ fn new_and_worse_findings_get_past_a_baseline() {
 
 #[test]
 fn other_files_are_neither_read_nor_overwritten_as_baselines() {
-    let project = Project::new(&[("compose.yaml", PRIVILEGED), ("later.json", r#"{"schema_version": 2, "other": 1}"#)]);
+    let project = Project::new(&[
+        ("compose.yaml", PRIVILEGED),
+        ("later.json", r#"{"schema_version": 2, "other": 1}"#),
+    ]);
     assert_refused(&project.run(&["scan", "--baseline", "later.json"]), "format version is 2");
     assert_refused(&project.run(&["scan", "--baseline", "absent.json"]), "absent.json");
     assert_refused(&project.run(&["scan", "--write-baseline", "compose.yaml"]), "not a baseline");
@@ -75,7 +80,8 @@ fn a_baseline_holds_a_milder_form_of_a_grant_but_not_a_worse_one() {
     let is_held = |recorded: [&str; 2], current: [&str; 2]| {
         let project = Project::new(&[]);
         let write = |[default, variant]: [&str; 2]| {
-            project.write("compose.yaml", format!("services: {{sandbox: {{image: a, {default}}}}}"));
+            project
+                .write("compose.yaml", format!("services: {{sandbox: {{image: a, {default}}}}}"));
             project.write("compose.dev.yaml", format!("services: {{sandbox: {{{variant}}}}}"));
         };
         write(recorded);
@@ -85,7 +91,10 @@ fn a_baseline_holds_a_milder_form_of_a_grant_but_not_a_worse_one() {
     };
     for (mild, worse) in [
         (["volumes: ['/etc:/e:ro']", ""], ["volumes: ['/etc:/e']", ""]),
-        (["environment: {GH_TOKEN: '${GH_TOKEN}'}", ""], ["environment: {GH_TOKEN: k7Qw93zPxT41mv}", ""]),
+        (
+            ["environment: {GH_TOKEN: '${GH_TOKEN}'}", ""],
+            ["environment: {GH_TOKEN: k7Qw93zPxT41mv}", ""],
+        ),
         (["", "privileged: true"], ["privileged: true", ""]),
         (["privileged: true, profiles: [debug]", ""], ["privileged: true", ""]),
     ] {

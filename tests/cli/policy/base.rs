@@ -6,13 +6,16 @@ const FROM_MAIN: [&str; 2] = ["--policy-from", "main"];
 
 #[test]
 fn the_config_is_that_of_the_base() {
-    let project = committed(&[("compose.yaml", PRIVILEGED), ("ci.toml", "rules.privileged = 'low'")]);
+    let project =
+        committed(&[("compose.yaml", PRIVILEGED), ("ci.toml", "rules.privileged = 'low'")]);
     project.write("cagelint.toml", "exclude = ['*']");
     project.write("ci.toml", "rules.privileged = 'off'");
     project.scan(&[]).assert_none(&["privileged"]);
     project.scan(&FROM_MAIN).one("privileged:high");
     let absolute = project.path().join("ci.toml");
-    project.scan(&["--policy-from", "main", "--config", absolute.to_str().unwrap()]).one("privileged:low");
+    project
+        .scan(&["--policy-from", "main", "--config", absolute.to_str().unwrap()])
+        .one("privileged:low");
 }
 
 #[test]
@@ -31,10 +34,15 @@ fn a_comment_accepts_only_what_it_accepted_in_the_base() {
 fn roles_cannot_get_lighter() {
     let service = |name: &str, rest: &str| format!("  {name}: {{privileged: true, {rest}}}\n");
     let (label, agent) = ("labels: {cagelint.role: service}", "labels: {cagelint.role: sandbox}");
-    let base = [service("sandbox", label), service("agent", "image: a"), service("box", agent)].concat();
+    let base =
+        [service("sandbox", label), service("agent", "image: a"), service("box", agent)].concat();
     let project = committed(&[("compose.yaml", &format!("services:\n{base}"))]);
-    let head =
-        [service("sandbox", label), service("agent", label), service("box", "image: a"), service("sandbox-2", label)];
+    let head = [
+        service("sandbox", label),
+        service("agent", label),
+        service("box", "image: a"),
+        service("sandbox-2", label),
+    ];
     project.write("compose.yaml", format!("services:\n{}", head.concat()));
     let findings = project.scan(&FROM_MAIN);
     for spec in ["high@sandbox", "critical@agent", "critical@box", "critical@sandbox-2"] {
@@ -61,7 +69,9 @@ fn a_missing_base_is_a_failure() {
 fn a_renamed_container_keeps_its_role() {
     let labelled = "services: {coder: {image: a, labels: {cagelint.role: sandbox}}}";
     let declared = "[[workload]]\nname = 'coder'\nrole = 'sandbox'";
-    let mounting = |name: &str| format!("services: {{{name}: {{image: a, volumes: ['/srv:/s']}}, db: {{image: b}}}}");
+    let mounting = |name: &str| {
+        format!("services: {{{name}: {{image: a, volumes: ['/srv:/s']}}, db: {{image: b}}}}")
+    };
     for (base, config, file, name) in [
         (labelled, "", "compose.yml", "coder"),
         (labelled, "", "compose.yaml", "web"),
@@ -80,7 +90,8 @@ fn a_renamed_container_keeps_its_role() {
 
 #[test]
 fn a_comment_does_not_accept_a_worse_form_of_its_grant() {
-    let base = "services: {sandbox: {volumes: ['/etc:/e:ro']}} # cagelint: ignore[host-path] only reads";
+    let base =
+        "services: {sandbox: {volumes: ['/etc:/e:ro']}} # cagelint: ignore[host-path] only reads";
     let project = committed(&[("compose.yaml", base)]);
     project.scan(&FROM_MAIN).assert_none(&["host-path"]);
     project.write("compose.yaml", base.replace(":ro", ""));

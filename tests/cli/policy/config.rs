@@ -13,7 +13,10 @@ fn configured(config: &str) -> Project {
 fn the_fixture_passes_only_through_its_policy() {
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/policy");
     let read = |name| std::fs::read_to_string(fixture.join(name)).unwrap();
-    let project = Project::new(&[("compose.yaml", &read("compose.yaml")), ("cagelint.toml", &read("cagelint.toml"))]);
+    let project = Project::new(&[
+        ("compose.yaml", &read("compose.yaml")),
+        ("cagelint.toml", &read("cagelint.toml")),
+    ]);
     assert_eq!(project.run(&["scan"]).code, 0);
     project.scan(&[]).assert_none(&["host-path", "unpinned-image", "unused-exception"]);
     let all = project.scan(&["--no-exceptions"]);
@@ -32,8 +35,12 @@ fn the_command_line_overrides_the_threshold() {
 
 #[test]
 fn a_level_regrades_a_rule_and_keeps_its_fingerprint() {
-    let (plain, lowered) = (configured("").scan(&[]), configured("rules.privileged = 'low'").scan(&[]));
-    assert_eq!(plain.one("privileged:high")["fingerprint"], lowered.one("privileged:low")["fingerprint"]);
+    let (plain, lowered) =
+        (configured("").scan(&[]), configured("rules.privileged = 'low'").scan(&[]));
+    assert_eq!(
+        plain.one("privileged:high")["fingerprint"],
+        lowered.one("privileged:low")["fingerprint"]
+    );
     configured("rules.privileged = 'off'").scan(&[]).assert_none(&["privileged"]);
 }
 
@@ -64,8 +71,11 @@ services:
   a: {image: a, labels: {cagelint.role: service}}
   b: {image: 'example/launcher:2'}
   db: {image: a}";
-    let workloads = Project::new(&[("cagelint.toml", config), ("compose.yaml", compose)]).inventory(&[]);
-    let role = |name: &str| workloads.iter().find(|workload| workload["name"] == name).unwrap()["role"].clone();
+    let workloads =
+        Project::new(&[("cagelint.toml", config), ("compose.yaml", compose)]).inventory(&[]);
+    let role = |name: &str| {
+        workloads.iter().find(|workload| workload["name"] == name).unwrap()["role"].clone()
+    };
     assert_eq!([role("a"), role("b"), role("db")], ["sandbox", "runner", "service"]);
 }
 
@@ -73,7 +83,10 @@ services:
 fn errors_give_the_line_and_the_nearest_name() {
     let mount = "[[mount]]\nid = 'a'\naccess = 'read'\n";
     for (config, message) in [
-        ("# policy\nfail_on = 'low'", "cagelint.toml:2:1: unknown key `fail_on`; did you mean `fail-on`?"),
+        (
+            "# policy\nfail_on = 'low'",
+            "cagelint.toml:2:1: unknown key `fail_on`; did you mean `fail-on`?",
+        ),
         (
             "[rules]\ndocker-sock = 'off'",
             "cagelint.toml:2:1: unknown rule `docker-sock`; did you mean `docker-socket`?",
@@ -82,12 +95,18 @@ fn errors_give_the_line_and_the_nearest_name() {
         ("[mount]\nid = 'a'", "two brackets"),
         ("exclude = ['a[']", "bad glob `a[`"),
         ("[[workload]]\nrole = 'runner'", "needs a `name`"),
-        ("[[accept]]\nrule = 'privileged'\nreason = ' '", "cagelint.toml:3:10: `reason`: it is empty"),
+        (
+            "[[accept]]\nrule = 'privileged'\nreason = ' '",
+            "cagelint.toml:3:10: `reason`: it is empty",
+        ),
         ("[[accept]]\nrule = 'privileged'\nreason = 'x'\nexpires = 'soon'", "expected a date"),
         (&format!("{mount}host = 'x'"), "missing key `purpose`"),
         (&format!("{mount}purpose = 'x'"), "needs a `host` or a `container`"),
         (&format!("{mount}purpose = 'x'\nhost = '$HOME/x'"), "variables are not expanded"),
-        (&format!("{mount}purpose = 'x'\nhost = 'x'\n").repeat(2), "cagelint.toml:6:1: another `[[mount]]`"),
+        (
+            &format!("{mount}purpose = 'x'\nhost = 'x'\n").repeat(2),
+            "cagelint.toml:6:1: another `[[mount]]`",
+        ),
     ] {
         assert_refused(&configured(config).run(&["scan"]), message);
     }

@@ -56,9 +56,15 @@ reason = 'long gone'";
 #[test]
 fn accepted_findings_are_left_out_of_sarif() {
     let config = "[[accept]]\nrule = 'privileged'\nreason = 'flashes firmware'";
-    let run =
-        Project::new(&[("cagelint.toml", config), ("compose.yaml", PRIVILEGED)]).run(&["scan", "--format", "sarif"]);
-    assert!(run.json()["runs"][0]["results"].as_array().unwrap().iter().all(|result| result["ruleId"] != "privileged"));
+    let run = Project::new(&[("cagelint.toml", config), ("compose.yaml", PRIVILEGED)])
+        .run(&["scan", "--format", "sarif"]);
+    assert!(
+        run.json()["runs"][0]["results"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|result| result["ruleId"] != "privileged")
+    );
     assert_eq!(run.code, 0);
 }
 
@@ -92,7 +98,9 @@ services:
     check_comments("compose.yaml", compose, 6);
     check_comments("compose.yaml", &compose.replace("\n  ", "\r\n  "), 6);
     let bare_returns = "services:\r  a:\r    # cagelint: ignore[privileged] why\r    privileged: true\r    pid: host\r";
-    Project::new(&[("compose.yaml", bare_returns)]).scan(&[]).assert_none(&["privileged", "unused-exception"]);
+    Project::new(&[("compose.yaml", bare_returns)])
+        .scan(&[])
+        .assert_none(&["privileged", "unused-exception"]);
 }
 
 #[test]
@@ -274,6 +282,7 @@ fn recipes_and_batch_files_have_comments_of_their_own() {
     let launch = "docker run --privileged";
     let ignore = "cagelint: ignore[privileged] needed";
     let make = format!("a:\n\t@# {ignore}\n\t{launch} a\n\t{launch} b #> privileged\n");
-    let batch = format!("REM {ignore}\n{launch} a\n:: {ignore}\n{launch} b\n{launch} c #> privileged\n");
+    let batch =
+        format!("REM {ignore}\n{launch} a\n:: {ignore}\n{launch} b\n{launch} c #> privileged\n");
     check(&[("Makefile", &make), ("run.bat", &batch)]).assert_none(&["unused-exception"]);
 }

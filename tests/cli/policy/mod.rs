@@ -25,5 +25,10 @@ pub fn commit(project: &Project) {
 
 #[track_caller]
 pub fn assert_refused(run: &Run, message: &str) {
-    assert!(run.code == 2 && run.stderr.contains(message), "exit {}, and no `{message}` in: {}", run.code, run.stderr);
+    assert!(
+        run.code == 2 && run.stderr.contains(message),
+        "exit {}, and no `{message}` in: {}",
+        run.code,
+        run.stderr
+    );
 }

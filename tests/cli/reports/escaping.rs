@@ -42,11 +42,13 @@ fn project_with(text: &str) -> Project {
         "securityContext": {"privileged": true, "capabilities": {"add": ["SYS_ADMIN", text]}},
         "volumeMounts": [{"name": "host", "mountPath": format!("/in/{text}")}],
     });
-    let spec =
-        json!({"containers": [container], "volumes": [{"name": "host", "hostPath": {"path": format!("/srv/{text}")}}]});
+    let spec = json!({"containers": [container], "volumes": [{"name": "host", "hostPath": {"path": format!("/srv/{text}")}}]});
     let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": text}, "spec": spec});
     let project = Project::new(&[]);
-    project.write(&if cfg!(unix) { format!("{text}x/pod.json") } else { "pod.json".to_owned() }, pod.to_string());
+    project.write(
+        &if cfg!(unix) { format!("{text}x/pod.json") } else { "pod.json".to_owned() },
+        pod.to_string(),
+    );
     project.write(
         "cagelint.toml",
         format!(
@@ -60,10 +62,13 @@ fn project_with(text: &str) -> Project {
 fn outputs(project: &Project) -> Vec<(&'static str, String)> {
     let mut outputs = Vec::new();
     for (command, formats) in [("scan", &SCAN_FORMATS[..]), ("inventory", &INVENTORY_FORMATS)] {
-        let files: Vec<String> = formats.iter().map(|format| format!("--format={format}={format}.out")).collect();
-        let run = project.run(&[vec![command], files.iter().map(String::as_str).collect()].concat());
+        let files: Vec<String> =
+            formats.iter().map(|format| format!("--format={format}={format}.out")).collect();
+        let run =
+            project.run(&[vec![command], files.iter().map(String::as_str).collect()].concat());
         assert!(run.code < 2, "{}", run.stderr);
-        outputs.extend(formats.iter().map(|format| (*format, project.read(&format!("{format}.out")))));
+        outputs
+            .extend(formats.iter().map(|format| (*format, project.read(&format!("{format}.out")))));
     }
     outputs
 }
@@ -71,11 +76,18 @@ fn outputs(project: &Project) -> Vec<(&'static str, String)> {
 #[track_caller]
 fn assert_inert(format: &str, output: &str) {
     let is_raw = |character: char| {
-        (character.is_control() && character != '\n') || "\u{2028}\u{202e}\u{200b}".contains(character)
+        (character.is_control() && character != '\n')
+            || "\u{2028}\u{202e}\u{200b}".contains(character)
     };
-    assert!(!output.contains(is_raw) && !output.contains("##[") && !output.contains("##vso["), "{format}: {output}");
+    assert!(
+        !output.contains(is_raw) && !output.contains("##[") && !output.contains("##vso["),
+        "{format}: {output}"
+    );
     for line in output.lines() {
-        let command = line.trim_start().strip_prefix("::").filter(|name| name.starts_with(char::is_alphabetic));
+        let command = line
+            .trim_start()
+            .strip_prefix("::")
+            .filter(|name| name.starts_with(char::is_alphabetic));
         assert_eq!(command.is_some(), format == "github", "{format}: {line}");
         assert!(command.is_none_or(|command| command.contains(",title=cagelint ")), "{line}");
     }
@@ -92,8 +104,12 @@ fn assert_no_markup(markdown: &str) {
 
 #[track_caller]
 fn assert_plain_labels(chart: &str) {
-    for (label, _) in chart.lines().filter_map(|line| line.split_once("[\"")?.1.rsplit_once("\"]")) {
-        assert!(!label.replacen("<br>", "", 1).contains(['"', '<', '>', '`', '[', '|', '%']), "{chart}");
+    for (label, _) in chart.lines().filter_map(|line| line.split_once("[\"")?.1.rsplit_once("\"]"))
+    {
+        assert!(
+            !label.replacen("<br>", "", 1).contains(['"', '<', '>', '`', '[', '|', '%']),
+            "{chart}"
+        );
     }
 }
 
@@ -131,13 +147,17 @@ fn what_is_escaped_stays_visible() {
 fn markdown_makes_no_link_or_mention() {
     let project = project_with("`@team #1 https://example.invalid www.example.invalid *a*`");
     let output = project.run(&["inventory", "--format", "markdown"]).stdout;
-    let inert = r"&#64;&#8203;team &#35;&#8203;1 https\://example.invalid www\.example.invalid \*a\*";
+    let inert =
+        r"&#64;&#8203;team &#35;&#8203;1 https\://example.invalid www\.example.invalid \*a\*";
     assert!(output.contains(inert), "{output}");
 }
 
 #[test]
 fn an_error_message_is_escaped_too() {
-    for arguments in [["scan", "gone\n::error::\u{1b}[2J##[error]"], ["scan", "--gone\n::error::\u{202e}##[error]"]] {
+    for arguments in [
+        ["scan", "gone\n::error::\u{1b}[2J##[error]"],
+        ["scan", "--gone\n::error::\u{202e}##[error]"],
+    ] {
         let run = Project::new(&[]).run(&arguments);
         assert_eq!(run.code, 2);
         assert!(run.stderr.contains("gone"), "{}", run.stderr);
@@ -182,9 +202,15 @@ fn secrets_beside_a_finding_are_masked_however_they_are_written() {
         r#"command: 'A_TOKEN=process.env.A_TOKEN ?? "walnut13"'"#,
         r#"command: 'var("A_TOKEN").unwrap_or_else(|_| "walnut14")'"#,
     ];
-    let line = |(index, service)| format!("  s{index}: {{privileged: true, {service}, image: a{index}}}\n");
-    let compose = format!("services:\n{}", services.iter().enumerate().map(line).collect::<String>());
-    let project = Project::new(&[("compose.yaml", &compose), ("b/compose.yaml", "services: {A_PASSWORD: *walnut}\n")]);
+    let line = |(index, service)| {
+        format!("  s{index}: {{privileged: true, {service}, image: a{index}}}\n")
+    };
+    let compose =
+        format!("services:\n{}", services.iter().enumerate().map(line).collect::<String>());
+    let project = Project::new(&[
+        ("compose.yaml", &compose),
+        ("b/compose.yaml", "services: {A_PASSWORD: *walnut}\n"),
+    ]);
     let dry_run = project.run(&["scan", "--fix", "--unsafe-fixes", "--dry-run"]).stdout;
     assert!(dry_run.contains("--quiet") && dry_run.contains("image: a8"), "{dry_run}");
     for (format, output) in outputs(&project).into_iter().chain([("dry run", dry_run)]) {

@@ -8,7 +8,8 @@ fn report(files: &[(&str, &str)], options: &[&str]) -> String {
 }
 
 fn services(count: usize, settings: impl Fn(usize) -> String) -> String {
-    let lines = (0..count).map(|index| format!("  web{index}: {{image: nginx, {}}}\n", settings(index)));
+    let lines =
+        (0..count).map(|index| format!("  web{index}: {{image: nginx, {}}}\n", settings(index)));
     format!("services:\n{}", lines.collect::<String>())
 }
 
@@ -22,9 +23,22 @@ fn the_worst_container_leads_and_the_end_says_what_to_change() {
                ·   ─────────────────────────────────────────
                ╰────
 ";
-    let sandbox = ["━━ sandbox  sandbox  compose.yaml:5", "A sandbox because", "critical", "[docker-socket]", excerpt];
-    let advice = ["risk", "root on", "fix", "`volumes:`", "1 missing protection", "Add `read_only: true`"];
-    let service = ["━━ db  service  compose.yaml:2", "high", "[privileged]", "Other findings", "missing-read-only"];
+    let sandbox = [
+        "━━ sandbox  sandbox  compose.yaml:5",
+        "A sandbox because",
+        "critical",
+        "[docker-socket]",
+        excerpt,
+    ];
+    let advice =
+        ["risk", "root on", "fix", "`volumes:`", "1 missing protection", "Add `read_only: true`"];
+    let service = [
+        "━━ db  service  compose.yaml:2",
+        "high",
+        "[privileged]",
+        "Other findings",
+        "missing-read-only",
+    ];
     let ending = [
         "Read 1 Compose file. Containers: 1 sandbox, 1 service.\n",
         "Findings: 1 critical, 1 high, 1 medium, 1 low.\n",
@@ -37,7 +51,8 @@ fn the_worst_container_leads_and_the_end_says_what_to_change() {
 
 #[test]
 fn an_empty_scan_says_that_it_read_nothing() {
-    let expected = "Read no file that starts a container.\nNo findings.\nPassed: nothing is high or worse.\n";
+    let expected =
+        "Read no file that starts a container.\nNo findings.\nPassed: nothing is high or worse.\n";
     assert_eq!(report(&[("notes.txt", "hello")], &[]), expected);
 }
 
@@ -47,8 +62,14 @@ fn low_findings_fold_unless_verbose_or_failing() {
     let folded = report(&files, &[]);
     assert_in_order(&folded, &["low", "missing-read-only    2", "Passed"]);
     assert!(!folded.contains("━━ web") && !folded.contains("Change first"), "{folded}");
-    assert_in_order(&report(&files, &["--verbose"]), &["━━ web", "Add `read_only: true`", "━━ db", "Add `read_only"]);
-    assert_in_order(&report(&files, &["--fail-on", "low"]), &["━━ web", "compose.yaml:3  db", "Failed"]);
+    assert_in_order(
+        &report(&files, &["--verbose"]),
+        &["━━ web", "Add `read_only: true`", "━━ db", "Add `read_only"],
+    );
+    assert_in_order(
+        &report(&files, &["--fail-on", "low"]),
+        &["━━ web", "compose.yaml:3  db", "Failed"],
+    );
 }
 
 #[test]
@@ -71,9 +92,13 @@ spec:
 
 #[test]
 fn containers_with_the_same_findings_get_a_line_each() {
-    let report = report(&[("compose.yaml", &services(300, |_| "privileged: true".to_owned()))], &[]);
+    let report =
+        report(&[("compose.yaml", &services(300, |_| "privileged: true".to_owned()))], &[]);
     assert_eq!(report.matches('╭').count(), 1);
-    assert_in_order(&report, &["The same in 299 more containers", "compose.yaml:301  web299", "299 more places"]);
+    assert_in_order(
+        &report,
+        &["The same in 299 more containers", "compose.yaml:301  web299", "299 more places"],
+    );
 }
 
 #[test]
@@ -81,16 +106,23 @@ fn every_failing_finding_of_a_long_report_keeps_its_place() {
     let compose = services(300, |index| format!("volumes: ['/root/.ssh/key{index}:/key']"));
     let brief = report(&[("compose.yaml", &compose)], &[]);
     assert_eq!(brief.matches('╭').count(), 15);
-    assert!((2..302).all(|line| brief.contains(&format!("compose.yaml:{line}"))) && brief.lines().count() < 600);
+    assert!(
+        (2..302).all(|line| brief.contains(&format!("compose.yaml:{line}")))
+            && brief.lines().count() < 600
+    );
     assert_eq!(report(&[("compose.yaml", &compose)], &["--verbose"]).matches('╭').count(), 300);
 }
 
 #[test]
 fn a_fix_for_a_missing_protection_is_spelt_out_once() {
-    let compose = "services:\n  sandbox: {image: a, privileged: true}\n  code-executor: {image: a}\n";
+    let compose =
+        "services:\n  sandbox: {image: a, privileged: true}\n  code-executor: {image: a}\n";
     let report = report(&[("compose.yaml", compose)], &[]);
     assert_eq!(report.matches("cap_drop: [ALL]").count(), 1);
-    assert_in_order(&report, &["━━ code-executor", "6 missing protections", "As above: missing-read-only"]);
+    assert_in_order(
+        &report,
+        &["━━ code-executor", "6 missing protections", "As above: missing-read-only"],
+    );
 }
 
 #[test]
@@ -102,7 +134,10 @@ fn a_trail_and_a_condition_are_shown() {
 
 #[test]
 fn a_long_line_is_clipped_around_its_finding() {
-    let compose = format!("services: {{web: {{image: {}, privileged: true, hostname: {0}}}}}\n", "é".repeat(100_000));
+    let compose = format!(
+        "services: {{web: {{image: {}, privileged: true, hostname: {0}}}}}\n",
+        "é".repeat(100_000)
+    );
     let report = report(&[("compose.yaml", &compose)], &[]);
     assert_in_order(&report, &["[compose.yaml:1:100027]", "1 │ …é", "privileged: true", "é…\n"]);
     assert!(report.len() < 3_000, "{report}");
@@ -114,7 +149,9 @@ fn an_excerpt_is_the_same_however_the_file_is_saved() {
     let plain = report(&[("compose.yaml", text)], &[]);
     assert_in_order(&plain, &["5 │ - /etc:/étc # café\n", "·   ─────────\n"]);
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    for bytes in [windows.clone().into_bytes(), windows.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+    for bytes in
+        [windows.clone().into_bytes(), windows.encode_utf16().flat_map(u16::to_le_bytes).collect()]
+    {
         let project = Project::new(&[]);
         project.write("compose.yaml", bytes);
         assert_eq!(project.run(&["scan"]).stdout, plain);

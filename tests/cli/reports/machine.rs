@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use super::{COMPOSE, assert_in_order, project};
 use crate::support::Project;
 
-const ACCEPT_DB: &str = "[[accept]]\nrule = 'privileged'\nworkload = 'db'\nreason = 'tunes the kernel'\n";
+const ACCEPT_DB: &str =
+    "[[accept]]\nrule = 'privileged'\nworkload = 'db'\nreason = 'tunes the kernel'\n";
 
 fn sarif_run(project: &Project) -> Value {
     project.run(&["scan", "--format", "sarif"]).json()["runs"][0].clone()
@@ -38,7 +39,13 @@ fn a_json_finding_has_the_fields_of_the_contract() {
         .unwrap()
         .iter()
         .for_each(|(field, value)| assert_eq!(finding.get(field), Some(value), "{field}"));
-    assert!(["message", "help", "fingerprint"].iter().all(|field| finding[field].as_str().unwrap().len() > 10));
+    assert!(
+        ["message", "help", "fingerprint"].iter().all(|field| finding[field]
+            .as_str()
+            .unwrap()
+            .len()
+            > 10)
+    );
 }
 
 #[test]
@@ -77,7 +84,8 @@ fn sarif_has_what_code_scanning_requires() {
 #[test]
 fn sarif_leaves_out_accepted_findings_and_may_be_empty() {
     let run = sarif_run(&Project::new(&[("compose.yaml", COMPOSE), ("cagelint.toml", ACCEPT_DB)]));
-    let rules: Vec<_> = run["results"].as_array().unwrap().iter().map(|result| &result["ruleId"]).collect();
+    let rules: Vec<_> =
+        run["results"].as_array().unwrap().iter().map(|result| &result["ruleId"]).collect();
     assert_eq!(rules, ["docker-socket", "missing-read-only", "missing-read-only"]);
     assert_eq!(sarif_run(&Project::new(&[]))["results"], json!([]));
 }
@@ -85,32 +93,53 @@ fn sarif_leaves_out_accepted_findings_and_may_be_empty() {
 #[test]
 fn sarif_links_each_related_location() {
     let compose = "services:\n  web: {image: nginx, volumes: ['${SOCKET}:/s']}\n";
-    let run = sarif_run(&Project::new(&[("compose.yaml", compose), (".env", "SOCKET=/run/docker.sock\n")]));
+    let run = sarif_run(&Project::new(&[
+        ("compose.yaml", compose),
+        (".env", "SOCKET=/run/docker.sock\n"),
+    ]));
     let (result, related) = (&run["results"][0], &run["results"][0]["relatedLocations"][0]);
-    assert_eq!((&related["id"], &related["physicalLocation"]["artifactLocation"]["uri"]), (&json!(1), &json!(".env")));
+    assert_eq!(
+        (&related["id"], &related["physicalLocation"]["artifactLocation"]["uri"]),
+        (&json!(1), &json!(".env"))
+    );
     assert!(result["message"]["text"].as_str().unwrap().ends_with("](1)"), "{result}");
 }
 
 #[test]
 fn applying_a_sarif_fix_removes_its_finding() {
-    let compose = "services:\n  web:\n    image: nginx\n    privileged: true\n    read_only: true\n";
+    let compose =
+        "services:\n  web:\n    image: nginx\n    privileged: true\n    read_only: true\n";
     let project = Project::new(&[("compose.yaml", compose)]);
     let fix = sarif_run(&project)["results"][0]["fixes"][0].clone();
-    assert!(fix["description"]["text"].as_str().unwrap().ends_with("may change how the workload behaves."), "{fix}");
+    assert!(
+        fix["description"]["text"]
+            .as_str()
+            .unwrap()
+            .ends_with("may change how the workload behaves."),
+        "{fix}"
+    );
     let replacement = &fix["artifactChanges"][0]["replacements"][0];
     let offset = |end: &str| {
-        let number = |field: &str| replacement["deletedRegion"][format!("{end}{field}")].as_u64().unwrap() as usize - 1;
-        compose.split_inclusive('\n').take(number("Line")).map(str::len).sum::<usize>() + number("Column")
+        let number = |field: &str| {
+            replacement["deletedRegion"][format!("{end}{field}")].as_u64().unwrap() as usize - 1
+        };
+        compose.split_inclusive('\n').take(number("Line")).map(str::len).sum::<usize>()
+            + number("Column")
     };
     let inserted = replacement["insertedContent"]["text"].as_str().unwrap();
-    project.write("compose.yaml", [&compose[..offset("start")], inserted, &compose[offset("end")..]].concat());
+    project.write(
+        "compose.yaml",
+        [&compose[..offset("start")], inserted, &compose[offset("end")..]].concat(),
+    );
     assert_eq!(project.scan(&[]).0, [] as [Value; 0]);
     assert_eq!(project.inventory(&[])[0]["privileged"], false);
 }
 
 #[test]
 fn annotations_come_worst_first_with_their_properties_encoded() {
-    let output = Project::new(&[("a,b 100%/compose.yaml", COMPOSE)]).run(&["scan", "--format", "github"]).stdout;
+    let output = Project::new(&[("a,b 100%/compose.yaml", COMPOSE)])
+        .run(&["scan", "--format", "github"])
+        .stdout;
     let levels: Vec<_> = output.lines().map(|line| line.split(' ').next().unwrap()).collect();
     assert_eq!(levels, ["::error", "::error", "::warning", "::notice"]);
     let first = "::error file=a%2Cb 100%25/compose.yaml,line=16,endLine=16,col=9,endColumn=50,\
@@ -121,10 +150,14 @@ fn annotations_come_worst_first_with_their_properties_encoded() {
 #[test]
 fn code_quality_is_an_array_in_gitlabs_terms() {
     let issues = project().run(&["scan", "--format", "gitlab"]).json();
-    let severities: Vec<_> = issues.as_array().unwrap().iter().map(|issue| &issue["severity"]).collect();
+    let severities: Vec<_> =
+        issues.as_array().unwrap().iter().map(|issue| &issue["severity"]).collect();
     assert_eq!(severities, ["minor", "critical", "major", "blocker"]);
     assert_eq!(issues[3]["check_name"], "docker-socket");
-    assert_eq!(issues[3]["location"], json!({"path": "compose.yaml", "lines": {"begin": 16, "end": 16}}));
+    assert_eq!(
+        issues[3]["location"],
+        json!({"path": "compose.yaml", "lines": {"begin": 16, "end": 16}})
+    );
     assert_ne!(issues[0]["fingerprint"], issues[2]["fingerprint"]);
 }
 
@@ -134,6 +167,13 @@ fn markdown_opens_with_the_verdict() {
     let row = "| critical | `docker-socket` | `compose.yaml:16` |";
     assert_in_order(
         &output,
-        &["**Failed:**", "### Change first", "### `sandbox`", row, "### `db`", "### Other findings"],
+        &[
+            "**Failed:**",
+            "### Change first",
+            "### `sandbox`",
+            row,
+            "### `db`",
+            "### Other findings",
+        ],
     );
 }

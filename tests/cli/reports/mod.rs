@@ -41,6 +41,7 @@ fn project() -> Project {
 fn assert_in_order(text: &str, parts: &[&str]) {
     let mut rest = text;
     for part in parts {
-        rest = rest.split_once(part).unwrap_or_else(|| panic!("expected {part:?} next in:\n{text}")).1;
+        rest =
+            rest.split_once(part).unwrap_or_else(|| panic!("expected {part:?} next in:\n{text}")).1;
     }
 }

@@ -6,12 +6,16 @@ use crate::support::Project;
 #[test]
 fn every_listed_rule_can_be_explained() {
     let project = Project::new(&[]);
-    let (index, document) = (project.run(&["rules"]).stdout, project.run(&["rules", "--format", "json"]).json());
+    let (index, document) =
+        (project.run(&["rules"]).stdout, project.run(&["rules", "--format", "json"]).json());
     assert_eq!(document["rules"][0]["severity"]["sandbox"], "critical");
     for rule in document["rules"].as_array().unwrap() {
         let (id, title) = (rule["id"].as_str().unwrap(), rule["title"].as_str().unwrap());
         assert_in_order(&index, &[id, title]);
-        assert_in_order(&project.run(&["explain", id]).stdout, &[id, title, "ASI10", "CWE-", "Bad", "Good", "Fix"]);
+        assert_in_order(
+            &project.run(&["explain", id]).stdout,
+            &[id, title, "ASI10", "CWE-", "Bad", "Good", "Fix"],
+        );
     }
 }
 

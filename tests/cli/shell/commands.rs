@@ -137,7 +137,10 @@ docker buildx build --platform linux/arm64 --push -t app .
 fn an_image_that_the_script_builds_shows_the_role() {
     check(&[
         ("Dockerfile", "FROM node:22\nRUN npm install -g @anthropic-ai/claude-code"),
-        ("run.sh", "docker build -t devbox .\ndocker run --privileged devbox #> privileged:critical"),
+        (
+            "run.sh",
+            "docker build -t devbox .\ndocker run --privileged devbox #> privileged:critical",
+        ),
     ]);
 }
 
@@ -213,7 +216,10 @@ spec:
           docker run --pid=host b #> host-namespace@b
 "#,
         ),
-        ("Dockerfile", "FROM alpine\nCMD [\"docker\", \"run\", \"--ipc=host\", \"c\"] #> host-namespace@c"),
+        (
+            "Dockerfile",
+            "FROM alpine\nCMD [\"docker\", \"run\", \"--ipc=host\", \"c\"] #> host-namespace@c",
+        ),
     ]);
 }
 

@@ -10,7 +10,10 @@ fn scripts_are_known_by_name_or_by_their_first_line() {
         ("home/.zshrc", "docker run --privileged a #> privileged"),
         ("bin/box", "#!/usr/bin/env -S bash -e\ndocker run --privileged a #> privileged"),
         ("bin/box-1.2", "#!/bin/sh\ndocker run --privileged a #> privileged"),
-        ("start.sh.j2", "{% if debug %}\ndocker run --privileged {{ image }} #> privileged\n{% endif %}"),
+        (
+            "start.sh.j2",
+            "{% if debug %}\ndocker run --privileged {{ image }} #> privileged\n{% endif %}",
+        ),
         ("bin/tool", "#!/usr/bin/perl\ndocker run --privileged a"),
         ("NOTES", "docker run --privileged a"),
         ("README.md", "```sh\ndocker run --privileged a\n```"),
@@ -71,15 +74,24 @@ fn a_library_that_two_scripts_share_is_reported_once() {
 
 #[test]
 fn a_script_that_another_runs_is_read_on_its_own() {
-    check(&[("dev.sh", "./box.sh --privileged"), ("box.sh", r#"docker run "$@" example/box #> unresolved"#)]);
+    check(&[
+        ("dev.sh", "./box.sh --privileged"),
+        ("box.sh", r#"docker run "$@" example/box #> unresolved"#),
+    ]);
 }
 
 #[test]
 fn a_file_outside_the_repository_is_not_read() {
-    check(&[("run.sh", "source ~/.boxrc\nsource ../../outside.sh\ndocker run $BOX_FLAGS a #> unresolved")]);
+    check(&[(
+        "run.sh",
+        "source ~/.boxrc\nsource ../../outside.sh\ndocker run $BOX_FLAGS a #> unresolved",
+    )]);
 }
 
 #[test]
 fn the_scanners_own_environment_plays_no_part() {
-    assert_eq!(host_paths(&[("run.sh", r#"docker run -v "$PATH:/p" -v "$HOME:/h" a"#)]), ["$PATH", "~"]);
+    assert_eq!(
+        host_paths(&[("run.sh", r#"docker run -v "$PATH:/p" -v "$HOME:/h" a"#)]),
+        ["$PATH", "~"]
+    );
 }

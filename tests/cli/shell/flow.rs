@@ -38,7 +38,14 @@ docker run -v "${CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pip}:/a" -v "$DATA:/b" -
     );
     assert_eq!(
         paths,
-        ["~/.cache/pip", "/srv/data", "/run/app.sock", "/srv/app", "/srv/web/config.yaml", "${OUT:?set OUT}"]
+        [
+            "~/.cache/pip",
+            "/srv/data",
+            "/run/app.sock",
+            "/srv/app",
+            "/srv/web/config.yaml",
+            "${OUT:?set OUT}"
+        ]
     );
 }
 
@@ -197,7 +204,8 @@ $engine run $sock a
 
 #[test]
 fn independent_branches_make_one_workload() {
-    let branches: String = (0..200).map(|n| format!("[ -d /srv/{n} ] && args+=(-v /srv/{n}:/{n})\n")).collect();
+    let branches: String =
+        (0..200).map(|n| format!("[ -d /srv/{n} ] && args+=(-v /srv/{n}:/{n})\n")).collect();
     let found = workloads(&format!("args=()\n{branches}docker run \"${{args[@]}}\" a"));
     assert_eq!(found.len(), 1);
     assert_eq!(found[0]["mounts"].as_array().unwrap().len(), 200);
@@ -205,8 +213,9 @@ fn independent_branches_make_one_workload() {
 
 #[test]
 fn a_string_that_grows_in_many_branches_is_read_in_full() {
-    let branches: String =
-        (0..40).map(|n| format!("if [ -d /{n} ]; then OPTS=\"$OPTS -v /srv/{n}:/{n}\"; fi\n")).collect();
+    let branches: String = (0..40)
+        .map(|n| format!("if [ -d /{n} ]; then OPTS=\"$OPTS -v /srv/{n}:/{n}\"; fi\n"))
+        .collect();
     let text = format!("OPTS=--rm\n{branches}eval \"docker run $OPTS a\"");
     assert_eq!(mounted(&text).len(), 40);
     script(&text.replace("-v /srv/", "-v cache")).assert_none(&["unresolved", "unreadable-input"]);

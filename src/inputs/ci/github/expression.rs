@@ -34,12 +34,15 @@ impl<'a> Expressions<'a> {
         if !text.as_str().contains("${{") {
             return text.clone();
         }
-        placeholders::substitute(text, "${{", "}}", |written, _| self.chosen(scope, written)?.text().cloned())
+        placeholders::substitute(text, "${{", "}}", |written, _| {
+            self.chosen(scope, written)?.text().cloned()
+        })
     }
 
     /// A lone expression may also stand for a list or a map.
     pub fn node(&self, scope: &Scope, node: &Node) -> Node {
-        let is_lone = |text: &&Text| text.as_str().rfind("${{") == Some(0) && text.as_str().ends_with("}}");
+        let is_lone =
+            |text: &&Text| text.as_str().rfind("${{") == Some(0) && text.as_str().ends_with("}}");
         let whole = node.text().filter(is_lone).and_then(|text| self.chosen(scope, text));
         let mut node = whole.filter(|value| value.text().is_none()).unwrap_or_else(|| node.clone());
         node.change_texts(&mut |text| self.text(scope, text));
@@ -49,9 +52,15 @@ impl<'a> Expressions<'a> {
     fn chosen(&self, scope: &Scope, written: &Text) -> Option<Node> {
         let mut values = self.values(scope, written, 3..written.len() - 2, 0);
         // What a fallback spells out is all that can be judged.
-        if values.iter().any(|value| value.text().is_none_or(|text| text.is_known() && !text.is_empty())) {
-            values
-                .retain(|value| value.unknown().is_none_or(|text| text.first_unknown() == Some(Unknown::Environment)));
+        if values
+            .iter()
+            .any(|value| value.text().is_none_or(|text| text.is_known() && !text.is_empty()))
+        {
+            values.retain(|value| {
+                value
+                    .unknown()
+                    .is_none_or(|text| text.first_unknown() == Some(Unknown::Environment))
+            });
         }
         self.most_values.set(self.most_values.get().max(values.len()));
         let at = self.choice.checked_rem(values.len())?;
@@ -59,16 +68,25 @@ impl<'a> Expressions<'a> {
     }
 
     /// `a && b || c` is `b` or `c`.
-    fn values(&self, scope: &Scope, written: &Text, range: Range<usize>, depth: usize) -> Vec<Node> {
+    fn values(
+        &self,
+        scope: &Scope,
+        written: &Text,
+        range: Range<usize>,
+        depth: usize,
+    ) -> Vec<Node> {
         let mut values = Vec::new();
         for alternative in split_outside_groups(written.as_str(), range, "||") {
             let mut operands = split_outside_groups(written.as_str(), alternative, "&&");
             let Some(last) = operands.pop() else { continue };
             let last = trimmed(written.as_str(), last);
             // An input or a matrix value may be empty in another run.
-            let is_fixed = ["env.", "'"].iter().any(|start| written.as_str()[last.clone()].starts_with(start));
+            let is_fixed =
+                ["env.", "'"].iter().any(|start| written.as_str()[last.clone()].starts_with(start));
             let found = self.operand(scope, written, last, depth);
-            let is_set = |value: &Node| value.text().and_then(Text::value).is_some_and(|value| !value.is_empty());
+            let is_set = |value: &Node| {
+                value.text().and_then(Text::value).is_some_and(|value| !value.is_empty())
+            };
             let decides = operands.is_empty() && is_fixed && found.iter().all(is_set);
             values.extend(found);
             if decides {
@@ -78,11 +96,19 @@ impl<'a> Expressions<'a> {
         values
     }
 
-    fn operand(&self, scope: &Scope, written: &Text, range: Range<usize>, depth: usize) -> Vec<Node> {
+    fn operand(
+        &self,
+        scope: &Scope,
+        written: &Text,
+        range: Range<usize>,
+        depth: usize,
+    ) -> Vec<Node> {
         let code = &written.as_str()[range.clone()];
         let inside = || range.start + 1..range.end - 1;
-        let is_between = |open, close| code.len() > 1 && code.starts_with(open) && code.ends_with(close);
-        let unknown = |why| vec![Text::unknown(written.as_str(), why, written.origin.clone()).into()];
+        let is_between =
+            |open, close| code.len() > 1 && code.starts_with(open) && code.ends_with(close);
+        let unknown =
+            |why| vec![Text::unknown(written.as_str(), why, written.origin.clone()).into()];
         if is_between('\'', '\'') && !code[1..code.len() - 1].replace("''", "").contains('\'') {
             return vec![written.text_of(inside()).into()];
         }
@@ -103,24 +129,32 @@ impl<'a> Expressions<'a> {
                     .variable(name, &written.origin)
                     .map_or_else(|| unknown(Unknown::Computed), |value| vec![value.into()]);
             }
-            ["inputs", name] | ["github", "event", "inputs", name] => (self.input(name), Unknown::Caller),
+            ["inputs", name] | ["github", "event", "inputs", name] => {
+                (self.input(name), Unknown::Caller)
+            }
             ["matrix", keys @ ..] => (self.matrix_values(keys), Unknown::Computed),
             _ => (Vec::new(), Unknown::Computed),
         };
-        let copies: Vec<Node> =
-            found.into_iter().filter_map(|value| scope.copy(value)).map(without_expressions).collect();
+        let copies: Vec<Node> = found
+            .into_iter()
+            .filter_map(|value| scope.copy(value))
+            .map(without_expressions)
+            .collect();
         if copies.is_empty() { unknown(otherwise) } else { copies }
     }
 
     /// An input's default and the choices that it offers.
     fn input(&self, name: &str) -> Vec<&Node> {
         let declarations = self.inputs.iter().filter_map(|inputs| inputs.get(name));
-        let values = declarations.flat_map(|input| input.get("default").into_iter().chain(input.items_at("options")));
+        let values = declarations
+            .flat_map(|input| input.get("default").into_iter().chain(input.items_at("options")));
         values.filter(|value| value.as_str() != Some("")).collect()
     }
 
     fn matrix_values(&self, keys: &[&str]) -> Vec<&Node> {
-        let Some((matrix, (axis, below))) = self.matrix.zip(keys.split_first()) else { return Vec::new() };
+        let Some((matrix, (axis, below))) = self.matrix.zip(keys.split_first()) else {
+            return Vec::new();
+        };
         let included = matrix.items_at("include").filter_map(|row| row.get(axis));
         matrix.items_at(axis).chain(included).filter_map(|value| value.at(below)).collect()
     }
@@ -131,7 +165,8 @@ fn without_expressions(mut node: Node) -> Node {
     node.change_texts(&mut |text| {
         placeholders::substitute(text, "${{", "}}", |written, inside| match inside {
             "github.workspace" => Some(Text::known(".", written.origin.clone())),
-            _ => (inside == "github.token" || inside.starts_with("secrets.")).then(|| from_environment(written)),
+            _ => (inside == "github.token" || inside.starts_with("secrets."))
+                .then(|| from_environment(written)),
         })
     });
     node
@@ -139,7 +174,8 @@ fn without_expressions(mut node: Node) -> Node {
 
 /// The parts of `range` between each `operator` that is in no string and no parentheses.
 fn split_outside_groups(code: &str, range: Range<usize>, operator: &str) -> Vec<Range<usize>> {
-    let (mut parts, mut start, mut depth, mut in_string) = (Vec::new(), range.start, 0_usize, false);
+    let (mut parts, mut start, mut depth, mut in_string) =
+        (Vec::new(), range.start, 0_usize, false);
     for at in range.clone() {
         match code.as_bytes()[at] {
             b'\'' => in_string = !in_string,

@@ -16,14 +16,19 @@ const WRAPPERS: [Wrapper; 3] = [
         ["docker", "buildx", "create"],
         &[("driver-opts", "--driver-opt"), ("buildkitd-flags", "--buildkitd-flags")],
     ),
-    ("docker/build-push-action", ["docker", "buildx", "build"], &[("allow", "--allow"), ("network", "--network")]),
+    (
+        "docker/build-push-action",
+        ["docker", "buildx", "build"],
+        &[("allow", "--allow"), ("network", "--network")],
+    ),
     ("docker/bake-action", ["docker", "buildx", "bake"], &[("allow", "--allow")]),
 ];
 
 /// Inputs that hold a shell script, in actions that retry, time or forward one.
 const SCRIPT_INPUTS: [&str; 6] = ["run", "command", "cmd", "script", "inlineScript", "runCmd"];
 const JAVASCRIPT_ACTION: &str = "actions/github-script";
-const LISTED_INPUTS: [(&str, Key); 3] = [("volumes", Key::Volume), ("environment", Key::Env), ("env", Key::Env)];
+const LISTED_INPUTS: [(&str, Key); 3] =
+    [("volumes", Key::Volume), ("environment", Key::Env), ("env", Key::Env)];
 
 pub fn follow(pipeline: &mut Pipeline, scope: &Scope, used: &Text, given: &Node) {
     let action = used.as_str().split('@').next().unwrap_or_default().to_ascii_lowercase();
@@ -32,18 +37,28 @@ pub fn follow(pipeline: &mut Pipeline, scope: &Scope, used: &Text, given: &Node)
     }
     launched_container(pipeline, scope, &action, used, given);
     for entry in given.entries() {
-        let Some(value) = entry.value.text() else { continue };
+        let Some(value) = entry.value.text() else {
+            continue;
+        };
         if SCRIPT_INPUTS.contains(&entry.key.as_str()) && action != JAVASCRIPT_ACTION {
             pipeline.run(scope, value, None);
         } else if mcp::is_embedded_in(value.as_str()) {
-            pipeline
-                .follow(scope, value, |context, surroundings| mcp::embedded_workloads(context, value, surroundings));
+            pipeline.follow(scope, value, |context, surroundings| {
+                mcp::embedded_workloads(context, value, surroundings)
+            });
         }
     }
 }
 
-fn wrapped_command(pipeline: &mut Pipeline, scope: &Scope, used: &Text, given: &Node, (_, command, flags): &Wrapper) {
-    let mut words: Vec<Word> = command.iter().map(|word| Text::known(*word, used.origin.clone()).into()).collect();
+fn wrapped_command(
+    pipeline: &mut Pipeline,
+    scope: &Scope,
+    used: &Text,
+    given: &Node,
+    (_, command, flags): &Wrapper,
+) {
+    let mut words: Vec<Word> =
+        command.iter().map(|word| Text::known(*word, used.origin.clone()).into()).collect();
     for (input, flag) in *flags {
         for line in given.text_at(input).map(lines).unwrap_or_default() {
             words.extend([Text::known(*flag, line.origin.clone()).into(), line.into()]);
@@ -55,7 +70,13 @@ fn wrapped_command(pipeline: &mut Pipeline, scope: &Scope, used: &Text, given: &
 }
 
 /// Any action or reusable workflow that is given flags of `docker run`.
-fn launched_container(pipeline: &mut Pipeline, scope: &Scope, action: &str, used: &Text, given: &Node) {
+fn launched_container(
+    pipeline: &mut Pipeline,
+    scope: &Scope,
+    action: &str,
+    used: &Text,
+    given: &Node,
+) {
     let image = given.text_at("image");
     let options: Vec<&Text> = given
         .entries()
@@ -69,7 +90,9 @@ fn launched_container(pipeline: &mut Pipeline, scope: &Scope, action: &str, used
     }
     let mut workload = match image {
         Some(image) => pipeline.service(None, image),
-        None => pipeline.container(&Text::known(path::file_name(action), used.origin.clone()), None),
+        None => {
+            pipeline.container(&Text::known(path::file_name(action), used.origin.clone()), None)
+        }
     };
     for options in options {
         pipeline.apply_options(scope, &mut workload, options);
@@ -77,7 +100,12 @@ fn launched_container(pipeline: &mut Pipeline, scope: &Scope, action: &str, used
     mcp::supply_variables(&mut workload, &scope.variables);
     for (input, key) in LISTED_INPUTS {
         let mut settings = Settings { workload: &mut workload, folder: &scope.folder };
-        given.text_at(input).map(lines).unwrap_or_default().iter().for_each(|line| settings.apply(key, line));
+        given
+            .text_at(input)
+            .map(lines)
+            .unwrap_or_default()
+            .iter()
+            .for_each(|line| settings.apply(key, line));
     }
     for script in SCRIPT_INPUTS.iter().filter_map(|input| given.text_at(input)) {
         workload.add_clue(ClueKind::Software, script.clone());
@@ -94,8 +122,8 @@ fn holds_run_flags(input: &Entry, has_image: bool) -> bool {
     let name = input.key.as_str().to_ascii_lowercase();
     let names_engine = ["docker", "podman", "container"].iter().any(|word| name.contains(word));
     let names_flags = ["args", "options", "opts", "flags"].iter().any(|word| name.ends_with(word));
-    let is_for_run =
-        (names_engine || (has_image && (name == "options" || name.contains("run")))) && !name.contains("build");
+    let is_for_run = (names_engine || (has_image && (name == "options" || name.contains("run"))))
+        && !name.contains("build");
     let words = || input.value.text().map(split_words).unwrap_or_default();
     names_flags && is_for_run && words().iter().any(|word| word.as_str().starts_with('-'))
 }

@@ -16,7 +16,8 @@ use crate::syntax::{Entry, Node};
 
 /// GitHub's own limit on the jobs of a matrix.
 const MAX_READINGS: usize = 256;
-const CONTAINER_KEYS: [(&str, Key); 3] = [("env", Key::Env), ("volumes", Key::Volume), ("ports", Key::Publish)];
+const CONTAINER_KEYS: [(&str, Key); 3] =
+    [("env", Key::Env), ("volumes", Key::Volume), ("ports", Key::Publish)];
 
 pub const WORKFLOW: System = System {
     kind: "workflow",
@@ -25,7 +26,9 @@ pub const WORKFLOW: System = System {
     folders: &["/.github/workflows", "/.gitea/workflows", "/.forgejo/workflows"],
     marks: &[&["runs-on"], &["jobs"]],
     fits: |document| jobs(document).iter().any(|job| job.value.get("runs-on").is_some()),
-    read: |pipeline, scope, documents| documents.iter().for_each(|document| workflow(pipeline, scope, document)),
+    read: |pipeline, scope, documents| {
+        documents.iter().for_each(|document| workflow(pipeline, scope, document))
+    },
 };
 
 pub const ACTION: System = System {
@@ -35,7 +38,9 @@ pub const ACTION: System = System {
     folders: &[],
     marks: &[&["using"], &["runs:", "runs\":"]],
     fits: |document| document.at(&["runs", "using"]).is_some(),
-    read: |pipeline, scope, documents| documents.iter().for_each(|document| action(pipeline, scope, document)),
+    read: |pipeline, scope, documents| {
+        documents.iter().for_each(|document| action(pipeline, scope, document))
+    },
 };
 
 fn jobs(workflow: &Node) -> &[Entry] {
@@ -58,34 +63,51 @@ fn each_reading(
         }
     }
     if let Some(place) = matrix.or(inputs.first().copied()) {
-        let message = format!("Values past the limit of {MAX_READINGS} for one expression were not tried");
+        let message =
+            format!("Values past the limit of {MAX_READINGS} for one expression were not tried");
         pipeline.context.unresolved(place.origin().clone(), message);
     }
 }
 
 fn workflow(pipeline: &mut Pipeline, scope: &Scope, workflow: &Node) {
-    let declared = ["workflow_call", "workflow_dispatch"].map(|event| workflow.at(&["on", event, "inputs"]));
+    let declared =
+        ["workflow_call", "workflow_dispatch"].map(|event| workflow.at(&["on", event, "inputs"]));
     let inputs: Vec<&Node> = declared.into_iter().flatten().collect();
     for entry in jobs(workflow) {
-        each_reading(pipeline, scope, (&inputs, entry.value.at(&["strategy", "matrix"])), |pipeline, expressions| {
-            job(pipeline, scope.for_job(entry.key.as_str()), expressions, workflow, entry);
-        });
+        each_reading(
+            pipeline,
+            scope,
+            (&inputs, entry.value.at(&["strategy", "matrix"])),
+            |pipeline, expressions| {
+                job(pipeline, scope.for_job(entry.key.as_str()), expressions, workflow, entry);
+            },
+        );
     }
 }
 
-fn job(pipeline: &mut Pipeline, mut scope: Scope, expressions: &Expressions, workflow: &Node, entry: &Entry) {
+fn job(
+    pipeline: &mut Pipeline,
+    mut scope: Scope,
+    expressions: &Expressions,
+    workflow: &Node,
+    entry: &Entry,
+) {
     let job = &entry.value;
     scope.only_if(job.text_at("if"));
     for level in [workflow, job] {
         scope.set_all(level.get("env"), &|scope, value| expressions.text(scope, value));
     }
-    let default = |key| [job, workflow].into_iter().find_map(|level| level.at(&["defaults", "run", key])?.text());
+    let default = |key| {
+        [job, workflow].into_iter().find_map(|level| level.at(&["defaults", "run", key])?.text())
+    };
     if let Some(folder) = default("working-directory") {
         scope.work_in(&expressions.text(&scope, folder));
     }
     for service in job.get("services").map_or(&[][..], Node::entries) {
         let definition = expressions.node(&scope, &service.value);
-        let Some(image) = image_of(&definition) else { continue };
+        let Some(image) = image_of(&definition) else {
+            continue;
+        };
         let mut workload = pipeline.service(Some(&service.key), image);
         configure(pipeline, &scope, &mut workload, &definition);
         pipeline.add(&scope, [workload]);
@@ -101,7 +123,8 @@ fn job(pipeline: &mut Pipeline, mut scope: Scope, expressions: &Expressions, wor
         inputs::follow(pipeline, &scope, used, &steps::inputs_of(&scope, expressions, job));
     }
     let runs_on_windows = job.str_at("runs-on").is_some_and(|runner| runner.starts_with("windows"));
-    let shell = default("shell").map_or(if runs_on_windows { "pwsh" } else { "bash" }, Text::as_str);
+    let shell =
+        default("shell").map_or(if runs_on_windows { "pwsh" } else { "bash" }, Text::as_str);
     Steps { pipeline, expressions, container: container.as_mut(), shell }.follow(&scope, job);
     pipeline.add(&scope, container);
 }
@@ -116,33 +139,50 @@ fn configure(pipeline: &mut Pipeline, scope: &Scope, workload: &mut Workload, de
     if let Some(options) = definition.text_at("options") {
         pipeline.apply_options(scope, workload, options);
     }
-    if let Some(whole) = definition.unknown().filter(|text| text.as_str().to_ascii_lowercase().contains("fromjson")) {
+    if let Some(whole) =
+        definition.unknown().filter(|text| text.as_str().to_ascii_lowercase().contains("fromjson"))
+    {
         workload.add_gap(Hidden::Options, whole);
     }
 }
 
 fn action(pipeline: &mut Pipeline, scope: &Scope, action: &Node) {
-    let Some(runs) = action.get("runs") else { return };
+    let Some(runs) = action.get("runs") else {
+        return;
+    };
     let inputs: Vec<&Node> = action.get("inputs").into_iter().collect();
     each_reading(pipeline, scope, (&inputs, None), |pipeline, expressions| {
         let scope = scope.nested();
         Steps { pipeline, expressions, container: None, shell: "bash" }.follow(&scope, runs);
         if let Some(image) = runs.text_at("image") {
-            let workload = docker_action(pipeline, &scope, action, image, &expressions.node(&scope, runs));
+            let workload =
+                docker_action(pipeline, &scope, action, image, &expressions.node(&scope, runs));
             pipeline.add(&scope, [workload]);
         }
     });
 }
 
-fn docker_action(pipeline: &mut Pipeline, scope: &Scope, action: &Node, image: &Text, runs: &Node) -> Workload {
+fn docker_action(
+    pipeline: &mut Pipeline,
+    scope: &Scope,
+    action: &Node,
+    image: &Text,
+    runs: &Node,
+) -> Workload {
     let unnamed = Text::known("action", image.origin.clone());
     let pulled = image.strip_prefix("docker://");
-    let mut workload = pipeline.job_container(scope, action.text_at("name").unwrap_or(&unnamed), pulled.as_ref());
+    let mut workload =
+        pipeline.job_container(scope, action.text_at("name").unwrap_or(&unnamed), pulled.as_ref());
     if pulled.is_none() {
         let recipe = Recipe::File(image, path::parent(pipeline.context.unit));
         let build = Build { recipe, target: None, arguments: None };
         Builder::default().join(pipeline.context, &mut workload, &build, &Budget::default());
     }
-    apply_keys(scope, &mut workload, runs, &[("entrypoint", Key::Command), ("args", Key::Command), ("env", Key::Env)]);
+    apply_keys(
+        scope,
+        &mut workload,
+        runs,
+        &[("entrypoint", Key::Command), ("args", Key::Command), ("env", Key::Env)],
+    );
     workload
 }

@@ -55,7 +55,12 @@ impl Steps<'_, '_, '_> {
         if let Some(image) = used.strip_prefix("docker://") {
             let mut workload = self.pipeline.service(step.text_at("id"), &image);
             hand_variables(&mut workload, scope);
-            apply_keys(scope, &mut workload, &given, &[("entrypoint", Key::Command), ("args", Key::Command)]);
+            apply_keys(
+                scope,
+                &mut workload,
+                &given,
+                &[("entrypoint", Key::Command), ("args", Key::Command)],
+            );
             return self.pipeline.add(scope, [workload]);
         }
         if let Some(container) = self.container.as_deref_mut() {
@@ -63,8 +68,11 @@ impl Steps<'_, '_, '_> {
             let mut scope = scope.nested();
             // An action gets its inputs as variables, so a secret given to one is in the container.
             for entry in given.entries() {
-                if let Some(secret) = entry.text().filter(|value| value.first_unknown() == Some(Unknown::Environment)) {
-                    scope.set(&format!("INPUT_{}", entry.key.as_str().to_ascii_uppercase()), secret);
+                if let Some(secret) =
+                    entry.text().filter(|value| value.first_unknown() == Some(Unknown::Environment))
+                {
+                    scope
+                        .set(&format!("INPUT_{}", entry.key.as_str().to_ascii_uppercase()), secret);
                 }
             }
             hand_variables(container, &scope);
@@ -85,13 +93,18 @@ fn export(scope: &Scope, script: &Text, later: &mut Scope) {
         return;
     }
     for captures in EXPORT.captures_iter(&script.parseable()) {
-        let Some((name, value)) = captures.get(2).zip(captures.get(3)) else { continue };
+        let Some((name, value)) = captures.get(2).zip(captures.get(3)) else {
+            continue;
+        };
         let origin = script.origin_of(name.start()..value.end());
         let value = script.slice(value.range()).with_origin(origin);
         let value = if &captures[1] == "'" { value } else { scope.expand(&value) };
         let is_computed = value.parseable().contains(['$', '`']);
-        let value =
-            if is_computed { Text::unknown(value.as_str(), Unknown::Computed, value.origin.clone()) } else { value };
+        let value = if is_computed {
+            Text::unknown(value.as_str(), Unknown::Computed, value.origin.clone())
+        } else {
+            value
+        };
         later.set(name.as_str(), value);
     }
 }

@@ -22,7 +22,8 @@ pub const SYSTEM: System = System {
 };
 
 fn is_job(node: &Node) -> bool {
-    node.get("script").is_some() && ["stage", "extends", "before_script"].iter().any(|key| node.get(key).is_some())
+    node.get("script").is_some()
+        && ["stage", "extends", "before_script"].iter().any(|key| node.get(key).is_some())
 }
 
 fn read(pipeline: &mut Pipeline, scope: &Scope, documents: &[Node]) {
@@ -43,8 +44,11 @@ fn job(pipeline: &mut Pipeline, mut scope: Scope, Entry { key: name, value: job 
     let image = job.get("image").map(|image| scope.expanded(image));
     // Without an image or a service, the job may as well run in the runner's own shell.
     let mut container = (image.is_some() || !services.is_empty()).then(|| {
-        let mut workload =
-            pipeline.job_container(&scope, name, image.as_ref().and_then(|image| short_or_long(image, "name")));
+        let mut workload = pipeline.job_container(
+            &scope,
+            name,
+            image.as_ref().and_then(|image| short_or_long(image, "name")),
+        );
         image.iter().for_each(|image| configure(&scope, &mut workload, image));
         workload
     });
@@ -72,7 +76,8 @@ fn service(pipeline: &Pipeline, scope: &Scope, definition: &Node) -> Option<Work
 fn configure(scope: &Scope, workload: &mut Workload, definition: &Node) {
     let keys = [("entrypoint", Key::Command), ("command", Key::Command), ("variables", Key::Env)];
     apply_keys(scope, workload, definition, &keys);
-    for executor in ["docker", "kubernetes"].iter().filter_map(|executor| definition.get(executor)) {
+    for executor in ["docker", "kubernetes"].iter().filter_map(|executor| definition.get(executor))
+    {
         apply_keys(scope, workload, executor, &[("user", Key::User)]);
     }
 }
@@ -85,7 +90,9 @@ fn is_docker_in_docker(image: &Text) -> bool {
 /// A scalar, or the items of lists within lists.
 fn flattened(node: Option<&Node>) -> Vec<&Node> {
     match node {
-        Some(list) if list.is_list() => list.items().iter().flat_map(|item| flattened(Some(item))).collect(),
+        Some(list) if list.is_list() => {
+            list.items().iter().flat_map(|item| flattened(Some(item))).collect()
+        }
         other => other.into_iter().collect(),
     }
 }

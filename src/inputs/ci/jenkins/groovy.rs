@@ -33,7 +33,9 @@ impl<'a> Code<'a> {
         for (at, token) in tokens.iter().enumerate() {
             match token.kind {
                 Kind::Mark(b'(' | b'[') => open.push(at),
-                Kind::Mark(b')' | b']') => group_ends.extend(open.pop().map(|start| (start, at + 1))),
+                Kind::Mark(b')' | b']') => {
+                    group_ends.extend(open.pop().map(|start| (start, at + 1)))
+                }
                 _ => {}
             }
         }
@@ -42,7 +44,10 @@ impl<'a> Code<'a> {
     }
 
     pub fn word(&self, at: usize) -> Option<&str> {
-        self.tokens.get(at).filter(|token| token.kind == Kind::Word).map(|token| &self.source.text[token.range.clone()])
+        self.tokens
+            .get(at)
+            .filter(|token| token.kind == Kind::Word)
+            .map(|token| &self.source.text[token.range.clone()])
     }
 
     pub fn is_mark(&self, at: usize, mark: u8) -> bool {
@@ -56,7 +61,9 @@ impl<'a> Code<'a> {
     /// The expression that starts at a token, and the token after it.
     pub fn expression(&self, scope: &Scope, at: usize) -> Option<(Text, usize)> {
         let (mut sum, mut next) = self.operand(scope, at)?;
-        while let Some((operand, after)) = self.is_mark(next, b'+').then(|| self.operand(scope, next + 1)).flatten() {
+        while let Some((operand, after)) =
+            self.is_mark(next, b'+').then(|| self.operand(scope, next + 1)).flatten()
+        {
             sum.push(&operand);
             next = after;
         }
@@ -126,7 +133,10 @@ fn string(scope: &Scope, raw: &Text, interpolates: bool) -> Text {
             Some("t") => Text::known("\t", written.origin),
             Some(_) => written.slice(1..written.len()),
             None if interpolates => {
-                let name = captures.get(2).or_else(|| captures.get(3)).map_or("", |name| name.as_str().trim());
+                let name = captures
+                    .get(2)
+                    .or_else(|| captures.get(3))
+                    .map_or("", |name| name.as_str().trim());
                 reference(scope, &written, name)
             }
             None => written,

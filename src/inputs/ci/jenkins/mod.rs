@@ -15,9 +15,14 @@ use crate::repo::Source;
 use crate::syntax::{MAX_DEPTH, Node, yaml};
 
 const EXECUTOR: &str = "jenkins";
-const SHELL_STEPS: [(&str, &str); 4] = [("sh", "sh"), ("bat", "cmd"), ("powershell", "pwsh"), ("pwsh", "pwsh")];
-const TEMPLATE_KEYS: [(&str, Key); 4] =
-    [("privileged", Key::Privileged), ("command", Key::Command), ("args", Key::Command), ("runAsUser", Key::User)];
+const SHELL_STEPS: [(&str, &str); 4] =
+    [("sh", "sh"), ("bat", "cmd"), ("powershell", "pwsh"), ("pwsh", "pwsh")];
+const TEMPLATE_KEYS: [(&str, Key); 4] = [
+    ("privileged", Key::Privileged),
+    ("command", Key::Command),
+    ("args", Key::Command),
+    ("runAsUser", Key::User),
+];
 
 pub fn is_named(file: &str) -> bool {
     let name = path::file_name(file);
@@ -67,7 +72,12 @@ struct Opened {
 
 impl Reader<'_, '_, '_> {
     /// Reads up to the closing brace. Returns the agent that the block declares for the one around it.
-    fn block(&mut self, scope: &mut Scope, block: Block, mut outer: Option<&mut Workload>) -> Option<Workload> {
+    fn block(
+        &mut self,
+        scope: &mut Scope,
+        block: Block,
+        mut outer: Option<&mut Workload>,
+    ) -> Option<Workload> {
         let (mut agent, mut opened, mut step) = (None::<Workload>, Opened::default(), "");
         let (source, tokens) = (self.code.source, self.code.tokens);
         while let Some(token) = tokens.get(self.next) {
@@ -79,14 +89,22 @@ impl Reader<'_, '_, '_> {
                 Kind::Mark(b'{') => {
                     let inner = Block { step, depth: block.depth + 1 };
                     let around = agent.as_mut().or(outer.as_deref_mut());
-                    agent = self.inner_block(scope, inner, std::mem::take(&mut opened), around).or(agent);
+                    agent = self
+                        .inner_block(scope, inner, std::mem::take(&mut opened), around)
+                        .or(agent);
                 }
                 Kind::Word if !scope.is_spent() => {
                     step = &source.text[token.range.clone()];
                     if block.step == "agent" || step == "agent" {
                         agent = self.agent(scope, at, step).or(agent);
                     }
-                    self.call(scope, at, block, &mut opened, agent.as_mut().or(outer.as_deref_mut()));
+                    self.call(
+                        scope,
+                        at,
+                        block,
+                        &mut opened,
+                        agent.as_mut().or(outer.as_deref_mut()),
+                    );
                 }
                 _ => {}
             }
@@ -116,12 +134,22 @@ impl Reader<'_, '_, '_> {
 
     /// `docker` or `dockerfile` inside `agent`.
     fn agent(&mut self, scope: &Scope, at: usize, step: &str) -> Option<Workload> {
-        let arguments = matches!(step, "docker" | "dockerfile").then(|| self.code.arguments(scope, at))?;
-        let image = arguments.text_at("image").or_else(|| arguments.text_at("")).filter(|_| step == "docker");
+        let arguments =
+            matches!(step, "docker" | "dockerfile").then(|| self.code.arguments(scope, at))?;
+        let image = arguments
+            .text_at("image")
+            .or_else(|| arguments.text_at(""))
+            .filter(|_| step == "docker");
         Some(self.container(scope, at, image, arguments.text_at("args")))
     }
 
-    fn container(&mut self, scope: &Scope, at: usize, image: Option<&Text>, options: Option<&Text>) -> Workload {
+    fn container(
+        &mut self,
+        scope: &Scope,
+        at: usize,
+        image: Option<&Text>,
+        options: Option<&Text>,
+    ) -> Workload {
         let unnamed = Text::known("build", self.code.written(at).origin);
         let mut workload = match image {
             Some(image) => self.pipeline.service(None, image),
@@ -144,7 +172,12 @@ impl Reader<'_, '_, '_> {
     ) {
         let name = self.code.written(at);
         if self.code.is_mark(at + 1, b'=') && !self.code.is_mark(at + 2, b'=') {
-            return self.assignment(scope, &name, at, container.filter(|_| block.step == "environment"));
+            return self.assignment(
+                scope,
+                &name,
+                at,
+                container.filter(|_| block.step == "environment"),
+            );
         }
         let is_method = at > 0 && self.code.is_mark(at - 1, b'.');
         let arguments = || self.code.arguments(scope, at);
@@ -159,28 +192,45 @@ impl Reader<'_, '_, '_> {
             "podTemplate" => return self.pod_template(scope, at),
             "yaml" => return self.pod_yaml(scope, at),
             step => {
-                let Some((_, shell)) = SHELL_STEPS.iter().find(|(name, _)| *name == step) else { return };
+                let Some((_, shell)) = SHELL_STEPS.iter().find(|(name, _)| *name == step) else {
+                    return;
+                };
                 let arguments = arguments();
-                if let Some(script) = arguments.text_at("script").or_else(|| arguments.text_at("")) {
+                if let Some(script) = arguments.text_at("script").or_else(|| arguments.text_at(""))
+                {
                     self.pipeline.run_in(shell, scope, script, container);
                 }
                 return;
             }
         };
         // Only the block of `inside` runs in the container; that of `withRun` runs beside it.
-        let (inside, beside) =
-            if matches!(name.as_str(), "run" | "withRun") { (None, started) } else { (started, None) };
+        let (inside, beside) = if matches!(name.as_str(), "run" | "withRun") {
+            (None, started)
+        } else {
+            (started, None)
+        };
         let unused = std::mem::replace(&mut opened.container, inside);
         self.pipeline.add(scope, beside.into_iter().chain(unused));
     }
 
     /// An assignment in `environment` also reaches `container`.
-    fn assignment(&self, scope: &mut Scope, name: &Text, at: usize, container: Option<&mut Workload>) {
-        let Some((value, _)) = self.image_before_method(scope, at + 2).or_else(|| self.code.expression(scope, at + 2))
+    fn assignment(
+        &self,
+        scope: &mut Scope,
+        name: &Text,
+        at: usize,
+        container: Option<&mut Workload>,
+    ) {
+        let Some((value, _)) =
+            self.image_before_method(scope, at + 2).or_else(|| self.code.expression(scope, at + 2))
         else {
             return;
         };
-        let origin = name.origin.span.through(value.origin.span, 8).map_or_else(|| name.origin.clone(), Into::into);
+        let origin = name
+            .origin
+            .span
+            .through(value.origin.span, 8)
+            .map_or_else(|| name.origin.clone(), Into::into);
         let value = value.with_origin(origin);
         if let Some(container) = container {
             let mut own = Scope::new("");
@@ -192,8 +242,8 @@ impl Reader<'_, '_, '_> {
 
     /// The image of `docker.image('…')` or `docker.build('…')` at a token.
     fn image_before_method(&self, scope: &Scope, at: usize) -> Option<(Text, usize)> {
-        let is_image =
-            self.code.word(at) == Some("docker") && matches!(self.code.word(at + 2), Some("image" | "build"));
+        let is_image = self.code.word(at) == Some("docker")
+            && matches!(self.code.word(at + 2), Some("image" | "build"));
         is_image.then(|| self.code.expression(scope, at + 4)).flatten()
     }
 
@@ -202,11 +252,15 @@ impl Reader<'_, '_, '_> {
         let receiver = at.checked_sub(2)?;
         let image = match self.code.word(receiver) {
             Some(variable) => scope.variable(variable, &self.code.written(receiver).origin),
-            None => (at.saturating_sub(32)..at).rev().find_map(|start| Some(self.image_before_method(scope, start)?.0)),
+            None => (at.saturating_sub(32)..at)
+                .rev()
+                .find_map(|start| Some(self.image_before_method(scope, start)?.0)),
         };
         let arguments = self.code.is_mark(at + 1, b'(').then(|| self.code.arguments(scope, at));
-        let options = arguments.as_ref().and_then(|arguments| arguments.entries().first()?.value.text());
-        let has_flags = options.is_some_and(|options| options.as_str().trim_start().starts_with('-'));
+        let options =
+            arguments.as_ref().and_then(|arguments| arguments.entries().first()?.value.text());
+        let has_flags =
+            options.is_some_and(|options| options.as_str().trim_start().starts_with('-'));
         (self.code.word(at) != Some("run") || (image.is_some() && has_flags))
             .then(|| self.container(scope, at, image.as_ref(), options))
     }
@@ -214,22 +268,36 @@ impl Reader<'_, '_, '_> {
     /// The Kubernetes plugin mounts a pod's volumes in each of its containers.
     fn pod_template(&mut self, scope: &Scope, at: usize) {
         let calls = |name: &str| -> Vec<Node> {
-            let inside = (at..self.code.after_group(at + 1)).take_while(|_| scope.spend(TOKEN_BYTES));
-            inside.filter(|at| self.code.word(*at) == Some(name)).map(|at| self.code.arguments(scope, at)).collect()
+            let inside =
+                (at..self.code.after_group(at + 1)).take_while(|_| scope.spend(TOKEN_BYTES));
+            inside
+                .filter(|at| self.code.word(*at) == Some(name))
+                .map(|at| self.code.arguments(scope, at))
+                .collect()
         };
         let (mut templates, volumes) = (calls("containerTemplate"), calls("hostPathVolume"));
         if templates.is_empty() && !volumes.is_empty() {
             templates.push(self.code.written(at).into());
         }
         for template in templates.iter().take_while(|_| scope.spend(volumes.len() * TOKEN_BYTES)) {
-            let name =
-                template.text_at("name").cloned().unwrap_or_else(|| Text::known("jnlp", template.origin().clone()));
-            let mut workload = self.pipeline.job_container(&Scope::new(""), &name, template.text_at("image"));
+            let name = template
+                .text_at("name")
+                .cloned()
+                .unwrap_or_else(|| Text::known("jnlp", template.origin().clone()));
+            let mut workload =
+                self.pipeline.job_container(&Scope::new(""), &name, template.text_at("image"));
             apply_keys(scope, &mut workload, template, &TEMPLATE_KEYS);
             let mut settings = Settings { workload: &mut workload, folder: "/" };
-            for (source, volume) in volumes.iter().filter_map(|volume| Some((volume.text_at("hostPath")?, volume))) {
+            for (source, volume) in
+                volumes.iter().filter_map(|volume| Some((volume.text_at("hostPath")?, volume)))
+            {
                 let read_only = volume.get("readOnly").and_then(Node::as_bool) == Some(true);
-                settings.bind(source, volume.str_at("mountPath").unwrap_or_default(), read_only, source.origin.clone());
+                settings.bind(
+                    source,
+                    volume.str_at("mountPath").unwrap_or_default(),
+                    read_only,
+                    source.origin.clone(),
+                );
             }
             self.pipeline.add(scope, [workload]);
         }
@@ -237,20 +305,32 @@ impl Reader<'_, '_, '_> {
 
     /// `yaml '…'` in a Kubernetes agent, or `yaml: '…'` in a pod template.
     fn pod_yaml(&mut self, scope: &Scope, at: usize) {
-        let start = at + 1 + usize::from(self.code.is_mark(at + 1, b':') || self.code.is_mark(at + 1, b'('));
-        let Some((manifest, _)) = self.code.expression(scope, start) else { return };
+        let start = at
+            + 1
+            + usize::from(self.code.is_mark(at + 1, b':') || self.code.is_mark(at + 1, b'('));
+        let Some((manifest, _)) = self.code.expression(scope, start) else {
+            return;
+        };
         if !manifest.as_str().contains("containers") {
             return;
         }
         let parsed = yaml::parse(&manifest);
         if let Some(error) = &parsed.error {
-            self.pipeline
-                .context
-                .unresolved(error.span.into(), "This pod cannot be read until the pipeline fills it in");
+            self.pipeline.context.unresolved(
+                error.span.into(),
+                "This pod cannot be read until the pipeline fills it in",
+            );
         }
         for pod in &parsed.documents {
-            let source = PodSource { executor: EXECUTOR, metadata: pod.get("metadata"), owner: pod.get("metadata") };
-            self.pipeline.add(scope, pod.get("spec").into_iter().flat_map(|spec| pod_workloads(spec, &source)));
+            let source = PodSource {
+                executor: EXECUTOR,
+                metadata: pod.get("metadata"),
+                owner: pod.get("metadata"),
+            };
+            self.pipeline.add(
+                scope,
+                pod.get("spec").into_iter().flat_map(|spec| pod_workloads(spec, &source)),
+            );
         }
     }
 }

@@ -7,10 +7,10 @@ use std::ops::Range;
 
 use super::definitions::{Allowance, from_environment, known, substitution, used};
 use super::{Recipe, Step, add_recipes, without_line_marks};
+use crate::eval::shell::{Value, condition, repository_path, unescaped};
 use crate::inputs::{Context, shell};
 use crate::model::{Text, Unknown, Written, path};
 use crate::repo::Source;
-use crate::syntax::shell::{Value, condition, repository_path, unescaped};
 use outline::{Block, Outline, with_imports};
 
 const FOLDER_FUNCTIONS: [&str; 4] = ["justfile_dir", "invocation_dir", "source_dir", "module_dir"];
@@ -29,7 +29,9 @@ struct Justfile<'a> {
 pub fn read(context: &mut Context, file: &str) {
     context.note_read("justfile", file);
     let sources = with_imports(context, file);
-    let Some(source) = sources.first().filter(|_| sources.iter().any(|source| shell::may_launch(&source.text))) else {
+    let Some(source) =
+        sources.first().filter(|_| sources.iter().any(|source| shell::may_launch(&source.text)))
+    else {
         return;
     };
     let mut outline = Outline::default();
@@ -43,10 +45,13 @@ pub fn read(context: &mut Context, file: &str) {
         allowance: Allowance::default(),
         at: 0,
     };
-    let exported = outline.exported.into_iter().filter(|(_, is_exported)| *is_exported || outline.exports_all);
-    let environment: Vec<_> =
-        exported.filter_map(|(name, _)| Some((name.to_owned(), justfile.variable(name)?))).collect();
-    let recipes: Vec<Recipe> = outline.blocks.iter().map(|block| justfile.recipe(block, &environment)).collect();
+    let exported =
+        outline.exported.into_iter().filter(|(_, is_exported)| *is_exported || outline.exports_all);
+    let environment: Vec<_> = exported
+        .filter_map(|(name, _)| Some((name.to_owned(), justfile.variable(name)?)))
+        .collect();
+    let recipes: Vec<Recipe> =
+        outline.blocks.iter().map(|block| justfile.recipe(block, &environment)).collect();
     justfile.allowance.report(context);
     add_recipes(context, &recipes);
 }
@@ -72,16 +77,25 @@ impl<'a> Justfile<'a> {
             if parameter.is_empty() {
                 break;
             }
-            let given = Value::unknown(&self.source.text_of(self.at - parameter.len()..self.at), Unknown::Caller);
+            let given = Value::unknown(
+                &self.source.text_of(self.at - parameter.len()..self.at),
+                Unknown::Caller,
+            );
             let value = if self.take("=") { Value::choice([self.term(), given]) } else { given };
             environment.extend(is_exported.then(|| (parameter.to_owned(), value.clone())));
             self.parameters.insert(parameter, value);
         }
         let interpreter = body.trim_start().strip_prefix("#!").and_then(|rest| rest.lines().next());
         let scripts = match interpreter {
-            Some(line) if line.contains("sh") && !line.contains("pwsh") => vec![self.script(&block.lines)],
+            Some(line) if line.contains("sh") && !line.contains("pwsh") => {
+                vec![self.script(&block.lines)]
+            }
             Some(_) => Vec::new(),
-            None => block.lines.iter().map(|line| without_line_marks(&self.interpolated(line.clone()))).collect(),
+            None => block
+                .lines
+                .iter()
+                .map(|line| without_line_marks(&self.interpolated(line.clone())))
+                .collect(),
         };
         Recipe {
             name,
@@ -94,7 +108,9 @@ impl<'a> Justfile<'a> {
     /// The lines as one script, without the indentation of the first.
     fn script(&mut self, lines: &[Range<usize>]) -> Value {
         let text = &self.source.text;
-        let indent = |line: &Range<usize>| line.len() - text[line.clone()].trim_start_matches([' ', '\t']).len();
+        let indent = |line: &Range<usize>| {
+            line.len() - text[line.clone()].trim_start_matches([' ', '\t']).len()
+        };
         let margin = lines.first().map_or(0, indent);
         let mut script = Value::default();
         for line in lines {
@@ -173,7 +189,9 @@ impl<'a> Justfile<'a> {
         if !self.allowance.enter(self.source.span(start..start)) {
             return Value::default();
         }
-        let quote = ["\"\"\"", "'''", "```", "\"", "'", "`"].into_iter().find(|quote| rest.starts_with(quote));
+        let quote = ["\"\"\"", "'''", "```", "\"", "'", "`"]
+            .into_iter()
+            .find(|quote| rest.starts_with(quote));
         let value = match quote {
             Some(quote) => self.string(quote),
             None if self.take("(") => self.enclosed(")"),
@@ -213,7 +231,9 @@ impl<'a> Justfile<'a> {
         }
         if !self.source.text[self.at..].starts_with('(') {
             let value = self.parameters.get(name).cloned().or_else(|| self.variable(name));
-            return value.unwrap_or_else(|| Value::unknown(&self.source.text_of(start..self.at), Unknown::Computed));
+            return value.unwrap_or_else(|| {
+                Value::unknown(&self.source.text_of(start..self.at), Unknown::Computed)
+            });
         }
         self.at += 1;
         let mut arguments = Vec::new();
@@ -221,18 +241,22 @@ impl<'a> Justfile<'a> {
             arguments.push(self.expression());
         }
         let written = self.source.text_of(start..self.at);
-        let folder = if name.starts_with("source_") { path::parent(&self.source.path) } else { self.folder };
+        let folder =
+            if name.starts_with("source_") { path::parent(&self.source.path) } else { self.folder };
         match (name, arguments.as_slice()) {
-            ("env" | "env_var_or_default", [_, default, ..]) if default.constant().as_deref() != Some("") => {
+            ("env" | "env_var_or_default", [_, default, ..])
+                if default.constant().as_deref() != Some("") =>
+            {
                 default.clone()
             }
             ("env" | "env_var" | "env_var_or_default", [variable, ..]) => {
                 from_environment(&variable.constant().unwrap_or_default(), &written, folder)
             }
             ("home_directory" | "home_dir", _) => known("~", &written),
-            ("quote" | "trim" | "clean" | "absolute_path" | "canonicalize" | "require" | "which", [only]) => {
-                only.clone()
-            }
+            (
+                "quote" | "trim" | "clean" | "absolute_path" | "canonicalize" | "require" | "which",
+                [only],
+            ) => only.clone(),
             _ if FOLDER_FUNCTIONS.iter().any(|function| name.starts_with(function)) => {
                 repository_path(folder, &written.origin)
             }

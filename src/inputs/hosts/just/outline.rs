@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::eval::shell::logical_lines;
 use crate::inputs::{Context, shell};
 use crate::model::path;
 use crate::repo::Source;
-use crate::syntax::shell::logical_lines;
 
 const KEYWORDS: [&str; 7] = ["set", "alias", "import", "import?", "mod", "mod?", "unexport"];
 
@@ -30,8 +30,10 @@ pub struct Outline<'a> {
 
 /// The file, then all that it imports. What an import that is not there would have set stays unknown.
 pub fn with_imports(context: &mut Context, file: &str) -> Vec<Arc<Source>> {
-    let mut sources: Vec<_> =
-        context.open_if(file, |text| shell::may_launch(text) || text.contains("import")).into_iter().collect();
+    let mut sources: Vec<_> = context
+        .open_if(file, |text| shell::may_launch(text) || text.contains("import"))
+        .into_iter()
+        .collect();
     let mut next = 0;
     while let Some(source) = sources.get(next).cloned() {
         next += 1;
@@ -61,11 +63,17 @@ impl<'a> Outline<'a> {
             let words: Vec<&str> = line.split_whitespace().take(2).collect();
             self.exports_all |= words == ["set", "export"];
             let is_setting = line.starts_with(['#', '['])
-                || (words.len() > 1 && KEYWORDS.contains(&words[0]) && !line.trim_end().ends_with(':'));
-            let assigned = line.split_once(":=").map(|(head, _)| head).filter(|head| !head.contains([':', '=']));
+                || (words.len() > 1
+                    && KEYWORDS.contains(&words[0])
+                    && !line.trim_end().ends_with(':'));
+            let assigned = line
+                .split_once(":=")
+                .map(|(head, _)| head)
+                .filter(|head| !head.contains([':', '=']));
             is_in_recipe = !is_setting && assigned.is_none() && line.contains(':');
-            if let Some((head, name)) =
-                assigned.filter(|_| !is_setting).and_then(|head| Some((head, head.split_whitespace().last()?)))
+            if let Some((head, name)) = assigned
+                .filter(|_| !is_setting)
+                .and_then(|head| Some((head, head.split_whitespace().last()?)))
             {
                 self.variables.insert(name, (source, range.start + head.len() + 2));
                 self.exported.push((name, words.first() == Some(&"export")));

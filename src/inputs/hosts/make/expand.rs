@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::lines::{Definition, Makefile, Operator, find_outside, narrowed};
 use super::lists;
+use crate::eval::shell::{Field, Value, condition, repository_path, resolve};
 use crate::inputs::hosts::definitions::{Allowance, from_environment, known, substitution, used};
 use crate::model::{Text, Unknown, Written, path};
-use crate::syntax::shell::{Field, Value, condition, repository_path, resolve};
 
 pub struct Expander<'a> {
     makefile: &'a Makefile,
@@ -47,7 +47,8 @@ impl<'a> Expander<'a> {
             value.push(&text.text_of(done..start).into());
             let (inside, end) = match raw[start + 1..].chars().next() {
                 Some(opening @ ('(' | '{')) => {
-                    let close = closing(&raw[start + 2..], opening).map_or(raw.len(), |at| start + 2 + at);
+                    let close =
+                        closing(&raw[start + 2..], opening).map_or(raw.len(), |at| start + 2 + at);
                     (start + 2..close, (close + 1).min(raw.len()))
                 }
                 letter => {
@@ -67,8 +68,9 @@ impl<'a> Expander<'a> {
         if let Some((_, value)) = self.bound.iter().rfind(|(bound, _)| bound == name) {
             return Some(value.clone());
         }
-        let is_seen =
-            |definition: &&Definition| definition.order < self.horizon && !self.active.contains(&definition.order);
+        let is_seen = |definition: &&Definition| {
+            definition.order < self.horizon && !self.active.contains(&definition.order)
+        };
         let (general, own): (Vec<_>, Vec<_>) = self
             .makefile
             .definitions
@@ -78,10 +80,14 @@ impl<'a> Expander<'a> {
             .partition(|definition| definition.targets.is_empty());
         let mut definitions = general;
         for target in self.dependant.into_iter().chain(self.target.map(Text::as_str)) {
-            definitions.extend(own.iter().filter(|definition| definition.targets.iter().any(|name| name == target)));
+            definitions.extend(
+                own.iter()
+                    .filter(|definition| definition.targets.iter().any(|name| name == target)),
+            );
         }
         let replaces = |definition: &&Definition| {
-            definition.conditions.is_empty() && !matches!(definition.operator, Operator::Append | Operator::Default)
+            definition.conditions.is_empty()
+                && !matches!(definition.operator, Operator::Append | Operator::Default)
         };
         let start = definitions.iter().rposition(replaces).unwrap_or(0);
         let (mut value, mut is_certain): (Option<Value>, bool) = (None, false);
@@ -89,7 +95,10 @@ impl<'a> Expander<'a> {
             if definition.operator == Operator::Default && is_certain {
                 continue;
             }
-            let new = definition.conditions.iter().fold(self.defined(definition), |new, condition| new.when(condition));
+            let new = definition
+                .conditions
+                .iter()
+                .fold(self.defined(definition), |new, condition| new.when(condition));
             is_certain |= definition.conditions.is_empty();
             value = Some(match value {
                 Some(mut earlier) if definition.operator == Operator::Append => {
@@ -134,7 +143,11 @@ impl<'a> Expander<'a> {
         }
         let is_call = |space: &usize| !inside.as_str()[..*space].contains(':');
         let value = match find_outside(inside.as_str(), b" \t").filter(is_call) {
-            Some(space) => self.function(&inside.as_str()[..space], &inside.text_of(space + 1..inside.len()), written),
+            Some(space) => self.function(
+                &inside.as_str()[..space],
+                &inside.text_of(space + 1..inside.len()),
+                written,
+            ),
             None => self.plain(inside, written),
         };
         self.allowance.leave(value.unwrap_or_else(unknown))
@@ -145,7 +158,8 @@ impl<'a> Expander<'a> {
         let colon = find_outside(inside.as_str(), b":").unwrap_or(inside.len());
         let name = self.text(&inside.text_of(0..colon)).constant()?;
         let value = self.named(&name, written)?;
-        let Some(equals) = find_outside(inside.as_str(), b"=").filter(|equals| colon < *equals) else {
+        let Some(equals) = find_outside(inside.as_str(), b"=").filter(|equals| colon < *equals)
+        else {
             return Some(value);
         };
         let from = self.text(&inside.text_of(colon + 1..equals)).constant()?;
@@ -170,31 +184,37 @@ impl<'a> Expander<'a> {
             "MAKE" => Some(known("make", written)),
             // An argument that `call` was not given is empty.
             _ if name.parse::<usize>().is_ok() && !self.bound.is_empty() => Some(Value::default()),
-            _ => {
-                name.starts_with(char::is_alphabetic).then(|| from_environment(name, written, path::parent(self.file)))
-            }
+            _ => name
+                .starts_with(char::is_alphabetic)
+                .then(|| from_environment(name, written, path::parent(self.file))),
         }
     }
 
     fn function(&mut self, name: &str, rest: &Text, written: &Text) -> Option<Value> {
         let arguments = split_arguments(rest);
         let folder = path::parent(self.file);
-        let each_word = |list: Value, change: &mut dyn FnMut(&Field) -> Value| lists::each_word(&list, written, change);
+        let each_word = |list: Value, change: &mut dyn FnMut(&Field) -> Value| {
+            lists::each_word(&list, written, change)
+        };
         let place = |word: &Field, up: &str| {
             let inside = word.value().and_then(|name| resolve(&format!("{name}{up}"), folder));
             inside.map(|inside| repository_path(&inside, &written.origin))
         };
         Some(match (name, arguments.as_slice()) {
-            ("shell", _) if rest.as_str().trim() == "pwd" => repository_path(folder, &written.origin),
+            ("shell", _) if rest.as_str().trim() == "pwd" => {
+                repository_path(folder, &written.origin)
+            }
             ("shell", _) => substitution(&self.text(rest), written),
             ("strip" | "sort" | "wildcard", _) => self.text(&narrowed(rest)),
             ("info" | "warning" | "error" | "eval", _) => Value::default(),
             ("firstword" | "lastword", _) => self.text(rest).split().map(|words| {
-                (if name == "firstword" { words.first() } else { words.last() }).map(Value::from).unwrap_or_default()
+                (if name == "firstword" { words.first() } else { words.last() })
+                    .map(Value::from)
+                    .unwrap_or_default()
             }),
-            ("abspath" | "realpath", _) => {
-                each_word(self.text(rest), &mut |word| place(word, "").unwrap_or_else(|| word.into()))
-            }
+            ("abspath" | "realpath", _) => each_word(self.text(rest), &mut |word| {
+                place(word, "").unwrap_or_else(|| word.into())
+            }),
             ("dir", _) => each_word(self.text(rest), &mut |word| {
                 let mut parent = place(word, if word.as_str().ends_with('/') { "" } else { "/.." })
                     .unwrap_or_else(|| Value::unknown(written, Unknown::Computed));
@@ -202,20 +222,31 @@ impl<'a> Expander<'a> {
                 parent
             }),
             ("if", [test, holds, otherwise @ ..]) => {
-                let holds = self.text(holds).when(&condition(test.as_str(), "is not empty", &test.origin));
-                Value::choice([holds, otherwise.first().map(|text| self.text(text)).unwrap_or_default()])
+                let holds =
+                    self.text(holds).when(&condition(test.as_str(), "is not empty", &test.origin));
+                Value::choice([
+                    holds,
+                    otherwise.first().map(|text| self.text(text)).unwrap_or_default(),
+                ])
             }
             ("or", _) => {
-                let is_set = |value: &Value| value.texts().any(|text| !text.to_text().is_wholly_unknown());
-                let values: Vec<Value> =
-                    arguments.iter().map(|text| self.text(&narrowed(text))).filter(is_set).collect();
+                let is_set =
+                    |value: &Value| value.texts().any(|text| !text.to_text().is_wholly_unknown());
+                let values: Vec<Value> = arguments
+                    .iter()
+                    .map(|text| self.text(&narrowed(text)))
+                    .filter(is_set)
+                    .collect();
                 (!values.is_empty()).then(|| Value::choice(values))?
             }
             ("addprefix" | "addsuffix", [affix, list]) => {
                 let affix = self.text(affix);
                 each_word(self.text(list), &mut |word| {
-                    let (mut first, second) =
-                        if name == "addprefix" { (affix.clone(), word.into()) } else { (word.into(), affix.clone()) };
+                    let (mut first, second) = if name == "addprefix" {
+                        (affix.clone(), word.into())
+                    } else {
+                        (word.into(), affix.clone())
+                    };
                     first.push(&second);
                     first
                 })
@@ -225,24 +256,39 @@ impl<'a> Expander<'a> {
                 lists::with_pattern_replaced(&self.text(list), from.trim(), &to, written)
             }
             ("subst", [from, to, text]) => {
-                let (from, to) = (self.text(from).constant().filter(|from| !from.is_empty())?, self.text(to));
+                let (from, to) =
+                    (self.text(from).constant().filter(|from| !from.is_empty())?, self.text(to));
                 lists::with_text_replaced(&self.text(text), &from, &to)
             }
             ("filter" | "filter-out", [patterns, list]) => {
                 let patterns = self.text(patterns).constant()?;
                 each_word(self.text(list), &mut |word| {
-                    let fits = patterns.split_whitespace().any(|pattern| lists::stem(pattern, word).is_some());
-                    if word.value().is_none() || fits == (name == "filter") { word.into() } else { Value::default() }
+                    let fits = patterns
+                        .split_whitespace()
+                        .any(|pattern| lists::stem(pattern, word).is_some());
+                    if word.value().is_none() || fits == (name == "filter") {
+                        word.into()
+                    } else {
+                        Value::default()
+                    }
                 })
             }
             ("foreach", [variable, list, body]) => each_word(self.text(list), &mut |word| {
-                self.with_bound(vec![(variable.as_str().trim().to_owned(), word.into())], |this| Some(this.text(body)))
-                    .unwrap_or_default()
+                self.with_bound(vec![(variable.as_str().trim().to_owned(), word.into())], |this| {
+                    Some(this.text(body))
+                })
+                .unwrap_or_default()
             }),
             ("call", [callee, given @ ..]) => {
-                let bound =
-                    given.iter().enumerate().map(|(index, text)| ((index + 1).to_string(), self.text(text))).collect();
-                used(&self.with_bound(bound, |this| this.variable(callee.as_str().trim()))?, written)
+                let bound = given
+                    .iter()
+                    .enumerate()
+                    .map(|(index, text)| ((index + 1).to_string(), self.text(text)))
+                    .collect();
+                used(
+                    &self.with_bound(bound, |this| this.variable(callee.as_str().trim()))?,
+                    written,
+                )
             }
             _ => return None,
         })

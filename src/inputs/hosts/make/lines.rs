@@ -6,9 +6,9 @@ use std::vec::IntoIter;
 
 use indexmap::IndexSet;
 
+use crate::eval::shell::{condition, logical_lines};
 use crate::model::{Condition, Text, Written};
 use crate::repo::Source;
-use crate::syntax::shell::{condition, logical_lines};
 
 const CONDITIONALS: [&str; 4] = ["ifeq", "ifneq", "ifdef", "ifndef"];
 /// Deeper conditions are read, but not named.
@@ -95,14 +95,17 @@ impl Makefile {
                 line.starts_with('\t') || find_outside(line, b":").is_none()
             });
             let commands = lines.filter(|line| body.as_str()[line.clone()].starts_with('\t'));
-            let lines: Vec<_> =
-                commands.map(|line| (expanded_twice(&body.text_of(line)), definition.conditions.clone())).collect();
+            let lines: Vec<_> = commands
+                .map(|line| (expanded_twice(&body.text_of(line)), definition.conditions.clone()))
+                .collect();
             let target = Text::known(name.as_str(), body.origin_of(0..0));
             (!lines.is_empty()).then_some((definition.order, Rule { target, lines }))
         };
         self.definitions
             .iter()
-            .flat_map(|(name, all)| all.iter().filter_map(move |definition| template(name, definition)))
+            .flat_map(|(name, all)| {
+                all.iter().filter_map(move |definition| template(name, definition))
+            })
             .collect()
     }
 }
@@ -132,14 +135,22 @@ impl<'a> Parser<'a> {
                 self.add_line(makefile, self.source.text_of(range));
                 continue;
             }
-            let comment = raw.match_indices('#').map(|(at, _)| at).find(|at| !raw[..*at].ends_with(['\\', '$', '{']));
-            let line = one_line(&self.source.text_of(range.start..range.start + comment.unwrap_or(raw.len()))).trim();
+            let comment = raw
+                .match_indices('#')
+                .map(|(at, _)| at)
+                .find(|at| !raw[..*at].ends_with(['\\', '$', '{']));
+            let line = one_line(
+                &self.source.text_of(range.start..range.start + comment.unwrap_or(raw.len())),
+            )
+            .trim();
             let keyword = line.as_str().split([' ', '\t', '(']).next().unwrap_or_default();
             match keyword {
                 "" => {}
                 "else" | "endif" => self.conditional(keyword, &line),
                 _ if CONDITIONALS.contains(&keyword) => self.conditional(keyword, &line),
-                "include" | "-include" | "sinclude" => return Some(line.text_of(keyword.len()..line.len())),
+                "include" | "-include" | "sinclude" => {
+                    return Some(line.text_of(keyword.len()..line.len()));
+                }
                 _ => self.statement(makefile, &line),
             }
         }
@@ -162,9 +173,10 @@ impl<'a> Parser<'a> {
         match outer {
             _ if keyword == "endif" => {}
             Some((holds, fails)) if test.is_empty() => self.conditionals.push((fails, holds)),
-            _ => {
-                self.conditionals.push((condition(test, "holds", &line.origin), condition(test, "fails", &line.origin)))
-            }
+            _ => self.conditionals.push((
+                condition(test, "holds", &line.origin),
+                condition(test, "fails", &line.origin),
+            )),
         }
     }
 
@@ -175,7 +187,8 @@ impl<'a> Parser<'a> {
             self.rule = None;
             return self.definition(makefile, line, Vec::new());
         };
-        let targets: Vec<String> = line.as_str()[..colon].split_whitespace().map(str::to_owned).collect();
+        let targets: Vec<String> =
+            line.as_str()[..colon].split_whitespace().map(str::to_owned).collect();
         let rest = line.text_of(colon + 1..line.len());
         let separator = find_outside(rest.as_str(), b"=;");
         if separator.is_some_and(|at| rest.as_str()[at..].starts_with('=')) {
@@ -197,8 +210,11 @@ impl<'a> Parser<'a> {
     fn definition(&mut self, makefile: &mut Makefile, line: &Text, targets: Vec<String>) {
         let equals = find_outside(line.as_str(), b"=");
         let head = &line.as_str()[..equals.unwrap_or(line.len())];
-        let words: Vec<&str> = head.trim_end_matches([':', '?', '+', '!']).split_whitespace().collect();
-        let Some(name) = words.last().map(|name| (*name).to_owned()) else { return };
+        let words: Vec<&str> =
+            head.trim_end_matches([':', '?', '+', '!']).split_whitespace().collect();
+        let Some(name) = words.last().map(|name| (*name).to_owned()) else {
+            return;
+        };
         if words[0] == "export" {
             makefile.exported.extend(words[1..].iter().map(|name| (*name).to_owned()));
         }
@@ -215,25 +231,37 @@ impl<'a> Parser<'a> {
             _ => Operator::Deferred,
         };
         // These run as the file is read, whether or not a recipe uses them.
-        if operator == Operator::Shell || (operator == Operator::Immediate && value.as_str().starts_with("$(shell ")) {
+        if operator == Operator::Shell
+            || (operator == Operator::Immediate && value.as_str().starts_with("$(shell "))
+        {
             makefile.rules.push(Rule {
                 target: Text::known(name.as_str(), line.origin.clone()),
                 lines: vec![(value.clone(), self.conditions())],
             });
         }
         makefile.count += 1;
-        let definition = Definition { operator, value, conditions: self.conditions(), targets, order: makefile.count };
+        let definition = Definition {
+            operator,
+            value,
+            conditions: self.conditions(),
+            targets,
+            order: makefile.count,
+        };
         makefile.definitions.entry(name).or_default().push(definition);
     }
 
     /// The lines up to `endef`.
     fn multi_line(&mut self, opening: &Text) -> Text {
         let text = &self.source.text;
-        let body: Vec<_> =
-            self.lines.by_ref().take_while(|line| !text[line.clone()].trim_start().starts_with("endef")).collect();
-        body.first()
-            .zip(body.last())
-            .map_or_else(|| opening.slice(0..0), |(first, last)| self.source.text_of(first.start..last.end))
+        let body: Vec<_> = self
+            .lines
+            .by_ref()
+            .take_while(|line| !text[line.clone()].trim_start().starts_with("endef"))
+            .collect();
+        body.first().zip(body.last()).map_or_else(
+            || opening.slice(0..0),
+            |(first, last)| self.source.text_of(first.start..last.end),
+        )
     }
 }
 
@@ -250,7 +278,10 @@ fn one_line(text: &Text) -> Text {
         let content = part.as_str().trim_end_matches('\r');
         let kept = content.strip_suffix('\\').unwrap_or(content).len();
         joined.push(&part.slice(0..kept));
-        joined.push(&Text::known(" ", part.span_of(kept..content.len())).slice(0..usize::from(kept < content.len())));
+        joined.push(
+            &Text::known(" ", part.span_of(kept..content.len()))
+                .slice(0..usize::from(kept < content.len())),
+        );
     }
     joined
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use crate::eval::shell::{Field, Value};
 use crate::inputs::hosts::definitions::known;
 use crate::model::{Text, Written};
-use crate::syntax::shell::{Field, Value};
 
 pub fn concatenated(mut start: Value, end: &Value) -> Value {
     start.push(end);
@@ -16,14 +16,18 @@ pub fn each_word(list: &Value, written: &Text, change: &mut dyn FnMut(&Field) ->
     let space = known(" ", &written.text_of(0..0));
     list.split().map(|words| {
         let changed = words.iter().map(&mut *change);
-        changed.reduce(|joined, word| concatenated(concatenated(joined, &space), &word)).unwrap_or_default()
+        changed
+            .reduce(|joined, word| concatenated(concatenated(joined, &space), &word))
+            .unwrap_or_default()
     })
 }
 
 /// The part of `word` that the `%` of `pattern` stands for, if the word fits.
 pub fn stem(pattern: &str, word: &Field) -> Option<Range<usize>> {
     let filled = word.parseable();
-    let Some((start, end)) = pattern.split_once('%') else { return (filled == pattern).then_some(0..0) };
+    let Some((start, end)) = pattern.split_once('%') else {
+        return (filled == pattern).then_some(0..0);
+    };
     filled.strip_prefix(start)?.strip_suffix(end).map(|stem| start.len()..start.len() + stem.len())
 }
 
@@ -38,9 +42,14 @@ pub fn with_pattern_replaced(list: &Value, from: &str, to: &Value, written: &Tex
 /// `subst`
 pub fn with_text_replaced(text: &Value, from: &str, to: &Value) -> Value {
     text.map(|words| {
-        let Some(text) = Field::join(&words) else { return Value::default() };
+        let Some(text) = Field::join(&words) else {
+            return Value::default();
+        };
         let (filled, mut value, mut done) = (text.parseable(), Value::default(), 0);
-        for (at, _) in filled.match_indices(from).filter(|(at, _)| text.slice(*at..at + from.len()).value().is_some()) {
+        for (at, _) in filled
+            .match_indices(from)
+            .filter(|(at, _)| text.slice(*at..at + from.len()).value().is_some())
+        {
             value.push(&(&text.slice(done..at)).into());
             value.push(to);
             done = at + from.len();

@@ -5,10 +5,10 @@ mod lines;
 mod lists;
 
 use super::{Recipe, Step, add_recipes, without_line_marks};
+use crate::eval::shell::{Value, condition};
 use crate::inputs::{Context, shell};
 use crate::model::{Written, path};
 use crate::repo::Source;
-use crate::syntax::shell::{Value, condition};
 use expand::Expander;
 use lines::{Makefile, Rule};
 
@@ -17,10 +17,17 @@ const MAX_INCLUDE_DEPTH: usize = 32;
 
 pub fn read(context: &mut Context, file: &str) {
     context.note_read("Makefile", file);
-    let Some(source) = context.open_if(file, |text| shell::may_launch(text) || text.contains("include ")) else {
+    let Some(source) =
+        context.open_if(file, |text| shell::may_launch(text) || text.contains("include "))
+    else {
         return;
     };
-    let mut reader = Reader { context, makefile: Makefile::default(), files: vec![file.to_owned()], may_launch: false };
+    let mut reader = Reader {
+        context,
+        makefile: Makefile::default(),
+        files: vec![file.to_owned()],
+        may_launch: false,
+    };
     reader.load(&source, 0);
     let Reader { makefile, may_launch, .. } = reader;
     if !may_launch {
@@ -62,7 +69,9 @@ impl Reader<'_, '_> {
                 continue;
             }
             let folder = path::parent(&self.files[0]).to_owned();
-            for name in names.iter().filter_map(|name| crate::syntax::shell::resolve(name.value()?, &folder)) {
+            for name in
+                names.iter().filter_map(|name| crate::eval::shell::resolve(name.value()?, &folder))
+            {
                 self.matching(&name).iter().for_each(|file| self.include(file, depth));
             }
         }
@@ -70,9 +79,13 @@ impl Reader<'_, '_> {
 
     /// The files that a name stands for, which may have one `*` in its last part.
     fn matching(&self, name: &str) -> Vec<String> {
-        let Some((start, end)) = path::file_name(name).split_once('*') else { return vec![name.to_owned()] };
+        let Some((start, end)) = path::file_name(name).split_once('*') else {
+            return vec![name.to_owned()];
+        };
         let entries = self.context.repo.list(path::parent(name));
-        let fits = entries.iter().filter(|entry| entry.name.starts_with(start) && entry.name.ends_with(end));
+        let fits = entries
+            .iter()
+            .filter(|entry| entry.name.starts_with(start) && entry.name.ends_with(end));
         fits.map(|entry| path::join(path::parent(name), &entry.name)).collect()
     }
 
@@ -89,27 +102,42 @@ impl Reader<'_, '_> {
     }
 }
 
-fn recipe<'a>(makefile: &'a Makefile, rule: &'a Rule, expander: &mut Expander<'a>, file: &str) -> Recipe {
+fn recipe<'a>(
+    makefile: &'a Makefile,
+    rule: &'a Rule,
+    expander: &mut Expander<'a>,
+    file: &str,
+) -> Recipe {
     expander.target = Some(&rule.target);
     let dependants = makefile.bequeathing(rule.target.as_str());
     let mut scripts = Vec::new();
     for (line, conditions) in &rule.lines {
         for dependant in dependants.iter().copied().map(Some).chain([None]) {
             expander.dependant = dependant;
-            let through = dependant.map(|name| condition(&format!("make {name}"), "is run", &rule.target.origin));
+            let through = dependant
+                .map(|name| condition(&format!("make {name}"), "is run", &rule.target.origin));
             let script = without_line_marks(&expander.text(line));
-            scripts.push(conditions.iter().chain(&through).fold(script, |script, condition| script.when(condition)));
+            scripts.push(
+                conditions
+                    .iter()
+                    .chain(&through)
+                    .fold(script, |script, condition| script.when(condition)),
+            );
         }
     }
     if makefile.is_one_shell {
         let line_end = Value::from(crate::model::Text::known("\n", rule.target.origin_of(0..0)));
         let mut whole = Value::default();
-        scripts.drain(..).for_each(|script| [&script, &line_end].into_iter().for_each(|part| whole.push(part)));
+        scripts
+            .drain(..)
+            .for_each(|script| [&script, &line_end].into_iter().for_each(|part| whole.push(part)));
         scripts.push(whole);
     }
-    let is_used = |name: &&String| rule.lines.iter().any(|(line, _)| line.as_str().contains(name.as_str()));
+    let is_used =
+        |name: &&String| rule.lines.iter().any(|(line, _)| line.as_str().contains(name.as_str()));
     let exported = makefile.exported.iter().filter(is_used);
-    let environment = exported.filter_map(|name| Some((name.clone(), expander.variable(name)?))).collect();
+    let environment =
+        exported.filter_map(|name| Some((name.clone(), expander.variable(name)?))).collect();
     Recipe {
         name: rule.target.clone(),
         folder: path::parent(file).to_owned(),

@@ -5,11 +5,12 @@ mod word;
 use std::ops::Range;
 
 use super::windows::Script;
+use crate::eval::shell::{Value, condition, repository_path, with_line_feeds};
 use crate::model::{Text, Unknown, Written};
-use crate::syntax::shell::{Value, condition, repository_path, with_line_feeds};
 
 /// Keywords whose block may not run.
-const CONDITIONAL: [&str; 8] = ["if", "elseif", "else", "switch", "foreach", "for", "while", "catch"];
+const CONDITIONAL: [&str; 8] =
+    ["if", "elseif", "else", "switch", "foreach", "for", "while", "catch"];
 const LIST_METHODS: [&str; 2] = [".Add(", ".AddRange("];
 /// How the making of an empty list starts.
 const NEW_LISTS: [&str; 3] = ["[System.Collections.", "[Collections.", "New-Object "];
@@ -118,8 +119,12 @@ impl<'a> Lexer<'a, '_> {
                 return values;
             } else if self.take("{") || self.take("@{") {
                 let written = self.text.text_of(std::mem::replace(&mut header, self.at..self.at));
-                let keyword =
-                    written.as_str().split([' ', '(', '\r', '\n']).next().unwrap_or_default().to_ascii_lowercase();
+                let keyword = written
+                    .as_str()
+                    .split([' ', '(', '\r', '\n'])
+                    .next()
+                    .unwrap_or_default()
+                    .to_ascii_lowercase();
                 let outcome = if keyword.ends_with("if") { "holds" } else { "is reached" };
                 self.script.blocks.push(
                     CONDITIONAL
@@ -157,7 +162,10 @@ impl<'a> Lexer<'a, '_> {
         };
         self.skip_space();
         let line = self.rest().split('\n').next().unwrap_or_default().trim_end();
-        if NEW_LISTS.iter().any(|start| line.starts_with(start)) && line.contains("List") && !line.contains('@') {
+        if NEW_LISTS.iter().any(|start| line.starts_with(start))
+            && line.contains("List")
+            && !line.contains('@')
+        {
             self.at += line.len();
             self.script.assign(name, [Value::default()].iter().collect());
             return Value::default();
@@ -185,7 +193,9 @@ impl<'a> Lexer<'a, '_> {
         let is_command = self.take("& ")
             || self.take("&")
             || self.take(". ")
-            || self.rest().starts_with(|first: char| first.is_alphabetic() || matches!(first, '.' | '_'));
+            || self
+                .rest()
+                .starts_with(|first: char| first.is_alphabetic() || matches!(first, '.' | '_'));
         let mut words: Vec<Value> = Vec::new();
         let mut is_list = false;
         loop {
@@ -219,7 +229,8 @@ impl<'a> Lexer<'a, '_> {
                 words.push(self.word(is_command));
             }
         }
-        let written = self.text.text_of(start..start + self.filled[start..self.at].trim_end().len());
+        let written =
+            self.text.text_of(start..start + self.filled[start..self.at].trim_end().len());
         match words.as_slice() {
             _ if is_command => self.command(&words, &written),
             [only] if !is_list => only.clone(),
@@ -231,11 +242,16 @@ impl<'a> Lexer<'a, '_> {
     fn command(&mut self, words: &[Value], written: &Text) -> Value {
         let name = words.first().and_then(Value::constant).unwrap_or_default().to_ascii_lowercase();
         let is_option = |word: &&Value| {
-            word.constant().is_some_and(|word| word.starts_with('-') && word[1..].starts_with(char::is_uppercase))
+            word.constant().is_some_and(|word| {
+                word.starts_with('-') && word[1..].starts_with(char::is_uppercase)
+            })
         };
-        let operands: Vec<Value> = words.iter().skip(1).filter(|word| !is_option(word)).cloned().collect();
+        let operands: Vec<Value> =
+            words.iter().skip(1).filter(|word| !is_option(word)).cloned().collect();
         match (name.as_str(), operands.as_slice()) {
-            ("pwd" | "get-location" | "gl", _) => return repository_path(self.script.folder, &written.origin),
+            ("pwd" | "get-location" | "gl", _) => {
+                return repository_path(self.script.folder, &written.origin);
+            }
             ("resolve-path" | "convert-path" | "get-item", [path]) => return path.clone(),
             ("join-path", [folder, name]) => return joined(folder, name, written),
             ("split-path", [path]) if !written.as_str().contains("-Leaf") => {

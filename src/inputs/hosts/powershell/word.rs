@@ -1,8 +1,8 @@
 //! The parts of a word: strings, variables and groups.
 
 use super::Lexer;
+use crate::eval::shell::{Value, repository_path};
 use crate::model::{Text, Unknown, Written};
-use crate::syntax::shell::{Value, repository_path};
 
 impl<'a> Lexer<'a, '_> {
     pub(super) fn word(&mut self, is_argument: bool) -> Value {
@@ -12,10 +12,14 @@ impl<'a> Lexer<'a, '_> {
             let ends = |letter: char| {
                 letter.is_whitespace()
                     || ";|{})".contains(letter)
-                    || (letter == ',' && (!is_argument || self.filled[..from].ends_with(['"', '\''])))
+                    || (letter == ','
+                        && (!is_argument || self.filled[..from].ends_with(['"', '\''])))
             };
             if from > start
-                && (rest.is_empty() || rest.starts_with(ends) || rest.starts_with("`\n") || rest.starts_with("`\r"))
+                && (rest.is_empty()
+                    || rest.starts_with(ends)
+                    || rest.starts_with("`\n")
+                    || rest.starts_with("`\r"))
             {
                 return word;
             }
@@ -32,7 +36,9 @@ impl<'a> Lexer<'a, '_> {
             } else if self.take("(") {
                 self.scalar_group(from)
             } else if rest.starts_with('$')
-                || (from == start && rest.starts_with('@') && rest[1..].starts_with(char::is_alphabetic))
+                || (from == start
+                    && rest.starts_with('@')
+                    && rest[1..].starts_with(char::is_alphabetic))
             {
                 self.expansion(true)
             } else {
@@ -88,16 +94,21 @@ impl<'a> Lexer<'a, '_> {
 
     fn scalar_group(&mut self, start: usize) -> Value {
         let values = self.group(start);
-        let value = values.map(|words| if let [only] = words.as_slice() { only.into() } else { Value::list(&words) });
+        let value = values.map(|words| {
+            if let [only] = words.as_slice() { only.into() } else { Value::list(&words) }
+        });
         self.member(value, start)
     }
 
     /// `.Path` leaves a place as it is. What any other member gives is unknown.
     fn member(&mut self, value: Value, start: usize) -> Value {
-        let Some(rest) = self.rest().strip_prefix('.').filter(|rest| rest.starts_with(char::is_alphabetic)) else {
+        let Some(rest) =
+            self.rest().strip_prefix('.').filter(|rest| rest.starts_with(char::is_alphabetic))
+        else {
             return value;
         };
-        let name = &rest[..rest.find(|letter: char| !letter.is_alphanumeric()).unwrap_or(rest.len())];
+        let name =
+            &rest[..rest.find(|letter: char| !letter.is_alphanumeric()).unwrap_or(rest.len())];
         self.at += 1 + name.len();
         if ["path", "fullname"].contains(&name.to_ascii_lowercase().as_str()) {
             value
@@ -114,9 +125,9 @@ impl<'a> Lexer<'a, '_> {
             &filled[self.pass("}")]
         } else {
             let rest = self.rest();
-            let scope = ["env:", "script:", "global:"]
-                .iter()
-                .find(|scope| rest.get(..scope.len()).is_some_and(|start| start.eq_ignore_ascii_case(scope)));
+            let scope = ["env:", "script:", "global:"].iter().find(|scope| {
+                rest.get(..scope.len()).is_some_and(|start| start.eq_ignore_ascii_case(scope))
+            });
             let scope = scope.map_or(0, |scope| scope.len());
             let end = rest[scope..]
                 .find(|letter: char| !letter.is_alphanumeric() && letter != '_')
@@ -139,9 +150,15 @@ impl<'a> Lexer<'a, '_> {
             "null" => Value::default(),
             truth @ ("true" | "false") => Text::known(truth, written.origin).into(),
             "psscriptroot" => repository_path(self.script.own_folder, &written.origin),
-            "args" if self.script.stored(name).is_none() => Value::unknown(&written, Unknown::Caller).split(),
+            "args" if self.script.stored(name).is_none() => {
+                Value::unknown(&written, Unknown::Caller).split()
+            }
             // The earlier value keeps its pieces, which branches then share.
-            _ if let Some(earlier) = self.script.stored(name).filter(|_| self.target == Some(name)) => earlier.clone(),
+            _ if let Some(earlier) =
+                self.script.stored(name).filter(|_| self.target == Some(name)) =>
+            {
+                earlier.clone()
+            }
             _ => self.script.variable(name, &written),
         };
         if has_members { self.member(value, start) } else { value }

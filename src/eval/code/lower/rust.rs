@@ -1,0 +1,334 @@
+//! Rust into the shared form.
+
+use tree_sitter::Node;
+
+use super::{
+    Lowerer, MAX_NESTING, Quoting, children_of_kind, class_of, declaration, field_children,
+    first_child, merge_classes, named_children,
+};
+use crate::eval::code::form::{
+    Element, Expression, Function, Kind, Literal, Operator, Parameter, Spread,
+};
+use crate::eval::code::{Language, parse};
+
+/// Macros whose arguments are expressions that may build or start a command.
+const VALUE_MACROS: [&str; 10] =
+    ["vec", "format", "concat", "cmd", "env", "write", "assert", "ensure", "join", "try_join"];
+const FAILING_MACROS: [&str; 5] = ["bail", "panic", "unreachable", "todo", "unimplemented"];
+/// A macro's arguments are parsed again for each macro around it, so it counts as many levels.
+const MACRO_DEPTH: usize = MAX_NESTING / 20;
+const MACRO_PREFIX: &str = "const _: _ = f(";
+
+/// The node whose value this one passes on. A reference is the same as what it refers to.
+pub fn inside(node: Node) -> Option<Node> {
+    match node.kind() {
+        "parenthesized_expression"
+        | "await_expression"
+        | "try_expression"
+        | "expression_statement"
+        | "else_clause"
+        | "async_block"
+        | "unsafe_block"
+        | "ref_pattern"
+        | "generic_function"
+        | "generic_type"
+        | "generic_type_with_turbofish"
+        | "type_cast_expression" => first_child(node),
+        "reference_expression" | "reference_pattern" | "mut_pattern" | "reference_type" => {
+            named_children(node).pop()
+        }
+        "unary_expression" if node.child(0).is_some_and(|operator| operator.kind() == "*") => {
+            first_child(node)
+        }
+        _ => None,
+    }
+}
+
+pub fn lower(lowerer: &mut Lowerer, node: Node) -> Kind {
+    match node.kind() {
+        "identifier" if lowerer.text(node) == "None" => Kind::Null,
+        "identifier" | "type_identifier" | "self" | "shorthand_field_identifier" => {
+            lowerer.name(node).kind
+        }
+        "crate" | "super" => Kind::Import(lowerer.text(node).into(), None),
+        "boolean_literal" => lowerer.literal(node, Literal::Boolean),
+        "integer_literal" | "float_literal" => lowerer.literal(node, Literal::Number),
+        "unary_expression" if lowerer.text(node).starts_with('!') => {
+            Kind::Not(lowerer.first(node).into())
+        }
+        kind @ ("string_literal" | "raw_string_literal" | "char_literal") => {
+            let opening = lowerer.text(node).find(['"', '\'']).map_or(0, |at| at + 1);
+            let closing =
+                1 + lowerer.text(node).bytes().take(opening).filter(|byte| *byte == b'#').count();
+            let quoting = Quoting { escapes: kind != "raw_string_literal", doubled_braces: false };
+            lowerer.string(node, (opening, closing), quoting, &[])
+        }
+        "field_expression" => lowerer.member(node, "value", "field"),
+        "scoped_identifier" | "scoped_type_identifier" => lowerer.member(node, "path", "name"),
+        "index_expression" => match <[Expression; 2]>::try_from(lowerer.children(node)) {
+            Ok([subject, _]) if lowerer.text(node).ends_with("[..]") => subject.kind,
+            Ok([subject, index]) => Kind::Index(subject.into(), index.into()),
+            Err(parts) => Kind::Other(parts),
+        },
+        "array_expression" | "tuple_expression" | "tuple_pattern" | "slice_pattern" => {
+            Kind::List(lowerer.items(node))
+        }
+        "struct_expression" => Kind::Record(
+            Some(lowerer.field(node, "name").into()),
+            fields(lowerer, &field_children(node, "body")),
+        ),
+        "struct_pattern" => {
+            Kind::Record(None, fields(lowerer, &children_of_kind(node, &["field_pattern"])))
+        }
+        "tuple_struct_pattern" => lowerer.optional(node, named_children(node).pop()).kind,
+        "call_expression" if lowerer.field_text(node, "function") == "Err" => Kind::Throw,
+        "call_expression" => {
+            let arguments = node.child_by_field_name("arguments").map(|list| lowerer.items(list));
+            Kind::Call(lowerer.field(node, "function").into(), arguments.unwrap_or_default())
+        }
+        "macro_invocation" => invocation(lowerer, node),
+        "binary_expression" => lowerer.binary(node),
+        "closure_expression" => {
+            let function = function(lowerer, node);
+            Kind::Function(lowerer.register(function))
+        }
+        _ => statement(lowerer, node),
+    }
+}
+
+fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
+    match node.kind() {
+        "block" => Kind::Block(lowerer.statements(node)),
+        "let_declaration" => {
+            declaration(lowerer.field(node, "pattern"), lowerer.field(node, "value"))
+        }
+        "const_item" | "static_item" => {
+            declaration(lowerer.field(node, "name"), lowerer.field(node, "value"))
+        }
+        "assignment_expression" | "compound_assignment_expr" => lowerer.assignment(node),
+        "if_expression" => lowerer.branches(node),
+        "let_condition" => {
+            match (node.child_by_field_name("pattern"), node.child_by_field_name("value")) {
+                (Some(pattern), Some(value)) => {
+                    lowerer
+                        .nested(node, |lowerer| {
+                            let value = lowerer.lower(value);
+                            matches_pattern(lowerer, value, pattern)
+                        })
+                        .kind
+                }
+                _ => Kind::Other(Vec::new()),
+            }
+        }
+        "match_expression" => matching(lowerer, node),
+        "for_expression" => {
+            Kind::For(["pattern", "value", "body"].map(|field| lowerer.field(node, field)).into())
+        }
+        "while_expression" | "loop_expression" => lowerer.plain_loop(node),
+        "return_expression" => Kind::Return(lowerer.first(node).into()),
+        "break_expression" | "continue_expression" => Kind::Leave,
+        "function_item" | "mod_item" | "impl_item" if is_test(lowerer, node) => Kind::Null,
+        "function_item" => {
+            let function = function(lowerer, node);
+            lowerer.declare_function(node, function)
+        }
+        "mod_item" => module(lowerer, node),
+        "impl_item" | "trait_item" => methods(lowerer, node),
+        "struct_item" => class_of(lowerer.span(node), lowerer.field_text(node, "name"), Vec::new()),
+        "use_declaration" => {
+            imports(lowerer, node.child_by_field_name("argument").unwrap_or(node), "").kind
+        }
+        "attribute_item"
+        | "inner_attribute_item"
+        | "enum_item"
+        | "macro_definition"
+        | "type_item" => Kind::Null,
+        _ => Kind::Other(lowerer.children(node)),
+    }
+}
+
+fn fields(lowerer: &mut Lowerer, nodes: &[Node]) -> Vec<Element> {
+    let field = |node: &Node| {
+        let Some(name) = node.child_by_field_name("name").or_else(|| first_child(*node)) else {
+            return lowerer.at(*node, Kind::Null).into();
+        };
+        let value =
+            node.child_by_field_name("value").or_else(|| node.child_by_field_name("pattern"));
+        match node.kind() {
+            "base_field_initializer" => Element::spread(Spread::Entries, lowerer.lower(name)),
+            _ => Element::keyed(lowerer.word(name), lowerer.lower(value.unwrap_or(name))),
+        }
+    };
+    nodes.iter().map(field).collect()
+}
+
+fn invocation(lowerer: &mut Lowerer, node: Node) -> Kind {
+    let name = lowerer.field_text(node, "macro").rsplit(':').next().unwrap_or_default();
+    if FAILING_MACROS.contains(&name) {
+        return Kind::Throw;
+    }
+    let tokens =
+        children_of_kind(node, &["token_tree"]).pop().filter(|_| VALUE_MACROS.contains(&name));
+    let Some(arguments) = tokens.and_then(|tokens| macro_arguments(lowerer, tokens)) else {
+        return Kind::Other(Vec::new());
+    };
+    match name {
+        "vec" => Kind::List(arguments),
+        "concat" => Kind::Template(arguments.into_iter().map(|argument| argument.value).collect()),
+        _ => Kind::Call(lowerer.at(node, Kind::Name(format!("{name}!").into())).into(), arguments),
+    }
+}
+
+/// The grammar leaves a macro's arguments as tokens, so they are parsed again as those of a call.
+fn macro_arguments(lowerer: &mut Lowerer, tokens: Node) -> Option<Vec<Element>> {
+    let written = lowerer.text(tokens);
+    let call = format!("{MACRO_PREFIX}{});", written.get(1..written.len().checked_sub(1)?)?);
+    let tree = parse::tree(&lowerer.source.path, Language::Rust, &call)?;
+    let list = first_child(tree.root_node())?
+        .child_by_field_name("value")?
+        .child_by_field_name("arguments")?;
+    let shift = (lowerer.range(tokens).start + 1).cast_signed() - MACRO_PREFIX.len().cast_signed();
+    let (outer_shift, outer_damage) =
+        (std::mem::replace(&mut lowerer.shift, shift), lowerer.damaged.len());
+    lowerer.depth += MACRO_DEPTH;
+    let argument = |child: Node| match child.child_by_field_name("left") {
+        Some(name) if child.kind() == "assignment_expression" => {
+            Element::keyed(lowerer.word(name), lowerer.field(child, "right"))
+        }
+        _ => lowerer.lower(child).into(),
+    };
+    let arguments = named_children(list).into_iter().map(argument).collect();
+    lowerer.depth -= MACRO_DEPTH;
+    lowerer.shift = outer_shift;
+    lowerer.damaged.truncate(outer_damage);
+    Some(arguments)
+}
+
+/// Binds the names of a pattern, and tests whether the value fits it.
+fn matches_pattern(lowerer: &mut Lowerer, value: Expression, pattern: Node) -> Kind {
+    let span = value.span;
+    let written = lowerer.lower(pattern);
+    if pattern.kind().ends_with("literal")
+        || pattern.kind() == "scoped_identifier"
+        || lowerer.text(pattern) == "None"
+    {
+        return Kind::Binary(Operator::Equal, value.into(), written.into());
+    }
+    let binding = Expression { span, kind: declaration(written, value) };
+    if !lowerer.text(pattern).starts_with("Some(") {
+        return Kind::Other(vec![binding]);
+    }
+    let is_none =
+        Kind::Binary(Operator::Equal, binding.into(), lowerer.at(pattern, Kind::Null).into());
+    Kind::Not(Expression { span, kind: is_none }.into())
+}
+
+fn matching(lowerer: &mut Lowerer, node: Node) -> Kind {
+    let subject = lowerer.field(node, "value");
+    let span = subject.span;
+    let held = || Expression { span, kind: Kind::Name("match".into()) };
+    let (mut cases, mut otherwise) = (Vec::new(), None);
+    for arm in field_children(node, "body") {
+        let body = lowerer.field(arm, "value");
+        let whole = arm.child_by_field_name("pattern").unwrap_or(arm);
+        let Some(pattern) = first_child(whole) else {
+            otherwise = Some(body);
+            continue;
+        };
+        let mut test = lowerer.nested(whole, |lowerer| matches_pattern(lowerer, held(), pattern));
+        if let Some(condition) = lowerer.field_if_any(whole, "condition") {
+            test = lowerer.at(whole, Kind::Binary(Operator::And, test.into(), condition.into()));
+        }
+        cases.push((test, body));
+    }
+    Kind::Block(vec![
+        lowerer.at(node, declaration(held(), subject)),
+        lowerer.chain(node, cases, otherwise),
+    ])
+}
+
+fn is_test(lowerer: &Lowerer, node: Node) -> bool {
+    let before =
+        lowerer.source.text.get(..lowerer.range(node).start).unwrap_or_default().trim_end();
+    let lines = before
+        .rsplit('\n')
+        .map(str::trim)
+        .take_while(|line| line.starts_with("#[") || line.starts_with("//"));
+    let marks = ["#[cfg(test)]", "#[cfg(all(test", "#[test]", "::test]", "::test("];
+    !lowerer.include_tests
+        && lines.take(16).any(|line| marks.iter().any(|mark| line.contains(mark)))
+}
+
+fn function(lowerer: &mut Lowerer, node: Node) -> Function {
+    let (mut receiver, mut parameters) = (None, Vec::new());
+    for written in field_children(node, "parameters") {
+        let pattern = written.child_by_field_name("pattern").unwrap_or(written);
+        if written.kind() == "self_parameter" || pattern.kind() == "self" {
+            receiver = Some("self".into());
+        } else if written.kind() != "attribute_item" {
+            let annotation =
+                written.child_by_field_name("type").map(|annotation| lowerer.repeated(annotation));
+            parameters.push(Parameter { annotation, ..lowerer.lower(pattern).into() });
+        }
+    }
+    Function {
+        receiver,
+        is_public: lowerer.text(node).starts_with("pub"),
+        ..lowerer.function(node, parameters, true)
+    }
+}
+
+fn module(lowerer: &mut Lowerer, node: Node) -> Kind {
+    let name = lowerer.field_text(node, "name");
+    let Some(body) = node.child_by_field_name("body") else {
+        return lowerer.import(node, name, "self", Some(name)).kind;
+    };
+    // The items of an inline module join those of the file, and its name stands for the file.
+    let mut items = lowerer.children(body);
+    merge_classes(&mut items);
+    items.push(lowerer.import(node, name, "self", None));
+    Kind::Sequence(items)
+}
+
+fn methods(lowerer: &mut Lowerer, node: Node) -> Kind {
+    let written = node.child_by_field_name("type").or_else(|| node.child_by_field_name("name"));
+    let owner =
+        written.map_or("", |written| lowerer.text(written)).split('<').next().unwrap_or_default();
+    let mut methods = Vec::new();
+    for item in field_children(node, "body") {
+        if item.kind() == "function_item" && !is_test(lowerer, item) {
+            let method = Function { owner: Some(owner.into()), ..function(lowerer, item) };
+            methods.push(lowerer.register(method));
+        }
+        lowerer.damaged.extend(item.is_error().then_some(lowerer.span(item)));
+    }
+    class_of(lowerer.span(node), owner, methods)
+}
+
+fn imports(lowerer: &mut Lowerer, node: Node, prefix: &str) -> Expression {
+    let joined = |name: &str| {
+        if prefix.is_empty() { name.to_owned() } else { format!("{prefix}::{name}") }
+    };
+    lowerer.nested(node, |lowerer| match node.kind() {
+        "use_list" => Kind::Sequence(
+            named_children(node).into_iter().map(|item| imports(lowerer, item, prefix)).collect(),
+        ),
+        "scoped_use_list" => match node.child_by_field_name("list") {
+            Some(list) => imports(lowerer, list, &joined(lowerer.field_text(node, "path"))).kind,
+            None => Kind::Null,
+        },
+        _ => {
+            let renamed = node.child_by_field_name("alias");
+            let path = joined(if renamed.is_some() {
+                lowerer.field_text(node, "path")
+            } else {
+                lowerer.text(node)
+            });
+            let path = path.trim_end_matches("::self");
+            let (module, name) =
+                path.rsplit_once("::").map_or((path, None), |(module, name)| (module, Some(name)));
+            let alias = renamed.map_or(name.unwrap_or(module), |alias| lowerer.text(alias));
+            lowerer.import(node, alias, module, name).kind
+        }
+    })
+}

@@ -1,0 +1,338 @@
+//! The built-in methods of strings, paths, lists, maps and options.
+
+use super::{Invocation, Machine};
+use crate::eval::code::Language;
+use crate::eval::code::heap::{Choice, Shape, Slot, Value};
+use crate::eval::code::trace::Wording;
+use crate::model::{Span, Text};
+
+/// Methods that give their receiver, or something that is the same for our purpose.
+const UNCHANGING: [&str; 44] = [
+    "expanduser",
+    "as_posix",
+    "encode",
+    "decode",
+    "strip",
+    "rstrip",
+    "lstrip",
+    "trim",
+    "trimEnd",
+    "trim_end",
+    "toString",
+    "String",
+    "to_string",
+    "to_owned",
+    "into",
+    "as_str",
+    "as_ref",
+    "as_deref",
+    "as_slice",
+    "as_path",
+    "as_os_str",
+    "to_path_buf",
+    "display",
+    "to_str",
+    "to_string_lossy",
+    "into_owned",
+    "into_os_string",
+    "unwrap",
+    "expect",
+    "ok",
+    "context",
+    "with_context",
+    "map_err",
+    "ok_or",
+    "ok_or_else",
+    "iter",
+    "into_iter",
+    "cloned",
+    "copied",
+    "collect",
+    "unwrap_or_default",
+    "model_dump",
+    "to_dict",
+    "get_secret_value",
+];
+
+impl Machine<'_, '_> {
+    /// Nothing if the method is not built in for such a receiver.
+    pub(super) fn built_in_method(
+        &mut self,
+        receiver: Value,
+        name: &str,
+        call: Invocation,
+    ) -> Option<Value> {
+        if !matches!(receiver, Value::Null | Value::Scalar(_) | Value::Object(_)) {
+            return None;
+        }
+        if UNCHANGING.contains(&name) {
+            return Some(receiver);
+        }
+        self.option_method(receiver, name, call)
+            .or_else(|| self.changing_method(receiver, name, call))
+            .or_else(|| self.collection_method(receiver, name, call))
+            .or_else(|| self.text_method(receiver, name, call))
+    }
+
+    fn option_method(&mut self, receiver: Value, name: &str, call: Invocation) -> Option<Value> {
+        let (span, first) = (call.span, call.argument(0)?);
+        let fallback = match name {
+            "unwrap_or" | "or" => first,
+            "unwrap_or_else" | "or_else" => {
+                let value = self.call_with(first, &[], span);
+                self.heap
+                    .choices(value, &self.guard)
+                    .iter()
+                    .any(|choice| choice.value != Value::Null)
+                    .then_some(value)?
+            }
+            "then" if self.program.language == Language::JavaScript => {
+                return Some(self.call_with(first, &[receiver], span));
+            }
+            _ => return None,
+        };
+        Some(self.with_fallback(receiver, fallback, span))
+    }
+
+    fn changing_method(&mut self, receiver: Value, name: &str, call: Invocation) -> Option<Value> {
+        let (span, shape, arguments) = (call.span, self.heap.shape(receiver)?, call.arguments);
+        match (name, arguments) {
+            ("append" | "extend", [items])
+                if name == "extend" || self.program.language == Language::Rust =>
+            {
+                let slots = if shape == Shape::Map {
+                    self.entries_of(items)
+                } else {
+                    self.spread(Shape::List, items)
+                };
+                self.add_slots(receiver, slots);
+            }
+            ("extend_from_slice", [items]) => {
+                let slots = self.spread(Shape::List, items);
+                self.add_slots(receiver, slots);
+            }
+            ("append" | "push", _) if shape != Shape::Map => {
+                self.add_slots(receiver, arguments.to_vec())
+            }
+            ("add", _) if shape == Shape::List => self.add_slots(receiver, arguments.to_vec()),
+            ("unshift", _) => self.insert(receiver, Some(0), arguments, span),
+            ("splice", [at, _, added @ ..]) | ("insert", [at, added @ ..])
+                if shape == Shape::List =>
+            {
+                self.insert(receiver, self.heap.number(at.value), added, span);
+            }
+            ("insert" | "set", [key, value]) if shape == Shape::Map => {
+                self.add_slots(receiver, vec![entry(key, value)])
+            }
+            ("setdefault", [key, default]) => {
+                if self.index(receiver, key.value, span) == Value::Null
+                    || self
+                        .heap
+                        .object(receiver)?
+                        .slots
+                        .iter()
+                        .all(|slot| self.heap.key(slot) != self.heap.string(key.value))
+                {
+                    self.add_slots(receiver, vec![entry(key, default)]);
+                }
+                return Some(self.index(receiver, key.value, span));
+            }
+            ("update", _) if shape != Shape::List && self.program.language == Language::Python => {
+                self.merge(receiver, arguments)
+            }
+            ("pop", [key, ..]) if shape != Shape::List => {
+                let value = self.collection_method(receiver, "get", call);
+                let key = self.heap.string(key.value)?.to_owned();
+                self.remove(receiver, &key);
+                return value;
+            }
+            _ => return None,
+        }
+        Some(Value::Null)
+    }
+
+    fn collection_method(
+        &mut self,
+        receiver: Value,
+        name: &str,
+        call: Invocation,
+    ) -> Option<Value> {
+        let (span, shape, first) = (call.span, self.heap.shape(receiver), call.argument(0));
+        let whole = Slot::new(receiver, call.callee);
+        Some(match (name, shape) {
+            ("get", Some(_)) if self.is_environment(receiver) => self.read_variable(call)?,
+            // On an unknown, `get` is as likely a request as a look-up.
+            ("get", Some(shape))
+                if shape != Shape::Opaque || self.heap.string(first?).is_some() =>
+            {
+                let value = self.index(receiver, first?, span);
+                call.argument(1).map_or(value, |default| self.with_fallback(value, default, span))
+            }
+            (
+                "copy" | "clone" | "to_vec" | "DeepCopy" | "model_copy",
+                Some(Shape::List | Shape::Map),
+            ) => self.copy(Shape::List, &whole),
+            ("copy", Some(_)) if self.is_environment(receiver) => self.copy(Shape::Map, &whole),
+            ("copy" | "clone" | "to_vec" | "DeepCopy" | "model_copy", _) => receiver,
+            ("items" | "entries" | "enumerate", _) if first.is_none() => self.pairs(receiver, span),
+            ("keys", _) => self.combine(Shape::List, &[whole], span),
+            ("values", _) => {
+                let slots = self
+                    .spread(Shape::Map, &whole)
+                    .into_iter()
+                    .map(|slot| Slot { key: None, ..slot })
+                    .collect();
+                self.add_collection(Shape::List, slots, span)
+            }
+            ("concat" | "chain", Some(_)) => {
+                let joined = self.combine(Shape::List, &[whole], span);
+                for slot in call.arguments {
+                    let slots = if self.heap.scalar(slot.value).is_some() {
+                        vec![slot.clone()]
+                    } else {
+                        self.spread(Shape::List, slot)
+                    };
+                    self.add_slots(joined, slots);
+                }
+                joined
+            }
+            ("flat" | "flatten", Some(Shape::List)) => self.mapped(receiver, None, true, span),
+            ("filter" | "sort" | "sorted", Some(_)) => receiver,
+            ("map" | "and_then", None) => self.call_with(first?, &[receiver], span),
+            // Rust's `map` also works on an option, which is tracked as its content.
+            ("map" | "and_then", Some(Shape::Map | Shape::Opaque)) if self.is_option(call) => {
+                self.call_with(first?, &[receiver], span)
+            }
+            ("map" | "forEach" | "for_each" | "filter_map", Some(_)) => {
+                self.mapped(receiver, first, false, span)
+            }
+            ("flatMap" | "flat_map", Some(_)) => self.mapped(receiver, first, true, span),
+            ("reduce", Some(_)) => {
+                let (step, mut total) = (first?, call.argument(1)?);
+                self.iterate(receiver, span, |machine, item| {
+                    total = machine.call_with(step, &[total, item], span)
+                });
+                total
+            }
+            ("slice" | "substring", _) => self.slice(
+                receiver,
+                first.unwrap_or(Value::Null),
+                call.argument(1).unwrap_or(Value::Null),
+                span,
+            ),
+            ("join", Some(Shape::List)) => self.join(receiver, first?, span),
+            _ => return None,
+        })
+    }
+
+    fn is_option(&self, call: Invocation) -> bool {
+        self.program.language == Language::Rust && !self.source_text(call.callee).contains("iter()")
+    }
+
+    fn mapped(
+        &mut self,
+        collection: Value,
+        function: Option<Value>,
+        flattens: bool,
+        span: Span,
+    ) -> Value {
+        let result = self.add_collection(Shape::List, Vec::new(), span);
+        if !matches!(function, Some(Value::Function(_))) && !flattens {
+            // A conversion such as `String::from`.
+            return collection;
+        }
+        let is_rust_map = self.program.language == Language::Rust
+            && self.heap.shape(collection) == Some(Shape::Map);
+        let collection = if is_rust_map { self.pairs(collection, span) } else { collection };
+        self.iterate(collection, span, |machine, item| {
+            let value =
+                function.map_or(item, |function| machine.call_with(function, &[item], span));
+            let written = machine.heap.scalar(value).map(|scalar| scalar.text.origin.span);
+            let slot = Slot::new(
+                value,
+                written.or(machine.heap.object(value).map(|object| object.span)).unwrap_or(span),
+            );
+            let is_nested = flattens && machine.heap.scalar(value).is_none();
+            let slots = if is_nested { machine.spread(Shape::List, &slot) } else { vec![slot] };
+            machine.add_slots(result, slots);
+        });
+        result
+    }
+
+    fn text_method(&mut self, receiver: Value, name: &str, call: Invocation) -> Option<Value> {
+        let (span, first) = (call.span, call.argument(0));
+        let language = self.program.language;
+        let known = self.heap.string(receiver).map(str::to_owned);
+        let argument = first.and_then(|first| self.heap.string(first)).map(str::to_owned);
+        Some(match name {
+            "resolve" | "absolute" | "canonicalize" if first.is_none() => {
+                self.absolute(receiver, span)
+            }
+            // Go's way to the name of a file or of a registered variable.
+            "Name" if first.is_none() && self.heap.shape(receiver) == Some(Shape::Opaque) => {
+                receiver
+            }
+            "parent" => self.parent_folder(receiver, span),
+            "join" if language == Language::Python && known.is_some() => {
+                self.join(first?, receiver, span)
+            }
+            "join" | "joinpath"
+                if name == "joinpath"
+                    || (language == Language::Rust && argument.as_deref() != Some(" ")) =>
+            {
+                let parts: Vec<Value> = std::iter::once(receiver)
+                    .chain(call.positional().map(|slot| slot.value))
+                    .collect();
+                self.join_path(&parts, span)
+            }
+            "join" if argument.is_some() => self.join(receiver, first?, span),
+            "format" if self.heap.scalar(receiver).is_some() => {
+                self.format(receiver, call.arguments, '{', span)
+            }
+            "split" | "split_whitespace" => self.split(receiver, first, span),
+            "replace" | "replaceAll" => self.replace(
+                receiver,
+                argument.as_deref().unwrap_or_default(),
+                call.argument(1)?,
+                span,
+            ),
+            "removeprefix" | "strip_prefix" | "trim_start_matches" => {
+                let rest = self
+                    .heap
+                    .scalar(receiver)
+                    .and_then(|scalar| scalar.text.strip_prefix(argument.as_deref()?));
+                rest.map_or(receiver, |rest| self.with_text(receiver, rest))
+            }
+            "lower" | "toLowerCase" | "to_lowercase" | "upper" | "toUpperCase" | "to_uppercase" => {
+                let changed = if name.contains("pper") {
+                    known?.to_uppercase()
+                } else {
+                    known?.to_lowercase()
+                };
+                let origin = self.heap.scalar(receiver)?.text.origin.clone();
+                self.with_text(receiver, Text::known(changed, origin))
+            }
+            "startswith" | "startsWith" | "starts_with"
+                if known.is_none() && matches!(argument.as_deref(), Some("~" | "~/")) =>
+            {
+                self.boolean(false, span)
+            }
+            "startswith" | "startsWith" | "starts_with"
+                if self.heap.scalar(receiver)?.replaceable.is_none() =>
+            {
+                self.boolean(known?.starts_with(&argument?), span)
+            }
+            "then_some" | "then" if language == Language::Rust => {
+                let value = if name == "then" { self.call_with(first?, &[], span) } else { first? };
+                let outcome = self.new_test(call.callee, Wording::Holds);
+                let choices = vec![Choice { guard: outcome.into(), value }, Value::Null.into()];
+                self.either(choices, span)
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn entry(key: &Slot, value: &Slot) -> Slot {
+    Slot { key: Some((key.value, key.span)), ..value.clone() }
+}

@@ -1,0 +1,265 @@
+//! What a walk through a program saw.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::form::{Module, Spread};
+use super::guard::{Guard, Outcome};
+use super::heap::{Heap, Object, Shape, Slot, Value};
+use super::{Needs, split_last_name};
+use crate::knowledge::secrets::is_credential_name;
+use crate::model::{Condition, Span, Text};
+
+pub(super) const MAX_QUOTED_BYTES: usize = 80;
+
+#[derive(Default)]
+pub struct Trace {
+    pub runs: Vec<Run>,
+    /// Where a limit on work or depth cut the walk short, with the cause.
+    pub cut_short: Option<(Span, String)>,
+    pub steps: usize,
+    /// What the walk itself found to be missing.
+    pub needs: Needs,
+    pub(super) calls: Vec<Call>,
+    pub(super) heap: Heap,
+    pub(super) tests: Vec<Test>,
+    pub(super) modules: Vec<Rc<Module>>,
+}
+
+/// The walk through one function on its own, or through a file's top level.
+pub struct Run {
+    pub returned: Slot,
+    /// Whether another run calls this function, and so knows its arguments better.
+    pub has_caller: bool,
+    pub is_public: bool,
+    pub(super) calls: Range<usize>,
+    pub(super) objects: Range<usize>,
+}
+
+/// A call of something whose body is not in sight.
+pub struct Call {
+    /// The callee with imports spelt out, as in `docker.from_env().containers.run`.
+    pub path: String,
+    pub span: Span,
+    pub callee: Span,
+    pub arguments: Vec<Slot>,
+    pub guard: Guard,
+    /// What the chain of calls that this one belongs to starts from. A first call has its own result.
+    pub root: Value,
+    pub starts_chain: bool,
+    /// Made by code that was only walked for the values that it leaves behind.
+    pub(super) is_muted: bool,
+}
+
+/// A test that cannot be decided.
+pub struct Test {
+    pub span: Span,
+    pub wording: Wording,
+    /// Where it fails and where it holds, each worded on first use.
+    pub conditions: [OnceCell<Box<Condition>>; 2],
+}
+
+#[derive(Clone, Copy)]
+pub enum Wording {
+    IsSet,
+    Holds,
+    Equals(Span),
+    HasItems,
+    IsComplete,
+    Fails,
+    IsCalled,
+}
+
+impl Run {
+    /// The place by which to ask for the callers of its function.
+    pub fn start(&self) -> Span {
+        Span { end: self.returned.span.start, ..self.returned.span }
+    }
+}
+
+impl Call {
+    pub fn name(&self) -> &str {
+        split_last_name(&self.path).1
+    }
+
+    pub fn positional(&self) -> impl Iterator<Item = &Slot> {
+        self.arguments.iter().filter(|slot| slot.is_positional())
+    }
+}
+
+impl Trace {
+    pub fn calls(&self, run: &Run) -> impl Iterator<Item = &Call> {
+        self.calls[run.calls.clone()].iter().filter(|call| !call.is_muted)
+    }
+
+    /// Those that hold anything.
+    pub fn objects(&self, run: &Run) -> impl Iterator<Item = (Value, &Object)> {
+        let objects =
+            run.objects.clone().map(|index| (Value::Object(index), &self.heap.objects[index]));
+        objects.filter(|(_, object)| !object.slots.is_empty())
+    }
+
+    pub fn object(&self, value: Value) -> Option<&Object> {
+        self.heap.object(value)
+    }
+
+    pub fn key(&self, slot: &Slot) -> Option<&str> {
+        self.heap.key(slot)
+    }
+
+    /// The slot once for each value that it may hold.
+    pub fn alternatives(&self, slot: &Slot) -> Vec<Slot> {
+        let choices = self
+            .heap
+            .choices(slot.value, &slot.guard)
+            .into_iter()
+            .filter(|choice| choice.value != Value::Null);
+        choices.map(|choice| Slot { value: choice.value, ..slot.within(&choice.guard) }).collect()
+    }
+
+    /// The keywords among `arguments`, and the entries of records that are passed by position.
+    pub fn named(&self, arguments: &[Slot]) -> Vec<Slot> {
+        let mut named: Vec<Slot> =
+            arguments.iter().filter(|slot| !slot.is_positional()).cloned().collect();
+        for choice in arguments
+            .iter()
+            .filter(|slot| slot.is_positional())
+            .flat_map(|slot| self.alternatives(slot))
+        {
+            let record = self.object(choice.value).filter(|object| object.is_record());
+            named.extend(
+                record
+                    .iter()
+                    .flat_map(|record| &record.slots)
+                    .map(|slot| slot.within(&choice.guard)),
+            );
+        }
+        named
+    }
+
+    /// The slot as one that holds many items, for when nothing is known of its value.
+    pub fn as_many(&self, slot: Slot) -> Slot {
+        let is_unknown = self
+            .object(slot.value)
+            .is_some_and(|object| object.shape == Shape::Opaque && object.slots.is_empty());
+        Slot { spread: is_unknown.then_some(Spread::Items), ..slot }
+    }
+
+    pub fn is_list(&self, value: Value) -> bool {
+        self.heap.shape(value) == Some(Shape::List)
+    }
+
+    /// The list that the text in `slot` joins with `separator`.
+    pub fn joined_list(&self, slot: &Slot, separator: char) -> Option<Slot> {
+        let (list, _) =
+            self.heap.scalar(slot.value)?.joined.filter(|(_, own)| *own == separator)?;
+        Some(Slot::new(list, slot.span))
+    }
+
+    /// Whether `wanted` holds for a text in `value`, at most `depth` collections down.
+    pub fn holds_text(&self, value: Value, depth: usize, wanted: &impl Fn(&str) -> bool) -> bool {
+        match value {
+            Value::Scalar(index) => wanted(self.heap.scalars[index].text.as_str()),
+            Value::Either(index) => self.heap.choices[index]
+                .iter()
+                .any(|choice| self.holds_text(choice.value, depth, wanted)),
+            Value::Object(index) if depth > 0 => self.heap.objects[index]
+                .slots
+                .iter()
+                .any(|slot| self.holds_text(slot.value, depth - 1, wanted)),
+            _ => false,
+        }
+    }
+
+    /// The names of the function and the class around `span`, innermost first.
+    pub fn enclosing(&self, span: Span) -> Vec<Text> {
+        let functions = self
+            .module_of(span)
+            .into_iter()
+            .flat_map(|module| module.functions_at(span.range().start));
+        let names = functions.flat_map(|function| {
+            let names = [Some(function.called_as()), function.owner.as_ref()].into_iter().flatten();
+            let header = Span { end: function.span.start, ..function.span };
+            names.filter(|name| !name.is_empty()).map(move |name| Text::known(&**name, header))
+        });
+        names.collect()
+    }
+
+    /// Whether the file that holds `span` has one of `words` in it.
+    pub fn file_mentions(&self, span: Span, words: &[&str]) -> bool {
+        self.module_of(span)
+            .is_some_and(|module| words.iter().any(|word| module.source.text.contains(word)))
+    }
+
+    pub(super) fn module_of(&self, span: Span) -> Option<&Rc<Module>> {
+        self.modules.iter().find(|module| module.source.id == span.file)
+    }
+
+    /// The code at `span` on one short line.
+    pub(super) fn quote(&self, span: Span) -> String {
+        let text = self.module_of(span).map_or("", |module| module.text(span));
+        let start = &text[..text.floor_char_boundary(MAX_QUOTED_BYTES * 4)];
+        let mut line = start.split_whitespace().collect::<Vec<_>>().join(" ");
+        if line.len() > MAX_QUOTED_BYTES || start.len() < text.len() {
+            line.truncate(line.floor_char_boundary(MAX_QUOTED_BYTES));
+            line.push('…');
+        }
+        line
+    }
+
+    /// Whether the slot is only filled where its own value has been tested and found true.
+    pub(super) fn is_tested(&self, slot: &Slot) -> bool {
+        let is_test = |outcome: &Outcome| {
+            let Test { span, wording, .. } = self.tests[outcome.test as usize];
+            outcome.holds
+                && matches!(wording, Wording::IsSet)
+                && self.quote(span) == self.quote(slot.span).trim_start_matches('&')
+        };
+        slot.guard.0.iter().any(is_test)
+    }
+
+    pub(super) fn condition(&self, outcome: Outcome) -> &Condition {
+        self.tests[outcome.test as usize].conditions[usize::from(outcome.holds)]
+            .get_or_init(|| self.worded(outcome).into())
+    }
+
+    fn worded(&self, outcome: Outcome) -> Condition {
+        let Test { span, wording, .. } = self.tests[outcome.test as usize];
+        let subject = self.quote(span);
+        let not = if outcome.holds { "" } else { "not " };
+        let text = match wording {
+            Wording::IsSet => format!("`{subject}` is {not}set"),
+            Wording::Holds => format!("`{subject}` is {}", outcome.holds),
+            Wording::Equals(other) => format!("`{subject}` is {not}`{}`", self.quote(other)),
+            Wording::HasItems => {
+                format!("`{subject}` is {}empty", if outcome.holds { "not " } else { "" })
+            }
+            Wording::IsComplete => format!("the optional items of `{subject}` do {not}apply"),
+            Wording::Fails => format!("an error is {not}caught"),
+            Wording::IsCalled => {
+                let name = self.enclosing(span).first().map(Text::to_string).unwrap_or_default();
+                format!("`{name}` has {not}been called")
+            }
+        };
+        Condition { span, text: without_secrets(text) }
+    }
+}
+
+/// A test of a credential may compare it with its value.
+fn without_secrets(text: String) -> String {
+    let is_name =
+        |word: &str| word.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_');
+    if !text.contains(['"', '\''])
+        || !text
+            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .any(is_credential_name)
+    {
+        return text;
+    }
+    let parts = text.split(['"', '\'']).enumerate();
+    parts
+        .map(|(index, part)| if index % 2 == 0 || is_name(part) { part } else { "…" })
+        .collect::<Vec<_>>()
+        .join("\"")
+}

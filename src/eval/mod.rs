@@ -1,0 +1,5 @@
+//! Interpreters that follow values without running anything. They know nothing of containers.
+
+pub mod code;
+pub mod shell;
+pub mod template;

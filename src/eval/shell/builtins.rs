@@ -1,0 +1,194 @@
+//! The builtins that change variables, the working folder or the flow.
+
+use super::ast::Command;
+use super::control::Jump;
+use super::evaluator::{Shell, Status};
+use super::state::{ARGUMENTS, EARLIER_FOLDER, FOLDER, reference_key};
+use super::{Field, Value, parameter, place};
+use crate::model::Text;
+
+pub fn is_name(word: &str) -> bool {
+    !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+}
+
+/// The words after the program and its options.
+pub fn operands(words: &[Field]) -> &[Field] {
+    let is_option = |word: &&Field| word.as_str().starts_with('-') && word.as_str().len() > 1;
+    words.get(1 + words.iter().skip(1).take_while(is_option).count()..).unwrap_or_default()
+}
+
+impl Shell<'_> {
+    /// Runs a builtin and gives its status. Gives nothing if there is none of this name.
+    pub(super) fn builtin(
+        &mut self,
+        name: &str,
+        command: &Command,
+        words: &Value,
+    ) -> Option<Status> {
+        match name {
+            "true" | ":" | "false" => return Some(Some(name != "false")),
+            "return" => self.jump(Jump::Return),
+            "exit" => self.jump(Jump::Exit),
+            "break" => self.jump(Jump::Break),
+            "continue" => self.jump(Jump::Continue),
+            "local" | "declare" | "typeset" | "export" | "readonly" => {
+                self.declare(name, command, &words.words(0))
+            }
+            "unset" => operands(&words.words(0))
+                .iter()
+                .for_each(|name| self.assign(name.as_str(), Value::default())),
+            "set" => self.set(words),
+            "shift" => self.shift(words.words(0).get(1)),
+            "read" | "mapfile" | "readarray" | "getopts" | "let" => {
+                self.read(name, &words.words(0))
+            }
+            "cd" | "pushd" | "popd" => self.change_folder(words),
+            "source" | "." => self.each_reading(words, |shell, words| {
+                words.get(1).into_iter().for_each(|name| shell.source(name))
+            }),
+            "eval" => self.each_reading(words, |shell, words| shell.eval(operands(words))),
+            "trap" => self.each_reading(words, |shell, words| shell.trap(operands(words))),
+            "alias" => self.each_reading(words, |shell, words| {
+                operands(words).iter().for_each(|word| shell.alias(word))
+            }),
+            _ => return None,
+        }
+        Some(None)
+    }
+
+    fn each_reading(&mut self, words: &Value, mut run: impl FnMut(&mut Self, &[Field])) {
+        let serial = self.serial;
+        self.branch(&vec![None; words.readings()], |shell, reading| {
+            shell.serial = serial;
+            if shell.spend(words.size()) {
+                run(shell, &words.words(reading));
+            }
+        });
+        if words.is_cut {
+            self.host.partly_read(self.latest, super::command::value_limit());
+        }
+    }
+
+    fn eval(&mut self, words: &[Field]) {
+        let Some(script) = Field::join(words) else {
+            return;
+        };
+        self.evaluate(&script);
+        if script.value().is_none() {
+            self.doubt_variables();
+        }
+    }
+
+    /// A trap runs at some other time, so it is followed where it is set.
+    fn trap(&mut self, words: &[Field]) {
+        self.subshell(|shell| {
+            words.iter().take(1).for_each(|script| shell.evaluate(script));
+            None
+        });
+    }
+
+    /// An alias is read as a function that passes its arguments on.
+    fn alias(&mut self, definition: &Field) {
+        let Some((name, body)) = definition.as_str().split_once('=') else {
+            return;
+        };
+        let is_compound = [")", "}", ";", "&", " fi", " done", " esac"]
+            .iter()
+            .any(|end| body.trim_end().ends_with(end));
+        let added = |text: &str| Field::from(Text::known(text, definition.span()));
+        let parts = [
+            definition.slice(0..name.len()),
+            added("() {"),
+            definition.slice(name.len() + 1..definition.as_str().len()),
+            added(if is_compound { "\n}" } else { "\"$@\"\n}" }),
+        ];
+        Field::join(&parts).iter().for_each(|function| self.evaluate(function));
+    }
+
+    fn declare(&mut self, builtin: &str, command: &Command, words: &[Field]) {
+        let has_option = |letter: char| {
+            words
+                .iter()
+                .any(|word| word.as_str().starts_with('-') && word.as_str().contains(letter))
+        };
+        let is_local = !self.frames.is_empty()
+            && !matches!(builtin, "export" | "readonly")
+            && !has_option('g');
+        if has_option('f') || has_option('F') || has_option('p') {
+            return;
+        }
+        let mut declared: Vec<(String, Option<Value>)> = Vec::new();
+        for word in operands(words) {
+            let (name, value) = word
+                .as_str()
+                .split_once('=')
+                .map_or((word.as_str(), None), |(name, _)| (name, Some(name.len() + 1)));
+            if is_name(name) {
+                declared.push((
+                    name.to_owned(),
+                    value.map(|start| Value::from(&word.slice(start..word.as_str().len()))),
+                ));
+            } else {
+                self.doubt_variables();
+            }
+        }
+        let assigned = command
+            .declared
+            .iter()
+            .map(|assignment| (assignment.name.to_string(), Some(self.assigned_value(assignment))));
+        declared.extend(assigned);
+        for (name, value) in declared {
+            let name =
+                if has_option('n') && builtin != "export" { reference_key(&name) } else { name };
+            if is_local {
+                self.hide(&name);
+            }
+            let is_new = is_local
+                || ((has_option('a') || has_option('A')) && self.state.get(&name).is_none());
+            if let Some(value) = value.or_else(|| is_new.then(Value::default)) {
+                self.assign(&name, value);
+            }
+        }
+    }
+
+    /// `set -- WORDS` replaces the arguments. Its options change nothing that is followed.
+    fn set(&mut self, words: &Value) {
+        match words.words(0).get(1).map(Field::as_str) {
+            Some("--") => self.replace_arguments(words, 2),
+            Some(first) if !first.starts_with(['-', '+']) => self.replace_arguments(words, 1),
+            _ => {}
+        }
+    }
+
+    fn replace_arguments(&mut self, words: &Value, skipped: usize) {
+        let arguments = self.operands(words, skipped);
+        self.state.set(ARGUMENTS, arguments);
+    }
+
+    fn shift(&mut self, count: Option<&Field>) {
+        let Some(arguments) = self.state.get(ARGUMENTS).cloned() else {
+            return;
+        };
+        let count = count.map_or(Some(1), |count| count.as_str().parse().ok());
+        self.spend(arguments.size() * arguments.readings());
+        let shifted =
+            arguments.map(|words| Value::list(parameter::after(&words, count.unwrap_or(0))));
+        self.state.set(ARGUMENTS, if count.is_some() { shifted } else { shifted.opened() });
+    }
+
+    fn change_folder(&mut self, words: &Value) {
+        let slot = |key: &str| self.state.get(key).map(|value| Value::clone(value));
+        let current = slot(FOLDER).unwrap_or_default();
+        let next = words.map(|words| match operands(&words).first() {
+            Some(name) if name.as_str().is_empty() => current.clone(),
+            Some(name) if name.as_str() != "-" => place::absolute(name, &current),
+            None if words.first().is_some_and(|builtin| builtin.as_str() == "cd") => {
+                Text::known("~", self.latest).into()
+            }
+            _ => slot(EARLIER_FOLDER).unwrap_or_else(|| current.clone()),
+        });
+        self.spend(next.size());
+        self.state.set(EARLIER_FOLDER, current);
+        self.state.set(FOLDER, next);
+    }
+}

@@ -1,0 +1,224 @@
+//! Words into values, and values into variables.
+
+use std::rc::Rc;
+
+use super::ast::{Assignment, Operator, Part, Select, Statement, Word, keys_name};
+use super::evaluator::Shell;
+use super::field::Fragment;
+use super::state::{entry_key, file_key, reference_key};
+use super::value::MAX_VALUE_BYTES;
+use super::{Field, Value};
+use crate::model::{Text, Unknown};
+
+/// Endings of the names of variables that hold an image. Read as empty, one would make the command's
+/// first word the image.
+const IMAGE_NAMES: [&str; 3] = ["image", "image_name", "img"];
+const MAX_SPELLINGS: usize = 32;
+/// Starts the colours of a message, which is never the value that a script is after.
+const ESCAPE: char = '\x1b';
+
+/// How the result of an expansion is used.
+#[derive(Clone, Copy)]
+pub enum Mode<'a> {
+    /// As one string, which is assigned to the named variable, if any.
+    String(Option<&'a str>),
+    /// As words, split where an expansion is outside quotes.
+    Words(Option<&'a str>),
+    /// The same for the word in `${name:-word}`, whose literal text is split too.
+    Operand,
+}
+
+impl<'a> Mode<'a> {
+    pub fn splits(self) -> bool {
+        !matches!(self, Self::String(_))
+    }
+
+    pub fn target(self) -> Option<&'a str> {
+        match self {
+            Self::String(target) | Self::Words(target) => target,
+            Self::Operand => None,
+        }
+    }
+}
+
+impl Shell<'_> {
+    pub(super) fn string(&mut self, word: &Word) -> Value {
+        self.expand(word, Mode::String(None))
+    }
+
+    pub(super) fn list(&mut self, words: &[Word]) -> Value {
+        self.list_for(words, None)
+    }
+
+    fn list_for(&mut self, words: &[Word], target: Option<&str>) -> Value {
+        let mut list = Value::default();
+        for word in words {
+            list.push_word(&self.expand(word, Mode::Words(target)));
+        }
+        list
+    }
+
+    pub(super) fn expand(&mut self, word: &Word, mode: Mode) -> Value {
+        let mut expanded = Value::default();
+        for (index, part) in word.iter().enumerate() {
+            let mut value = match part {
+                // A quote mark would keep `A="$A …"` from sharing its start with the earlier value.
+                _ if matches!(mode, Mode::String(Some(_))) && part.is_quote_mark() => continue,
+                Part::Literal { text, is_quoted: false } if matches!(mode, Mode::Operand) => {
+                    Value::from(Fragment::from(Rc::clone(text))).split()
+                }
+                Part::Literal { text, is_quoted } => {
+                    let mut fragment = Fragment::from(Rc::clone(text));
+                    fragment.is_list = !is_quoted && mode.splits() && text.is_wholly_unknown();
+                    fragment.into()
+                }
+                Part::Parameter { parameter, is_quoted } => {
+                    let value = self.parameter(parameter, *is_quoted, mode);
+                    let names_image = mode.splits()
+                        && parameter.select == Select::Whole
+                        && is_image_name(&parameter.name);
+                    match &parameter.operator {
+                        Operator::None if names_image && value.is_blank() => {
+                            Value::unknown(&parameter.written, Unknown::Computed)
+                        }
+                        Operator::None if names_image => value.without_blank(),
+                        _ => value,
+                    }
+                }
+                Part::Substitution { body, written, is_quoted } => {
+                    let value = self.substitution(body, written);
+                    if mode.splits() && !is_quoted { value.split() } else { value }
+                }
+                Part::Process { body, written } => {
+                    let content =
+                        self.capture(|shell| _ = shell.subshell(|shell| shell.statement(body)));
+                    let name = format!("/dev/fd/{}", written.origin.span.start);
+                    self.state.set(&file_key(&name), content);
+                    Text::known(name, written.origin.clone()).into()
+                }
+                Part::Unknown { written, operands } => {
+                    self.string(operands);
+                    Value::unknown(written, Unknown::Computed)
+                }
+            };
+            // Nobody means `$FOLDER/etc` to be read with the folder still empty.
+            if value.readings() > 1 && starts_with_slash(&word[index + 1..]) {
+                value = value.without_blank();
+            }
+            if !self.spend(value.size()) {
+                break;
+            }
+            expanded.push(&value);
+        }
+        expanded
+    }
+
+    /// What `$(…)` gives: the output without its last line ends.
+    fn substitution(&mut self, body: &Statement, written: &Rc<Text>) -> Value {
+        let serial = self.serial;
+        let output = self.capture(|shell| _ = shell.subshell(|shell| shell.statement(body)));
+        let unknown = || Value::unknown(written, Unknown::Computed);
+        if output.size() == 0 {
+            let is_silent = serial == self.serial && !matches!(body, Statement::Redirected(..));
+            return if is_silent { Value::default().opened() } else { unknown() };
+        }
+        self.spend(output.size() * output.readings());
+        let trimmed = output.map(|words| {
+            let Some(text) = Field::join(&words) else {
+                return Value::default();
+            };
+            let text = text.slice(0..text.as_str().trim_end_matches(['\n', '\r']).len());
+            let tells = |fragment: &Fragment| {
+                fragment.text.first_unknown() != Some(Unknown::Computed)
+                    && !fragment.text.as_str().trim().is_empty()
+                    || (!fragment.text.is_known() && !fragment.text.is_wholly_unknown())
+            };
+            if (text.value().is_some() || text.fragments().iter().any(tells))
+                && !text.as_str().contains(ESCAPE)
+            {
+                Value::from(&text).via(written)
+            } else {
+                unknown()
+            }
+        });
+        widened(trimmed, written).opened()
+    }
+
+    /// The variable that `name` stands for, which differs after `declare -n`.
+    pub(super) fn referent(&self, name: &str) -> String {
+        self.state
+            .get(&reference_key(name))
+            .and_then(|target| target.constant())
+            .unwrap_or_else(|| name.to_owned())
+    }
+
+    pub(super) fn assigned_value(&mut self, assignment: &Assignment) -> Value {
+        let name = assignment.name.as_str();
+        let added = match assignment.values.as_slice() {
+            _ if !assignment.keys.is_empty() => self.entries(assignment),
+            words if assignment.is_array => self.list_for(words, Some(name)),
+            [word] => self.expand(word, Mode::String(Some(name))),
+            _ => Value::default(),
+        };
+        let earlier = self.state.get(&self.referent(name)).filter(|_| assignment.appends);
+        let mut value = earlier.map(|earlier| Value::clone(earlier)).unwrap_or_default();
+        if assignment.is_array && !value.is_array() && !value.is_blank() {
+            value.push_word(&Value::default());
+        }
+        value.push(&added);
+        self.spend(value.size() / 8);
+        if value.is_cut && value.size() > MAX_VALUE_BYTES / 4 {
+            value = Value::unknown(&assignment.name, Unknown::Computed);
+            value.is_cut = true;
+        }
+        if value.is_array() { value } else { widened(value, &assignment.name) }
+    }
+
+    /// Keeps each value under its key, and gives the values as a list.
+    fn entries(&mut self, assignment: &Assignment) -> Value {
+        let name = self.referent(assignment.name.as_str());
+        let earlier = self.state.get(&keys_name(&name)).filter(|_| assignment.appends);
+        let mut keys = earlier.map(|keys| Value::clone(keys)).unwrap_or_default();
+        let values: Vec<Value> = assignment.values.iter().map(|word| self.string(word)).collect();
+        for (key, index) in &assignment.keys {
+            let key = self.string(key);
+            if let Some((key, value)) = key.constant().zip(values.get(*index)) {
+                self.state.set(&entry_key(&name, &key), value.clone());
+            }
+            keys.push_word(&key);
+        }
+        self.spend(keys.size() / 8);
+        self.state.set(&keys_name(&name), keys);
+        values.iter().collect()
+    }
+
+    pub(super) fn assign(&mut self, name: &str, value: Value) {
+        self.state.set(&self.referent(name), value);
+    }
+}
+
+/// A name or path with very many spellings is taken for unknown, or all that is built on it would
+/// multiply them. Options and sockets are never given up.
+fn widened(value: Value, written: &Text) -> Value {
+    let matters = |text: Field| {
+        text.as_str().starts_with('-')
+            || [" -", "\n", ".sock"].iter().any(|sign| text.as_str().contains(sign))
+    };
+    if value.readings() <= MAX_SPELLINGS || value.texts().any(matters) {
+        value
+    } else {
+        Value::unknown(written, Unknown::Computed)
+    }
+}
+
+fn starts_with_slash(parts: &[Part]) -> bool {
+    let mut texts = parts
+        .iter()
+        .map(|part| if let Part::Literal { text, .. } = part { text.as_str() } else { "$" });
+    texts.find(|text| !text.is_empty()).is_some_and(|text| text.starts_with('/'))
+}
+
+fn is_image_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    IMAGE_NAMES.iter().any(|ending| name.ends_with(ending))
+}

@@ -1,0 +1,292 @@
+//! What commands print, and where it goes: into `$(…)`, a pipe or a file.
+
+use std::rc::Rc;
+
+use super::ast::{Redirect, Statement};
+use super::builtins::operands;
+use super::evaluator::{Shell, Status};
+use super::state::{FOLDER, OUTPUT, file_key};
+use super::{Field, Value, place, repository_path};
+use crate::model::{Text, Unknown, Written};
+
+/// Programs whose output can be worked out, and which start nothing.
+const PRINTERS: [&str; 12] = [
+    "echo",
+    "printf",
+    "cat",
+    "tee",
+    "pwd",
+    "dirname",
+    "basename",
+    "realpath",
+    "readlink",
+    "greadlink",
+    "envsubst",
+    "which",
+];
+/// Programs that print nothing when they succeed.
+const SILENT: [&str; 9] = ["mkdir", "rm", "cp", "mv", "ln", "chmod", "chown", "touch", "sleep"];
+
+/// Text with `\n` and its relatives decoded, as `printf` and `$'…'` do.
+pub fn unescaped(text: &Text) -> Text {
+    let mut out = text.slice(0..0);
+    let (mut from, mut search) = (0, 0);
+    while let Some(at) =
+        text.as_str().get(search..).and_then(|rest| rest.find('\\')).map(|at| search + at)
+    {
+        search = at + 1;
+        if let Some((decoded, length)) = escape(&text.as_str()[search..]) {
+            search += length;
+            out.push(&text.slice(from..at));
+            out.push(&Text::known(decoded, text.span_of(at..search)));
+            from = search;
+        }
+    }
+    out.push(&text.slice(from..text.len()));
+    out
+}
+
+/// The character that the text after a backslash stands for, and how much of it does.
+fn escape(text: &str) -> Option<(char, usize)> {
+    let number = |start: usize, radix: u32, longest: usize| {
+        let end = start
+            + text[start..].chars().take(longest).take_while(|digit| digit.is_digit(radix)).count();
+        u8::from_str_radix(&text[start..end], radix)
+            .ok()
+            .filter(u8::is_ascii)
+            .map(|code| (char::from(code), end))
+    };
+    match text.chars().next()? {
+        'n' => Some(('\n', 1)),
+        't' => Some(('\t', 1)),
+        'e' => Some(('\x1b', 1)),
+        'x' => number(1, 16, 2),
+        same @ ('\\' | '\'' | '"') => Some((same, 1)),
+        // Items that end in a null byte are read as lines.
+        _ => number(0, 8, 3).map(|(code, length)| (if code == '\0' { '\n' } else { code }, length)),
+    }
+}
+
+impl Shell<'_> {
+    /// What `body` prints.
+    pub(super) fn capture(&mut self, body: impl FnOnce(&mut Self)) -> Value {
+        let outer = self.state.get(OUTPUT).cloned();
+        let was_captured = std::mem::replace(&mut self.is_captured, true);
+        self.state.put(OUTPUT.into(), None);
+        body(self);
+        let output = self.state.get(OUTPUT).map(|output| Value::clone(output)).unwrap_or_default();
+        self.state.put(OUTPUT.into(), outer);
+        self.is_captured = was_captured;
+        output
+    }
+
+    pub(super) fn pipeline(&mut self, stages: &[Statement]) {
+        let Some((last, earlier)) = stages.split_last() else {
+            return;
+        };
+        let outer = self.input.clone();
+        for stage in earlier {
+            self.input =
+                Some(self.capture(|shell| _ = shell.subshell(|shell| shell.statement(stage))));
+        }
+        self.subshell(|shell| shell.statement(last));
+        self.input = outer;
+    }
+
+    pub(super) fn redirected(&mut self, body: &Statement, redirects: &[Redirect]) -> Status {
+        let (outer, was_captured) = (self.input.clone(), self.is_captured);
+        let mut file = None;
+        for redirect in redirects {
+            match redirect {
+                Redirect::Input(word) => self.input = Some(self.string(word)),
+                Redirect::Heredoc(body) => self.input = body.get().map(|word| self.string(word)),
+                Redirect::InputFile(name) => {
+                    self.input = self.string(name).text(0).and_then(|name| self.content_of(&name))
+                }
+                Redirect::OutputFile { name, appends } => {
+                    let name = self
+                        .string(name)
+                        .text(0)
+                        .filter(|name| !name.as_str().starts_with("/dev/"));
+                    (file, self.is_captured) = (name.map(|name| (name, *appends)), false);
+                }
+                Redirect::Other(word) => drop(self.string(word)),
+                Redirect::OutputElsewhere => (file, self.is_captured) = (None, false),
+            }
+        }
+        let mut status = None;
+        match file {
+            Some((name, appends)) => {
+                let content = self.capture(|shell| status = shell.statement(body));
+                self.write(&file_key(name.as_str()), &content, appends);
+            }
+            None => status = self.statement(body),
+        }
+        (self.input, self.is_captured) = (outer, was_captured);
+        status
+    }
+
+    /// Adds what a program prints to the output. True if printing is all that it does.
+    pub(super) fn print_for(&mut self, name: &str, words: &Value) -> bool {
+        let is_printer = PRINTERS.contains(&name);
+        if matches!(name, "tee" | "sudo") {
+            let (input, words) = (self.input.clone().unwrap_or_default(), words.words(0));
+            let words = &words
+                [words.iter().position(|word| word.as_str() == "tee").unwrap_or(words.len())..];
+            let appends = words.iter().any(|word| word.as_str() == "-a");
+            operands(words)
+                .iter()
+                .for_each(|file| self.write(&file_key(file.as_str()), &input, appends));
+        }
+        let first = if name == "printf" { words.words(0) } else { Vec::new() };
+        if let [_, option, variable, ..] = first.as_slice()
+            && option.as_str() == "-v"
+        {
+            let printed = words
+                .map(|words| formatted(words.get(3..).unwrap_or_default()).unwrap_or_default());
+            self.assign(variable.as_str(), printed);
+        } else if self.is_captured
+            && !SILENT.contains(&name)
+            && self.spend(words.size() * words.readings())
+        {
+            let unknown = |words: &[Field]| {
+                let mut line = Value::unknown(
+                    &Text::known(format!("$({name})"), self.latest),
+                    Unknown::Computed,
+                );
+                line.push(
+                    &Text::known("\n", words.first().map_or(self.latest, Field::span)).into(),
+                );
+                line
+            };
+            let printed =
+                words.map(|words| self.printed(name, &words).unwrap_or_else(|| unknown(&words)));
+            self.write(OUTPUT, &printed, true);
+        }
+        is_printer
+    }
+
+    fn write(&mut self, key: &str, content: &Value, appends: bool) {
+        let mut whole = self
+            .state
+            .get(key)
+            .filter(|_| appends)
+            .map(|earlier| Value::clone(earlier))
+            .unwrap_or_default();
+        whole.push(content);
+        self.spend(whole.size() / 8);
+        self.state.set(key, whole);
+    }
+
+    fn content_of(&self, name: &Field) -> Option<Value> {
+        self.state.get(&file_key(name.as_str())).map(|content| Value::clone(content))
+    }
+
+    fn printed(&self, name: &str, words: &[Field]) -> Option<Value> {
+        let span = words.first()?.span();
+        let folder = || self.state.get(FOLDER).map(Rc::as_ref);
+        let is = |at: usize, word: &str| words.get(at).is_some_and(|own| own.as_str() == word);
+        let mut line = match (name, operands(words)) {
+            ("echo", _) => {
+                let is_option =
+                    |word: &&Field| matches!(word.as_str(), "-n" | "-e" | "-E" | "-ne" | "-en");
+                let (options, rest) =
+                    words[1..].split_at(words[1..].iter().take_while(is_option).count());
+                let line = Field::join(rest).as_ref().map(Value::from).unwrap_or_default();
+                let has_option =
+                    |letter: char| options.iter().any(|option| option.as_str().contains(letter));
+                let line = if has_option('e') { with_escapes(&line) } else { line };
+                if has_option('n') {
+                    return Some(line);
+                }
+                line
+            }
+            ("printf", _) => return formatted(&words[1 + usize::from(is(1, "--"))..]),
+            ("cat", [file]) if file.as_str() != "-" => return self.content_of(file),
+            // A filter mostly fills in names, and leaves the shape of its input.
+            ("cat", [] | [_]) | ("tee" | "envsubst", _) => return self.input.clone(),
+            ("sed", _) => {
+                return self
+                    .input
+                    .clone()
+                    .filter(|input| {
+                        input.text(0).is_some_and(|text| text.as_str().trim().contains('\n'))
+                    })
+                    .map(Value::opened);
+            }
+            ("pwd", _) => folder()?.map(|words| {
+                words.first().map(|folder| relocated(folder, span)).unwrap_or_default()
+            }),
+            ("dirname", [name]) => place::parent(name)?,
+            ("basename", [name]) => {
+                let known = name.value()?.trim_end_matches('/');
+                let last = name.slice(known.rfind('/').map_or(0, |at| at + 1)..known.len());
+                (!place::is_root(last.as_str()) && !matches!(last.as_str(), "~" | ".."))
+                    .then(|| Value::from(&last))?
+            }
+            ("realpath" | "readlink" | "greadlink", [name]) => place::absolute(name, folder()?),
+            ("which", [program, ..]) => on_path(program),
+            ("command" | "type", [program, ..])
+                if words.len() > 2 && words[1].as_str().starts_with('-') =>
+            {
+                on_path(program)
+            }
+            ("git", _) if words.iter().any(|word| word.as_str() == "--show-toplevel") => {
+                repository_path("", &span.into())
+            }
+            _ => return None,
+        };
+        line.push(&Text::known("\n", span).into());
+        Some(line)
+    }
+}
+
+/// The working folder as if it were written at `span`, since the script does not spell it out.
+pub fn relocated(folder: &Field, span: crate::model::Span) -> Value {
+    folder.value().map_or_else(|| folder.into(), |known| Text::known(known, span).into())
+}
+
+/// Where `which` finds a program.
+fn on_path(program: &Field) -> Value {
+    let mut path = Value::default();
+    if !program.as_str().contains('/') && program.value().is_some() {
+        path.push(&Value::unknown(&Text::known("$PATH", program.span()), Unknown::Environment));
+        path.push(&Text::known("/", program.span()).into());
+    }
+    path.push(&program.into());
+    path
+}
+
+fn with_escapes(value: &Value) -> Value {
+    value.rebuild(&mut |fragment, out| {
+        out.push_fragment(fragment.with_text(unescaped(&fragment.text)))
+    })
+}
+
+/// What `printf FORMAT ARGUMENT…` prints. Every conversion but `%b` is taken for `%s`.
+fn formatted(words: &[Field]) -> Option<Value> {
+    let (format, mut arguments) = words.split_first()?;
+    let filled = format.parseable();
+    let mut out = Value::default();
+    loop {
+        let (mut done, before) = (0, arguments.len());
+        while let Some(at) = filled[done..].find('%').map(|at| done + at) {
+            out.push(&with_escapes(&(&format.slice(done..at)).into()));
+            done = at
+                + 2
+                + filled[at + 1..]
+                    .find(|letter: char| letter.is_ascii_alphabetic() || letter == '%')?;
+            if filled[at + 1..done] == *"%" {
+                out.push(&(&format.slice(at..at + 1)).into());
+            } else if let Some((argument, rest)) = arguments.split_first() {
+                let decodes = filled[..done].ends_with('b');
+                out.push(&if decodes { with_escapes(&argument.into()) } else { argument.into() });
+                arguments = rest;
+            }
+        }
+        out.push(&with_escapes(&(&format.slice(done..filled.len())).into()));
+        if arguments.is_empty() || arguments.len() == before || out.is_cut {
+            return Some(out);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! `read` and its relatives, which fill variables from input.
+
+use std::ops::Range;
+
+use super::builtins::is_name;
+use super::evaluator::Shell;
+use super::{Field, Value, logical_lines};
+use crate::model::{Text, Unknown, Written};
+
+/// The letters of `read`'s options that take a value, other than an array's name.
+const VALUED: [char; 7] = ['d', 'i', 'n', 'N', 'p', 't', 'u'];
+/// Each line is an alternative, so longer input is taken for unknown.
+const MAX_LINES: usize = 24;
+const WHITE_SPACE: &str = " \t\n";
+
+impl Shell<'_> {
+    pub(super) fn read(&mut self, builtin: &str, words: &[Field]) {
+        let (mut options, mut names, mut rest) = (String::new(), Vec::new(), words.iter().skip(1));
+        while let Some(word) = rest.next() {
+            let name = word.as_str().split(['=', '+', '-']).next().filter(|name| is_name(name));
+            names.extend(name.map(|name| (name, word.span())));
+            if let Some(letters) = word.as_str().strip_prefix('-') {
+                options.push_str(letters);
+                if builtin == "read" && letters.ends_with(VALUED) {
+                    rest.next();
+                }
+            }
+        }
+        let is_array = matches!(builtin, "mapfile" | "readarray") || options.contains('a');
+        let takes_input = !matches!(builtin, "getopts" | "let") && !options.contains(['u', 'p']);
+        let input = self.input.clone().filter(|_| takes_input);
+        let separators =
+            self.state.get("IFS").filter(|_| builtin == "read").and_then(|value| value.constant());
+        let separators = separators.as_deref().unwrap_or(WHITE_SPACE);
+        let why = if builtin == "getopts" { Unknown::Caller } else { Unknown::Computed };
+        for (index, (name, span)) in names.iter().enumerate() {
+            let unknown = Value::unknown(&Text::known(format!("${name}"), *span), why);
+            let field = |line: &Field| {
+                let ranges = fields(line, separators);
+                let last = if index + 1 == names.len() { ranges.last() } else { ranges.get(index) };
+                match ranges.get(index).zip(last) {
+                    _ if line.to_text().is_wholly_unknown() => unknown.clone(),
+                    Some((first, last)) => (&line.slice(first.start..last.end)).into(),
+                    None if line.value().is_some() => Value::default(),
+                    None => unknown.clone(),
+                }
+            };
+            self.spend(input.as_ref().map_or(0, |input| input.size() * input.readings()));
+            let mut value = match &input {
+                Some(input) if is_array && separators.trim().is_empty() => input.split(),
+                Some(input) if is_array => by_line(input, &unknown.split(), |line| {
+                    let items = fields(line, separators).into_iter().map(|range| line.slice(range));
+                    Value::list(&items.collect::<Vec<_>>())
+                }),
+                Some(input) if options.contains('d') => input.clone(),
+                Some(input) => by_line(input, &unknown, field),
+                None if is_array => unknown.split(),
+                None => unknown.clone(),
+            };
+            if is_array {
+                value.push_word(&Value::default());
+            }
+            self.assign(name, value);
+        }
+        if builtin == "getopts" {
+            self.assign("OPTARG", Value::unknown(&Text::known("$OPTARG", self.latest), why));
+        }
+    }
+}
+
+/// What `change` makes of any one line of `input`.
+fn by_line(input: &Value, unknown: &Value, change: impl Fn(&Field) -> Value) -> Value {
+    let lines = |text: Field| {
+        let ranges: Vec<_> =
+            logical_lines(&text.parseable(), '\\').filter(|line| !line.is_empty()).collect();
+        ranges.into_iter().map(move |range| text.slice(range))
+    };
+    let lines: Vec<Field> = input.texts().flat_map(lines).take(MAX_LINES + 1).collect();
+    if (1..=MAX_LINES).contains(&lines.len()) && !input.is_cut {
+        Value::choice(lines.iter().map(change)).opened()
+    } else {
+        unknown.clone()
+    }
+}
+
+/// A run of white space separates two fields, and any other separator does so each time.
+fn fields(line: &Field, separators: &str) -> Vec<Range<usize>> {
+    let filled = line.parseable();
+    let ends =
+        filled.match_indices(|letter| separators.contains(letter)).chain([(filled.len(), " ")]);
+    let mut start = 0;
+    let field = |(end, separator): (usize, &str)| {
+        let range = std::mem::replace(&mut start, end + separator.len())..end;
+        (!range.is_empty() || !WHITE_SPACE.contains(separator)).then_some(range)
+    };
+    ends.filter_map(field).collect()
+}

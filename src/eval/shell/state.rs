@@ -1,0 +1,182 @@
+//! Variables, with a journal so that a branch costs only what it changes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::Value;
+use crate::model::Condition;
+
+// Whatever else branches can disagree on is kept as a variable that no script can name.
+pub const ARGUMENTS: &str = "@";
+pub const OUTPUT: &str = "|";
+pub const FOLDER: &str = "/";
+pub const EARLIER_FOLDER: &str = "/-";
+const FILE_PREFIX: &str = ">";
+
+pub type Slot = Option<Rc<Value>>;
+pub type Changes = BTreeMap<Rc<str>, Slot>;
+
+/// How one branch ended.
+pub struct Outcome {
+    pub condition: Option<Condition>,
+    pub changes: Changes,
+}
+
+pub struct State {
+    /// What the arguments are for as long as the script has not set them.
+    outside_arguments: Value,
+    variables: HashMap<Rc<str>, Rc<Value>>,
+    /// Each assignment, with the value that it replaced.
+    journal: Vec<(Rc<str>, Slot)>,
+}
+
+/// Files are told apart by their last name, since one path has many spellings.
+pub fn file_key(name: &str) -> String {
+    format!("{FILE_PREFIX}{}", crate::model::path::file_name(name))
+}
+
+pub fn is_file_key(key: &str) -> bool {
+    key.starts_with(FILE_PREFIX)
+}
+
+/// Where `declare -n` keeps the name that `name` stands for.
+pub fn reference_key(name: &str) -> String {
+    format!("&{name}")
+}
+
+/// Where an associative array keeps the value of one key.
+pub fn entry_key(array: &str, key: &str) -> String {
+    format!("{array}[{key}]")
+}
+
+impl State {
+    pub fn new(outside_arguments: Value) -> Self {
+        Self { outside_arguments, variables: HashMap::default(), journal: Vec::new() }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Rc<Value>> {
+        self.variables.get(name)
+    }
+
+    pub fn set(&mut self, name: &str, value: Value) {
+        self.put(name.into(), Some(Rc::new(value)));
+    }
+
+    pub fn put(&mut self, name: Rc<str>, slot: Slot) {
+        let earlier = self.replace(Rc::clone(&name), slot);
+        self.journal.push((name, earlier));
+    }
+
+    /// The script's own variables, in no order.
+    pub fn named(&self) -> Vec<(Rc<str>, Rc<Value>)> {
+        let is_named =
+            |name: &str| name.starts_with(|first: char| first.is_alphabetic() || first == '_');
+        let named = self.variables.iter().filter(|(name, _)| is_named(name));
+        named.map(|(name, value)| (Rc::clone(name), Rc::clone(value))).collect()
+    }
+
+    /// The files that the script has written, by name.
+    pub fn files(&self) -> BTreeMap<String, Rc<Value>> {
+        let file = |(key, content): (&Rc<str>, _)| {
+            Some((key.strip_prefix(FILE_PREFIX)?.to_owned(), Rc::clone(content)))
+        };
+        self.variables.iter().filter_map(file).collect()
+    }
+
+    pub fn mark(&self) -> usize {
+        self.journal.len()
+    }
+
+    pub fn changes_since(&self, mark: usize) -> Changes {
+        self.journal
+            .iter()
+            .skip(mark)
+            .map(|(name, _)| (Rc::clone(name), self.get(name).cloned()))
+            .collect()
+    }
+
+    /// Whether anything but the output differs from what it was at `mark`.
+    pub fn has_changed_variables(&self, mark: usize) -> bool {
+        let mut seen = HashSet::default();
+        let mut first_changes = self
+            .journal
+            .iter()
+            .skip(mark)
+            .filter(|(name, _)| &**name != OUTPUT && seen.insert(name));
+        first_changes.any(|(name, earlier)| {
+            earlier.as_ref().map(Rc::as_ptr) != self.get(name).map(Rc::as_ptr)
+        })
+    }
+
+    /// Goes back to `mark`, and gives what had changed since.
+    pub fn undo(&mut self, mark: usize) -> Changes {
+        let changes = self.changes_since(mark);
+        for (name, earlier) in
+            self.journal.split_off(mark.min(self.journal.len())).into_iter().rev()
+        {
+            self.replace(name, earlier);
+        }
+        changes
+    }
+
+    /// Makes each variable a choice between what the branches left in it. Gives the work in bytes.
+    pub fn merge(&mut self, outcomes: &[Outcome]) -> usize {
+        let names: BTreeSet<&Rc<str>> =
+            outcomes.iter().flat_map(|outcome| outcome.changes.keys()).collect();
+        let mut work = names.len() * outcomes.len();
+        for name in names {
+            let before = self.get(name).cloned();
+            let is_changed =
+                |slot: &&Slot| slot.as_ref().map(Rc::as_ptr) != before.as_ref().map(Rc::as_ptr);
+            let (mut slots, mut untouched) = (Vec::new(), Vec::new());
+            for outcome in outcomes {
+                match outcome.changes.get(name).filter(is_changed) {
+                    Some(slot) => slots.push((outcome.condition.as_ref(), slot)),
+                    None => untouched.push(outcome.condition.as_ref()),
+                }
+            }
+            if let Some(condition) = untouched.first() {
+                slots.push((condition.filter(|_| untouched.len() == 1), &before));
+            }
+            let merged = match slots.as_slice() {
+                [(_, only)] => (*only).clone(),
+                _ => {
+                    work += slots
+                        .iter()
+                        .filter_map(|(_, slot)| slot.as_deref())
+                        .map(Value::size)
+                        .sum::<usize>()
+                        / 4;
+                    // A variable that only some branches set is most likely empty after the others.
+                    let unset = if &**name == ARGUMENTS {
+                        self.outside_arguments.clone()
+                    } else {
+                        Value::default()
+                    };
+                    Some(Rc::new(either(&slots, &unset.opened())))
+                }
+            };
+            if is_changed(&&merged) {
+                self.put(Rc::clone(name), merged);
+            }
+        }
+        work
+    }
+
+    fn replace(&mut self, name: Rc<str>, slot: Slot) -> Slot {
+        match slot {
+            Some(value) => self.variables.insert(name, value),
+            None => self.variables.remove(&name),
+        }
+    }
+}
+
+fn either(slots: &[(Option<&Condition>, &Slot)], unset: &Value) -> Value {
+    let alternatives: Vec<_> = slots
+        .iter()
+        .map(|(condition, slot)| (*condition, slot.as_deref().unwrap_or(unset)))
+        .collect();
+    Value::either(&alternatives)
+}
