@@ -4,6 +4,7 @@
 
 mod authority;
 mod cli;
+mod decode;
 mod diff;
 mod eval;
 mod fix;

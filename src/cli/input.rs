@@ -7,7 +7,7 @@ use globset::GlobSet;
 use rayon::prelude::*;
 
 use super::Failure;
-use crate::inputs::InputOptions;
+use crate::decode::InputOptions;
 use crate::inputs::documents::STANDARD_INPUT;
 use crate::policy::path_glob;
 use crate::repo::{self, Disk, MAX_FILE_BYTES, ReadError, Repo};

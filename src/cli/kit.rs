@@ -8,7 +8,8 @@ use super::input::{InputArgs, Workspace};
 use super::output::to_standard_output;
 use super::{Failure, Outcome, Verdict};
 use crate::authority::kit::{self, Member, Policy, Remark, Request};
-use crate::inputs::{self, Context};
+use crate::decode::Context;
+use crate::inputs::{self};
 use crate::model::kit::{Kit, NetworkRule, Phase};
 use crate::model::{ProblemKind, Span, Text, Workload};
 use crate::report::escape;
@@ -93,7 +94,7 @@ impl KitArgs {
         let given: Vec<_> = assignments.collect::<Result<_, Failure>>()?;
         let mut workloads = Vec::new();
         for place in &request.targets {
-            let mut context = Context::new(repo, &request.options, place);
+            let mut context = Context::new(repo, &request.options, &inputs::Inputs, place);
             let found = inputs::kit::load(&mut context, place, &given);
             if let Some(problem) = context
                 .found

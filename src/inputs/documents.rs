@@ -1,6 +1,7 @@
 //! Parses a loose YAML, JSON or TOML file once, and shows it to each input that is interested.
 
-use super::{Context, DOCUMENT_INPUTS, DocumentInput, Interest};
+use crate::decode::Context;
+use crate::inputs::{DOCUMENT_INPUTS, DocumentInput, Interest};
 use crate::model::{Written, path};
 use crate::repo::{ReadError, Source};
 use crate::syntax::{Parsed, json, placeholders, toml, yaml};

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::engine::{Key, Settings, short_image_name};
-use super::{Context, DocumentInput, Interest};
+use crate::decode::Context;
+use crate::decode::engine::{Key, Settings, short_image_name};
+use crate::inputs::{DocumentInput, Interest};
 use crate::model::{Confinement, Dialect, Egress, Setting, Text, Workload};
 use crate::repo::Source;
 use crate::syntax::{Entry, Node};

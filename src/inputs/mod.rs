@@ -1,14 +1,13 @@
-//! Trees into workloads, one folder or file per kind of input.
+//! Trees into workloads, one folder or file per kind of input. No input imports another: what
+//! they share is in `decode`, and embedded text goes through `dispatch`.
 
 mod ci;
 mod code;
 mod compose;
-mod context;
 mod devcontainer;
+mod dispatch;
 mod dockerfile;
 pub mod documents;
-mod engine;
-mod env_file;
 mod helm;
 mod hosts;
 mod inspect;
@@ -19,10 +18,10 @@ mod mcp;
 mod shell;
 mod values;
 
-pub use context::{Context, Found, InputOptions};
+pub use dispatch::Inputs;
 pub use dockerfile::built_image;
-pub use shell::merge as merge_launches;
 
+use crate::decode::Context;
 use crate::repo::{Repo, Source};
 use crate::syntax::Node;
 

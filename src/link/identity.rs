@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::inputs::{Found, merge_launches};
+use crate::decode::Found;
+use crate::decode::commands::merge;
 use crate::model::{Declaration, Dialect, Reading, Workload};
 
 /// Drops the workloads of units that another has read as its parts. Units that only absorb each
@@ -53,7 +54,7 @@ pub fn in_order_without_repeats(mut workloads: Vec<Workload>) -> Vec<Workload> {
                 && (known.dialect == Dialect::DockerCli || *known == workload)
         };
         match earlier.iter().copied().find(is_same) {
-            Some(index) if kept[index] != workload => merge_launches(&mut kept[index], workload),
+            Some(index) if kept[index] != workload => merge(&mut kept[index], workload),
             Some(_) => {}
             None => {
                 workload.ordinal = earlier.len();

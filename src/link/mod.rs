@@ -7,7 +7,7 @@ mod images;
 mod neighbours;
 mod symlinks;
 
-use crate::inputs::Found;
+use crate::decode::Found;
 use crate::model::{Problem, Workload};
 use crate::repo::Repo;
 

@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering;
 use rayon::prelude::*;
 
 use super::{Progress, Request};
-use crate::inputs::{Context, Found, UNIT_INPUTS, documents};
+use crate::decode::{Context, Found};
+use crate::inputs::{Inputs, UNIT_INPUTS, documents};
 use crate::model::path;
 use crate::repo::Repo;
 
@@ -62,7 +63,7 @@ fn owners(repo: &Repo, file: &str) -> Vec<Unit> {
 
 /// A parser's panic costs one unit, not the scan.
 fn read_unit(repo: &Repo, request: &Request, unit: &str, input: Option<usize>) -> Found {
-    let mut context = Context::new(repo, &request.options, unit);
+    let mut context = Context::new(repo, &request.options, &Inputs, unit);
     let read =
         input.map_or(documents::read as fn(&mut Context, &str), |index| UNIT_INPUTS[index].read);
     let work = || {

@@ -14,7 +14,7 @@ pub use judge::{Accepted, Judgement, judge};
 use rayon::prelude::*;
 pub use redact::Redactor;
 
-use crate::inputs::InputOptions;
+use crate::decode::InputOptions;
 use crate::link;
 use crate::model::{Container, Problem};
 use crate::policy::{Policy, share_across_readings};

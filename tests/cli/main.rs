@@ -18,6 +18,7 @@ mod inspect;
 mod kit;
 mod kubernetes;
 mod kustomize;
+mod layers;
 mod mcp;
 mod policy;
 mod properties;

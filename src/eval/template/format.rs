@@ -123,7 +123,7 @@ fn escaped(text: &str) -> Cow<'_, str> {
         match character {
             '"' | '\\' | '\n' | '\r' | '\t' => escaped.extend(character.escape_default()),
             _ if is_unprintable(character) => {
-                drop(write!(escaped, "\\u{:04x}", u32::from(character)))
+                _ = write!(escaped, "\\u{:04x}", u32::from(character))
             }
             _ => escaped.push(character),
         }

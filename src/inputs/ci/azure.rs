@@ -7,7 +7,7 @@ use regex::Regex;
 use super::pipeline::{Pipeline, apply_keys, hand_variables, short_or_long, step_name};
 use super::scope::from_environment;
 use super::{Scope, System};
-use crate::inputs::engine::{Key, Settings, Word, split_words};
+use crate::decode::engine::{Key, Settings, Word, split_words};
 use crate::model::{Text, Unknown, Workload};
 use crate::syntax::placeholders::{substitute, substitute_matches};
 use crate::syntax::{Entry, Node};

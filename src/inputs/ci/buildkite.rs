@@ -3,9 +3,9 @@
 use super::pipeline::{Pipeline, apply_keys, step_name};
 use super::scope::from_environment;
 use super::{Scope, System};
-use crate::inputs::engine::{Key, Settings};
-use crate::inputs::kubernetes::{PodSource, pod_workloads};
-use crate::inputs::mcp;
+use crate::decode::engine::{Key, Settings};
+use crate::decode::kubernetes::{PodSource, pod_workloads};
+use crate::decode::mcp;
 use crate::model::{ClueKind, EnvValue, Namespace, Shape, Text, Workload, path};
 use crate::syntax::placeholders::substitute;
 use crate::syntax::{Entry, Node};

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::pipeline::{Pipeline, apply_keys, hand_variables, short_or_long};
 use super::scope::verbatim;
 use super::{Scope, System};
-use crate::inputs::engine::Key;
+use crate::decode::engine::Key;
 use crate::model::{ClueKind, Text, Unknown, Workload};
 use crate::syntax::placeholders::substitute_matches;
 use crate::syntax::{Entry, MAX_DEPTH, Node};

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::buildkite::unescaped;
 use super::pipeline::{Pipeline, apply_keys, step_name};
 use super::{Scope, System};
-use crate::inputs::engine::{Key, Settings};
+use crate::decode::engine::{Key, Settings};
 use crate::model::{EnvValue, Text, Workload};
 use crate::syntax::{Entry, Node};
 

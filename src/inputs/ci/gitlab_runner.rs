@@ -2,8 +2,9 @@
 
 use super::Scope;
 use super::pipeline::apply_keys;
-use crate::inputs::engine::{Key, Settings};
-use crate::inputs::{Context, DocumentInput, Interest};
+use crate::decode::Context;
+use crate::decode::engine::{Key, Settings};
+use crate::inputs::{DocumentInput, Interest};
 use crate::model::{Dialect, Shape, Text, Workload};
 use crate::repo::Source;
 use crate::syntax::{Entry, Node};

@@ -3,7 +3,7 @@
 use super::buildkite::unescaped;
 use super::pipeline::{Pipeline, apply_keys, short_or_long, step_name, words_of};
 use super::{Scope, System};
-use crate::inputs::engine::{Key, Settings, short_image_name, split_words};
+use crate::decode::engine::{Key, Settings, short_image_name, split_words};
 use crate::model::{EnvValue, Text};
 use crate::syntax::Node;
 

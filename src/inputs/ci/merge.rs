@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use crate::inputs::shell::merge;
+use crate::decode::commands::merge;
 use crate::model::{Origin, Span, Workload};
 
 #[derive(Default)]

@@ -17,7 +17,8 @@ pub use gitlab_runner::runner_workloads;
 
 use self::pipeline::Pipeline;
 use self::scope::Scope;
-use super::{Context, DocumentInput, Interest, UnitInput};
+use crate::decode::{Context, Embedded, kubernetes};
+use crate::inputs::{DocumentInput, Interest, UnitInput};
 use crate::model::path;
 use crate::repo::{Repo, Source};
 use crate::syntax::{Node, yaml};
@@ -82,7 +83,8 @@ fn read_named(context: &mut Context, file: &str) {
     parsed.error.iter().for_each(|error| context.syntax_error(error));
     // Such folders also hold manifests and Compose files that the pipeline uses.
     if parsed.documents.iter().any(is_other_input) {
-        return super::documents::read(context, file);
+        context.read_embedded(Embedded::File(file));
+        return;
     }
     read_as(context, system, &source, &parsed.documents);
 }
@@ -90,7 +92,7 @@ fn read_named(context: &mut Context, file: &str) {
 fn is_other_input(document: &Node) -> bool {
     let has_only_services = document.get("services").is_some_and(Node::is_map)
         && ["steps", "pipeline", "jobs"].iter().all(|key| document.get(key).is_none());
-    has_only_services || super::kubernetes::is_object(document)
+    has_only_services || kubernetes::is_object(document)
 }
 
 fn systems_marked(text: &str) -> impl Iterator<Item = &'static System> {

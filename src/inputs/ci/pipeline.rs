@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use super::merge::Launches;
 use super::scope::{MAX_EXPANSION_BYTES, Scope};
-use crate::inputs::engine::{self, Key, Settings, Word};
-use crate::inputs::hosts::{WindowsShell, windows_workloads};
-use crate::inputs::shell::{self, Surroundings};
-use crate::inputs::{Context, mcp};
+use crate::decode::commands::{self, Surroundings};
+use crate::decode::engine::{self, Key, Settings, Word};
+use crate::decode::{Context, Embedded, WindowsShell, mcp};
 use crate::model::{
     ClueKind, Dialect, EnvValue, EnvVar, Origin, Shape, Span, Text, Workload, path,
 };
@@ -80,14 +79,20 @@ impl<'a, 'c> Pipeline<'a, 'c> {
         let program = path::file_name(shell.split_whitespace().next().unwrap_or_default());
         self.follow(scope, script, |context, surroundings| {
             let mut workloads = match program.trim_end_matches(".exe") {
-                "pwsh" | "powershell" => {
-                    windows_workloads(context, script, surroundings, WindowsShell::PowerShell)
-                }
-                "cmd" => windows_workloads(context, script, surroundings, WindowsShell::Batch),
+                "pwsh" | "powershell" => context.read_embedded(Embedded::WindowsScript {
+                    script,
+                    surroundings,
+                    shell: WindowsShell::PowerShell,
+                }),
+                "cmd" => context.read_embedded(Embedded::WindowsScript {
+                    script,
+                    surroundings,
+                    shell: WindowsShell::Batch,
+                }),
                 _ if OTHER_LANGUAGES.iter().any(|language| program.starts_with(language)) => {
                     Vec::new()
                 }
-                _ => shell::workloads(context, script, surroundings),
+                _ => commands::workloads(context, script, surroundings),
             };
             workloads.extend(mcp::embedded_workloads(context, script, surroundings));
             workloads
@@ -116,7 +121,7 @@ impl<'a, 'c> Pipeline<'a, 'c> {
     pub fn run_argv(&mut self, scope: &Scope, words: &[Word]) {
         let Some(program) = words.first() else { return };
         self.follow(scope, program.text(), |context, surroundings| {
-            shell::argv_workloads(context, words, surroundings)
+            commands::argv_workloads(context, words, surroundings)
         });
     }
 

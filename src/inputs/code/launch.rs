@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::{builders, commands, frameworks, pods, sdks};
+use crate::decode::engine::{self, Settings, Word, short_image_name};
+use crate::decode::{self, Context};
 use crate::eval::code::{Call, Language, Needs, Reader, Run, Spelling, Trace};
-use crate::inputs::engine::{self, Settings, Word, short_image_name};
-use crate::inputs::{Context, shell};
 use crate::model::{
     ClueKind, Declaration, Dialect, EnvValue, EnvVar, Gap, Hidden, Origin, Shape, Span, Text,
     Workload,
@@ -145,10 +145,11 @@ impl Launches {
 }
 
 fn decode(context: &mut Context, form: Form) -> Vec<Workload> {
-    let surroundings = shell::Surroundings { folder: "", variables: &[], fallback_name: "" };
+    let surroundings =
+        decode::commands::Surroundings { folder: "", variables: &[], fallback_name: "" };
     match form {
         Form::Argv(words, replaceable) => {
-            let mut workloads = shell::argv_workloads(context, &words, &surroundings);
+            let mut workloads = decode::commands::argv_workloads(context, &words, &surroundings);
             let is_guarded = words.iter().any(|word| word.as_str() == "--");
             for workload in workloads
                 .iter_mut()
@@ -162,7 +163,7 @@ fn decode(context: &mut Context, form: Form) -> Vec<Workload> {
             }
             workloads
         }
-        Form::Script(script) => shell::workloads(context, &script, &surroundings),
+        Form::Script(script) => decode::commands::workloads(context, &script, &surroundings),
         Form::Options(options) => decode_options(context, options).into_iter().collect(),
         Form::Decoded(workloads) => workloads,
         Form::InternalNetwork(name) => {

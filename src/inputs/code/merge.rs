@@ -6,7 +6,7 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 
 use super::launch::Standing;
-use crate::inputs::engine::short_image_name;
+use crate::decode::engine::short_image_name;
 use crate::knowledge::{places, words};
 use crate::model::{
     ANY, Condition, Dialect, EnvVar, Gap, Hidden, Mount, Origin, Setting, Shape, Span, Text,

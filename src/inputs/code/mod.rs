@@ -11,11 +11,13 @@ mod pods;
 mod sdks;
 mod spelling;
 
-use super::{Context, UnitInput};
+use launch::Launches;
+
+use crate::decode::Context;
 use crate::eval::code::{Language, Program, Trace};
+use crate::inputs::UnitInput;
 use crate::model::{Span, path};
 use crate::repo::Repo;
-use launch::Launches;
 
 pub const UNIT: UnitInput = UnitInput { claim, read };
 

@@ -3,8 +3,8 @@
 
 use super::launch::{Form, Launches, entry, function_origin, list, map};
 use super::spelling::{EMBEDDED, Manifest};
+use crate::decode::kubernetes::{PodSource, container_workload, pod_workloads};
 use crate::eval::code::{Guard, Object, Reader, Run, Slot, Spelling, Trace, Value};
-use crate::inputs::kubernetes::{PodSource, container_workload, pod_workloads};
 use crate::knowledge::credentials::credential;
 use crate::model::{ClueKind, EnvValue, EnvVar, Hidden, Shape, Span, Text, Workload};
 use crate::syntax::{self, Entry, Node};

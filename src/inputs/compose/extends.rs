@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::loader::{Loader, MAX_CHAIN, Project, Scope};
 use super::{layout, merge, normalise, shape};
-use crate::inputs::env_file::Variables;
+use crate::decode::env_file::Variables;
 use crate::model::{Span, Text, path};
 use crate::syntax::{Entry, Node};
 

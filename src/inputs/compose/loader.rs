@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::extends::Libraries;
 use super::{layout, merge, normalise, shape, variables};
-use crate::inputs::Context;
-use crate::inputs::dockerfile::Builder;
-use crate::inputs::env_file::{EnvFiles, Variables, repository_path};
+use crate::decode::Context;
+use crate::decode::env_file::{EnvFiles, Variables, repository_path};
+use crate::decode::image::Builder;
 use crate::model::{FileId, Span, Text, path};
 use crate::repo::Source;
 use crate::syntax::variables::{Budget, Expander};

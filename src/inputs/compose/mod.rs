@@ -15,7 +15,8 @@ use std::sync::Arc;
 
 use loader::{Loader, Project};
 
-use super::{Context, DocumentInput, UnitInput};
+use crate::decode::{ComposeServices, Context};
+use crate::inputs::{DocumentInput, UnitInput};
 use crate::model::{Reading, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::Node;
@@ -25,28 +26,25 @@ pub const DOCUMENTS: &[DocumentInput] =
     &[DocumentInput { interest: shape::interest, read: read_documents }];
 
 /// The services of a project whose files another file lists, as a dev container does.
-pub struct Services {
-    pub workloads: Vec<Workload>,
-    /// The project's unit, if that is still read in its own right.
-    pub own_unit: Option<String>,
-}
-
 /// Reads `files` in order, as `docker compose -f … -f …` does. Their paths start from `folder`.
 pub fn services<'a>(
     context: &mut Context,
     files: impl Iterator<Item = &'a Text>,
     folder: &str,
-) -> Services {
+) -> ComposeServices {
     let mut loader = Loader::new(context);
     let sources: Vec<_> = files.filter_map(|file| loader.follow(file, folder)).collect();
     let Some(first) = sources.first() else {
-        return Services { workloads: Vec::new(), own_unit: None };
+        return ComposeServices { workloads: Vec::new(), own_unit: None };
     };
     let mut project = loader.project(path::parent(&first.path), first.span(0..0));
     sources.iter().for_each(|source| loader.add_part(&mut project, source));
     let workloads = service::workloads(&mut loader, project);
     let absorbed = loader.finish(first.span(0..0));
-    Services { workloads, own_unit: (!absorbed.contains(&first.path)).then(|| first.path.clone()) }
+    ComposeServices {
+        workloads,
+        own_unit: (!absorbed.contains(&first.path)).then(|| first.path.clone()),
+    }
 }
 
 fn read(context: &mut Context, file: &str) {
@@ -104,7 +102,7 @@ fn listed_files(loader: &mut Loader, project: &Project) -> Option<Vec<Arc<Source
     (!sources.is_empty()).then_some(sources)
 }
 
-fn read_documents(context: &mut Context, source: &Source, documents: &[Node]) {
+pub fn read_documents(context: &mut Context, source: &Source, documents: &[Node]) {
     let is_named = layout::is_template(&source.path);
     let mut documents =
         documents.iter().filter(|document| is_named || shape::is_compose(document)).peekable();

@@ -1,7 +1,7 @@
 //! One document in one spelling: interpolated, and with short forms written out so that they merge.
 
 use super::shape;
-use crate::inputs::env_file;
+use crate::decode::env_file;
 use crate::model::Text;
 use crate::syntax::variables::Expander;
 use crate::syntax::{Entry, Node, Value};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::loader::Loader;
 use super::{merge, shape};
-use crate::inputs::engine::{Key, Settings};
+use crate::decode::engine::{Key, Settings};
 use crate::model::{Egress, HostPath, Mount, MountKind, Origin, Setting, Text, Workload, path};
 use crate::syntax::{Entry, Node, Value};
 

@@ -3,9 +3,9 @@
 use super::loader::{Loader, Project};
 use super::resources::Resources;
 use super::{merge, shape, sharing};
-use crate::inputs::dockerfile::{self, Build, Recipe};
-use crate::inputs::engine::{Key, Settings};
-use crate::inputs::env_file::{Reference, is_stand_in, repository_path};
+use crate::decode::engine::{Key, Settings};
+use crate::decode::env_file::{Reference, is_stand_in, repository_path};
+use crate::decode::image::{self, Build, Recipe};
 use crate::model::{Condition, Dialect, EnvValue, Hidden, Shape, Text, Workload};
 use crate::syntax::{Entry, Node};
 
@@ -65,11 +65,11 @@ impl Reader<'_, '_, '_> {
         if service.text_at("network_mode").or(service.text_at("net")).is_none_or(Text::is_empty) {
             self.resources.connect(self.loader, &mut workload, service);
         }
-        dockerfile::drop_met_volumes(&mut workload);
+        image::drop_met_volumes(&mut workload);
         workload
     }
 
-    /// Returns what [`dockerfile::Builder::join`] does.
+    /// Returns what [`image::Builder::join`] does.
     fn build(&mut self, workload: &mut Workload, Entry { key, value: build }: &Entry) -> usize {
         workload.is_built = !build.is_null();
         let here = Text::known(".", key.origin.clone());

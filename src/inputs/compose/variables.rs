@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::inputs::Context;
-use crate::inputs::env_file::{self, Variables};
+use crate::decode::Context;
+use crate::decode::env_file::{self, Variables};
 use crate::model::{EnvValue, Span, Text};
 use crate::repo::Source;
 use crate::syntax::variables::Budget;

@@ -1,9 +1,9 @@
 //! Features: published ones by what they are known to ask for, local ones by their own file.
 
 use super::{Folders, GRANTS};
-use crate::inputs::Context;
-use crate::inputs::engine::{Key, Settings};
-use crate::inputs::env_file::repository_path;
+use crate::decode::Context;
+use crate::decode::engine::{Key, Settings};
+use crate::decode::env_file::repository_path;
 use crate::model::{ClueKind, Text, Workload, path};
 use crate::syntax::{Entry, Node};
 

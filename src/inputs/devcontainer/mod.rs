@@ -5,11 +5,12 @@ mod variables;
 
 use std::collections::BTreeSet;
 
-use super::dockerfile::{self, Build, Builder, Recipe};
-use super::engine::{self, Key, Settings, Word};
-use super::env_file::repository_path;
-use super::shell::{self, Surroundings};
-use super::{Context, UnitInput, compose, mcp};
+use crate::decode::commands::{self, Surroundings};
+use crate::decode::engine::{self, Key, Settings, Word};
+use crate::decode::env_file::repository_path;
+use crate::decode::image::{self, Build, Builder, Recipe};
+use crate::decode::{ComposeServices, Context, mcp};
+use crate::inputs::UnitInput;
 use crate::model::{
     ClueKind, Dialect, Hidden, HostPath, Mount, MountKind, Reading, Shape, Span, Text, Workload,
     Written, path,
@@ -80,7 +81,7 @@ fn read(context: &mut Context, file: &str) {
         .for_each(|name| workload.add_clue(ClueKind::Name, name.clone()));
     features::apply(context, &mut workload, &config, folders);
     apply_keys(&mut workload, &config, &[GRANTS.as_slice(), &SESSION].concat(), folders);
-    dockerfile::drop_met_volumes(&mut workload);
+    image::drop_met_volumes(&mut workload);
     add_lifecycle_clues(context, &mut workload, &config, folders);
     for extension in
         config.at(&["customizations", "vscode", "extensions"]).into_iter().flat_map(Node::texts)
@@ -127,8 +128,11 @@ fn compose_service(
     files: &Node,
     folders: Folders,
 ) -> (Workload, Vec<Workload>) {
-    let compose::Services { mut workloads, own_unit } =
-        compose::services(context, files.texts(), folders.own);
+    let ComposeServices { mut workloads, own_unit } = context.dispatcher.compose_services(
+        context,
+        &files.texts().collect::<Vec<_>>(),
+        folders.own,
+    );
     let name = config.text_at("service");
     let is_entered = |service: &Workload| {
         service.object.is_empty() && name.is_some_and(|name| name.as_str() == service.name)
@@ -252,7 +256,7 @@ fn add_lifecycle_clues(
 ) {
     let mut scripts = BTreeSet::new();
     for command in LIFECYCLE.iter().filter_map(|key| config.get(key)).flat_map(commands) {
-        let line = dockerfile::command_line(command.texts(), command.origin());
+        let line = image::command_line(command.texts(), command.origin());
         let words = engine::split_words(&line);
         let named = words.iter().filter(|word| word.as_str().ends_with(".sh"));
         scripts.extend(named.filter_map(|word| repository_path(word.text(), folders.project)));
@@ -284,10 +288,10 @@ fn host_launches(context: &mut Context, config: &Node, folders: Folders) -> Vec<
         fallback_name: "initializeCommand",
     };
     let launches = |command: &Node| match command.text() {
-        Some(script) => shell::workloads(context, script, &surroundings),
+        Some(script) => commands::workloads(context, script, &surroundings),
         None => {
             let words: Vec<Word> = command.texts().cloned().map(Word::from).collect();
-            shell::argv_workloads(context, &words, &surroundings)
+            commands::argv_workloads(context, &words, &surroundings)
         }
     };
     config.get("initializeCommand").into_iter().flat_map(commands).flat_map(launches).collect()

@@ -1,6 +1,6 @@
 //! The `${…}` variables of `devcontainer.json`.
 
-use crate::inputs::env_file::is_stand_in;
+use crate::decode::env_file::is_stand_in;
 use crate::model::{Text, Unknown};
 use crate::syntax::placeholders;
 

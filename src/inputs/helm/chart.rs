@@ -6,7 +6,8 @@ use std::rc::Rc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::files::Files;
-use super::{layout, selection};
+use super::selection;
+use crate::decode::chart_layout;
 use crate::eval::template::{Template, Value};
 use crate::model::{Origin, Text, path};
 use crate::repo::Entry;
@@ -68,7 +69,7 @@ impl Chart {
 
     pub fn defaults(&self, files: &Files) -> &Value {
         self.defaults.get_or_init(|| {
-            let path = layout::values_among(&files.list(&self.folder))
+            let path = chart_layout::values_among(&files.list(&self.folder))
                 .map(|name| path::join(&self.folder, name));
             path.and_then(|path| files.values(&path)).unwrap_or_else(Value::empty_map)
         })
@@ -105,7 +106,7 @@ impl Chart {
         let walk = |subfolder| {
             files.walk(&self.folder, subfolder, &|name, is_folder| self.keeps(name, is_folder))
         };
-        layout::named(&entries, &[subfolder]).map(walk).unwrap_or_default()
+        chart_layout::named(&entries, &[subfolder]).map(walk).unwrap_or_default()
     }
 
     pub fn keeps(&self, name: &str, is_folder: bool) -> bool {
@@ -123,7 +124,7 @@ impl Chart {
     fn load_under(files: &Files, folder: &str, ignored: Ignored) -> Option<Rc<Self>> {
         let entries = files.list(folder);
         let (documents, start) =
-            files.documents(&path::join(folder, layout::manifest_among(&entries)?))?;
+            files.documents(&path::join(folder, chart_layout::manifest_among(&entries)?))?;
         files.charts.set(files.charts.get() + 1);
         if files.charts.get() > MAX_CHARTS {
             files.unreadable(start, too_many_charts());
@@ -141,7 +142,7 @@ impl Chart {
             defaults: OnceCell::new(),
             templates: OnceCell::new(),
         };
-        let requirements = layout::named(&entries, &["requirements.yaml"]);
+        let requirements = chart_layout::named(&entries, &["requirements.yaml"]);
         let requirements = requirements.and_then(|name| files.documents(&path::join(folder, name)));
         let manifests =
             manifest.into_iter().chain(requirements.iter().flat_map(|(documents, _)| documents));
@@ -155,7 +156,7 @@ impl Chart {
     fn subcharts(&self, files: &Files, listed: &[&Node]) -> Vec<Rc<Self>> {
         let entries = files.list(&path::join(&self.folder, "charts"));
         let (folders, others): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.is_folder);
-        let archives = others.into_iter().filter(|entry| layout::is_archive(&entry.name));
+        let archives = others.into_iter().filter(|entry| chart_layout::is_archive(&entry.name));
         let load = |entry: &Entry| {
             let inner = format!("charts/{}", entry.name);
             let folder = path::join(&self.folder, &inner);
@@ -176,7 +177,7 @@ impl Chart {
         folders
             .into_iter()
             .chain(archives)
-            .filter(|entry| layout::is_subchart_name(&entry.name))
+            .filter(|entry| chart_layout::is_subchart_name(&entry.name))
             .filter_map(load)
             .collect()
     }
@@ -233,10 +234,16 @@ impl Dependency {
             let local =
                 entry.str_at("repository").and_then(|address| address.strip_prefix("file://"));
             let local = local.map(|reference| path::join(parent, reference));
-            let local =
-                local.filter(|folder| !is_outer(folder) && layout::is_chart(files.repo, folder));
-            let named =
-                || layout::find_chart_except(files.repo, entry.str_at("name")?, parent, &is_outer);
+            let local = local
+                .filter(|folder| !is_outer(folder) && chart_layout::is_chart(files.repo, folder));
+            let named = || {
+                chart_layout::find_chart_except(
+                    files.repo,
+                    entry.str_at("name")?,
+                    parent,
+                    &is_outer,
+                )
+            };
             Chart::load(files, &local.or_else(named)?)
         };
         self.vendored.clone().or_else(|| self.borrowed.get_or_init(borrow).clone())

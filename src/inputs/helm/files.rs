@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::overrides;
 use super::packed::Archives;
-use super::{layout, overrides};
+use crate::decode::{Context, chart_layout};
 use crate::eval::template::{Template, Value};
-use crate::inputs::Context;
 use crate::model::{Origin, Problem, ProblemKind, Span, path};
 use crate::repo::{Entry, ReadError, Repo, Source, decode};
 use crate::syntax::{Node, yaml};
@@ -141,7 +141,7 @@ impl<'a> Files<'a> {
         let outcome = bytes
             .and_then(|bytes| self.archives.borrow_mut().unpack(archive, &bytes, start, cited_at));
         let has_manifest = |()| {
-            layout::manifest_among(&self.list(archive))
+            chart_layout::manifest_among(&self.list(archive))
                 .map(drop)
                 .ok_or("it holds no chart".to_owned())
         };

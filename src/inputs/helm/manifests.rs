@@ -3,8 +3,8 @@
 use super::files::Files;
 use super::packed::Relocated;
 use super::selection;
+use crate::decode::kubernetes;
 use crate::eval::template::{Cited, Traced};
-use crate::inputs::kubernetes;
 use crate::model::{Problem, ProblemKind, Span};
 use crate::syntax::{Node, Parsed, yaml};
 

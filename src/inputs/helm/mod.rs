@@ -5,7 +5,6 @@ mod chart;
 mod chart_files;
 mod files;
 mod instances;
-mod layout;
 mod manifests;
 mod overrides;
 mod packed;
@@ -15,17 +14,16 @@ mod switches;
 
 use std::rc::Rc;
 
-pub use layout::{find_chart, is_chart};
-
 use self::chart::Chart;
 use self::files::Files;
 use self::render::{Renderer, Wanted};
-use super::{Context, UnitInput};
+use crate::decode::{Context, chart_layout};
 use crate::eval::template::Value;
+use crate::inputs::UnitInput;
 use crate::model::{Reading, Workload};
 use crate::syntax::Node;
 
-pub const UNIT: UnitInput = UnitInput { claim: layout::claim, read };
+pub const UNIT: UnitInput = UnitInput { claim: chart_layout::claim, read };
 
 const RELEASE_NAME: &str = "release-name";
 
@@ -67,7 +65,7 @@ fn read_chart(context: &mut Context, files: &Files, chart: Rc<Chart>) {
     let options = context.options;
     options.values.iter().for_each(|path| context.absorb(path));
     let given = overrides::from_options(files, options);
-    let variants = layout::variants(context.repo, &chart.folder, options.include_tests);
+    let variants = chart_layout::variants(context.repo, &chart.folder, options.include_tests);
     let mut renderer = Renderer::new(files, chart, RELEASE_NAME);
 
     let mut default = renderer.render(context, &given, Wanted::AllAndSwitches);

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::files::Files;
+use crate::decode::InputOptions;
 use crate::eval::template::{Budget, Key, Place, Value};
-use crate::inputs::InputOptions;
 use crate::model::Span;
 use crate::repo::Source;
 use crate::syntax::MAX_DEPTH;

@@ -49,7 +49,7 @@ impl Archives {
             let name = inner.split('/').next().unwrap_or(inner);
             Entry {
                 name: name.to_owned(),
-                is_folder: name != inner && !super::layout::is_archive(name),
+                is_folder: name != inner && !crate::decode::chart_layout::is_archive(name),
             }
         };
         let mut entries: Vec<Entry> = inside.map(entry).collect();

@@ -11,8 +11,8 @@ use aho_corasick::AhoCorasick;
 use super::instances::Instance;
 use super::overrides;
 use super::render::{Renderer, Rendering, Wanted};
+use crate::decode::Context;
 use crate::eval::template::{Budget, Key, Mention, Place, Survey, Value};
-use crate::inputs::Context;
 use crate::model::{Condition, Reading, Span, Workload};
 
 const MAX_TRIALS: usize = 500;

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use crate::decode::Context;
 use crate::eval::shell::{Value, repository_path};
-use crate::inputs::Context;
 use crate::model::{Span, Text, Unknown};
 
 /// What expanding one file's variables may copy.

@@ -11,11 +11,12 @@ mod systemd;
 mod taskfile;
 mod windows;
 
-pub use windows::{WindowsShell, windows_workloads};
+pub use windows::windows_workloads;
 
-use super::shell::{self, Surroundings};
-use super::{Context, DocumentInput, UnitInput};
+use crate::decode::commands::{self, Surroundings};
+use crate::decode::{Context, WindowsShell};
 use crate::eval::shell::{Value, logical_lines};
+use crate::inputs::{DocumentInput, UnitInput};
 use crate::model::{Origin, Text, Workload, path};
 use crate::repo::Repo;
 
@@ -73,17 +74,17 @@ fn read(context: &mut Context, file: &str) {
 fn launches(context: &mut Context, recipes: &[Recipe], origin: &Origin) -> Vec<Workload> {
     let folder = recipes.first().map_or("", |recipe| &recipe.folder);
     let surroundings = Surroundings { folder, variables: &[], fallback_name: "" };
-    shell::follow(context, &surroundings, None, origin, |shell| {
+    commands::follow(context, &surroundings, None, origin, |shell| {
         for recipe in recipes {
             let exports_engine = recipe
                 .environment
                 .iter()
-                .any(|(_, value)| value.texts().any(|text| shell::may_launch(text.as_str())));
+                .any(|(_, value)| value.texts().any(|text| commands::may_launch(text.as_str())));
             let is_wanted = |script: &Value| {
                 exports_engine
                     || script.is_cut
                     || script.texts().any(|text| {
-                        shell::may_launch(text.as_str()) || shell::may_source(text.as_str())
+                        commands::may_launch(text.as_str()) || commands::may_source(text.as_str())
                     })
             };
             shell.as_routine(&recipe.name, &recipe.folder, |shell| {
@@ -106,7 +107,7 @@ fn launches(context: &mut Context, recipes: &[Recipe], origin: &Origin) -> Vec<W
 fn add_recipes(context: &mut Context, recipes: &[Recipe]) {
     if let Some(first) = recipes.first() {
         let found = launches(context, recipes, &first.name.origin);
-        shell::add_launches(context, found);
+        commands::add_launches(context, found);
     }
 }
 

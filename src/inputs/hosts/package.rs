@@ -1,8 +1,9 @@
 //! The scripts of `package.json` and of its relatives.
 
 use super::{Recipe, Step, add_recipes};
+use crate::decode::{Context, commands};
 use crate::eval::shell::repository_path;
-use crate::inputs::{Context, DocumentInput, Interest, shell};
+use crate::inputs::{DocumentInput, Interest};
 use crate::model::path;
 use crate::repo::Source;
 use crate::syntax::{Entry, Node};
@@ -28,7 +29,7 @@ fn scripts_key(file: &str) -> Option<&'static str> {
 }
 
 fn interest(file: &str, text: &str) -> Interest {
-    if scripts_key(file).is_some() && shell::may_launch(text) {
+    if scripts_key(file).is_some() && commands::may_launch(text) {
         Interest::Certain
     } else {
         Interest::None

@@ -1,8 +1,8 @@
 //! Podman Quadlets: units whose keys stand for the flags of `podman run`.
 
 use super::systemd::{Directive, Environment, directives, unit_name};
-use crate::inputs::engine::{Key, Settings, Word, apply_flags};
-use crate::inputs::{Context, env_file};
+use crate::decode::engine::{Key, Settings, Word, apply_flags};
+use crate::decode::{Context, env_file};
 use crate::model::{
     Declaration, Dialect, EnvValue, HostPath, Mount, Namespace, Shape, Text, Workload, path,
 };
@@ -158,7 +158,7 @@ fn apply(
             .words(&directive.value)
             .words(0)
             .iter()
-            .map(crate::inputs::shell::word)
+            .map(crate::decode::commands::word)
             .collect::<Vec<Word>>()
     };
     match directive.key {

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::definitions::{from_environment, known, used};
 use super::{Recipe, Step, add_recipes};
+use crate::decode::engine::split_words;
+use crate::decode::{Context, commands};
 use crate::eval::shell::Value;
-use crate::inputs::engine::split_words;
-use crate::inputs::{Context, shell};
 use crate::model::{Text, Unknown, Written, path};
 use crate::repo::Source;
 
@@ -153,7 +153,7 @@ impl Environment {
 
 pub fn read(context: &mut Context, file: &str) {
     context.note_read("systemd unit", file);
-    let Some(source) = context.open_if(file, shell::may_launch) else {
+    let Some(source) = context.open_if(file, commands::may_launch) else {
         return;
     };
     let directives = directives(&source);

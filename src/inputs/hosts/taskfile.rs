@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use super::definitions::{Allowance, from_environment, substitution, used};
 use super::{Recipe, Step, add_recipes};
+use crate::decode::engine::split_words;
+use crate::decode::{Context, commands};
 use crate::eval::shell::{Value, condition, repository_path, resolve};
-use crate::inputs::engine::split_words;
-use crate::inputs::{Context, DocumentInput, Interest, shell};
+use crate::inputs::{DocumentInput, Interest};
 use crate::model::{Condition, Text, Unknown, Written, path};
 use crate::repo::Source;
 use crate::syntax::{Entry, Node};
@@ -20,7 +21,7 @@ fn interest(file: &str, text: &str) -> Interest {
     let is_named =
         path::file_name(file).get(..8).is_some_and(|start| start.eq_ignore_ascii_case("taskfile"));
     match is_named || (text.contains("\ntasks:") && text.contains(" cmds:")) {
-        true if shell::may_launch(text) => {
+        true if commands::may_launch(text) => {
             if is_named {
                 Interest::Certain
             } else {

@@ -4,19 +4,13 @@ use std::collections::HashMap;
 
 use super::definitions::{Allowance, from_environment, used};
 use super::{Recipe, Step, batch, launches, powershell};
+use crate::decode::commands::{self, Surroundings};
+use crate::decode::{Context, WindowsShell};
 use crate::eval::shell::Value;
-use crate::inputs::Context;
-use crate::inputs::shell::{self, Surroundings};
 use crate::model::{Condition, Text, Workload, path};
 
 /// Deeper conditions are read, but not named.
 const MAX_CONDITIONS: usize = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WindowsShell {
-    PowerShell,
-    Batch,
-}
 
 /// A script, as far as it has been read. Every block is read once, in the order written.
 pub struct Script<'a> {
@@ -35,13 +29,13 @@ pub fn read(context: &mut Context, file: &str, kind: WindowsShell) {
         if kind == WindowsShell::Batch { "batch file" } else { "PowerShell script" },
         file,
     );
-    let Some(source) = context.open_if(file, shell::may_launch) else {
+    let Some(source) = context.open_if(file, commands::may_launch) else {
         return;
     };
     let surroundings =
         Surroundings { folder: "", variables: &[], fallback_name: super::systemd::unit_name(file) };
     let found = follow(context, &source.to_text(), &surroundings, kind, path::parent(file));
-    shell::add_launches(context, found);
+    commands::add_launches(context, found);
 }
 
 /// The containers that a script starts, not yet added.
@@ -51,7 +45,7 @@ pub fn windows_workloads(
     surroundings: &Surroundings,
     kind: WindowsShell,
 ) -> Vec<Workload> {
-    if !shell::may_launch(script.as_str()) {
+    if !commands::may_launch(script.as_str()) {
         return Vec::new();
     }
     follow(context, script, surroundings, kind, surroundings.folder)

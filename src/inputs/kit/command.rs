@@ -2,8 +2,8 @@
 
 use super::arguments::Given;
 use super::{Draft, Reader};
-use crate::inputs::engine::{Key, Launch, Settings, Word, without_wrappers};
-use crate::inputs::{Context, env_file};
+use crate::decode::engine::{Key, Launch, Settings, Word, without_wrappers};
+use crate::decode::{Context, env_file};
 use crate::model::kit::{AccessKind, Effect, KitKind, Phase};
 use crate::model::{Hidden, HostPath, MountKind, Text, Workload, path};
 use crate::syntax::truth;

@@ -4,7 +4,7 @@ use super::arguments::{self, Given};
 use super::parts::listed_arguments;
 use super::{Draft, Reader, anchor, capabilities, grammar, name_from_path, tables, texts_at};
 use crate::authority::kit::{is_package, version};
-use crate::inputs::dockerfile::Recipe;
+use crate::decode::image::Recipe;
 use crate::model::kit::{Comparison, Kit, KitKind, Relation, RelationKind};
 use crate::model::{Text, Workload, path};
 use crate::repo::Source;

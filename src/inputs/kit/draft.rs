@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::inputs::Context;
+use crate::decode::Context;
 use crate::model::kit::{Credential, Effect, Kit, KitKind, NetworkRule, Phase};
 use crate::model::{ClueKind, Dialect, Origin, Shape, Text, Workload};
 use crate::syntax::Node;

@@ -4,7 +4,7 @@ use super::parts::listed_arguments;
 use super::{
     Draft, Reader, anchor, entries_at, grammar, name_from_path, switched_on, tables, texts_at,
 };
-use crate::inputs::engine::{Key, Settings, Word};
+use crate::decode::engine::{Key, Settings, Word};
 use crate::model::kit::{AccessKind, KitKind};
 use crate::model::{EnvValue, EnvVar, HostPath, Mount, MountKind, Text, Workload, path};
 use crate::repo::Source;

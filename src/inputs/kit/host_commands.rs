@@ -1,8 +1,8 @@
 //! Commands that an environment runs on the host, and the files that decide what they do.
 
 use super::{Draft, Reader};
-use crate::inputs::engine::{Word, split_words, without_wrappers};
-use crate::inputs::shell::{self, Surroundings};
+use crate::decode::commands::{self, Surroundings};
+use crate::decode::engine::{Word, split_words, without_wrappers};
 use crate::model::kit::HostCommand;
 use crate::model::{HostPath, Origin, Text, Workload, path};
 
@@ -63,7 +63,7 @@ impl Reader<'_, '_> {
             variables: &[],
             fallback_name: &draft.workload.name,
         };
-        let started = shell::workloads(self.context, line, &surroundings);
+        let started = commands::workloads(self.context, line, &surroundings);
         self.add_started(started);
     }
 
@@ -84,7 +84,7 @@ impl Reader<'_, '_> {
         draft.kit.host_commands.push(HostCommand { purpose, line, scripts, origin });
         let surroundings =
             Surroundings { folder: folder.as_str(), variables: &[], fallback_name: name };
-        let mut started = shell::argv_workloads(self.context, words, &surroundings);
+        let mut started = commands::argv_workloads(self.context, words, &surroundings);
         started.iter_mut().for_each(|server| name.clone_into(&mut server.name));
         self.add_started(started);
     }

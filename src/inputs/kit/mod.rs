@@ -17,18 +17,19 @@ mod recipe;
 mod recognise;
 mod tables;
 
+use arguments::Given;
 pub(super) use command::sbx_command;
+use descriptor::Holder;
+use draft::{Draft, MAX_GRANTS};
 pub use parts::load;
+use recognise::Form;
 
-use super::{Context, DocumentInput};
+use crate::decode::Context;
+use crate::inputs::DocumentInput;
 use crate::model::kit::KitKind;
 use crate::model::{Origin, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::{Entry, Node, placeholders, yaml};
-use arguments::Given;
-use descriptor::Holder;
-use draft::{Draft, MAX_GRANTS};
-use recognise::Form;
 
 pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest: recognise::interest, read }];
 

@@ -3,7 +3,7 @@
 use super::arguments::Given;
 use super::{Draft, MAX_GRANTS, Reader, entries_at, recognise};
 use crate::authority::kit::unread_part;
-use crate::inputs::Context;
+use crate::decode::Context;
 use crate::model::kit::AccessKind;
 use crate::model::{HostPath, Text, Workload, path};
 use crate::syntax::{Entry, Node};
@@ -77,7 +77,12 @@ impl Reader<'_, '_> {
 
     /// What is wrong in another kit's files is reported where they are scanned. Only the limit is ours.
     fn load_apart(&mut self, place: &str, given: &[Given]) -> Vec<Workload> {
-        let mut context = Context::new(self.context.repo, self.context.options, self.context.unit);
+        let mut context = Context::new(
+            self.context.repo,
+            self.context.options,
+            self.context.dispatcher,
+            self.context.unit,
+        );
         context.followed_kit_bytes = self.context.followed_kit_bytes;
         let mut reader =
             Reader { context: &mut context, parts_left: self.parts_left, wants_only_kits: true };

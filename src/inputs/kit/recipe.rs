@@ -1,7 +1,7 @@
 //! The Dockerfile that gives a v3 kit its content.
 
 use super::Reader;
-use crate::inputs::dockerfile::{Build, Builder, Recipe};
+use crate::decode::image::{Build, Builder, Recipe};
 use crate::model::{Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::Node;

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::resource::Resource;
 use super::{FILE_NAMES, parts, transform};
-use crate::inputs::values::Release;
-use crate::inputs::{Context, helm, kubernetes};
+use crate::decode::kubernetes::Release;
+use crate::decode::{Context, chart_layout, kubernetes};
 use crate::model::{Span, Text, path};
 use crate::repo::Source;
 use crate::syntax::{Node, yaml};
@@ -264,7 +264,7 @@ impl<'a, 'c> Builder<'a, 'c> {
         {
             self.lacks_objects = true;
             let local = Some(path::join(folder, &format!("{home}/{name}")))
-                .filter(|local| helm::is_chart(self.context.repo, local));
+                .filter(|local| chart_layout::is_chart(self.context.repo, local));
             if local.is_none() {
                 self.not_followed(name, &format!("The templates of the chart `{name}`"));
             }

@@ -12,8 +12,9 @@ mod transform;
 use std::collections::HashSet;
 
 use self::build::Builder;
-use super::kubernetes::{self, ConfigMaps, Filler};
-use super::{Context, UNIT_INPUTS, UnitInput, documents};
+use crate::decode::kubernetes::{self, ConfigMaps, Filler};
+use crate::decode::{Context, Embedded};
+use crate::inputs::{UnitInput, documents};
 use crate::model::{Reading, Workload, path};
 use crate::syntax::Node;
 
@@ -56,19 +57,14 @@ fn read_unused(context: &mut Context, kustomization: &str) {
     for file in
         parts::named_files(context.repo, kustomization).iter().filter(|file| !used.contains(*file))
     {
-        let is_own = || {
-            UNIT_INPUTS
-                .iter()
-                .filter_map(|input| (input.claim)(context.repo, file))
-                .eq([kustomization])
-        };
+        let is_own = || context.dispatcher.units_of(context.repo, file) == [kustomization];
         if !is_kustomization(file)
             && documents::is_document(file)
             && context.repo.is_file(file)
             && is_own()
         {
             let known = context.found.workloads.len();
-            documents::read(context, file);
+            context.read_embedded(Embedded::File(file));
             let added = context.found.workloads[known..].iter_mut();
             added
                 .filter(|workload| workload.unit == kustomization)

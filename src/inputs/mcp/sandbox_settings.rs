@@ -2,8 +2,9 @@
 
 use memchr::memmem;
 
-use crate::inputs::engine::{self, Key, Settings, Word, plain_name};
-use crate::inputs::{Context, DocumentInput, Interest, kubernetes, values};
+use crate::decode::engine::{self, Key, Settings, Word, plain_name};
+use crate::decode::{Context, chart_layout, kubernetes};
+use crate::inputs::{DocumentInput, Interest};
 use crate::model::{ClueKind, Dialect, Shape, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::{Entry, Node};
@@ -69,7 +70,7 @@ fn interest(file: &str, text: &str) -> Interest {
     let is_marked = has_any(FLAG_MARKS)
         || (has("docker") && has_any(DOCKER_FLAG_MARKS))
         || (has_section() && has_any(GRANT_MARKS));
-    if is_marked && !values::is_values_file(file) && !kubernetes::only_describes(text) {
+    if is_marked && !chart_layout::is_values_file(file) && !kubernetes::only_describes(text) {
         Interest::Possible
     } else {
         Interest::None

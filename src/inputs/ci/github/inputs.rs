@@ -1,9 +1,9 @@
 //! Inputs through which a step has an action start a container.
 
+use crate::decode::engine::{Key, Settings, Word, split_words};
+use crate::decode::mcp;
 use crate::inputs::ci::Scope;
 use crate::inputs::ci::pipeline::Pipeline;
-use crate::inputs::engine::{Key, Settings, Word, split_words};
-use crate::inputs::mcp;
 use crate::model::{ClueKind, Shape, Text, path};
 use crate::syntax::{Entry, Node};
 

@@ -6,9 +6,9 @@ use regex::Regex;
 
 use super::expression::Expressions;
 use super::inputs;
+use crate::decode::engine::Key;
 use crate::inputs::ci::Scope;
 use crate::inputs::ci::pipeline::{Pipeline, apply_keys, hand_variables};
-use crate::inputs::engine::Key;
 use crate::model::{ClueKind, Text, Unknown, Workload, Written};
 use crate::syntax::{Node, Value};
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use globset::GlobBuilder;
 use indexmap::IndexMap;
 
-use crate::inputs::Context;
+use crate::decode::Context;
 use crate::inputs::ci::Scope;
 use crate::model::{Text, Unknown, path};
 use crate::syntax::{Entry, MAX_DEPTH, Node, Value, placeholders, yaml};

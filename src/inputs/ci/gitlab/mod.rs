@@ -5,7 +5,7 @@ mod config;
 use self::config::Config;
 use super::pipeline::{Pipeline, apply_keys, hand_variables, short_or_long};
 use super::{Scope, System};
-use crate::inputs::engine::Key;
+use crate::decode::engine::Key;
 use crate::model::{Setting, Text, Workload};
 use crate::syntax::{Entry, Node};
 

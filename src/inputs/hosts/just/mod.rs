@@ -5,13 +5,14 @@ mod outline;
 use std::collections::HashMap;
 use std::ops::Range;
 
+use outline::{Block, Outline, with_imports};
+
 use super::definitions::{Allowance, from_environment, known, substitution, used};
 use super::{Recipe, Step, add_recipes, without_line_marks};
+use crate::decode::{Context, commands};
 use crate::eval::shell::{Value, condition, repository_path, unescaped};
-use crate::inputs::{Context, shell};
 use crate::model::{Text, Unknown, Written, path};
 use crate::repo::Source;
-use outline::{Block, Outline, with_imports};
 
 const FOLDER_FUNCTIONS: [&str; 4] = ["justfile_dir", "invocation_dir", "source_dir", "module_dir"];
 
@@ -30,7 +31,7 @@ pub fn read(context: &mut Context, file: &str) {
     context.note_read("justfile", file);
     let sources = with_imports(context, file);
     let Some(source) =
-        sources.first().filter(|_| sources.iter().any(|source| shell::may_launch(&source.text)))
+        sources.first().filter(|_| sources.iter().any(|source| commands::may_launch(&source.text)))
     else {
         return;
     };

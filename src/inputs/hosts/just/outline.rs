@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::decode::{Context, commands};
 use crate::eval::shell::logical_lines;
-use crate::inputs::{Context, shell};
 use crate::model::path;
 use crate::repo::Source;
 
@@ -31,7 +31,7 @@ pub struct Outline<'a> {
 /// The file, then all that it imports. What an import that is not there would have set stays unknown.
 pub fn with_imports(context: &mut Context, file: &str) -> Vec<Arc<Source>> {
     let mut sources: Vec<_> = context
-        .open_if(file, |text| shell::may_launch(text) || text.contains("import"))
+        .open_if(file, |text| commands::may_launch(text) || text.contains("import"))
         .into_iter()
         .collect();
     let mut next = 0;

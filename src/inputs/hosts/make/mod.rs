@@ -4,13 +4,14 @@ mod expand;
 mod lines;
 mod lists;
 
-use super::{Recipe, Step, add_recipes, without_line_marks};
-use crate::eval::shell::{Value, condition};
-use crate::inputs::{Context, shell};
-use crate::model::{Written, path};
-use crate::repo::Source;
 use expand::Expander;
 use lines::{Makefile, Rule};
+
+use super::{Recipe, Step, add_recipes, without_line_marks};
+use crate::decode::{Context, commands};
+use crate::eval::shell::{Value, condition};
+use crate::model::{Written, path};
+use crate::repo::Source;
 
 /// Includes inside one another.
 const MAX_INCLUDE_DEPTH: usize = 32;
@@ -18,7 +19,7 @@ const MAX_INCLUDE_DEPTH: usize = 32;
 pub fn read(context: &mut Context, file: &str) {
     context.note_read("Makefile", file);
     let Some(source) =
-        context.open_if(file, |text| shell::may_launch(text) || text.contains("include "))
+        context.open_if(file, |text| commands::may_launch(text) || text.contains("include "))
     else {
         return;
     };
@@ -56,7 +57,7 @@ struct Reader<'a, 'c> {
 
 impl Reader<'_, '_> {
     fn load(&mut self, source: &Source, depth: usize) {
-        self.may_launch |= shell::may_launch(&source.text);
+        self.may_launch |= commands::may_launch(&source.text);
         let mut parser = lines::Parser::new(source);
         while let Some(included) = parser.read_to_include(&mut self.makefile) {
             let mut expander = Expander::new(&self.makefile, &self.files[0]);

@@ -1,0 +1,111 @@
+//! `docker build` and buildx: the tags that they give, and what they let build steps do.
+
+use super::options;
+use crate::decode::Context;
+use crate::decode::engine::{EngineCall, Key, Settings, Word, short_image_name, split_words};
+use crate::model::{Declaration, Dialect, Shape, Text, Workload, path};
+
+const BUILDS: [&[&str]; 5] = [
+    &["build"],
+    &["buildx", "build"],
+    &["buildx", "bake"],
+    &["image", "build"],
+    &["builder", "build"],
+];
+const SWITCHES: [&str; 14] = [
+    "--load",
+    "--push",
+    "--no-cache",
+    "--pull",
+    "--quiet",
+    "-q",
+    "--rm",
+    "--force-rm",
+    "--squash",
+    "--compress",
+    "--layers",
+    "--check",
+    "--debug",
+    "-D",
+];
+/// Options that Podman's builds share with `run`.
+const RUN_OPTIONS: [(Key, &[&str]); 6] = [
+    (Key::Network, &["--network", "--net"]),
+    (Key::Volume, &["--volume", "-v"]),
+    (Key::CapAdd, &["--cap-add"]),
+    (Key::SecurityOpt, &["--security-opt"]),
+    (Key::Device, &["--device"]),
+    (Key::Namespace(crate::model::Namespace::Pid), &["--pid"]),
+];
+/// What each of BuildKit's entitlements amounts to.
+const ENTITLEMENTS: [(&str, Key, &str); 2] =
+    [("security.insecure", Key::Privileged, "true"), ("network.host", Key::Network, "host")];
+
+/// The build or builder, if it is granted anything.
+pub fn command(context: &mut Context, call: &EngineCall, folder: &str) -> Option<Workload> {
+    let build = BUILDS.iter().find_map(|subcommand| options::after(call.arguments, subcommand));
+    let words = build.or_else(|| options::after(call.arguments, &["buildx", "create"]))?;
+    let tags = options::values(words, &["-t", "--tag"]);
+    if let Some(dockerfile) = build.and_then(|words| dockerfile(context, words, folder)) {
+        for tag in &tags {
+            context.declare(Declaration::BuiltImage {
+                tag: tag.to_string(),
+                dockerfile: dockerfile.clone(),
+            });
+        }
+    }
+    let name = match tags.first().and_then(short_image_name) {
+        Some(image) => format!("{image}-build"),
+        None => if build.is_some() { "build" } else { "builder" }.to_owned(),
+    };
+    let mut workload = Workload::new(
+        name,
+        call.engine,
+        Dialect::DockerCli,
+        call.arguments.first()?.text().origin.clone(),
+    );
+    workload.shape = Shape::Partial;
+    let mut settings = Settings { workload: &mut workload, folder };
+    for (key, names) in RUN_OPTIONS {
+        options::values(words, names).iter().for_each(|value| settings.apply(key, value));
+    }
+    let driver = options::values(words, &["--driver-opt"]);
+    for network in driver
+        .iter()
+        .flat_map(|list| list.split(','))
+        .filter_map(|option| option.strip_prefix("network="))
+    {
+        settings.apply(Key::Network, &network);
+    }
+    let daemon: Vec<Word> =
+        options::values(words, &["--buildkitd-flags"]).iter().flat_map(split_words).collect();
+    let allowed = options::values(words, &["--allow"])
+        .into_iter()
+        .chain(options::values(&daemon, &["--allow-insecure-entitlement"]));
+    for entitlement in allowed.flat_map(|list| list.split(',')) {
+        let known = ENTITLEMENTS.iter().find(|(name, ..)| *name == entitlement.as_str());
+        // `--allow network.host` beside `--network host` is one grant.
+        if let Some((_, key, value)) = known.filter(|(_, key, _)| {
+            *key != Key::Network || settings.workload.host_namespaces.is_empty()
+        }) {
+            settings.apply(*key, &Text::known(*value, entitlement.origin.clone()));
+        }
+    }
+    workload.has_grants().then_some(workload)
+}
+
+/// The repository path of the Dockerfile. A script may as well be started from its own folder.
+fn dockerfile(context: &Context, words: &[Word], folder: &str) -> Option<String> {
+    let names = match options::values(words, &["-f", "--file"]).pop() {
+        Some(file) => vec![file.value()?.to_owned()],
+        None => {
+            let source = options::operands(words, &SWITCHES).pop()?.value()?;
+            ["Dockerfile", "Containerfile"].map(|name| format!("{source}/{name}")).into()
+        }
+    };
+    let folders = [folder, path::parent(context.unit)];
+    folders
+        .iter()
+        .flat_map(|folder| names.iter().map(|name| path::join(folder, name)))
+        .find(|file| context.repo.is_file(file))
+}

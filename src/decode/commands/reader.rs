@@ -1,0 +1,229 @@
+//! Hands each command of a script to the decoder that knows its program, and gathers the results.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{agents, builds, engines, keywords, kubectl, merge, programs, written};
+use crate::decode::engine::{self, Launch, Word};
+use crate::decode::{Context, Embedded};
+use crate::eval::shell::{Call, Child, Field, Host};
+use crate::model::{ClueKind, FileId, Span, Text, Workload, Written, path};
+use crate::repo::ReadError;
+
+/// Programs that stand in front of another, as `ssh host sudo kubectl exec pod -- docker` has three.
+const MAX_WRAPPERS: usize = 8;
+/// What decoding a launch, and comparing one grant of two readings, count towards the limit on steps.
+const LAUNCH_STEPS: usize = 300;
+const MERGED_GRANT_STEPS: usize = 4;
+
+/// What makes two readings one container, besides the place of their launch call.
+#[derive(PartialEq, Eq, Hash)]
+enum Sameness {
+    /// Names that are only known at run time count as one.
+    Name(Option<String>),
+    Command(usize),
+}
+
+pub struct Reader<'a, 'c> {
+    context: &'a mut Context<'c>,
+    fallback_name: &'a str,
+    workloads: Vec<Workload>,
+    /// By the end of the launch call, whose start depends on where its program is written.
+    seen: HashMap<(FileId, u32, Sameness), usize>,
+    /// The files that have been sourced.
+    libraries: HashSet<FileId>,
+    /// Where each Compose file that has been read starts.
+    projects: HashSet<Span>,
+    launch_steps: usize,
+}
+
+impl<'a, 'c> Reader<'a, 'c> {
+    pub fn new(context: &'a mut Context<'c>, fallback_name: &'a str) -> Self {
+        Self {
+            context,
+            fallback_name,
+            workloads: Vec::new(),
+            seen: HashMap::new(),
+            libraries: HashSet::new(),
+            projects: HashSet::new(),
+            launch_steps: 0,
+        }
+    }
+
+    pub fn finish(self) -> Vec<Workload> {
+        self.workloads
+    }
+
+    fn fallback_name<'n>(&self, call: &'n Call) -> &'n str
+    where
+        'a: 'n,
+    {
+        call.functions.last().map_or(self.fallback_name, |frame| frame.name.as_str())
+    }
+
+    /// The containers that the command starts, if its program is one that can start any.
+    fn decode(&mut self, call: &Call, words: &[Word]) -> Option<Vec<Workload>> {
+        let launch = Launch { folder: call.folder, fallback_name: self.fallback_name(call) };
+        let reads_input = |word: &Word| word.as_str() == "-";
+        if let Some(input) = call
+            .input
+            .filter(|_| words.iter().any(reads_input) && engine::engine_call(words).is_some())
+        {
+            self.compose(input);
+        }
+        let context = &mut *self.context;
+        if let Some(daemon) = engines::listener(words) {
+            return Some(vec![daemon]);
+        }
+        if words.first()?.program() == "sbx" {
+            return Some(context.read_embedded(Embedded::SbxCommand { words, launch: &launch }));
+        }
+        if kubectl::is_client(words.first()?) {
+            return Some(kubectl::command(context, call, words));
+        }
+        let engine_call = engine::engine_call(words)?;
+        engines::declare(context, &engine_call, call.folder);
+        let mut found = engines::played(context, call, &engine_call);
+        found.extend(builds::command(context, &engine_call, call.folder));
+        found.extend(engine::command(context, words, &launch));
+        Some(found)
+    }
+
+    /// Only the first reading counts, which takes every branch that adds to it.
+    fn compose(&mut self, content: &Field) {
+        if content.as_str().contains("services:")
+            && self.projects.insert(content.origin_of(0..1).span)
+        {
+            written::add_services(self.context, content);
+        }
+    }
+
+    fn add(&mut self, mut workload: Workload, call: &Call) {
+        self.launch_steps += LAUNCH_STEPS;
+        call.conditions.iter().for_each(|condition| workload.origin.add_condition(condition));
+        for frame in call.functions.iter().rev() {
+            frame.called_at.into_iter().for_each(|span| {
+                workload.origin.add_step(span, format!("`{}` is called here", frame.name))
+            });
+        }
+        let span = workload.origin.span;
+        if let Some(frame) = call.functions.last() {
+            workload.add_clue(ClueKind::Creator, frame.name.clone());
+            if workload.object.is_empty() && workload.name != frame.name.as_str() {
+                workload.object = frame.name.to_string();
+            }
+        }
+        if self.libraries.contains(&span.file) {
+            workload.unit.clone_from(&self.context.repo.source(span.file).path);
+        }
+        let is_known =
+            engine::is_container_name(&workload.name) && workload.name != self.fallback_name(call);
+        let name = is_known.then(|| workload.name.clone());
+        let keys = [Sameness::Command(call.serial), Sameness::Name(name)]
+            .map(|key| (span.file, span.end, key));
+        let index =
+            keys.iter().find_map(|key| self.seen.get(key).copied()).unwrap_or(self.workloads.len());
+        for key in keys {
+            self.seen.entry(key).or_insert(index);
+        }
+        match self.workloads.get_mut(index) {
+            Some(earlier) => {
+                self.launch_steps += MERGED_GRANT_STEPS
+                    * (earlier.mounts.len() + earlier.environment.len() + earlier.command.len());
+                merge(earlier, workload);
+            }
+            None => self.workloads.push(workload),
+        }
+    }
+}
+
+impl Host for Reader<'_, '_> {
+    fn run(&mut self, call: &Call) -> Option<Child> {
+        if let Some(sandbox) = agents::sandbox(self.context, call) {
+            self.add(sandbox, call);
+        }
+        if !programs::may_matter(call.words) {
+            return None;
+        }
+        let all: Vec<Word> = call.words.iter().map(word).collect();
+        let mut words = all.as_slice();
+        for _ in 0..MAX_WRAPPERS {
+            words = engine::without_wrappers(words);
+            let fields = &call.words[all.len() - words.len()..];
+            if let Some(child) = programs::child(words, fields, call.input) {
+                return Some(child);
+            }
+            if let Some(found) = self.decode(call, words) {
+                if let Some(limit) = &call.limit {
+                    self.partly_read(words.first()?.text().origin.span, limit.clone());
+                }
+                // A container that is kept has its command read with every other workload's.
+                let enters = found.is_empty() && words.iter().any(|word| word.as_str() == "exec");
+                found.into_iter().for_each(|workload| self.add(workload, call));
+                if !enters {
+                    return None;
+                }
+            }
+            words = programs::wrapped(words)?;
+        }
+        None
+    }
+
+    fn source(&mut self, path: &str) -> Option<Text> {
+        let source = match self.context.repo.open(path) {
+            Ok(source) => source,
+            Err(ReadError::Missing | ReadError::Outside | ReadError::NotAFile) => return None,
+            Err(error) => {
+                self.context.unreadable(self.context.repo.start_of(path), error.to_string());
+                return None;
+            }
+        };
+        self.context.absorb(path);
+        self.libraries.insert(source.id);
+        Some(source.to_text())
+    }
+
+    fn list(&mut self, folder: &str) -> Vec<String> {
+        self.context.repo.list(folder).iter().map(|entry| entry.name.clone()).collect()
+    }
+
+    fn written(&mut self, name: &str, content: &Field) -> Option<Field> {
+        if matches!(path::extension(name).as_str(), "yaml" | "yml") {
+            self.compose(content);
+        }
+        written::commands(name, content)
+    }
+
+    fn launch_steps(&self) -> usize {
+        self.launch_steps
+    }
+
+    fn partly_read(&mut self, span: Span, cause: String) {
+        self.context.unresolved(span.into(), format!("This command is only partly read: {cause}"));
+    }
+
+    fn malformed(&mut self, span: Span, cause: String, affected: &str, is_built: bool) {
+        match is_built {
+            _ if !keywords::shows_launch(affected) => {}
+            true => self.partly_read(span, cause),
+            false => self.context.unreadable(span, format!("it is not valid shell: {cause}")),
+        }
+    }
+
+    /// A script that is followed only for what it sources may turn out to have nothing to launch.
+    fn refused(&mut self, span: Span, cause: String) {
+        let repo = self.context.repo;
+        let mut sources = self
+            .libraries
+            .iter()
+            .chain([&span.file])
+            .map(|file| repo.source(*file))
+            .chain(repo.open(self.context.unit).ok());
+        if !self.workloads.is_empty() || sources.any(|source| keywords::may_launch(&source.text)) {
+            self.context.unreadable(span, cause);
+        }
+    }
+}
+
+pub fn word(field: &Field) -> Word {
+    if field.is_list() { Word::list(field.to_text()) } else { field.to_text().into() }
+}

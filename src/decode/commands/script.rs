@@ -1,0 +1,65 @@
+//! Tells a script by its ending, its name or its first line.
+
+use crate::decode::Context;
+use crate::model::{ClueKind, Text, Workload, path};
+
+const ENDINGS: [&str; 8] = ["sh", "bash", "zsh", "ksh", "dash", "ash", "command", "bats"];
+const NAMES: [&str; 9] = [
+    ".bashrc",
+    ".bash_profile",
+    ".bash_aliases",
+    ".bash_functions",
+    ".zshrc",
+    ".zprofile",
+    ".profile",
+    ".aliases",
+    ".envrc",
+];
+/// Endings that say what a file is for, and not what language it is in.
+const VAGUE_ENDINGS: [&str; 8] = ["local", "dev", "prod", "run", "hook", "init", "sbatch", "slurm"];
+const TEMPLATE_ENDINGS: [&str; 8] =
+    ["tmpl", "tpl", "j2", "jinja", "template", "in", "example", "sample"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sign {
+    Name,
+    Template,
+    /// Its ending, if it has one, says nothing, so only its first line can tell.
+    FirstLine,
+}
+
+pub fn sign(file: &str) -> Option<Sign> {
+    let ending = path::extension(file);
+    let name = path::file_name(file);
+    if ENDINGS.contains(&ending.as_str())
+        || NAMES.iter().any(|known| known.eq_ignore_ascii_case(name))
+    {
+        Some(Sign::Name)
+    } else if TEMPLATE_ENDINGS.contains(&ending.as_str()) {
+        ENDINGS
+            .contains(&path::extension(&file[..file.len() - ending.len() - 1]).as_str())
+            .then_some(Sign::Template)
+    } else {
+        let is_version = ending.bytes().all(|byte| byte.is_ascii_digit());
+        (is_version || VAGUE_ENDINGS.contains(&ending.as_str())).then_some(Sign::FirstLine)
+    }
+}
+
+pub fn is_script(file: &str, text: &str) -> bool {
+    sign(file) == Some(Sign::Name) || has_shell_shebang(text)
+}
+
+/// Adds the containers that a file starts, each under the file that holds its launch call.
+pub fn add_launches(context: &mut Context, launches: Vec<Workload>) {
+    for mut workload in launches {
+        workload.unit.clone_from(&context.repo.source(workload.origin.span.file).path);
+        workload
+            .add_clue(ClueKind::Creator, Text::known(workload.unit.as_str(), workload.origin.span));
+        context.add(workload);
+    }
+}
+
+pub fn has_shell_shebang(text: &str) -> bool {
+    let line = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
+    line.split_whitespace().any(|word| ENDINGS.contains(&path::file_name(word)))
+}

@@ -1,0 +1,153 @@
+//! What an input reads with, and what it hands back.
+
+use std::sync::Arc;
+
+use super::{Dispatcher, Embedded, commands};
+use crate::model::{Declaration, Origin, Problem, ProblemKind, Span, Workload};
+use crate::repo::{ReadError, Repo, Source};
+use crate::syntax::SyntaxError;
+
+/// The options of `scan` that change how files are read. Paths are repository paths.
+#[derive(Clone, Debug, Default)]
+pub struct InputOptions {
+    pub include_tests: bool,
+    pub values: Vec<String>,
+    pub set: Vec<String>,
+    pub env_files: Vec<String>,
+}
+
+/// Everything that reading one unit produced.
+#[derive(Debug, Default)]
+pub struct Found {
+    pub workloads: Vec<Workload>,
+    pub problems: Vec<Problem>,
+    pub declarations: Vec<Declaration>,
+    /// Other units that this one has read as parts of itself. Their own workloads are dropped.
+    pub absorbed: Vec<String>,
+    /// The kind and path of each thing read, for the summary.
+    pub read: Vec<(&'static str, String)>,
+}
+
+impl Found {
+    pub fn is_empty(&self) -> bool {
+        self.read.is_empty()
+            && self.workloads.is_empty()
+            && self.problems.is_empty()
+            && self.declarations.is_empty()
+    }
+}
+
+pub struct Context<'a> {
+    pub repo: &'a Repo,
+    pub options: &'a InputOptions,
+    pub dispatcher: &'a dyn Dispatcher,
+    /// The repository path of the unit being read.
+    pub unit: &'a str,
+    pub found: Found,
+    /// The size of the kits that this unit has followed, each time counted anew.
+    pub followed_kit_bytes: usize,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(
+        repo: &'a Repo,
+        options: &'a InputOptions,
+        dispatcher: &'a dyn Dispatcher,
+        unit: &'a str,
+    ) -> Self {
+        Self { repo, options, dispatcher, unit, found: Found::default(), followed_kit_bytes: 0 }
+    }
+
+    /// Opens a file that the unit consists of. Failure is an `unreadable-input` finding.
+    pub fn open(&mut self, path: &str) -> Option<Arc<Source>> {
+        self.open_if(path, |_| true)
+    }
+
+    /// Like [`Context::open`], for a file that matters only if its text is `wanted`.
+    pub fn open_if(
+        &mut self,
+        path: &str,
+        wanted: impl FnOnce(&str) -> bool,
+    ) -> Option<Arc<Source>> {
+        self.repo.open_if(path, wanted).unwrap_or_else(|error| {
+            self.unreadable(self.repo.start_of(path), error.to_string());
+            None
+        })
+    }
+
+    /// Opens a file that another refers to. If it is not to be had, the reference is `unresolved`.
+    pub fn follow(&mut self, path: &str, reference: &Origin) -> Option<Arc<Source>> {
+        match self.repo.open(path) {
+            Ok(source) => return Some(source),
+            Err(error @ (ReadError::Missing | ReadError::Outside | ReadError::NotAFile)) => {
+                self.unresolved(reference.clone(), format!("`{path}` cannot be followed: {error}"));
+            }
+            Err(error) => self.unreadable(self.repo.start_of(path), error.to_string()),
+        }
+        None
+    }
+
+    /// Has the input that knows the kind of `embedded` read it.
+    pub fn read_embedded(&mut self, embedded: Embedded) -> Vec<Workload> {
+        self.dispatcher.read(self, embedded)
+    }
+
+    pub fn add(&mut self, mut workload: Workload) {
+        if workload.unit.is_empty() {
+            self.unit.clone_into(&mut workload.unit);
+        }
+        workload.drop_replaced_variables();
+        self.found.workloads.push(workload);
+    }
+
+    /// Adds the containers that the found containers' own commands start.
+    pub fn add_nested_launches(&mut self) {
+        let outers = std::mem::take(&mut self.found.workloads);
+        for outer in &outers {
+            for inner in commands::nested_workloads(self, outer) {
+                self.add(Workload {
+                    unit: outer.unit.clone(),
+                    reading: outer.reading.clone(),
+                    ..inner
+                });
+            }
+        }
+        self.found.workloads.splice(0..0, outers);
+    }
+
+    pub fn declare(&mut self, declaration: Declaration) {
+        self.found.declarations.push(declaration);
+    }
+
+    pub fn absorb(&mut self, unit: &str) {
+        self.found.absorbed.push(unit.to_owned());
+    }
+
+    /// `kind` is a singular noun that takes an `s`, such as `Compose file`.
+    pub fn note_read(&mut self, kind: &'static str, path: &str) {
+        self.found.read.push((kind, path.to_owned()));
+    }
+
+    /// `cause` follows "This file cannot be read: ".
+    pub fn unreadable(&mut self, span: Span, cause: impl Into<String>) {
+        self.found.problems.push(Problem {
+            kind: ProblemKind::Unreadable,
+            message: cause.into(),
+            origin: span.into(),
+        });
+    }
+
+    pub fn syntax_error(&mut self, error: &SyntaxError) {
+        self.unreadable(error.span, error.message.as_str());
+    }
+
+    /// For what belongs to no one workload; otherwise see [`Workload::add_gap`].
+    /// `message` is a sentence without its full stop.
+    pub fn unresolved(&mut self, origin: Origin, message: impl Into<String>) {
+        self.found.problems.push(Problem {
+            kind: ProblemKind::Unresolved,
+            message: message.into(),
+            origin,
+        });
+    }
+}

@@ -1,0 +1,369 @@
+//! `docker run` and its relatives, from words to a workload.
+
+use super::flags::{self, Effect, Flag};
+use super::settings::Key;
+use super::word::{after_options, option_value, program_name};
+use super::{Settings, Word, without_wrappers};
+use crate::decode::{Context, env_file};
+use crate::model::{
+    ClueKind, Dialect, EnvValue, Hidden, Origin, Shape, Text, Unknown, Workload, Written, path,
+};
+
+/// Each program, and the engine that it drives. `container` is Apple's.
+const ENGINES: [(&str, &str); 9] = [
+    ("docker", "docker"),
+    ("nvidia-docker", "docker"),
+    ("podman", "podman"),
+    ("podman-remote", "podman"),
+    ("nerdctl", "nerdctl"),
+    ("finch", "finch"),
+    ("container", "container"),
+    ("docker-compose", COMPOSE),
+    ("podman-compose", COMPOSE),
+];
+const COMPOSE: &str = "docker-compose";
+/// Parts of an unknown program's name which show that it is an engine.
+const ENGINE_HINTS: [&str; 6] = ["docker", "podman", "nerdctl", "container", "engine", "oci"];
+/// Flags that show the same, since no other common `run` subcommand has them.
+const TELLING_FLAGS: [&str; 11] = [
+    "--rm",
+    "-it",
+    "--privileged",
+    "--volume",
+    "--mount",
+    "--cap-add",
+    "--cap-drop",
+    "--security-opt",
+    "--network",
+    "--entrypoint",
+    "--pid",
+];
+/// In one word, and unknown words in a row. More would be slow to read, and no real command has them.
+const MAX_SHORT_FLAGS: usize = 64;
+const MAX_UNKNOWN_RUN: usize = 16;
+const IMAGE_HINTS: [&str; 4] = ["image", "img", "tag", "registry"];
+/// Official images that are seldom a container's command, so what stands before them is not the image.
+const BARE_IMAGES: [&str; 10] = [
+    "alpine",
+    "ubuntu",
+    "debian",
+    "fedora",
+    "centos",
+    "archlinux",
+    "rockylinux",
+    "amazonlinux",
+    "golang",
+    "busybox",
+];
+/// Parts of an unknown word's name which show that it holds options, and which.
+const OPTION_HINTS: [(&str, Hidden); 16] = [
+    ("mount", Hidden::Mounts),
+    ("vol", Hidden::Mounts),
+    ("bind", Hidden::Mounts),
+    ("arg", Hidden::Options),
+    ("opt", Hidden::Options),
+    ("flag", Hidden::Options),
+    ("param", Hidden::Options),
+    ("extra", Hidden::Options),
+    ("tty", Hidden::Options),
+    ("priv", Hidden::Options),
+    ("sock", Hidden::Options),
+    ("gpu", Hidden::Options),
+    ("caps", Hidden::Options),
+    ("security", Hidden::Options),
+    ("network", Hidden::Network),
+    ("@", Hidden::Options),
+];
+
+/// Where a command line is run.
+pub struct Launch<'a> {
+    /// The repository path from which relative host paths start.
+    pub folder: &'a str,
+    /// Names the workload where neither `--name` nor the image can.
+    pub fallback_name: &'a str,
+}
+
+/// A call of an engine's CLI.
+pub struct EngineCall<'a> {
+    pub engine: &'static str,
+    pub program: &'a Word,
+    /// From the subcommand on.
+    pub arguments: &'a [Word],
+}
+
+/// Recognises an engine behind any wrappers, also one whose name is only known at run time.
+pub fn engine_call(words: &[Word]) -> Option<EngineCall<'_>> {
+    let mut words = without_wrappers(words);
+    let named = |word: &Word| {
+        let listed = |value: &Text| {
+            ENGINES.into_iter().find(|(program, _)| *program == program_name(value.as_str()))
+        };
+        word.values().find_map(listed).map(|(_, engine)| engine)
+    };
+    // An unknown word before the engine is a wrapper such as `$SUDO`.
+    while words.len() > 1
+        && words[0].text().is_wholly_unknown()
+        && named(&words[1]).is_some_and(|engine| engine != "container")
+    {
+        words = &words[1..];
+    }
+    let (program, rest) = words.split_first()?;
+    let engine = named(program).or_else(|| {
+        let written =
+            program.values().find(|value| !value.is_known())?.as_str().to_ascii_lowercase();
+        let is_telling = |word: &Word| {
+            TELLING_FLAGS.contains(&word.as_str().split('=').next().unwrap_or_default())
+        };
+        let runs = rest.first().is_some_and(|verb| matches!(verb.as_str(), "run" | "create"));
+        let is_other = ["compose", "kubectl"].iter().any(|other| written.contains(other));
+        let is_mount = |pair: &[Word]| pair[0].as_str() == "-v" && pair[1].as_str().contains(":/");
+        let has_own_flag = || rest.iter().any(is_telling) || rest.windows(2).any(is_mount);
+        let is_engine =
+            ENGINE_HINTS.iter().any(|hint| written.contains(hint)) || (runs && has_own_flag());
+        (is_engine && !is_other).then_some("docker")
+    })?;
+    let valued = if engine == COMPOSE { flags::COMPOSE_VALUED } else { flags::GLOBAL_VALUED };
+    let mut arguments = after_options(rest, valued);
+    while arguments.len() > 1 && arguments[0].is_list {
+        arguments = after_options(&arguments[1..], valued);
+    }
+    Some(EngineCall { engine, program, arguments })
+}
+
+/// The container that a command line starts or enters, if it is an engine's and does either.
+pub fn command(context: &mut Context, words: &[Word], launch: &Launch) -> Option<Workload> {
+    let EngineCall { engine, program, mut arguments } = engine_call(words)?;
+    let group = arguments.first()?.as_str();
+    let is_compose = engine == COMPOSE || group == "compose";
+    if matches!(group, "container" | "service" | "compose" | "pod") {
+        arguments = after_options(&arguments[1..], flags::COMPOSE_VALUED);
+    }
+    let (verb, rest) = arguments.split_first()?;
+    if matches!(rest, [only] if only.as_str() == "--help") {
+        return None;
+    }
+    let starts_image = match verb.as_str() {
+        "create" if group == "pod" => false,
+        "run" | "create" if !is_compose => true,
+        "run" | "exec" => false,
+        _ => return None,
+    };
+    let executor = if is_compose { "docker" } else { engine };
+    let mut workload = Workload::new("", executor, Dialect::DockerCli, call_origin(program, verb));
+    workload.shape = if starts_image { Shape::LongRunning } else { Shape::Partial };
+    let mut parser =
+        Parser { verb: verb.as_str(), ..Parser::new(context, &mut workload, launch.folder) };
+    let operands = parser.options(rest, true);
+    let (is_guarded, has_root_folder) = (parser.saw_marker, parser.has_root_folder);
+    let subject = operands.first().map(Word::text);
+    if let Some(root) = subject.filter(|_| has_root_folder) {
+        let is_overlay = root.as_str().ends_with(":O");
+        let source = root.split_once(':').map_or_else(|| root.clone(), |(source, _)| source);
+        Settings { workload: &mut workload, folder: launch.folder }.bind(
+            &source,
+            "/",
+            is_overlay,
+            root.origin.clone(),
+        );
+    }
+    workload.command.extend(operands.iter().skip(1).flat_map(Word::values).cloned());
+    if let Some(image) = subject.filter(|_| starts_image && !has_root_folder) {
+        let from_caller = |value: &&Text| {
+            value.known_prefix().is_empty() && value.first_unknown() == Some(Unknown::Caller)
+        };
+        let unguarded = operands[0].values().find(from_caller).filter(|_| !is_guarded);
+        workload.unguarded_image = unguarded.map(|image| image.origin.clone());
+        workload.image = Some(image.clone());
+    }
+    let given =
+        workload.clues.iter().rfind(|clue| clue.kind == ClueKind::Name).map(|clue| &clue.text);
+    let given = given.filter(|name| {
+        !name.known_prefix().is_empty() && !name.parseable().contains(char::is_whitespace)
+    });
+    let given = given.map(Text::as_str);
+    workload.name = given
+        .or_else(|| subject.and_then(short_image_name))
+        .unwrap_or(launch.fallback_name)
+        .to_owned();
+    (starts_image || workload.has_grants()).then_some(workload)
+}
+
+/// Applies words that are all flags of `run`, such as a dev container's `runArgs`.
+pub fn apply_flags(context: &mut Context, workload: &mut Workload, words: &[Word], folder: &str) {
+    let mut parser = Parser::new(context, workload, folder);
+    let mut rest = words;
+    while !rest.is_empty() {
+        rest = parser.options(rest, false).get(1..).unwrap_or_default();
+    }
+}
+
+/// Whether an engine would take the name as it stands.
+pub fn is_container_name(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
+}
+
+/// An image's last name, without registry, tag or digest, if that much is known.
+pub fn short_image_name(image: &Text) -> Option<&str> {
+    let name = path::file_name(image.as_str().split('@').next()?).split(':').next()?;
+    let is_written =
+        image.parts().any(|(part, _, unknown)| unknown.is_none() && part.contains(name));
+    (is_written && !name.is_empty()).then_some(name)
+}
+
+/// `docker run` where the two are written together, else the verb alone.
+fn call_origin(program: &Word, verb: &Word) -> Origin {
+    let verb = &verb.text().origin;
+    program
+        .text()
+        .origin
+        .span
+        .through(verb.span, 40)
+        .map_or_else(|| verb.clone(), |span| verb.at(span))
+}
+
+struct Parser<'a, 'c> {
+    context: &'a mut Context<'c>,
+    workload: &'a mut Workload,
+    folder: &'a str,
+    verb: &'a str,
+    saw_marker: bool,
+    /// After `--rootfs`, the first operand is a folder of the host.
+    has_root_folder: bool,
+}
+
+impl<'a, 'c> Parser<'a, 'c> {
+    fn new(context: &'a mut Context<'c>, workload: &'a mut Workload, folder: &'a str) -> Self {
+        Self { context, workload, folder, verb: "run", saw_marker: false, has_root_folder: false }
+    }
+
+    /// Applies flags up to the first operand, and returns the words from there on.
+    fn options<'w>(&mut self, mut words: &'w [Word], expects_operand: bool) -> &'w [Word] {
+        while let Some((word, rest)) = words.split_first() {
+            if word.as_str() == "--" {
+                self.saw_marker = true;
+                return rest;
+            }
+            let is_flag = |value: &&Text| value.known_prefix().starts_with('-') && value.len() > 1;
+            let mut takes_next = false;
+            for value in word.values().filter(is_flag) {
+                takes_next |= self.flag(value, rest);
+            }
+            let is_empty = word.values().all(Text::is_empty);
+            if !is_empty && !word.values().any(|value| is_flag(&value)) {
+                let unknown = word.values().find(|value| value.is_wholly_unknown());
+                match unknown.filter(|_| !expects_operand || holds_options(word, rest)) {
+                    Some(unknown) => self
+                        .workload
+                        .add_gap(option_hint(unknown).unwrap_or(Hidden::Options), unknown),
+                    None => break,
+                }
+            }
+            words = rest.get(usize::from(takes_next)..).unwrap_or_default();
+        }
+        words
+    }
+
+    /// Applies `--name`, `--name=value` or a run of short flags. True if it used the next word.
+    fn flag(&mut self, word: &Text, rest: &[Word]) -> bool {
+        if let Some(long) = word.strip_prefix("--") {
+            let (name, attached) =
+                long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
+            if !name.is_known() {
+                self.workload.add_gap(Hidden::Options, word);
+            }
+            let flag = flags::flag(name.as_str())
+                .filter(|_| name.len() > 1)
+                .unwrap_or_else(|| unlisted_flag(rest));
+            return self.give(flag, word, attached, rest);
+        }
+        for (at, letter) in word.known_prefix().char_indices().skip(1).take(MAX_SHORT_FLAGS) {
+            // In `podman exec`, `-l` is `--latest` and not `--label`.
+            let is_latest = letter == 'l' && self.verb == "exec";
+            let Some(flag) = flags::flag(letter.encode_utf8(&mut [0; 4])).filter(|_| !is_latest)
+            else {
+                continue;
+            };
+            let tail = word.slice(at + letter.len_utf8()..word.len());
+            let attached = tail
+                .strip_prefix("=")
+                .or_else(|| (flag.takes_value && !tail.is_empty()).then_some(tail));
+            if flag.takes_value || attached.is_some() {
+                return self.give(flag, word, attached, rest);
+            }
+            self.give(flag, word, None, rest);
+        }
+        false
+    }
+
+    fn give(&mut self, flag: Flag, word: &Text, attached: Option<Text>, rest: &[Word]) -> bool {
+        if let Some(value) = attached {
+            self.apply(flag.effect, &value);
+            return false;
+        }
+        if !flag.takes_value {
+            self.apply(flag.effect, &Text::known("true", word.origin.clone()));
+            return false;
+        }
+        for value in rest.first().into_iter().flat_map(Word::values) {
+            self.apply(flag.effect, &option_value(word, value));
+        }
+        true
+    }
+
+    fn apply(&mut self, effect: Effect, value: &Text) {
+        let mut settings = Settings { workload: self.workload, folder: self.folder };
+        match effect {
+            Effect::Sets(Key::Volume) if value.as_str().starts_with("type=") => {
+                settings.apply(Key::Mount, value)
+            }
+            Effect::Sets(key) => settings.apply(key, value),
+            Effect::EnvFile => env_file::apply(self.context, self.workload, value, self.folder),
+            Effect::HostEnvironment => {
+                settings.variable("the host's environment", EnvValue::Bundle, value.origin.clone())
+            }
+            Effect::RootFolder => self.has_root_folder = true,
+            Effect::Nothing => {}
+        }
+    }
+}
+
+/// A flag newer than the table takes the next word if a flag follows that word, since it would
+/// otherwise be read as the image and hide the rest.
+fn unlisted_flag(rest: &[Word]) -> Flag {
+    let takes_value = matches!(rest, [next, after, ..] if !next.as_str().starts_with('-') && is_listed_flag(after));
+    Flag { takes_value, effect: Effect::Nothing }
+}
+
+fn is_listed_flag(word: &Word) -> bool {
+    let name = word.as_str().split('=').next().unwrap_or_default();
+    matches!(name, "--" | "-it")
+        || (name.starts_with('-') && flags::flag(name.trim_start_matches('-')).is_some())
+}
+
+/// Whether an unknown word where the image could stand holds options instead.
+fn holds_options(word: &Word, rest: &[Word]) -> bool {
+    let hints_image = |word: &Word| {
+        let written = word.as_str().to_ascii_lowercase();
+        IMAGE_HINTS.iter().any(|hint| written.contains(hint))
+    };
+    let is_image = |word: &Word| {
+        let written = word.as_str();
+        hints_image(word)
+            || BARE_IMAGES.contains(&written)
+            || (written.contains([':', '/'])
+                && !written.starts_with(['/', '.', '-'])
+                && !written.contains(' '))
+    };
+    let is_hinted = option_hint(word.text()).is_some();
+    // Of several unknown words in a row, any may be the last that holds options.
+    let says_nothing = |next: &&Word| word.is_list && next.is_list && !hints_image(next);
+    let next = rest.iter().take(MAX_UNKNOWN_RUN).find(|next| !says_nothing(next));
+    let next_is_option = next.is_some_and(|next| is_listed_flag(next) || is_image(next));
+    !hints_image(word)
+        && ((word.is_list && is_hinted) || next_is_option || (!rest.is_empty() && is_hinted))
+}
+
+fn option_hint(unknown: &Text) -> Option<Hidden> {
+    let written = unknown.as_str().to_ascii_lowercase();
+    OPTION_HINTS.iter().find(|(hint, _)| written.contains(hint)).map(|(_, hidden)| *hidden)
+}

@@ -1,0 +1,14 @@
+//! Decoders that several inputs share. Each turns one vocabulary of options into workloads.
+
+pub mod chart_layout;
+pub mod commands;
+mod context;
+mod dispatcher;
+pub mod engine;
+pub mod env_file;
+pub mod image;
+pub mod kubernetes;
+pub mod mcp;
+
+pub use context::{Context, Found, InputOptions};
+pub use dispatcher::{ComposeServices, Dispatcher, Embedded, WindowsShell};
