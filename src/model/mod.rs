@@ -1,5 +1,6 @@
 //! Plain data that every other layer shares. It depends on nothing else in the crate.
 
+mod budget;
 mod container;
 mod declaration;
 mod finding;
@@ -12,6 +13,7 @@ mod setting;
 mod text;
 mod workload;
 
+pub use budget::{Budget, Limit};
 pub use container::{Container, Evidence};
 pub use declaration::{Declaration, EgressPolicy, Selector};
 pub use finding::{Finding, Location, Problem, ProblemKind, Related, Restraint, Role, Severity};
