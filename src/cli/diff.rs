@@ -82,7 +82,7 @@ pub fn run(arguments: &Args) -> Outcome {
 }
 
 impl Args {
-    /// No name means the work tree. A config that cannot be read is left empty, and its fault given.
+    /// No name means the work tree. An invalid config counts as empty, and its error is returned.
     fn version(
         &self,
         root: &Path,

@@ -46,6 +46,7 @@ impl FixArgs {
         if workspace.request.targets.iter().any(|target| target == STANDARD_INPUT) {
             return Err(Failure::of("--fix", "standard input cannot be edited"));
         }
+
         let repair = fix::repair(&workspace.repo, self.unsafe_fixes, &scan);
         let fixed = workspace.repo.with_changes(repair.changes.clone());
         if self.dry_run {
@@ -57,24 +58,22 @@ impl FixArgs {
                     .map_err(|error| Failure::of(format!("cannot write `{path}`"), error.kind()))?;
             }
         }
+
         self.summarise(&repair);
         Ok((!self.dry_run).then_some(fixed))
     }
 
     fn summarise(&self, repair: &Repair) {
-        for (note, reason) in repair.declined.iter().take(MAX_DECLINED_SHOWN) {
-            let subject = if note.subject.is_empty() {
-                String::new()
-            } else {
-                format!(" ({})", note.subject)
-            };
-            remark(&format!("Not fixed: {}{subject} in {}: {reason}.", note.rule, note.container));
+        for (key, reason) in repair.declined.iter().take(MAX_DECLINED_SHOWN) {
+            let subject =
+                if key.subject.is_empty() { String::new() } else { format!(" ({})", key.subject) };
+            remark(&format!("Not fixed: {}{subject} in {}: {reason}.", key.rule, key.container));
         }
-        if let Some(more) =
-            repair.declined.len().checked_sub(MAX_DECLINED_SHOWN).filter(|more| *more > 0)
-        {
+        let more = repair.declined.len().saturating_sub(MAX_DECLINED_SHOWN);
+        if more > 0 {
             remark(&format!("Not fixed: {more} more."));
         }
+
         let verb = if self.dry_run { "Would fix" } else { "Fixed" };
         remark(&format!(
             "{verb} {} in {}.",
@@ -109,6 +108,7 @@ fn write_diff(
             .unified_diff()
             .header(&format!("a/{path}"), &format!("b/{path}"))
             .to_string();
+
         for line in diff.split_terminator('\n') {
             // Tabs and line ends stay, so that the diff applies.
             let (content, end) =

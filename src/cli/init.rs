@@ -27,6 +27,7 @@ pub fn run(arguments: &Args) -> Outcome {
             "`cagelint init --stdout` prints a new draft",
         ));
     }
+
     let survey = with_progress(|progress| {
         scan::survey(&workspace.repo, &workspace.request, &Policy::default(), progress)
     });
@@ -35,6 +36,7 @@ pub fn run(arguments: &Args) -> Outcome {
     if arguments.stdout {
         return to_standard_output(|out| out.write_all(text.as_bytes())).map(|()| Verdict::Pass);
     }
+
     let written = File::create_new(workspace.root.join(CONFIG_NAME))
         .and_then(|mut file| file.write_all(text.as_bytes()));
     written.map_err(|error| Failure::of(format!("cannot write {CONFIG_NAME}"), error.kind()))?;
@@ -42,7 +44,8 @@ pub fn run(arguments: &Args) -> Outcome {
         writeln!(out, "Wrote {CONFIG_NAME} at the repository root. It allows nothing yet.")?;
         writeln!(
             out,
-            "Uncomment the entries that you agree with, give each its purpose or reason, and run `cagelint scan`."
+            "Uncomment the entries that you agree with, give each its purpose or reason, and run \
+             `cagelint scan`."
         )
     })?;
     Ok(Verdict::Pass)

@@ -54,6 +54,7 @@ impl InputArgs {
         if paths.is_empty() {
             named.push(working.clone());
         }
+
         let mut workspace = self.open_at(root_for(&working, &named), named)?;
         if paths.iter().any(|path| is_piped(&path)) {
             workspace.repo.register(STANDARD_INPUT, standard_input()?);
@@ -75,6 +76,7 @@ impl InputArgs {
         if let Some(bare) = self.set.iter().find(|assignment| !assignment.contains('=')) {
             return Err(Failure::of(format!("--set {bare}"), "expected KEY=VALUE"));
         }
+
         let options = InputOptions {
             include_tests: self.include_tests,
             values,
@@ -99,8 +101,8 @@ pub fn globs(patterns: &[String]) -> Result<GlobSet, Failure> {
     GlobSet::new(globs).map_err(|error| Failure::of("bad glob", error))
 }
 
-/// The canonical form of a path that must exist. A link to a file keeps its own name, which may be
-/// what shows its kind, and is not trusted to lead anywhere that it likes.
+/// The canonical form of a path that must exist. A link to a file is not followed: its own name may
+/// show the file's kind, and its target must pass the repository's bounds check.
 pub fn existing(path: &Path) -> Result<PathBuf, Failure> {
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

@@ -25,7 +25,8 @@ pub struct Args {
 enum Command {
     /// Say whether the kits, taken together, allow a request
     #[command(
-        after_help = "Exit codes: 0 allowed, 1 refused or unknown, 2 bad usage or a kit that cannot be read."
+        after_help = "Exit codes: 0 allowed, 1 refused or unknown, 2 bad usage or a kit that \
+                      cannot be read."
     )]
     Allows {
         #[command(flatten)]
@@ -39,7 +40,8 @@ enum Command {
     },
     /// Compose one workload with mixins, and print their order and merged authority
     #[command(
-        after_help = "Exit codes: 0 they compose, 1 they do not, 2 bad usage or a kit that cannot be read."
+        after_help = "Exit codes: 0 they compose, 1 they do not, 2 bad usage or a kit that cannot \
+                      be read."
     )]
     Resolve {
         #[command(flatten)]

@@ -23,7 +23,7 @@ use clap::{Parser, Subcommand};
 
 use crate::report::escape;
 
-/// Parsers and evaluators recurse up to their stated limits, which this leaves room for.
+/// Enough for the parsers and evaluators to recurse up to their depth limits.
 pub const STACK_BYTES: usize = 32 << 20;
 
 /// Finds where a repository hands an AI agent's container authority over the host.
@@ -92,20 +92,28 @@ pub fn run() -> ExitCode {
             return ExitCode::from(2);
         }
     };
+
     // A reader's panic becomes a finding, and its message may quote a secret.
     if std::env::var_os("CAGELINT_DEBUG").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
-    // One file is one unit, for which waking a second thread costs more than it saves.
+
+    // For one file, waking a second thread costs more than it saves.
     let is_one_file =
         matches!(&cli.command, Command::Scan(arguments) if arguments.names_one_file());
-    let threads = cli.threads.map_or(usize::from(is_one_file), NonZeroUsize::get);
+    let threads = match cli.threads {
+        Some(threads) => threads.get(),
+        None if is_one_file => 1,
+        // Rayon's default: one for each core.
+        None => 0,
+    };
     let outcome = rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
         .stack_size(STACK_BYTES)
         .build()
         .map_err(|error| Failure::of("cannot start threads", error))
         .and_then(|pool| pool.install(|| guarded(cli.command)));
+
     match outcome {
         Ok(Verdict::Pass) => ExitCode::SUCCESS,
         Ok(Verdict::Fail) => ExitCode::from(1),

@@ -79,7 +79,8 @@ impl OutputArgs {
             Format::Gitlab => report::gitlab::scan(out, &view),
             Format::Markdown => report::markdown::scan(out, &view),
         })?;
-        // An exit code of 1 always has its cause in sight.
+
+        // If no report on standard output shows why the scan fails, standard error says it.
         let printed = self
             .outputs
             .plan()?
@@ -104,7 +105,7 @@ impl<F: ValueEnum + Copy + Send + Sync + 'static> Outputs<F> {
         &self,
         render: impl Fn(F, &mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Failure> {
-        // The other formats hold no colours, and searching them for some would double their cost.
+        // Only the human format holds colours. Stripping the others would double their cost.
         let choice = |format: F, for_people| match format.to_possible_value() {
             Some(name) if name.matches("human", false) => for_people,
             _ => ColorChoice::AlwaysAnsi,
@@ -132,6 +133,7 @@ impl<F: ValueEnum + Copy + Send + Sync + 'static> Outputs<F> {
         for (_, file) in &mut plan {
             *file = file.or(self.output.as_deref()).filter(|path| path.as_os_str() != "-");
         }
+
         let is_shared = |(index, (_, file)): &(usize, &(F, Option<&Path>))| {
             plan[..*index].iter().any(|(_, other)| other == file)
         };
@@ -241,7 +243,8 @@ fn to_file(
         .map_err(|error| Failure::of(format!("cannot write `{}`", path.display()), error))
 }
 
-/// Colours are dropped in large pieces, and what is left between them is gathered again.
+/// Buffers on both sides of the colour filter: it is fastest on large inputs, and its output comes
+/// in small pieces.
 fn stream(
     sink: impl Write + 'static,
     colours: ColorChoice,

@@ -57,7 +57,7 @@ impl PolicyArgs {
         let mut session =
             Session { workspace, policy, base: base.transpose()?, base_containers: Vec::new() };
         session.policy.config = session.config(self.config.as_deref())?;
-        session.settle_scope(input)?;
+        session.set_scope(input)?;
         if let Some((name, repo)) = &session.base {
             let survey = session.survey_of(repo);
             let accepted = scan::judge(&survey, &session.policy).accepted;
@@ -100,7 +100,8 @@ impl Session {
         }
         for container in &mut survey.containers {
             if let Some(role) = roles.get(&container.id).filter(|role| **role > container.role) {
-                (container.role, container.evidence) = (*role, Some(base.evidence()));
+                container.role = *role;
+                container.evidence = Some(base.evidence());
             }
         }
     }
@@ -133,8 +134,8 @@ impl Session {
         config.map_err(|cause| refusal(self.base.as_ref().map(|(name, _)| name.as_str()), &cause))
     }
 
-    /// Naming the config scans everything, since a change to it can bear on any file.
-    fn settle_scope(&mut self, input: &InputArgs) -> Result<(), Failure> {
+    /// Naming the config scans everything, since a change to it can affect any file.
+    fn set_scope(&mut self, input: &InputArgs) -> Result<(), Failure> {
         let (request, config) = (&mut self.workspace.request, &self.policy.config);
         for target in &mut request.targets {
             if target.eq_ignore_ascii_case(CONFIG_NAME) || target == config.path() {
@@ -148,8 +149,8 @@ impl Session {
     }
 }
 
-/// The repository path of a named file. Links are followed only as far as the root, or a change
-/// could lead its own file out of the repository and so be taken at its word.
+/// The repository path of a named file. Links inside the repository are not followed: a change
+/// could otherwise link its policy file to the outside, where it would be trusted as the user's.
 fn path_inside(root: &Path, file: &Path) -> Option<String> {
     let absolute = std::path::absolute(file).ok()?;
     let top = absolute

@@ -31,7 +31,8 @@ pub struct Args {
     /// Leave out the findings that this file holds
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Record the open findings in this file, and pass [default: that of --baseline, else cagelint-baseline.json]
+    /// Record the open findings in this file, and pass [default: that of --baseline, else
+    /// cagelint-baseline.json]
     #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
     write_baseline: Option<Option<PathBuf>>,
     #[command(flatten)]
@@ -52,6 +53,7 @@ pub fn run(arguments: &Args) -> Outcome {
     if let (Some(file), None) = (&arguments.baseline, &arguments.write_baseline) {
         session.policy.baseline = read_baseline(&session, file)?;
     }
+
     let fixed = arguments.fix.apply(&session.workspace, |repo| {
         let survey = session.survey_of(repo);
         let findings = scan::judge(&survey, &session.policy).findings;
@@ -68,6 +70,7 @@ pub fn run(arguments: &Args) -> Outcome {
         )?;
     }
     judgement.drop_repeats(&survey);
+
     let threshold = arguments
         .fail_on
         .or(session.policy.config.settings.fail_on)
@@ -77,6 +80,7 @@ pub fn run(arguments: &Args) -> Outcome {
     if !arguments.fix.dry_run {
         arguments.output.write(&report)?;
     }
+
     let verdict = if report.failing() > 0 { Verdict::Fail } else { Verdict::Pass };
     // The process is about to end, and freeing a large scan piece by piece takes time.
     std::mem::forget((survey, judgement));
@@ -101,11 +105,12 @@ fn write_baseline(file: &Path, survey: &Survey, judgement: &mut Judgement) -> Re
     if file.exists() && !file.is_file() {
         return Err(failure(&"it is not a regular file"));
     }
-    // `--write-baseline compose.yaml` is an easy slip for a path to scan.
+    // In `--write-baseline compose.yaml`, the user probably meant a path to scan.
     if let Some(bytes) = std::fs::read(file).ok().filter(|bytes| !bytes.is_empty()) {
         Baseline::parse(&repo::decode(&bytes))
             .map_err(|cause| failure(&format!("it exists, and {cause}")))?;
     }
+
     let findings = std::mem::take(&mut judgement.findings);
     judgement.baselined = findings.len();
     let name = |finding| {

@@ -6,7 +6,8 @@ use super::{Edit, Planned, UNFAMILIAR};
 use crate::repo::Source;
 use crate::syntax::Node;
 
-/// By where its last word ends, whether each keeps its blank lines. Those that strip all are left out.
+/// For each block scalar, by the offset at which its last word ends: whether it keeps trailing
+/// blank lines (`|+`). Those that strip every line end (`|-`) are safe from edits and left out.
 #[derive(Default)]
 pub struct BlockScalars(HashMap<usize, bool>);
 
@@ -19,22 +20,26 @@ impl BlockScalars {
         let Some(written) = text.get(range.clone()) else {
             return;
         };
+
         let header = written.split_whitespace().next().unwrap_or_default();
         if header.starts_with(['|', '>']) && !header.contains('-') {
             self.0.insert(range.start + written.trim_end().len(), header.contains('+'));
         }
     }
 
-    /// After `|+`, new lines go below its blank lines, and removed lines take their own blank lines along.
-    pub fn spare(&self, source: &Source, mut edit: Edit) -> Planned<Edit> {
+    /// Moves an edit so that the scalar before it keeps its value. Blank lines belong to a `|+`
+    /// scalar, so an insertion goes below them, and a deletion takes those that follow it.
+    pub fn protect(&self, source: &Source, mut edit: Edit) -> Planned<Edit> {
         let text = &source.text;
         let Some(keeps_blanks) = self.0.get(&text[..edit.range.start].trim_end().len()) else {
             return Ok(edit);
         };
+
         // With no line end after it, the string would gain one.
         if edit.range.start == text.len() {
             return Err(UNFAMILIAR);
         }
+
         if *keeps_blanks && text[edit.range.start..].starts_with(['\n', '\r']) {
             let below =
                 (source.line_of(edit.range.end) + 1..).map_while(|line| source.line_range(line));

@@ -8,15 +8,17 @@ pub const FLAG_INJECTION: &str = "flag-injection";
 
 /// Adds flags right after `docker run`, where no later word can take them as its value.
 pub fn add_flags(source: &Source, call: Span, flags: &[&str]) -> Planned {
-    let (written, after) =
-        source.text.get(call.range()).zip(source.text.get(call.range().end..)).ok_or(UNFAMILIAR)?;
+    let written = source.text.get(call.range()).ok_or(UNFAMILIAR)?;
+    let end = call.range().end;
+
     // `service create` spells its flags differently.
     let is_plain = (written.ends_with("run") || written.ends_with("create"))
         && !written.contains("service")
-        && after.starts_with([' ', '\t']);
-    is_plain
-        .then(|| vec![Edit::insert(call.range().end, format!(" {}", flags.join(" ")))])
-        .ok_or(UNFAMILIAR)
+        && source.text[end..].starts_with([' ', '\t']);
+    if !is_plain {
+        return Err(UNFAMILIAR);
+    }
+    Ok(vec![Edit::insert(end, format!(" {}", flags.join(" ")))])
 }
 
 /// Puts `--` before the image.
@@ -24,7 +26,10 @@ pub fn end_flags(source: &Source, image: Span) -> Planned {
     let before = source.text.get(..image.range().start).ok_or(UNFAMILIAR)?.trim_end_matches('"');
     let is_shell_word = before.ends_with([' ', '\t'])
         && source.text[before.len()..].trim_start_matches('"').starts_with('$');
-    is_shell_word.then(|| vec![Edit::insert(before.len(), "-- ")]).ok_or(UNFAMILIAR)
+    if !is_shell_word {
+        return Err(UNFAMILIAR);
+    }
+    Ok(vec![Edit::insert(before.len(), "-- ")])
 }
 
 /// Replaces a flag and its value with `flags`, which may be none.
@@ -33,6 +38,7 @@ pub fn replace_flag(source: &Source, flag: Span, flags: &[&str]) -> Planned {
     let range = flag.range();
     let written = text.get(range.clone()).ok_or(UNFAMILIAR)?;
     let name = written.split([' ', '\t', '=']).next().unwrap_or_default();
+
     // In a run of short flags such as `-itv`, the others must stay.
     let is_one_flag = name.starts_with("--") || (name.starts_with('-') && name.len() == 2);
     let is_balanced = ['"', '\''].iter().all(|quote| written.matches(*quote).count() % 2 == 0);
@@ -45,21 +51,26 @@ pub fn replace_flag(source: &Source, flag: Span, flags: &[&str]) -> Planned {
     if !is_one_flag || !is_balanced || is_whole_string || is_list_item {
         return Err(UNFAMILIAR);
     }
+
     if !flags.is_empty() {
         return Ok(vec![Edit { range, text: flags.join(" ") }]);
     }
-    let line = source.line_of(range.start);
-    let (first, last) = source
-        .line_range(line)
-        .zip(source.line_range(source.line_of(range.end)))
-        .ok_or(UNFAMILIAR)?;
+
+    // A flag that is alone on a continued line takes the line with it.
+    let last_line = source.line_of(range.end);
+    let first = source.line_range(source.line_of(range.start)).ok_or(UNFAMILIAR)?;
+    let last = source.line_range(last_line).ok_or(UNFAMILIAR)?;
     let is_alone = text[first.start..range.start].trim().is_empty()
         && matches!(text[range.end..last.end].trim(), "\\" | "`" | "^");
-    let next_line = source.line_range(source.line_of(range.end) + 1).filter(|_| is_alone);
-    let spaces = |text: &str| text.len() - text.trim_start_matches([' ', '\t']).len();
-    Ok(vec![Edit::delete(match next_line {
-        Some(next) => first.start..next.start,
-        None if spaces(after) > 0 => range.start..range.end + spaces(after),
-        None => before.trim_end_matches([' ', '\t']).len()..range.end,
-    })])
+    if is_alone && let Some(next) = source.line_range(last_line + 1) {
+        return Ok(vec![Edit::delete(first.start..next.start)]);
+    }
+
+    let spaces_after = after.len() - after.trim_start_matches([' ', '\t']).len();
+    let removed = if spaces_after > 0 {
+        range.start..range.end + spaces_after
+    } else {
+        before.trim_end_matches([' ', '\t']).len()..range.end
+    };
+    Ok(vec![Edit::delete(removed)])
 }

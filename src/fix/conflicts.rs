@@ -42,7 +42,8 @@ const PROPAGATES: Refusal =
     Refusal::Declined("Kubernetes requires it beside `mountPropagation: Bidirectional`");
 const HOST_PROCESS: Refusal = Refusal::Declined("Kubernetes requires it beside `hostProcess`");
 
-/// What a file says anywhere, for a container whose settings are not in one tree: flags, or a chart.
+/// Conflicting settings found anywhere in a file's text. It serves command lines and charts,
+/// where a container's settings are not in one tree.
 #[derive(Clone, Copy)]
 pub struct Mentions {
     memory_fits: bool,
@@ -65,11 +66,11 @@ impl Mentions {
     }
 
     pub fn allow_limits(self, workload: &Workload) -> Planned<()> {
-        unless(workload.limits.memory.is_absent() && !self.memory_fits, PAST_LIMIT)
+        refuse_if(workload.limits.memory.is_absent() && !self.memory_fits, PAST_LIMIT)
     }
 
     pub fn allow_unprivileged(self) -> Planned<()> {
-        unless(self.propagates, PROPAGATES)
+        refuse_if(self.propagates, PROPAGATES)
     }
 }
 
@@ -84,9 +85,9 @@ pub fn service_allows_limits(service: &Node, workload: &Workload) -> Planned<()>
     limits_fit(workload, memory_fits, cpus_fit)
 }
 
-/// `way` leads to the container.
-pub fn container_allows_limits(way: &[Step], workload: &Workload) -> Planned<()> {
-    let requests = way.iter().rev().find_map(|step| step.node.at(&["resources", "requests"]));
+/// `chain` leads to the container.
+pub fn container_allows_limits(chain: &[Step], workload: &Workload) -> Planned<()> {
+    let requests = chain.iter().rev().find_map(|step| step.node.at(&["resources", "requests"]));
     let fits = |key, limit| {
         let request = requests.and_then(|requests| requests.str_at(key));
         request.is_none_or(|request| {
@@ -96,19 +97,19 @@ pub fn container_allows_limits(way: &[Step], workload: &Workload) -> Planned<()>
     limits_fit(workload, fits("memory", MEMORY_BYTES), fits("cpu", CPUS))
 }
 
-pub fn pod_allows_linux_settings(way: &[Step]) -> Planned<()> {
+pub fn pod_allows_linux_settings(chain: &[Step]) -> Planned<()> {
     let keys = [["os", "name"], ["nodeSelector", "kubernetes.io/os"]];
     let mut systems =
-        way.iter().flat_map(|step| keys.iter().filter_map(|keys| step.node.at(keys)?.as_str()));
-    unless(systems.any(|system| system == "windows"), ON_WINDOWS)
+        chain.iter().flat_map(|step| keys.iter().filter_map(|keys| step.node.at(keys)?.as_str()));
+    refuse_if(systems.any(|system| system == "windows"), ON_WINDOWS)
 }
 
-/// Whether the grant at the end of `way` can be turned off.
-pub fn pod_allows_removal(way: &[Step]) -> Planned<()> {
-    match way {
+/// Whether the grant at the end of `chain` can be turned off.
+pub fn pod_allows_removal(chain: &[Step]) -> Planned<()> {
+    match chain {
         [.., container, _, last] if last.key() == "privileged" => {
             let mut mounts = container.node.items_at("volumeMounts");
-            unless(
+            refuse_if(
                 mounts.any(|mount| mount.str_at("mountPropagation") == Some("Bidirectional")),
                 PROPAGATES,
             )
@@ -117,7 +118,7 @@ pub fn pod_allows_removal(way: &[Step]) -> Planned<()> {
             let holders = std::iter::once(pod.node).chain(pod.node.items_at("containers"));
             let mut flags = holders
                 .filter_map(|node| node.at(&["securityContext", "windowsOptions", "hostProcess"]));
-            unless(flags.any(|flag| flag.as_bool() == Some(true)), HOST_PROCESS)
+            refuse_if(flags.any(|flag| flag.as_bool() == Some(true)), HOST_PROCESS)
         }
         _ => Ok(()),
     }
@@ -125,7 +126,7 @@ pub fn pod_allows_removal(way: &[Step]) -> Planned<()> {
 
 fn limits_fit(workload: &Workload, memory_fits: bool, cpus_fit: bool) -> Planned<()> {
     let limits = &workload.limits;
-    unless(
+    refuse_if(
         (limits.memory.is_absent() && !memory_fits) || (limits.cpu.is_absent() && !cpus_fit),
         PAST_LIMIT,
     )
@@ -135,7 +136,7 @@ fn reserve_fits(written: &str) -> bool {
     docker_bytes(written).is_some_and(|bytes| bytes <= MEMORY_BYTES)
 }
 
-/// It counts memory too. Zero leaves it unset, and -1 is unlimited.
+/// Docker's swap limit includes the memory limit. Zero leaves it unset, and -1 is unlimited.
 fn swap_fits(written: &str) -> bool {
     docker_bytes(written).is_some_and(|bytes| bytes <= 0.0 || bytes >= MEMORY_BYTES)
 }
@@ -150,6 +151,6 @@ fn amount(written: &str, units: &[(&str, f64)]) -> Option<f64> {
     Some(number.trim().parse::<f64>().ok()? * factor)
 }
 
-fn unless(conflicts: bool, refusal: Refusal) -> Planned<()> {
+fn refuse_if(conflicts: bool, refusal: Refusal) -> Planned<()> {
     if conflicts { Err(refusal) } else { Ok(()) }
 }

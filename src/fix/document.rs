@@ -19,12 +19,12 @@ pub struct Document {
     is_json: bool,
     /// The spans of everything that an alias copies.
     aliased: HashSet<Span>,
-    /// Every word after a `*`. A merge copies nothing of an anchor whose keys it all overrules.
+    /// Every word after a `*`. `aliased` misses an anchor whose merged keys are all overridden.
     alias_names: HashSet<String>,
     block_scalars: BlockScalars,
 }
 
-/// A node with the key that it stands under. A list's item has none.
+/// A node with its map entry. A list's item has no entry.
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
     pub entry: Option<&'a Entry>,
@@ -55,26 +55,31 @@ impl Document {
         if parsed.error.is_some() {
             return Err(UNFAMILIAR);
         }
-        let (mut roots, mut aliased) = (parsed.documents, HashSet::new());
+
+        let mut roots = parsed.documents;
+        let mut aliased = HashSet::new();
         for root in &mut roots {
             root.change_origins(&mut |origin| {
-                aliased.extend(is_copy(origin).then_some(origin.span))
+                if is_copy(origin) {
+                    aliased.insert(origin.span);
+                }
             });
         }
         let alias_names =
             source.text.split('*').skip(1).map(|rest| anchor_name(rest).to_owned()).collect();
+
         let mut block_scalars = BlockScalars::default();
         roots.iter().for_each(|root| block_scalars.collect(&source.text, root));
         Ok(Self { source, roots, is_json, aliased, alias_names, block_scalars })
     }
 
     /// The same edits, placed so that they change no string beside them.
-    pub fn settle(&self, edits: Vec<Edit>) -> Planned {
-        edits.into_iter().map(|edit| self.block_scalars.spare(&self.source, edit)).collect()
+    pub fn protect_block_scalars(&self, edits: Vec<Edit>) -> Planned {
+        edits.into_iter().map(|edit| self.block_scalars.protect(&self.source, edit)).collect()
     }
 
-    /// The way from a document's root down to the innermost node that holds `span`.
-    pub fn way_to(&self, span: Span) -> Planned<Vec<Step<'_>>> {
+    /// The nodes from a document's root down to the innermost one that holds `span`.
+    pub fn chain_to(&self, span: Span) -> Planned<Vec<Step<'_>>> {
         let root =
             self.roots.iter().find(|root| root.origin().span.contains(span)).ok_or(UNFAMILIAR)?;
         let inner = |step: &Step<'_>| step.span().contains(span);
@@ -84,12 +89,13 @@ impl Document {
         .collect())
     }
 
-    /// Gives each key its value in `map`, below the maps that `sections` names. A list is added to.
+    /// Sets keys in `map`, below the nested maps that `sections` names. Lists are appended to.
     pub fn set(&self, map: &Node, sections: &[&str], values: &[(&str, New)]) -> Planned {
-        self.own(map)?;
+        self.refuse_if_shared(map)?;
         if !map.is_map() {
             return Err(UNFAMILIAR);
         }
+
         if let [section, deeper @ ..] = sections {
             if let Some(inner) = map.get(section) {
                 return self.set(inner, deeper, values);
@@ -100,11 +106,13 @@ impl Document {
                 .fold(New::Map(values.to_vec()), |inner, key| New::Map(vec![(key, inner)]));
             return self.set(map, &[], &[(section, nested)]);
         }
-        let (mut edits, mut added) = (Vec::new(), Vec::new());
+
+        let mut edits = Vec::new();
+        let mut added = Vec::new();
         for (key, value) in values {
             match (map.entry(key), value) {
                 (Some(entry), New::List(items)) if entry.value.is_list() => {
-                    self.own(&entry.value)?;
+                    self.refuse_if_shared(&entry.value)?;
                     edits.extend(self.layout().append(&entry.value, items)?);
                 }
                 // A key of its own overrules one that a merge brings in.
@@ -120,16 +128,16 @@ impl Document {
     }
 
     pub fn replace(&self, step: Step, value: &New) -> Planned<Edit> {
-        self.own(step.node)?;
+        self.refuse_if_shared(step.node)?;
         Ok(self.layout().replace(step.node, value))
     }
 
-    /// Removes a run of the children of the last node on `way`, and that node too if it is left empty.
-    pub fn remove(&self, way: &[Step], run: &[Step]) -> Planned {
-        let [outer @ .., parent] = way else {
+    /// Removes adjacent children of the last node of `chain`, and that node too if it is emptied.
+    pub fn remove(&self, chain: &[Step], run: &[Step]) -> Planned {
+        let [outer @ .., parent] = chain else {
             return Err(UNFAMILIAR);
         };
-        self.own(parent.node)?;
+        self.refuse_if_shared(parent.node)?;
         if children(parent.node).count() > run.len() {
             return self.layout().remove(parent.node, run);
         }
@@ -142,7 +150,7 @@ impl Document {
     }
 
     /// Refuses a node that is an alias, or that an alias or a merge key uses.
-    fn own(&self, node: &Node) -> Planned<()> {
+    fn refuse_if_shared(&self, node: &Node) -> Planned<()> {
         let span = node.origin().span;
         let written = self.source.text.get(span.range()).unwrap_or_default();
         let anchor = written.strip_prefix('&').map(anchor_name);
@@ -170,6 +178,7 @@ fn anchor_name(text: &str) -> &str {
     text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '-' | '_')).next().unwrap_or_default()
 }
 
+/// Whether an alias or a merge key brought the value here.
 fn is_copy(origin: &Origin) -> bool {
     !origin.trail().is_empty()
 }

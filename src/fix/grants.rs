@@ -10,8 +10,9 @@ use crate::model::{Dialect, Finding, Span, Workload};
 const NEEDS_A_PERSON: [&str; 2] = ["engine-api", "escape-path"];
 const MOUNT_LISTS: [&str; 2] = ["volumeMounts", "volumeDevices"];
 
-/// Whether taking the grant away is the remedy. An ordinary bind more likely needs an allowlist entry.
-pub fn can_go(finding: &Finding, workload: &Workload) -> bool {
+/// Whether removing the grant is the right fix. An ordinary bind more likely needs an allowlist
+/// entry.
+pub fn is_removable(finding: &Finding, workload: &Workload) -> bool {
     let mut mounts =
         workload.mounts.iter().filter(|mount| mount.origin.span.contains(finding.location.span));
     let is_ordinary_bind =
@@ -20,31 +21,32 @@ pub fn can_go(finding: &Finding, workload: &Workload) -> bool {
 }
 
 pub fn remove(document: &Document, span: Span, dialect: Dialect) -> Planned {
-    let way = document.way_to(span)?;
-    let [outer @ .., last] = way.as_slice() else {
+    let chain = document.chain_to(span)?;
+    let [outer @ .., last] = chain.as_slice() else {
         return Err(UNFAMILIAR);
     };
     if last.node.as_bool() == Some(true) || last.key() == "privileged" {
         return Ok(vec![document.replace(*last, &New::Bare("false"))?]);
     }
+
     match dialect {
-        Dialect::Kubernetes if way.iter().any(|step| step.key() == "hostPath") => {
-            remove_volume(document, &way)
+        Dialect::Kubernetes if chain.iter().any(|step| step.key() == "hostPath") => {
+            remove_volume(document, &chain)
         }
         Dialect::Kubernetes if last.key() == "type" && last.node.as_str() == Some("Unconfined") => {
             Ok(vec![document.replace(*last, &New::String("RuntimeDefault"))?])
         }
-        // Compose declares the source of a named volume or a secret apart from the services that use it.
+        // A named volume or a secret is declared apart from the services that use it.
         Dialect::Compose
-            if way.get(1).is_some_and(|section| {
+            if chain.get(1).is_some_and(|section| {
                 ["volumes", "secrets", "configs"].contains(&section.key())
             }) =>
         {
             Err(UNFAMILIAR)
         }
-        _ if last.node.is_list() => remove_items(document, &way, span),
+        _ if last.node.is_list() => remove_items(document, &chain, span),
         _ if last.entry.is_none() => remove_items(document, outer, span),
-        // The source of a mount in long syntax stands for its whole item.
+        // In a mount's long syntax the finding is at `source`, and the whole item has to go.
         _ if dialect != Dialect::Kubernetes
             && let [outer @ .., item] = outer
             && item.entry.is_none()
@@ -57,12 +59,13 @@ pub fn remove(document: &Document, span: Span, dialect: Dialect) -> Planned {
     }
 }
 
-/// Turns round the boolean at `span` in a values file, or takes out a listed capability.
+/// Inverts the boolean at `span` in a values file, or removes a listed capability.
 pub fn flip(document: &Document, span: Span, finding: &Finding) -> Planned {
-    let way = document.way_to(span)?;
-    let [outer @ .., last] = way.as_slice() else {
+    let chain = document.chain_to(span)?;
+    let [outer @ .., last] = chain.as_slice() else {
         return Err(UNFAMILIAR);
     };
+
     match (last.node.as_str(), last.node.as_bool()) {
         (Some("0"), _) if finding.rule == "root-user" => {
             Ok(vec![document.replace(*last, &New::Bare("1000"))?])
@@ -82,36 +85,39 @@ pub fn flip(document: &Document, span: Span, finding: &Finding) -> Planned {
     }
 }
 
-/// Removes the items that `span` touches from the list at the end of `way`, with the flag before them.
-fn remove_items(document: &Document, way: &[Step], span: Span) -> Planned {
-    let items: Vec<Step> = children(way.last().ok_or(UNFAMILIAR)?.node).collect();
+/// Removes the items that `span` touches from the list that ends `chain`, and their flag.
+fn remove_items(document: &Document, chain: &[Step], span: Span) -> Planned {
+    let items: Vec<Step> = children(chain.last().ok_or(UNFAMILIAR)?.node).collect();
     let touches = |item: &Step| item.span().start < span.end && span.start < item.span().end;
-    let (first, last) =
-        items.iter().position(touches).zip(items.iter().rposition(touches)).ok_or(UNFAMILIAR)?;
-    let is_flag = |item: &Step| item.node.as_str().is_some_and(|text| text.starts_with('-'));
+    let mut first = items.iter().position(touches).ok_or(UNFAMILIAR)?;
+    let last = items.iter().rposition(touches).ok_or(UNFAMILIAR)?;
+
     // An item with spaces may be a whole command line.
-    if way.len() > 1 && items[first].node.as_str().is_some_and(|text| text.contains(" -")) {
+    if chain.len() > 1 && items[first].node.as_str().is_some_and(|text| text.contains(" -")) {
         return Err(UNFAMILIAR);
     }
-    let first =
-        first - usize::from(first > 0 && is_flag(&items[first - 1]) && !is_flag(&items[first]));
-    document.remove(way, &items[first..=last])
+
+    let is_flag = |item: &Step| item.node.as_str().is_some_and(|text| text.starts_with('-'));
+    if first > 0 && is_flag(&items[first - 1]) && !is_flag(&items[first]) {
+        first -= 1;
+    }
+    document.remove(chain, &items[first..=last])
 }
 
 /// Removes a pod's volume together with every mount of it.
-fn remove_volume(document: &Document, way: &[Step]) -> Planned {
-    let list = way
+fn remove_volume(document: &Document, chain: &[Step]) -> Planned {
+    let list = chain
         .iter()
         .rposition(|step| step.key() == "volumes")
         .filter(|list| *list > 0)
         .ok_or(UNFAMILIAR)?;
-    let volume = way.get(list + 1).ok_or(UNFAMILIAR)?;
-    let mut edits = document.remove(&way[..=list], &[*volume])?;
-    remove_mounts(document, way[list - 1], volume.node.str_at("name"), &mut edits)?;
+    let volume = chain.get(list + 1).ok_or(UNFAMILIAR)?;
+    let mut edits = document.remove(&chain[..=list], &[*volume])?;
+    remove_mounts(document, chain[list - 1], volume.node.str_at("name"), &mut edits)?;
     Ok(edits)
 }
 
-/// A workflow keeps its containers at any depth below its volumes.
+/// Searches at any depth, since a workflow resource nests its containers below its volumes.
 fn remove_mounts(
     document: &Document,
     holder: Step,
@@ -120,16 +126,18 @@ fn remove_mounts(
 ) -> Planned<()> {
     for child in children(holder.node) {
         if !MOUNT_LISTS.contains(&child.key()) {
-            // Below a nearer volume of the same name, the mounts are that one's.
+            // A nested volume of the same name shadows this one, so its mounts stay.
             if !child.node.items_at("volumes").any(|volume| volume.str_at("name") == name) {
                 remove_mounts(document, child, name, edits)?;
             }
             continue;
         }
+
         let used: Vec<Step> =
             children(child.node).filter(|mount| mount.node.str_at("name") == name).collect();
-        let is_all = used.len() == child.node.items().len();
-        for run in used.chunks(if is_all { used.len().max(1) } else { 1 }) {
+        // Removing all of them in one call also removes the emptied list.
+        let run_length = if used.len() == child.node.items().len() { used.len().max(1) } else { 1 };
+        for run in used.chunks(run_length) {
             edits.extend(document.remove(&[holder, child], run)?);
         }
     }

@@ -66,11 +66,12 @@ impl Layout<'_> {
                 text: brackets.to_owned(),
             };
         }
-        let start = self.source.text[..self.start(step.node)].trim_end().len();
-        let on_key_line = self.source.text[..start].ends_with(':');
-        let range = if on_key_line { start } else { self.start(step.node) }
-            ..self.block_end(self.start(step.node), step.node.is_list());
-        Edit { range, text: format!(" {brackets}") }
+
+        let content = self.start(step.node);
+        let before = self.source.text[..content].trim_end();
+        let start = if before.ends_with(':') { before.len() } else { content };
+        let end = self.block_end(content, step.node.is_list());
+        Edit { range: start..end, text: format!(" {brackets}") }
     }
 
     /// Removes neighbouring children of a collection that has others.
@@ -83,24 +84,24 @@ impl Layout<'_> {
                 self.remove_from_flow(parent, first.span().range().start..last.span().range().end)
             );
         }
+
         let column = self.column(self.start(parent));
         // An item starts at its dash, which stands in the list's column.
         let start_of = |span: Span| {
             let before = self.source.text[..span.range().start].trim_end().len();
             if parent.is_list() { before.saturating_sub(1) } else { span.range().start }
         };
-        let (start, end) =
-            (start_of(first.span()), self.child_end(start_of(last.span()), parent.is_map()));
+        let start = start_of(first.span());
+        let end = self.child_end(start_of(last.span()), parent.is_map());
         let line = self.line(start);
         if self.column(start) != column || !self.source.text[line.start..start].trim().is_empty() {
             return Err(UNFAMILIAR);
         }
-        Ok(vec![Edit::delete(
-            self.source.text[..line.start]
-                .trim_end_matches(['\n', '\r'])
-                .len()
-                .max(line.start.saturating_sub(self.line_end().len()))..end,
-        )])
+
+        // The line end before the run goes with it, but no blank line above that.
+        let previous_end = self.source.text[..line.start].trim_end_matches(['\n', '\r']).len();
+        let from = previous_end.max(line.start.saturating_sub(self.line_end().len()));
+        Ok(vec![Edit::delete(from..end)])
     }
 
     fn remove_from_flow(&self, parent: &Node, range: Range<usize>) -> Vec<Edit> {
@@ -117,6 +118,8 @@ impl Layout<'_> {
         if own_comma.is_some() {
             return vec![Edit::delete(start..end)];
         }
+
+        // The last item has no comma of its own, so the one before it goes.
         let previous = children(parent)
             .map(|child| child.span().range().end)
             .filter(|end| *end <= range.start)
@@ -150,6 +153,7 @@ impl Layout<'_> {
             };
             return Ok(vec![Edit::insert(end, format!("{comma}{}", parts.join(", ")))]);
         };
+
         // The bracket closes on a later line, so each part gets a line, after any comment.
         let line = &text[self.line(last.start)];
         let margin =
@@ -157,11 +161,14 @@ impl Layout<'_> {
         let lines =
             parts.iter().map(|part| format!("{margin}{part}")).collect::<Vec<_>>().join(",");
         let line_end = self.line(last.end).end;
-        Ok(match text[last.end..].trim_start().starts_with(',') {
-            true => vec![Edit::insert(line_end, lines + ",")],
-            false if line_end == last.end => vec![Edit::insert(line_end, format!(",{lines}"))],
-            false => vec![Edit::insert(last.end, ","), Edit::insert(line_end, lines)],
-        })
+        let has_trailing_comma = text[last.end..].trim_start().starts_with(',');
+        if has_trailing_comma {
+            Ok(vec![Edit::insert(line_end, lines + ",")])
+        } else if line_end == last.end {
+            Ok(vec![Edit::insert(line_end, format!(",{lines}"))])
+        } else {
+            Ok(vec![Edit::insert(last.end, ","), Edit::insert(line_end, lines)])
+        }
     }
 
     fn after_block(&self, node: &Node, lines: &[String]) -> Edit {
@@ -176,7 +183,8 @@ impl Layout<'_> {
         })
     }
 
-    /// The same for one child. A key's list, and a closing bracket, may stand in the key's own column.
+    /// The end of the last line of the child at `start`. A key's list, and a closing bracket, may
+    /// be indented no further than the key.
     fn child_end(&self, start: usize, is_entry: bool) -> usize {
         self.extent(start, |line| line.starts_with([']', '}']) || (is_entry && is_item(line)))
     }
@@ -191,11 +199,13 @@ impl Layout<'_> {
             let line = &self.source.text[range.clone()];
             let content = line.trim_start();
             let depth = line.len() - content.len();
-            match content {
-                _ if content.is_empty() || (content.starts_with('#') && depth <= column) => {}
-                _ if depth > column || (depth == column && continues(content)) => end = range.end,
-                _ => break,
+            if content.is_empty() || (content.starts_with('#') && depth <= column) {
+                continue;
             }
+            if depth < column || (depth == column && !continues(content)) {
+                break;
+            }
+            end = range.end;
         }
         end
     }

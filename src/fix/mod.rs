@@ -43,12 +43,13 @@ pub struct Fix {
 /// Why a finding gets no fix.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Refusal {
-    /// Only a person can choose the remedy.
+    /// The rule has no automatic fix: only a person can choose one.
     NoRemedy,
-    /// There is one, but not here. Worded to follow "not fixed:".
+    /// The rule has a fix, which cannot be made here. The reason follows "not fixed:".
     Declined(&'static str),
 }
 
+/// A step of planning a fix, which gives its edits unless it names another type.
 type Planned<T = Vec<Edit>> = Result<T, Refusal>;
 
 const UNFAMILIAR: Refusal = Refusal::Declined("it is not written in a form that can be edited");
@@ -89,58 +90,63 @@ impl<'a> Planner<'a> {
         let is_grant =
             rules::find(finding.rule).is_some_and(|rule| rule.page.group == Group::Escape);
         let protection = protections::for_rule(finding.rule);
-        let is_fixable = protection.is_some() || (is_grant && grants::can_go(finding, workload));
+        let is_fixable =
+            protection.is_some() || (is_grant && grants::is_removable(finding, workload));
         if !is_fixable || workload.is_dormant() {
             return Err(Refusal::NoRemedy);
         }
-        let is_safe = protection.map_or(finding.rule == command::FLAG_INJECTION, |protection| {
-            (protection.is_safe)(workload)
-        });
-        let (span, edits) = match protection {
-            _ if workload.executor == "helm" => self.in_values(finding, workload)?,
-            Some(protection) => self.protect(finding, workload, protection)?,
-            None => (finding.location.span, self.revoke(finding)?),
+
+        let (span, mut edits) = if workload.executor == "helm" {
+            self.in_values(finding, workload)?
+        } else if let Some(protection) = protection {
+            self.protect(finding, workload, protection)?
+        } else {
+            (finding.location.span, self.revoke(finding)?)
         };
-        let edits = match self.documents.get(&span.file) {
-            Some(Ok(document)) => {
-                self.check_holder(document, span, finding, workload)?;
-                document.settle(edits)?
-            }
-            _ => edits,
+        if let Some(Ok(document)) = self.documents.get(&span.file) {
+            self.check_conflicts(document, span, finding, workload)?;
+            edits = document.protect_block_scalars(edits)?;
+        }
+
+        let is_safe = match protection {
+            Some(protection) => (protection.is_safe)(workload),
+            None => finding.rule == command::FLAG_INJECTION,
         };
         Ok(Fix { file: span.file, edits, is_safe })
     }
 
-    /// Refuses an edit at `span` that would reach another service, or that the platform would reject.
-    fn check_holder(
+    /// Refuses an edit that would also change another service, or that the platform would reject.
+    fn check_conflicts(
         &self,
         document: &Document,
         span: Span,
         finding: &Finding,
         workload: &Workload,
     ) -> Planned<()> {
-        let way = document.way_to(span).unwrap_or_default();
+        let chain = document.chain_to(span).unwrap_or_default();
         let file = &self.survey.repo.source(span.file).path;
         let sets_limits = finding.rule == protections::LIMITS_RULE;
-        match (workload.dialect.in_file(file), way.as_slice()) {
+
+        match (workload.dialect.in_file(file), chain.as_slice()) {
             (Dialect::Compose, [_, section, service, ..]) if section.key() == "services" => {
                 let services = self.services.get_or_init(|| Services::of(self.survey.repo));
                 if services.is_extended(file, service.key()) {
                     return Err(EXTENDED);
                 }
-                let layers =
-                    if sets_limits { services.layers(file, service.key()) } else { Vec::new() };
-                layers
-                    .into_iter()
-                    .try_for_each(|layer| conflicts::service_allows_limits(layer, workload))
+                if sets_limits {
+                    for layer in services.layers(file, service.key()) {
+                        conflicts::service_allows_limits(layer, workload)?;
+                    }
+                }
+                Ok(())
             }
             (Dialect::Kubernetes, [.., last]) if last.node.as_str().is_some_and(holds_manifest) => {
                 Err(IN_A_STRING)
             }
             (Dialect::Kubernetes, _) if sets_limits => {
-                conflicts::container_allows_limits(&way, workload)
+                conflicts::container_allows_limits(&chain, workload)
             }
-            (Dialect::Kubernetes, _) => conflicts::pod_allows_removal(&way),
+            (Dialect::Kubernetes, _) => conflicts::pod_allows_removal(&chain),
             _ => Ok(()),
         }
     }
@@ -151,23 +157,27 @@ impl<'a> Planner<'a> {
         workload: &Workload,
         protection: &protections::Protection,
     ) -> Planned<(Span, Vec<Edit>)> {
-        let (place, name) = (finding.location.span, workload.origin.span);
-        let is_spelt_out = !name.contains(place);
+        let place = finding.location.span;
+        let name = workload.origin.span;
+        // A protection that is merely missing is reported at the container's name.
+        let is_turned_off = !name.contains(place);
         if finding.rule == protections::LIMITS_RULE
             && matches!(workload.dialect, Dialect::DockerCli | Dialect::DevContainer)
         {
             self.mentions(name.file).allow_limits(workload)?;
         }
+
         if workload.dialect == Dialect::DockerCli {
             let source = self.survey.repo.source(place.file);
             let flags = protection.flags(workload);
-            let edits = if is_spelt_out {
+            let edits = if is_turned_off {
                 command::replace_flag(&source, place, &flags)
             } else {
                 command::add_flags(&source, name, &flags)
             };
             return Ok((place, edits?));
         }
+
         // A `USER root` in its Dockerfile is overruled where the container is defined.
         let span = if finding.dialect == Dialect::Dockerfile { name } else { place };
         let dialect = workload.dialect.in_file(&self.survey.repo.source(span.file).path);
@@ -202,6 +212,7 @@ impl<'a> Planner<'a> {
                 places.clone().map(|place| place.span).chain(mounts).chain([workload.origin.span]);
             spans.try_for_each(|span| self.mentions(span.file).allow_unprivileged())?;
         }
+
         let is_values = |path: &str| !path.split('/').any(|folder| folder == "templates");
         let mut refusal = Refusal::Declined(
             "it is written in a template, which every release of the chart shares",
@@ -233,7 +244,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// A patch or a pod template in a string has keys of its own, and no single setting's value does.
+/// Whether a string looks like a patch or a pod template, and so not like one setting's value.
 fn holds_manifest(value: &str) -> bool {
     value.contains(['\n', '{']) && value.contains(':')
 }

@@ -119,7 +119,7 @@ const PROTECTIONS: [Protection; 6] = [
     },
 ];
 
-/// Compose refuses a service that sets limits both on itself and under `deploy`, where they have these names.
+/// Each limit's name on a service and under `deploy`. Compose refuses a service that uses both.
 const DEPLOY_LIMITS: [(&str, &str); 3] =
     [("mem_limit", "memory"), ("cpus", "cpus"), ("pids_limit", "pids")];
 const DEPLOY_SECTIONS: [&str; 3] = ["deploy", "resources", "limits"];
@@ -145,7 +145,7 @@ impl Protection {
             Dialect::Compose => self.in_compose(document, span, workload),
             Dialect::Kubernetes => self.in_pod(document, span, workload),
             Dialect::DevContainer => document.set(
-                document.way_to(span)?[0].node,
+                document.chain_to(span)?[0].node,
                 &[],
                 &[("runArgs", New::List(self.flags(workload)))],
             ),
@@ -158,17 +158,24 @@ impl Protection {
     }
 
     fn in_compose(&self, document: &Document, span: Span, workload: &Workload) -> Planned {
-        let way = document.way_to(span)?;
-        let service = way.get(2).filter(|_| way[1].key() == "services").ok_or(UNFAMILIAR)?.node;
+        let chain = document.chain_to(span)?;
+        let service = match chain.as_slice() {
+            [_, section, service, ..] if section.key() == "services" => service.node,
+            _ => return Err(UNFAMILIAR),
+        };
+
         let values: Vec<_> =
             self.needed(workload).map(|option| (option.compose.0, option.compose.1())).collect();
         let deploy_name =
             |key: &str| DEPLOY_LIMITS.iter().find(|(own, _)| *own == key).map(|(_, name)| *name);
         let under_deploy: Option<Vec<_>> =
             values.iter().map(|(key, value)| Some((deploy_name(key)?, value.clone()))).collect();
-        match under_deploy.filter(|_| service.at(&DEPLOY_SECTIONS).is_some()) {
-            Some(limits) => document.set(service, &DEPLOY_SECTIONS, &limits),
-            None => document.set(service, &[], &values),
+
+        match under_deploy {
+            Some(limits) if service.at(&DEPLOY_SECTIONS).is_some() => {
+                document.set(service, &DEPLOY_SECTIONS, &limits)
+            }
+            _ => document.set(service, &[], &values),
         }
     }
 
@@ -180,20 +187,22 @@ impl Protection {
                 "Kubernetes refuses it beside `privileged` or `SYS_ADMIN`",
             ));
         }
-        let way = document.way_to(span)?;
+
+        let chain = document.chain_to(span)?;
         if self.sections.first() == Some(&"securityContext") {
-            conflicts::pod_allows_linux_settings(&way)?;
+            conflicts::pod_allows_linux_settings(&chain)?;
         }
-        let list = way.iter().rposition(|step| {
+
+        let list = chain.iter().rposition(|step| {
             step.node.is_list() && step.key().to_ascii_lowercase().ends_with("containers")
         });
-        let pod = way.iter().rev().find(|step| step.node.get("containers").is_some());
+        let pod = chain.iter().rev().find(|step| step.node.get("containers").is_some());
         // A setting outside any container is the pod's, and is changed there.
-        let holder = list
-            .and_then(|list| way.get(list + 1))
-            .filter(|_| self.rule != TOKEN_RULE)
-            .or(pod)
-            .ok_or(UNFAMILIAR)?;
+        let holder = match list.and_then(|list| chain.get(list + 1)) {
+            Some(container) if self.rule != TOKEN_RULE => container,
+            _ => pod.ok_or(UNFAMILIAR)?,
+        };
+
         let keys = self.needed(workload).flat_map(|option| option.kubernetes);
         document.set(
             holder.node,

@@ -1,4 +1,4 @@
-//! Compose services as every scanned file writes them, since one file's edit can reach or contradict another.
+//! Compose services across all scanned files, since an edit in one can reach or contradict another.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,7 +8,7 @@ use crate::syntax::{Node, yaml};
 
 /// Only a file with one of these is parsed again.
 const WORDS: [&str; 3] = ["extends", "reservation", "memswap_limit"];
-/// Ends a circle of `extends`.
+/// Stops a cycle of `extends`.
 const MAX_LAYERS: usize = 64;
 
 /// A folder and a service's name. The files of one folder may be laid over each other.
@@ -31,6 +31,7 @@ impl Services {
             {
                 continue;
             }
+
             let folder = path::parent(&source.path);
             for document in yaml::parse(&*source).documents {
                 for service in document.get("services").map_or(&[][..], Node::entries) {
@@ -52,7 +53,8 @@ impl Services {
 
     /// The service in each file of its folder, and the services that it extends.
     pub fn layers(&self, file: &str, name: &str) -> Vec<&Node> {
-        let (mut layers, mut pending) = (Vec::new(), vec![key(path::parent(file), name)]);
+        let mut layers = Vec::new();
+        let mut pending = vec![key(path::parent(file), name)];
         while let Some(service) = pending.pop() {
             for layer in
                 self.written.get(&service).into_iter().flatten().take(MAX_LAYERS - layers.len())

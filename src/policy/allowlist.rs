@@ -1,20 +1,32 @@
-//! Holds a mount against the `[[mount]]` entries. In doubt, it is not allowed.
+//! Checks a mount against the `[[mount]]` entries. When in doubt, it is not allowed.
 
 use super::Config;
 use super::config::{Access, MountEntry};
 use crate::knowledge::places;
 use crate::model::{Clearance, HostPath, Mount, MountKind, Workload, path};
 
+/// Ranks the entries that cover one mount. Earlier fields weigh more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Specificity {
+    /// It has `host` for a known source, or `container` for one that is chosen at run time.
+    fits_source: bool,
+    host_depth: Option<usize>,
+    container_depth: Option<usize>,
+    names_workload: bool,
+}
+
 /// What the most specific entry that covers the mount says of it.
 pub fn clearance(config: &Config, workload: &Workload, mount: &Mount) -> Option<Clearance> {
     if !can_be_allowed(mount) {
         return None;
     }
+
     let entries = config.settings.mounts.iter().map(|entry| &**entry);
     let mut covering: Vec<&MountEntry> =
         entries.filter(|entry| entry.picks(workload) && entry.covers(mount)).collect();
     let best = covering.iter().map(|entry| entry.specificity(mount)).max()?;
     covering.retain(|entry| entry.specificity(mount) == best);
+
     let entry = covering.iter().min_by_key(|entry| entry.access)?;
     let rival = covering.iter().find(|other| other.access != entry.access);
     let ambiguity = rival.map(|rival| format!("so does `{}`, with another access", rival.id.0));
@@ -26,7 +38,7 @@ pub fn clearance(config: &Config, workload: &Workload, mount: &Mount) -> Option<
     })
 }
 
-/// Whether any entry could clear it. None clears a folder that holds an engine's socket.
+/// Whether any entry could allow it. None allows a folder that holds an engine's socket.
 pub fn can_be_allowed(mount: &Mount) -> bool {
     mount.kind != MountKind::Expected && !places::holds_engine_socket(mount)
 }
@@ -37,7 +49,7 @@ pub fn is_at_or_below(place: &HostPath, folder: &HostPath) -> bool {
     if folder == "." {
         return place.is_in_repository();
     }
-    // A climb survives normalising at the start of a path, after `~` and after an unknown part.
+    // Normalising leaves `..` at the start of a path, after `~` and after an unknown part.
     path::is_within(pattern, folder) && pattern[folder.len()..].split('/').all(|name| name != "..")
 }
 
@@ -59,20 +71,20 @@ impl MountEntry {
             && self.covers_target(&mount.target)
     }
 
-    /// An entry of the kind that the source needs, then the deeper path, then a named container.
-    fn specificity(&self, mount: &Mount) -> (bool, usize, usize, bool) {
+    fn specificity(&self, mount: &Mount) -> Specificity {
         let depth =
             |place: &str| place.split('/').filter(|name| !matches!(*name, "" | ".")).count();
-        (
-            if mount.real_source().is_resolved() {
-                self.host.is_some()
-            } else {
-                self.container.is_some()
-            },
-            self.host.as_ref().map_or(0, |host| 1 + depth(host.0.as_str())),
-            self.container.as_ref().map_or(0, |container| 1 + depth(&container.0)),
-            self.workload.is_some() || self.path.is_some(),
-        )
+        let fits_source = if mount.real_source().is_resolved() {
+            self.host.is_some()
+        } else {
+            self.container.is_some()
+        };
+        Specificity {
+            fits_source,
+            host_depth: self.host.as_ref().map(|host| depth(host.0.as_str())),
+            container_depth: self.container.as_ref().map(|container| depth(&container.0)),
+            names_workload: self.workload.is_some() || self.path.is_some(),
+        }
     }
 
     fn objection(&self, mount: &Mount) -> Option<String> {

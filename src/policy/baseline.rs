@@ -14,7 +14,8 @@ pub struct Baseline {
     baseline: Vec<Known>,
 }
 
-/// Only the fingerprint, the severity and the restraints are compared. The rest is for whoever reviews the file.
+/// Only the fingerprint, the severity and the restraints are compared. The other fields are for
+/// whoever reviews the file.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 struct Known {
     #[serde(default)]
@@ -61,10 +62,12 @@ impl Baseline {
         let malformed = |error: serde_json::Error| {
             format!("it is not a baseline as `--write-baseline` writes it (line {})", error.line())
         };
+
         let Versioned { schema_version } = serde_json::from_str(text).map_err(malformed)?;
         if schema_version > SCHEMA_VERSION {
             return Err(format!(
-                "its format version is {schema_version}, and this cagelint reads up to {SCHEMA_VERSION}; upgrade cagelint"
+                "its format version is {schema_version}, and this cagelint reads up to \
+                 {SCHEMA_VERSION}; upgrade cagelint"
             ));
         }
         serde_json::from_str(text).map_err(malformed)

@@ -154,6 +154,7 @@ impl Syntax {
             "rs" => Some(&RUST),
             _ => None,
         });
+
         let first_line = text.trim_start().lines().next().unwrap_or_default();
         by_name.unwrap_or(match first_line.strip_prefix("#!") {
             Some(program) if program.contains("python") => &PYTHON,
@@ -196,8 +197,10 @@ struct Lexer<'a> {
 
 impl Lexer<'_> {
     fn step(&mut self) {
-        let (start, rest) = (self.at, &self.text[self.at..]);
+        let start = self.at;
+        let rest = &self.text[start..];
         let opens = |mark: &str, place| rest.starts_with(mark.as_bytes()) && self.is_at(place);
+
         if let Some((open, close)) =
             self.syntax.comments.iter().find(|(open, _)| opens(open, self.syntax.comment_place))
         {
@@ -214,16 +217,18 @@ impl Lexer<'_> {
             self.at = self.string_end(quote);
             self.lexed.code[start..self.at].fill(FILLER);
             // `''` inside a YAML string ends it and starts it again.
-            self.last_code =
-                if self.text.get(self.at) == Some(&b'\'') { self.last_code } else { Some(FILLER) };
+            if self.text.get(self.at) != Some(&b'\'') {
+                self.last_code = Some(FILLER);
+            }
         } else if rest[0] == b'\n' {
             self.end_line();
         } else {
             let is_escape =
                 rest[0] == b'\\' && rest.get(1).is_some_and(|next| !next.is_ascii_whitespace());
-            self.at += 1 + usize::from(is_escape);
-            self.last_code =
-                if rest[0].is_ascii_whitespace() { self.last_code } else { Some(rest[0]) };
+            self.at += if is_escape { 2 } else { 1 };
+            if !rest[0].is_ascii_whitespace() {
+                self.last_code = Some(rest[0]);
+            }
         }
     }
 
@@ -243,13 +248,16 @@ impl Lexer<'_> {
     }
 
     fn string_end(&self, quote: &Quote) -> usize {
-        let (mut at, mut depth) = (self.at + quote.open.len(), 0_usize);
+        let mut at = self.at + quote.open.len();
+        // How many brackets of interpolated code are open.
+        let mut depth = 0_usize;
         while let Some(rest) = self.text.get(at..).filter(|rest| !rest.is_empty()) {
             match (rest[0], quote.nests) {
                 (b'\\', _) if quote.has_escapes => at += 1,
                 (b'\n', _) if !quote.spans_lines => return at,
                 (_, Some(open)) if depth == 0 && rest.starts_with(open.as_bytes()) => {
-                    (at, depth) = (at + 1, 1)
+                    at += 1;
+                    depth = 1;
                 }
                 (b'(' | b'{', _) if depth > 0 => depth += 1,
                 (b')' | b'}', _) if depth > 0 => depth -= 1,
@@ -263,7 +271,7 @@ impl Lexer<'_> {
         self.text.len()
     }
 
-    /// Passes the line end, and the block that the line opens.
+    /// Moves past the line end, and past the block that the line opens.
     fn end_line(&mut self) {
         let line = self.line_start..self.at;
         let end = match self.syntax.block {
@@ -276,8 +284,10 @@ impl Lexer<'_> {
             self.lexed.blocks.push(self.at + 1..end);
             self.at = end;
         }
+
         self.at += 1;
-        (self.line_start, self.last_code) = (self.at, None);
+        self.line_start = self.at;
+        self.last_code = None;
     }
 
     /// Each line after this one, with the offset of its end.
@@ -294,7 +304,12 @@ impl Lexer<'_> {
         let (style, modifiers) = words.next()?.split_first()?;
         let is_header =
             b"|>".contains(style) && modifiers.iter().all(|byte| b"+-123456789".contains(byte));
-        let owner = words.find(|word| !b"&!".contains(&word[0])).filter(|_| is_header)?;
+        if !is_header {
+            return None;
+        }
+
+        // The key or dash before the header, past any anchor and tag.
+        let owner = words.find(|word| !b"&!".contains(&word[0]))?;
         let parent_indent = match owner {
             b"-" => indent(header),
             [.., b':'] => header.iter().take_while(|byte| b" -".contains(byte)).count(),
@@ -307,13 +322,20 @@ impl Lexer<'_> {
     /// An unfinished here-document runs to the end of the file, as it does in a shell.
     fn here_document_end(&self, line: Range<usize>) -> Option<usize> {
         let code = &self.lexed.code[line.clone()];
-        let is_arithmetic = || memchr::memmem::find(code, b"((").is_some();
-        let operator = memchr::memmem::find(code, b"<<").filter(|_| !is_arithmetic())?;
+        let operator = memchr::memmem::find(code, b"<<")?;
+        let is_arithmetic = memchr::memmem::find(code, b"((").is_some();
+        if is_arithmetic {
+            return None;
+        }
+
         let after = &self.text[line.start + operator + 2..line.end];
         let word = &after[after.iter().position(|byte| !b"- \t'\"\\".contains(byte))?..];
         let word =
             word.split(|byte| !byte.is_ascii_alphanumeric() && !b"_-.".contains(byte)).next()?;
-        word.first().filter(|first| !first.is_ascii_digit())?;
+        if word.first().is_none_or(u8::is_ascii_digit) {
+            return None;
+        }
+
         Some(
             self.following_lines()
                 .find(|(line, _)| line.trim_ascii() == word)

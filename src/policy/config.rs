@@ -119,7 +119,7 @@ pub struct MountEntry {
     pub purpose: Prose,
 }
 
-/// Accepts each finding of the rule that matches all of `workload`, `path` and `subject` that are given.
+/// Accepts each finding of the rule that matches every given `workload`, `path` and `subject`.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AcceptEntry {

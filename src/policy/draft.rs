@@ -54,6 +54,7 @@ pub fn draft(
     let live = containers.iter().filter(|container| !container.workload.is_dormant());
     live.filter(|container| container.role != Role::Service)
         .for_each(|container| draft.role(container));
+
     for finding in findings {
         let container = finding.container.map(|index| &containers[index]);
         let mounts = container
@@ -67,6 +68,7 @@ pub fn draft(
             _ => {}
         }
     }
+
     let excludes: Vec<String> = excludes.iter().map(|pattern| quoted(pattern)).collect();
     let mut text = format!("{HEADER}exclude = [{}]\n{RULES}", excludes.join(", "));
     for (table, heading) in [("workload", ROLES), ("mount", MOUNTS), ("accept", ACCEPTS)] {
@@ -85,6 +87,7 @@ fn allowable_mounts<'a>(
         finding.rule == "host-path" && mask(mount.source.as_str()) == finding.subject
     };
     let mounts: Vec<&Mount> = container.workload.mounts.iter().filter(is_reported).collect();
+
     let is_allowable = |mount: &&Mount| {
         let source = mount.real_source();
         let can_be_named = if source.is_resolved() {
@@ -142,7 +145,9 @@ impl Draft<'_> {
         let mut keys = vec![("rule", finding.rule.to_owned())];
         keys.extend(container.map(|container| ("workload", literal(&container.workload.name))));
         keys.push(("path", anchored(&finding.location.path)));
-        keys.extend((!finding.subject.is_empty()).then(|| ("subject", literal(&finding.subject))));
+        if !finding.subject.is_empty() {
+            keys.push(("subject", literal(&finding.subject)));
+        }
         keys.push(("reason", String::new()));
         self.entry("accept", &note(finding), &keys);
     }

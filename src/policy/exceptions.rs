@@ -1,4 +1,4 @@
-//! Exceptions, whether written as `[[accept]]` or as a comment, and the findings that each is about.
+//! Exceptions, written as `[[accept]]` or as a comment, and the findings that each one covers.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -21,7 +21,7 @@ const MAX_COMMENTS_PER_FILE: usize = 1_000;
 
 #[derive(Debug)]
 pub struct Exception<'a> {
-    /// As written, so perhaps no rule's id.
+    /// As written. A comment may name a rule that does not exist.
     pub rule: String,
     pub reason: String,
     pub expires: Option<Date>,
@@ -36,13 +36,13 @@ enum Scope<'a> {
     Entry(&'a AcceptEntry),
     /// The entry or statement that a comment is about.
     Code(Span),
-    /// The same where containers are named or launched in it, which makes it theirs alone.
+    /// Such code in which containers are named or launched. The exception covers only those.
     Containers(Span),
 }
 
-/// How an exception bears on a finding.
+/// How an exception matches a finding.
 #[derive(Clone, Copy, PartialEq)]
-enum Bearing {
+enum Match {
     Direct,
     /// It covers only a place that the finding lists as related.
     Related,
@@ -63,6 +63,7 @@ pub fn collect<'a>(
         location: config.locate(repo, entry.start()),
         scope: Scope::Entry(entry),
     }));
+
     let mut starts: HashMap<FileId, Vec<usize>> = HashMap::new();
     for span in containers.iter().map(|container| container.workload.origin.span) {
         starts.entry(span.file).or_default().push(span.range().start);
@@ -74,6 +75,7 @@ pub fn collect<'a>(
     exceptions.par_extend(marked.flat_map_iter(|source| {
         in_file(source, starts.get(&source.id).cloned().unwrap_or_default())
     }));
+
     let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
     for exception in &mut exceptions {
         if let Some(date) = exception.expires.filter(|date| *date <= today) {
@@ -96,6 +98,7 @@ pub fn matches(
             .or_default()
             .push(index);
     }
+
     let of_finding = |finding: &Finding| {
         let workload = finding.container.map(|index| &containers[index].workload);
         let places = finding
@@ -110,18 +113,19 @@ pub fn matches(
         near.sort_unstable();
         near.dedup();
         near.into_iter()
-            .filter_map(|index| Some((index, exceptions[index].bearing(finding, workload)?)))
+            .filter_map(|index| Some((index, exceptions[index].matching(finding, workload)?)))
             .collect()
     };
-    let bearings: Vec<Vec<(usize, Bearing)>> = findings.par_iter().map(of_finding).collect();
-    // A comment on one container's grant is not for another that takes the grant over.
+    let candidates: Vec<Vec<(usize, Match)>> = findings.par_iter().map(of_finding).collect();
+
+    // A comment on one container's grant does not cover another that inherits the grant.
     let mut holders: Vec<HashSet<Option<usize>>> = vec![HashSet::new(); exceptions.len()];
-    for (finding, about) in findings.iter().zip(&bearings) {
-        for (index, _) in about.iter().filter(|(_, bearing)| *bearing == Bearing::Direct) {
+    for (finding, about) in findings.iter().zip(&candidates) {
+        for (index, _) in about.iter().filter(|(_, matching)| *matching == Match::Direct) {
             holders[*index].insert(finding.container);
         }
     }
-    let meant = findings.iter().zip(bearings).map(|(finding, about)| {
+    let meant = findings.iter().zip(candidates).map(|(finding, about)| {
         let is_meant = |index: &usize| {
             holders[*index].is_empty() || holders[*index].contains(&finding.container)
         };
@@ -135,29 +139,30 @@ impl Exception<'_> {
         !matches!(self.scope, Scope::Entry(_))
     }
 
-    /// How it is written for this finding, even if it has a fault.
-    fn bearing(&self, finding: &Finding, workload: Option<&Workload>) -> Option<Bearing> {
+    /// How it matches a finding, whether or not it has a fault.
+    fn matching(&self, finding: &Finding, workload: Option<&Workload>) -> Option<Match> {
         // A launch call may span all of its options, so only its first line stands for the whole.
         let starts_in = |code: Span, span: Span| code.contains(Span { end: span.start, ..span });
         let code = match (&self.scope, workload) {
             (Scope::Entry(entry), _) => {
-                return entry.picks(finding, workload).then_some(Bearing::Direct);
+                return entry.picks(finding, workload).then_some(Match::Direct);
             }
             _ if self.rule != finding.rule => return None,
             (Scope::Containers(code), Some(workload)) => {
-                return starts_in(*code, workload.origin.span).then_some(Bearing::Direct);
+                return starts_in(*code, workload.origin.span).then_some(Match::Direct);
             }
             (Scope::Code(code) | Scope::Containers(code), _) => *code,
         };
+
         let own = finding.location.span;
         if own.file == code.file && own.start < code.end && code.start <= own.end {
-            return Some(Bearing::Direct);
+            return Some(Match::Direct);
         }
         finding
             .related
             .iter()
             .any(|related| starts_in(code, related.location.span))
-            .then_some(Bearing::Related)
+            .then_some(Match::Related)
     }
 }
 
@@ -199,6 +204,7 @@ fn read(
     let lexed = syntax.lex(text);
     let outline = Outline::new(&lexed.code);
     let span = |range: Range<usize>| source.span(part.start + range.start..part.start + range.end);
+
     for comment in lexed.comments {
         let written = text.get(comment.clone()).unwrap_or_default();
         let Some((rules, rest)) = directive(written, outline.shares_line(comment.start)) else {
@@ -212,6 +218,7 @@ fn read(
         } else {
             Scope::Code(code)
         };
+
         for rule in rules.split(',').map(str::trim) {
             let mut fault = RuleId::try_from(rule.to_owned())
                 .err()
@@ -234,16 +241,22 @@ fn read(
 }
 
 /// What stands inside and after the brackets of `cagelint: ignore[...]`.
-/// It must open a comment on a line of its own, or commented-out code would pass its exception on.
+/// On a line without code it must start the comment. Otherwise, commenting out a line would hand
+/// that line's exception to the next one.
 fn directive(comment: &str, follows_code: bool) -> Option<(&str, &str)> {
     let (before, after) = comment.split_once(MARKER)?;
     let rest = after.trim_start().strip_prefix("ignore")?;
     let is_remark = before.trim_matches(['@', ' ']).eq_ignore_ascii_case("rem");
     let is_placed = follows_code || is_remark || !before.contains(char::is_alphanumeric);
-    let listed = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
-    listed
-        .or_else(|| rest.chars().next().is_none_or(char::is_whitespace).then_some(("", rest)))
-        .filter(|_| is_placed)
+    if !is_placed {
+        return None;
+    }
+
+    if let Some(listed) = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        return Some(listed);
+    }
+    // A bare `ignore` names no rule, which is then reported.
+    rest.chars().next().is_none_or(char::is_whitespace).then_some(("", rest))
 }
 
 /// The expiry, the reason and what is wrong with them.
@@ -257,9 +270,13 @@ fn terms(rest: &str) -> (Option<Date>, &str, Option<String>) {
         None => (None, rest),
     };
     let expires = date.and_then(|date| date.parse().ok());
-    let fault = match (date, expires) {
-        (Some(_), None) => Some("has an `expires=` that is not a date such as 2027-06-30"),
-        _ => (!reason.contains(char::is_alphanumeric)).then_some("gives no reason"),
+
+    let fault = if date.is_some() && expires.is_none() {
+        Some("has an `expires=` that is not a date such as 2027-06-30")
+    } else if !reason.contains(char::is_alphanumeric) {
+        Some("gives no reason")
+    } else {
+        None
     };
     (expires, reason.trim_start_matches(is_filler), fault.map(str::to_owned))
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::comments::indent;
 
-/// Code whose comments are blanked and whose strings are filled in, as the lines that are not empty.
+/// The lines of a file that hold code, after comments are blanked and strings filled in.
 pub struct Outline(Vec<Line>);
 
 struct Line {
@@ -73,11 +73,9 @@ impl Outline {
         // A shell allows a comment only at the end of a continued command, or between backticks.
         let ends_statement =
             self.shares_line(offset) && !line.is_continued && (is_inside || line.opens < 0);
-        let (first, last) = match (ends_statement, is_inside) {
-            (true, _) => (self.first_of(here), here),
-            (false, true) => (here, here),
-            (false, false) => (here, self.last_of(here)),
-        };
+
+        let first = if ends_statement { self.first_of(here) } else { here };
+        let last = if ends_statement || is_inside { here } else { self.last_of(here) };
         self.0[first].range.start..self.0[last].range.end
     }
 
@@ -94,10 +92,12 @@ impl Outline {
         (0..=last).rev().find(starts).unwrap_or(last)
     }
 
-    /// A bracket that is never closed, as in prose or a `case` pattern, must not widen an exception.
+    /// The last line of the statement that starts at `first`. A bracket that is never closed, as
+    /// in prose or a `case` pattern, does not extend it.
     fn last_of(&self, first: usize) -> usize {
         let head = &self.0[first];
-        let (mut open, mut last) = (head.opens, first);
+        let mut open = head.opens;
+        let mut last = first;
         for (index, line) in self.0.iter().enumerate().skip(first + 1) {
             let is_below = line.indent > head.indent
                 || (line.indent == head.indent
@@ -108,6 +108,7 @@ impl Outline {
             if !is_joined && open <= 0 {
                 break;
             }
+
             open += line.opens;
             if open <= 0 || (is_joined && last + 1 == index) {
                 last = index;

@@ -1,4 +1,4 @@
-//! Reads cagelint.toml, and refuses it with a line and a likely cure.
+//! Reads cagelint.toml. An error gives the line and, where it can, the correction.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -87,6 +87,7 @@ fn explain(error: &toml::de::Error, text: &str) -> (usize, String) {
         "unknown value",
         1,
     );
+
     let mut quoted = message.split('`').skip(1).step_by(2);
     let cause = match (message.split_once(", expected"), quoted.next()) {
         (Some((fault, _)), Some(written)) if message.starts_with("unknown") => {
@@ -99,6 +100,7 @@ fn explain(error: &toml::de::Error, text: &str) -> (usize, String) {
         }
         _ => message.clone(),
     };
+
     let before =
         text.get(..start).and_then(|before| before.rsplit('\n').next()).unwrap_or_default();
     let key = before
@@ -118,6 +120,7 @@ fn first_fault(settings: &Settings) -> Option<(usize, String)> {
             ));
         }
     }
+
     let mut ids = HashSet::new();
     for entry in &settings.mounts {
         if entry.host.is_none() && entry.container.is_none() {

@@ -100,7 +100,8 @@ impl PathPattern {
         std::iter::once(file).chain(path::ancestors(file)).any(|path| self.matcher.is_match(path))
     }
 
-    /// Whether it surely matches all that `other` does: the same glob, or a folder that holds its start.
+    /// Whether it surely matches all that `other` does: it is the same glob, or it matches a folder
+    /// above `other`'s first wildcard.
     pub fn includes(&self, other: &Self) -> bool {
         let glob = other.matcher.glob().glob();
         let start: Vec<&str> = glob.split('/').take_while(|name| is_literal(name)).collect();

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use crate::model::HostPath;
 use crate::rules;
 
-/// How alike two names must be, from 0 to 1, for one to pass as a slip of the other.
-const MIN_LIKENESS: f64 = 0.7;
+/// The least Jaro similarity, from 0 to 1, at which a name is suggested for a typo.
+const MIN_SIMILARITY: f64 = 0.7;
 
 /// Text that is not blank.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -38,8 +38,8 @@ pub struct Expiry(pub Date);
 /// `; did you mean ...?`, if one of the names is near.
 pub fn suggestion<'a>(written: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
     let scored = names.map(|name| (strsim::jaro(&written.to_lowercase(), name), name));
-    let (likeness, nearest) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (likeness >= MIN_LIKENESS).then(|| format!("; did you mean `{nearest}`?"))
+    let (similarity, nearest) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (similarity >= MIN_SIMILARITY).then(|| format!("; did you mean `{nearest}`?"))
 }
 
 impl TryFrom<String> for Prose {
@@ -101,7 +101,8 @@ impl JsonSchema for RuleId {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "string", "enum": rules::all().iter().map(|rule| rule.page.id).collect::<Vec<_>>()})
+        let ids: Vec<_> = rules::all().iter().map(|rule| rule.page.id).collect();
+        json_schema!({"type": "string", "enum": ids})
     }
 }
 

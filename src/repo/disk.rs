@@ -33,7 +33,7 @@ impl Disk {
         path.ancestors().find(|folder| folder.join(".git").exists())
     }
 
-    /// The repository path of an absolute path. It climbs where that is outside `root`.
+    /// The repository path of an absolute path. It starts with `..` if that is outside `root`.
     pub fn relative(root: &Path, path: &Path) -> String {
         let below = path
             .to_str()
@@ -42,13 +42,14 @@ impl Disk {
         if let Some(below) = below {
             return below.to_owned();
         }
+
         let shared = root.components().zip(path.components()).take_while(|(a, b)| a == b).count();
         let climb = root.components().skip(shared).map(|_| Component::ParentDir);
         let parts = climb.chain(path.components().skip(shared));
         parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
     }
 
-    /// `git` in `folder`, with the settings off through which a repository could run a program.
+    /// `git` in `folder`, without the settings through which a repository could run a program.
     pub fn git(folder: &Path) -> Command {
         let mut git = Command::new("git");
         git.args([
@@ -72,7 +73,8 @@ impl Disk {
         if let Some(known) = reading(&self.folders).get(folder) {
             return *known;
         }
-        // A real folder in one that is in bounds is in bounds too, which spares resolving every link above it.
+
+        // A folder that is no link is in bounds if its parent is, which saves resolving the path.
         let full = self.root.join(folder);
         let is_plain_child = !folder.is_empty()
             && !folder.contains('\\')
@@ -87,10 +89,11 @@ impl Disk {
     fn read_checked(&self, path: &str) -> io::Result<Result<Vec<u8>, ReadError>> {
         let full = self.root.join(path);
         let climbs = path.starts_with("../") || Path::new(path).is_absolute();
-        // Whether a file exists out there must not change the result.
+        // The error must not reveal whether a file exists outside the repository.
         if climbs && !self.in_bounds(&full).unwrap_or(false) {
             return Ok(Err(ReadError::Outside));
         }
+
         let mut metadata = fs::symlink_metadata(&full)?;
         if metadata.is_symlink() || !self.folder_in_bounds(path::parent(path)) {
             if !self.in_bounds(&full).unwrap_or(false) {
@@ -98,6 +101,7 @@ impl Disk {
             }
             metadata = fs::metadata(&full)?;
         }
+
         // Opening a named pipe would block.
         if !metadata.is_file() {
             return Ok(Err(ReadError::NotAFile));
@@ -105,6 +109,7 @@ impl Disk {
         if metadata.len() > MAX_FILE_BYTES {
             return Ok(Err(ReadError::TooLarge));
         }
+
         let mut bytes = Vec::with_capacity(usize::try_from(metadata.len()).unwrap_or_default());
         fs::File::open(&full)?.take(metadata.len()).read_to_end(&mut bytes)?;
         Ok(Ok(bytes))
@@ -129,13 +134,12 @@ impl Disk {
                             kind.is_file() || (kind.is_symlink() && entry.path().is_file())
                         })
                     };
-                    match entry.ok().filter(is_file) {
-                        Some(file)
-                            if sender.send(Self::relative(&self.root, file.path())).is_err() =>
-                        {
-                            WalkState::Quit
-                        }
-                        _ => WalkState::Continue,
+                    let Some(file) = entry.ok().filter(is_file) else {
+                        return WalkState::Continue;
+                    };
+                    match sender.send(Self::relative(&self.root, file.path())) {
+                        Ok(()) => WalkState::Continue,
+                        Err(_) => WalkState::Quit,
                     }
                 })
             });
@@ -188,10 +192,12 @@ impl Store for Disk {
         if !self.folder_in_bounds(folder) {
             return Vec::new();
         }
+
         let in_git = Self::git_top(&start).is_some();
         if !(in_git && self.honours_ignores) {
             return self.walk_unignored(&start, in_git);
         }
+
         std::thread::scope(|scope| {
             let tracked = scope.spawn(|| Self::tracked_but_ignored(&start));
             let mut files = self.walk_unignored(&start, in_git);

@@ -22,7 +22,8 @@ pub struct Commit {
 struct Blob {
     id: String,
     is_link: bool,
-    /// Its path is not UTF-8. It is then no more readable than on disk, so that the two compare as equal.
+    /// Its path is not UTF-8. Such a file cannot be read from disk, so it is unreadable here too,
+    /// or `diff` would see a change.
     is_misnamed: bool,
     database: usize,
 }
@@ -45,11 +46,11 @@ pub struct WorkTree {
 }
 
 fn output(folder: &Path, arguments: &[&str]) -> Result<String, String> {
-    printed(folder, arguments).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    raw_output(folder, arguments).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// What git prints, or the first line of its complaint.
-fn printed(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
+/// Git's standard output, or the first line of its error.
+fn raw_output(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
     let output =
         Disk::git(folder).args(arguments).output().map_err(|error| match error.kind() {
             ErrorKind::NotFound => {
@@ -75,8 +76,9 @@ pub fn resolve(root: &Path, name: &str) -> Result<String, String> {
     let Some((left, right)) = name.split_once("...") else {
         return commit_id(root, name);
     };
-    let (left, right) =
-        (commit_id(root, left)?, commit_id(root, if right.is_empty() { "HEAD" } else { right })?);
+
+    let left = commit_id(root, left)?;
+    let right = commit_id(root, if right.is_empty() { "HEAD" } else { right })?;
     let base = output(root, &["merge-base", &left, &right]);
     base.map(|id| id.trim().to_owned())
         .map_err(|cause| missing(root, cause, "the two have no commit in common"))
@@ -94,14 +96,17 @@ fn commit_id(root: &Path, name: &str) -> Result<String, String> {
         .map_err(|cause| missing(root, cause, "git knows no such commit"))
 }
 
-fn missing(root: &Path, complaint: String, otherwise: &str) -> String {
-    if !complaint.is_empty() {
-        return complaint;
+/// Why a commit was not found: git's own error if it gave one, else `otherwise`, with advice for
+/// a shallow clone.
+fn missing(root: &Path, error: String, otherwise: &str) -> String {
+    if !error.is_empty() {
+        return error;
     }
     match output(root, &["rev-parse", "--is-shallow-repository"]) {
         Ok(answer) if answer.trim() == "true" => format!(
-            "{otherwise} in this shallow clone; fetch the base with `git fetch --unshallow origin BRANCH`, \
-             or check out with `fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab"
+            "{otherwise} in this shallow clone; fetch the base with \
+             `git fetch --unshallow origin BRANCH`, or check out with `fetch-depth: 0` on GitHub \
+             or `GIT_DEPTH: 0` on GitLab"
         ),
         _ => otherwise.to_owned(),
     }
@@ -113,14 +118,15 @@ impl Commit {
         let mut trees = vec![(String::new(), resolve(root, name)?)];
         while let Some((prefix, id)) = trees.pop() {
             let folder = root.join(&prefix);
-            let listing = match printed(&folder, &["ls-tree", "-r", "-z", "--full-tree", &id]) {
+            let listing = match raw_output(&folder, &["ls-tree", "-r", "-z", "--full-tree", &id]) {
                 Err(cause) if prefix.is_empty() => return Err(cause),
                 // Without its old commit, all that a submodule holds counts as new.
                 listing => listing.unwrap_or_default(),
             };
+
             for bytes in listing.split(|byte| *byte == 0) {
-                let (record, is_misnamed) =
-                    (String::from_utf8_lossy(bytes), str::from_utf8(bytes).is_err());
+                let record = String::from_utf8_lossy(bytes);
+                let is_misnamed = str::from_utf8(bytes).is_err();
                 let Some((about, name)) = record.split_once('\t') else {
                     continue;
                 };
@@ -213,6 +219,7 @@ impl Store for Commit {
         let Ok(real) = self.real(folder) else {
             return Vec::new();
         };
+
         let mut entries: Vec<Entry> = Vec::new();
         let may_be_misnamed = real.contains(char::REPLACEMENT_CHARACTER);
         for (rest, blob) in
@@ -254,6 +261,7 @@ impl Database {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
         let mut batch = spare.map_or_else(|| Batch::start(&self.folder), Ok).map_err(failed)?;
+
         // A batch that has failed, or has a large file still to send, is dropped.
         let bytes = batch.read(id).map_err(failed)?.ok_or(ReadError::TooLarge)?;
         idle().push(batch);
@@ -280,6 +288,7 @@ impl Batch {
             .as_mut()
             .ok_or(ErrorKind::BrokenPipe)?
             .write_all(format!("{id}\n").as_bytes())?;
+
         let mut header = String::new();
         self.replies.read_line(&mut header)?;
         let size = header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok());
@@ -287,6 +296,7 @@ impl Batch {
         if size as u64 > MAX_FILE_BYTES {
             return Ok(None);
         }
+
         // A line end follows the content.
         let mut bytes = vec![0; size + 1];
         self.replies.read_exact(&mut bytes)?;
@@ -342,6 +352,6 @@ impl Store for WorkTree {
     }
 
     fn link_target(&self, link: &str) -> Option<String> {
-        self.disk.link_target(link).filter(|_| !self.is_ignored(link))
+        if self.is_ignored(link) { None } else { self.disk.link_target(link) }
     }
 }

@@ -22,7 +22,7 @@ const OPENING_BYTES: usize = 512;
 
 /// A tree of files, addressed by repository path.
 pub trait Store: Send + Sync {
-    /// A regular file's bytes. Refuses one past [`MAX_FILE_BYTES`] or behind a link that leaves the tree.
+    /// A regular file's bytes. Refuses one past [`MAX_FILE_BYTES`], or linked from outside.
     fn read(&self, path: &str) -> Result<Vec<u8>, ReadError>;
     /// What is directly in a folder, ignored files included, in any order.
     fn list(&self, folder: &str) -> Vec<Entry>;
@@ -108,6 +108,7 @@ impl Repo {
         if let Some(source) = known {
             return Ok(wanted(&source.text).then_some(source));
         }
+
         let bytes = self.store.read(path)?;
         let text = decode(&bytes);
         Ok(wanted(&text).then(|| self.register(path, text.into_owned())))
@@ -124,7 +125,8 @@ impl Repo {
         self.store.read(path)
     }
 
-    /// Makes text citable under `path`: standard input, or a member of an archive.
+    /// Adds text that is no file, so that spans can point into it: standard input, or a member of
+    /// an archive.
     pub fn register(&self, path: &str, text: String) -> Arc<Source> {
         let mut sources = writing(&self.sources);
         if let Some(known) = sources.by_path.get(path) {
@@ -135,7 +137,7 @@ impl Repo {
         source
     }
 
-    /// A place for a finding about a file whose text is not to be had.
+    /// A span for a finding about a file that cannot be read.
     pub fn start_of(&self, path: &str) -> Span {
         writing(&self.sources).push(path, String::new()).span(0..0)
     }

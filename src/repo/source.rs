@@ -1,4 +1,4 @@
-//! A decoded file, and the way from its byte offsets to lines and columns.
+//! A decoded file, which converts byte offsets to lines and columns.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -15,7 +15,8 @@ pub struct Source {
     pub text: String,
     /// Built on first use, since most files never get a finding.
     line_starts: OnceLock<Vec<usize>>,
-    /// The characters before each block, built only for a line so long that counting along it is slow.
+    /// The number of characters before each block of bytes. Built only for very long lines, where
+    /// counting from the line's start would be slow.
     block_totals: OnceLock<Vec<usize>>,
 }
 
@@ -49,9 +50,11 @@ impl Source {
     pub fn locate(&self, span: Span) -> Location {
         let start = self.text.floor_char_boundary(span.range().start);
         let end = self.text.floor_char_boundary(span.range().end);
-        // A block's span runs on to the next key.
+        // A YAML block's span includes the white space before the next key.
         let end = start + self.text[start..end].trim_end().len();
-        let ((line, column), (end_line, end_column)) = (self.position(start), self.position(end));
+
+        let (line, column) = self.position(start);
+        let (end_line, end_column) = self.position(end);
         Location {
             path: self.path.clone(),
             line,

@@ -13,7 +13,8 @@ use super::{escape, json};
 use crate::diff::{Category, Change};
 use crate::model::{Role, Severity};
 
-/// Keeps a report inside the 65,536 characters of a pull request's comment, for names of usual length.
+/// Keeps a report within the 65,536 characters of a pull request comment, for names of usual
+/// length.
 const MAX_MARKDOWN_ROWS: usize = 100;
 const LABEL_WIDTH: usize = 11;
 
@@ -122,14 +123,17 @@ impl Comparison<'_> {
             })
         };
         let summary = json!({
-            "old": self.old, "new": self.new, "passed": self.widening().is_empty(),
-            "widening": self.widening().len(), "narrowing": self.narrowing().len(), "workloads": self.containers,
+            "old": self.old,
+            "new": self.new,
+            "passed": self.widening().is_empty(),
+            "widening": self.widening().len(),
+            "narrowing": self.narrowing().len(),
+            "workloads": self.containers,
         });
         let changes: Vec<Value> = self.changes.iter().map(record).collect();
-        json::write(
-            out,
-            &json!({"schema_version": json::SCHEMA_VERSION, "summary": summary, "changes": changes}),
-        )
+        let document =
+            json!({"schema_version": json::SCHEMA_VERSION, "summary": summary, "changes": changes});
+        json::write(out, &document)
     }
 
     /// Only widening is a result.

@@ -7,6 +7,7 @@ pub fn line(text: &str) -> Cow<'_, str> {
     if is_plain(text) {
         return Cow::Borrowed(text);
     }
+
     let mut safe = String::with_capacity(text.len() + 8);
     for (at, character) in text.char_indices() {
         match character {
@@ -50,8 +51,9 @@ pub(super) fn is_unprintable(character: char) -> bool {
         )
 }
 
-/// Whether the byte at `at` is the bracket of `##[name]` or `##vso[name]`, which count anywhere in a
-/// line, or the second colon of a word `::name`, which wrapping may bring to the start of one.
+/// Whether the byte at `at` would complete a CI runner's command. That is the bracket of `##[name]`
+/// or `##vso[name]`, which a runner obeys anywhere in a line, or the second colon of `::name`,
+/// which wrapping may move to the start of a line.
 pub(super) fn completes_command(text: &str, at: usize) -> bool {
     match text.as_bytes().get(at) {
         Some(b'[') => {

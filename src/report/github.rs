@@ -9,7 +9,8 @@ use crate::rules;
 /// Worst first, since GitHub keeps only the first ten annotations of each level.
 pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
     for entry in outline::entries(view) {
-        let (finding, place) = (entry.finding, &entry.finding.location);
+        let finding = entry.finding;
+        let place = &finding.location;
         let level = match finding.severity {
             Severity::Critical | Severity::High => "error",
             Severity::Medium => "warning",
@@ -25,6 +26,7 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
         if place.end_line == place.line {
             write!(out, ",col={},endColumn={}", place.column, place.end_column)?;
         }
+
         let title = format!("cagelint {} ({})", finding.rule, finding.severity);
         write!(out, ",title={}::{}", property(&title), data(&view.report.standalone(finding)))?;
         let consequence = rules::find(finding.rule).map(|rule| rule.page.consequence.to_owned());

@@ -61,7 +61,10 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
 
 /// Indented JSON that is also safe to print in a terminal or a CI log. Its values are unchanged.
 pub fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
-    document.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Inert::default()))?;
+    document.serialize(&mut serde_json::Serializer::with_formatter(
+        &mut *out,
+        SafeFormatter::default(),
+    ))?;
     writeln!(out)
 }
 
@@ -108,7 +111,7 @@ impl<I: Iterator<Item: Serialize> + Clone> Serialize for Each<I> {
 
 /// Writes as `\u` escapes what JSON allows in a string but a terminal or a runner would act on.
 #[derive(Default)]
-struct Inert(PrettyFormatter<'static>);
+struct SafeFormatter(PrettyFormatter<'static>);
 
 macro_rules! indented {
     ($($method:ident($($first:ident)?)),*) => {$(
@@ -118,7 +121,7 @@ macro_rules! indented {
     )*};
 }
 
-impl Formatter for Inert {
+impl Formatter for SafeFormatter {
     indented!(begin_array(), end_array(), begin_array_value(first), end_array_value());
     indented!(
         begin_object(),
@@ -136,6 +139,7 @@ impl Formatter for Inert {
         if escape::is_plain(fragment) {
             return out.write_all(fragment.as_bytes());
         }
+
         let mut done = 0;
         for (at, character) in fragment.char_indices() {
             if escape::is_unprintable(character) || escape::completes_command(fragment, at) {

@@ -73,7 +73,8 @@ impl<'a> Report<'a> {
         Some(self.quote(&self.container_of(finding)?.workload.name))
     }
 
-    /// A finding's message, followed by when it applies. `given` is a variant that the reader knows of.
+    /// A finding's message, followed by when it applies. The variant `given` is already on show, so
+    /// it is not repeated.
     fn statement(&self, finding: &Finding, given: Option<&str>) -> String {
         let variant = self.container_of(finding).and_then(|container| container.workload.variant());
         let variant = variant.filter(|file| *file != finding.location.path && Some(*file) != given);
@@ -85,7 +86,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// The statement behind its container, for formats that show each finding on its own.
+    /// The statement after its container's role and name, for formats that list findings singly.
     fn standalone(&self, finding: &Finding) -> String {
         let statement = self.statement(finding, None);
         match self.container_of(finding) {

@@ -27,12 +27,12 @@ pub struct Section<'a> {
     pub path: &'a str,
     pub grants: Vec<Entry<'a>>,
     pub protections: Vec<Entry<'a>>,
-    /// The worst finding of each other container or file that has just the same findings.
-    pub twins: Vec<&'a Finding>,
+    /// For each other container or file with exactly the same findings, its worst finding.
+    pub duplicates: Vec<&'a Finding>,
 }
 
 /// The entries of one rule at one severity. There is at least one.
-pub struct Fold<'a> {
+pub struct RuleGroup<'a> {
     pub first: &'a Finding,
     pub entries: Vec<Entry<'a>>,
 }
@@ -40,10 +40,10 @@ pub struct Fold<'a> {
 /// Each list is worst first.
 pub struct Outline<'a> {
     pub sections: Vec<Section<'a>>,
-    /// What got no section, and is worth a line each.
-    pub listed: Vec<Fold<'a>>,
-    /// What is worth a line for each rule.
-    pub counted: Vec<Fold<'a>>,
+    /// Failing findings that got no section. Each gets one line.
+    pub listed: Vec<RuleGroup<'a>>,
+    /// The remaining findings. Each rule gets one line, with a count.
+    pub counted: Vec<RuleGroup<'a>>,
     /// The worst finding of each of the worst rules, with how many more there are like it.
     pub first_changes: Vec<(&'a Finding, usize)>,
 }
@@ -69,22 +69,25 @@ impl<'a> Outline<'a> {
         let (full, mut counted): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| {
             view.verbose || report.fails(entry.finding) || entry.finding.severity > Severity::Low
         });
+
         let mut sections = sections(report, full);
         let mut listed = Vec::new();
         if !view.verbose {
-            let rest;
-            (sections, rest) = shortened(sections);
-            for entry in rest
-                .into_iter()
-                .flat_map(|section| section.grants.into_iter().chain(section.protections))
-            {
-                if report.fails(entry.finding) { &mut listed } else { &mut counted }.push(entry);
+            for section in shorten(&mut sections) {
+                for entry in section.grants.into_iter().chain(section.protections) {
+                    if report.fails(entry.finding) {
+                        listed.push(entry);
+                    } else {
+                        counted.push(entry);
+                    }
+                }
             }
         }
+
         Self {
             sections,
-            listed: folds(report, listed),
-            counted: folds(report, counted),
+            listed: by_rule(report, listed),
+            counted: by_rule(report, counted),
             first_changes,
         }
     }
@@ -95,23 +98,24 @@ impl<'a> Section<'a> {
         self.grants.iter().chain(&self.protections)
     }
 
-    /// The file whose reading gives every one of its findings, if that is not the default reading.
+    /// The variant file, such as a Compose override, if all of its findings come from one.
     pub fn variant(&self, report: &Report<'a>) -> Option<&'a str> {
         let mut variants =
             self.entries().map(|entry| report.container_of(entry.finding)?.workload.variant());
-        variants.next()?.filter(|first| variants.all(|other| other == Some(first)))
+        let first = variants.next()??;
+        variants.all(|other| other == Some(first)).then_some(first)
     }
 
     /// `2 more containers`
-    pub fn twin_count(&self) -> String {
+    pub fn duplicate_count(&self) -> String {
         words::count(
-            self.twins.len(),
+            self.duplicates.len(),
             if self.container.is_some() { "more container" } else { "more file" },
         )
     }
 
-    /// What two sections share if they read the same but for names and places.
-    fn likeness(&self) -> Option<impl Hash + Eq + use<'a>> {
+    /// A key that is equal for two sections that differ only in names and places.
+    fn duplicate_key(&self) -> Option<impl Hash + Eq + use<'a>> {
         let words = |entry: &Entry<'a>| {
             let Finding { rule, severity, message, help, condition, .. } = entry.finding;
             entry.repeats.is_empty().then_some((rule, severity, message, help, condition))
@@ -140,7 +144,7 @@ impl Entry<'_> {
     }
 }
 
-impl Fold<'_> {
+impl RuleGroup<'_> {
     /// How many findings it stands for.
     pub fn count(&self) -> usize {
         self.entries.iter().map(|entry| 1 + entry.repeats.len()).sum()
@@ -164,7 +168,7 @@ fn priority(report: &Report, finding: &Finding) -> impl Ord + use<> {
     (Reverse(finding.severity), group(finding) as u8, Reverse(role), is_optional, rule)
 }
 
-/// The readings of one container share a section.
+/// The variants of one container share a section.
 fn sections<'a>(report: &Report<'a>, entries: Vec<Entry<'a>>) -> Vec<Section<'a>> {
     let mut sections = IndexMap::new();
     for entry in entries {
@@ -179,61 +183,63 @@ fn sections<'a>(report: &Report<'a>, entries: Vec<Entry<'a>>) -> Vec<Section<'a>
             path,
             grants: Vec::new(),
             protections: Vec::new(),
-            twins: Vec::new(),
+            duplicates: Vec::new(),
         };
         let section = sections.entry(owner).or_insert(empty);
+
         let is_protection =
             group(finding) == Group::Protection && finding.severity < Severity::High;
         if is_protection && container.is_some() {
-            &mut section.protections
+            section.protections.push(entry);
         } else {
-            &mut section.grants
+            section.grants.push(entry);
         }
-        .push(entry);
     }
     sections.into_values().collect()
 }
 
-/// The worst sections, each standing for its twins too, and the rest.
-fn shortened(sections: Vec<Section>) -> (Vec<Section>, Vec<Section>) {
-    let (mut kept, mut rest) = (Vec::<Section>::new(), Vec::new());
+/// Merges duplicate sections and keeps the worst [`MAX_SECTIONS`]. Returns the others.
+fn shorten<'a>(sections: &mut Vec<Section<'a>>) -> Vec<Section<'a>> {
+    let mut rest = Vec::new();
     let mut originals: HashMap<_, usize> = HashMap::new();
-    for section in sections {
-        let likeness = section.likeness();
-        match likeness.as_ref().and_then(|likeness| originals.get(likeness)) {
-            Some(original) => {
-                kept[*original].twins.extend(section.entries().next().map(|entry| entry.finding))
+    for section in std::mem::take(sections) {
+        let key = section.duplicate_key();
+        if let Some(original) = key.as_ref().and_then(|key| originals.get(key)) {
+            let worst = section.entries().next().map(|entry| entry.finding);
+            sections[*original].duplicates.extend(worst);
+        } else if sections.len() < MAX_SECTIONS {
+            if let Some(key) = key {
+                originals.insert(key, sections.len());
             }
-            None if kept.len() < MAX_SECTIONS => {
-                originals.extend(likeness.map(|likeness| (likeness, kept.len())));
-                kept.push(section);
-            }
-            None => rest.push(section),
+            sections.push(section);
+        } else {
+            rest.push(section);
         }
     }
-    (kept, rest)
+    rest
 }
 
-fn folds<'a>(report: &Report, mut entries: Vec<Entry<'a>>) -> Vec<Fold<'a>> {
+fn by_rule<'a>(report: &Report, mut entries: Vec<Entry<'a>>) -> Vec<RuleGroup<'a>> {
     entries.sort_by_cached_key(|entry| priority(report, entry.finding));
-    let mut folds = IndexMap::new();
+    let mut groups = IndexMap::new();
     for entry in entries {
         let first = entry.finding;
-        folds
+        groups
             .entry((first.rule, first.severity))
-            .or_insert(Fold { first, entries: Vec::new() })
+            .or_insert(RuleGroup { first, entries: Vec::new() })
             .entries
             .push(entry);
     }
-    folds.into_values().collect()
+    groups.into_values().collect()
 }
 
-/// While the scan fails, only what fails it.
+/// Draws on the failing findings if there are any, else on those above low.
 fn first_changes<'a>(report: &Report, entries: &[Entry<'a>]) -> Vec<(&'a Finding, usize)> {
     let is_failing = entries.iter().any(|entry| report.fails(entry.finding));
     let matters = |finding: &&Finding| {
         if is_failing { report.fails(finding) } else { finding.severity > Severity::Low }
     };
+
     let mut by_rule = IndexMap::new();
     for finding in entries.iter().map(|entry| entry.finding).filter(matters) {
         by_rule.entry(finding.rule).and_modify(|(_, more)| *more += 1).or_insert((finding, 0));

@@ -41,14 +41,17 @@ pub fn index_as_json(out: &mut dyn Write) -> io::Result<()> {
     let record = |page: &Page| {
         let [sandbox, runner, service] = grades(page, "");
         json!({
-            "id": page.id, "title": page.title, "consequence": page.consequence, "asi": page.asi, "cwe": page.cwe,
+            "id": page.id,
+            "title": page.title,
+            "consequence": page.consequence,
+            "asi": page.asi,
+            "cwe": page.cwe,
             "severity": {"sandbox": sandbox, "runner": runner, "service": service},
         })
     };
-    json::write(
-        out,
-        &json!({"schema_version": json::SCHEMA_VERSION, "rules": pages().map(record).collect::<Vec<_>>()}),
-    )
+
+    let rules: Vec<_> = pages().map(record).collect();
+    json::write(out, &json!({"schema_version": json::SCHEMA_VERSION, "rules": rules}))
 }
 
 pub fn explain(out: &mut dyn Write, page: &Page) -> io::Result<()> {

@@ -106,11 +106,16 @@ pub fn log(
     alerts.sort_by_key(|alert| Reverse(alert.severity));
     let left_out = alerts.len().saturating_sub(MAX_RESULTS);
     alerts.truncate(MAX_RESULTS);
+
     let worst =
         |rule: &Rule| alerts.iter().find(|alert| alert.rule == rule.id).map(|alert| alert.severity);
     let descriptors: Vec<Value> = rules.iter().map(|rule| descriptor(rule, worst(rule))).collect();
     let mut about = json!({
-        "tool": {"driver": {"name": "cagelint", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": descriptors}},
+        "tool": {"driver": {
+            "name": "cagelint",
+            "semanticVersion": env!("CARGO_PKG_VERSION"),
+            "rules": descriptors,
+        }},
         "columnKind": "unicodeCodePoints",
     });
     if let Some(category) = category {
@@ -124,6 +129,7 @@ pub fn log(
         about["invocations"] =
             json!([{"executionSuccessful": true, "toolExecutionNotifications": [notification]}]);
     }
+
     let results = Each(alerts.iter().map(|alert| result(alert, &rules)));
     json::write(out, &Log { schema: SCHEMA, version: "2.1.0", runs: [Run { about, results }] })
 }
@@ -144,7 +150,7 @@ impl From<&Page> for Rule {
     }
 }
 
-/// GitHub bands alerts by their rule's score, so a rule gets that of its worst result in the run.
+/// GitHub takes an alert's severity from its rule, so a rule is scored as its worst result.
 fn descriptor(rule: &Rule, worst: Option<Severity>) -> Value {
     let on_its_page = || {
         let page = &rules::find(rule.id)?.page;
@@ -157,6 +163,7 @@ fn descriptor(rule: &Rule, worst: Option<Severity>) -> Value {
         Severity::Medium => "5.5",
         Severity::Low => "2.0",
     };
+
     let tags: Vec<&str> =
         std::iter::once("security").chain(rule.tags.iter().map(String::as_str)).collect();
     json!({
@@ -175,6 +182,7 @@ fn result(alert: &Alert, rules: &[Rule]) -> Value {
     if let Some(id) = alert.workload {
         location["logicalLocations"] = json!([{"fullyQualifiedName": id, "kind": "resource"}]);
     }
+
     let mut text = format!("{} {}", literal(&alert.message), without_placeholders(alert.fix))
         .trim_end()
         .to_owned();
@@ -183,8 +191,13 @@ fn result(alert: &Alert, rules: &[Rule]) -> Value {
         let note = literal(&step.message);
         // GitHub shows a related location only if the message links to it.
         text += &format!("\n[{note}]({id})");
-        related.push(json!({"id": id, "physicalLocation": physical(&step.location), "message": {"text": note}}));
+        related.push(json!({
+            "id": id,
+            "physicalLocation": physical(&step.location),
+            "message": {"text": note},
+        }));
     }
+
     let mut result = json!({
         "ruleId": alert.rule,
         "level": level(alert.severity),
@@ -217,7 +230,9 @@ fn fix(Patch { source, fix }: &Patch, help: &str) -> Value {
     let replacements: Vec<Value> = fix.edits.iter().map(replacement).collect();
     json!({
         "description": {"text": without_placeholders(help) + caveat},
-        "artifactChanges": [{"artifactLocation": artifact(&source.path), "replacements": replacements}],
+        "artifactChanges": [
+            {"artifactLocation": artifact(&source.path), "replacements": replacements},
+        ],
     })
 }
 
@@ -230,7 +245,12 @@ fn artifact(path: &str) -> Value {
 }
 
 fn region(place: &Location) -> Value {
-    json!({"startLine": place.line, "startColumn": place.column, "endLine": place.end_line, "endColumn": place.end_column})
+    json!({
+        "startLine": place.line,
+        "startColumn": place.column,
+        "endLine": place.end_line,
+        "endColumn": place.end_column,
+    })
 }
 
 fn level(severity: Severity) -> &'static str {

@@ -96,6 +96,7 @@ impl<'a> Summary<'a> {
                 format!(", and `--min-severity {}` hides {hidden} of them", self.min_severity)
             }
         };
+
         match self.failing {
             0 => format!("nothing is {level}."),
             1 => format!("1 finding is {level}{}.", hidden.replace("1 of them", "it")),
@@ -105,7 +106,7 @@ impl<'a> Summary<'a> {
 }
 
 impl<'a> Coverage<'a> {
-    /// A container counts once however many readings it has, under its weightiest role.
+    /// A container counts once however many variants it has, under its most exposed role.
     pub(super) fn new(survey: &'a Survey) -> Self {
         let mut roles = IndexMap::new();
         for container in survey.live() {
@@ -123,10 +124,13 @@ impl<'a> Coverage<'a> {
         let roles = self.workloads.iter().filter(|(_, number)| **number > 0);
         let roles: Vec<String> =
             roles.map(|(role, number)| count(*number, role.as_str())).collect();
-        match (read.join(", "), roles.join(", ")) {
-            (read, _) if read.is_empty() => "Read no file that starts a container.".to_owned(),
-            (read, roles) if roles.is_empty() => format!("Read {read}. No containers."),
-            (read, roles) => format!("Read {read}. Containers: {roles}."),
+
+        if read.is_empty() {
+            "Read no file that starts a container.".to_owned()
+        } else if roles.is_empty() {
+            format!("Read {}. No containers.", read.join(", "))
+        } else {
+            format!("Read {}. Containers: {}.", read.join(", "), roles.join(", "))
         }
     }
 }

@@ -72,22 +72,29 @@ impl<'a> Excerpts<'a> {
         let lines: Vec<Range<usize>> =
             numbers.filter_map(|number| source.line_range(number)).collect();
         let whole = lines.first()?.start..lines.last()?.end;
+
         let mask = || self.survey.redactor.excerpt(&source, whole.clone());
         let masked = self.masked.entry(source.span(whole.clone())).or_insert_with(mask);
         let text_of =
             |line: &Range<usize>| masked.get(line.start - whole.start..line.end - whole.start);
         let texts: Vec<&str> = lines.iter().map(text_of).collect::<Option<_>>()?;
+
         let indent = |text: &&str| {
             Some(text.len() - text.trim_start_matches([' ', '\t']).len())
                 .filter(|at| *at < text.len())
         };
         let margin = texts.iter().filter_map(indent).min()?;
-        let (mut text, mut mark) = (String::new(), 0..0);
+
+        let mut text = String::new();
+        let mut mark = 0..0;
         for (line, whole_line) in lines.iter().zip(texts) {
             let within = |offset: u32| (offset as usize).saturating_sub(line.start + margin);
             let marked = within(place.span.start)..within(place.span.end);
             let (shown, marked) = clip(whole_line.get(margin..).unwrap_or_default(), marked);
-            mark = if text.is_empty() { marked.start } else { mark.start }..text.len() + marked.end;
+            if text.is_empty() {
+                mark.start = marked.start;
+            }
+            mark.end = text.len() + marked.end;
             text.extend([&shown, "\n"]);
         }
         Some(Window {
@@ -109,6 +116,7 @@ fn clip(line: &str, mark: Range<usize>) -> (String, Range<usize>) {
     let ellipsis = |is_cut: bool| if is_cut { "…" } else { "" };
     let lead = ellipsis(start > 0);
     let shown = format!("{lead}{}{}", printable(&line[start..end]), ellipsis(end < line.len()));
+
     let moved = |offset: usize| {
         let before = &line[start..line.floor_char_boundary(offset.clamp(start, end))];
         shown.floor_char_boundary(lead.len() + printable(before).len())
@@ -117,7 +125,7 @@ fn clip(line: &str, mark: Range<usize>) -> (String, Range<usize>) {
     (shown, mark)
 }
 
-/// A mask is as long as its secret, which a reader need not learn.
+/// Escapes text and shortens each mask, whose length would give away that of its secret.
 fn printable(text: &str) -> String {
     let mut run = 0;
     let within_mask = |character: &char| {

@@ -9,7 +9,7 @@ use crate::report::style::DIM;
 
 /// Fixed, so that a report is the same on every machine.
 const WIDTH: usize = 100;
-/// A longer cell pushes the rest of its own row aside, and no other.
+/// A longer cell does not widen its column. It shifts only the rest of its own row.
 const MAX_COLUMN_WIDTH: usize = 48;
 
 /// `label`, padded to `indent` columns, then `text` with its later lines indented as far.
@@ -21,18 +21,24 @@ pub fn paragraph(
     text: &str,
 ) -> io::Result<()> {
     write!(out, "{style}{label:indent$}{style:#}")?;
+
     let text = escape::line(text);
     let mut column = None;
     for word in words(&text) {
         let width = word.chars().count();
-        column = Some(match column {
-            None => indent + width,
+        let start = match column {
+            None => indent,
             Some(column) if column + 1 + width > WIDTH => {
-                write!(out, "\n{:indent$}", "").map(|()| indent + width)?
+                write!(out, "\n{:indent$}", "")?;
+                indent
             }
-            Some(column) => write!(out, " ").map(|()| column + 1 + width)?,
-        });
+            Some(column) => {
+                write!(out, " ")?;
+                column + 1
+            }
+        };
         out.write_all(word.as_bytes())?;
+        column = Some(start + width);
     }
     writeln!(out)
 }
@@ -51,7 +57,8 @@ pub fn table(out: &mut dyn Write, heads: &[&str], rows: &[Vec<String>]) -> io::R
 }
 
 fn aligned(cells: &[impl AsRef<str>], widths: &[usize]) -> String {
-    let (mut line, mut start) = (String::new(), 2_usize);
+    let mut line = String::new();
+    let mut start = 2_usize;
     for (cell, width) in cells.iter().map(AsRef::as_ref).zip(widths) {
         if !cell.is_empty() {
             let gap = start.saturating_sub(line.chars().count()).max(2);

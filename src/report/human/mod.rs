@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 
 use self::layout::paragraph;
 use self::section::Sections;
-use super::outline::{Fold, Outline};
+use super::outline::{Outline, RuleGroup};
 use super::style::{self, BAD, BOLD, DIM, GOOD};
 use super::words::{count, place};
 use super::{Report, View, escape};
@@ -19,6 +19,7 @@ use crate::model::{Finding, Severity};
 
 /// Where a finding's text starts, to the right of its severity.
 const INDENT: usize = 12;
+const VERBOSE_HINT: &str = "--verbose shows each in full";
 
 pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
     let outline = Outline::new(view);
@@ -26,6 +27,7 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
     outline.sections.iter().try_for_each(|section| sections.write(out, section))?;
     listed(out, view.report, &outline.listed)?;
     counted(out, &outline.counted)?;
+
     let summary = &view.summary;
     paragraph(out, DIM, "", 0, &summary.coverage.sentence())?;
     paragraph(out, DIM, "", 0, &summary.counts())?;
@@ -34,21 +36,18 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
     first_changes(out, view.report, &outline.first_changes)
 }
 
-fn listed(out: &mut dyn Write, report: &Report, folds: &[Fold]) -> io::Result<()> {
-    if !folds.is_empty() {
-        writeln!(
-            out,
-            "{BOLD}━━ Other containers, by rule{BOLD:#}  {DIM}--verbose shows each in full{DIM:#}\n"
-        )?;
+fn listed(out: &mut dyn Write, report: &Report, groups: &[RuleGroup]) -> io::Result<()> {
+    if !groups.is_empty() {
+        writeln!(out, "{BOLD}━━ Other containers, by rule{BOLD:#}  {DIM}{VERBOSE_HINT}{DIM:#}\n")?;
     }
-    for fold in folds {
+    for group in groups {
         headline(
             out,
-            fold.first.severity,
-            &format!("{} ({})", fold.title(), fold.count()),
-            fold.first.rule,
+            group.first.severity,
+            &format!("{} ({})", group.title(), group.count()),
+            group.first.rule,
         )?;
-        for entry in &fold.entries {
+        for entry in &group.entries {
             let finding = entry.finding;
             let also =
                 entry.also(report).map(|names| format!(" (also {names})")).unwrap_or_default();
@@ -58,27 +57,27 @@ fn listed(out: &mut dyn Write, report: &Report, folds: &[Fold]) -> io::Result<()
             };
             mention(out, finding, &detail)?;
         }
-        let fixes: IndexSet<&str> = fold.entries.iter().map(|entry| entry.finding.help).collect();
+        let fixes: IndexSet<&str> = group.entries.iter().map(|entry| entry.finding.help).collect();
         fixes.iter().try_for_each(|fix| note(out, GOOD, "fix", fix))?;
         writeln!(out)?;
     }
     Ok(())
 }
 
-fn counted(out: &mut dyn Write, folds: &[Fold]) -> io::Result<()> {
-    let Some(width) = folds.iter().map(|fold| fold.first.rule.len()).max() else {
+fn counted(out: &mut dyn Write, groups: &[RuleGroup]) -> io::Result<()> {
+    let Some(width) = groups.iter().map(|group| group.first.rule.len()).max() else {
         return Ok(());
     };
-    writeln!(out, "{BOLD}━━ Other findings{BOLD:#}  {DIM}--verbose shows each in full{DIM:#}\n")?;
-    for fold in folds {
-        let (severity, rule, number) = (fold.first.severity, fold.first.rule, fold.count());
+    writeln!(out, "{BOLD}━━ Other findings{BOLD:#}  {DIM}{VERBOSE_HINT}{DIM:#}\n")?;
+    for group in groups {
+        let (severity, rule, number) = (group.first.severity, group.first.rule, group.count());
         let colour = style::of_severity(severity);
         write!(
             out,
             "  {colour}{severity:8}{colour:#}  {rule:width$} {number:>4}  {}",
-            fold.title()
+            group.title()
         )?;
-        if let [only] = fold.entries.as_slice() {
+        if let [only] = group.entries.as_slice() {
             write!(out, "  {DIM}{}{DIM:#}", escape::line(&place(&only.finding.location)))?;
         }
         writeln!(out)?;

@@ -18,14 +18,14 @@ use crate::rules;
 /// Of one rule in one container. The rest get their place alone, unless the report is verbose.
 const MAX_EXCERPTS: usize = 3;
 const MAX_TRAIL_STEPS: usize = 3;
-/// Twins that fail the scan are all named.
-const MAX_PASSING_TWINS: usize = 8;
+/// Limits the duplicates that are named, unless they fail the scan.
+const MAX_PASSING_DUPLICATES: usize = 8;
 
 pub struct Sections<'a> {
     report: &'a Report<'a>,
     verbose: bool,
     excerpts: Excerpts<'a>,
-    /// The message and fix of each missing protection that has been spelt out.
+    /// The message and fix of each missing protection that has been shown in full.
     explained: HashSet<(&'a str, &'a str)>,
 }
 
@@ -38,12 +38,12 @@ impl<'a> Sections<'a> {
     pub fn write(&mut self, out: &mut dyn Write, section: &Section<'a>) -> io::Result<()> {
         let variant = section.variant(self.report);
         self.heading(out, section, variant)?;
-        let advice = |finding: &'a Finding| (finding.rule, finding.severity, finding.help);
+
         let mut alike = IndexMap::<_, Vec<&Entry>>::new();
-        section
-            .grants
-            .iter()
-            .for_each(|entry| alike.entry(advice(entry.finding)).or_default().push(entry));
+        for entry in &section.grants {
+            let Finding { rule, severity, help, .. } = *entry.finding;
+            alike.entry((rule, severity, help)).or_default().push(entry);
+        }
         for ((rule, severity, help), entries) in alike {
             let page = rules::find(rule).map(|rule| &rule.page);
             headline(out, severity, page.map_or("", |page| page.title), rule)?;
@@ -52,8 +52,9 @@ impl<'a> Sections<'a> {
             note(out, GOOD, "fix", help)?;
             writeln!(out)?;
         }
+
         self.protections(out, section)?;
-        self.twins(out, section)
+        self.duplicates(out, section)
     }
 
     fn heading(
@@ -74,6 +75,7 @@ impl<'a> Sections<'a> {
             escape::line(&name),
             escape::line(&at)
         )?;
+
         let object = Some(&workload.object)
             .filter(|object| !object.is_empty() && !object.ends_with(&workload.name));
         let facts = [
@@ -105,11 +107,15 @@ impl<'a> Sections<'a> {
             for entry in line {
                 note(out, DIM, "", &self.report.statement(entry.finding, variant))?;
             }
-            let (entry, finding) = (line[0], line[0].finding);
+
+            let entry = line[0];
+            let finding = entry.finding;
             let is_drawn = self.verbose || index < MAX_EXCERPTS;
             // In a file that did not parse, nothing says which of its words are secrets.
             let is_safe = finding.rule != rules::UNREADABLE_INPUT;
-            match (is_drawn && is_safe).then(|| self.excerpts.draw(&finding.location)).flatten() {
+            let drawing =
+                if is_drawn && is_safe { self.excerpts.draw(&finding.location) } else { None };
+            match drawing {
                 Some(drawing) => drawing
                     .iter()
                     .try_for_each(|line| writeln!(out, "{:1$}{line}", "", INDENT - 1))?,
@@ -120,8 +126,14 @@ impl<'a> Sections<'a> {
                     &format!("{}:{}", place(&finding.location), finding.location.column),
                 )?,
             }
-            let steps =
-                if self.verbose { usize::MAX } else { usize::from(is_drawn) * MAX_TRAIL_STEPS };
+
+            let steps = if self.verbose {
+                usize::MAX
+            } else if is_drawn {
+                MAX_TRAIL_STEPS
+            } else {
+                0
+            };
             let elsewhere = finding
                 .related
                 .iter()
@@ -147,7 +159,8 @@ impl<'a> Sections<'a> {
         let worst = first.finding.severity;
         let home = self.report.survey.repo.locate(container.workload.origin.span);
         headline(out, worst, &count(section.protections.len(), "missing protection"), "")?;
-        let mut familiar = Vec::new();
+
+        let mut already_explained = Vec::new();
         for entry in &section.protections {
             let finding = entry.finding;
             let at = (place(&finding.location) != place(&home))
@@ -155,9 +168,10 @@ impl<'a> Sections<'a> {
             let also = entry.also(self.report).map(|names| format!(" Also in {names}."));
             let is_new = self.explained.insert((&finding.message, finding.help));
             if !is_new && !self.verbose && at.is_none() && also.is_none() {
-                familiar.push(finding.rule);
+                already_explained.push(finding.rule);
                 continue;
             }
+
             let at = at.map(|at| format!(" ({at})")).unwrap_or_default();
             let message = finding.message.trim_end_matches('.');
             let text = format!(
@@ -168,25 +182,28 @@ impl<'a> Sections<'a> {
             );
             bullet(out, Some(finding.severity).filter(|severity| *severity != worst), &text)?;
         }
-        if !familiar.is_empty() {
-            bullet(out, None, &format!("As above: {}", familiar.join(", ")))?;
+        if !already_explained.is_empty() {
+            bullet(out, None, &format!("As above: {}", already_explained.join(", ")))?;
         }
         writeln!(out)
     }
 
-    fn twins(&self, out: &mut dyn Write, section: &Section) -> io::Result<()> {
-        let twins = &section.twins;
-        let Some(first) = twins.first() else {
+    fn duplicates(&self, out: &mut dyn Write, section: &Section) -> io::Result<()> {
+        let duplicates = &section.duplicates;
+        let Some(first) = duplicates.first() else {
             return Ok(());
         };
-        writeln!(out, "   {BOLD}The same in {}{BOLD:#}", section.twin_count())?;
-        let named =
-            if self.report.fails(first) { twins.len() } else { twins.len().min(MAX_PASSING_TWINS) };
-        for twin in &twins[..named] {
-            mention(out, twin, &self.report.name_of(twin).unwrap_or_default())?;
+        writeln!(out, "   {BOLD}The same in {}{BOLD:#}", section.duplicate_count())?;
+        let named = if self.report.fails(first) {
+            duplicates.len()
+        } else {
+            duplicates.len().min(MAX_PASSING_DUPLICATES)
+        };
+        for duplicate in &duplicates[..named] {
+            mention(out, duplicate, &self.report.name_of(duplicate).unwrap_or_default())?;
         }
-        if named < twins.len() {
-            note(out, DIM, "", &format!("and {} that --verbose shows", twins.len() - named))?;
+        if named < duplicates.len() {
+            note(out, DIM, "", &format!("and {} that --verbose shows", duplicates.len() - named))?;
         }
         writeln!(out)
     }
@@ -197,7 +214,7 @@ fn bullet(out: &mut dyn Write, severity: Option<Severity>, text: &str) -> io::Re
     paragraph(out, severity.map_or(DIM, style::of_severity), &label, INDENT + 2, text)
 }
 
-/// A place, without its path if that is the path in sight.
+/// `there` as a reader at `here` needs it: without its path if that is the same.
 fn seen_from(here: &Location, there: &Location) -> String {
     if here.path == there.path { format!("line {}", there.line) } else { place(there) }
 }

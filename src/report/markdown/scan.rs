@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{code, prose, table};
 use crate::model::Finding;
-use crate::report::outline::{Entry, Fold, Outline, Section};
+use crate::report::outline::{Entry, Outline, RuleGroup, Section};
 use crate::report::words::{self, count, place};
 use crate::report::{Report, View};
 
@@ -13,9 +13,13 @@ const MAX_ROWS: usize = 40;
 const MAX_LISTED_ROWS: usize = 200;
 
 pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
-    let (report, summary, outline) = (view.report, &view.summary, Outline::new(view));
+    let report = view.report;
+    let summary = &view.summary;
+    let outline = Outline::new(view);
+
     writeln!(out, "## cagelint\n\n**{}:** {}\n", summary.verdict(), summary.grounds())?;
     writeln!(out, "{} {}\n", summary.counts(), summary.coverage.sentence())?;
+
     if !outline.first_changes.is_empty() {
         writeln!(out, "### Change first\n")?;
         for (number, (finding, _)) in (1..).zip(&outline.first_changes) {
@@ -30,20 +34,23 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
         }
         writeln!(out)?;
     }
+
     for section in &outline.sections {
         heading(out, report, section)?;
         let entries: Vec<&Entry> = section.entries().collect();
         let limit = if view.verbose { usize::MAX } else { MAX_ROWS };
         findings(out, report, &entries, limit, |finding| report.statement(finding, None))?;
-        if !section.twins.is_empty() {
-            let places =
-                words::some_of(section.twins.iter().map(|twin| code(&place(&twin.location))));
-            writeln!(out, "The same in {}: {places}.\n", section.twin_count())?;
+        if !section.duplicates.is_empty() {
+            let places = words::some_of(
+                section.duplicates.iter().map(|duplicate| code(&place(&duplicate.location))),
+            );
+            writeln!(out, "The same in {}: {places}.\n", section.duplicate_count())?;
         }
     }
+
     if !outline.listed.is_empty() {
         writeln!(out, "### Other containers\n")?;
-        let entries: Vec<&Entry> = outline.listed.iter().flat_map(|fold| &fold.entries).collect();
+        let entries: Vec<&Entry> = outline.listed.iter().flat_map(|group| &group.entries).collect();
         findings(out, report, &entries, MAX_LISTED_ROWS, |finding| report.standalone(finding))?;
     }
     counted(out, &outline.counted)
@@ -95,15 +102,21 @@ fn findings(
     }
 }
 
-fn counted(out: &mut dyn Write, folds: &[Fold]) -> io::Result<()> {
-    if folds.is_empty() {
+fn counted(out: &mut dyn Write, groups: &[RuleGroup]) -> io::Result<()> {
+    if groups.is_empty() {
         return Ok(());
     }
     writeln!(out, "### Other findings\n")?;
-    let row = |fold: &Fold| {
+    let row = |group: &RuleGroup| {
         let (severity, first) =
-            (fold.first.severity.to_string(), code(&place(&fold.first.location)));
-        vec![severity, code(fold.first.rule), fold.count().to_string(), prose(fold.title()), first]
+            (group.first.severity.to_string(), code(&place(&group.first.location)));
+        vec![
+            severity,
+            code(group.first.rule),
+            group.count().to_string(),
+            prose(group.title()),
+            first,
+        ]
     };
-    table(out, &["Severity", "Rule", "Count", "Finding", "First at"], folds.iter().map(row))
+    table(out, &["Severity", "Rule", "Count", "Finding", "First at"], groups.iter().map(row))
 }
