@@ -1,300 +1,166 @@
-//! The names by which agents, their sandboxes and their launchers are known.
+//! One record for each AI agent or agent framework.
 
-/// Packages, images, editor extensions and installers of agent CLIs and frameworks, matched as whole terms.
-pub const SOFTWARE: &[&str] = &[
-    "claude-code",
-    "claude.ai/install",
-    "claude-agent-sdk",
-    "@openai/codex",
-    "openai/codex",
-    "codex-cli",
-    "codex-universal",
-    "gemini-cli",
-    "qwen-code",
-    "aider-chat",
-    "aider-install",
-    "paulgauthier/aider",
-    "opencode-ai",
-    "opencode.ai/install",
-    "sst/opencode",
-    "cursor-agent",
-    "cursor.com/install",
-    "@github/copilot",
-    "copilot-cli",
-    "@sourcegraph/amp",
-    "block/goose",
-    "goose-ai",
-    "goose run",
-    "goose session",
-    "agent-zero",
-    "strands-agents",
-    "deepagents",
-    "agent-framework",
-    "pi-coding-agent",
-    "kiro-cli",
-    "openhands-ai",
-    "openhands-sdk",
-    "openhands/agent-server",
-    "openhands/runtime",
-    "all-hands-ai/runtime",
-    "openclaw",
-    "hermes-agent",
-    "swe-agent",
-    "swe-rex",
-    "open-interpreter",
-    "autogpt",
-    "auto-gpt",
-    "pyautogen",
-    "autogen-agentchat",
-    "autogen-ext",
-    "crewai",
-    "langgraph",
-    "smolagents",
-    "google-adk",
-    "openai-agents",
-    "pydantic-ai",
-    "agno",
-    "browser-use",
-    "computer-use",
-    "llm-sandbox",
-    "sandbox-templates",
-    "claude-dev",
-    "roo-cline",
-    "kilo-code",
-    "openai.chatgpt",
+/// Every field but the name may be empty, so a record states only what applies.
+pub struct Agent {
+    pub name: &'static str,
+    /// The commands that start it.
+    pub programs: &'static [&'static str],
+    /// Its packages, images, editor extensions and installers, matched as whole terms.
+    pub packages: &'static [&'static str],
+    /// Flags and modes with which it acts without asking.
+    pub bypass_flags: &'static [&'static str],
+    /// The names of the files and folders in which it keeps its state.
+    pub state: &'static [&'static str],
+    /// The host files that hold its login.
+    pub logins: &'static [&'static str],
+    /// How the names of the variables that only it reads start.
+    pub variables: &'static [&'static str],
+    /// The names of its own files that list MCP servers.
+    pub mcp_files: &'static [&'static str],
+    /// The variables that configure the container it starts, each without [`SANDBOX_PREFIX`].
+    pub sandbox_variables: &'static [(&'static str, SandboxVariable)],
+}
+
+/// What the names of all sandbox variables start with.
+pub const SANDBOX_PREFIX: &str = "SANDBOX_";
+
+#[derive(Clone, Copy)]
+pub enum SandboxVariable {
+    /// Mounts, with commas between.
+    Mounts,
+    /// `NAME=value` pairs, with commas between.
+    Environment,
+    /// Flags of `docker run`.
+    Flags,
+    HostNetwork,
+    /// The rest of its name is a variable of the sandbox.
+    Forwarded,
+}
+
+const fn agent(name: &'static str, packages: &'static [&'static str]) -> Agent {
+    Agent {
+        name,
+        programs: &[],
+        packages,
+        bypass_flags: &[],
+        state: &[],
+        logins: &[],
+        variables: &[],
+        mcp_files: &[],
+        sandbox_variables: &[],
+    }
+}
+
+pub const AGENTS: &[Agent] = &[
+    Agent {
+        programs: &["claude"],
+        bypass_flags: &["--dangerously-skip-permissions", "bypassPermissions"],
+        state: &[".claude", ".claude.json"],
+        logins: &["~/.claude/.credentials.json", "~/.claude.json"],
+        variables: &["CLAUDE_CODE_", "CLAUDE_CONFIG_DIR", "IS_SANDBOX"],
+        mcp_files: &["claude_desktop_config.json"],
+        ..agent("Claude Code", &["claude-code", "claude.ai/install", "claude-agent-sdk"])
+    },
+    Agent {
+        programs: &["codex"],
+        bypass_flags: &["--dangerously-bypass-approvals-and-sandbox", "--yolo", "--full-auto"],
+        state: &[".codex"],
+        logins: &["~/.codex/auth.json"],
+        variables: &["CODEX_HOME"],
+        ..agent(
+            "Codex",
+            &["@openai/codex", "openai/codex", "codex-cli", "codex-universal", "openai.chatgpt"],
+        )
+    },
+    Agent {
+        programs: &["gemini"],
+        bypass_flags: &["--yolo"],
+        state: &[".gemini"],
+        logins: &["~/.gemini/oauth_creds.json"],
+        variables: &["GEMINI_CLI_"],
+        sandbox_variables: &[
+            ("MOUNTS", SandboxVariable::Mounts),
+            ("ENV", SandboxVariable::Environment),
+            ("FLAGS", SandboxVariable::Flags),
+        ],
+        ..agent("Gemini CLI", &["gemini-cli"])
+    },
+    Agent { programs: &["qwen"], bypass_flags: &["--yolo"], ..agent("Qwen Code", &["qwen-code"]) },
+    Agent {
+        programs: &["aider"],
+        state: &[".aider"],
+        variables: &["AIDER_"],
+        ..agent("Aider", &["aider-chat", "aider-install", "paulgauthier/aider"])
+    },
+    Agent {
+        programs: &["opencode"],
+        state: &[".opencode"],
+        mcp_files: &["opencode.json"],
+        ..agent("OpenCode", &["opencode-ai", "opencode.ai/install", "sst/opencode"])
+    },
+    Agent {
+        programs: &["cursor-agent"],
+        ..agent("Cursor", &["cursor-agent", "cursor.com/install"])
+    },
+    Agent {
+        bypass_flags: &["--allow-all-tools"],
+        ..agent("GitHub Copilot", &["@github/copilot", "copilot-cli"])
+    },
+    Agent { bypass_flags: &["--dangerously-allow-all"], ..agent("Amp", &["@sourcegraph/amp"]) },
+    agent("Goose", &["block/goose", "goose-ai", "goose run", "goose session"]),
+    agent("Agent Zero", &["agent-zero"]),
+    agent("Strands Agents", &["strands-agents"]),
+    agent("Deep Agents", &["deepagents"]),
+    agent("Microsoft Agent Framework", &["agent-framework"]),
+    agent("Pi", &["pi-coding-agent"]),
+    agent("Kiro", &["kiro-cli"]),
+    Agent {
+        programs: &["openhands"],
+        sandbox_variables: &[
+            ("VOLUMES", SandboxVariable::Mounts),
+            ("USE_HOST_NETWORK", SandboxVariable::HostNetwork),
+            ("ENV_", SandboxVariable::Forwarded),
+        ],
+        ..agent(
+            "OpenHands",
+            &[
+                "openhands-ai",
+                "openhands-sdk",
+                "openhands/agent-server",
+                "openhands/runtime",
+                "all-hands-ai/runtime",
+            ],
+        )
+    },
+    agent("OpenClaw", &["openclaw"]),
+    agent("Hermes Agent", &["hermes-agent"]),
+    agent("SWE-agent", &["swe-agent", "swe-rex"]),
+    agent("Open Interpreter", &["open-interpreter"]),
+    agent("AutoGPT", &["autogpt", "auto-gpt"]),
+    agent("AutoGen", &["pyautogen", "autogen-agentchat", "autogen-ext"]),
+    agent("CrewAI", &["crewai"]),
+    agent("LangGraph", &["langgraph"]),
+    agent("smolagents", &["smolagents"]),
+    Agent { programs: &["adk"], ..agent("Agent Development Kit", &["google-adk"]) },
+    agent("OpenAI Agents SDK", &["openai-agents"]),
+    agent("Pydantic AI", &["pydantic-ai"]),
+    agent("Agno", &["agno"]),
+    agent("Browser Use", &["browser-use"]),
+    agent("Computer use", &["computer-use"]),
+    agent("llm-sandbox", &["llm-sandbox"]),
+    agent("Docker Sandboxes", &["sandbox-templates"]),
+    Agent {
+        programs: &["cline"],
+        mcp_files: &["cline_mcp_settings.json"],
+        ..agent("Cline", &["claude-dev"])
+    },
+    agent("Roo Code", &["roo-cline"]),
+    agent("Kilo Code", &["kilo-code"]),
 ];
 
-/// Programs that are agents when a command runs them.
-pub const PROGRAMS: &[&str] =
-    &["claude", "codex", "gemini", "aider", "opencode", "cursor-agent", "qwen", "adk", "cline"];
-
-/// Flags with which an agent acts without asking.
-pub const UNATTENDED_FLAGS: &[&str] = &[
-    "--dangerously-skip-permissions",
-    "--dangerously-bypass-approvals-and-sandbox",
-    "--dangerously-allow-all",
-    "bypassPermissions",
-    "--yolo",
-    "--full-auto",
-    "--allow-all-tools",
-];
-
-/// The folders in which agent CLIs keep their state.
-pub const STATE_FOLDERS: &[&str] =
-    &[".claude", ".claude.json", ".codex", ".gemini", ".aider", ".opencode"];
-
-/// Starts of variables that only an agent CLI reads.
-pub const SETTINGS: &[&str] =
-    &["CLAUDE_CODE_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_", "AIDER_", "IS_SANDBOX"];
-
-/// Kinds of custom resource that hold an agent, besides those that start with `Sandbox`.
-pub const RESOURCES: &[&str] = &["Agent", "AgentHarness", "AgentRuntime", "CodeInterpreter"];
-
-/// Runs of words that name a sandbox.
-pub const SANDBOX_NAMES: &[&[&str]] = &[
-    &["sandbox"],
-    &["sandboxes"],
-    &["sandboxed"],
-    &["sbx"],
-    &["cage"],
-    &["claude"],
-    &["claudebox"],
-    &["codex"],
-    &["aider"],
-    &["untrusted"],
-    &["code", "executor"],
-    &["code", "executors"],
-    &["code", "execution"],
-    &["code", "exec"],
-    &["code", "interpreter"],
-    &["code", "runner"],
-];
-
-/// Further words that show it of the code that creates a container.
-pub const SANDBOX_CREATORS: &[&str] =
-    &["executor", "executors", "interpreter", "agent", "agents", "runtime"];
-
-/// These show it only where the container also gets a model key.
-pub const TASK_CREATORS: &[&str] =
-    &["scenario", "task", "eval", "evaluation", "benchmark", "session", "workspace", "trial"];
-
-/// With only these beside it, `agent` means an AI agent. Otherwise it needs a model key too.
-pub const AGENT_QUALIFIERS: &[&str] = &[
-    "ai",
-    "llm",
-    "coding",
-    "code",
-    "coder",
-    "autonomous",
-    "research",
-    "browser",
-    "gpt",
-    "gemini",
-    "swe",
-    "runner",
-    "worker",
-    "my",
-    "dev",
-    "app",
-    "service",
-    "container",
-    "runtime",
-    "box",
-    "main",
-    "prod",
-    "staging",
-    "test",
-    "local",
-    "secure",
-    "safe",
-    "unsafe",
-    "hardened",
-    "isolated",
-    "a",
-    "b",
-];
-
-/// Makers and jobs of monitoring, networking and CI "agents".
-pub const OTHER_AGENTS: &[&str] = &[
-    "datadog",
-    "datadoghq",
-    "grafana",
-    "prometheus",
-    "elastic",
-    "newrelic",
-    "dynatrace",
-    "instana",
-    "splunk",
-    "zabbix",
-    "wazuh",
-    "sysdig",
-    "falco",
-    "falcosecurity",
-    "jaeger",
-    "jaegertracing",
-    "otel",
-    "opentelemetry",
-    "cloudwatch",
-    "netdata",
-    "beszel",
-    "signoz",
-    "sentry",
-    "monitoring",
-    "metrics",
-    "log",
-    "logs",
-    "logging",
-    "telemetry",
-    "portainer",
-    "rancher",
-    "cilium",
-    "consul",
-    "vault",
-    "hashicorp",
-    "spire",
-    "teleport",
-    "istio",
-    "konnectivity",
-    "crowdsec",
-    "jenkins",
-    "buildkite",
-    "teamcity",
-    "drone",
-    "woodpecker",
-    "woodpeckerci",
-    "gitlab",
-    "azure",
-    "azp",
-    "bamboo",
-    "gocd",
-    "ci",
-    "build",
-    "ssh",
-    "gpg",
-    "ecs",
-    "ssm",
-    "prefect",
-    "dagster",
-    "dozzle",
-    "komodo",
-];
-
-/// Words that name the plumbing around a sandbox, and well-known services.
-pub const SERVICES: &[&str] = &[
-    "router",
-    "controller",
-    "operator",
-    "proxy",
-    "webhook",
-    "ui",
-    "frontend",
-    "dashboard",
-    "docs",
-    "db",
-    "database",
-    "registry",
-    "builder",
-    "buildkit",
-    "buildx",
-    "exporter",
-    "collector",
-    "migrate",
-    "migration",
-    "migrations",
-    "installer",
-    "dind",
-    "postgres",
-    "postgresql",
-    "pgvector",
-    "mysql",
-    "mariadb",
-    "mongo",
-    "mongodb",
-    "redis",
-    "valkey",
-    "memcached",
-    "nginx",
-    "caddy",
-    "traefik",
-    "envoy",
-    "squid",
-    "haproxy",
-    "minio",
-    "rabbitmq",
-    "kafka",
-    "nats",
-    "etcd",
-    "elasticsearch",
-    "qdrant",
-    "chroma",
-    "neo",
-    "ollama",
-    "litellm",
-    "jaeger",
-    "prometheus",
-    "grafana",
-    "mcp",
-    "lint",
-    "linter",
-];
-
-/// After a sandbox's name, these words name what launches it.
-pub const LAUNCHERS: &[&str] = &[
-    "runner",
-    "manager",
-    "launcher",
-    "provisioner",
-    "orchestrator",
-    "spawner",
-    "broker",
-    "scheduler",
-    "controller",
-    "gateway",
-];
-
-/// Images and names of things that start sandboxes.
-pub const RUNNER_SOFTWARE: &[&str] =
-    &["mcp-gateway", "mcp_gateway", "mcpgateway", "toolhive", "openhands", "opendevin"];
-
-/// With `image`, these words make a setting that names a sandbox's image.
-pub const IMAGE_SETTINGS: &[&str] = &["sandbox", "runtime", "executor", "agent", "cage"];
+/// One field of every record, as in `all(|agent| agent.programs)`.
+pub fn all(
+    field: fn(&Agent) -> &'static [&'static str],
+) -> impl Iterator<Item = &'static str> + Clone {
+    AGENTS.iter().flat_map(field).copied()
+}

@@ -1,7 +1,7 @@
 //! Whether an environment variable hands over a credential, and how.
 
+use super::secret_shapes;
 use super::secrets::{self, is_credential_name, is_placeholder};
-use super::sightings;
 use crate::model::{EnvValue, EnvVar, Text, Written};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +25,8 @@ pub fn credential(variable: &EnvVar) -> Option<Credential> {
         EnvValue::PassedThrough => is_credential_name(name).then(|| passed(name)),
         EnvValue::Text(value) => {
             let filled = value.parseable();
-            let embedded = sightings::embedded(&filled).into_iter().map(|range| value.slice(range));
+            let embedded =
+                secret_shapes::embedded(&filled).into_iter().map(|range| value.slice(range));
             let is_named = is_credential_name(name)
                 && !value.value().is_some_and(|value| secrets::is_lookup_key(name, value));
             let mut candidates = embedded.chain(is_named.then(|| value.clone()));

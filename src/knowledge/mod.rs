@@ -1,12 +1,16 @@
-//! Tables of what paths, names and images mean, each with its look-up.
+//! Facts about agents, engines, SDKs, places and variables, each with its look-up.
 
 pub mod agents;
 pub mod credentials;
 pub mod engines;
 pub mod kernel;
 pub mod places;
+pub mod prefilter;
+pub mod role_words;
+pub mod secret_shapes;
 pub mod secrets;
-pub mod sightings;
+pub mod trees;
+pub mod variables;
 
 /// The lower-case words of a name, split at punctuation, digits' edges and camel case.
 pub fn words(name: &str) -> Vec<String> {

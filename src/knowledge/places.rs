@@ -1,5 +1,6 @@
 //! Places on the host, and what handing each to a container gives away.
 
+use super::{agents, engines, variables};
 use crate::model::{ANY, HostPath, Mount, path};
 
 /// How much of a place matters.
@@ -148,16 +149,6 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
             "~/.local/share/keyrings",
         ],
     ),
-    (
-        "holds an agent's login",
-        Tree,
-        &[
-            "~/.claude/.credentials.json",
-            "~/.claude.json",
-            "~/.codex/auth.json",
-            "~/.gemini/oauth_creds.json",
-        ],
-    ),
 ];
 
 const SIGNS_WITH_KEYS: &str = "signs with the user's keys";
@@ -191,44 +182,6 @@ const HARMLESS_WHEN_READ: &[&str] = &[
     "/usr/local/share/ca-certificates",
 ];
 
-const SOCKET_NAMES: [&str; 13] = [
-    "docker.sock",
-    "docker.sock.raw",
-    "docker.raw.sock",
-    "podman.sock",
-    "containerd.sock",
-    "containerd.sock.ttrpc",
-    "crio.sock",
-    "cri-dockerd.sock",
-    "dockershim.sock",
-    "balena-engine.sock",
-    "docker_engine",
-    "dockerDesktopLinuxEngine",
-    "containerd-containerd",
-];
-
-const RUN_FOLDERS: &[&str] = &[
-    "/run",
-    "/run/docker",
-    "/run/containerd",
-    "/run/crio",
-    "/run/podman",
-    "/run/k3s",
-    "/run/k3s/containerd",
-    "/run/k0s",
-    "/run/host-containerd",
-    "/var/snap/microk8s/common/run",
-    "/run/user",
-    "/run/user/*",
-    "/run/user/*/podman",
-    "~/.docker/run",
-    "~/.docker/desktop",
-    "~/.colima",
-    "~/.colima/default",
-    "~/.orbstack/run",
-    "~/.rd",
-];
-
 /// Folders whose first child is a user's home.
 const HOME_PARENTS: [&str; 3] = ["/home/", "/Users/", "/var/home/"];
 
@@ -242,17 +195,18 @@ pub fn is_engine_socket(mount: &Mount) -> bool {
     let name = path::file_name(&place);
     let written = source.as_str().to_ascii_lowercase();
     let is_socket_name = |name: &str| {
-        SOCKET_NAMES.iter().any(|socket| name.trim_start_matches(ANY).eq_ignore_ascii_case(socket))
+        engines::all(|engine| engine.socket_names)
+            .any(|socket| name.trim_start_matches(ANY).eq_ignore_ascii_case(socket))
     };
     let may_be_socket = name.contains(ANY) || name.ends_with(".sock");
     let is_named_so = name.ends_with(ANY)
         && (written.contains("docker_host#")
             || (written.contains("sock")
-                && ["docker", "podman"].iter().any(|engine| written.contains(engine))));
+                && engines::cli_names().any(|engine| written.contains(engine))));
     is_socket_name(name)
         || is_named_so
         || (may_be_socket && is_socket_name(path::file_name(&mount.target)))
-        || RUN_FOLDERS.iter().any(|folder| relation(&place, folder) == Relation::Same)
+        || socket_folders().any(|folder| relation(&place, folder) == Relation::Same)
 }
 
 /// Whether the mount reaches an engine's socket somewhere below it.
@@ -260,14 +214,18 @@ pub fn holds_engine_socket(mount: &Mount) -> bool {
     let place = canonical(mount.real_source());
     is_engine_socket(mount)
         || matches!(place.as_str(), "/var" | "/home" | "/Users" | "/root")
-        || RUN_FOLDERS.iter().any(|folder| relation(&place, folder) == Relation::Above)
+        || socket_folders().any(|folder| relation(&place, folder) == Relation::Above)
+}
+
+fn socket_folders() -> impl Iterator<Item = &'static str> {
+    engines::all(|engine| engine.socket_folders)
 }
 
 /// What a listed place, or a parent of one, gives away. Worded to follow "which".
 pub fn exposure(mount: &Mount) -> Option<&'static str> {
     let source = mount.real_source();
     let place = canonical(source);
-    if source.as_str().contains("SSH_AUTH_SOCK") {
+    if source.as_str().contains(variables::SSH_AGENT_SOCKET) {
         return Some(SIGNS_WITH_KEYS);
     }
     if source.is_in_repository() || PUBLIC_ENDINGS.iter().any(|ending| place.ends_with(ending)) {
@@ -283,7 +241,12 @@ pub fn exposure(mount: &Mount) -> Option<&'static str> {
     let listed = PLACES
         .iter()
         .find(|(_, extent, places)| places.iter().any(|listed| matches(*extent, listed)));
-    listed.map(|(exposure, ..)| *exposure)
+    if let Some((exposure, ..)) = listed {
+        return Some(exposure);
+    }
+
+    let is_login = agents::all(|agent| agent.logins).any(|login| matches(Tree, login));
+    is_login.then_some("holds an agent's login")
 }
 
 /// Time zone and CA files when read-only, and devices that give nothing away.
@@ -310,7 +273,7 @@ fn canonical(source: &HostPath) -> String {
     };
     let below_unknown = pattern.strip_prefix(ANY);
     let place = match below_unknown {
-        Some(rest) if source.as_str().contains("XDG_RUNTIME_DIR") => {
+        Some(rest) if source.as_str().contains(variables::RUNTIME_FOLDER) => {
             format!("/run/user/{ANY}{rest}")
         }
         Some(rest) => {

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use super::base::ROLE_LABEL;
-use crate::knowledge::{agents, engines, find_term, image_repository, kernel, secrets, words};
+use crate::knowledge::{
+    agents, engines, find_term, image_repository, kernel, role_words, secrets, words,
+};
 use crate::model::{ClueKind, Container, Evidence, Role, Text, Workload, Written, path};
 
 /// Each finds one sign of a sandbox. The most telling come first.
@@ -89,7 +91,7 @@ fn has_word(words: &[String], table: &[&str]) -> bool {
 
 /// The words that follow a sandbox's name in `words`, if it has one.
 fn after_sandbox_name(words: &[String]) -> Option<&[String]> {
-    let ends = agents::SANDBOX_NAMES.iter().filter_map(|run| {
+    let ends = role_words::SANDBOX_NAMES.iter().filter_map(|run| {
         Some(words.windows(run.len()).position(|window| window == *run)? + run.len())
     });
     ends.min().map(|end| &words[end..])
@@ -97,7 +99,7 @@ fn after_sandbox_name(words: &[String]) -> Option<&[String]> {
 
 /// A database, a proxy or an MCP server stays a service whatever surrounds it.
 fn is_plumbing(workload: &Workload) -> bool {
-    let names_service = |name: &str| has_word(&words(name), agents::SERVICES);
+    let names_service = |name: &str| has_word(&words(name), role_words::SERVICES);
     workload.executor == "mcp"
         || names_service(&workload.name)
         || image_name(workload).is_some_and(|name| names_service(name.as_str()))
@@ -113,7 +115,7 @@ fn runner_sign(workload: &Workload) -> Option<Evidence> {
     }
     let image_setting = workload.environment.iter().find(|variable| {
         let words = words(&variable.name);
-        has_word(&words, &["image"]) && has_word(&words, agents::IMAGE_SETTINGS)
+        has_word(&words, &["image"]) && has_word(&words, role_words::IMAGE_SETTINGS)
     });
     if let Some(variable) = image_setting {
         let text =
@@ -123,9 +125,9 @@ fn runner_sign(workload: &Workload) -> Option<Evidence> {
     names(workload).into_iter().chain(image_name(workload)).find_map(|name| {
         let words = words(name.as_str());
         let launches =
-            after_sandbox_name(&words).is_some_and(|rest| has_word(rest, agents::LAUNCHERS));
+            after_sandbox_name(&words).is_some_and(|rest| has_word(rest, role_words::LAUNCHERS));
         let is_launcher =
-            agents::RUNNER_SOFTWARE.iter().any(|term| find_term(name.as_str(), term).is_some())
+            role_words::RUNNER_SOFTWARE.iter().any(|term| find_term(name.as_str(), term).is_some())
                 && !has_word(&words, &["runtime", "sandbox"]);
         (launches || is_launcher).then(|| {
             evidence(&name, format!("it can reach an engine, and `{name}` launches sandboxes"))
@@ -150,7 +152,7 @@ fn framework(workload: &Workload) -> Option<Evidence> {
 }
 
 fn resource(workload: &Workload) -> Option<Evidence> {
-    let is_agent = |kind: &str| agents::RESOURCES.contains(&kind) && !is_other_agent(workload);
+    let is_agent = |kind: &str| role_words::RESOURCES.contains(&kind) && !is_other_agent(workload);
     let kind = clues(workload, ClueKind::Resource)
         .find(|kind| kind.as_str().starts_with("Sandbox") || is_agent(kind.as_str()))?;
     Some(evidence(kind, format!("it belongs to a resource of kind `{kind}`")))
@@ -158,7 +160,9 @@ fn resource(workload: &Workload) -> Option<Evidence> {
 
 fn unattended_flag(workload: &Workload) -> Option<Evidence> {
     let texts = workload.command.iter().chain(clues(workload, ClueKind::Software));
-    term_in(texts, agents::UNATTENDED_FLAGS, |flag| format!("it runs an agent with `{flag}`"))
+    term_in(texts, agents::all(|agent| agent.bypass_flags), |flag| {
+        format!("it runs an agent with `{flag}`")
+    })
 }
 
 fn agent_software(workload: &Workload) -> Option<Evidence> {
@@ -167,26 +171,30 @@ fn agent_software(workload: &Workload) -> Option<Evidence> {
     }
     let texts =
         images(workload).chain(clues(workload, ClueKind::Software)).chain(&workload.command);
-    term_in(texts, agents::SOFTWARE, |term| format!("it runs `{term}`")).or_else(|| {
-        workload.command.iter().chain(clues(workload, ClueKind::Software)).find_map(|text| {
-            let commands = text.as_str().split(['&', ';', '|', '\n']);
-            let mut programs = commands.filter_map(|command| {
-                command.split_whitespace().find(|word| !["exec", "npx", "RUN"].contains(word))
-            });
-            let program =
-                programs.find(|program| agents::PROGRAMS.contains(&path::file_name(program)))?;
-            Some(evidence(text, format!("it runs `{program}`")))
-        })
-    })
+    term_in(texts, agents::all(|agent| agent.packages), |term| format!("it runs `{term}`")).or_else(
+        || {
+            workload.command.iter().chain(clues(workload, ClueKind::Software)).find_map(|text| {
+                let commands = text.as_str().split(['&', ';', '|', '\n']);
+                let mut programs = commands.filter_map(|command| {
+                    command.split_whitespace().find(|word| !["exec", "npx", "RUN"].contains(word))
+                });
+                let program = programs.find(|program| {
+                    agents::all(|agent| agent.programs)
+                        .any(|known| known == path::file_name(program))
+                })?;
+                Some(evidence(text, format!("it runs `{program}`")))
+            })
+        },
+    )
 }
 
 fn term_in<'a>(
     mut texts: impl Iterator<Item = &'a Text>,
-    terms: &[&str],
+    terms: impl Iterator<Item = &'static str> + Clone,
     describe: fn(&str) -> String,
 ) -> Option<Evidence> {
     texts.find_map(|text| {
-        let range = terms.iter().find_map(|term| find_term(text.as_str(), term))?;
+        let range = terms.clone().find_map(|term| find_term(text.as_str(), term))?;
         Some(Evidence {
             text: describe(&text.as_str()[range.clone()]),
             span: Some(text.origin_of(range).span),
@@ -198,14 +206,15 @@ fn agent_state(workload: &Workload) -> Option<Evidence> {
     let mounts = workload.mounts.iter().map(|mount| (&mount.target, &mount.origin));
     let mut targets =
         mounts.chain(workload.volumes.iter().map(|volume| (&volume.target, &volume.origin)));
-    let folder =
-        targets.find(|(target, _)| agents::STATE_FOLDERS.contains(&path::file_name(target)));
+    let folder = targets.find(|(target, _)| {
+        agents::all(|agent| agent.state).any(|name| name == path::file_name(target))
+    });
     let folder = folder.map(|(target, origin)| {
         (format!("it keeps an agent's state in `{}`", path::file_name(target)), origin)
     });
     let setting = || {
         let variable = workload.environment.iter().find(|variable| {
-            agents::SETTINGS.iter().any(|start| variable.name.starts_with(start))
+            agents::all(|agent| agent.variables).any(|start| variable.name.starts_with(start))
         })?;
         Some((format!("`{}` configures an agent", variable.name), &variable.origin))
     };
@@ -231,7 +240,7 @@ fn sandbox_name(workload: &Workload) -> Option<Evidence> {
             .filter(|word| !word.starts_with("agent") && word.parse::<u32>().is_err())
             .collect();
         // Many vendors ship an image that is just called `agent`.
-        let is_plain = others.iter().all(|word| agents::AGENT_QUALIFIERS.contains(word))
+        let is_plain = others.iter().all(|word| role_words::AGENT_QUALIFIERS.contains(word))
             && !(is_image && others.is_empty());
         has_word(words, &["agent", "agents"])
             && (is_plain || has_model_key(workload))
@@ -243,8 +252,9 @@ fn sandbox_name(workload: &Workload) -> Option<Evidence> {
         .chain(image_name(workload).map(|name| (name, true)));
     let (name, is_image) = candidates.into_iter().find(|(name, is_image)| {
         let words = words(name.as_str());
-        let is_sandbox = after_sandbox_name(&words).map(|rest| !has_word(rest, agents::LAUNCHERS));
-        !has_word(&words, agents::SERVICES)
+        let is_sandbox =
+            after_sandbox_name(&words).map(|rest| !has_word(rest, role_words::LAUNCHERS));
+        !has_word(&words, role_words::SERVICES)
             && is_sandbox.unwrap_or_else(|| is_agent(&words, *is_image))
     })?;
     let is_own = name.as_str() == workload.name && !is_image && workload.executor != "mcp";
@@ -257,7 +267,7 @@ fn is_other_agent(workload: &Workload) -> bool {
     let mut described = names(workload).into_iter().chain(images(workload).cloned());
     clues(workload, ClueKind::Resource).any(|kind| kind.as_str() == "DaemonSet")
         || described
-            .any(|name| has_word(&words(image_repository(name.as_str())), agents::OTHER_AGENTS))
+            .any(|name| has_word(&words(image_repository(name.as_str())), role_words::OTHER_AGENTS))
 }
 
 fn creator(workload: &Workload) -> Option<Evidence> {
@@ -270,11 +280,11 @@ fn creator(workload: &Workload) -> Option<Evidence> {
             word.starts_with("sandbox")
                 || (word.ends_with("agent") && word.len() > "useragent".len())
         };
-        let is_telling = has_word(&nearest, agents::SANDBOX_CREATORS)
+        let is_telling = has_word(&nearest, role_words::SANDBOX_CREATORS)
             || words.iter().any(is_compound)
-            || (has_word(&words, agents::TASK_CREATORS) && has_model_key(workload));
+            || (has_word(&words, role_words::TASK_CREATORS) && has_model_key(workload));
         after_sandbox_name(&words).is_some()
-            || (is_telling && !has_word(&words, agents::OTHER_AGENTS))
+            || (is_telling && !has_word(&words, role_words::OTHER_AGENTS))
     })?;
     (!is_plumbing(workload)).then(|| evidence(creator, format!("it is created by `{creator}`")))
 }

@@ -8,7 +8,7 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 
 use crate::knowledge::credentials::{Credential, credential};
-use crate::knowledge::{secrets, sightings};
+use crate::knowledge::{secret_shapes, secrets};
 use crate::model::{EnvVar, FileId, Text, Workload};
 use crate::repo::Source;
 
@@ -98,7 +98,7 @@ impl Redactor {
     }
 
     fn by_sight(&self, text: &str) -> Vec<Range<usize>> {
-        let mut found = sightings::suspects(text);
+        let mut found = secret_shapes::suspects(text);
         found.extend(
             self.values
                 .iter()

@@ -1,9 +1,9 @@
 //! How containers reach, serve and ship a container engine.
 
-use super::{find_term, image_repository, places};
+use super::all;
+use crate::knowledge::{find_term, image_repository, places};
 use crate::model::{EnvVar, MountKind, Origin, Text, Workload, Written, path};
 
-const ADDRESS_VARIABLES: [&str; 3] = ["DOCKER_HOST", "CONTAINER_HOST", "DOCKER_SERVER"];
 /// The engine API's own ports, which give an address away under any name.
 const PORTS: [&str; 2] = [":2375", ":2376"];
 const REMOTE_SCHEMES: [&str; 4] = ["tcp://", "ssh://", "http://", "https://"];
@@ -11,25 +11,6 @@ const REMOTE_SCHEMES: [&str; 4] = ["tcp://", "ssh://", "http://", "https://"];
 const FILTERING_PROXIES: [&str; 3] = ["socket-proxy", "docker-proxy", "dockerproxy"];
 /// The variables through which those proxies allow writes.
 const WRITE_SWITCHES: [&str; 2] = ["POST", "SP_ALLOW_POST"];
-/// What installs an engine's CLI or joins its group.
-const CLIENT_TERMS: [&str; 12] = [
-    "docker-ce-cli",
-    "docker-ce",
-    "docker-cli",
-    "docker-client",
-    "moby-cli",
-    "get.docker.com",
-    "download.docker.com/linux/static",
-    "podman-remote",
-    "-aG docker",
-    "-G docker",
-    "--from=docker",
-    "docker-outside-of-docker",
-];
-/// Package names that are also ordinary words, so count only after `install` or `add`.
-const CLIENT_PACKAGES: [&str; 3] = ["docker.io", "docker", "podman"];
-const HOST_NAMES: [&str; 4] =
-    ["host.docker.internal", "host.containers.internal", "gateway.docker.internal", "172.17.0.1"];
 
 /// The variables that tell a client where an engine is.
 pub fn addresses(workload: &Workload) -> impl Iterator<Item = (&EnvVar, &Text)> {
@@ -48,7 +29,7 @@ pub fn addresses(workload: &Workload) -> impl Iterator<Item = (&EnvVar, &Text)> 
 }
 
 pub fn is_address_name(name: &str) -> bool {
-    ADDRESS_VARIABLES.contains(&name)
+    all(|engine| engine.address_variables).any(|known| known == name)
 }
 
 /// Docker takes a bare `host:port` for TCP.
@@ -67,7 +48,7 @@ pub fn host_of(address: &str) -> &str {
 
 /// Whether a name, used in a container, means the host.
 pub fn is_the_host(name: &str) -> bool {
-    HOST_NAMES.contains(&name)
+    all(|engine| engine.host_names).any(|known| known == name)
 }
 
 pub fn has_socket(workload: &Workload) -> bool {
@@ -127,7 +108,7 @@ pub fn proxy_allows_writes(workload: &Workload) -> Option<bool> {
 
 /// Where a build step installs an engine's CLI or joins its group.
 pub fn client_installation(step: &str) -> Option<std::ops::Range<usize>> {
-    let package = |name: &&str| {
+    let package = |name: &str| {
         let installs = |before: &str| {
             let command = before.rsplit(['&', ';', '|']).next().unwrap_or_default();
             ["apt", "apk", "yum", "dnf", "pacman", "zypper"]
@@ -145,10 +126,9 @@ pub fn client_installation(step: &str) -> Option<std::ops::Range<usize>> {
             .find(|start| is_alone(*start) && installs(&step[..*start]))?;
         Some(start..start + name.len())
     };
-    CLIENT_TERMS
-        .iter()
+    all(|engine| engine.client_installers)
         .find_map(|term| find_term(step, term))
-        .or_else(|| CLIENT_PACKAGES.iter().find_map(package))
+        .or_else(|| all(|engine| engine.client_packages).find_map(package))
 }
 
 /// Whether an image is Docker's own CLI or engine image.

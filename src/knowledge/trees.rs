@@ -1,0 +1,121 @@
+//! Files that are not the project's own running code, told by their paths.
+
+use crate::model::path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tree {
+    /// A test, a fixture or recorded output.
+    Test,
+    /// Another project's files, copied or installed here.
+    Vendored,
+    /// Bundled, minified or written by a code generator.
+    Generated,
+}
+
+const VENDORED_FOLDERS: &[&str] = &[
+    "node_modules",
+    "vendor",
+    "vendored",
+    "_vendor",
+    "third_party",
+    "third-party",
+    "site-packages",
+    "dist-packages",
+    ".venv",
+    "venv",
+    ".yarn",
+];
+const GENERATED_FOLDERS: &[&str] = &[".next"];
+const GENERATED_ENDINGS: &[&str] =
+    &[".min.js", ".bundle.js", ".d.ts", ".pb.go", "_pb2.py", "_pb2_grpc.py"];
+
+/// A folder or file whose name starts or ends with one of these words belongs to the tests.
+const TEST_WORDS: &[&str] = &["test", "tests", "e2e", "testdata", "testutil", "testutils"];
+/// These are also everyday words, so they must be a folder's whole name.
+const TEST_FOLDERS: &[&str] = &[
+    "fixtures",
+    "__fixtures__",
+    "__mocks__",
+    "__snapshots__",
+    "cassettes",
+    "golden",
+    "goldens",
+    "benches",
+];
+const TEST_ENDINGS: &[&str] = &[".bats", ".snap", ".golden", "conftest.py"];
+
+pub fn kind(file: &str) -> Option<Tree> {
+    if is_vendored(file) {
+        Some(Tree::Vendored)
+    } else if is_generated(file) {
+        Some(Tree::Generated)
+    } else {
+        is_test(file).then_some(Tree::Test)
+    }
+}
+
+pub fn is_vendored(file: &str) -> bool {
+    folders(file).any(|folder| VENDORED_FOLDERS.contains(&folder))
+}
+
+pub fn is_generated(file: &str) -> bool {
+    folders(file).any(|folder| GENERATED_FOLDERS.contains(&folder))
+        || GENERATED_ENDINGS.iter().any(|ending| file.ends_with(ending))
+}
+
+pub fn is_test(file: &str) -> bool {
+    let file = file.to_ascii_lowercase();
+    let name = path::file_name(&file);
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+
+    // Tools keep their settings in dot folders: `.github/workflows/test.yml` is a real pipeline.
+    for folder in folders(&file) {
+        if folder.starts_with('.') {
+            return false;
+        }
+        if TEST_FOLDERS.contains(&folder) || is_named_for_tests(folder) {
+            return true;
+        }
+    }
+
+    let is_script_spec = stem.ends_with(".spec") && name.ends_with(['s', 'x']);
+    is_named_for_tests(stem)
+        || is_script_spec
+        || TEST_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+fn folders(file: &str) -> impl Iterator<Item = &str> {
+    path::parent(file).split('/')
+}
+
+fn is_named_for_tests(name: &str) -> bool {
+    let mut words = name.split(['-', '_', '.']).filter(|word| !word.is_empty());
+    [words.next(), words.next_back()].iter().flatten().any(|word| TEST_WORDS.contains(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_are_told_apart() {
+        let cases = [
+            ("pkg/box_test.go", Some(Tree::Test)),
+            ("src/box.spec.ts", Some(Tree::Test)),
+            ("src/__tests__/box.ts", Some(Tree::Test)),
+            ("integration-tests/compose.yaml", Some(Tree::Test)),
+            ("compose.test.yaml", Some(Tree::Test)),
+            ("scripts/test-install.sh", Some(Tree::Test)),
+            ("tests/.devcontainer/devcontainer.json", Some(Tree::Test)),
+            ("vendor/example.org/lib/run.sh", Some(Tree::Vendored)),
+            ("web/app.min.js", Some(Tree::Generated)),
+            (".github/workflows/test.yml", None),
+            ("deploy/pod.spec.yaml", None),
+            ("contest/latest.py", None),
+            ("src/testcontainers.py", None),
+        ];
+        for (file, expected) in cases {
+            assert_eq!(kind(file), expected, "{file}");
+        }
+    }
+}
