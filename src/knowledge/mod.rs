@@ -7,6 +7,7 @@ pub mod kernel;
 pub mod places;
 pub mod prefilter;
 pub mod role_words;
+pub mod sdks;
 pub mod secret_shapes;
 pub mod secrets;
 pub mod trees;

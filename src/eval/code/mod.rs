@@ -23,17 +23,8 @@ pub use program::Program;
 pub use reader::{Item, Needs, Reader, Spelling};
 pub use trace::{Call, Run, Trace};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Python,
-    /// TypeScript too.
-    JavaScript,
-    Go,
-    Rust,
-}
-
-/// The subcommands of an engine that start or enter a container.
-pub const VERBS: [&str; 3] = ["run", "create", "exec"];
+pub use crate::knowledge::engines::LAUNCH_VERBS as VERBS;
+pub use crate::knowledge::sdks::Language;
 
 const EXTENSIONS: [(Language, &[&str]); 4] = [
     (Language::Python, &["py", "pyw"]),

@@ -3,55 +3,15 @@
 use super::launch::{Form, Launches, Options, entry, list, map, reader_for};
 use super::spelling::EngineOptions;
 use crate::eval::code::{Call, Reader, Run, Trace};
+use crate::knowledge::sdks::{TESTCONTAINERS, Takes};
 use crate::model::{Dialect, Text};
 use crate::syntax::{Entry, Node, Value};
 
-const STARTS: [&str; 2] = ["Container", "GenericImage.new"];
-
-#[derive(Clone, Copy)]
-enum Takes {
-    /// The value of an option. With no argument, it is turned on.
-    Value(&'static str),
-    /// One item of an option's list.
-    Item(&'static str),
-    /// A name and its value.
-    Pair(&'static str),
-    /// A source, a target and a mode.
-    Bind,
-    Keywords,
-}
-
-/// Names in lower case, without `with` or separators.
-const METHODS: [(&str, Takes); 22] = [
-    ("privileged", Takes::Value("privileged")),
-    ("privilegedmode", Takes::Value("privileged")),
-    ("name", Takes::Value("name")),
-    ("containername", Takes::Value("name")),
-    ("user", Takes::Value("user")),
-    ("command", Takes::Value("command")),
-    ("networkmode", Takes::Value("network")),
-    ("network", Takes::Value("network")),
-    ("ipcmode", Takes::Value("ipc")),
-    ("usernsmode", Takes::Value("userns")),
-    ("bindmounts", Takes::Value("mounts")),
-    ("environment", Takes::Value("env")),
-    ("readonlyrootfs", Takes::Value("read_only")),
-    ("mount", Takes::Item("mounts")),
-    ("addedcapabilities", Takes::Item("cap_add")),
-    ("capadd", Takes::Item("cap_add")),
-    ("droppedcapabilities", Takes::Item("cap_drop")),
-    ("capdrop", Takes::Item("cap_drop")),
-    ("env", Takes::Pair("env")),
-    ("envvar", Takes::Pair("env")),
-    ("volumemapping", Takes::Bind),
-    ("kwargs", Takes::Keywords),
-];
-
 pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
     let is_start = |call: &&Call| {
-        call.path.starts_with("testcontainers")
+        call.path.starts_with(TESTCONTAINERS.package)
             && call.starts_chain
-            && STARTS.iter().any(|name| call.path.ends_with(name))
+            && TESTCONTAINERS.constructors.iter().any(|name| call.path.ends_with(name))
     };
     for start in trace.calls(run).filter(is_start) {
         let mut reader = reader_for(trace, &EngineOptions, start);
@@ -60,7 +20,10 @@ pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
         entries.extend(keywords(&mut reader, start));
         for call in trace.calls(run).filter(|call| call.root == start.root && !call.starts_chain) {
             let name = call.name().replace('_', "").to_ascii_lowercase();
-            let takes = METHODS.iter().find(|(known, _)| name.strip_prefix("with") == Some(known));
+            let takes = TESTCONTAINERS
+                .methods
+                .iter()
+                .find(|(known, _)| name.strip_prefix("with") == Some(known));
             entries.extend(
                 takes.into_iter().flat_map(|(_, takes)| options(&mut reader, call, *takes)),
             );

@@ -1,47 +1,20 @@
-//! The keyword check: where a file may start a container. A file without a mark is never parsed.
+//! The prefilter for source code: it marks the places where a file may start a container.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, Match, MatchKind, packed};
+use aho_corasick::{AhoCorasick, Input, Match, MatchKind, packed};
+use indexmap::IndexMap;
 
-use super::sdks::PYTHON_LIBRARIES;
-use crate::eval::code::Language::{self, Go, JavaScript, Python, Rust};
 use crate::eval::code::Prose;
+use crate::knowledge::engines::{self, LAUNCH_VERBS};
+use crate::knowledge::prefilter::{self, Prefilter};
+use crate::knowledge::sdks::{self, Action, CLIENTS, LANGUAGES, Language};
 
-const LANGUAGES: [Language; 4] = [Python, JavaScript, Go, Rust];
 /// How far around a verb the name of an engine may stand.
 const NEARBY_BYTES: usize = 120;
 
-struct Marker {
-    languages: &'static [Language],
-    /// One of these marks the place,
-    words: &'static [&'static str],
-    /// if the file also holds one of these,
-    in_file: &'static [&'static str],
-    /// and one of these,
-    options: &'static [&'static str],
-    /// or if one of these stands nearby.
-    nearby: &'static [&'static str],
-}
-
-const fn marker(
-    languages: &'static [Language],
-    words: &'static [&'static str],
-    in_file: &'static [&'static str],
-) -> Marker {
-    Marker { languages, words, in_file, options: ANYWHERE, nearby: &[] }
-}
-
-const ANYWHERE: &[&str] = &[""];
-const ENGINE_NAMES: &[&str] =
-    &["docker", "Docker", "DOCKER", "podman", "Podman", "PODMAN", "nerdctl"];
-const QUOTED_ARGUMENTS: &[&str] = &[
-    "\"docker\"",
-    "'docker'",
-    "\"podman\"",
-    "'podman'",
-    "\"nerdctl\"",
-    "'nerdctl'",
+/// Flags that show a list of arguments to be an engine's, anywhere in the file.
+const ENGINE_FLAGS: &[&str] = &[
     "--rm",
     "--privileged",
     "--volume",
@@ -54,6 +27,11 @@ const QUOTED_ARGUMENTS: &[&str] = &[
     "\"-it\"",
     "'-it'",
 ];
+/// These show it only near the verb.
+const SHORT_FLAGS: &[&str] = &["\"-v\"", "'-v'", "\"-d\"", "'-d'"];
+/// Command lines in which the engine's name is a variable.
+const UNNAMED_LAUNCHES: &[&str] = &["run --rm", "} run -", "%s run -", "\" run -"];
+/// Parts of the names of functions that start a process.
 const PROCESS_APIS: &[&str] = &[
     "subprocess",
     "os.system",
@@ -70,182 +48,6 @@ const PROCESS_APIS: &[&str] = &[
     "runC",
 ];
 
-const MARKERS: &[Marker] = &[
-    Marker {
-        nearby: &[
-            "docker", "Docker", "DOCKER", "podman", "Podman", "PODMAN", "nerdctl", "\"-v\"",
-            "'-v'", "\"-d\"", "'-d'",
-        ],
-        ..marker(&LANGUAGES, &["\"run\"", "'run'", "\"create\"", "'create'"], QUOTED_ARGUMENTS)
-    },
-    Marker { nearby: ENGINE_NAMES, ..marker(&LANGUAGES, &["\"exec\"", "'exec'"], &[]) },
-    marker(
-        &LANGUAGES,
-        &[
-            "docker run",
-            "docker create",
-            "docker exec",
-            "docker container run",
-            "docker container create",
-            "docker compose run",
-            "podman run",
-            "podman create",
-        ],
-        PROCESS_APIS,
-    ),
-    marker(
-        &LANGUAGES,
-        &["nerdctl run", "run --rm", "} run -", "%s run -", "\" run -", "docker network create"],
-        PROCESS_APIS,
-    ),
-    marker(
-        &[Python],
-        &[
-            "containers.run",
-            "containers.create",
-            "create_container",
-            "create_host_config",
-            "networks.create",
-        ],
-        PYTHON_LIBRARIES,
-    ),
-    marker(&[Python], &[".run(", ".create("], &["python_on_whales"]),
-    marker(&[Python, JavaScript, Rust], &["Container(", "GenericImage"], &["testcontainers"]),
-    marker(&[Python], &["exec_run(", "exec_create("], &["privileged="]),
-    marker(
-        &[Python],
-        &[
-            "DockerCommandLineCodeExecutor(",
-            "DockerCommandLineCodeExecutor as ",
-            "DockerJupyterServer(",
-        ],
-        &["_dir", "extra_volumes", "docker_env", "**"],
-    ),
-    marker(
-        &[Python],
-        &["super().__init__("],
-        &["DockerCommandLineCodeExecutor)", "DockerWorkspace)"],
-    ),
-    Marker {
-        options: &["work_dir"],
-        ..marker(&[Python], &["code_execution_config"], &["autogen"])
-    },
-    marker(&[Python], &["runtime_configs", "mounts="], &["llm_sandbox"]),
-    marker(&[Python], &["container_run_kwargs", "docker_args"], ANYWHERE),
-    marker(
-        &[Python],
-        &[
-            "DockerWorkspace(",
-            "use_host_network",
-            "runtime_startup_env_vars",
-            "workspace_mount_path",
-        ],
-        &["openhands"],
-    ),
-    marker(
-        &[Python],
-        &[
-            "docker_runtime_kwargs",
-            "sandbox.volumes",
-            "config.volumes",
-            "SandboxConfig(volumes",
-            "sandbox={",
-        ],
-        &["openhands"],
-    ),
-    Marker {
-        options: &["envs", "env_vars", "envVars", "env=", "env:", "secrets="],
-        ..marker(
-            &[Python, JavaScript],
-            &[
-                " Sandbox(",
-                ".Sandbox(",
-                "AsyncSandbox(",
-                "Sandbox.create",
-                "CreateSandbox",
-                "aytona.create",
-                "aytona().create",
-                "envs=",
-                "envs:",
-                "\"envs\"",
-                "'envs'",
-                ".runCommand(",
-                ".process.exec(",
-            ],
-            &[
-                "from e2b",
-                "import e2b",
-                "\"e2b\"",
-                "'e2b'",
-                "@e2b/",
-                "daytona",
-                "import modal",
-                "from modal",
-                "@vercel/sandbox",
-            ],
-        )
-    },
-    marker(
-        &[Python],
-        &[
-            "V1PodSpec(",
-            "V1Container(",
-            "V1SecurityContext(",
-            "V1HostPathVolumeSource(",
-            "V1SecretKeySelector(",
-        ],
-        ANYWHERE,
-    ),
-    marker(
-        &[Python, JavaScript],
-        &["\"containers\":", "'containers':", " containers: ["],
-        &["apiVersion", "kubernetes", "k8s", "securityContext", "hostPath"],
-    ),
-    marker(
-        &[JavaScript],
-        &["createContainer", "createNetwork", "ocker.run("],
-        &["dockerode", "Dockerode", "HostConfig", "docker.createContainer"],
-    ),
-    marker(
-        &LANGUAGES,
-        &["HostConfig"],
-        &[
-            "Binds",
-            "Privileged",
-            "Mounts",
-            "CapAdd",
-            "NetworkMode",
-            "PidMode",
-            "IpcMode",
-            "SecurityOpt",
-            "bollard",
-        ],
-    ),
-    marker(
-        &[Go],
-        &[".ContainerCreate(", ".CreateContainer(", ".NetworkCreate(", "ContainerRequest{"],
-        &["docker", "moby", "testcontainers"],
-    ),
-    marker(
-        &[Go],
-        &["PodSpec{", ".Container{", "SecurityContext{", ".Privileged =", "HostPathVolumeSource{"],
-        &["k8s.io/api/core"],
-    ),
-    marker(
-        &[Go],
-        &[
-            "SecretKeyRef:",
-            "SecretKeyRef =",
-            "SecretEnvSource{",
-            ".HostNetwork =",
-            ".HostPID =",
-            ".HostIPC =",
-        ],
-        &["k8s.io/api/core"],
-    ),
-    marker(&[Rust], &["create_container", "create_network"], &["bollard"]),
-];
-
 /// What follows a word where it grants nothing.
 const HARMLESS_ENDINGS: [&str; 5] = ["=None", " = None", "=False", " = False", " =="];
 const SETTING_ENDINGS: [&str; 6] = ["=", "[", "+=", "|=", ".update(", ".setdefault("];
@@ -258,57 +60,134 @@ const OPTION_WORDS: [&str; 6] = [
     "config.volumes",
 ];
 
-type Search = Box<dyn Fn(&str) -> Vec<Match> + Send + Sync>;
+static ENGINE_NAMES: LazyLock<Prefilter> = LazyLock::new(|| Prefilter::new(engines::cli_names()));
 
-/// One search for all of a language's words, with the marker that each belongs to.
-struct Finder {
-    words: Search,
-    markers: Vec<usize>,
+/// What else must hold for a keyword to mark its place.
+enum Requirement {
+    /// The file holds one word of each list.
+    InFile(Vec<Vec<String>>),
+    EngineNearby,
+    ShortFlagNearby,
 }
 
-fn finder(language: Language) -> &'static Finder {
-    static FINDERS: [OnceLock<Finder>; 4] = [const { OnceLock::new() }; 4];
-    FINDERS[language as usize].get_or_init(|| {
-        let own =
-            MARKERS.iter().enumerate().filter(|(_, marker)| marker.languages.contains(&language));
-        let (markers, words): (Vec<usize>, Vec<&str>) = own
-            .flat_map(|(index, marker)| marker.words.iter().map(move |word| (index, *word)))
-            .unzip();
-        Finder { words: search(&words), markers }
-    })
+/// Finds the first keyword at or after an offset.
+type Search = Box<dyn Fn(&str, usize) -> Option<Match> + Send + Sync>;
+
+/// One search for all of a language's keywords.
+struct Finder {
+    search: Search,
+    requirements: Vec<Requirement>,
+    /// For each keyword, the indices of the requirements of which one must hold.
+    alternatives: Vec<Vec<usize>>,
+}
+
+impl Finder {
+    fn of(language: Language) -> &'static Self {
+        static FINDERS: [OnceLock<Finder>; LANGUAGES.len()] =
+            [const { OnceLock::new() }; LANGUAGES.len()];
+        FINDERS[language as usize].get_or_init(|| Self::new(language))
+    }
+
+    fn new(language: Language) -> Self {
+        let mut requirements = Vec::new();
+        let mut keywords: IndexMap<String, Vec<usize>> = IndexMap::new();
+        for (words, requirement) in command_markers().into_iter().chain(library_markers(language)) {
+            for word in words {
+                keywords.entry(word).or_default().push(requirements.len());
+            }
+            requirements.push(requirement);
+        }
+
+        let (words, alternatives): (Vec<_>, Vec<_>) = keywords.into_iter().unzip();
+        Self { search: search(&words), requirements, alternatives }
+    }
+}
+
+/// An engine's CLI, as a list of arguments or as one line.
+fn command_markers() -> Vec<(Vec<String>, Requirement)> {
+    let mut arguments = quoted(engines::cli_names());
+    arguments.extend(owned(ENGINE_FLAGS));
+
+    let subcommands = ["container run", "container create", "compose run", "network create"];
+    let mut lines = owned(UNNAMED_LAUNCHES);
+    for engine in engines::cli_names() {
+        lines
+            .extend(LAUNCH_VERBS.iter().chain(&subcommands).map(|verb| format!("{engine} {verb}")));
+    }
+
+    vec![
+        (quoted(["run", "create"]), Requirement::InFile(vec![arguments])),
+        (quoted(["run", "create"]), Requirement::ShortFlagNearby),
+        (quoted(LAUNCH_VERBS), Requirement::EngineNearby),
+        (lines, Requirement::InFile(vec![owned(PROCESS_APIS)])),
+    ]
+}
+
+fn library_markers(language: Language) -> Vec<(Vec<String>, Requirement)> {
+    let mut markers = Vec::new();
+    for client in CLIENTS {
+        for function in client.functions.iter().filter(|function| function.language == language) {
+            // One more command in a container can be granted nothing else.
+            let signs =
+                if function.action == Action::Enters { &["privileged="] } else { client.signs };
+            markers.push((function.keywords().collect(), Requirement::InFile(vec![owned(signs)])));
+        }
+    }
+
+    for marker in sdks::markers().filter(|marker| marker.languages.contains(&language)) {
+        let lists = marker.requires.iter().map(|words| owned(words)).collect();
+        markers.push((owned(marker.words), Requirement::InFile(lists)));
+    }
+    markers
+}
+
+fn owned(words: &[&str]) -> Vec<String> {
+    words.iter().map(ToString::to_string).collect()
+}
+
+fn quoted(words: impl IntoIterator<Item = &'static str>) -> Vec<String> {
+    words.into_iter().flat_map(|word| [format!("\"{word}\""), format!("'{word}'")]).collect()
 }
 
 /// The automaton declines vector instructions for this many words, but they are several times faster.
-fn search(words: &[&str]) -> Search {
+fn search(words: &[String]) -> Search {
     if let Some(vectors) =
         packed::Config::new().heuristic_pattern_limits(false).builder().extend(words).build()
     {
-        return Box::new(move |text| vectors.find_iter(text).collect());
+        return Box::new(move |text, from| vectors.find_in(text, (from..text.len()).into()));
     }
     let automaton = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words);
-    Box::new(move |text| automaton.iter().flat_map(|automaton| automaton.find_iter(text)).collect())
+    Box::new(move |text, from| automaton.as_ref().ok()?.find(Input::new(text).range(from..)))
 }
 
 /// The offsets of the marks in `text`.
 pub fn find(text: &str, language: Language) -> Vec<usize> {
-    let Finder { words, markers } = finder(language);
-    let mut is_confirmed = [None; MARKERS.len()];
+    let finder = Finder::of(language);
+    let mut holds_in_file = vec![None; finder.requirements.len()];
     let mut prose = Prose::new(text, language);
     let mut marks = Vec::new();
-    for found in words(text) {
-        let (index, at) = (markers[found.pattern()], found.start());
-        let marker = &MARKERS[index];
-        let around = &text[text.floor_char_boundary(at.saturating_sub(NEARBY_BYTES))
-            ..text.floor_char_boundary(at + NEARBY_BYTES)];
-        let is_meant = *is_confirmed[index].get_or_insert_with(|| {
-            [marker.in_file, marker.options]
-                .iter()
-                .all(|words| words.iter().any(|word| text.contains(word)))
-        }) || marker.nearby.iter().any(|word| around.contains(word));
-        if is_meant
-            && !is_harmless(&text[..at], &text[found.range()], &text[found.end()..])
-            && !prose.holds(at)
-        {
+
+    // Keywords may overlap, as `docker.create` and `create_container` do.
+    let mut from = 0;
+    while let Some(found) = (finder.search)(text, from) {
+        let at = found.start();
+        from = at + 1;
+
+        let start = text.floor_char_boundary(at.saturating_sub(NEARBY_BYTES));
+        let nearby = &text[start..text.floor_char_boundary(at + NEARBY_BYTES)];
+        let holds = |index: &usize| match &finder.requirements[*index] {
+            Requirement::InFile(lists) => *holds_in_file[*index].get_or_insert_with(|| {
+                lists.iter().all(|words| words.iter().any(|word| text.contains(word)))
+            }),
+            Requirement::EngineNearby => ENGINE_NAMES.occurs_in(nearby),
+            Requirement::ShortFlagNearby => SHORT_FLAGS.iter().any(|flag| nearby.contains(flag)),
+        };
+
+        let may_launch = prefilter::passes(|| {
+            finder.alternatives[found.pattern()].iter().any(holds)
+                && !is_harmless(&text[..at], &text[found.range()], &text[found.end()..])
+        });
+        if may_launch && !prose.holds(at) {
             marks.push(at);
         }
     }

@@ -2,124 +2,39 @@
 
 use super::launch::{Form, Launches, Options, function_origin, reader_for};
 use super::spelling::EngineOptions;
-use crate::eval::code::Language::{self, Go, JavaScript, Python, Rust};
 use crate::eval::code::{Call, Guard, Needs, Reader, Run, Slot, Trace, Value};
+use crate::knowledge::sdks::{Action, CLIENTS, Function, Language, OPTIONS};
 use crate::model::{Dialect, Shape};
 use crate::syntax::{Entry, Node};
 
-/// A positional argument that holds options by name.
-const OPTIONS: &str = "config";
-
-struct Site {
-    language: Language,
-    /// How the callee's path ends.
-    endings: &'static [&'static str],
-    /// The file must hold one of these.
-    libraries: &'static [&'static str],
-    /// The option that each positional argument sets.
-    positional: &'static [&'static str],
-}
-
-const fn site(
-    language: Language,
-    endings: &'static [&'static str],
-    libraries: &'static [&'static str],
-    positional: &'static [&'static str],
-) -> Site {
-    Site { language, endings, libraries, positional }
-}
-
-/// A client may be handed in, so the options of docker-py count as well as its name.
-pub const PYTHON_LIBRARIES: &[&str] =
-    &["docker", "Docker", "podman", "detach=", "privileged=", "network_mode=", "cap_add="];
-const GO_LIBRARIES: &[&str] = &["docker", "moby"];
-const DOCKERODE: &[&str] = &["ockerode", "HostConfig", "docker.createContainer"];
-
-/// The first that fits applies.
-const CONTAINERS: &[Site] = &[
-    site(Python, &["containers.create_or_replace"], &["aiodocker"], &["name", OPTIONS]),
-    site(Python, &["containers.run", "containers.create"], &["aiodocker"], &[OPTIONS]),
-    site(Python, &["containers.run", "containers.create"], PYTHON_LIBRARIES, &["image", "command"]),
-    site(
-        Python,
-        &["api.create_container", "APIClient().create_container"],
-        PYTHON_LIBRARIES,
-        &["image", "command"],
-    ),
-    site(
-        Python,
-        &[".create_container"],
-        &["create_host_config", "APIClient"],
-        &["image", "command"],
-    ),
-    site(
-        Python,
-        &[
-            "docker.run",
-            "docker.create",
-            "Client().run",
-            "Client().create",
-            "container.run",
-            "container.create",
-        ],
-        &["python_on_whales"],
-        &["image", "command"],
-    ),
-    site(JavaScript, &[".createContainer"], DOCKERODE, &[OPTIONS]),
-    site(
-        JavaScript,
-        &["dockerode().run", "docker.run", "Docker().run"],
-        DOCKERODE,
-        &["image", "command", "", OPTIONS],
-    ),
-    site(Go, &[".ContainerCreate"], GO_LIBRARIES, &["", OPTIONS, OPTIONS, "", "", "name"]),
-    site(Go, &[".CreateContainer"], &["go-dockerclient"], &[OPTIONS]),
-    site(Go, &[".GenericContainer"], &["testcontainers"], &["", OPTIONS]),
-    site(Rust, &[".create_container"], &["bollard"], &["", OPTIONS]),
-];
-
-/// Calls that run one more command in a container.
-const COMMANDS: &[Site] = &[site(Python, &[".exec_run", ".exec_create"], PYTHON_LIBRARIES, &[])];
-
-const NETWORKS: &[Site] = &[
-    site(
-        Python,
-        &["networks.create", "network.create", ".create_network"],
-        PYTHON_LIBRARIES,
-        &["name"],
-    ),
-    site(JavaScript, &[".createNetwork"], DOCKERODE, &[OPTIONS]),
-    site(Go, &[".NetworkCreate"], GO_LIBRARIES, &["", "name", OPTIONS]),
-    site(Rust, &[".create_network"], &["bollard"], &[OPTIONS]),
-];
-
 pub fn find(trace: &Trace, run: &Run, language: Language, launches: &mut Launches) {
     for call in trace.calls(run) {
-        let fits = |site: &&Site| {
-            site.language == language
-                && site.endings.iter().any(|ending| call.path.ends_with(ending))
-                && trace.file_mentions(call.span, site.libraries)
+        let Some(function) = function_called(trace, call, language) else {
+            continue;
         };
-        if let Some(site) = CONTAINERS.iter().find(fits) {
+        if function.action == Action::Starts {
             let mut reader = reader_for(trace, &EngineOptions, call);
-            let dialect = if site.positional.contains(&OPTIONS) {
+            let dialect = if function.positional.contains(&OPTIONS) {
                 Dialect::EngineApi
             } else {
                 Dialect::PythonSdk
             };
-            let options =
-                Options::new(entries(trace, &mut reader, call, site), call.callee.into(), dialect);
+            let options = Options::new(
+                entries(trace, &mut reader, call, function),
+                call.callee.into(),
+                dialect,
+            );
             launches.add(run, reader, Form::Options(options));
-        } else if let Some(site) = COMMANDS.iter().find(fits) {
+        } else if function.action == Action::Enters {
             let mut reader = reader_for(trace, &EngineOptions, call);
-            let mut entries = entries(trace, &mut reader, call, site);
+            let mut entries = entries(trace, &mut reader, call, function);
             entries.retain(|entry| entry.key.as_str() == "privileged");
             let options = Options::new(entries, call.callee.into(), Dialect::PythonSdk);
             reader.needs = Needs::default();
             launches.add(run, reader, Form::Options(Options { shape: Shape::Partial, ..options }));
-        } else if let Some(site) = NETWORKS.iter().find(fits) {
+        } else {
             let mut reader = reader_for(trace, &EngineOptions, call);
-            let entries = entries(trace, &mut reader, call, site);
+            let entries = entries(trace, &mut reader, call, function);
             let field = |name: &str| field(&entries, name);
             if let Some(name) = field("name")
                 .and_then(Node::text)
@@ -131,13 +46,24 @@ pub fn find(trace: &Trace, run: &Run, language: Language, launches: &mut Launche
     }
 }
 
-fn entries(trace: &Trace, reader: &mut Reader, call: &Call, site: &Site) -> Vec<Entry> {
+fn function_called(trace: &Trace, call: &Call, language: Language) -> Option<&'static Function> {
+    let fits = |function: &&Function| {
+        function.language == language
+            && function.endings.iter().any(|ending| call.path.ends_with(ending))
+    };
+    CLIENTS.iter().find_map(|client| {
+        let function = client.functions.iter().find(fits)?;
+        trace.file_mentions(call.span, client.signs).then_some(function)
+    })
+}
+
+fn entries(trace: &Trace, reader: &mut Reader, call: &Call, function: &Function) -> Vec<Entry> {
     let is_callback = |slot: &Slot| matches!(slot.value, Value::Function(_));
     let is_record = |slot: &Slot| trace.object(slot.value).is_some_and(|object| object.is_record());
     let mut entries = Vec::new();
     for (slot, name) in call
         .positional()
-        .zip(site.positional)
+        .zip(function.positional)
         .filter(|(slot, name)| !name.is_empty() && !is_callback(slot))
     {
         entries.extend(reader.entries(slot, if is_record(slot) { OPTIONS } else { name }));
