@@ -16,7 +16,7 @@ fn interest(_: &str, text: &str) -> Interest {
     match holds("\"HostConfig\"") || holds("\"NetworkSettings\"") {
         true if holds("\"Id\"") && holds("\"State\"") && holds("\"Config\"") => Interest::Certain,
         true => Interest::Possible,
-        false => Interest::None,
+        false => Interest::filtered_out(),
     }
 }
 

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
 use memchr::memmem;
 
 use super::documents::STANDARD_INPUT;
@@ -13,6 +12,7 @@ use crate::decode::kubernetes::{
     ConfigMaps, EXECUTOR, Filler, in_playbook, is_object, may_refer_to_config_map, only_describes,
     workloads,
 };
+use crate::knowledge::prefilter::Prefilter;
 use crate::model::path;
 use crate::repo::Source;
 use crate::syntax::Node;
@@ -20,21 +20,19 @@ use crate::syntax::Node;
 pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest, read }];
 
 /// One of these is in every object that can grant or withhold something.
-static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let words = [
-        "ontainer",
+static KEYWORDS: LazyLock<Prefilter> = LazyLock::new(|| {
+    Prefilter::new([
+        "container",
         "image",
         "NetworkPolicy",
         "automountService",
         "host",
         "volume",
-        "Volume",
         "env",
-        "elm",
+        "helm",
         "privileged",
         "patches",
-    ];
-    AhoCorasick::new(words).expect("a few short words")
+    ])
 });
 
 fn interest(_: &str, text: &str) -> Interest {
@@ -43,10 +41,10 @@ fn interest(_: &str, text: &str) -> Interest {
             .any(|line| line.trim_start().trim_start_matches(['"', '-', ' ']).starts_with(key))
     };
     if memmem::find(text.as_bytes(), b"apiVersion").is_none()
-        || !KEYWORDS.is_match(text)
+        || !KEYWORDS.occurs_in(text)
         || only_describes(text)
     {
-        Interest::None
+        Interest::filtered_out()
     } else if has_key("apiVersion")
         && has_key("kind")
         && (has_key("containers") || text.contains("kind: HelmRelease"))

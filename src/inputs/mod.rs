@@ -22,6 +22,7 @@ pub use dispatch::Inputs;
 pub use dockerfile::built_image;
 
 use crate::decode::Context;
+use crate::knowledge::prefilter;
 use crate::repo::{Repo, Source};
 use crate::syntax::Node;
 
@@ -47,6 +48,13 @@ pub enum Interest {
     Possible,
     /// Of this kind, so a syntax error is a finding.
     Certain,
+}
+
+impl Interest {
+    /// For a file that a prefilter rejects. With the prefilters off, it is parsed after all.
+    fn filtered_out() -> Self {
+        if prefilter::is_off() { Self::Possible } else { Self::None }
+    }
 }
 
 pub const UNIT_INPUTS: &[UnitInput] = &[

@@ -1,8 +1,12 @@
 //! Helm values whose chart is not at hand, read by the keys that charts commonly use.
 
+use std::sync::LazyLock;
+
 use crate::decode::chart_layout::{VALUES_FOLDERS, is_named_for_values, is_values_file};
 use crate::decode::{Context, kubernetes};
 use crate::inputs::{DocumentInput, Interest};
+use crate::knowledge::engines;
+use crate::knowledge::prefilter::Prefilter;
 use crate::model::{Text, path};
 use crate::repo::Source;
 use crate::syntax::Node;
@@ -11,23 +15,27 @@ pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest, read }];
 
 const EXECUTOR: &str = "helm";
 /// One of these is in every file that holds a conventional key.
-const KEYWORDS: [&str; 10] = [
-    "privileged",
-    "ecurityContext",
-    "host",
-    "capabilities",
-    "nv",
-    "ock",
-    "dind",
-    "ocker",
-    "runners",
-    "ontainers",
-];
+static KEYWORDS: LazyLock<Prefilter> = LazyLock::new(|| {
+    let keys = [
+        "privileged",
+        "securityContext",
+        "host",
+        "capabilities",
+        "env",
+        "sock",
+        "dind",
+        "runners",
+        "containers",
+    ];
+    Prefilter::new(keys.into_iter().chain(engines::cli_names()))
+});
 const SIDE_FOLDERS: [&str; 6] = ["ci", "test", "tests", "examples", "deploy", "config"];
 
 fn interest(file: &str, text: &str) -> Interest {
-    if !is_values_file(file) || !KEYWORDS.iter().any(|keyword| text.contains(keyword)) {
+    if !is_values_file(file) {
         Interest::None
+    } else if !KEYWORDS.occurs_in(text) {
+        Interest::filtered_out()
     } else if is_named_for_values(file) {
         Interest::Certain
     } else {

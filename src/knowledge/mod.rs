@@ -47,6 +47,12 @@ pub fn find_term(text: &str, term: &str) -> Option<std::ops::Range<usize>> {
     })
 }
 
+/// Whether `name` ends with `ending` in any letter case, as `extraVolumes` does with `volumes`.
+pub fn has_ending(name: &str, ending: &str) -> bool {
+    let start = name.len().saturating_sub(ending.len());
+    name.as_bytes()[start..].eq_ignore_ascii_case(ending.as_bytes())
+}
+
 /// An image reference without its tag and digest.
 pub fn image_repository(image: &str) -> &str {
     let name = image.split('@').next().unwrap_or(image);

@@ -21,6 +21,11 @@ pub fn passes(check: impl FnOnce() -> bool) -> bool {
     is_off() || check()
 }
 
+/// Whether text holds one keyword in any letter case. The off switch does not affect it.
+pub fn mentions(text: &str, keyword: &str) -> bool {
+    Prefilter::new([keyword]).occurs_in(text)
+}
+
 /// Keywords, of which a text must hold one in any letter case.
 pub struct Prefilter {
     keywords: Vec<Finder<'static>>,

@@ -16,6 +16,7 @@ mod helm;
 mod hosts;
 mod inspect;
 mod kit;
+mod knowledge;
 mod kubernetes;
 mod kustomize;
 mod layers;

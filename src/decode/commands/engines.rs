@@ -4,10 +4,9 @@ use super::{kubectl, options};
 use crate::decode::Context;
 use crate::decode::engine::{EngineCall, Word, engine_call};
 use crate::eval::shell::Call;
+use crate::knowledge::engines::DOCKER;
 use crate::model::{Declaration, Dialect, HostPath, Mount, Shape, Text, Workload};
 
-const DAEMONS: [&str; 4] =
-    ["dockerd", "dockerd-entrypoint.sh", "dockerd-rootless.sh", "dockerd-rootless"];
 const NETWORK_SWITCHES: [&str; 8] = [
     "--internal",
     "--attachable",
@@ -22,7 +21,7 @@ const NETWORK_SWITCHES: [&str; 8] = [
 /// An engine that is told to listen on TCP. The rules judge its command.
 pub fn listener(words: &[Word]) -> Option<Workload> {
     let program = words.first()?;
-    let (name, executor) = if DAEMONS.contains(&program.program()) {
+    let (name, executor) = if DOCKER.daemons.contains(&program.program()) {
         ("dockerd", "docker")
     } else {
         options::after(engine_call(words)?.arguments, &["system", "service"])?;

@@ -1,4 +1,4 @@
-//! The checks that spare most scripts from being parsed.
+//! The prefilters that spare most scripts from being parsed.
 
 use std::sync::LazyLock;
 
@@ -6,14 +6,13 @@ use aho_corasick::{AhoCorasick, Match};
 use memchr::memmem;
 
 use super::agents;
+use crate::knowledge::agents::SANDBOX_PREFIX;
+use crate::knowledge::engines::{self, GENERIC_NAMES};
+use crate::knowledge::prefilter;
 use crate::model::path;
 
-/// Names of engines, and flags that only an engine has.
-const ENGINE_SIGNS: [&str; 17] = [
-    "docker",
-    "podman",
-    "nerdctl",
-    "finch",
+/// Signs of an engine besides its name: flags that only an engine has, or their starts.
+const ENGINE_SIGNS: [&str; 13] = [
     "container run",
     "--rm",
     " -it",
@@ -28,8 +27,6 @@ const ENGINE_SIGNS: [&str; 17] = [
     "--pid=",
     "--pid ",
 ];
-/// Everyday words, which are signs only in the name of a variable.
-const VARIABLE_SIGNS: [&str; 3] = ["container", "engine", "oci"];
 const LONGEST_NAME: usize = 64;
 const ENGINE_VERBS: [&str; 8] =
     ["run", "create", "exec", "build", "buildx", "service", "play", "daemon"];
@@ -43,7 +40,7 @@ const SETTINGS_FILES: [&str; 2] = [".env", "activate"];
 static ENGINES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     AhoCorasick::builder()
         .ascii_case_insensitive(true)
-        .build(ENGINE_SIGNS.iter().chain(&VARIABLE_SIGNS))
+        .build(GENERIC_NAMES.into_iter().chain(engines::cli_names()).chain(ENGINE_SIGNS))
         .ok()
 });
 
@@ -60,19 +57,24 @@ pub fn names_engine(text: &str) -> bool {
             text[found.range()].contains('-') && text[found.range()].contains(char::is_uppercase);
         !is_folder
             && !is_other_flag
-            && (found.pattern().as_usize() < ENGINE_SIGNS.len() || is_in_variable(found.start()))
+            && (found.pattern().as_usize() >= GENERIC_NAMES.len() || is_in_variable(found.start()))
     };
     ENGINES.as_ref().is_none_or(|engines| engines.find_overlapping_iter(text).any(counts))
 }
 
 /// Whether the text may hold a command that starts or configures a container.
 pub fn may_launch(text: &str) -> bool {
+    prefilter::passes(|| mentions_launch(text))
+}
+
+/// The search behind [`may_launch`], for callers that take its answer as evidence.
+pub fn mentions_launch(text: &str) -> bool {
     let has_any = |words: &[&str]| words.iter().any(|word| has_word(text, word));
     let names_cluster = || has_any(&["kubectl", "oc", "KUBECTL"]);
     (has_any(&ENGINE_VERBS) && (names_engine(text) || has_mount(text)))
         || has_any(&LONE_SIGNS)
         || (text.contains("services:") && text.contains("<<"))
-        || (text.contains(agents::PREFIX) && agents::is_named_in(text))
+        || (text.contains(SANDBOX_PREFIX) && agents::is_named_in(text))
         || (names_cluster() && has_any(&CLUSTER_VERBS))
 }
 
@@ -108,9 +110,8 @@ pub fn shows_launch(text: &str) -> bool {
         .filter(|word| !word.is_empty())
         .collect();
     let is_engine = |word: &str| {
-        ["docker", "podman", "nerdctl", "engine", "container"]
-            .iter()
-            .any(|name| word.to_ascii_lowercase().contains(name))
+        let word = word.to_ascii_lowercase();
+        engines::cli_names().chain(["engine", "container"]).any(|name| word.contains(name))
     };
     words.windows(2).any(|pair| matches!(pair[1], "run" | "create") && is_engine(pair[0]))
 }

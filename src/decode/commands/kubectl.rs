@@ -5,6 +5,7 @@ use crate::decode::Context;
 use crate::decode::engine::{Key, Settings, Word, after_options, short_image_name};
 use crate::decode::kubernetes::{self, PodSource};
 use crate::eval::shell::{Call, Field};
+use crate::knowledge::prefilter;
 use crate::model::{Hidden, Namespace, Origin, Shape, Text, Workload, Written};
 use crate::syntax::{Node, Value, json, yaml};
 
@@ -106,7 +107,9 @@ pub fn applied(context: &mut Context, call: &Call, file: &str) -> Vec<Workload> 
     let mut found = Vec::new();
     for manifest in manifests.iter().filter(|manifest| manifest.as_str().contains("kind")) {
         let parsed = yaml::parse(manifest);
-        if let Some(error) = parsed.error.filter(|_| manifest.as_str().contains("ontainers")) {
+        if let Some(error) =
+            parsed.error.filter(|_| prefilter::mentions(manifest.as_str(), "containers"))
+        {
             match manifest.value() {
                 Some(_) => context.syntax_error(&error),
                 None => context.unresolved(

@@ -12,7 +12,7 @@ mod reader;
 mod script;
 mod written;
 
-pub use keywords::{is_worth_parsing, may_launch, may_source};
+pub use keywords::{is_worth_parsing, may_launch, may_source, mentions_launch};
 pub use merge::merge;
 use reader::Reader;
 pub use reader::word;
@@ -21,6 +21,7 @@ pub use script::{Sign, add_launches, has_shell_shebang, sign};
 use crate::decode::Context;
 use crate::decode::engine::Word;
 use crate::eval::shell::{Field, Shell, Value};
+use crate::knowledge::agents::SANDBOX_PREFIX;
 use crate::knowledge::engines::is_docker_image;
 use crate::model::{Origin, Shape, Text, Workload, path};
 
@@ -145,7 +146,7 @@ fn is_worth_following(script: &str, surroundings: &Surroundings) -> bool {
             && may_launch(&format!("{value} {script}"))
     };
     let configures_agent = |(name, _): &(String, Text)| {
-        name.starts_with(agents::PREFIX) && agents::is_named_in(script)
+        name.starts_with(SANDBOX_PREFIX) && agents::is_named_in(script)
     };
     may_launch(script)
         || keywords::may_source(script)

@@ -3,6 +3,7 @@
 use super::kubectl;
 use crate::decode::engine::{Word, after_options};
 use crate::eval::shell::{Child, Field};
+use crate::knowledge::engines;
 use crate::model::path;
 
 const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ash", "ksh"];
@@ -42,8 +43,8 @@ const LINE_RUNNERS: [&str; 9] = [
     "nodemon",
     "colima",
 ];
-const LAUNCHERS: [&str; 8] =
-    ["docker", "podman", "nerdctl", "finch", "docker-compose", "dockerd", "kubectl", "sbx"];
+/// Programs besides the engines that start containers.
+const LAUNCHERS: [&str; 3] = ["dockerd", "kubectl", "sbx"];
 /// Parts of the names of programs and functions that only show or search their arguments.
 const PRINTER_HINTS: [&str; 22] = [
     "echo", "print", "log", "info", "warn", "err", "die", "fail", "fatal", "abort", "debug",
@@ -77,7 +78,7 @@ pub fn may_matter(words: &[Field]) -> bool {
 }
 
 fn is_launch_line(word: &Field) -> bool {
-    word.as_str().contains(' ') && super::may_launch(word.as_str())
+    word.as_str().contains(' ') && super::mentions_launch(word.as_str())
 }
 
 /// The script that a command hands to another shell. `fields` are the same words as `words`.
@@ -161,6 +162,8 @@ pub fn wrapped(words: &[Word]) -> Option<&[Word]> {
     let is_known = |word: &Word| {
         let name = word.program();
         LAUNCHERS.contains(&name)
+            || engines::of_program(name).is_some_and(|engine| !engine.has_common_name)
+            || engines::is_compose_program(name)
             || SHELLS.contains(&name)
             || name == "ssh"
             || (word.text().is_known() && kubectl::is_client(word))

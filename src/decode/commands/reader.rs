@@ -218,7 +218,9 @@ impl Host for Reader<'_, '_> {
             .chain([&span.file])
             .map(|file| repo.source(*file))
             .chain(repo.open(self.context.unit).ok());
-        if !self.workloads.is_empty() || sources.any(|source| keywords::may_launch(&source.text)) {
+        if !self.workloads.is_empty()
+            || sources.any(|source| keywords::mentions_launch(&source.text))
+        {
             self.context.unreadable(span, cause);
         }
     }

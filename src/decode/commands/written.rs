@@ -9,7 +9,7 @@ use crate::syntax::yaml;
 /// The commands in a file of this name, if it is a script or a systemd unit that may launch.
 pub fn commands(name: &str, content: &Field) -> Option<Field> {
     let text = content.as_str();
-    if !super::may_launch(text) {
+    if !super::mentions_launch(text) {
         return None;
     }
     if path::extension(name) != "service" {

@@ -5,39 +5,12 @@ use super::settings::Key;
 use super::word::{after_options, option_value, program_name};
 use super::{Settings, Word, without_wrappers};
 use crate::decode::{Context, env_file};
+use crate::knowledge::engines;
 use crate::model::{
     ClueKind, Dialect, EnvValue, Hidden, Origin, Shape, Text, Unknown, Workload, Written, path,
 };
 
-/// Each program, and the engine that it drives. `container` is Apple's.
-const ENGINES: [(&str, &str); 9] = [
-    ("docker", "docker"),
-    ("nvidia-docker", "docker"),
-    ("podman", "podman"),
-    ("podman-remote", "podman"),
-    ("nerdctl", "nerdctl"),
-    ("finch", "finch"),
-    ("container", "container"),
-    ("docker-compose", COMPOSE),
-    ("podman-compose", COMPOSE),
-];
 const COMPOSE: &str = "docker-compose";
-/// Parts of an unknown program's name which show that it is an engine.
-const ENGINE_HINTS: [&str; 6] = ["docker", "podman", "nerdctl", "container", "engine", "oci"];
-/// Flags that show the same, since no other common `run` subcommand has them.
-const TELLING_FLAGS: [&str; 11] = [
-    "--rm",
-    "-it",
-    "--privileged",
-    "--volume",
-    "--mount",
-    "--cap-add",
-    "--cap-drop",
-    "--security-opt",
-    "--network",
-    "--entrypoint",
-    "--pid",
-];
 /// In one word, and unknown words in a row. More would be slow to read, and no real command has them.
 const MAX_SHORT_FLAGS: usize = 64;
 const MAX_UNKNOWN_RUN: usize = 16;
@@ -91,15 +64,18 @@ pub struct EngineCall<'a> {
     pub arguments: &'a [Word],
 }
 
+fn engine_name(program: &str) -> Option<&'static str> {
+    if engines::is_compose_program(program) {
+        return Some(COMPOSE);
+    }
+    engines::of_program(program).map(|engine| engine.name)
+}
+
 /// Recognises an engine behind any wrappers, also one whose name is only known at run time.
 pub fn engine_call(words: &[Word]) -> Option<EngineCall<'_>> {
     let mut words = without_wrappers(words);
-    let named = |word: &Word| {
-        let listed = |value: &Text| {
-            ENGINES.into_iter().find(|(program, _)| *program == program_name(value.as_str()))
-        };
-        word.values().find_map(listed).map(|(_, engine)| engine)
-    };
+    let named =
+        |word: &Word| word.values().find_map(|value| engine_name(program_name(value.as_str())));
     // An unknown word before the engine is a wrapper such as `$SUDO`.
     while words.len() > 1
         && words[0].text().is_wholly_unknown()
@@ -112,14 +88,16 @@ pub fn engine_call(words: &[Word]) -> Option<EngineCall<'_>> {
         let written =
             program.values().find(|value| !value.is_known())?.as_str().to_ascii_lowercase();
         let is_telling = |word: &Word| {
-            TELLING_FLAGS.contains(&word.as_str().split('=').next().unwrap_or_default())
+            engines::DISTINCTIVE_FLAGS
+                .contains(&word.as_str().split('=').next().unwrap_or_default())
         };
         let runs = rest.first().is_some_and(|verb| matches!(verb.as_str(), "run" | "create"));
         let is_other = ["compose", "kubectl"].iter().any(|other| written.contains(other));
         let is_mount = |pair: &[Word]| pair[0].as_str() == "-v" && pair[1].as_str().contains(":/");
         let has_own_flag = || rest.iter().any(is_telling) || rest.windows(2).any(is_mount);
         let is_engine =
-            ENGINE_HINTS.iter().any(|hint| written.contains(hint)) || (runs && has_own_flag());
+            engines::cli_names().chain(engines::GENERIC_NAMES).any(|name| written.contains(name))
+                || (runs && has_own_flag());
         (is_engine && !is_other).then_some("docker")
     })?;
     let valued = if engine == COMPOSE { flags::COMPOSE_VALUED } else { flags::GLOBAL_VALUED };

@@ -1,10 +1,10 @@
 //! The two mount syntaxes: `source:target:options`, and fields such as `type=bind,src=…`.
 
 use super::Settings;
+use crate::knowledge::engines::DOCKER_SOCKET;
 use crate::model::{Hidden, HostPath, Mount, Origin, Text, Tmpfs, Volume};
 use crate::syntax::truth;
 
-const API_SOCKET: &str = "/var/run/docker.sock";
 /// Types of mount whose source is a name, however much it looks like a path.
 const MANAGED_KINDS: [&str; 3] = ["image", "artifact", "cluster"];
 
@@ -148,8 +148,8 @@ impl Settings<'_> {
         match truth(enabled) {
             Some(true) => {
                 let mount = Mount::bind(
-                    HostPath::literal(API_SOCKET, ""),
-                    API_SOCKET,
+                    HostPath::literal(DOCKER_SOCKET, ""),
+                    DOCKER_SOCKET,
                     false,
                     enabled.origin.clone(),
                 );

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::nodes::{entry, list, map};
 use crate::decode::Context;
+use crate::knowledge::prefilter;
 use crate::model::{Text, path};
 use crate::repo::Repo;
 use crate::syntax::{Entry, Node, Value, yaml};
@@ -31,7 +32,7 @@ pub struct Filler<'a> {
 
 /// Whether a text could hold a reference that a [`Filler`] follows.
 pub fn may_refer_to_config_map(text: &str) -> bool {
-    text.contains("configMapRef") || text.contains("configMapKeyRef")
+    prefilter::passes(|| text.contains("configMapRef") || text.contains("configMapKeyRef"))
 }
 
 impl ConfigMaps {
@@ -67,7 +68,10 @@ impl ConfigMaps {
             matches!(path::extension(&entry.name).as_str(), "yaml" | "yml" | "json")
         });
         let open = |name: &str| {
-            repo.open_if(&path::join(folder, name), |text| text.contains("ConfigMap")).ok()?
+            repo.open_if(&path::join(folder, name), |text| {
+                prefilter::passes(|| text.contains("ConfigMap"))
+            })
+            .ok()?
         };
         let sources = files.filter_map(|entry| open(&entry.name));
         Self::of(&sources.flat_map(|source| yaml::parse(&*source).documents).collect::<Vec<_>>())

@@ -1,6 +1,7 @@
 //! Manifests that are kept inside something else: a ConfigMap, an Argo template or an Ansible task.
 
 use crate::decode::Context;
+use crate::knowledge::prefilter;
 use crate::model::Text;
 use crate::syntax::{Entry, Node, placeholders, yaml};
 
@@ -57,7 +58,7 @@ fn collect<'a>(
 }
 
 fn documents(context: &mut Context, text: &Text) -> Vec<Node> {
-    if !text.as_str().contains("ontainers") {
+    if !prefilter::mentions(text.as_str(), "containers") {
         return Vec::new();
     }
     let is_template = placeholders::has_template_tags(text.as_str());

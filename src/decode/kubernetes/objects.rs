@@ -4,6 +4,7 @@ use super::declarations::declare;
 use super::{EXECUTOR, PodSource, cluster, container_workload, embedded, releases, search, values};
 use crate::decode::commands::{self, Surroundings};
 use crate::decode::{Context, Embedded};
+use crate::knowledge::has_ending;
 use crate::model::{ClueKind, Shape, Text, Workload};
 use crate::syntax::Node;
 
@@ -187,7 +188,7 @@ fn mentions_pod_setting(node: &Node) -> bool {
         matches!(
             key,
             "hostPath" | "hostNetwork" | "hostPID" | "hostIPC" | "privileged" | "apiVersion"
-        ) || key.ends_with("ecurityContext")
+        ) || has_ending(key, "securityContext")
     };
     node.items().iter().any(mentions_pod_setting)
         || node

@@ -1,16 +1,10 @@
 //! Switches in values whose name says what they grant.
 
 use crate::decode::engine::{Settings, plain_name};
+use crate::knowledge::engines::ENGINES;
 use crate::model::{Text, Workload};
 use crate::syntax::{Entry, Node};
 
-/// An engine's name in a key, and where its socket is by default.
-const SOCKETS: [(&str, &str); 4] = [
-    ("docker", "/var/run/docker.sock"),
-    ("containerd", "/run/containerd/containerd.sock"),
-    ("podman", "/run/podman/podman.sock"),
-    ("crio", "/var/run/crio/crio.sock"),
-];
 const PATH_KEYS: [&str; 4] = ["hostPath", "path", "socket", "socketPath"];
 const NESTED_ENGINE: [&str; 4] = ["dind", "dockerindocker", "enabledind", "dindenabled"];
 
@@ -43,8 +37,11 @@ fn mount_socket(
     name: &str,
     section: Option<&Node>,
 ) {
-    let engine = |text: &str| SOCKETS.iter().find(|(engine, _)| text.contains(engine));
-    let Some((_, usual)) = engine(key).or_else(|| engine(name)) else {
+    let default_socket = |text: &str| {
+        let mut named = ENGINES.iter().filter(|engine| text.contains(engine.name));
+        named.find_map(|engine| engine.default_socket)
+    };
+    let Some(usual) = default_socket(key).or_else(|| default_socket(name)) else {
         return;
     };
     let given =
@@ -58,6 +55,6 @@ fn mount_socket(
     }
     let mut origin = switch.origin();
     given.iter().for_each(|path| origin.add_source(&path.origin, "its path is set here"));
-    let source = given.unwrap_or_else(|| Text::known(*usual, origin.clone()));
+    let source = given.unwrap_or_else(|| Text::known(usual, origin.clone()));
     Settings { workload, folder: "/" }.bind(&source, source.as_str(), false, origin);
 }

@@ -7,6 +7,7 @@ use super::value_switches;
 use crate::decode::engine::Settings;
 use crate::decode::kubernetes::{self, PodSource, container_workload};
 use crate::decode::{Context, Embedded};
+use crate::knowledge::has_ending;
 use crate::model::{ClueKind, Shape, Text, Workload};
 use crate::syntax::{Entry, Node, Value, placeholders, toml, yaml};
 
@@ -59,7 +60,7 @@ const DESCRIBING: [&str; 8] =
 const OTHER_STORAGE: [&str; 5] =
     ["pvc", "persistentVolumeClaim", "emptyDir", "nfs", "storageClass"];
 /// Endings of keys whose YAML some charts take as a string.
-const STRING_SECTIONS: [&str; 4] = ["olumes", "ontainers", "olumeMounts", "extraEnv"];
+const STRING_SECTIONS: [&str; 4] = ["volumes", "containers", "volumeMounts", "extraEnv"];
 
 /// How deep in a tree a string is still parsed as a list.
 const MAX_STRING_DEPTH: usize = 16;
@@ -193,7 +194,7 @@ fn switch_value(entry: &Entry) -> Entry {
 /// A copy in which lists that were given as strings are lists, if there are any.
 fn with_strings_parsed(section: &Node) -> Option<Node> {
     let is_packed = |entry: &Entry| {
-        STRING_SECTIONS.iter().any(|ending| entry.key.as_str().ends_with(ending))
+        STRING_SECTIONS.iter().any(|ending| has_ending(entry.key.as_str(), ending))
             && entry
                 .value
                 .as_str()

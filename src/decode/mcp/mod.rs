@@ -8,13 +8,13 @@ use self::server::server_workloads;
 use crate::decode::Context;
 use crate::decode::commands::Surroundings;
 use crate::decode::engine::plain_name;
+use crate::knowledge::engines;
 use crate::model::{EnvValue, Text, Workload, Written, path};
 use crate::repo::Source;
 use crate::syntax::{Node, json};
 
 /// Endings of the keys that hold servers, in lower case without separators.
 const SECTIONS: [&str; 3] = ["servers", "mcp", "extensions"];
-pub const ENGINE_MARKS: [&str; 4] = ["docker", "podman", "nerdctl", "finch"];
 pub const EMBEDDED_KEY: &str = "\"mcpServers\"";
 
 pub fn is_named_for_servers(file: &str) -> bool {
@@ -49,7 +49,7 @@ pub fn read_servers(context: &mut Context, settings: &Node, folder: &str) {
 }
 
 pub fn is_embedded_in(text: &str) -> bool {
-    text.contains(EMBEDDED_KEY) && ENGINE_MARKS.iter().any(|engine| text.contains(engine))
+    text.contains(EMBEDDED_KEY) && engines::is_named_in(text)
 }
 
 /// The servers of JSON that stands in other text, such as a workflow's input or a here-document.
@@ -74,10 +74,7 @@ pub fn embedded_workloads(
         done = start + object_length(value);
         let section = text.text_of(start..done);
         let parsed = json::parse(&section);
-        if let Some(error) = parsed
-            .error
-            .filter(|_| ENGINE_MARKS.iter().any(|engine| section.as_str().contains(engine)))
-        {
+        if let Some(error) = parsed.error.filter(|_| engines::is_named_in(section.as_str())) {
             search.context.unresolved(
                 error.span.into(),
                 "These MCP servers cannot be read until the text is filled in",

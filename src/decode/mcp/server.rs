@@ -8,22 +8,13 @@ use super::supply_variables;
 use crate::decode::Context;
 use crate::decode::commands::{self, Surroundings};
 use crate::decode::engine::{Word, split_words};
+use crate::knowledge::variables::{self, Place, Setter};
 use crate::model::{Text, Unknown, Workload, Written, path};
 use crate::syntax::Node;
 use crate::syntax::placeholders::substitute_matches;
 
 /// Keys under which some clients keep the command, one level down.
 const LAUNCH_KEYS: [&str; 5] = ["command", "transport", "config", "params", "stdio"];
-const PROJECT_VARIABLES: [&str; 7] = [
-    "workspaceFolder",
-    "workspaceRoot",
-    "CLAUDE_PROJECT_DIR",
-    "CLAUDE_PLUGIN_ROOT",
-    "extensionPath",
-    "__dirname",
-    "PWD",
-];
-const HOME_VARIABLES: [&str; 3] = ["userHome", "HOME", "USERPROFILE"];
 const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
 
 /// `${NAME}`, `${NAME:-default}`, `${env:NAME}`, `${input:id}`, `{env:NAME}`, `${{ secrets.NAME }}` and `$NAME`.
@@ -111,16 +102,14 @@ fn resolve(text: &Text, variables: &[(String, Text)], is_shell: bool) -> Text {
         let name = captures.get(1).or_else(|| captures.get(3)).map_or("", |name| name.as_str());
         let inherited =
             variables.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.clone());
-        if PROJECT_VARIABLES.contains(&name) {
-            Text::known(".", written.origin)
-        } else if is_shell
-            && name != "userHome"
-            && !name.contains(':')
-            && !written.as_str().contains("env:")
-        {
+        let of_host = variables::place_set_by(Setter::Host, name);
+        let of_client = variables::place_set_by(Setter::Client, name);
+        if let Some(place) = of_client.or(of_host.filter(|place| *place == Place::Working)) {
+            Text::known(place.path(), written.origin)
+        } else if is_shell && !name.contains(':') && !written.as_str().contains("env:") {
             written
-        } else if HOME_VARIABLES.contains(&name) {
-            Text::known("~", written.origin)
+        } else if let Some(place) = of_host {
+            Text::known(place.path(), written.origin)
         } else {
             let default = captures
                 .get(2)

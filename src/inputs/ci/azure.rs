@@ -8,6 +8,7 @@ use super::pipeline::{Pipeline, apply_keys, hand_variables, short_or_long, step_
 use super::scope::from_environment;
 use super::{Scope, System};
 use crate::decode::engine::{Key, Settings, Word, split_words};
+use crate::knowledge::engines::DOCKER_SOCKET;
 use crate::model::{Text, Unknown, Workload};
 use crate::syntax::placeholders::{substitute, substitute_matches};
 use crate::syntax::{Entry, Node};
@@ -17,7 +18,6 @@ const CONTAINER_KEYS: [(&str, Key); 3] =
 /// The key of a step that holds a script, and the shell that runs it.
 const SCRIPT_STEPS: [(&str, &str); 4] =
     [("script", "bash"), ("bash", "bash"), ("pwsh", "pwsh"), ("powershell", "pwsh")];
-const ENGINE_SOCKET: &str = "/var/run/docker.sock";
 
 static MACRO: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\(([A-Za-z0-9_.-]+)\)").expect("a valid pattern"));
@@ -145,10 +145,10 @@ impl Reader<'_> {
         if let Some(entry) =
             definition.entry("mapDockerSocket").filter(|entry| entry.value.as_bool() == Some(true))
         {
-            let socket = Text::known(ENGINE_SOCKET, entry.origin());
+            let socket = Text::known(DOCKER_SOCKET, entry.origin());
             Settings { workload: &mut workload, folder: "" }.bind(
                 &socket,
-                ENGINE_SOCKET,
+                DOCKER_SOCKET,
                 false,
                 entry.origin(),
             );

@@ -19,6 +19,7 @@ use self::pipeline::Pipeline;
 use self::scope::Scope;
 use crate::decode::{Context, Embedded, kubernetes};
 use crate::inputs::{DocumentInput, Interest, UnitInput};
+use crate::knowledge::prefilter;
 use crate::model::path;
 use crate::repo::{Repo, Source};
 use crate::syntax::{Node, yaml};
@@ -98,7 +99,8 @@ fn is_other_input(document: &Node) -> bool {
 fn systems_marked(text: &str) -> impl Iterator<Item = &'static System> {
     let holds = move |word: &&str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
     SYSTEMS.iter().filter(move |system| {
-        !system.marks.is_empty() && system.marks.iter().all(|words| words.iter().any(holds))
+        !system.marks.is_empty()
+            && prefilter::passes(|| system.marks.iter().all(|words| words.iter().any(holds)))
     })
 }
 

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::knowledge::variables::{self, Place, Setter};
 use crate::model::{Condition, Origin, Text, Unknown, path};
 use crate::syntax::Node;
 use crate::syntax::placeholders::substitute_matches;
@@ -15,22 +16,8 @@ pub const MAX_EXPANSION_BYTES: usize = 64 << 20;
 /// What a copy costs besides its text.
 const OVERHEAD_BYTES: usize = 64;
 
-/// Variables in which CI systems name the checkout.
-const CHECKOUT_VARIABLES: [&str; 13] = [
-    "GITHUB_WORKSPACE",
-    "CI_PROJECT_DIR",
-    "CIRCLE_WORKING_DIRECTORY",
-    "Build.SourcesDirectory",
-    "Build.Repository.LocalPath",
-    "System.DefaultWorkingDirectory",
-    "BUILD_SOURCESDIRECTORY",
-    "BITBUCKET_CLONE_DIR",
-    "BUILDKITE_BUILD_CHECKOUT_PATH",
-    "DRONE_WORKSPACE",
-    "CI_WORKSPACE",
-    "TRAVIS_BUILD_DIR",
-    "WORKSPACE",
-];
+/// Jenkins' name for the checkout. Outside a pipeline, it may mean anything.
+const JENKINS_CHECKOUT: &str = "WORKSPACE";
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\$\$|\$([A-Za-z_][A-Za-z0-9_]*)|\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
@@ -95,7 +82,12 @@ impl Scope {
         }
         match self.variables.iter().find(|(known, _)| known == name) {
             Some((_, value)) => self.spend(cost(value)).then(|| value.clone()),
-            None => CHECKOUT_VARIABLES.contains(&name).then(|| self.workspace(reference)),
+            None if variables::is_home(name) => {
+                Some(Text::known(Place::Home.path(), reference.clone()))
+            }
+            None => {
+                checkout_variables().any(|known| known == name).then(|| self.workspace(reference))
+            }
         }
     }
 
@@ -137,7 +129,6 @@ impl Scope {
             let name = captures.get(1).or_else(|| captures.get(2)).map(|name| name.as_str());
             match name {
                 None => Text::known("$", written.origin),
-                Some("HOME") => Text::known("~", written.origin),
                 Some("PWD") => Text::known(".", written.origin),
                 Some(name) => self
                     .variable(name, &written.origin)
@@ -161,8 +152,8 @@ impl Scope {
 
     /// The variables that `script` starts with: those that are set, and the system's own that it names.
     pub fn variables_for(&self, script: &Text) -> Vec<(String, Text)> {
-        let named = CHECKOUT_VARIABLES.iter().filter(|name| script.as_str().contains(**name));
-        let predefined = named.map(|name| ((*name).to_owned(), self.workspace(&script.origin)));
+        let named = checkout_variables().filter(|name| script.as_str().contains(name));
+        let predefined = named.map(|name| (name.to_owned(), self.workspace(&script.origin)));
         predefined.chain(self.nested().variables).collect()
     }
 
@@ -194,4 +185,8 @@ pub fn verbatim(_: &Scope, value: &Text) -> Text {
 
 fn cost(value: &Text) -> usize {
     value.len() + value.parts().count().max(1) * OVERHEAD_BYTES
+}
+
+fn checkout_variables() -> impl Iterator<Item = &'static str> {
+    variables::set_by(Setter::Ci).map(|variable| variable.name).chain([JENKINS_CHECKOUT])
 }

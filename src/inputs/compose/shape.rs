@@ -25,7 +25,7 @@ pub fn interest(file: &str, text: &str) -> Interest {
         return Interest::Certain;
     }
     if memchr::memmem::find(text.as_bytes(), b"services").is_none() {
-        return Interest::None;
+        return Interest::filtered_out();
     }
     let opens_services = |(at, key): (usize, &str)| {
         let (before, after) = (text[..at].trim_end_matches(['"', '\'']), &text[at + key.len()..]);
@@ -34,7 +34,7 @@ pub fn interest(file: &str, text: &str) -> Interest {
         is_outermost && after.trim_start_matches(['"', '\'', ' ']).starts_with(':')
     };
     if !text.match_indices("services").any(opens_services) {
-        Interest::None
+        Interest::filtered_out()
     } else if is_laid_out_as_compose(text) {
         Interest::Certain
     } else {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::decode::Context;
 use crate::decode::env_file::{self, Variables};
+use crate::knowledge::variables::{Setter, Variable, set_by};
 use crate::model::{EnvValue, Span, Text};
 use crate::repo::Source;
 use crate::syntax::variables::Budget;
@@ -11,8 +12,9 @@ use crate::syntax::variables::Budget;
 /// What every host sets, in the spelling of a host path.
 pub fn of_the_host(span: Span) -> Variables {
     let span = Span { end: span.start, ..span };
-    let values = [("HOME", "~"), ("USERPROFILE", "~"), ("PWD", ".")];
-    values.into_iter().map(|(name, value)| (name.to_owned(), Text::known(value, span))).collect()
+    let value =
+        |variable: &Variable| (variable.name.to_owned(), Text::known(variable.place.path(), span));
+    set_by(Setter::Host).map(value).collect()
 }
 
 /// `outer` with the variables of `files` under it. Among the files, the last wins.

@@ -1,6 +1,7 @@
 //! The `${…}` variables of `devcontainer.json`.
 
 use crate::decode::env_file::is_stand_in;
+use crate::knowledge::variables::is_home;
 use crate::model::{Text, Unknown};
 use crate::syntax::placeholders;
 
@@ -14,7 +15,7 @@ pub fn filled(text: &Text) -> Text {
         match (parts.next()?, parts.next(), parts.next()) {
             ("localWorkspaceFolder", None, _) => known("."),
             ("localEnv" | "env", Some("USERPROFILE"), _) if names_home => known(""),
-            ("localEnv" | "env", Some("HOME" | "USERPROFILE"), _) => known("~"),
+            ("localEnv" | "env", Some(name), _) if is_home(name) => known("~"),
             ("localEnv" | "env", Some(name), Some(default)) if !is_stand_in(name, default) => {
                 known(default)
             }

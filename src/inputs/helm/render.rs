@@ -12,6 +12,7 @@ use super::{selection, switches};
 use crate::decode::Context;
 use crate::decode::kubernetes::{self, ConfigMaps, Filler};
 use crate::eval::template::{Definition, Engine, Opening, Survey, Template, Value};
+use crate::knowledge::prefilter::Prefilter;
 use crate::model::{ClueKind, Declaration, Problem, ProblemKind, Span, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::Node;
@@ -229,9 +230,10 @@ impl<'a> Renderer<'a> {
 
     /// Helm installs whatever lies in `crds/` as it is.
     fn plain_objects(&self, chart: &Chart) -> Vec<Node> {
+        let containers = Prefilter::new(["containers"]);
         let matters = |text: &str| {
             selection::documents(text).any(|range| {
-                text[range.clone()].contains("ontainers") && !selection::is_inert(&text[range])
+                containers.passes(&text[range.clone()]) && !selection::is_inert(&text[range])
             })
         };
         let names = chart.files_in(self.files, "crds").into_iter();

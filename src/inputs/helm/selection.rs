@@ -1,10 +1,12 @@
-//! Tells from its text alone whether a template or a rendered document is worth any more work.
+//! The prefilters that spare most templates from being rendered, and most output from being parsed.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use memchr::memmem;
 
 use crate::eval::template::Mention;
+use crate::knowledge::prefilter::{self, Prefilter};
 
 /// Kinds that neither hold a pod nor bear on one.
 const INERT_KINDS: [&str; 36] = [
@@ -46,8 +48,9 @@ const INERT_KINDS: [&str; 36] = [
     "VerticalPodAutoscaler",
 ];
 /// A ConfigMap with one of these may keep a pod for a controller to start.
-const POD_WORDS: [&str; 5] =
-    ["ontainers:", "ontainers\":", "kind: Pod", "odTemplate", "od_template"];
+static POD_WORDS: LazyLock<Prefilter> = LazyLock::new(|| {
+    Prefilter::new(["containers:", "containers\":", "kind: Pod", "podTemplate", "pod_template"])
+});
 const SILENT_ACTIONS: [&str; 8] =
     ["if", "else", "end", "range", "with", "define", "fail", "continue"];
 const CHANGING_FUNCTIONS: [&str; 4] = ["set ", "merge ", "Merge ", "Overwrite "];
@@ -68,7 +71,7 @@ pub fn may_matter(template: &str) -> bool {
     let may_print_object = |part: &str| {
         if is_inert(part) { prints_at_top_level(part) } else { prints_anything(part) }
     };
-    parts.any(may_print_object) || changes_shared_map(template)
+    prefilter::passes(|| parts.any(may_print_object) || changes_shared_map(template))
 }
 
 /// Whether a helper that mentions this can matter, even where an inert object includes it.
@@ -84,7 +87,7 @@ pub fn reaches_further(mention: Mention) -> bool {
 
 /// Whether a value, wherever it is printed, could start a document that holds a pod.
 pub fn may_inject_pod(value: &str) -> bool {
-    value.contains("---") && value.contains("ontainers")
+    value.contains("---") && prefilter::mentions(value, "containers")
 }
 
 /// The YAML documents of rendered text, less their separators.
@@ -105,10 +108,11 @@ pub fn is_inert(document: &str) -> bool {
             .trim()
             .trim_matches(['"', '\''])
     };
-    let keeps_pod =
-        |kind: &str| kind == "ConfigMap" && POD_WORDS.iter().any(|word| document.contains(word));
+    let keeps_pod = |kind: &str| kind == "ConfigMap" && POD_WORDS.occurs_in(document);
     let mut kinds = starts.map(kind).peekable();
-    kinds.peek().is_some() && kinds.all(|kind| INERT_KINDS.contains(&kind) && !keeps_pod(kind))
+    !prefilter::is_off()
+        && kinds.peek().is_some()
+        && kinds.all(|kind| INERT_KINDS.contains(&kind) && !keeps_pod(kind))
 }
 
 /// Whether a template or a document may be a ConfigMap.

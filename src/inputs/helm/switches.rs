@@ -13,6 +13,7 @@ use super::overrides;
 use super::render::{Renderer, Rendering, Wanted};
 use crate::decode::Context;
 use crate::eval::template::{Budget, Key, Mention, Place, Survey, Value};
+use crate::knowledge::engines;
 use crate::model::{Condition, Reading, Span, Workload};
 
 const MAX_TRIALS: usize = 500;
@@ -20,8 +21,8 @@ const MAX_SWITCHES_AT_ONCE: usize = 3;
 
 /// Keys that are a grant when they are true.
 const GRANT_FLAGS: [&str; 5] = ["privileged", "hostNetwork", "hostPID", "hostIPC", "hostProcess"];
-/// Other words of which every grant holds one.
-const GRANT_WORDS: [&str; 17] = [
+/// Other words of which every grant holds one, besides an engine's socket or address.
+const GRANT_WORDS: [&str; 11] = [
     "hostPath",
     "Unconfined",
     "unconfined",
@@ -33,14 +34,7 @@ const GRANT_WORDS: [&str; 17] = [
     "NET_RAW",
     "DAC_READ_SEARCH",
     "PERFMON",
-    "DOCKER_HOST",
-    "CONTAINER_HOST",
-    "docker.sock",
-    "containerd.sock",
-    "crio.sock",
-    "podman.sock",
 ];
-const ENGINE_VARIABLES: [&str; 2] = ["DOCKER_HOST", "CONTAINER_HOST"];
 /// A setting that is written nowhere is taken for a flag, unless its name ends like that of something else.
 const DATA_ENDINGS: [&str; 12] = [
     "path",
@@ -57,8 +51,12 @@ const DATA_ENDINGS: [&str; 12] = [
     "override",
 ];
 
-static GRANTS: LazyLock<Option<AhoCorasick>> =
-    LazyLock::new(|| AhoCorasick::new(GRANT_FLAGS.iter().chain(&GRANT_WORDS)).ok());
+static GRANTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    let sockets = engines::all(|engine| engine.socket_names);
+    let addresses = engines::all(|engine| engine.address_variables);
+    AhoCorasick::new(GRANT_FLAGS.into_iter().chain(GRANT_WORDS).chain(sockets).chain(addresses))
+        .ok()
+});
 
 #[derive(Clone)]
 struct Switch {
@@ -213,7 +211,8 @@ impl Trial {
 /// What a container holds over the host, and the line that grants it. The object is left out, so
 /// that running the same pod as another kind is no gain.
 fn grants(workload: &Workload) -> impl Iterator<Item = (String, Span)> {
-    let engines = ENGINE_VARIABLES.iter().filter_map(|name| workload.variable(name)?.text());
+    let engines = engines::all(|engine| engine.address_variables)
+        .filter_map(|name| workload.variable(name)?.text());
     let grants = (workload
         .privileged
         .enabled()

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use crate::decode::Context;
 use crate::eval::shell::{Value, repository_path};
+use crate::knowledge::variables::{self, Place, Setter};
 use crate::model::{Span, Text, Unknown};
 
 /// What expanding one file's variables may copy.
@@ -57,9 +58,12 @@ pub fn used(value: &Value, written: &Text) -> Value {
 
 /// A variable that the file does not set.
 pub fn from_environment(name: &str, written: &Text, folder: &str) -> Value {
-    match name.to_ascii_uppercase().as_str() {
-        "HOME" | "USERPROFILE" => known("~", written),
-        "PWD" | "CURDIR" => repository_path(folder, &written.origin),
+    let name = name.to_ascii_uppercase();
+    // `CURDIR` is Make's own name for the working folder.
+    let name = if name == "CURDIR" { "PWD" } else { &name };
+    match variables::place_set_by(Setter::Host, name) {
+        Some(Place::Home) => known(Place::Home.path(), written),
+        Some(Place::Working) => repository_path(folder, &written.origin),
         _ => Value::unknown(written, Unknown::Environment).opened(),
     }
 }

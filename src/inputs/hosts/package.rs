@@ -29,10 +29,12 @@ fn scripts_key(file: &str) -> Option<&'static str> {
 }
 
 fn interest(file: &str, text: &str) -> Interest {
-    if scripts_key(file).is_some() && commands::may_launch(text) {
+    if scripts_key(file).is_none() {
+        Interest::None
+    } else if commands::mentions_launch(text) {
         Interest::Certain
     } else {
-        Interest::None
+        Interest::filtered_out()
     }
 }
 

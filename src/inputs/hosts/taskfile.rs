@@ -20,15 +20,14 @@ const FOLDER_VARIABLES: [&str; 4] = ["ROOT_DIR", "TASKFILE_DIR", "TASK_DIR", "US
 fn interest(file: &str, text: &str) -> Interest {
     let is_named =
         path::file_name(file).get(..8).is_some_and(|start| start.eq_ignore_ascii_case("taskfile"));
-    match is_named || (text.contains("\ntasks:") && text.contains(" cmds:")) {
-        true if commands::may_launch(text) => {
-            if is_named {
-                Interest::Certain
-            } else {
-                Interest::Possible
-            }
-        }
-        _ => Interest::None,
+    if !is_named && !(text.contains("\ntasks:") && text.contains(" cmds:")) {
+        Interest::None
+    } else if !commands::mentions_launch(text) {
+        Interest::filtered_out()
+    } else if is_named {
+        Interest::Certain
+    } else {
+        Interest::Possible
     }
 }
 

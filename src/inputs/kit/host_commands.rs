@@ -3,6 +3,7 @@
 use super::{Draft, Reader};
 use crate::decode::commands::{self, Surroundings};
 use crate::decode::engine::{Word, split_words, without_wrappers};
+use crate::knowledge::variables::is_home;
 use crate::model::kit::HostCommand;
 use crate::model::{HostPath, Origin, Text, Workload, path};
 
@@ -169,7 +170,7 @@ fn place(written: &Text, folder: &HostPath) -> HostPath {
     let written = written.as_str().trim_matches(['"', '\'']);
     let (first, rest) = written.split_once('/').unwrap_or((written, ""));
     let start = match first.trim_start_matches('$').trim_matches(['{', '}', '"']) {
-        "HOME" if first.starts_with('$') => "~",
+        name if is_home(name) && first.starts_with('$') => "~",
         "PWD" | "SBX_ENV_DIR" | "SBX_WORKSPACE" if first.starts_with('$') => folder.as_str(),
         _ if first.is_empty() || first.starts_with(['~', '$']) => first,
         _ => return HostPath::literal(&format!("{folder}/{written}"), ""),

@@ -70,10 +70,12 @@ fn interest(file: &str, text: &str) -> Interest {
     let is_marked = has_any(FLAG_MARKS)
         || (has("docker") && has_any(DOCKER_FLAG_MARKS))
         || (has_section() && has_any(GRANT_MARKS));
-    if is_marked && !chart_layout::is_values_file(file) && !kubernetes::only_describes(text) {
+    if chart_layout::is_values_file(file) {
+        Interest::None
+    } else if is_marked && !kubernetes::only_describes(text) {
         Interest::Possible
     } else {
-        Interest::None
+        Interest::filtered_out()
     }
 }
 

@@ -2,7 +2,11 @@
 
 mod access;
 
+use std::sync::LazyLock;
+
 pub use access::*;
+
+use super::prefilter::Prefilter;
 
 /// Every field but the name may be empty, so a record states only what applies.
 pub struct Engine {
@@ -141,6 +145,21 @@ pub const LAUNCH_VERBS: [&str; 3] = ["run", "create", "exec"];
 /// Words that stand for an engine in the name of a variable, as in `$CONTAINER_CLI`.
 pub const GENERIC_NAMES: [&str; 3] = ["container", "engine", "oci"];
 
+/// Flags that show an unknown program to be an engine, since no other common `run` has them.
+pub const DISTINCTIVE_FLAGS: [&str; 11] = [
+    "--rm",
+    "-it",
+    "--privileged",
+    "--volume",
+    "--mount",
+    "--cap-add",
+    "--cap-drop",
+    "--security-opt",
+    "--network",
+    "--entrypoint",
+    "--pid",
+];
+
 /// One field of every record, as in `all(|engine| engine.socket_names)`.
 pub fn all(
     field: fn(&Engine) -> &'static [&'static str],
@@ -152,6 +171,12 @@ pub fn all(
 pub fn cli_names() -> impl Iterator<Item = &'static str> + Clone {
     let has_own_cli = |engine: &&Engine| !engine.programs.is_empty() && !engine.has_common_name;
     ENGINES.iter().filter(has_own_cli).map(|engine| engine.name)
+}
+
+/// Whether text holds one of [`cli_names`], in any letter case.
+pub fn is_named_in(text: &str) -> bool {
+    static NAMES: LazyLock<Prefilter> = LazyLock::new(|| Prefilter::new(cli_names()));
+    NAMES.occurs_in(text)
 }
 
 /// The engine that `program` drives with the arguments of `docker run`.

@@ -123,7 +123,6 @@ impl<'a> Expressions<'a> {
             ["true" | "false"] => return vec![written.text_of(range).into()],
             ["github", "workspace"] => return vec![scope.workspace(&written.origin).into()],
             ["secrets", _] | ["github", "token"] => return vec![from_environment(written).into()],
-            ["env", "HOME"] => return vec![Text::known("~", written.origin.clone()).into()],
             ["env", name] => {
                 return scope
                     .variable(name, &written.origin)

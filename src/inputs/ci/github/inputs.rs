@@ -4,6 +4,7 @@ use crate::decode::engine::{Key, Settings, Word, split_words};
 use crate::decode::mcp;
 use crate::inputs::ci::Scope;
 use crate::inputs::ci::pipeline::Pipeline;
+use crate::knowledge::engines;
 use crate::model::{ClueKind, Shape, Text, path};
 use crate::syntax::{Entry, Node};
 
@@ -120,7 +121,7 @@ fn launched_container(
 
 fn holds_run_flags(input: &Entry, has_image: bool) -> bool {
     let name = input.key.as_str().to_ascii_lowercase();
-    let names_engine = ["docker", "podman", "container"].iter().any(|word| name.contains(word));
+    let names_engine = engines::is_named_in(&name) || name.contains("container");
     let names_flags = ["args", "options", "opts", "flags"].iter().any(|word| name.ends_with(word));
     let is_for_run = (names_engine || (has_image && (name == "options" || name.contains("run"))))
         && !name.contains("build");

@@ -148,7 +148,6 @@ fn reference(scope: &Scope, written: &Text, code: &str) -> Text {
     let unknown = |why| Text::unknown(written.as_str(), why, written.origin.clone());
     let name = code.trim_start_matches("env.").trim_start_matches("params.");
     match name {
-        "HOME" => Text::known("~", written.origin.clone()),
         "pwd()" | "PWD" => scope.workspace(&written.origin),
         _ => scope.variable(name, &written.origin).unwrap_or_else(|| match code {
             _ if code.starts_with("params.") => unknown(Unknown::Caller),
