@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Dispatcher, Embedded, commands};
-use crate::model::{Declaration, Origin, Problem, ProblemKind, Span, Workload};
+use crate::model::{Budget, Declaration, Origin, Problem, ProblemKind, Span, Workload};
 use crate::repo::{ReadError, Repo, Source};
 use crate::syntax::SyntaxError;
 
@@ -139,6 +139,14 @@ impl<'a> Context<'a> {
 
     pub fn syntax_error(&mut self, error: &SyntaxError) {
         self.unreadable(error.span, error.message.as_str());
+    }
+
+    /// False if the budget has run out. The first time, that is a finding at `span`.
+    pub fn check_budget(&mut self, budget: &Budget, span: Span) -> bool {
+        if let Some(cause) = budget.report() {
+            self.unreadable(span, cause);
+        }
+        !budget.is_exhausted()
     }
 
     /// For what belongs to no one workload; otherwise see [`Workload::add_gap`].

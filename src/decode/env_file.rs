@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use crate::decode::Context;
 use crate::knowledge::secrets;
-use crate::model::{EnvValue, EnvVar, Hidden, HostPath, Text, Workload};
+use crate::model::{Budget, EnvValue, EnvVar, Hidden, HostPath, Text, Workload};
 use crate::repo::{ReadError, Source};
 use crate::syntax::dotenv::{self, EnvFile};
-use crate::syntax::variables::{Budget, Expander};
+use crate::syntax::variables::{COPIES, Expander, metered_copy};
 
 /// Endings of the file that a project commits in place of the real one.
 const EXAMPLE_ENDINGS: [&str; 5] = [".example", ".sample", ".template", ".dist", "-example"];
@@ -45,9 +45,9 @@ struct Contents {
 /// Adds the variables of `docker run --env-file`, a path that starts from `folder`.
 pub fn apply(context: &mut Context, workload: &mut Workload, file: &Text, folder: &str) {
     let reference = Reference { file, folder, is_required: true, variables: None };
-    let budget = Budget::default();
+    let budget = Budget::new(COPIES);
     EnvFiles::default().apply(context, workload, reference, &budget);
-    if let Some(refusal) = budget.refusal() {
+    if let Some(refusal) = budget.report() {
         context.unreadable(file.origin.span, refusal);
     }
 }
@@ -74,7 +74,7 @@ impl EnvFiles {
         let cost = |variable: &EnvVar| {
             VARIABLE_COST + (variable.name.len() + variable.text().map_or(0, Text::len)) / 16
         };
-        if !budget.afford(|| contents.variables.iter().map(cost).sum()) {
+        if !budget.spend_with(|| contents.variables.iter().map(cost).sum()) {
             return;
         }
         let at_reference = &reference.file.origin;
@@ -125,7 +125,7 @@ fn expanded(file: EnvFile, outer: &Variables, budget: &Budget) -> Vec<EnvVar> {
         let value = match assignment.value {
             Some(value) if assignment.expands => Some(expander.expand(&value)),
             Some(value) => Some(value),
-            None => outer.get(&name).and_then(|value| budget.copy(value)),
+            None => outer.get(&name).and_then(|value| metered_copy(budget, value)),
         };
         above.extend(value.clone().map(|value| (name.clone(), value)));
         let origin = assignment.name.origin;

@@ -1,6 +1,6 @@
 //! Passes embedded text to the input that reads its kind.
 
-use super::{UNIT_INPUTS, ci, compose, documents, helm, hosts, kit, kustomize};
+use super::{UNIT_INPUTS, ci, compose, documents, helm, kit, kustomize, recipes};
 use crate::decode::{ComposeServices, Context, Dispatcher, Embedded};
 use crate::model::{Text, Workload};
 use crate::repo::{Repo, Source};
@@ -27,7 +27,7 @@ impl Dispatcher for Inputs {
             Embedded::RunnerConfig(config) => ci::runner_workloads(config),
             Embedded::SbxCommand { words, launch } => kit::sbx_command(context, words, launch),
             Embedded::WindowsScript { script, surroundings, shell } => {
-                hosts::windows_workloads(context, script, surroundings, shell)
+                recipes::windows_workloads(context, script, surroundings, shell)
             }
         }
     }

@@ -9,12 +9,12 @@ mod dispatch;
 mod dockerfile;
 pub mod documents;
 mod helm;
-mod hosts;
 mod inspect;
 pub mod kit;
 mod kubernetes;
 mod kustomize;
 mod mcp;
+mod recipes;
 mod shell;
 mod values;
 
@@ -64,7 +64,7 @@ pub const UNIT_INPUTS: &[UnitInput] = &[
     devcontainer::UNIT,
     dockerfile::UNIT,
     ci::UNIT,
-    hosts::UNIT,
+    recipes::UNIT,
     shell::UNIT,
     code::UNIT,
 ];
@@ -74,7 +74,7 @@ const DOCUMENT_INPUTS: &[&[DocumentInput]] = &[
     compose::DOCUMENTS,
     values::DOCUMENTS,
     ci::DOCUMENTS,
-    hosts::DOCUMENTS,
+    recipes::DOCUMENTS,
     mcp::DOCUMENTS,
     inspect::DOCUMENTS,
     kit::DOCUMENTS,

@@ -80,6 +80,15 @@ impl Budget {
         !self.is_exhausted() && self.spend(cost())
     }
 
+    /// Like [`Budget::spend`], for a caller that reports by passing the error on.
+    pub fn try_spend(&self, amount: usize) -> Result<(), Limit> {
+        if self.spend(amount) {
+            return Ok(());
+        }
+        self.is_reported.set(true);
+        Err(self.limit)
+    }
+
     pub fn spent(&self) -> usize {
         self.spent.get()
     }

@@ -69,6 +69,7 @@ pub fn parse(written: &impl Written) -> Dockerfile {
         }
         file.instructions.push(instruction);
     }
+
     file
 }
 
@@ -109,6 +110,7 @@ impl Dockerfile {
             }
             at = next;
         }
+
         out.push(&word.slice(done..word.len()));
         out
     }
@@ -166,6 +168,7 @@ impl Lines<'_> {
                 break;
             }
         }
+
         joined
     }
 
@@ -199,6 +202,7 @@ fn instruction(line: Text, escape: char) -> Option<Instruction> {
         let word = &filled[words.next()?];
         KEYWORDS.into_iter().find(|keyword| keyword.eq_ignore_ascii_case(word))
     };
+
     let first = next_keyword()?;
     let is_deferred = first == "ONBUILD";
     let keyword = if is_deferred { next_keyword()? } else { first };
@@ -214,6 +218,7 @@ fn heredoc_openers(instruction: &Instruction, escape: char) -> Vec<(String, bool
     if !matches!(instruction.keyword, "RUN" | "COPY" | "ADD") || !arguments.contains("<<") {
         return Vec::new();
     }
+
     let mut words = word_ranges(&arguments, escape).map(|range| &arguments[range]);
     let mut openers = Vec::new();
     while let Some(word) = words.next() {
@@ -232,6 +237,7 @@ fn heredoc_openers(instruction: &Instruction, escape: char) -> Vec<(String, bool
             openers.push((name.replace(['"', '\'', '\\'], ""), rest.starts_with('-')));
         }
     }
+
     openers
 }
 

@@ -93,6 +93,7 @@ fn assignment(source: &Source, start: usize, separator: char) -> Read {
         }
         Some(_) => return Err("this line is not of the form `NAME=value`"),
     };
+
     let origin = source.origin_of(start..end);
     let name = source.text_of(start..name_end).with_origin(origin.clone());
     Ok((Assignment { name, value: value.map(|value| value.with_origin(origin)), expands }, end))
@@ -121,6 +122,7 @@ fn quoted(source: &Source, start: usize, quote: char) -> Result<(Text, usize), &
             value.push(&Text::known(meaning, source.span(at..done)));
         }
     }
+
     Err("a quoted value is never closed")
 }
 

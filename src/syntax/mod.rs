@@ -1,10 +1,16 @@
 //! Text into trees with byte spans. Nothing here knows of containers.
 
+mod condition;
 pub mod dockerfile;
 pub mod dotenv;
+pub mod go_template;
 pub mod json;
+pub mod just;
+mod lines;
+pub mod make;
 pub mod placeholders;
 mod reshape;
+pub mod shell;
 pub mod toml;
 mod tree;
 pub mod variables;
@@ -13,6 +19,8 @@ pub mod yaml;
 use std::collections::HashMap;
 use std::ops::Range;
 
+pub use condition::condition;
+pub use lines::{logical_lines, with_line_feeds};
 pub use tree::{Entry, Node, Value, truth};
 
 use crate::model::{Span, Text, Written};
@@ -61,14 +69,17 @@ fn keep_last_of_each(entries: &mut Vec<Entry>) -> Option<Span> {
     let repeats = |(at, entry): (usize, &Entry)| {
         entries[..at].iter().any(|other| other.key.as_str() == entry.key.as_str())
     };
+
     if entries.len() <= 24 && !entries.iter().enumerate().any(repeats) {
         return None;
     }
+
     let last: HashMap<&str, usize> =
         entries.iter().enumerate().map(|(at, entry)| (entry.key.as_str(), at)).collect();
     let winner = |(at, entry): (usize, &Entry)| {
         if entry.key.is_known() { last[entry.key.as_str()] } else { at }
     };
+
     let winners: Vec<usize> = entries.iter().enumerate().map(winner).collect();
     let repeat = winners.iter().enumerate().find(|(at, winner)| at != *winner);
     let span = repeat.map(|(_, winner)| entries[*winner].key.origin.span);

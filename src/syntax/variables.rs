@@ -1,46 +1,18 @@
 //! `$NAME` and `${NAME:-default}`, as Compose files, env files and Dockerfiles write them.
 
-use std::cell::Cell;
 use std::ops::Range;
 
-use crate::model::{Text, Unknown, Written};
+use crate::model::{Budget, Limit, Text, Unknown, Written};
 
-/// What one unit may copy, in items: a node, a variable or eight bytes of substituted text.
-pub const MAX_COPIES: usize = 1_000_000;
+/// What one unit may copy. An item is a node, a variable or eight bytes of substituted text.
+pub const COPIES: Limit =
+    Limit::count("its variables and references expand past", 1_000_000, "items");
 /// How deep defaults may nest. A deeper one is unknown.
 const MAX_NESTING: usize = 32;
 
-/// Bounds the work that references can multiply. Once it refuses, it refuses everything.
-#[derive(Default)]
-pub struct Budget {
-    spent: Cell<usize>,
-}
-
-impl Budget {
-    pub fn spend(&self, items: usize) -> bool {
-        self.spent.set(self.spent.get().saturating_add(items));
-        !self.is_spent()
-    }
-
-    /// Like [`Budget::spend`], where working out the cost is itself work.
-    pub fn afford(&self, cost: impl FnOnce() -> usize) -> bool {
-        !self.is_spent() && self.spend(cost())
-    }
-
-    pub fn copy(&self, text: &Text) -> Option<Text> {
-        self.spend(1 + text.len() / 8).then(|| text.clone())
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.spent.get() > MAX_COPIES
-    }
-
-    /// Why the unit was not read in full, if it was not.
-    pub fn refusal(&self) -> Option<String> {
-        self.is_spent().then(|| {
-            format!("its variables and references expand past the limit of {MAX_COPIES} items")
-        })
-    }
+/// A copy of `text`, if a budget of [`COPIES`] has room for it.
+pub fn metered_copy(budget: &Budget, text: &Text) -> Option<Text> {
+    budget.spend(1 + text.len() / 8).then(|| text.clone())
 }
 
 /// Whether the value of a named variable only holds the place of one given from outside, so that
@@ -87,6 +59,7 @@ impl Expander<'_> {
                 (done, from) = (end, end);
             }
         }
+
         out.push(&template.text.slice(done..range.end));
         out
     }
@@ -111,6 +84,7 @@ impl Expander<'_> {
             let name = Some(leading_name(rest)).filter(|name| !name.is_empty())?;
             (name, Some(0..0), within.start + 1 + name.len())
         };
+
         let unknown = |why| {
             Text::unknown(
                 &template.text.as_str()[within.start..end],
@@ -118,12 +92,14 @@ impl Expander<'_> {
                 template.text.origin_of(within.start..end),
             )
         };
+
         let value = match operation.filter(|_| depth < MAX_NESTING) {
             Some(operation) => {
                 self.operate(template, name, operation, depth).unwrap_or_else(unknown)
             }
             None => unknown(Unknown::Computed),
         };
+
         Some((value, end))
     }
 
@@ -140,6 +116,7 @@ impl Expander<'_> {
         let operand =
             || self.part(template, operation.end + 1 - operator.len()..operation.end, depth + 1);
         let found = (self.lookup)(name);
+
         // A variable that nothing outside supplies comes out empty.
         let set =
             found.filter(|value| !(has_colon && (value.is_empty() || value.is_wholly_unknown())));
@@ -148,7 +125,7 @@ impl Expander<'_> {
             (Some('+'), None) => return Ok(template.text.slice(0..0)),
             (Some('-'), None) => operand(),
             (None | Some('-' | '?'), Some(value)) => {
-                let copy = self.budget.copy(value).ok_or(Unknown::Computed)?;
+                let copy = metered_copy(self.budget, value).ok_or(Unknown::Computed)?;
                 let origin = template.text.origin.clone();
                 if value.origin.span.range().is_empty() {
                     Text::known(copy.as_str(), origin)
@@ -159,6 +136,7 @@ impl Expander<'_> {
             (None | Some('?'), None) => return Err(Unknown::Environment),
             _ => return Err(Unknown::Computed),
         };
+
         if value.value().is_some_and(|value| (self.is_stand_in)(name, value)) {
             Err(Unknown::Environment)
         } else {

@@ -8,10 +8,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use libyaml_safer::{Encoding, Event, EventData, Parser, ScalarStyle};
 
 use super::{Entry, MAX_DEPTH, Node, Parsed, SyntaxError, Value, keep_last_of_each};
-use crate::model::{Text, Written};
+use crate::model::{Budget, Limit, Text, Written};
 
-/// What aliases may copy in one file, in nodes. A long scalar counts once per 64 bytes.
-pub const MAX_ALIAS_NODES: usize = 250_000;
+/// What aliases may copy in one file. A long scalar counts once per 64 bytes.
+const ALIAS_NODES: Limit = Limit::count("aliases expand past", 250_000, "nodes");
 
 /// It does not name the alias, which may be a password that starts with a star.
 const NO_ANCHOR: &str =
@@ -22,6 +22,7 @@ pub fn parse(written: &impl Written) -> Parsed {
     let text = written.parseable();
     let mut parser = Parser::new();
     parser.set_encoding(Encoding::Utf8);
+
     // The parser panics on some files that lack a final line end.
     let line_end: &[u8] = if text.ends_with('\n') { b"" } else { b"\n" };
     parser.set_input(text.as_bytes().chain(line_end));
@@ -31,10 +32,11 @@ pub fn parse(written: &impl Written) -> Parsed {
         parser,
         anchors: HashMap::new(),
         weight: 0,
-        copied: 0,
+        copied: Budget::new(ALIAS_NODES),
         position: 0,
         parsed: Parsed::default(),
     };
+
     let outcome = catch_unwind(AssertUnwindSafe(|| builder.documents()));
     let error =
         outcome.unwrap_or_else(|_| Err(builder.error(builder.position, "the YAML is malformed")));
@@ -53,7 +55,7 @@ struct Builder<'a, W> {
     /// Kept across documents, as Go's parser does.
     anchors: HashMap<String, Anchored>,
     weight: usize,
-    copied: usize,
+    copied: Budget,
     position: usize,
     parsed: Parsed,
 }
@@ -90,6 +92,7 @@ impl<W: Written> Builder<'_, W> {
         if depth > MAX_DEPTH {
             return Err(self.error(start, super::too_deep()));
         }
+
         let weight_before = self.weight;
         self.weight += 1;
         let (value, anchor, tag) = match event.data {
@@ -108,12 +111,14 @@ impl<W: Written> Builder<'_, W> {
             EventData::MappingStart { anchor, tag, .. } => (self.map(start, depth)?, anchor, tag),
             _ => return Err(self.error(start, "expected a value")),
         };
+
         let node = Node { value, tag: tag.map(String::into_boxed_str) };
         if let Some(anchor) = anchor {
             let weight = self.weight - weight_before;
             self.charge(weight, start)?;
             self.anchors.insert(anchor, Anchored { node: node.clone(), weight });
         }
+
         Ok(node)
     }
 
@@ -129,9 +134,11 @@ impl<W: Written> Builder<'_, W> {
         if !quoted && matches!(value, "" | "~" | "null" | "Null" | "NULL") {
             return Value::Null(self.written.origin_of(range));
         }
+
         if decorated {
             range.start = range.end - without_properties(&self.text[range.clone()]).len();
         }
+
         let raw = &self.text[range.clone()];
         let text = if raw == value {
             self.written.text_of(range)
@@ -146,6 +153,7 @@ impl<W: Written> Builder<'_, W> {
             let whole = self.written.text_of(range);
             whole.slice(opening..whole.len()).decoded(value)
         };
+
         Value::Scalar { text, quoted }
     }
 
@@ -178,15 +186,18 @@ impl<W: Written> Builder<'_, W> {
                 _ => entries.push(Entry { key: Text::known("", key.origin().clone()), value }),
             }
         }
+
         if let Some(repeated) = keep_last_of_each(&mut entries) {
             self.parsed.repeated_key.get_or_insert(repeated);
         }
+
         if !merged.is_empty() {
             // The map's own keys win, then those of the earliest source.
             let mut taken: HashSet<String> =
                 entries.iter().map(|entry| entry.key.to_string()).collect();
             entries.extend(merged.into_iter().filter(|entry| taken.insert(entry.key.to_string())));
         }
+
         Ok(Value::Map(entries, self.written.origin_of(start..self.position)))
     }
 
@@ -199,12 +210,14 @@ impl<W: Written> Builder<'_, W> {
         let Some(weight) = self.anchors.get(anchor).map(|anchored| anchored.weight) else {
             return Err(self.error(range.start, NO_ANCHOR));
         };
+
         self.charge(weight, range.start)?;
         self.weight += weight;
         let mut node = self.anchors[anchor].node.clone();
         if depth + node.height() > MAX_DEPTH {
             return Err(self.error(range.start, super::too_deep()));
         }
+
         let span = self.written.origin_of(range).span;
         let note = format!("used through `*{anchor}`");
         node.change_origins(&mut |origin| origin.add_step(span, note.as_str()));
@@ -212,13 +225,7 @@ impl<W: Written> Builder<'_, W> {
     }
 
     fn charge(&mut self, weight: usize, at: usize) -> Result<(), SyntaxError> {
-        self.copied += weight;
-        if self.copied > MAX_ALIAS_NODES {
-            return Err(
-                self.error(at, format!("aliases expand past the limit of {MAX_ALIAS_NODES} nodes"))
-            );
-        }
-        Ok(())
+        self.copied.try_spend(weight).map_err(|limit| self.error(at, limit.to_string()))
     }
 
     fn offset(&self, index: u64) -> usize {

@@ -5,17 +5,17 @@ use std::collections::{HashMap, HashSet};
 use super::{agents, builds, engines, keywords, kubectl, merge, programs, written};
 use crate::decode::engine::{self, Launch, Word};
 use crate::decode::{Context, Embedded};
-use crate::eval::shell::{Call, Child, Field, Host};
+use crate::eval::shell::{Call, Child, Field, System};
 use crate::model::{ClueKind, FileId, Span, Text, Workload, Written, path};
 use crate::repo::ReadError;
 
 /// Programs that stand in front of another, as `ssh host sudo kubectl exec pod -- docker` has three.
 const MAX_WRAPPERS: usize = 8;
-/// What decoding a launch, and comparing one grant of two readings, count towards the limit on steps.
+/// What decoding a launch, and comparing one grant of two variants, count towards the limit on steps.
 const LAUNCH_STEPS: usize = 300;
 const MERGED_GRANT_STEPS: usize = 4;
 
-/// What makes two readings one container, besides the place of their launch call.
+/// What makes two variants one container, besides the place of their launch call.
 #[derive(PartialEq, Eq, Hash)]
 enum Sameness {
     /// Names that are only known at run time count as one.
@@ -88,7 +88,7 @@ impl<'a, 'c> Reader<'a, 'c> {
         Some(found)
     }
 
-    /// Only the first reading counts, which takes every branch that adds to it.
+    /// Only the first variant counts, which takes every branch that adds to it.
     fn compose(&mut self, content: &Field) {
         if content.as_str().contains("services:")
             && self.projects.insert(content.origin_of(0..1).span)
@@ -118,7 +118,7 @@ impl<'a, 'c> Reader<'a, 'c> {
         let is_known =
             engine::is_container_name(&workload.name) && workload.name != self.fallback_name(call);
         let name = is_known.then(|| workload.name.clone());
-        let keys = [Sameness::Command(call.serial), Sameness::Name(name)]
+        let keys = [Sameness::Command(call.command_id), Sameness::Name(name)]
             .map(|key| (span.file, span.end, key));
         let index =
             keys.iter().find_map(|key| self.seen.get(key).copied()).unwrap_or(self.workloads.len());
@@ -136,7 +136,7 @@ impl<'a, 'c> Reader<'a, 'c> {
     }
 }
 
-impl Host for Reader<'_, '_> {
+impl System for Reader<'_, '_> {
     fn run(&mut self, call: &Call) -> Option<Child> {
         if let Some(sandbox) = agents::sandbox(self.context, call) {
             self.add(sandbox, call);
@@ -154,7 +154,7 @@ impl Host for Reader<'_, '_> {
             }
             if let Some(found) = self.decode(call, words) {
                 if let Some(limit) = &call.limit {
-                    self.partly_read(words.first()?.text().origin.span, limit.clone());
+                    self.truncated(words.first()?.text().origin.span, limit.clone());
                 }
                 // A container that is kept has its command read with every other workload's.
                 let enters = found.is_empty() && words.iter().any(|word| word.as_str() == "exec");
@@ -193,24 +193,24 @@ impl Host for Reader<'_, '_> {
         written::commands(name, content)
     }
 
-    fn launch_steps(&self) -> usize {
+    fn steps(&self) -> usize {
         self.launch_steps
     }
 
-    fn partly_read(&mut self, span: Span, cause: String) {
+    fn truncated(&mut self, span: Span, cause: String) {
         self.context.unresolved(span.into(), format!("This command is only partly read: {cause}"));
     }
 
     fn malformed(&mut self, span: Span, cause: String, affected: &str, is_built: bool) {
         match is_built {
             _ if !keywords::shows_launch(affected) => {}
-            true => self.partly_read(span, cause),
+            true => self.truncated(span, cause),
             false => self.context.unreadable(span, format!("it is not valid shell: {cause}")),
         }
     }
 
     /// A script that is followed only for what it sources may turn out to have nothing to launch.
-    fn refused(&mut self, span: Span, cause: String) {
+    fn over_limit(&mut self, span: Span, cause: String) {
         let repo = self.context.repo;
         let mut sources = self
             .libraries

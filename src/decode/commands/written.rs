@@ -2,9 +2,9 @@
 
 use super::script::is_script;
 use crate::decode::{Context, Embedded};
-use crate::eval::shell::{Field, logical_lines};
+use crate::eval::shell::Field;
 use crate::model::{Written, path};
-use crate::syntax::yaml;
+use crate::syntax::{logical_lines, yaml};
 
 /// The commands in a file of this name, if it is a script or a systemd unit that may launch.
 pub fn commands(name: &str, content: &Field) -> Option<Field> {

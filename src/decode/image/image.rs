@@ -6,11 +6,11 @@ use super::stages::Stages;
 use crate::decode::engine::{Key, Settings};
 use crate::decode::env_file::{Variables, is_stand_in};
 use crate::model::{
-    ClueKind, EnvValue, EnvVar, HostPath, Mount, MountKind, Origin, Text, Workload,
+    Budget, ClueKind, EnvValue, EnvVar, HostPath, Mount, MountKind, Origin, Text, Workload,
 };
 use crate::syntax::Node;
 use crate::syntax::dockerfile::Instruction;
-use crate::syntax::variables::{Budget, Expander, StandIn};
+use crate::syntax::variables::{Expander, StandIn, metered_copy};
 
 pub struct Image<'a> {
     stages: &'a Stages,
@@ -140,12 +140,14 @@ impl<'a> Image<'a> {
         for word in self.stages.file.words(&step.arguments) {
             let (name, default) =
                 word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
-            let given = self.given.get(name.as_str()).and_then(|value| self.budget.copy(value));
+            let given =
+                self.given.get(name.as_str()).and_then(|value| metered_copy(self.budget, value));
             let default = default.map(|default| self.evaluate(&default));
             // An argument that only the builder's host supplies leaves the default as the best guess.
             let value = given.clone().filter(|given| !given.is_wholly_unknown()).or(default);
-            let value =
-                value.or_else(|| self.budget.copy(self.global.get(name.as_str())?)).or(given);
+            let value = value
+                .or_else(|| metered_copy(self.budget, self.global.get(name.as_str())?))
+                .or(given);
             self.arguments.extend(value.map(|value| (name.to_string(), value)));
         }
     }

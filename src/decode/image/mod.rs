@@ -13,9 +13,9 @@ use stages::Stages;
 use crate::decode::Context;
 use crate::decode::engine::{Key, Settings};
 use crate::decode::env_file::repository_path;
-use crate::model::{ClueKind, Dialect, MountKind, Origin, Shape, Text, Workload, path};
+use crate::model::{Budget, ClueKind, Dialect, MountKind, Origin, Shape, Text, Workload, path};
 use crate::repo::Source;
-use crate::syntax::variables::Budget;
+use crate::syntax::variables::COPIES;
 use crate::syntax::{Node, dockerfile, placeholders};
 
 const EXECUTOR: &str = "dockerfile";
@@ -60,7 +60,7 @@ impl Builder {
         budget: &Budget,
     ) -> usize {
         workload.is_built = true;
-        if budget.is_spent() {
+        if budget.is_exhausted() {
             return 0;
         }
         let stages = match build.recipe {
@@ -81,7 +81,7 @@ impl Builder {
                 Some(Rc::new(stages))
             }
         };
-        let Some(stages) = stages.filter(|stages| budget.afford(|| stages.weight())) else {
+        let Some(stages) = stages.filter(|stages| budget.spend_with(|| stages.weight())) else {
             return 0;
         };
         stages
@@ -144,9 +144,9 @@ pub fn read(context: &mut Context, file: &str) {
         Workload::new(image_name(file), EXECUTOR, Dialect::Dockerfile, stages.origin(last));
     workload.shape = Shape::Image;
     workload.is_built = true;
-    let budget = Budget::default();
+    let budget = Budget::new(COPIES);
     Image::new(&stages, None, &budget).fill(last, &mut workload);
-    if let Some(refusal) = budget.refusal() {
+    if let Some(refusal) = budget.report() {
         context.unreadable(source.span(0..0), refusal);
     }
     context.add(workload);

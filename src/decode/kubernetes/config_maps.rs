@@ -8,12 +8,12 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::nodes::{entry, list, map};
 use crate::decode::Context;
 use crate::knowledge::prefilter;
-use crate::model::{Text, path};
+use crate::model::{Budget, Limit, Text, path};
 use crate::repo::Repo;
 use crate::syntax::{Entry, Node, Value, yaml};
 
 /// How much the containers of one unit may copy out of ConfigMaps.
-const MAX_COPIED_BYTES: usize = 32 << 20;
+const COPIED: Limit = Limit::mebibytes("what its containers take from ConfigMaps is more than", 32);
 
 /// The data of each, by name and then by namespace.
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub struct Filler<'a> {
     maps: &'a ConfigMaps,
     /// Where to look for a ConfigMap that `maps` lacks.
     folder: Option<&'a str>,
-    bytes_left: usize,
+    budget: Budget,
 }
 
 /// Whether a text could hold a reference that a [`Filler`] follows.
@@ -87,7 +87,7 @@ impl ConfigMaps {
 
 impl<'a> Filler<'a> {
     pub fn new(maps: &'a ConfigMaps, folder: Option<&'a str>) -> Self {
-        Self { maps, folder, bytes_left: MAX_COPIED_BYTES }
+        Self { maps, folder, budget: Budget::new(COPIED) }
     }
 
     pub fn fill(&mut self, context: &mut Context, object: &mut Node) {
@@ -188,18 +188,7 @@ impl<'a> Filler<'a> {
     }
 
     fn spend(&mut self, context: &mut Context, bytes: impl FnOnce() -> usize, name: &Text) -> bool {
-        if self.bytes_left == 0 {
-            return false;
-        }
-        self.bytes_left = self.bytes_left.saturating_sub(bytes());
-        if self.bytes_left == 0 {
-            let limit = MAX_COPIED_BYTES >> 20;
-            context.unreadable(
-                name.origin.span,
-                format!("its containers take more than the limit of {limit} MiB from ConfigMaps"),
-            );
-        }
-        self.bytes_left > 0
+        self.budget.spend_with(bytes) || context.check_budget(&self.budget, name.origin.span)
     }
 }
 

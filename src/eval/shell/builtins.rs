@@ -1,11 +1,11 @@
 //! The builtins that change variables, the working folder or the flow.
 
-use super::ast::Command;
 use super::control::Jump;
 use super::evaluator::{Shell, Status};
-use super::state::{ARGUMENTS, EARLIER_FOLDER, FOLDER, reference_key};
-use super::{Field, Value, parameter, place};
+use super::state::{ARGUMENTS, FOLDER, PREVIOUS_FOLDER, reference_key};
+use super::{Field, Value, parameter, paths};
 use crate::model::Text;
+use crate::syntax::shell::ast::Command;
 
 pub fn is_name(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
@@ -18,7 +18,7 @@ pub fn operands(words: &[Field]) -> &[Field] {
 }
 
 impl Shell<'_> {
-    /// Runs a builtin and gives its status. Gives nothing if there is none of this name.
+    /// Runs a builtin and returns its status, or `None` if there is no builtin of this name.
     pub(super) fn builtin(
         &mut self,
         name: &str,
@@ -34,38 +34,43 @@ impl Shell<'_> {
             "local" | "declare" | "typeset" | "export" | "readonly" => {
                 self.declare(name, command, &words.words(0))
             }
-            "unset" => operands(&words.words(0))
-                .iter()
-                .for_each(|name| self.assign(name.as_str(), Value::default())),
+            "unset" => {
+                for name in operands(&words.words(0)) {
+                    self.assign(name.as_str(), Value::default());
+                }
+            }
             "set" => self.set(words),
             "shift" => self.shift(words.words(0).get(1)),
             "read" | "mapfile" | "readarray" | "getopts" | "let" => {
                 self.read(name, &words.words(0))
             }
             "cd" | "pushd" | "popd" => self.change_folder(words),
-            "source" | "." => self.each_reading(words, |shell, words| {
-                words.get(1).into_iter().for_each(|name| shell.source(name))
+            "source" | "." => self.each_variant(words, |shell, words| {
+                if let Some(name) = words.get(1) {
+                    shell.source(name);
+                }
             }),
-            "eval" => self.each_reading(words, |shell, words| shell.eval(operands(words))),
-            "trap" => self.each_reading(words, |shell, words| shell.trap(operands(words))),
-            "alias" => self.each_reading(words, |shell, words| {
+            "eval" => self.each_variant(words, |shell, words| shell.eval(operands(words))),
+            "trap" => self.each_variant(words, |shell, words| shell.trap(operands(words))),
+            "alias" => self.each_variant(words, |shell, words| {
                 operands(words).iter().for_each(|word| shell.alias(word))
             }),
             _ => return None,
         }
+
         Some(None)
     }
 
-    fn each_reading(&mut self, words: &Value, mut run: impl FnMut(&mut Self, &[Field])) {
-        let serial = self.serial;
-        self.branch(&vec![None; words.readings()], |shell, reading| {
-            shell.serial = serial;
+    fn each_variant(&mut self, words: &Value, mut run: impl FnMut(&mut Self, &[Field])) {
+        let command_id = self.command_id;
+        self.branch(&vec![None; words.variant_count()], |shell, variant| {
+            shell.command_id = command_id;
             if shell.spend(words.size()) {
-                run(shell, &words.words(reading));
+                run(shell, &words.words(variant));
             }
         });
-        if words.is_cut {
-            self.host.partly_read(self.latest, super::command::value_limit());
+        if words.is_truncated {
+            self.system.truncated(self.current_span, super::value::limit_message());
         }
     }
 
@@ -75,14 +80,14 @@ impl Shell<'_> {
         };
         self.evaluate(&script);
         if script.value().is_none() {
-            self.doubt_variables();
+            self.mark_variables_uncertain();
         }
     }
 
     /// A trap runs at some other time, so it is followed where it is set.
     fn trap(&mut self, words: &[Field]) {
         self.subshell(|shell| {
-            words.iter().take(1).for_each(|script| shell.evaluate(script));
+            shell.evaluate(words.first()?);
             None
         });
     }
@@ -92,6 +97,7 @@ impl Shell<'_> {
         let Some((name, body)) = definition.as_str().split_once('=') else {
             return;
         };
+
         let is_compound = [")", "}", ";", "&", " fi", " done", " esac"]
             .iter()
             .any(|end| body.trim_end().ends_with(end));
@@ -102,7 +108,9 @@ impl Shell<'_> {
             definition.slice(name.len() + 1..definition.as_str().len()),
             added(if is_compound { "\n}" } else { "\"$@\"\n}" }),
         ];
-        Field::join(&parts).iter().for_each(|function| self.evaluate(function));
+        if let Some(function) = Field::join(&parts) {
+            self.evaluate(&function);
+        }
     }
 
     fn declare(&mut self, builtin: &str, command: &Command, words: &[Field]) {
@@ -111,27 +119,27 @@ impl Shell<'_> {
                 .iter()
                 .any(|word| word.as_str().starts_with('-') && word.as_str().contains(letter))
         };
+
         let is_local = !self.frames.is_empty()
             && !matches!(builtin, "export" | "readonly")
             && !has_option('g');
         if has_option('f') || has_option('F') || has_option('p') {
             return;
         }
+
         let mut declared: Vec<(String, Option<Value>)> = Vec::new();
         for word in operands(words) {
-            let (name, value) = word
-                .as_str()
-                .split_once('=')
-                .map_or((word.as_str(), None), |(name, _)| (name, Some(name.len() + 1)));
+            let text = word.as_str();
+            let equals = text.find('=');
+            let name = &text[..equals.unwrap_or(text.len())];
             if is_name(name) {
-                declared.push((
-                    name.to_owned(),
-                    value.map(|start| Value::from(&word.slice(start..word.as_str().len()))),
-                ));
+                let value = equals.map(|at| Value::from(&word.slice(at + 1..text.len())));
+                declared.push((name.to_owned(), value));
             } else {
-                self.doubt_variables();
+                self.mark_variables_uncertain();
             }
         }
+
         let assigned = command
             .declared
             .iter()
@@ -141,7 +149,7 @@ impl Shell<'_> {
             let name =
                 if has_option('n') && builtin != "export" { reference_key(&name) } else { name };
             if is_local {
-                self.hide(&name);
+                self.shadow(&name);
             }
             let is_new = is_local
                 || ((has_option('a') || has_option('A')) && self.state.get(&name).is_none());
@@ -170,10 +178,10 @@ impl Shell<'_> {
             return;
         };
         let count = count.map_or(Some(1), |count| count.as_str().parse().ok());
-        self.spend(arguments.size() * arguments.readings());
+        self.spend(arguments.size() * arguments.variant_count());
         let shifted =
             arguments.map(|words| Value::list(parameter::after(&words, count.unwrap_or(0))));
-        self.state.set(ARGUMENTS, if count.is_some() { shifted } else { shifted.opened() });
+        self.state.set(ARGUMENTS, if count.is_some() { shifted } else { shifted.uncertain() });
     }
 
     fn change_folder(&mut self, words: &Value) {
@@ -181,14 +189,15 @@ impl Shell<'_> {
         let current = slot(FOLDER).unwrap_or_default();
         let next = words.map(|words| match operands(&words).first() {
             Some(name) if name.as_str().is_empty() => current.clone(),
-            Some(name) if name.as_str() != "-" => place::absolute(name, &current),
+            Some(name) if name.as_str() != "-" => paths::absolute(name, &current),
             None if words.first().is_some_and(|builtin| builtin.as_str() == "cd") => {
-                Text::known("~", self.latest).into()
+                Text::known("~", self.current_span).into()
             }
-            _ => slot(EARLIER_FOLDER).unwrap_or_else(|| current.clone()),
+            _ => slot(PREVIOUS_FOLDER).unwrap_or_else(|| current.clone()),
         });
+
         self.spend(next.size());
-        self.state.set(EARLIER_FOLDER, current);
+        self.state.set(PREVIOUS_FOLDER, current);
         self.state.set(FOLDER, next);
     }
 }

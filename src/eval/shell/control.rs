@@ -1,15 +1,15 @@
-//! Branches, loops and jumps. Every branch that may run is followed once, and then all are merged.
+//! Branches, loops and jumps. Every branch that may run is evaluated once, then all are merged.
 
 use std::rc::Rc;
 
-use super::ast::{CaseArm, Guarded, Link, Statement, Word};
-use super::evaluator::{Defined, MAX_NESTING, Shell, Status};
+use super::evaluator::{FunctionEntry, NESTING, Shell, Status};
 use super::state::{ARGUMENTS, OUTPUT, Outcome};
 use super::{Field, Value};
 use crate::model::{Condition, Text, Unknown};
+use crate::syntax::shell::ast::{CaseArm, Guarded, Link, Statement, Word};
 
-/// Rounds of a `while` whose test is known to hold. The rest are followed as one.
-const MAX_ROUNDS: usize = 64;
+/// Iterations of a `while` that are unrolled. The rest are evaluated as one.
+const MAX_UNROLLED: usize = 64;
 /// Each arm of an `if` is narrowed by all before it, so a long one would be slow.
 const MAX_NARROWING_ARMS: usize = 8;
 
@@ -21,18 +21,18 @@ pub enum Jump {
     Exit,
 }
 
-/// Where jumps of one kind land, with the state that each brought.
-pub struct Landing {
+/// Where jumps of one kind end, with the state at each jump so far.
+pub struct JumpTarget {
     jump: Jump,
-    mark: usize,
+    checkpoint: usize,
     conditions: usize,
-    arrivals: Vec<Outcome>,
+    jumps: Vec<Outcome>,
 }
 
 impl Shell<'_> {
     pub(super) fn statement(&mut self, statement: &Statement) -> Status {
-        if self.depth >= MAX_NESTING {
-            self.refuse(format!("its calls nest deeper than the limit of {MAX_NESTING} levels"));
+        if self.depth >= NESTING.amount() {
+            self.report_limit(NESTING.to_string());
             return None;
         }
         if self.has_jumped || !self.spend(0) {
@@ -56,28 +56,33 @@ impl Shell<'_> {
             Statement::Pipeline(stages) => self.pipeline(stages),
             Statement::If(arms, otherwise) => self.conditional(arms, otherwise.as_deref()),
             Statement::While(guarded) => {
-                _ = self.land(Jump::Break, |shell| shell.while_loop(guarded))
+                self.catch(Jump::Break, |shell| shell.while_loop(guarded));
             }
             Statement::For { name, values, body } => {
-                self.land(Jump::Break, |shell| shell.for_loop(name, values.as_deref(), body));
+                self.catch(Jump::Break, |shell| shell.for_loop(name, values.as_deref(), body));
             }
             Statement::Case(subject, arms) => self.case(subject, arms),
             Statement::Function(function) => self.define(function),
             Statement::Arithmetic(written) => self.arithmetic(written),
         }
+
         None
     }
 
     pub(super) fn sequence(&mut self, statements: &[Statement]) -> Status {
-        statements.iter().fold(None, |_, statement| self.statement(statement))
+        let mut status = None;
+        for statement in statements {
+            status = self.statement(statement);
+        }
+        status
     }
 
-    fn define(&mut self, function: &Rc<super::ast::Function>) {
+    fn define(&mut self, function: &Rc<crate::syntax::shell::ast::Function>) {
         let current =
             self.functions.get(function.name.as_str()).map(|index| &self.defined[*index].function);
         if !current.is_some_and(|current| Rc::ptr_eq(current, function)) {
             self.functions.insert(function.name.to_string(), self.defined.len());
-            self.defined.push(Defined {
+            self.defined.push(FunctionEntry {
                 function: Rc::clone(function),
                 file: self.files.last().cloned(),
                 was_called: false,
@@ -90,13 +95,13 @@ impl Shell<'_> {
         for name in
             written.as_str().split(|letter: char| !letter.is_alphanumeric() && letter != '_')
         {
-            if let Some(value) = self.state.get(name).filter(|value| !value.is_open) {
-                self.state.set(name, Value::clone(value).opened());
+            if let Some(value) = self.state.get(name).filter(|value| !value.is_uncertain) {
+                self.state.set(name, Value::clone(value).uncertain());
             }
         }
     }
 
-    /// Follows `body(index)` under each condition from the same state, and merges the results.
+    /// Evaluates `body(index)` under each condition from the same state, and merges the results.
     pub(super) fn branch(
         &mut self,
         conditions: &[Option<&Condition>],
@@ -105,17 +110,19 @@ impl Shell<'_> {
         if conditions.len() == 1 {
             return body(self, 0);
         }
-        let (mark, outer) = (self.state.mark(), self.conditions.len());
+
+        let (checkpoint, outer) = (self.state.checkpoint(), self.conditions.len());
         let mut outcomes = Vec::new();
         for (index, condition) in conditions.iter().enumerate() {
             self.conditions.extend(condition.cloned());
             body(self, index);
             self.conditions.truncate(outer);
-            let changes = self.state.undo(mark);
+            let changes = self.state.undo(checkpoint);
             if !std::mem::take(&mut self.has_jumped) {
                 outcomes.push(Outcome { condition: condition.cloned(), changes });
             }
         }
+
         self.has_jumped = outcomes.is_empty();
         self.merge(&outcomes);
     }
@@ -133,47 +140,52 @@ impl Shell<'_> {
         self.spend(work);
     }
 
-    /// Follows `body`, at whose end jumps of this kind land.
-    pub(super) fn land(&mut self, jump: Jump, body: impl FnOnce(&mut Self) -> Status) -> Status {
-        let mark = self.state.mark();
-        self.landings.push(Landing {
+    /// Evaluates `body`, then merges in the state of each jump of this kind that left it.
+    pub(super) fn catch(&mut self, jump: Jump, body: impl FnOnce(&mut Self) -> Status) -> Status {
+        let checkpoint = self.state.checkpoint();
+        self.jump_targets.push(JumpTarget {
             jump,
-            mark,
+            checkpoint,
             conditions: self.conditions.len(),
-            arrivals: Vec::new(),
+            jumps: Vec::new(),
         });
+
         let status = body(self);
-        let mut arrivals = self.landings.pop().map(|landing| landing.arrivals).unwrap_or_default();
-        if arrivals.is_empty() {
+        let mut jumps = self.jump_targets.pop().map(|target| target.jumps).unwrap_or_default();
+        if jumps.is_empty() {
             return status;
         }
-        let changes = self.state.undo(mark);
+
+        let changes = self.state.undo(checkpoint);
         if !std::mem::take(&mut self.has_jumped) {
-            arrivals.push(Outcome { condition: None, changes });
+            jumps.push(Outcome { condition: None, changes });
         }
-        self.merge(&arrivals);
+
+        self.merge(&jumps);
         None
     }
 
-    /// Forgets the jumps that have so far reached the innermost landing, if it is still reached.
-    pub(super) fn forget_arrivals(&mut self) {
-        if let Some(landing) = self.landings.last_mut().filter(|_| !self.has_jumped) {
-            landing.arrivals.clear();
+    /// Ignores the jumps to the innermost target, provided that it is also reached without one.
+    pub(super) fn discard_jumps(&mut self) {
+        if !self.has_jumped
+            && let Some(target) = self.jump_targets.last_mut()
+        {
+            target.jumps.clear();
         }
     }
 
     pub(super) fn jump(&mut self, jump: Jump) {
         self.has_jumped = true;
-        let Some(landing) =
-            self.landings.iter_mut().rfind(|landing| [jump, Jump::Exit].contains(&landing.jump))
+        let Some(target) =
+            self.jump_targets.iter_mut().rfind(|target| [jump, Jump::Exit].contains(&target.jump))
         else {
             return;
         };
-        let condition = self.conditions.get(landing.conditions..).and_then(<[_]>::last).cloned();
-        landing
-            .arrivals
-            .push(Outcome { condition, changes: self.state.changes_since(landing.mark) });
-        let entries = self.state.mark().saturating_sub(landing.mark);
+        let condition = self.conditions.get(target.conditions..).and_then(<[_]>::last).cloned();
+        target
+            .jumps
+            .push(Outcome { condition, changes: self.state.changes_since(target.checkpoint) });
+        let entries = self.state.checkpoint().saturating_sub(target.checkpoint);
         self.spend(entries * super::value::PIECE_BYTES);
     }
 
@@ -185,16 +197,23 @@ impl Shell<'_> {
                 break;
             }
             match status {
-                Some(so_far) if so_far == link.runs_on => status = self.statement(&link.statement),
+                Some(so_far) if so_far == link.runs_on_success => {
+                    status = self.statement(&link.statement)
+                }
                 Some(_) => {}
-                None if link.is_certain => _ = self.statement(&link.statement),
+                None if link.follows_cd => _ = self.statement(&link.statement),
                 None => {
                     self.branch(&[link.condition.as_ref(), None], |shell, side| {
                         let runs = side == 0;
                         if index == 0 {
-                            shell.narrow(first, runs == link.runs_on, &link.statement, runs);
+                            shell.narrow(
+                                first,
+                                runs == link.runs_on_success,
+                                &link.statement,
+                                runs,
+                            );
                         }
-                        if runs && !link.runs_on {
+                        if runs && !link.runs_on_success {
                             // What fails is taken to have printed nothing, as in `$(which a || echo b)`.
                             shell.state.put(OUTPUT.into(), printed.clone());
                         }
@@ -202,15 +221,16 @@ impl Shell<'_> {
                             status = shell.statement(&link.statement);
                         }
                     });
-                    status = status.filter(|own| *own != link.runs_on);
+                    status = status.filter(|own| *own != link.runs_on_success);
                 }
             }
         }
+
         status
     }
 
     fn conditional<'s>(&mut self, arms: &'s [Guarded], mut otherwise: Option<&'s Statement>) {
-        let (mut conditions, mut open, mut rest) = (Vec::new(), Vec::new(), None);
+        let mut undecided = Vec::new();
         for arm in arms {
             match self.statement(&arm.test) {
                 Some(false) => {}
@@ -218,90 +238,101 @@ impl Shell<'_> {
                     otherwise = Some(&arm.body);
                     break;
                 }
-                None => {
-                    conditions.push(Some(&arm.holds));
-                    open.push(arm);
-                    rest = Some(&arm.fails);
-                }
+                None => undecided.push(arm),
             }
         }
-        conditions.push(rest);
         if self.has_jumped {
             return;
         }
+
+        let mut conditions: Vec<_> = undecided.iter().map(|arm| Some(&arm.holds)).collect();
+        conditions.push(undecided.last().map(|arm| &arm.fails));
         self.branch(&conditions, |shell, index| {
-            for (at, arm) in open.iter().enumerate().take((index + 1).min(MAX_NARROWING_ARMS)) {
+            for (at, arm) in undecided.iter().enumerate().take(MAX_NARROWING_ARMS.min(index + 1)) {
                 shell.narrow(&arm.test, at == index, &arm.body, at == index);
             }
-            open.get(index).map(|arm| &arm.body).or(otherwise).map(|body| shell.statement(body));
+            if let Some(body) = undecided.get(index).map(|arm| &arm.body).or(otherwise) {
+                shell.statement(body);
+            }
         });
     }
 
     fn case(&mut self, subject: &Word, arms: &[CaseArm]) {
         let subject = self.string(subject);
-        let (mut conditions, mut bodies, mut is_covered) = (Vec::new(), Vec::new(), false);
-        let is_certain = !arms.iter().any(|arm| arm.falls_through);
+        let falls_through = arms.iter().any(|arm| arm.falls_through);
+        let mut possible = Vec::new();
+        let mut is_exhaustive = false;
         for arm in arms {
-            let verdicts: Vec<Status> = arm
-                .patterns
-                .iter()
-                .map(|pattern| self.matches(&subject, pattern).filter(|_| is_certain))
-                .collect();
-            if verdicts.iter().any(|verdict| *verdict != Some(false)) {
-                conditions.push(Some(&arm.condition));
-                bodies.push(&arm.body);
+            let mut matches = Vec::new();
+            for pattern in &arm.patterns {
+                let status = self.matches(&subject, pattern);
+                matches.push(if falls_through { None } else { status });
             }
-            is_covered = verdicts.contains(&Some(true));
-            if is_covered {
+            if matches.iter().any(|status| *status != Some(false)) {
+                possible.push(arm);
+            }
+            if matches.contains(&Some(true)) {
+                is_exhaustive = true;
                 break;
             }
         }
-        conditions.extend((!is_covered).then_some(None));
+
+        let mut conditions: Vec<_> = possible.iter().map(|arm| Some(&arm.condition)).collect();
+        if !is_exhaustive {
+            conditions.push(None);
+        }
         self.branch(&conditions, |shell, index| {
-            _ = bodies.get(index).map(|body| shell.statement(body))
+            if let Some(arm) = possible.get(index) {
+                shell.statement(&arm.body);
+            }
         });
     }
 
-    /// Goes round for as long as the test is known to hold and the body shifts the arguments.
+    /// Unrolls the loop while its test is known to hold and its body shifts the arguments.
     fn while_loop(&mut self, guarded: &Guarded) -> Status {
-        for _ in 0..MAX_ROUNDS {
+        for _ in 0..MAX_UNROLLED {
             let arguments = self.state.get(ARGUMENTS).cloned();
             match self.statement(&guarded.test) {
                 Some(false) => return None,
-                Some(true) if arguments.is_some() => {
-                    _ = self.land(Jump::Continue, |shell| shell.statement(&guarded.body))
-                }
+                Some(true) if arguments.is_some() => self.iteration(&guarded.body),
                 _ => break,
             }
             if arguments.as_ref().map(Rc::as_ptr) == self.state.get(ARGUMENTS).map(Rc::as_ptr) {
                 break;
             }
         }
-        self.any_rounds(Some(&guarded.holds), &guarded.body);
+
+        self.any_iterations(Some(&guarded.holds), &guarded.body);
         None
     }
 
-    fn any_rounds(&mut self, condition: Option<&Condition>, body: &Statement) {
-        if !self.has_jumped {
-            let was_repeating = std::mem::replace(&mut self.is_undecided, true);
-            self.maybe(condition, |shell| {
-                _ = shell.land(Jump::Continue, |shell| shell.statement(body))
-            });
-            self.is_undecided = was_repeating;
+    fn iteration(&mut self, body: &Statement) {
+        self.catch(Jump::Continue, |shell| shell.statement(body));
+    }
+
+    /// Evaluates a loop's body once, to stand for any number of iterations.
+    fn any_iterations(&mut self, condition: Option<&Condition>, body: &Statement) {
+        if self.has_jumped {
+            return;
         }
+        let outer = std::mem::replace(&mut self.tests_are_unknown, true);
+        self.maybe(condition, |shell| shell.iteration(body));
+        self.tests_are_unknown = outer;
     }
 
     fn for_loop(&mut self, name: &str, values: Option<&[Word]>, body: &Statement) -> Status {
         let list = match values {
             Some(values) => self.list(values),
-            None => self.arguments(&Text::known(format!("${name}"), self.latest)),
+            None => self.arguments(&Text::known(format!("${name}"), self.current_span)),
         };
+
         let mut items: Vec<Field> = list.words(0);
-        for reading in 1..list.readings() {
+        for variant in 1..list.variant_count() {
             self.spend(list.size() + items.len() * items.len());
             let is_new = |item: &Field| !items.iter().any(|seen| seen.as_str() == item.as_str());
-            items.extend(list.words(reading).into_iter().filter(is_new).collect::<Vec<_>>());
+            items.extend(list.words(variant).into_iter().filter(is_new).collect::<Vec<_>>());
         }
+
         let items: Vec<Field> =
             items.into_iter().flat_map(|item| self.matching_scripts(item)).collect();
         for item in &items {
@@ -312,19 +343,18 @@ impl Shell<'_> {
                 None if is_many => Value::unknown(&text, Unknown::Computed),
                 _ => item.into(),
             };
-            value.take_flags(&list);
+            value.inherit_flags(&list);
             if self.has_jumped || !self.spend(value.size()) {
                 break;
             }
             self.state.set(name, value);
-            let round =
-                |shell: &mut Self| _ = shell.land(Jump::Continue, |shell| shell.statement(body));
             match text.origin.conditions().last() {
-                condition if is_many => self.any_rounds(condition, body),
-                Some(condition) => self.maybe(Some(condition), round),
-                None => round(self),
+                condition if is_many => self.any_iterations(condition, body),
+                Some(condition) => self.maybe(Some(condition), |shell| shell.iteration(body)),
+                None => self.iteration(body),
             }
         }
+
         None
     }
 }

@@ -4,34 +4,35 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::ast::{Function, Statement};
-use super::control::{Jump, Landing};
+use super::control::{Jump, JumpTarget};
 use super::state::{self, ARGUMENTS, FOLDER, OUTPUT, Slot, State};
 use super::value::PIECE_BYTES;
-use super::{Field, Frame, Host, Value, parse, place, repository_path};
-use crate::model::{Condition, Origin, Span, Text, Unknown, Written};
+use super::{Field, Frame, System, Value, paths, repository_path};
+use crate::model::{Budget, Condition, Limit, Origin, Span, Text, Unknown, Written};
+use crate::syntax::shell::ast::{Function, Statement};
+use crate::syntax::shell::{self, ParseError};
 
 /// A step is a statement, or a piece of text that is copied.
-pub const MAX_STEPS: usize = 5_000_000;
+pub const STEPS: Limit = Limit::count("following it takes more than", 5_000_000, "steps");
 /// Statements, calls and scripts inside one another.
-pub const MAX_NESTING: usize = 500;
+pub const NESTING: Limit = Limit::count("its calls nest deeper than", 500, "levels");
 /// Parsing a byte takes about as long as this many bytes of copying.
 const PARSING_WEIGHT: usize = 16;
 
 /// Whether a statement succeeded, if that is known.
 pub(super) type Status = Option<bool>;
 
-pub(super) struct Defined {
+pub(super) struct FunctionEntry {
     pub function: Rc<Function>,
     /// The repository path of the file that holds it.
     pub file: Option<Rc<str>>,
     pub was_called: bool,
-    /// The steps that its calls have taken, unless one has launched or left a variable changed.
+    /// The steps spent in its calls so far. `None` once a call has had an effect.
     pub idle_steps: Option<usize>,
 }
 
 pub struct Shell<'a> {
-    pub(super) host: &'a mut dyn Host,
+    pub(super) system: &'a mut dyn System,
     pub(super) state: State,
     /// The repository path of the folder in which it started.
     pub(super) start: &'a str,
@@ -40,32 +41,34 @@ pub struct Shell<'a> {
     /// The files whose statements are running, innermost last.
     pub(super) files: Vec<Rc<str>>,
     pub(super) libraries: HashMap<Rc<str>, Option<Rc<[Statement]>>>,
-    pub(super) defined: Vec<Defined>,
+    pub(super) defined: Vec<FunctionEntry>,
     pub(super) functions: HashMap<String, usize>,
     pub(super) frames: Vec<Frame>,
-    /// What the running functions' local variables hide.
-    pub(super) hidden: Vec<(Rc<str>, Slot)>,
+    /// The earlier values of the running functions' local variables.
+    pub(super) shadowed: Vec<(Rc<str>, Slot)>,
     pub(super) conditions: Vec<Condition>,
-    pub(super) landings: Vec<Landing>,
+    pub(super) jump_targets: Vec<JumpTarget>,
     pub(super) input: Option<Value>,
     /// Whether anything reads what is printed.
     pub(super) is_captured: bool,
-    /// After `return`, `exit` and their like, until they land.
+    /// Set by `return`, `exit`, `break` and `continue`, until their target is reached.
     pub(super) has_jumped: bool,
-    /// Where no test can be decided: in a loop that is followed once for all its rounds, or in a
-    /// script that was filled in with defaults.
-    pub(super) is_undecided: bool,
-    pub(super) serial: usize,
-    pub(super) latest: Span,
+    /// No test can be decided: this is a loop body that is evaluated once for all iterations, or
+    /// a script that was generated from defaults.
+    pub(super) tests_are_unknown: bool,
+    /// Counts the external commands so far.
+    pub(super) command_id: usize,
+    /// The command being evaluated, at which a limit is reported.
+    pub(super) current_span: Span,
     pub(super) depth: usize,
-    pub(super) spent: usize,
-    has_refused: bool,
+    pub(super) budget: Budget,
+    has_reported_limit: bool,
 }
 
 impl<'a> Shell<'a> {
     /// `folder` and `script` are repository paths. `origin` stands for the whole script.
     pub fn new(
-        host: &'a mut dyn Host,
+        system: &'a mut dyn System,
         folder: &'a str,
         script: Option<&str>,
         origin: &Origin,
@@ -75,7 +78,7 @@ impl<'a> Shell<'a> {
         state.set(FOLDER, repository_path(folder, origin));
         let script: Option<Rc<str>> = script.map(Rc::from);
         Self {
-            host,
+            system,
             state,
             start: folder,
             files: script.iter().cloned().collect(),
@@ -84,98 +87,106 @@ impl<'a> Shell<'a> {
             defined: Vec::new(),
             functions: HashMap::default(),
             frames: Vec::new(),
-            hidden: Vec::new(),
+            shadowed: Vec::new(),
             conditions: Vec::new(),
-            landings: Vec::new(),
+            jump_targets: Vec::new(),
             input: None,
             is_captured: false,
             has_jumped: false,
-            is_undecided: false,
-            serial: 0,
-            latest: origin.span,
+            tests_are_unknown: false,
+            command_id: 0,
+            current_span: origin.span,
             depth: 0,
-            spent: 0,
-            has_refused: false,
+            budget: Budget::new(STEPS),
+            has_reported_limit: false,
         }
     }
 
-    /// Sets a variable of the environment, which whoever starts the script may set otherwise.
+    /// Sets an environment variable. It is uncertain, since the caller may override it.
     pub fn export(&mut self, name: &str, value: Value) {
-        self.state.set(name, value.opened());
+        self.state.set(name, value.uncertain());
     }
 
-    /// Has `run` drive the shell as if inside a function of this name, in a folder of its own.
-    pub fn as_routine(&mut self, name: &Text, folder: &str, run: impl FnOnce(&mut Self)) {
-        let mark = self.state.mark();
-        self.latest = name.origin.span;
+    /// Calls `run` as if inside a function of this name, then undoes its changes to the state.
+    pub fn as_function(&mut self, name: &Text, folder: &str, run: impl FnOnce(&mut Self)) {
+        let checkpoint = self.state.checkpoint();
+        self.current_span = name.origin.span;
         self.state.set(FOLDER, repository_path(folder, &name.origin));
         self.frames.push(Frame { name: name.clone(), called_at: None });
         run(self);
         self.frames.pop();
-        self.state.undo(mark);
+        self.state.undo(checkpoint);
     }
 
-    /// Follows each reading of a script, then the functions that nothing has called, and the
+    /// Evaluates each variant of a script, then the functions that nothing has called, and the
     /// scripts that it has written.
     pub fn run_script(&mut self, script: &Value) {
-        let serial = self.serial;
-        self.is_undecided = script.is_open;
-        for reading in script.texts() {
-            let mark = self.state.mark();
-            self.serial = serial;
-            for statement in self.parse(&reading, script.readings() > 1) {
+        let command_id = self.command_id;
+        self.tests_are_unknown = script.is_uncertain;
+        for variant in script.texts() {
+            let checkpoint = self.state.checkpoint();
+            self.command_id = command_id;
+            for statement in self.parse(&variant, script.variant_count() > 1) {
                 self.statement(&statement);
                 // What follows an `exit` is read too, so that a wrong guess hides nothing.
                 self.has_jumped = false;
             }
             self.run_uncalled();
             self.run_written();
-            self.state.undo(mark);
+            self.state.undo(checkpoint);
             self.functions.clear();
             self.defined.clear();
         }
-        if script.is_cut {
-            self.refuse(super::command::value_limit());
+
+        if script.is_truncated {
+            self.report_limit(super::value::limit_message());
         }
     }
 
-    /// Follows one command whose words are already expanded.
+    /// Evaluates one command whose words are already expanded.
     pub fn run_words(&mut self, words: &Value) {
         self.run_external(words);
     }
 
     pub(super) fn parse(&mut self, script: &Field, is_built: bool) -> Vec<Statement> {
-        if !self.spend(script.as_str().len() * PARSING_WEIGHT) {
+        let text = script.as_str();
+        if !self.spend(text.len() * PARSING_WEIGHT) {
             return Vec::new();
         }
-        let (statements, faults) = parse::parse(script);
-        for parse::Fault { cause, place, affected } in faults {
-            let text = script.as_str();
-            let start = text.floor_char_boundary(place.start.min(text.len().saturating_sub(1)));
-            let span =
-                script.origin_of(start..text.ceil_char_boundary(place.end.max(start + 1))).span;
+
+        let (statements, errors) = shell::parse(script, text);
+        for ParseError { cause, range, affected } in errors {
+            let start = text.floor_char_boundary(range.start.min(text.len().saturating_sub(1)));
+            let end = text.ceil_char_boundary(range.end.max(start + 1));
+            let span = script.origin_of(start..end).span;
             match affected {
                 Some(range) => {
-                    self.host.malformed(span, cause, text.get(range).unwrap_or(text), is_built)
+                    self.system.malformed(span, cause, text.get(range).unwrap_or(text), is_built)
                 }
-                None => self.host.refused(span, cause),
+                None => self.system.over_limit(span, cause),
             }
         }
         statements
     }
 
-    /// Counts the copying of `bytes` as work. False once there has been too much.
+    /// Pays for one step that copies `bytes`. False once the budget has run out.
     pub(super) fn spend(&mut self, bytes: usize) -> bool {
-        self.spent += 1 + bytes / PIECE_BYTES;
-        if self.spent > MAX_STEPS {
-            self.refuse(format!("following it takes more than the limit of {MAX_STEPS} steps"));
-        }
-        self.spent <= MAX_STEPS
+        self.spend_steps(1 + bytes / PIECE_BYTES)
     }
 
-    pub(super) fn refuse(&mut self, cause: String) {
-        if !std::mem::replace(&mut self.has_refused, true) {
-            self.host.refused(self.latest, cause);
+    pub(super) fn spend_steps(&mut self, steps: usize) -> bool {
+        let is_paid = self.budget.spend(steps);
+        if let Some(cause) = self.budget.report() {
+            self.report_limit(cause);
+        }
+        is_paid
+    }
+
+    /// Only the first limit is reported, since later ones follow from it.
+    pub(super) fn report_limit(&mut self, cause: String) {
+        if !self.has_reported_limit {
+            self.has_reported_limit = true;
+            self.system.over_limit(self.current_span, cause);
         }
     }
 
@@ -183,17 +194,17 @@ impl<'a> Shell<'a> {
     pub(super) fn folder(&self) -> String {
         let folder = self.state.get(FOLDER).and_then(|folder| folder.text(0));
         let inside = folder
-            .and_then(|folder| place::resolve(folder.value()?, ""))
+            .and_then(|folder| paths::resolve(folder.value()?, ""))
             .filter(|path| !path.starts_with(".."));
         inside.unwrap_or_else(|| self.start.to_owned())
     }
 
-    /// Runs `body` apart, so that only the files that it writes and what it prints get out.
+    /// Runs `body` in a subshell. Only its output and the files that it writes outlast it.
     pub(super) fn subshell(&mut self, body: impl FnOnce(&mut Self) -> Status) -> Status {
-        let (mark, hidden) = (self.state.mark(), self.hidden.len());
-        let status = self.land(Jump::Exit, body);
-        self.hidden.truncate(hidden);
-        for (name, slot) in self.state.undo(mark) {
+        let (checkpoint, shadowed) = (self.state.checkpoint(), self.shadowed.len());
+        let status = self.catch(Jump::Exit, body);
+        self.shadowed.truncate(shadowed);
+        for (name, slot) in self.state.undo(checkpoint) {
             if &*name == OUTPUT || state::is_file_key(&name) {
                 self.state.put(name, slot);
             }
@@ -201,23 +212,24 @@ impl<'a> Shell<'a> {
         status
     }
 
-    /// Something that cannot be seen may have changed any variable.
-    pub(super) fn doubt_variables(&mut self) {
+    /// For code that cannot be seen, and so may have changed any variable.
+    pub(super) fn mark_variables_uncertain(&mut self) {
         for (name, value) in self.state.named() {
-            self.spend(if value.is_open { 0 } else { value.size() });
-            if !value.is_open {
-                self.state.set(&name, Value::clone(&value).opened());
+            self.spend(if value.is_uncertain { 0 } else { value.size() });
+            if !value.is_uncertain {
+                self.state.set(&name, Value::clone(&value).uncertain());
             }
         }
     }
 
-    /// Another script may call them with anything. Those that no other function names go first, so
-    /// that the rest get real arguments.
+    /// Evaluates the functions that nothing has called, since another script may call them. Those
+    /// that no other function mentions go first, so that the rest get real arguments.
     fn run_uncalled(&mut self) {
         if self.defined.iter().all(|defined| defined.was_called) {
             return;
         }
-        self.doubt_variables();
+
+        self.mark_variables_uncertain();
         self.state.put(ARGUMENTS.into(), None);
         let calls = self.defined.iter().flat_map(|defined| &defined.function.calls);
         let named: HashSet<String> = calls.cloned().collect();

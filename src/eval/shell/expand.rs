@@ -1,20 +1,20 @@
-//! Words into values, and values into variables.
+//! Word expansion and assignment.
 
 use std::rc::Rc;
 
-use super::ast::{Assignment, Operator, Part, Select, Statement, Word, keys_name};
 use super::evaluator::Shell;
 use super::field::Fragment;
 use super::state::{entry_key, file_key, reference_key};
 use super::value::MAX_VALUE_BYTES;
 use super::{Field, Value};
 use crate::model::{Text, Unknown};
+use crate::syntax::shell::ast::{Assignment, Operator, Part, Select, Statement, Word, keys_name};
 
 /// Endings of the names of variables that hold an image. Read as empty, one would make the command's
 /// first word the image.
 const IMAGE_NAMES: [&str; 3] = ["image", "image_name", "img"];
-const MAX_SPELLINGS: usize = 32;
-/// Starts the colours of a message, which is never the value that a script is after.
+const MAX_PATH_VARIANTS: usize = 32;
+/// Output with terminal colours is a message to the user, and never a value.
 const ESCAPE: char = '\x1b';
 
 /// How the result of an expansion is used.
@@ -90,8 +90,7 @@ impl Shell<'_> {
                     if mode.splits() && !is_quoted { value.split() } else { value }
                 }
                 Part::Process { body, written } => {
-                    let content =
-                        self.capture(|shell| _ = shell.subshell(|shell| shell.statement(body)));
+                    let content = self.output_of(body);
                     let name = format!("/dev/fd/{}", written.origin.span.start);
                     self.state.set(&file_key(&name), content);
                     Text::known(name, written.origin.clone()).into()
@@ -101,8 +100,8 @@ impl Shell<'_> {
                     Value::unknown(written, Unknown::Computed)
                 }
             };
-            // Nobody means `$FOLDER/etc` to be read with the folder still empty.
-            if value.readings() > 1 && starts_with_slash(&word[index + 1..]) {
+            // In `$FOLDER/etc`, an empty `FOLDER` is a placeholder and does not mean `/etc`.
+            if value.variant_count() > 1 && starts_with_slash(&word[index + 1..]) {
                 value = value.without_blank();
             }
             if !self.spend(value.size()) {
@@ -110,30 +109,33 @@ impl Shell<'_> {
             }
             expanded.push(&value);
         }
+
         expanded
     }
 
     /// What `$(…)` gives: the output without its last line ends.
     fn substitution(&mut self, body: &Statement, written: &Rc<Text>) -> Value {
-        let serial = self.serial;
-        let output = self.capture(|shell| _ = shell.subshell(|shell| shell.statement(body)));
+        let command_id = self.command_id;
+        let output = self.output_of(body);
         let unknown = || Value::unknown(written, Unknown::Computed);
         if output.size() == 0 {
-            let is_silent = serial == self.serial && !matches!(body, Statement::Redirected(..));
-            return if is_silent { Value::default().opened() } else { unknown() };
+            let is_silent =
+                command_id == self.command_id && !matches!(body, Statement::Redirected(..));
+            return if is_silent { Value::default().uncertain() } else { unknown() };
         }
-        self.spend(output.size() * output.readings());
+
+        self.spend(output.size() * output.variant_count());
         let trimmed = output.map(|words| {
             let Some(text) = Field::join(&words) else {
                 return Value::default();
             };
             let text = text.slice(0..text.as_str().trim_end_matches(['\n', '\r']).len());
-            let tells = |fragment: &Fragment| {
+            let is_informative = |fragment: &Fragment| {
                 fragment.text.first_unknown() != Some(Unknown::Computed)
                     && !fragment.text.as_str().trim().is_empty()
                     || (!fragment.text.is_known() && !fragment.text.is_wholly_unknown())
             };
-            if (text.value().is_some() || text.fragments().iter().any(tells))
+            if (text.value().is_some() || text.fragments().iter().any(is_informative))
                 && !text.as_str().contains(ESCAPE)
             {
                 Value::from(&text).via(written)
@@ -141,7 +143,8 @@ impl Shell<'_> {
                 unknown()
             }
         });
-        widened(trimmed, written).opened()
+
+        widened(trimmed, written).uncertain()
     }
 
     /// The variable that `name` stands for, which differs after `declare -n`.
@@ -152,6 +155,14 @@ impl Shell<'_> {
             .unwrap_or_else(|| name.to_owned())
     }
 
+    /// What an assignment adds to: the variable's value if it `appends`, or else nothing.
+    pub(super) fn starting_value(&self, name: &str, appends: bool) -> Value {
+        match self.state.get(name) {
+            Some(value) if appends => Value::clone(value),
+            _ => Value::default(),
+        }
+    }
+
     pub(super) fn assigned_value(&mut self, assignment: &Assignment) -> Value {
         let name = assignment.name.as_str();
         let added = match assignment.values.as_slice() {
@@ -160,25 +171,26 @@ impl Shell<'_> {
             [word] => self.expand(word, Mode::String(Some(name))),
             _ => Value::default(),
         };
-        let earlier = self.state.get(&self.referent(name)).filter(|_| assignment.appends);
-        let mut value = earlier.map(|earlier| Value::clone(earlier)).unwrap_or_default();
+
+        let mut value = self.starting_value(&self.referent(name), assignment.appends);
         if assignment.is_array && !value.is_array() && !value.is_blank() {
             value.push_word(&Value::default());
         }
+
         value.push(&added);
         self.spend(value.size() / 8);
-        if value.is_cut && value.size() > MAX_VALUE_BYTES / 4 {
+        if value.is_truncated && value.size() > MAX_VALUE_BYTES / 4 {
             value = Value::unknown(&assignment.name, Unknown::Computed);
-            value.is_cut = true;
+            value.is_truncated = true;
         }
+
         if value.is_array() { value } else { widened(value, &assignment.name) }
     }
 
     /// Keeps each value under its key, and gives the values as a list.
     fn entries(&mut self, assignment: &Assignment) -> Value {
         let name = self.referent(assignment.name.as_str());
-        let earlier = self.state.get(&keys_name(&name)).filter(|_| assignment.appends);
-        let mut keys = earlier.map(|keys| Value::clone(keys)).unwrap_or_default();
+        let mut keys = self.starting_value(&keys_name(&name), assignment.appends);
         let values: Vec<Value> = assignment.values.iter().map(|word| self.string(word)).collect();
         for (key, index) in &assignment.keys {
             let key = self.string(key);
@@ -187,6 +199,7 @@ impl Shell<'_> {
             }
             keys.push_word(&key);
         }
+
         self.spend(keys.size() / 8);
         self.state.set(&keys_name(&name), keys);
         values.iter().collect()
@@ -197,14 +210,14 @@ impl Shell<'_> {
     }
 }
 
-/// A name or path with very many spellings is taken for unknown, or all that is built on it would
-/// multiply them. Options and sockets are never given up.
+/// Widens a name or path with very many variants to unknown, since every value built on it would
+/// multiply them. Values that hold options or sockets are never widened.
 fn widened(value: Value, written: &Text) -> Value {
     let matters = |text: Field| {
         text.as_str().starts_with('-')
             || [" -", "\n", ".sock"].iter().any(|sign| text.as_str().contains(sign))
     };
-    if value.readings() <= MAX_SPELLINGS || value.texts().any(matters) {
+    if value.variant_count() <= MAX_PATH_VARIANTS || value.texts().any(matters) {
         value
     } else {
         Value::unknown(written, Unknown::Computed)

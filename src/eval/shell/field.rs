@@ -9,15 +9,16 @@ use crate::model::{Condition, Origin, Span, Text, Written};
 /// Further hops would not fit in a finding's trail.
 const MAX_HOPS: usize = 24;
 
+/// One step of a fragment's trail.
 #[derive(Clone)]
-pub(super) enum Passage {
+pub(super) enum Via {
     /// An expansion such as `$FLAGS`, as written.
     Use(Rc<Text>),
     When(Rc<Condition>),
 }
 
 struct Hop {
-    passage: Passage,
+    via: Via,
     earlier: Option<Rc<Hop>>,
     count: usize,
 }
@@ -38,19 +39,14 @@ impl From<Rc<Text>> for Fragment {
 }
 
 impl Fragment {
-    pub fn through(&self, passage: &Passage) -> Self {
-        let is_full = |latest: &&Rc<Hop>| latest.count >= MAX_HOPS;
-        let earlier = self
-            .route
-            .as_ref()
-            .filter(is_full)
-            .map_or(&self.route, |latest| &latest.earlier)
-            .clone();
+    pub fn through(&self, via: &Via) -> Self {
+        // A full trail has its latest hop replaced.
+        let earlier = match &self.route {
+            Some(latest) if latest.count >= MAX_HOPS => latest.earlier.clone(),
+            route => route.clone(),
+        };
         let count = earlier.as_ref().map_or(0, |hop| hop.count) + 1;
-        Self {
-            route: Some(Rc::new(Hop { passage: passage.clone(), earlier, count })),
-            ..self.clone()
-        }
+        Self { route: Some(Rc::new(Hop { via: via.clone(), earlier, count })), ..self.clone() }
     }
 
     pub fn with_text(&self, text: Text) -> Self {
@@ -66,39 +62,40 @@ impl Fragment {
     }
 
     /// Latest first.
-    fn passages(&self) -> impl Iterator<Item = &Passage> {
+    fn hops(&self) -> impl Iterator<Item = &Via> {
         std::iter::successors(self.route.as_deref(), |hop| hop.earlier.as_deref())
-            .map(|hop| &hop.passage)
+            .map(|hop| &hop.via)
     }
 
     fn uses(&self) -> impl Iterator<Item = &Text> {
-        self.passages().filter_map(|passage| match passage {
-            Passage::Use(written) => Some(&**written),
-            Passage::When(_) => None,
+        self.hops().filter_map(|hop| match hop {
+            Via::Use(written) => Some(&**written),
+            Via::When(_) => None,
         })
     }
 
-    /// Where it stands at each level, from the latest expansion down to where it was written.
+    /// The span of each expansion that it came through, latest first, then its own span.
     fn places(&self) -> impl Iterator<Item = Span> {
         self.uses().chain([&*self.text]).map(|text| text.origin.span)
     }
 
     fn add_history(&self, origin: &mut Origin) {
-        if let Some(variable) =
-            self.uses().last().filter(|_| !origin.span.contains(self.text.origin.span))
+        if !origin.span.contains(self.text.origin.span)
+            && let Some(variable) = self.uses().last()
         {
             origin.add_step(self.text.origin.span, format!("`{variable}` gets its value here"));
         }
+
         origin.inherit(&self.text.origin);
-        for passage in self.passages() {
-            match passage {
-                Passage::Use(written) => {
+        for hop in self.hops() {
+            match hop {
+                Via::Use(written) => {
                     if !origin.span.contains(written.origin.span) {
                         origin.add_step(written.origin.span, format!("passed on as `{written}`"));
                     }
                     origin.inherit(&written.origin);
                 }
-                Passage::When(condition) => origin.add_condition(condition),
+                Via::When(condition) => origin.add_condition(condition),
             }
         }
     }
@@ -232,14 +229,14 @@ fn text_of(fragments: &[Fragment]) -> Text {
     text
 }
 
-/// The innermost place at which all the fragments stand together: `--privileged` in the string
-/// that holds it, but `$SOCKET:/s` where the two halves meet.
+/// The innermost place that covers all the fragments. For a flag that came whole out of a variable,
+/// that is its assignment. For `$SOCKET:/s`, it is where the two halves are joined.
 fn origin_of(fragments: &[Fragment]) -> Origin {
-    let mut solid = fragments.iter().filter(|fragment| !fragment.text.is_empty());
-    let leader = solid.next().unwrap_or(&fragments[0]);
+    let mut non_empty = fragments.iter().filter(|fragment| !fragment.text.is_empty());
+    let leader = non_empty.next().unwrap_or(&fragments[0]);
     let shared =
         |other: &Fragment| leader.places().zip(other.places()).take_while(|(a, b)| a == b).count();
-    let level = solid.map(shared).fold(leader.uses().count(), usize::min);
+    let level = non_empty.map(shared).fold(leader.uses().count(), usize::min);
     let own = leader.places().nth(level).unwrap_or(leader.text.origin.span);
     let beside = fragments
         .iter()
@@ -248,6 +245,7 @@ fn origin_of(fragments: &[Fragment]) -> Origin {
     let span = beside.fold(own, |so_far, next| {
         so_far.through(next, 8).or_else(|| next.through(so_far, 0)).unwrap_or(so_far)
     });
+
     let mut origin = Origin::from(span);
     fragments
         .iter()

@@ -1,67 +1,70 @@
-//! Shell scripts, followed without running anything. A [`Host`] is shown each command with its
-//! words expanded, and gives them their meaning.
+//! An abstract interpreter for shell scripts. It runs nothing.
+//!
+//! Every branch that may be taken is evaluated, and the states are merged afterwards, so a variable
+//! can hold several variants (see [`Value`]). A [`System`] is shown each external command with its
+//! words expanded, once for each variant, and decides what the command means.
 
-mod ast;
 mod builtins;
 mod command;
+mod conditions;
 mod control;
-mod decide;
 mod evaluator;
 mod expand;
 mod field;
 mod narrow;
 mod output;
 mod parameter;
-mod parse;
+mod paths;
 mod pattern;
-mod place;
 mod read;
+mod source;
 mod state;
+#[cfg(test)]
+pub(super) mod tests;
 mod value;
 
 pub use evaluator::Shell;
 pub use field::Field;
-pub use output::unescaped;
-pub use parse::{logical_lines, with_line_feeds};
-pub use place::{repository_path, resolve};
+pub use paths::{repository_path, resolve};
 pub use value::Value;
 
-use crate::model::{Condition, Origin, Span, Text};
+use crate::model::{Condition, Span, Text};
 
 /// What lies outside the shell: programs and files.
-pub trait Host {
-    /// Sees one reading of a command that is neither a builtin nor a function.
+pub trait System {
+    /// Handles one variant of a command that is neither a builtin nor a function. Returns the
+    /// script that the command would run, if any.
     fn run(&mut self, call: &Call) -> Option<Child>;
     /// The text of a file that is sourced, by repository path.
     fn source(&mut self, path: &str) -> Option<Text>;
     /// The names of the files in a folder of the repository.
     fn list(&mut self, folder: &str) -> Vec<String>;
-    /// Sees a file that the script has written, and gives the commands in it, if any.
+    /// Handles a file that the script has written. Returns the commands in it, if any.
     fn written(&mut self, name: &str, content: &Field) -> Option<Field>;
-    /// A syntax error, because of which the `affected` text may have been misread. In text that
-    /// `is_built` at run time, the error may come from a mix of branches that never occurs.
+    /// Reports a syntax error that may have garbled the `affected` text. If the script `is_built`
+    /// at run time, the error may come from a mix of branches that never occurs.
     fn malformed(&mut self, span: Span, cause: String, affected: &str, is_built: bool);
-    /// The work that launches have cost it so far, in steps.
-    fn launch_steps(&self) -> usize;
-    /// Some readings of a script were dropped. `cause` names the limit.
-    fn partly_read(&mut self, span: Span, cause: String);
-    /// Evaluation stopped short. `cause` names the limit.
-    fn refused(&mut self, span: Span, cause: String);
+    /// The steps that the system has spent on commands so far. They count against the budget.
+    fn steps(&self) -> usize;
+    /// Reports that some variants of a command were dropped. `cause` names the limit.
+    fn truncated(&mut self, span: Span, cause: String);
+    /// Reports that evaluation stopped early. `cause` names the limit.
+    fn over_limit(&mut self, span: Span, cause: String);
 }
 
-/// A command, with one alternative taken wherever branches disagree.
+/// One variant of a command.
 pub struct Call<'a> {
     pub words: &'a [Field],
     /// Its standard input, where that is a heredoc or a pipe.
     pub input: Option<&'a Field>,
-    /// The same for all readings of one command.
-    pub serial: usize,
+    /// The same for all variants of one command.
+    pub command_id: usize,
     /// The repository path of the working folder.
     pub folder: &'a str,
     /// The functions that are running, outermost first.
     pub functions: &'a [Frame],
     pub conditions: &'a [Condition],
-    /// The limit that a word ran into, if one is incomplete.
+    /// The limit that truncated one of its words, if any did.
     pub limit: Option<String>,
     state: &'a state::State,
 }
@@ -82,32 +85,22 @@ pub struct Child {
 }
 
 impl Call<'_> {
-    /// Each reading of the variables whose names start with `prefix`, in the order of their names.
+    /// Each variant of the variables whose names start with `prefix`, sorted by name.
     pub fn variables(&self, prefix: &str) -> Vec<(String, Field)> {
         let mut found = Vec::new();
-        for (name, value) in
-            self.state.named().into_iter().filter(|(name, _)| name.starts_with(prefix))
-        {
-            found.extend(value.rendered(self.folder).texts().map(|text| (name.to_string(), text)));
+        for (name, value) in self.state.named() {
+            if name.starts_with(prefix) {
+                let value = value.rendered(self.folder);
+                found.extend(value.texts().map(|text| (name.to_string(), text)));
+            }
         }
         found.sort_by(|a, b| a.0.cmp(&b.0));
         found
     }
 
-    /// What the script has written to the file that `name` names, in each reading.
+    /// Each variant of what the script has written to the file `name`.
     pub fn written_to(&self, name: &str) -> Vec<Field> {
         let content = self.state.get(&state::file_key(name));
         content.map(|content| content.rendered(self.folder).texts().collect()).unwrap_or_default()
     }
-}
-
-/// A condition from a piece of source, as in "`[ -n "$X" ]` holds".
-pub fn condition(written: &str, outcome: &str, origin: &Origin) -> Condition {
-    const LONGEST: usize = 80;
-    let head = &written[..written.floor_char_boundary(4 * LONGEST)];
-    let line = head.split_whitespace().filter(|word| *word != "\\").collect::<Vec<_>>().join(" ");
-    let line = line.trim_end_matches(';');
-    let end = line.floor_char_boundary(LONGEST);
-    let more = if end < line.len() { "…" } else { "" };
-    Condition { span: origin.span, text: format!("`{}{more}` {outcome}", &line[..end]) }
 }

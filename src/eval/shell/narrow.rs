@@ -1,13 +1,14 @@
-//! Tests that guard a correction of the variable that they ask about, as in
-//! `[ -z "$DIR" ] && DIR=/srv`. Each side goes on with only the values that lead to it.
+//! Narrowing: in `[ -z "$DIR" ] && DIR=/srv`, each branch keeps only the values of `DIR` that lead
+//! to it, so `DIR` is not empty afterwards. It applies where the body assigns the tested variable.
 
-use super::ast::{Operator, Part, Select, Statement, Test, Word};
 use super::evaluator::Shell;
-use super::{Value, pattern, place};
+use super::{Value, paths, pattern};
 use crate::model::Unknown;
+use crate::syntax::shell::ast::{Operator, Part, Select, Statement, Test, Word};
 
 impl Shell<'_> {
-    /// Enters the side of `test` on which it comes out as `outcome`. `body` runs on either side.
+    /// Narrows the tested variable for the branch in which `test` gives `outcome`. `body` is the
+    /// statement that the test guards, and `enters_body` tells whether this branch runs it.
     pub(super) fn narrow(
         &mut self,
         test: &Statement,
@@ -24,41 +25,48 @@ impl Shell<'_> {
             Statement::Test(Test::Matches(subject, pattern)) => (subject, Some(pattern)),
             _ => return,
         };
+
         let Some(parameter) = variable(subject).filter(|parameter| assigns(body, &parameter.name))
         else {
             return;
         };
+
         let Some(value) =
             self.state.get(&parameter.name).filter(|value| !value.is_array()).cloned()
         else {
             return;
         };
+
         let Some(pattern) =
             pattern.map_or(Some(String::new()), |pattern| self.string(pattern).constant())
         else {
             return;
         };
-        self.spend(value.size() * value.readings());
+
+        self.spend(value.size() * value.variant_count());
         let fits = |arm: &Value| {
-            (0..arm.readings()).any(|reading| verdict(arm, reading, &pattern) != Some(!outcome))
+            (0..arm.variant_count())
+                .any(|variant| variant_matches(arm, variant, &pattern) != Some(!outcome))
         };
-        if !value.arms().iter().any(fits) {
+
+        if !value.alternatives().iter().any(fits) {
             // Only a value from outside leads here.
             if enters_body {
                 self.state
                     .set(&parameter.name, Value::unknown(&parameter.written, Unknown::Environment));
             }
-        } else if !value.arms().iter().all(fits) {
-            self.state.set(&parameter.name, value.map_arms(|arm| fits(arm).then(|| arm.clone())));
+        } else if !value.alternatives().iter().all(fits) {
+            self.state
+                .set(&parameter.name, value.map_alternatives(|arm| fits(arm).then(|| arm.clone())));
         }
     }
 }
 
-fn verdict(value: &Value, reading: usize, pattern: &str) -> Option<bool> {
-    let Some(text) = value.text(reading) else {
+fn variant_matches(value: &Value, variant: usize, pattern: &str) -> Option<bool> {
+    let Some(text) = value.text(variant) else {
         return pattern::matches(pattern, "");
     };
-    let is_absolute = place::is_absolute(text.to_text().known_prefix());
+    let is_absolute = paths::is_absolute(text.to_text().known_prefix());
     match pattern {
         "/*" if is_absolute => Some(true),
         _ if is_absolute && !pattern.starts_with(['/', '*', '?', '[']) => Some(false),
@@ -67,9 +75,10 @@ fn verdict(value: &Value, reading: usize, pattern: &str) -> Option<bool> {
 }
 
 /// The variable that a word consists of.
-fn variable(word: &Word) -> Option<&super::ast::Parameter> {
-    let mut solid = word.iter().filter(|part| !part.is_quote_mark());
-    let (Some(Part::Parameter { parameter, .. }), None) = (solid.next(), solid.next()) else {
+fn variable(word: &Word) -> Option<&crate::syntax::shell::ast::Parameter> {
+    let mut non_empty = word.iter().filter(|part| !part.is_quote_mark());
+    let (Some(Part::Parameter { parameter, .. }), None) = (non_empty.next(), non_empty.next())
+    else {
         return None;
     };
     let is_plain = match &parameter.operator {

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use super::ast::{Redirect, Statement};
 use super::builtins::operands;
 use super::evaluator::{Shell, Status};
 use super::state::{FOLDER, OUTPUT, file_key};
-use super::{Field, Value, place, repository_path};
-use crate::model::{Text, Unknown, Written};
+use super::{Field, Value, paths, repository_path};
+use crate::model::{Span, Text, Unknown, Written};
+use crate::syntax::shell::ast::{Redirect, Statement};
+use crate::syntax::shell::unescaped;
 
 /// Programs whose output can be worked out, and which start nothing.
 const PRINTERS: [&str; 12] = [
@@ -27,46 +28,6 @@ const PRINTERS: [&str; 12] = [
 /// Programs that print nothing when they succeed.
 const SILENT: [&str; 9] = ["mkdir", "rm", "cp", "mv", "ln", "chmod", "chown", "touch", "sleep"];
 
-/// Text with `\n` and its relatives decoded, as `printf` and `$'…'` do.
-pub fn unescaped(text: &Text) -> Text {
-    let mut out = text.slice(0..0);
-    let (mut from, mut search) = (0, 0);
-    while let Some(at) =
-        text.as_str().get(search..).and_then(|rest| rest.find('\\')).map(|at| search + at)
-    {
-        search = at + 1;
-        if let Some((decoded, length)) = escape(&text.as_str()[search..]) {
-            search += length;
-            out.push(&text.slice(from..at));
-            out.push(&Text::known(decoded, text.span_of(at..search)));
-            from = search;
-        }
-    }
-    out.push(&text.slice(from..text.len()));
-    out
-}
-
-/// The character that the text after a backslash stands for, and how much of it does.
-fn escape(text: &str) -> Option<(char, usize)> {
-    let number = |start: usize, radix: u32, longest: usize| {
-        let end = start
-            + text[start..].chars().take(longest).take_while(|digit| digit.is_digit(radix)).count();
-        u8::from_str_radix(&text[start..end], radix)
-            .ok()
-            .filter(u8::is_ascii)
-            .map(|code| (char::from(code), end))
-    };
-    match text.chars().next()? {
-        'n' => Some(('\n', 1)),
-        't' => Some(('\t', 1)),
-        'e' => Some(('\x1b', 1)),
-        'x' => number(1, 16, 2),
-        same @ ('\\' | '\'' | '"') => Some((same, 1)),
-        // Items that end in a null byte are read as lines.
-        _ => number(0, 8, 3).map(|(code, length)| (if code == '\0' { '\n' } else { code }, length)),
-    }
-}
-
 impl Shell<'_> {
     /// What `body` prints.
     pub(super) fn capture(&mut self, body: impl FnOnce(&mut Self)) -> Value {
@@ -80,14 +41,20 @@ impl Shell<'_> {
         output
     }
 
+    /// What `body` prints when it runs in a subshell.
+    pub(super) fn output_of(&mut self, body: &Statement) -> Value {
+        self.capture(|shell| {
+            shell.subshell(|shell| shell.statement(body));
+        })
+    }
+
     pub(super) fn pipeline(&mut self, stages: &[Statement]) {
         let Some((last, earlier)) = stages.split_last() else {
             return;
         };
         let outer = self.input.clone();
         for stage in earlier {
-            self.input =
-                Some(self.capture(|shell| _ = shell.subshell(|shell| shell.statement(stage))));
+            self.input = Some(self.output_of(stage));
         }
         self.subshell(|shell| shell.statement(last));
         self.input = outer;
@@ -108,12 +75,17 @@ impl Shell<'_> {
                         .string(name)
                         .text(0)
                         .filter(|name| !name.as_str().starts_with("/dev/"));
-                    (file, self.is_captured) = (name.map(|name| (name, *appends)), false);
+                    file = name.map(|name| (name, *appends));
+                    self.is_captured = false;
                 }
                 Redirect::Other(word) => drop(self.string(word)),
-                Redirect::OutputElsewhere => (file, self.is_captured) = (None, false),
+                Redirect::OutputElsewhere => {
+                    file = None;
+                    self.is_captured = false;
+                }
             }
         }
+
         let mut status = None;
         match file {
             Some((name, appends)) => {
@@ -122,12 +94,14 @@ impl Shell<'_> {
             }
             None => status = self.statement(body),
         }
-        (self.input, self.is_captured) = (outer, was_captured);
+
+        self.input = outer;
+        self.is_captured = was_captured;
         status
     }
 
     /// Adds what a program prints to the output. True if printing is all that it does.
-    pub(super) fn print_for(&mut self, name: &str, words: &Value) -> bool {
+    pub(super) fn record_output(&mut self, name: &str, words: &Value) -> bool {
         let is_printer = PRINTERS.contains(&name);
         if matches!(name, "tee" | "sudo") {
             let (input, words) = (self.input.clone().unwrap_or_default(), words.words(0));
@@ -138,6 +112,7 @@ impl Shell<'_> {
                 .iter()
                 .for_each(|file| self.write(&file_key(file.as_str()), &input, appends));
         }
+
         let first = if name == "printf" { words.words(0) } else { Vec::new() };
         if let [_, option, variable, ..] = first.as_slice()
             && option.as_str() == "-v"
@@ -147,15 +122,15 @@ impl Shell<'_> {
             self.assign(variable.as_str(), printed);
         } else if self.is_captured
             && !SILENT.contains(&name)
-            && self.spend(words.size() * words.readings())
+            && self.spend(words.size() * words.variant_count())
         {
             let unknown = |words: &[Field]| {
                 let mut line = Value::unknown(
-                    &Text::known(format!("$({name})"), self.latest),
+                    &Text::known(format!("$({name})"), self.current_span),
                     Unknown::Computed,
                 );
                 line.push(
-                    &Text::known("\n", words.first().map_or(self.latest, Field::span)).into(),
+                    &Text::known("\n", words.first().map_or(self.current_span, Field::span)).into(),
                 );
                 line
             };
@@ -163,16 +138,12 @@ impl Shell<'_> {
                 words.map(|words| self.printed(name, &words).unwrap_or_else(|| unknown(&words)));
             self.write(OUTPUT, &printed, true);
         }
+
         is_printer
     }
 
     fn write(&mut self, key: &str, content: &Value, appends: bool) {
-        let mut whole = self
-            .state
-            .get(key)
-            .filter(|_| appends)
-            .map(|earlier| Value::clone(earlier))
-            .unwrap_or_default();
+        let mut whole = self.starting_value(key, appends);
         whole.push(content);
         self.spend(whole.size() / 8);
         self.state.set(key, whole);
@@ -212,19 +183,19 @@ impl Shell<'_> {
                     .filter(|input| {
                         input.text(0).is_some_and(|text| text.as_str().trim().contains('\n'))
                     })
-                    .map(Value::opened);
+                    .map(Value::uncertain);
             }
             ("pwd", _) => folder()?.map(|words| {
                 words.first().map(|folder| relocated(folder, span)).unwrap_or_default()
             }),
-            ("dirname", [name]) => place::parent(name)?,
+            ("dirname", [name]) => paths::parent(name)?,
             ("basename", [name]) => {
                 let known = name.value()?.trim_end_matches('/');
                 let last = name.slice(known.rfind('/').map_or(0, |at| at + 1)..known.len());
-                (!place::is_root(last.as_str()) && !matches!(last.as_str(), "~" | ".."))
+                (!paths::is_root(last.as_str()) && !matches!(last.as_str(), "~" | ".."))
                     .then(|| Value::from(&last))?
             }
-            ("realpath" | "readlink" | "greadlink", [name]) => place::absolute(name, folder()?),
+            ("realpath" | "readlink" | "greadlink", [name]) => paths::absolute(name, folder()?),
             ("which", [program, ..]) => on_path(program),
             ("command" | "type", [program, ..])
                 if words.len() > 2 && words[1].as_str().starts_with('-') =>
@@ -236,13 +207,14 @@ impl Shell<'_> {
             }
             _ => return None,
         };
+
         line.push(&Text::known("\n", span).into());
         Some(line)
     }
 }
 
 /// The working folder as if it were written at `span`, since the script does not spell it out.
-pub fn relocated(folder: &Field, span: crate::model::Span) -> Value {
+pub fn relocated(folder: &Field, span: Span) -> Value {
     folder.value().map_or_else(|| folder.into(), |known| Text::known(known, span).into())
 }
 
@@ -266,26 +238,26 @@ fn with_escapes(value: &Value) -> Value {
 /// What `printf FORMAT ARGUMENT…` prints. Every conversion but `%b` is taken for `%s`.
 fn formatted(words: &[Field]) -> Option<Value> {
     let (format, mut arguments) = words.split_first()?;
-    let filled = format.parseable();
+    let masked = format.parseable();
     let mut out = Value::default();
     loop {
         let (mut done, before) = (0, arguments.len());
-        while let Some(at) = filled[done..].find('%').map(|at| done + at) {
+        while let Some(at) = masked[done..].find('%').map(|at| done + at) {
             out.push(&with_escapes(&(&format.slice(done..at)).into()));
             done = at
                 + 2
-                + filled[at + 1..]
+                + masked[at + 1..]
                     .find(|letter: char| letter.is_ascii_alphabetic() || letter == '%')?;
-            if filled[at + 1..done] == *"%" {
+            if masked[at + 1..done] == *"%" {
                 out.push(&(&format.slice(at..at + 1)).into());
             } else if let Some((argument, rest)) = arguments.split_first() {
-                let decodes = filled[..done].ends_with('b');
+                let decodes = masked[..done].ends_with('b');
                 out.push(&if decodes { with_escapes(&argument.into()) } else { argument.into() });
                 arguments = rest;
             }
         }
-        out.push(&with_escapes(&(&format.slice(done..filled.len())).into()));
-        if arguments.is_empty() || arguments.len() == before || out.is_cut {
+        out.push(&with_escapes(&(&format.slice(done..masked.len())).into()));
+        if arguments.is_empty() || arguments.len() == before || out.is_truncated {
             return Some(out);
         }
     }

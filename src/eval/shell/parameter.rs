@@ -1,15 +1,14 @@
 //! `$NAME` and `${NAME…}`.
 
-use super::ast::{Operator, Parameter, Select, Word};
 use super::evaluator::Shell;
 use super::expand::Mode;
-use super::state::{ARGUMENTS, EARLIER_FOLDER, FOLDER, entry_key};
-use super::{Field, Value, condition, pattern, place, repository_path};
-use crate::knowledge::secrets;
+use super::state::{ARGUMENTS, FOLDER, PREVIOUS_FOLDER, entry_key};
+use super::{Field, Value, paths, pattern, repository_path};
+use crate::knowledge::{secrets, variables};
 use crate::model::{Text, Unknown, Written};
+use crate::syntax::condition;
+use crate::syntax::shell::ast::{Operator, Parameter, Select, Word};
 
-/// Variables that are the same on every host, or name the same place.
-const WELL_KNOWN: [(&str, &str); 2] = [("HOME", "~"), ("USERPROFILE", "~")];
 /// Variables that the shell computes, rather than takes from the environment.
 const COMPUTED: [&str; 9] = ["?", "$", "!", "-", "#", "RANDOM", "UID", "EUID", "SECONDS"];
 
@@ -28,24 +27,26 @@ impl Shell<'_> {
         } else {
             Mode::String(None)
         };
+
         let stored = self.entry(parameter).or_else(|| self.lookup(parameter, splits));
-        self.spend(stored.as_ref().map_or(0, |value| value.size() * value.readings() / 4));
+        self.spend(stored.as_ref().map_or(0, |value| value.size() * value.variant_count() / 4));
         // `FLAGS="$FLAGS …"` must keep the pieces of the earlier value, which branches then share.
         let is_extended = mode.target() == Some(&parameter.name);
-        let arrived =
-            stored.map(|value| if is_extended { value } else { arrive(&value, parameter) });
+        let referenced_value =
+            stored.map(|value| if is_extended { value } else { referenced(&value, parameter) });
         let finish = |value: Value| match parameter.select {
             _ if splits => value.split(),
             Select::Each if mode.splits() => value,
             _ if mode.splits() && matches!(parameter.operator, Operator::Indirect) => value,
             _ => value.joined(),
         };
-        match (&parameter.operator, arrived) {
+
+        match (&parameter.operator, referenced_value) {
             (Operator::Default { word, assigns, counts_empty }, value) => {
                 let is_needed = value.as_ref().is_none_or(|value| {
-                    value.arms().iter().any(|arm| {
+                    value.alternatives().iter().any(|arm| {
                         arm.lone_unknown().is_some()
-                            || (arm.is_blank() && (*counts_empty || value.is_open))
+                            || (arm.is_blank() && (*counts_empty || value.is_uncertain))
                     })
                 });
                 let default = if is_needed {
@@ -59,19 +60,19 @@ impl Shell<'_> {
                 if !is_needed || default.is_blank() || (stands_in && !value.is_blank()) {
                     return finish(value);
                 }
-                // What the caller passes is a second reading. The environment is taken to be bare.
+                // A caller's argument stays as a second variant. The environment is assumed empty.
                 let is_kept = |arm: &&Value| {
                     !arm.is_blank()
                         && arm.lone_unknown().is_none_or(|unknown| {
                             unknown.text.first_unknown() != Some(Unknown::Environment)
                         })
                 };
-                let kept = value.arms().iter().filter(is_kept).cloned();
+                let kept = value.alternatives().iter().filter(is_kept).cloned();
                 let kept: Vec<Value> =
                     if *assigns { kept.collect() } else { kept.map(finish).collect() };
                 let mut chosen = Value::choice(std::iter::once(default).chain(kept));
-                chosen.take_flags(&value);
-                chosen.is_open |= !value.is_blank();
+                chosen.inherit_flags(&value);
+                chosen.is_uncertain |= !value.is_blank();
                 if !assigns {
                     return chosen;
                 }
@@ -97,11 +98,13 @@ impl Shell<'_> {
 
     /// `${name[key]}`, if an associative array has been given that key.
     fn entry(&mut self, parameter: &Parameter) -> Option<Value> {
-        let key =
-            (parameter.select == Select::AnyIndex).then(|| self.string(&parameter.subscript))?;
+        if parameter.select != Select::AnyIndex {
+            return None;
+        }
+        let key = self.string(&parameter.subscript);
         let value =
             self.state.get(&entry_key(&self.referent(&parameter.name), &key.constant()?))?;
-        Some(Value::clone(value).opened())
+        Some(Value::clone(value).uncertain())
     }
 
     fn lookup(&self, parameter: &Parameter, splits: bool) -> Option<Value> {
@@ -109,18 +112,20 @@ impl Shell<'_> {
         let file = |path: Option<&std::rc::Rc<str>>| {
             path.map(|path| repository_path(path, &written.origin))
         };
+
         let folder = |key: &str| {
             let here = |folder: Field| super::output::relocated(&folder, written.origin.span);
             self.state.get(key).map(|folder| {
                 folder.map(|words| words.into_iter().next().map(here).unwrap_or_default())
             })
         };
+
         let stored = match name.as_str() {
             "@" | "*" => return Some(self.arguments(written)),
             "0" => return file(self.script.as_ref()),
             "BASH_SOURCE" => return file(self.files.last()),
             "PWD" => return folder(FOLDER),
-            "OLDPWD" => return folder(EARLIER_FOLDER),
+            "OLDPWD" => return folder(PREVIOUS_FOLDER),
             "#" => {
                 let count = |words: Vec<Field>| match words.iter().any(Field::is_list) {
                     true => Value::unknown(written, Unknown::Computed),
@@ -137,16 +142,18 @@ impl Shell<'_> {
             }
             _ => self.state.get(&self.referent(name)),
         };
+
         let Some(stored) = stored else {
-            let (_, value) = WELL_KNOWN.iter().find(|(known, _)| known == name)?;
-            return Some(Value::from(Text::known(*value, written.origin.clone())).opened());
+            let home = || Value::from(Text::known("~", written.origin.clone())).uncertain();
+            return variables::is_home(name).then(home);
         };
+
         Some(match select {
             // Outside quotes, Zsh gives every element.
             Select::Whole if stored.is_array() && !splits => element(stored, 0, written),
             Select::Index(index) if stored.is_array() => element(stored, *index, written),
             Select::AnyIndex => {
-                stored.map(|words| Value::choice(words.iter().map(Value::from))).opened()
+                stored.map(|words| Value::choice(words.iter().map(Value::from))).uncertain()
             }
             _ => Value::clone(stored),
         })
@@ -160,22 +167,28 @@ impl Shell<'_> {
         word: &Word,
         mode: Mode,
     ) -> Value {
-        if value.as_ref().is_some_and(|value| value.is_blank() && !value.is_open) {
+        if value.as_ref().is_some_and(|value| value.is_blank() && !value.is_uncertain) {
             return Value::default();
         }
+
         let alternate = self.expand(word, mode);
         let is_set = |value: &Value| {
             value.is_array()
-                || value.arms().iter().all(|arm| !arm.is_blank() && arm.lone_unknown().is_none())
+                || value
+                    .alternatives()
+                    .iter()
+                    .all(|arm| !arm.is_blank() && arm.lone_unknown().is_none())
         };
+
         if value.as_ref().is_some_and(is_set) {
             return alternate;
         }
+
         let set = condition(&parameter.name, "is set", &parameter.written.origin);
         Value::choice([alternate.when(&set), Value::default()])
     }
 
-    /// The operators that cut or replace. What they make of unknown text is unknown.
+    /// The operators that cut or replace. On unknown text, their result is unknown.
     fn edited(&mut self, parameter: &Parameter, value: &Value) -> Value {
         let unknown = |word: &Field| {
             Value::unknown(
@@ -183,6 +196,7 @@ impl Shell<'_> {
                 word.to_text().first_unknown().unwrap_or(Unknown::Computed),
             )
         };
+
         let (wanted, with) = match &parameter.operator {
             Operator::Strip { pattern, .. } => (self.string(pattern).constant(), Value::default()),
             Operator::Replace { pattern, with, .. } => {
@@ -190,6 +204,7 @@ impl Shell<'_> {
             }
             _ => (None, Value::default()),
         };
+
         let edit = |word: &Field| match (&parameter.operator, wanted.as_deref()) {
             (Operator::Strip { from_end: true, .. }, Some("/"))
                 if !word.as_str().ends_with('/') =>
@@ -197,18 +212,18 @@ impl Shell<'_> {
                 Some(word.into())
             }
             (Operator::Strip { from_end: true, longest: false, .. }, Some("/*")) => {
-                place::parent(word)
+                paths::parent(word)
             }
             (Operator::Strip { from_end, longest, .. }, Some(wanted)) => {
                 let kept = word.slice(pattern::strip(wanted, word.value()?, *from_end, *longest)?);
-                (*from_end || !place::is_root(kept.as_str())).then(|| Value::from(&kept))
+                (*from_end || !paths::is_root(kept.as_str())).then(|| Value::from(&kept))
             }
             (Operator::Indirect, _) => {
                 let value = self.state.get(word.value()?.trim_end_matches("[@]"))?;
-                Some(arrive(value, parameter))
+                Some(referenced(value, parameter))
             }
             (Operator::Case { is_upper }, _) => {
-                let known = word.value().filter(|known| !place::is_absolute(known))?;
+                let known = word.value().filter(|known| !paths::is_absolute(known))?;
                 let changed = if *is_upper { known.to_uppercase() } else { known.to_lowercase() };
                 Some(Text::known(changed, word.to_text().origin).into())
             }
@@ -217,6 +232,7 @@ impl Shell<'_> {
             }
             _ => None,
         };
+
         let is_list = matches!(parameter.select, Select::Each | Select::Joined);
         value.map(|words| match (&parameter.operator, words.as_slice()) {
             (Operator::From(start), _) if is_list => {
@@ -260,9 +276,9 @@ fn unset(parameter: &Parameter) -> Value {
     if parameter.select == Select::Each { unknown.split() } else { unknown }
 }
 
-/// A value as it comes out of a variable. One that is wholly unknown takes the variable's name,
-/// which is what the reader knows it by.
-fn arrive(value: &Value, parameter: &Parameter) -> Value {
+/// A variable's value where it is used. A wholly unknown value takes the variable's name, since
+/// that is what a user would look for.
+fn referenced(value: &Value, parameter: &Parameter) -> Value {
     let written = &parameter.written;
     let is_argument = parameter
         .name
@@ -282,33 +298,36 @@ fn arrive(value: &Value, parameter: &Parameter) -> Value {
         let renamed = Value::from(Text::unknown(written.as_str(), why, origin));
         if unknown.is_list { renamed.split() } else { renamed }
     };
-    value.map_arms(|arm| Some(renamed(arm)))
+
+    value.map_alternatives(|arm| Some(renamed(arm)))
 }
 
 /// `${name/wanted/with}` for a pattern without wildcards.
 fn replaced(word: &Field, wanted: &str, with: &Value, everywhere: bool) -> Option<Value> {
-    let filled = word.parseable();
+    let masked = word.parseable();
     let places: Vec<(usize, usize)> = match wanted {
         "#" => vec![(0, 0)],
-        "%" => vec![(filled.len(), filled.len())],
+        "%" => vec![(masked.len(), masked.len())],
         _ if wanted.is_empty()
             || wanted.contains(['*', '?', '[', '#', '%'])
             || word.value().is_none() =>
         {
             return None;
         }
-        _ => filled
+        _ => masked
             .match_indices(wanted)
             .map(|(at, _)| (at, at + wanted.len()))
             .take(if everywhere { usize::MAX } else { 1 })
             .collect(),
     };
+
     let (mut value, mut done) = (Value::default(), 0);
     for (start, end) in places {
         value.push(&(&word.slice(done..start)).into());
         value.push(with);
         done = end;
     }
-    value.push(&(&word.slice(done..filled.len())).into());
+
+    value.push(&(&word.slice(done..masked.len())).into());
     Some(value)
 }

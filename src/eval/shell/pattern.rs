@@ -8,20 +8,29 @@ pub fn matches(pattern: &str, text: &str) -> Option<bool> {
     if pattern.contains(['[', '(', '\\', '"', '\'']) || pattern.len().max(text.len()) > MAX_LENGTH {
         return None;
     }
+
     let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
-    let (mut next, mut at, mut retry) = (0, 0, None);
+    let mut next = 0;
+    let mut at = 0;
+
+    // The offsets in the pattern and the text just after the latest `*`, for backtracking.
+    let mut star = None;
     while at < text.len() {
-        match (pattern.get(next), retry) {
-            (Some(b'*'), _) => (next, retry) = (next + 1, Some((next + 1, at))),
-            (Some(byte), _) if *byte == text[at] || *byte == b'?' => {
-                (next, at) = (next + 1, at + 1)
-            }
-            (_, Some((after_star, tried))) => {
-                (next, at, retry) = (after_star, tried + 1, Some((after_star, tried + 1)))
-            }
-            (_, None) => return Some(false),
+        if pattern.get(next) == Some(&b'*') {
+            next += 1;
+            star = Some((next, at));
+        } else if pattern.get(next).is_some_and(|byte| *byte == text[at] || *byte == b'?') {
+            next += 1;
+            at += 1;
+        } else if let Some((after_star, tried)) = star {
+            next = after_star;
+            at = tried + 1;
+            star = Some((next, at));
+        } else {
+            return Some(false);
         }
     }
+
     Some(pattern[next..].iter().all(|byte| *byte == b'*'))
 }
 

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::builtins::is_name;
 use super::evaluator::Shell;
-use super::{Field, Value, logical_lines};
+use super::{Field, Value};
 use crate::model::{Text, Unknown, Written};
+use crate::syntax::logical_lines;
 
 /// The letters of `read`'s options that take a value, other than an array's name.
 const VALUED: [char; 7] = ['d', 'i', 'n', 'N', 'p', 't', 'u'];
@@ -15,7 +16,9 @@ const WHITE_SPACE: &str = " \t\n";
 
 impl Shell<'_> {
     pub(super) fn read(&mut self, builtin: &str, words: &[Field]) {
-        let (mut options, mut names, mut rest) = (String::new(), Vec::new(), words.iter().skip(1));
+        let mut options = String::new();
+        let mut names = Vec::new();
+        let mut rest = words.iter().skip(1);
         while let Some(word) = rest.next() {
             let name = word.as_str().split(['=', '+', '-']).next().filter(|name| is_name(name));
             names.extend(name.map(|name| (name, word.span())));
@@ -26,11 +29,15 @@ impl Shell<'_> {
                 }
             }
         }
+
         let is_array = matches!(builtin, "mapfile" | "readarray") || options.contains('a');
         let takes_input = !matches!(builtin, "getopts" | "let") && !options.contains(['u', 'p']);
-        let input = self.input.clone().filter(|_| takes_input);
-        let separators =
-            self.state.get("IFS").filter(|_| builtin == "read").and_then(|value| value.constant());
+        let input = if takes_input { self.input.clone() } else { None };
+        let separators = match self.state.get("IFS") {
+            Some(value) if builtin == "read" => value.constant(),
+            _ => None,
+        };
+
         let separators = separators.as_deref().unwrap_or(WHITE_SPACE);
         let why = if builtin == "getopts" { Unknown::Caller } else { Unknown::Computed };
         for (index, (name, span)) in names.iter().enumerate() {
@@ -45,7 +52,7 @@ impl Shell<'_> {
                     None => unknown.clone(),
                 }
             };
-            self.spend(input.as_ref().map_or(0, |input| input.size() * input.readings()));
+            self.spend(input.as_ref().map_or(0, |input| input.size() * input.variant_count()));
             let mut value = match &input {
                 Some(input) if is_array && separators.trim().is_empty() => input.split(),
                 Some(input) if is_array => by_line(input, &unknown.split(), |line| {
@@ -62,8 +69,9 @@ impl Shell<'_> {
             }
             self.assign(name, value);
         }
+
         if builtin == "getopts" {
-            self.assign("OPTARG", Value::unknown(&Text::known("$OPTARG", self.latest), why));
+            self.assign("OPTARG", Value::unknown(&Text::known("$OPTARG", self.current_span), why));
         }
     }
 }
@@ -76,8 +84,8 @@ fn by_line(input: &Value, unknown: &Value, change: impl Fn(&Field) -> Value) -> 
         ranges.into_iter().map(move |range| text.slice(range))
     };
     let lines: Vec<Field> = input.texts().flat_map(lines).take(MAX_LINES + 1).collect();
-    if (1..=MAX_LINES).contains(&lines.len()) && !input.is_cut {
-        Value::choice(lines.iter().map(change)).opened()
+    if (1..=MAX_LINES).contains(&lines.len()) && !input.is_truncated {
+        Value::choice(lines.iter().map(change)).uncertain()
     } else {
         unknown.clone()
     }
@@ -85,9 +93,9 @@ fn by_line(input: &Value, unknown: &Value, change: impl Fn(&Field) -> Value) -> 
 
 /// A run of white space separates two fields, and any other separator does so each time.
 fn fields(line: &Field, separators: &str) -> Vec<Range<usize>> {
-    let filled = line.parseable();
+    let masked = line.parseable();
     let ends =
-        filled.match_indices(|letter| separators.contains(letter)).chain([(filled.len(), " ")]);
+        masked.match_indices(|letter| separators.contains(letter)).chain([(masked.len(), " ")]);
     let mut start = 0;
     let field = |(end, separator): (usize, &str)| {
         let range = std::mem::replace(&mut start, end + separator.len())..end;

@@ -8,11 +8,11 @@ use foldhash::{HashMap, HashSet};
 use super::Value;
 use crate::model::Condition;
 
-// Whatever else branches can disagree on is kept as a variable that no script can name.
+// Other state that can differ between branches is kept in variables that no script can name.
 pub const ARGUMENTS: &str = "@";
 pub const OUTPUT: &str = "|";
 pub const FOLDER: &str = "/";
-pub const EARLIER_FOLDER: &str = "/-";
+pub const PREVIOUS_FOLDER: &str = "/-";
 const FILE_PREFIX: &str = ">";
 
 pub type Slot = Option<Rc<Value>>;
@@ -25,7 +25,7 @@ pub struct Outcome {
 }
 
 pub struct State {
-    /// What the arguments are for as long as the script has not set them.
+    /// The script's own arguments, which apply until it sets others.
     outside_arguments: Value,
     variables: HashMap<Rc<str>, Rc<Value>>,
     /// Each assignment, with the value that it replaced.
@@ -85,84 +85,68 @@ impl State {
         self.variables.iter().filter_map(file).collect()
     }
 
-    pub fn mark(&self) -> usize {
+    pub fn checkpoint(&self) -> usize {
         self.journal.len()
     }
 
-    pub fn changes_since(&self, mark: usize) -> Changes {
+    pub fn changes_since(&self, checkpoint: usize) -> Changes {
         self.journal
             .iter()
-            .skip(mark)
+            .skip(checkpoint)
             .map(|(name, _)| (Rc::clone(name), self.get(name).cloned()))
             .collect()
     }
 
-    /// Whether anything but the output differs from what it was at `mark`.
-    pub fn has_changed_variables(&self, mark: usize) -> bool {
+    /// Whether anything but the output differs from what it was at `checkpoint`.
+    pub fn has_changed_variables(&self, checkpoint: usize) -> bool {
         let mut seen = HashSet::default();
         let mut first_changes = self
             .journal
             .iter()
-            .skip(mark)
+            .skip(checkpoint)
             .filter(|(name, _)| &**name != OUTPUT && seen.insert(name));
         first_changes.any(|(name, earlier)| {
             earlier.as_ref().map(Rc::as_ptr) != self.get(name).map(Rc::as_ptr)
         })
     }
 
-    /// Goes back to `mark`, and gives what had changed since.
-    pub fn undo(&mut self, mark: usize) -> Changes {
-        let changes = self.changes_since(mark);
+    /// Rolls back to `checkpoint`, and returns what had changed since.
+    pub fn undo(&mut self, checkpoint: usize) -> Changes {
+        let changes = self.changes_since(checkpoint);
         for (name, earlier) in
-            self.journal.split_off(mark.min(self.journal.len())).into_iter().rev()
+            self.journal.split_off(checkpoint.min(self.journal.len())).into_iter().rev()
         {
             self.replace(name, earlier);
         }
         changes
     }
 
-    /// Makes each variable a choice between what the branches left in it. Gives the work in bytes.
+    /// Sets each variable to a choice of its values in the branches. Returns the cost in bytes.
     pub fn merge(&mut self, outcomes: &[Outcome]) -> usize {
         let names: BTreeSet<&Rc<str>> =
             outcomes.iter().flat_map(|outcome| outcome.changes.keys()).collect();
-        let mut work = names.len() * outcomes.len();
+        let mut cost = names.len() * outcomes.len();
         for name in names {
             let before = self.get(name).cloned();
-            let is_changed =
-                |slot: &&Slot| slot.as_ref().map(Rc::as_ptr) != before.as_ref().map(Rc::as_ptr);
-            let (mut slots, mut untouched) = (Vec::new(), Vec::new());
-            for outcome in outcomes {
-                match outcome.changes.get(name).filter(is_changed) {
-                    Some(slot) => slots.push((outcome.condition.as_ref(), slot)),
-                    None => untouched.push(outcome.condition.as_ref()),
-                }
-            }
-            if let Some(condition) = untouched.first() {
-                slots.push((condition.filter(|_| untouched.len() == 1), &before));
-            }
-            let merged = match slots.as_slice() {
-                [(_, only)] => (*only).clone(),
-                _ => {
-                    work += slots
-                        .iter()
-                        .filter_map(|(_, slot)| slot.as_deref())
-                        .map(Value::size)
-                        .sum::<usize>()
-                        / 4;
-                    // A variable that only some branches set is most likely empty after the others.
-                    let unset = if &**name == ARGUMENTS {
-                        self.outside_arguments.clone()
-                    } else {
-                        Value::default()
-                    };
-                    Some(Rc::new(either(&slots, &unset.opened())))
-                }
+            let slots = branch_values(name, &before, outcomes);
+            let merged = if let [(_, only)] = slots.as_slice() {
+                (*only).clone()
+            } else {
+                // A variable that only some branches set is most likely empty in the others.
+                let unset = match &**name {
+                    ARGUMENTS => self.outside_arguments.clone().uncertain(),
+                    _ => Value::default().uncertain(),
+                };
+                let values = slots.iter().filter_map(|(_, slot)| slot.as_deref());
+                cost += values.map(Value::size).sum::<usize>() / 4;
+                Some(Rc::new(either(&slots, &unset)))
             };
-            if is_changed(&&merged) {
+
+            if !is_same(&merged, &before) {
                 self.put(Rc::clone(name), merged);
             }
         }
-        work
+        cost
     }
 
     fn replace(&mut self, name: Rc<str>, slot: Slot) -> Slot {
@@ -179,4 +163,31 @@ fn either(slots: &[(Option<&Condition>, &Slot)], unset: &Value) -> Value {
         .map(|(condition, slot)| (*condition, slot.as_deref().unwrap_or(unset)))
         .collect();
     Value::either(&alternatives)
+}
+
+fn is_same(a: &Slot, b: &Slot) -> bool {
+    a.as_ref().map(Rc::as_ptr) == b.as_ref().map(Rc::as_ptr)
+}
+
+/// A variable's value in each branch that changed it, then its old value if any branch did not.
+fn branch_values<'a>(
+    name: &str,
+    before: &'a Slot,
+    outcomes: &'a [Outcome],
+) -> Vec<(Option<&'a Condition>, &'a Slot)> {
+    let mut slots = Vec::new();
+    let mut unchanged = Vec::new();
+    for outcome in outcomes {
+        match outcome.changes.get(name) {
+            Some(slot) if !is_same(slot, before) => slots.push((outcome.condition.as_ref(), slot)),
+            _ => unchanged.push(outcome.condition.as_ref()),
+        }
+    }
+
+    match unchanged.as_slice() {
+        [] => {}
+        [condition] => slots.push((*condition, before)),
+        _ => slots.push((None, before)),
+    }
+    slots
 }

@@ -1,17 +1,23 @@
 //! A string or a list of words that may differ from branch to branch.
 //!
-//! Branches stay as choices inside the value. Reading `n` takes alternative `n` of every choice,
-//! so sixty independent `if`s have two readings, which between them show every alternative.
+//! Branches stay as choices inside the value. A variant is the value with one alternative taken
+//! from each choice. Variant `n` takes alternative `n` of every choice, so sixty independent `if`s
+//! give two variants, which between them show every alternative.
 
 use std::rc::Rc;
 
-use super::field::{Field, Fragment, Passage};
+use super::field::{Field, Fragment, Via};
 use crate::model::{Condition, Text, Unknown, Written};
 
-pub const MAX_READINGS: usize = 128;
+pub const MAX_VARIANTS: usize = 128;
 pub const MAX_VALUE_BYTES: usize = 1 << 20;
 /// What each piece counts for towards a value's size, besides its text.
 pub(super) const PIECE_BYTES: usize = 32;
+
+pub(super) fn limit_message() -> String {
+    let mebibytes = MAX_VALUE_BYTES >> 20;
+    format!("a value is past the limit of {MAX_VARIANTS} alternatives or {mebibytes} MiB")
+}
 
 enum Piece {
     Text(Fragment),
@@ -24,12 +30,12 @@ enum Piece {
 pub struct Value {
     pieces: Vec<Rc<Piece>>,
     size: usize,
-    further_readings: usize,
+    extra_variants: usize,
     has_breaks: bool,
-    /// It may be something else at run time, as a default may, so it decides no test.
-    pub is_open: bool,
+    /// It may differ at run time, as a default may, so no test on it can be decided.
+    pub is_uncertain: bool,
     /// Part of it was dropped at a limit.
-    pub is_cut: bool,
+    pub is_truncated: bool,
 }
 
 impl From<Text> for Value {
@@ -75,72 +81,75 @@ impl Value {
         list
     }
 
-    /// One of `alternatives`, each under its condition. What they all start or end with stays
-    /// outside the choice, so a value that grows in branches grows only by what they add.
+    /// One of `alternatives`, each under its condition. Their common prefix and suffix stay
+    /// outside the choice, so a value that branches append to grows only by what they add.
     pub fn either(alternatives: &[(Option<&Condition>, &Value)]) -> Self {
-        let mut either = Self::default();
         let Some((_, first)) = alternatives.first() else {
-            return either;
+            return Self::default();
         };
         let values = || alternatives.iter().map(|(_, value)| *value);
         let is_same = |(a, b): &(&Rc<Piece>, &Rc<Piece>)| Rc::ptr_eq(a, b);
-        let head = values()
-            .map(|other| first.pieces.iter().zip(&other.pieces).take_while(is_same).count());
-        let head = head.min().unwrap_or(0);
-        let tail = |other: &Value| {
-            first.pieces[head..]
-                .iter()
-                .rev()
-                .zip(other.pieces[head..].iter().rev())
-                .take_while(is_same)
-                .count()
+
+        let common_prefix =
+            |other: &Value| first.pieces.iter().zip(&other.pieces).take_while(is_same).count();
+        let prefix = values().map(common_prefix).min().unwrap_or(0);
+        let common_suffix = |other: &Value| {
+            let ours = first.pieces[prefix..].iter().rev();
+            ours.zip(other.pieces[prefix..].iter().rev()).take_while(is_same).count()
         };
-        let tail = values().map(tail).min().unwrap_or(0);
-        let middles: Vec<Self> = values()
-            .map(|value| Self::of(&value.pieces[head..value.pieces.len() - tail]))
-            .collect();
-        let all_agree = middles.iter().all(|middle| middle.has_same_texts(&middles[0]));
-        let conditional =
-            |(middle, (condition, _)): (Self, &(Option<&Condition>, &Value))| match condition {
-                Some(condition) if !all_agree => middle.when(condition),
-                _ => middle,
-            };
-        either.push(&Self::of(&first.pieces[..head]));
-        either.push(&Self::choice(middles.into_iter().zip(alternatives).map(conditional)));
-        either.push(&Self::of(&first.pieces[first.pieces.len() - tail..]));
-        values().for_each(|value| either.take_flags(value));
+        let suffix = values().map(common_suffix).min().unwrap_or(0);
+
+        let middle = |value: &Value| Self::of(&value.pieces[prefix..value.pieces.len() - suffix]);
+        let mut middles: Vec<Self> = values().map(middle).collect();
+        if !middles.iter().all(|middle| middle.has_same_texts(&middles[0])) {
+            for (middle, (condition, _)) in middles.iter_mut().zip(alternatives) {
+                if let Some(condition) = condition {
+                    *middle = middle.when(condition);
+                }
+            }
+        }
+
+        let mut either = Self::of(&first.pieces[..prefix]);
+        either.push(&Self::choice(middles));
+        either.push(&Self::of(&first.pieces[first.pieces.len() - suffix..]));
+        values().for_each(|value| either.inherit_flags(value));
         either
     }
 
     /// One of `alternatives`. Repeats are dropped, and the empty one comes last.
     pub fn choice(alternatives: impl IntoIterator<Item = Value>) -> Self {
-        let (mut choice, mut arms, mut blank, mut readings) =
-            (Self::default(), Vec::<Value>::new(), None, 0);
+        let mut choice = Self::default();
+        let mut arms: Vec<Value> = Vec::new();
+        let mut blank = None;
+        let mut variants = 0;
         for alternative in alternatives {
-            choice.take_flags(&alternative);
-            for arm in alternative.arms() {
+            choice.inherit_flags(&alternative);
+            for arm in alternative.alternatives() {
                 if arm.is_blank() {
                     blank.get_or_insert_with(|| arm.clone());
                 } else if arms.iter().any(|other| other.has_same_texts(arm)) {
-                } else if readings + arm.readings() >= MAX_READINGS {
-                    choice.is_cut = true;
+                    continue;
+                } else if variants + arm.variant_count() >= MAX_VARIANTS {
+                    choice.is_truncated = true;
                 } else {
-                    readings += arm.readings();
+                    variants += arm.variant_count();
                     arms.push(arm.clone());
                 }
             }
         }
+
         arms.extend(blank);
         match arms.as_slice() {
             [] => {}
             [only] => choice.push(only),
             _ => choice.push_piece(Rc::new(Piece::Choice(arms))),
         }
+
         choice
     }
 
-    pub fn readings(&self) -> usize {
-        self.further_readings + 1
+    pub fn variant_count(&self) -> usize {
+        self.extra_variants + 1
     }
 
     /// What it costs to copy, in bytes.
@@ -149,14 +158,14 @@ impl Value {
     }
 
     pub fn push(&mut self, other: &Value) {
-        self.take_flags(other);
+        self.inherit_flags(other);
         if self.size + other.size > MAX_VALUE_BYTES && self.size > 0 {
-            self.is_cut = true;
+            self.is_truncated = true;
             return;
         }
         self.pieces.extend(other.pieces.iter().cloned());
         self.size += other.size;
-        self.further_readings = self.further_readings.max(other.further_readings);
+        self.extra_variants = self.extra_variants.max(other.extra_variants);
         self.has_breaks |= other.has_breaks;
     }
 
@@ -168,76 +177,86 @@ impl Value {
         }
     }
 
-    /// The words of one reading.
-    pub fn words(&self, reading: usize) -> Vec<Field> {
+    /// The words of one variant.
+    pub fn words(&self, variant: usize) -> Vec<Field> {
         let mut words = Vec::new();
         let mut current = None;
-        self.read(reading, &mut words, &mut current);
+        self.read(variant, &mut words, &mut current);
         words.extend(current);
         words
     }
 
-    /// One reading as one string. Nothing at all has none.
-    pub fn text(&self, reading: usize) -> Option<Field> {
-        let mut words = self.words(reading);
+    /// The words of each variant.
+    pub fn variants(&self) -> impl Iterator<Item = Vec<Field>> {
+        (0..self.variant_count()).map(|variant| self.words(variant))
+    }
+
+    /// One variant as one string, or `None` if it has no words.
+    pub fn text(&self, variant: usize) -> Option<Field> {
+        let mut words = self.words(variant);
         if words.len() == 1 { words.pop() } else { Field::join(&words) }
     }
 
     pub fn texts(&self) -> impl Iterator<Item = Field> {
-        (0..self.readings()).filter_map(|reading| self.text(reading))
+        (0..self.variant_count()).filter_map(|variant| self.text(variant))
     }
 
-    /// The string, if it is known and the same in every reading.
+    /// The string, if it is known and the same in every variant.
     pub fn constant(&self) -> Option<String> {
-        let string = |reading| {
-            self.text(reading).map_or(Some(String::new()), |text| text.value().map(str::to_owned))
+        let string = |variant| {
+            self.text(variant).map_or(Some(String::new()), |text| text.value().map(str::to_owned))
         };
         let first = string(0)?;
-        (1..self.readings())
-            .all(|reading| string(reading).as_ref() == Some(&first))
+        (1..self.variant_count())
+            .all(|variant| string(variant).as_ref() == Some(&first))
             .then_some(first)
     }
 
-    /// What `change` makes of the words of each reading.
+    /// Like [`Value::constant`], unless the value may differ at run time.
+    pub fn certain_constant(&self) -> Option<String> {
+        if self.is_uncertain { None } else { self.constant() }
+    }
+
+    /// Applies `change` to the words of each variant.
     #[must_use]
     pub fn map(&self, mut change: impl FnMut(Vec<Field>) -> Value) -> Self {
         let mut mapped =
-            Self::choice((0..self.readings()).map(|reading| change(self.words(reading))));
-        mapped.take_flags(self);
+            Self::choice((0..self.variant_count()).map(|variant| change(self.words(variant))));
+        mapped.inherit_flags(self);
         mapped
     }
 
     /// The same value, which may be something else at run time.
     #[must_use]
-    pub fn opened(self) -> Self {
-        Self { is_open: true, ..self }
+    pub fn uncertain(self) -> Self {
+        Self { is_uncertain: true, ..self }
     }
 
-    /// The value as it arrives through the expansion `written`.
+    /// The same value, with the expansion `written` added to its trail.
     #[must_use]
     pub fn via(&self, written: &Rc<Text>) -> Self {
-        self.through(&Passage::Use(Rc::clone(written)))
+        self.through(&Via::Use(Rc::clone(written)))
     }
 
     #[must_use]
     pub fn when(&self, condition: &Condition) -> Self {
-        self.through(&Passage::When(Rc::new(condition.clone())))
+        self.through(&Via::When(Rc::new(condition.clone())))
     }
 
     /// Split at white space, as an expansion outside quotes is.
     #[must_use]
     pub fn split(&self) -> Self {
         self.rebuild(&mut |fragment, out| {
-            let filled = fragment.text.parseable();
-            let spaces = filled.match_indices([' ', '\t', '\n', '\r']).map(|(at, _)| at);
+            let masked = fragment.text.parseable();
+            let spaces = masked.match_indices([' ', '\t', '\n', '\r']).map(|(at, _)| at);
             let mut start = 0;
-            for end in spaces.chain([filled.len()]) {
+            for end in spaces.chain([masked.len()]) {
                 if start < end {
                     let mut word = fragment.slice(start..end);
                     word.is_list |= word.text.is_wholly_unknown();
                     out.push_fragment(word);
                 }
-                if end < filled.len()
+                if end < masked.len()
                     && !out.pieces.last().is_some_and(|last| matches!(**last, Piece::Break))
                 {
                     out.push_piece(Rc::new(Piece::Break));
@@ -262,25 +281,25 @@ impl Value {
     }
 
     /// The alternatives, if the whole value is one choice, else the value itself.
-    pub(super) fn arms(&self) -> &[Value] {
+    pub(super) fn alternatives(&self) -> &[Value] {
         match self.pieces.as_slice() {
             [only] if let Piece::Choice(arms) = &**only => arms,
             _ => std::slice::from_ref(self),
         }
     }
 
-    /// What `change` makes of each of [`Value::arms`].
-    pub(super) fn map_arms(&self, change: impl FnMut(&Value) -> Option<Value>) -> Self {
-        let mut mapped = Self::choice(self.arms().iter().filter_map(change));
-        mapped.take_flags(self);
+    /// Applies `change` to each of [`Value::alternatives`].
+    pub(super) fn map_alternatives(&self, change: impl FnMut(&Value) -> Option<Value>) -> Self {
+        let mut mapped = Self::choice(self.alternatives().iter().filter_map(change));
+        mapped.inherit_flags(self);
         mapped
     }
 
     pub(super) fn without_blank(&self) -> Self {
-        self.map_arms(|arm| (!arm.is_blank()).then(|| arm.clone()))
+        self.map_alternatives(|arm| (!arm.is_blank()).then(|| arm.clone()))
     }
 
-    /// Whether it is the empty string in every reading.
+    /// Whether it is the empty string in every variant.
     pub(super) fn is_blank(&self) -> bool {
         self.pieces
             .iter()
@@ -289,19 +308,21 @@ impl Value {
 
     /// The fragment, if the value is one unknown and nothing else.
     pub(super) fn lone_unknown(&self) -> Option<&Fragment> {
-        let mut solid = self.pieces.iter().filter_map(|piece| match &**piece {
+        let mut non_empty = self.pieces.iter().filter_map(|piece| match &**piece {
             Piece::Text(fragment) if fragment.text.is_empty() => None,
             Piece::Text(fragment) => Some(Some(fragment)),
             Piece::Choice(_) => Some(None),
             Piece::Break => None,
         });
-        solid.next()?.filter(|fragment| fragment.text.is_wholly_unknown() && solid.next().is_none())
+        non_empty
+            .next()?
+            .filter(|fragment| fragment.text.is_wholly_unknown() && non_empty.next().is_none())
     }
 
     /// The same shape, with whatever `change` pushes in place of each fragment.
     pub(super) fn rebuild(&self, change: &mut impl FnMut(&Fragment, &mut Value)) -> Self {
         let mut out = Self::default();
-        out.take_flags(self);
+        out.inherit_flags(self);
         for piece in &self.pieces {
             match &**piece {
                 Piece::Text(fragment) => change(fragment, &mut out),
@@ -313,6 +334,7 @@ impl Value {
                 }
             }
         }
+
         out
     }
 
@@ -320,12 +342,12 @@ impl Value {
         self.push_piece(Rc::new(Piece::Text(fragment)));
     }
 
-    pub(super) fn take_flags(&mut self, other: &Value) {
-        self.is_open |= other.is_open;
-        self.is_cut |= other.is_cut;
+    pub(super) fn inherit_flags(&mut self, other: &Value) {
+        self.is_uncertain |= other.is_uncertain;
+        self.is_truncated |= other.is_truncated;
     }
 
-    /// Whether no reading ends inside a word.
+    /// Whether no variant ends inside a word.
     fn ends_word(&self) -> bool {
         for piece in self.pieces.iter().rev() {
             match &**piece {
@@ -350,15 +372,17 @@ impl Value {
             Piece::Choice(arms) => {
                 self.size += arms.iter().map(Value::size).sum::<usize>();
                 self.has_breaks |= arms.iter().any(Value::is_array);
-                self.further_readings =
-                    self.further_readings.max(arms.iter().map(Value::readings).sum::<usize>() - 1);
+                self.extra_variants = self
+                    .extra_variants
+                    .max(arms.iter().map(Value::variant_count).sum::<usize>() - 1);
             }
         }
+
         self.pieces.push(piece);
     }
 
-    fn through(&self, passage: &Passage) -> Self {
-        self.rebuild(&mut |fragment, out| out.push_fragment(fragment.through(passage)))
+    fn through(&self, hop: &Via) -> Self {
+        self.rebuild(&mut |fragment, out| out.push_fragment(fragment.through(hop)))
     }
 
     fn has_same_texts(&self, other: &Value) -> bool {
@@ -376,25 +400,26 @@ impl Value {
             }
             _ => false,
         };
+
         self.size == other.size
             && self.pieces.len() == other.pieces.len()
             && self.pieces.iter().zip(&other.pieces).all(is_same)
     }
 
-    fn read(&self, reading: usize, words: &mut Vec<Field>, current: &mut Option<Field>) {
+    fn read(&self, variant: usize, words: &mut Vec<Field>, current: &mut Option<Field>) {
         for piece in &self.pieces {
             match (&**piece, current.as_mut()) {
                 (Piece::Text(fragment), Some(word)) => word.push(fragment.clone()),
                 (Piece::Text(fragment), None) => *current = Some(Field::new(fragment.clone())),
                 (Piece::Break, _) => words.extend(current.take()),
                 (Piece::Choice(arms), _) => {
-                    let mut rest = reading % arms.iter().map(Value::readings).sum::<usize>();
+                    let mut rest = variant % arms.iter().map(Value::variant_count).sum::<usize>();
                     for arm in arms {
-                        if rest < arm.readings() {
+                        if rest < arm.variant_count() {
                             arm.read(rest, words, current);
                             break;
                         }
-                        rest -= arm.readings();
+                        rest -= arm.variant_count();
                     }
                 }
             }

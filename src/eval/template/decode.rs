@@ -30,6 +30,7 @@ impl Value {
                 )
             })),
         };
+
         value.placed(Some(Place { span: node.origin().span, key, is_input: true }))
     }
 }
@@ -56,6 +57,7 @@ impl From<&Text> for Traced {
                 },
             );
         }
+
         traced
     }
 }
@@ -89,7 +91,11 @@ pub fn integer(word: &str) -> Option<i64> {
         [b'0', _, ..] => (8, unsigned),
         _ => (10, unsigned),
     };
-    let magnitude =
-        i64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with(['-', '+']))?;
+
+    if digits.starts_with(['-', '+']) {
+        return None;
+    }
+
+    let magnitude = i64::from_str_radix(digits, radix).ok()?;
     Some(if word.starts_with('-') { -magnitude } else { magnitude })
 }

@@ -2,21 +2,21 @@
 
 use super::decode::typed_scalar;
 use super::format::{is_unprintable, shortest_float, write_quoted};
-use super::{Budget, Data, Key, Limit, Traced, Value};
+use super::{Data, Key, Limit, Meter, Traced, Value};
 
 pub struct Encoder<'a> {
     output: Traced,
-    budget: &'a Budget,
+    meter: &'a Meter,
 }
 
 type Written = Result<(), Limit>;
 
 impl<'a> Encoder<'a> {
     pub fn run(
-        budget: &'a Budget,
+        meter: &'a Meter,
         encode: impl FnOnce(&mut Self) -> Written,
     ) -> Result<Traced, Limit> {
-        let mut encoder = Self { output: Traced::default(), budget };
+        let mut encoder = Self { output: Traced::default(), meter };
         encode(&mut encoder)?;
         Ok(encoder.output)
     }
@@ -29,19 +29,22 @@ impl<'a> Encoder<'a> {
         list_indent: usize,
         depth: usize,
     ) -> Written {
-        self.budget.descend(depth)?;
+        self.meter.descend(depth)?;
         let value = value.plain();
         if !is_block(value) {
             return self.yaml_scalar(value, indent.max(2));
         }
+
         for (index, item) in value.as_list().unwrap_or_default().iter().enumerate() {
             self.new_line_if(index > 0, indent)?;
             self.output.push_str("- ");
             self.yaml(item, indent + 2, list_indent, depth + 1)?;
         }
+
         let Some(map) = value.as_map() else {
             return Ok(());
         };
+
         for (index, (key, item)) in map.entries().iter().enumerate() {
             self.new_line_if(index > 0, indent)?;
             let name = Value::key_of(key, item);
@@ -51,15 +54,17 @@ impl<'a> Encoder<'a> {
             self.new_line_if(is_block(item), inner)?;
             self.yaml(item, inner, list_indent, depth + 1)?;
         }
+
         Ok(())
     }
 
     pub fn json(&mut self, value: &Value, is_pretty: bool, depth: usize) -> Written {
-        self.budget.descend(depth)?;
+        self.meter.descend(depth)?;
         let value = value.plain();
         if !is_block(value) {
             return self.literal(value);
         }
+
         let is_list = value.as_list().is_some();
         self.output.push_str(if is_list { "[" } else { "{" });
         for (index, (key, item)) in members(value).iter().enumerate() {
@@ -71,6 +76,7 @@ impl<'a> Encoder<'a> {
             }
             self.json(item, is_pretty, depth + 1)?;
         }
+
         self.new_line_if(is_pretty, 2 * depth)?;
         self.output.push_str(if is_list { "]" } else { "}" });
         Ok(())
@@ -78,10 +84,11 @@ impl<'a> Encoder<'a> {
 
     /// The entries of a table, with anything nested written inline.
     pub fn toml(&mut self, value: &Value, depth: usize) -> Written {
-        self.budget.descend(depth)?;
+        self.meter.descend(depth)?;
         if value.as_list().is_none() && value.as_map().is_none() {
             return self.literal(value.plain());
         }
+
         let is_list = value.as_list().is_some();
         let (open, close) = if is_list { ("[", "]") } else { ("{", "}") };
         let (open, between, close) =
@@ -96,7 +103,7 @@ impl<'a> Encoder<'a> {
                     key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
                 let key = Value::key_of(key, item);
                 if is_bare {
-                    key.write_to(&mut self.output, self.budget)
+                    key.write_to(&mut self.output, self.meter)
                 } else {
                     self.literal(&key)
                 }?;
@@ -104,6 +111,7 @@ impl<'a> Encoder<'a> {
             }
             self.toml(item, depth + 1)?;
         }
+
         self.output.push_str(close);
         Ok(())
     }
@@ -112,40 +120,37 @@ impl<'a> Encoder<'a> {
     fn literal(&mut self, value: &Value) -> Written {
         let text = match &value.data {
             Data::Str(_) | Data::Traced(_) => {
-                return write_quoted(
-                    &*value.to_traced(self.budget)?,
-                    &mut self.output,
-                    self.budget,
-                );
+                return write_quoted(&*value.to_traced(self.meter)?, &mut self.output, self.meter);
             }
             Data::Float(number) => &shortest_float(*number, 21),
             Data::Nil => "null",
             Data::List(_) => "[]",
             Data::Map(_) => "{}",
-            _ => return value.write_to(&mut self.output, self.budget),
+            _ => return value.write_to(&mut self.output, self.meter),
         };
-        value.write_as(text, &mut self.output, self.budget)
+        value.write_as(text, &mut self.output, self.meter)
     }
 
     fn yaml_scalar(&mut self, value: &Value, indent: usize) -> Written {
         let Some(text) = value.as_str() else {
             return self.literal(value);
         };
+
         let is_printable = !text
             .contains(|character| is_unprintable(character) && !matches!(character, '\n' | '\t'));
         if text.contains('\n') && is_printable && !text.starts_with([' ', '\n', '\t']) {
-            self.literal_block(&*value.to_traced(self.budget)?, indent)
+            self.literal_block(&*value.to_traced(self.meter)?, indent)
         } else if typed_scalar(text).is_some()
             || is_date_or_time(text)
             || text.contains(is_unprintable)
         {
             self.literal(value)
         } else if can_be_plain(text) {
-            value.write_to(&mut self.output, self.budget)
+            value.write_to(&mut self.output, self.meter)
         } else {
             let doubled =
-                value.to_traced(self.budget)?.rewritten(|part| part.replace('\'', "''").into());
-            self.output.paying(self.budget, |output| {
+                value.to_traced(self.meter)?.rewritten(|part| part.replace('\'', "''").into());
+            self.output.write_metered(self.meter, |output| {
                 output.push_str("'");
                 output.append(&doubled);
                 output.push_str("'");
@@ -161,11 +166,12 @@ impl<'a> Encoder<'a> {
         let mut start = 0;
         for line in body.unwrap_or(text).split('\n') {
             self.new_line_if(true, if line.is_empty() { 0 } else { indent })?;
-            self.output.paying(self.budget, |output| {
+            self.output.write_metered(self.meter, |output| {
                 output.push_range(traced, start..start + line.len())
             })?;
             start += line.len() + 1;
         }
+
         Ok(())
     }
 
@@ -173,7 +179,7 @@ impl<'a> Encoder<'a> {
         if !is_needed {
             return Ok(());
         }
-        self.output.paying(self.budget, |output| {
+        self.output.write_metered(self.meter, |output| {
             output.push_str("\n");
             (0..indent / 2).for_each(|_| output.push_str("  "));
         })
@@ -208,6 +214,7 @@ fn can_be_plain(text: &str) -> bool {
         }
         [] => true,
     };
+
     !(opens_structure
         || text.ends_with([' ', ':'])
         || text.contains(": ")

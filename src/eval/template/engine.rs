@@ -4,44 +4,44 @@ use std::rc::Rc;
 
 use gotmpl::parse::{BranchNode, ListNode, Node, PipeNode};
 
-use super::budget::MAX_NESTING;
-use super::cause::Test;
-use super::{Budget, Data, Definition, Key, Lever, Limit, Object, Survey, Template, Traced, Value};
+use super::dependency::Test;
+use super::meter::NESTING;
+use super::{Data, Definition, Key, Limit, Meter, Object, Search, Template, Toggle, Traced, Value};
 use crate::model::{Origin, Span};
 
 /// How many of the enclosing switches a run of output names, innermost first.
 const NAMED_SWITCHES: usize = 3;
-/// An include that prints no more than this is taken for a yes or a no.
-const ANSWER_BYTES: usize = 8;
+/// An include that prints no more than this is treated as a boolean flag.
+const MAX_FLAG_BYTES: usize = 8;
 
 /// What the surrounding program supplies to templates.
-pub trait Host {
+pub trait Environment {
     fn definition(&self, name: &str) -> Option<Definition>;
-    /// The result of a method or field of one of the host's own objects.
+    /// The result of a method or field of one of the environment's own objects.
     fn call_method(
         &self,
         object: &Object,
         method: &str,
         arguments: &[Value],
-        budget: &Budget,
+        meter: &Meter,
     ) -> Option<Value>;
 }
 
-/// A change to the input that may lead to something which the survey wants.
-pub struct Opening {
-    pub lever: Lever,
-    /// The test that it would turn round.
+/// A change to the input that may enable a branch in which the search has a match.
+pub struct Candidate {
+    pub toggle: Toggle,
+    /// The test that it would flip.
     pub site: Span,
 }
 
 /// The state of one template's rendering.
 pub struct Engine<'a, 's> {
-    pub(super) host: &'a dyn Host,
-    pub budget: Budget,
-    pub openings: Vec<Opening>,
+    pub(super) environment: &'a dyn Environment,
+    pub meter: Meter,
+    pub candidates: Vec<Candidate>,
     /// Whether it met something at which Go would have stopped.
     pub has_failed: bool,
-    survey: Option<&'a mut Survey<'s>>,
+    search: Option<&'a mut Search<'s>>,
     nesting: usize,
     guard: Option<Rc<Origin>>,
     /// The conditions met in the includes that are still running.
@@ -82,27 +82,27 @@ impl<'t> Frame<'t> {
     }
 
     pub fn bind(&mut self, name: &Key, value: Value, is_assignment: bool) {
-        match is_assignment.then(|| self.variable(name)).flatten() {
-            Some(variable) => *variable = value,
-            None => self.variables.push((name.clone(), value)),
+        if is_assignment && let Some(variable) = self.variable(name) {
+            *variable = value;
+        } else {
+            self.variables.push((name.clone(), value));
         }
     }
 }
 
 impl<'a, 's> Engine<'a, 's> {
-    /// With a survey, it also collects `openings`.
-    pub fn new(host: &'a dyn Host, survey: Option<&'a mut Survey<'s>>) -> Self {
-        let (budget, openings, conditions, local_definitions) = Default::default();
+    /// With a search, it also collects `candidates`.
+    pub fn new(environment: &'a dyn Environment, search: Option<&'a mut Search<'s>>) -> Self {
         Self {
-            host,
-            budget,
-            openings,
+            environment,
+            meter: Meter::default(),
+            candidates: Vec::new(),
             has_failed: false,
-            survey,
+            search,
             nesting: 0,
             guard: None,
-            conditions,
-            local_definitions,
+            conditions: Vec::new(),
+            local_definitions: Vec::new(),
         }
     }
 
@@ -113,15 +113,20 @@ impl<'a, 's> Engine<'a, 's> {
         dot: &Value,
     ) -> Result<Traced, (Limit, Span)> {
         let mut frame = Frame::new(template, dot);
-        match self.run_list(&mut frame, Definition::whole(template).body(), dot) {
-            Ok(_) => Ok(frame.output),
+        let result = self.run_list(&mut frame, Definition::whole(template).body(), dot);
+
+        // A method of the environment returns nothing when it cannot pay, so check once more.
+        match result.and_then(|_| self.meter.spend(0)) {
+            Ok(()) => Ok(frame.output),
             Err(limit) => Err((limit, frame.action_span())),
         }
     }
 
     pub(super) fn include(&mut self, name: &str, dot: &Value) -> Result<Value, Limit> {
         let local = self.local_definitions.iter().rfind(|(known, _)| known == name);
-        match local.map(|(_, definition)| definition.clone()).or_else(|| self.host.definition(name))
+        match local
+            .map(|(_, definition)| definition.clone())
+            .or_else(|| self.environment.definition(name))
         {
             Some(definition) => self.run_definition(&definition, dot),
             None => {
@@ -139,16 +144,18 @@ impl<'a, 's> Engine<'a, 's> {
         given_at: Span,
     ) -> Result<Value, Limit> {
         let length = string.as_str().map_or(0, str::len);
-        self.budget.spend_text(length)?;
+        self.meter.spend_text(length)?;
         if !string.as_str().is_some_and(|text| text.contains("{{")) {
             return Ok(string.clone());
         }
-        self.budget.spend(length / 4)?;
+
+        self.meter.spend(length / 4)?;
         let Some(template) =
-            Template::computed(string.to_traced(&self.budget)?.into_owned(), given_at)
+            Template::computed(string.to_traced(&self.meter)?.into_owned(), given_at)
         else {
             return Ok(self.failure("tpl", true));
         };
+
         let outer = self.local_definitions.len();
         self.local_definitions
             .extend(template.definitions().map(|(name, definition, _)| (name.clone(), definition)));
@@ -166,8 +173,8 @@ impl<'a, 's> Engine<'a, 's> {
         &mut self,
         run: impl FnOnce(&mut Self) -> Result<T, Limit>,
     ) -> Result<T, Limit> {
-        if self.nesting >= MAX_NESTING {
-            return Err(Limit::Nesting);
+        if self.nesting >= NESTING.amount() {
+            return Err(super::meter::NESTING);
         }
         self.nesting += 1;
         let result = run(self);
@@ -178,16 +185,23 @@ impl<'a, 's> Engine<'a, 's> {
     fn run_definition(&mut self, definition: &Definition, dot: &Value) -> Result<Value, Limit> {
         let mut frame = Frame::new(&definition.template, dot);
         let outer_conditions = self.conditions.len();
-        self.budget.spend(self.local_definitions.len())?;
+        self.meter.spend(self.local_definitions.len())?;
         self.run_list(&mut frame, definition.body(), dot)?;
+
         // A helper that only passes its argument on is not where a reader would look for it.
         if !frame.has_own_text {
             frame.output.marks_from(0).for_each(|mark| mark.used_at = None);
         }
-        let is_answer = frame.output.as_str().trim().len() <= ANSWER_BYTES;
-        let test = Test::of(self.conditions.iter().skip(outer_conditions).filter(|_| is_answer));
+
+        let is_flag = frame.output.as_str().trim().len() <= MAX_FLAG_BYTES;
+        let test = if is_flag {
+            Test::of(self.conditions.iter().skip(outer_conditions))
+        } else {
+            Test::default()
+        };
+
         self.conditions.truncate(outer_conditions);
-        Ok(Value::from(frame.output).caused(test.into_cause()))
+        Ok(Value::from(frame.output).with_dependency(test.into_dependency()))
     }
 
     fn run_list(&mut self, frame: &mut Frame, list: &ListNode, dot: &Value) -> Result<Flow, Limit> {
@@ -203,15 +217,15 @@ impl<'a, 's> Engine<'a, 's> {
     }
 
     fn run_node(&mut self, frame: &mut Frame, node: &Node, dot: &Value) -> Result<Flow, Limit> {
-        self.budget.spend(1 + frame.variables.len() / 64)?;
+        self.meter.spend(1 + frame.variables.len() / 64)?;
         match node {
             Node::Text(text) => {
                 let start = frame.output.as_str().len();
                 frame.has_own_text = frame.has_own_text || !text.text.trim().is_empty();
                 frame
                     .output
-                    .paying(&self.budget, |output| frame.template.write_text(text, output))?;
-                self.stamp(frame, start, None);
+                    .write_metered(&self.meter, |output| frame.template.write_text(text, output))?;
+                self.annotate(frame, start, None);
             }
             Node::Action(action) => self.run_action(frame, &action.pipe, dot)?,
             Node::Template(call) => {
@@ -229,6 +243,7 @@ impl<'a, 's> Engine<'a, 's> {
             Node::Continue(_) => return Ok(Flow::Continue),
             Node::Define(_) => {}
         }
+
         Ok(Flow::Next)
     }
 
@@ -238,36 +253,39 @@ impl<'a, 's> Engine<'a, 's> {
         if !pipe.decl.is_empty() {
             return Ok(());
         }
-        if !value.cause.is_none() {
+        if !value.dependency.is_none() {
             self.note_printed_setting(frame, &value);
         }
         self.print(frame, &value)
     }
 
-    /// A flag that is printed as it is needs no branch to turn something on.
+    /// A false setting that is printed after a key of interest is a candidate, without any branch.
     fn note_printed_setting(&mut self, frame: &Frame, value: &Value) {
         self.conditions.push(value.clone());
-        let Some(survey) = self.survey.as_ref().filter(|_| !value.is_truthy()) else {
+        let Some(search) = &self.search else {
             return;
         };
+        if value.is_truthy() {
+            return;
+        }
         let output = frame.output.as_str();
         let recent = &output[output.floor_char_boundary(output.len().saturating_sub(64))..];
-        if survey.finds_in_text(recent.rsplit(['\n', ',']).next().unwrap_or_default()) {
-            self.open(Test::of([value]).levers, frame.action_span());
+        if search.finds_in_text(recent.rsplit(['\n', ',']).next().unwrap_or_default()) {
+            self.add_candidates(Test::of([value]).toggles, frame.action_span());
         }
     }
 
     fn print(&mut self, frame: &mut Frame, value: &Value) -> Result<(), Limit> {
         let start = frame.output.as_str().len();
         if !value.is_nil() {
-            value.write_to(&mut frame.output, &self.budget)?;
+            value.write_to(&mut frame.output, &self.meter)?;
         }
-        self.stamp(frame, start, Some(frame.action_span()));
+        self.annotate(frame, start, Some(frame.action_span()));
         Ok(())
     }
 
-    /// Fills in what the output from `start` on does not yet know of how it got there.
-    fn stamp(&self, frame: &mut Frame, start: usize, action: Option<Span>) {
+    /// Records the action and the enclosing conditions on the output from `start` on, if it has none.
+    fn annotate(&self, frame: &mut Frame, start: usize, action: Option<Span>) {
         for mark in frame.output.marks_from(start) {
             mark.span = mark.span.or(action);
             mark.used_at = mark.used_at.or(action);
@@ -288,16 +306,23 @@ impl<'a, 's> Engine<'a, 's> {
         let scope = frame.variables.len();
         let condition = self.evaluate_and_bind(frame, &branch.pipe, dot)?;
         let holds = condition.is_truthy();
-        let (mut taken, mut passed) = (Some(&branch.body), branch.else_body.as_ref());
+        let mut taken = Some(&branch.body);
+        let mut skipped = branch.else_body.as_ref();
         if !holds {
-            std::mem::swap(&mut taken, &mut passed);
+            std::mem::swap(&mut taken, &mut skipped);
         }
+
         let outer_guard = self.guard.clone();
-        if !condition.cause.is_none() {
-            passed.inspect(|body| self.note_passed(frame, body, &condition));
-            taken.inspect(|_| self.guard_with(frame, &condition));
+        if !condition.dependency.is_none() {
+            if let Some(body) = skipped {
+                self.note_skipped_branch(frame, body, &condition);
+            }
+            if taken.is_some() {
+                self.guard_with(frame, &condition);
+            }
             self.conditions.push(condition.clone());
         }
+
         let dot = if is_with && holds { &condition } else { dot };
         let flow = taken.map_or(Ok(Flow::Next), |body| self.run_list(frame, body, dot));
         self.guard = outer_guard;
@@ -305,33 +330,36 @@ impl<'a, 's> Engine<'a, 's> {
         flow
     }
 
-    fn note_passed(&mut self, frame: &mut Frame, body: &ListNode, condition: &Value) {
-        let Some(survey) = self.survey.as_mut() else {
+    fn note_skipped_branch(&mut self, frame: &mut Frame, body: &ListNode, condition: &Value) {
+        let Some(search) = self.search.as_mut() else {
             return;
         };
-        let levers = Test::of([condition]).levers;
-        if levers.is_empty() {
+
+        let toggles = Test::of([condition]).toggles;
+        if toggles.is_empty() {
             return;
         }
+
         let site = frame.action_span();
-        if survey.finds_in_branch(site, condition.is_truthy(), body, self.host) {
-            self.open(levers, site);
+        if search.finds_in_branch(site, condition.is_truthy(), body, self.environment) {
+            self.add_candidates(toggles, site);
         }
+
         // A flag that the body would have set depends on the condition too.
         for node in body.nodes.iter().take(16) {
             if let Node::Action(action) = node
                 && let (true, [name]) = (action.pipe.is_assign, &action.pipe.decl[..])
                 && let Some(flag) = frame.variable(name).filter(|flag| flag.as_bool().is_some())
             {
-                flag.cause = Test::of([&*flag, condition]).into_cause();
+                flag.dependency = Test::of([&*flag, condition]).into_dependency();
             }
         }
     }
 
-    fn open(&mut self, levers: Vec<Lever>, site: Span) {
+    fn add_candidates(&mut self, toggles: Vec<Toggle>, site: Span) {
         // Paying for them bounds their memory. The next step notices if that was too much.
-        self.budget.spend(64 * levers.len()).ok();
-        self.openings.extend(levers.into_iter().map(|lever| Opening { lever, site }));
+        self.meter.spend(64 * toggles.len()).ok();
+        self.candidates.extend(toggles.into_iter().map(|toggle| Candidate { toggle, site }));
     }
 
     fn guard_with(&mut self, frame: &Frame, condition: &Value) {
@@ -367,8 +395,12 @@ impl<'a, 's> Engine<'a, 's> {
                 break;
             }
         }
-        let otherwise = branch.else_body.as_ref().filter(|_| items.is_empty());
-        let flow = otherwise.map_or(Ok(Flow::Next), |body| self.run_list(frame, body, dot));
+
+        let flow = match &branch.else_body {
+            Some(body) if items.is_empty() => self.run_list(frame, body, dot),
+            _ => Ok(Flow::Next),
+        };
+
         frame.variables.truncate(scope);
         flow
     }
@@ -379,7 +411,8 @@ impl<'a, 's> Engine<'a, 's> {
             Data::Int(count) => usize::try_from(count).unwrap_or_default(),
             _ => collection.length().unwrap_or_default(),
         };
-        self.budget.spend(count.saturating_mul(4))?;
+
+        self.meter.spend(count.saturating_mul(4))?;
         Ok(match (&collection.data, collection.as_list()) {
             (_, Some(items)) => items.iter().cloned().enumerate().map(numbered).collect(),
             (Data::Int(_), _) => (0..count).map(Value::from).enumerate().map(numbered).collect(),
@@ -389,8 +422,8 @@ impl<'a, 's> Engine<'a, 's> {
             }
             _ => {
                 let keyed = |(key, value): (Key, Value)| {
-                    let cause = value.cause.or_below(&collection.cause, &key);
-                    (Value::key_of(&key, &value), value.caused(cause))
+                    let dependency = value.dependency.or_below(&collection.dependency, &key);
+                    (Value::key_of(&key, &value), value.with_dependency(dependency))
                 };
                 collection.entries().into_iter().map(keyed).collect()
             }

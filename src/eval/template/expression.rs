@@ -2,10 +2,10 @@
 
 use gotmpl::parse::{CommandNode, Expr, Number, PipeNode};
 
-use super::cause::Test;
+use super::dependency::Test;
 use super::engine::Frame;
-use super::functions::{self, Call, Fault};
-use super::{Cause, Data, Engine, Key, Limit, Value};
+use super::functions::{self, Call, CallError};
+use super::{Data, DependsOn, Engine, Key, Limit, Value};
 
 const DIGESTS: [&str; 4] = ["sha256sum", "sha1sum", "sha512sum", "adler32sum"];
 
@@ -47,16 +47,19 @@ impl Engine<'_, '_> {
         let Some((first, rest)) = command.args.split_first() else {
             return Ok(piped.unwrap_or_default());
         };
-        self.budget.spend(command.args.len())?;
+
+        self.meter.spend(command.args.len())?;
         if let Expr::Identifier(_, name) = first
             && matches!(name.as_str(), "and" | "or")
         {
             return self.short_circuit(frame, name == "or", rest, dot, piped);
         }
+
         let mut arguments = Vec::with_capacity(rest.len() + usize::from(piped.is_some()));
         for argument in rest {
             arguments.push(self.operand(frame, argument, dot, &[])?);
         }
+
         arguments.extend(piped);
         self.operand(frame, first, dot, &arguments)
     }
@@ -73,6 +76,7 @@ impl Engine<'_, '_> {
         let literal = |data: Data, length| {
             Value::from(data).placed(Some(template.word_place(operand.pos().offset, length)))
         };
+
         match operand {
             Expr::Dot(_) => Ok(dot.clone()),
             Expr::Field(_, fields) => self.follow(dot, fields, arguments),
@@ -101,7 +105,7 @@ impl Engine<'_, '_> {
         fields: &[Key],
         arguments: &[Value],
     ) -> Result<Value, Limit> {
-        self.budget.spend(fields.len())?;
+        self.meter.spend(fields.len())?;
         let mut value = start.clone();
         for (index, field) in fields.iter().enumerate() {
             let arguments = if index + 1 == fields.len() { arguments } else { &[] };
@@ -113,17 +117,19 @@ impl Engine<'_, '_> {
                 Data::Unknown { .. } => value.data.clone().into(),
                 Data::Object(object) => {
                     let own = functions::call_method(object, field, arguments);
-                    let result = own
-                        .or_else(|| self.host.call_method(object, field, arguments, &self.budget));
-                    self.budget
+                    let result = own.or_else(|| {
+                        self.environment.call_method(object, field, arguments, &self.meter)
+                    });
+                    self.meter
                         .spend(result.as_ref().and_then(Value::length).unwrap_or_default() / 16)?;
                     result.unwrap_or_else(|| self.failure(&format!(".{field}"), true))
                 }
                 _ => self.failure(&format!(".{}", fields.join(".")), false),
             };
-            let cause = next.cause.or_below(&value.cause, field);
-            value = next.caused(cause);
+            let dependency = next.dependency.or_below(&value.dependency, field);
+            value = next.with_dependency(dependency);
         }
+
         Ok(value)
     }
 
@@ -144,13 +150,15 @@ impl Engine<'_, '_> {
             }
             passed.push(value);
         }
+
         passed.extend(piped);
         let last = passed.last().cloned().unwrap_or_default();
         // A map that is passed on keeps its path, which its fields need.
         if last.is_truthy() == stops_at || (last.is_truthy() && last.as_map().is_some()) {
             return Ok(last);
         }
-        Ok(last.caused(Test::of(&passed).into_cause()))
+
+        Ok(last.with_dependency(Test::of(&passed).into_dependency()))
     }
 
     fn call(&mut self, frame: &Frame, name: &str, arguments: &[Value]) -> Result<Value, Limit> {
@@ -166,12 +174,13 @@ impl Engine<'_, '_> {
             }
             _ => {}
         }
+
         let site = frame.template.word_place(frame.position, 1).span;
-        match functions::call(name, &Call { arguments, budget: &self.budget, site }) {
+        match functions::call(name, &Call { arguments, meter: &self.meter, site }) {
             Ok(value) => Ok(value),
-            Err(Fault::Limit(limit)) => Err(limit),
-            Err(Fault::Unknowable) => Ok(Value::unknown(name, true)),
-            Err(Fault::Invalid) => {
+            Err(CallError::Limit(limit)) => Err(limit),
+            Err(CallError::Unknowable) => Ok(Value::unknown(name, true)),
+            Err(CallError::Invalid) => {
                 let unknown = arguments.iter().rfind(|argument| argument.is_unknown());
                 Ok(unknown.cloned().unwrap_or_else(|| self.failure(name, true)))
             }
@@ -182,9 +191,9 @@ impl Engine<'_, '_> {
     fn required(&mut self, value: &Value) -> Value {
         let is_missing = !value.is_truthy()
             && (value.is_nil() || value.is_unknown() || value.as_str().is_some());
-        match &value.cause {
+        match &value.dependency {
             _ if !is_missing => value.clone(),
-            Cause::Setting(setting) => {
+            DependsOn::Setting(setting) => {
                 self.failure(&format!("required .{}", setting.path().join(".")), true)
             }
             _ => self.failure("required", true),

@@ -4,22 +4,22 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use super::traced::Mark;
-use super::{Budget, Data, Limit, Traced, Value};
+use super::{Data, Limit, Meter, Traced, Value};
 
 impl Value {
     /// As `%v` prints it.
-    pub fn to_traced(&self, budget: &Budget) -> Result<Cow<'_, Traced>, Limit> {
+    pub fn to_traced(&self, meter: &Meter) -> Result<Cow<'_, Traced>, Limit> {
         if let Data::Traced(traced) = &self.data {
-            budget.spend_text(traced.as_str().len())?;
+            meter.spend_text(traced.as_str().len())?;
             return Ok(Cow::Borrowed(traced));
         }
         let mut text = Traced::default();
-        self.write_to(&mut text, budget)?;
+        self.write_to(&mut text, meter)?;
         Ok(Cow::Owned(text))
     }
 
-    pub(super) fn write_to(&self, output: &mut Traced, budget: &Budget) -> Result<(), Limit> {
-        self.write_at(output, budget, 0)
+    pub(super) fn write_to(&self, output: &mut Traced, meter: &Meter) -> Result<(), Limit> {
+        self.write_at(output, meter, 0)
     }
 
     /// Writes `text` as coming from this value's place.
@@ -27,25 +27,25 @@ impl Value {
         &self,
         text: &str,
         output: &mut Traced,
-        budget: &Budget,
+        meter: &Meter,
     ) -> Result<(), Limit> {
-        output.paying(budget, |output| {
+        output.write_metered(meter, |output| {
             output.push(text, Mark { is_unknown: self.is_unknown(), ..self.place.into() })
         })
     }
 
-    fn write_at(&self, output: &mut Traced, budget: &Budget, depth: usize) -> Result<(), Limit> {
-        budget.descend(depth)?;
+    fn write_at(&self, output: &mut Traced, meter: &Meter, depth: usize) -> Result<(), Limit> {
+        meter.descend(depth)?;
         match &self.data {
-            Data::Nil => self.write_as("<nil>", output, budget),
-            Data::Bool(flag) => self.write_as(if *flag { "true" } else { "false" }, output, budget),
-            Data::Int(number) => self.write_as(&number.to_string(), output, budget),
-            Data::Float(number) => self.write_as(&shortest_float(*number, 6), output, budget),
+            Data::Nil => self.write_as("<nil>", output, meter),
+            Data::Bool(flag) => self.write_as(if *flag { "true" } else { "false" }, output, meter),
+            Data::Int(number) => self.write_as(&number.to_string(), output, meter),
+            Data::Float(number) => self.write_as(&shortest_float(*number, 6), output, meter),
             Data::Str(text) | Data::Unknown { written: text, .. } => {
-                self.write_as(text, output, budget)
+                self.write_as(text, output, meter)
             }
-            Data::Traced(traced) => output.paying(budget, |output| output.append(traced)),
-            Data::Object(object) => object.state.write_at(output, budget, depth + 1),
+            Data::Traced(traced) => output.write_metered(meter, |output| output.append(traced)),
+            Data::Object(object) => object.state.write_at(output, meter, depth + 1),
             Data::List(_) | Data::Map(_) => {
                 let items = self
                     .as_list()
@@ -57,8 +57,8 @@ impl Value {
                 output.push_str(if self.as_list().is_some() { "[" } else { "map[" });
                 for (index, (label, item)) in items.chain(entries).enumerate() {
                     output.push_str(if index == 0 { "" } else { " " });
-                    self.write_as(&label, output, budget)?;
-                    item.write_at(output, budget, depth + 1)?;
+                    self.write_as(&label, output, meter)?;
+                    item.write_at(output, meter, depth + 1)?;
                 }
                 output.push_str("]");
                 Ok(())
@@ -97,8 +97,8 @@ fn go_exponent(scientific: &str) -> String {
 }
 
 /// In double quotes, with escapes that Go, JSON and YAML all read alike.
-pub fn write_quoted(text: &Traced, output: &mut Traced, budget: &Budget) -> Result<(), Limit> {
-    output.paying(budget, |output| {
+pub fn write_quoted(text: &Traced, output: &mut Traced, meter: &Meter) -> Result<(), Limit> {
+    output.write_metered(meter, |output| {
         output.push_str("\"");
         if text.as_str().contains(needs_escape) {
             output.append(&text.rewritten(escaped));
@@ -142,12 +142,12 @@ struct Verb<'a> {
     letter: char,
 }
 
-pub fn printf(format: &Traced, arguments: &[Value], budget: &Budget) -> Result<Traced, Limit> {
+pub fn printf(format: &Traced, arguments: &[Value], meter: &Meter) -> Result<Traced, Limit> {
     let text = format.as_str();
     let mut output = Traced::default();
     let (mut done, mut next, mut is_reordered) = (0, 0, false);
     while let Some(percent) = text[done..].find('%').map(|offset| done + offset) {
-        output.paying(budget, |output| output.push_range(format, done..percent))?;
+        output.write_metered(meter, |output| output.push_range(format, done..percent))?;
         let mut rest = &text[percent + 1..];
         let verb = Verb::take(&mut rest);
         done = text.len() - rest.len();
@@ -158,21 +158,25 @@ pub fn printf(format: &Traced, arguments: &[Value], budget: &Budget) -> Result<T
         is_reordered |= verb.argument.is_some();
         next = verb.argument.map_or(next, |argument| argument.saturating_sub(1));
         match arguments.get(next) {
-            Some(argument) => verb.write(argument, &mut output, budget)?,
+            Some(argument) => verb.write(argument, &mut output, meter)?,
             None => output.push_str(&format!("%!{}(MISSING)", verb.letter)),
         }
         next = next.saturating_add(1);
     }
-    output.paying(budget, |output| output.push_range(format, done..text.len()))?;
-    for (index, extra) in arguments.iter().enumerate().skip(next).filter(|_| !is_reordered) {
+
+    output.write_metered(meter, |output| output.push_range(format, done..text.len()))?;
+    // Go reports unused arguments only where none was chosen by index.
+    let first_extra = if is_reordered { arguments.len() } else { next };
+    for (index, extra) in arguments.iter().enumerate().skip(first_extra) {
         output.push_str(&format!(
             "{}{}=",
             if index == next { "%!(EXTRA " } else { ", " },
             extra.type_name()
         ));
-        extra.write_to(&mut output, budget)?;
+        extra.write_to(&mut output, meter)?;
         output.push_str(if index + 1 == arguments.len() { ")" } else { "" });
     }
+
     Ok(output)
 }
 
@@ -184,6 +188,7 @@ impl<'a> Verb<'a> {
             *rest = after;
             run
         }
+
         let number = |rest: &mut &str| run(rest, "0123456789").parse::<usize>().unwrap_or_default();
         let mut verb = Self { flags: run(rest, "+-# 0"), width: number(rest), ..Self::default() };
         verb.precision =
@@ -196,14 +201,15 @@ impl<'a> Verb<'a> {
         verb
     }
 
-    fn write(&self, value: &Value, output: &mut Traced, budget: &Budget) -> Result<(), Limit> {
-        let text = self.text(value.plain(), budget)?;
-        budget.spend_text(self.width)?;
+    fn write(&self, value: &Value, output: &mut Traced, meter: &Meter) -> Result<(), Limit> {
+        let text = self.text(value.plain(), meter)?;
+        meter.spend_text(self.width)?;
         let missing = if self.width == 0 {
             0
         } else {
             self.width.saturating_sub(text.as_str().chars().count())
         };
+
         let (pads_right, pads_zeros) = (self.flags.contains('-'), self.flags.contains('0'));
         let sign = usize::from(pads_zeros && text.as_str().starts_with(['-', '+']));
         let (cut, padding) = if pads_right {
@@ -211,15 +217,16 @@ impl<'a> Verb<'a> {
         } else {
             (sign, if pads_zeros { "0" } else { " " })
         };
-        output.paying(budget, |output| {
+
+        output.write_metered(meter, |output| {
             output.push_range(&text, 0..cut);
             output.push_str(&padding.repeat(missing));
             output.push_range(&text, cut..text.as_str().len());
         })
     }
 
-    fn text<'v>(&self, value: &'v Value, budget: &Budget) -> Result<Cow<'v, Traced>, Limit> {
-        let printed = value.to_traced(budget)?;
+    fn text<'v>(&self, value: &'v Value, meter: &Meter) -> Result<Cow<'v, Traced>, Limit> {
+        let printed = value.to_traced(meter)?;
         let is_text = value.as_str().is_some() || value.is_unknown();
         let mut text = Traced::default();
         match (self.letter, self.precision) {
@@ -234,7 +241,7 @@ impl<'a> Verb<'a> {
             ('v', _) => return Ok(printed),
             ('s', _) if value.length().is_some() => return Ok(printed),
             ('t', _) if value.as_bool().is_some() => return Ok(printed),
-            ('q', _) if is_text => write_quoted(&printed, &mut text, budget)?,
+            ('q', _) if is_text => write_quoted(&printed, &mut text, meter)?,
             _ if value.is_unknown() => return Ok(printed),
             _ => {
                 let label =
@@ -243,10 +250,11 @@ impl<'a> Verb<'a> {
                 value.write_as(
                     &self.converted(value).unwrap_or_else(mismatch),
                     &mut text,
-                    budget,
+                    meter,
                 )?;
             }
         }
+
         Ok(Cow::Owned(text))
     }
 
@@ -265,6 +273,7 @@ impl<'a> Verb<'a> {
             ('x', _) => hexadecimal(value.as_str()?.as_bytes()),
             _ => return None,
         };
+
         let sign = if self.flags.contains('+') && !digits.starts_with('-') { "+" } else { "" };
         Some(format!(
             "{sign}{}",

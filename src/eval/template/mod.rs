@@ -1,24 +1,28 @@
 //! Go templates with the functions of Sprig and Helm, evaluated so that output remembers its source.
 
-mod budget;
-mod cause;
 mod decode;
+mod dependency;
 mod encode;
 mod engine;
 mod expression;
 mod format;
 mod functions;
 mod merge;
-mod parse;
-mod survey;
+mod meter;
+mod search;
+mod source;
+#[cfg(test)]
+mod tests;
 mod traced;
 mod value;
 
-pub use budget::{Budget, Limit};
-pub use cause::{Cause, Lever};
-pub use engine::{Engine, Host, Opening};
+pub use dependency::{DependsOn, Toggle};
+pub use engine::{Candidate, Engine, Environment};
 pub use functions::{base64_of, yaml_of};
-pub use parse::{Definition, Template};
-pub use survey::{Mention, Survey};
-pub use traced::{Cited, Traced};
+pub use meter::Meter;
+pub use search::{Mention, Search};
+pub use source::{Definition, Template};
+pub use traced::{Traced, TracedSource};
 pub use value::{Data, Key, Object, Place, Value};
+
+use crate::model::Limit;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{Budget, Limit, Place};
+use super::{Limit, Meter, Place};
 use crate::model::{Origin, Span, Text, Unknown, Written};
 
 /// How many runs of a node are searched for the one to cite.
@@ -100,18 +100,18 @@ impl Traced {
     }
 
     /// Runs `write`, and pays for what it adds.
-    pub(super) fn paying(
+    pub(super) fn write_metered(
         &mut self,
-        budget: &Budget,
+        meter: &Meter,
         write: impl FnOnce(&mut Self),
     ) -> Result<(), Limit> {
         let (bytes, runs) = (self.text.len(), self.runs.len());
         write(self);
-        if self.text.len() > super::budget::MAX_TEXT_BYTES {
-            return Err(Limit::Text);
+        if self.text.len() > super::meter::TEXT.amount() {
+            return Err(super::meter::TEXT);
         }
-        budget.spend_text(self.text.len() - bytes)?;
-        budget.spend(2 * (self.runs.len() - runs))
+        meter.spend_text(self.text.len() - bytes)?;
+        meter.spend(2 * (self.runs.len() - runs))
     }
 
     /// The marks of everything from the byte `start` on.
@@ -161,6 +161,7 @@ impl Traced {
                 break;
             }
         }
+
         cited
     }
 
@@ -185,13 +186,13 @@ impl Traced {
 }
 
 /// Traced text as a parser reads it.
-pub struct Cited<'a> {
+pub struct TracedSource<'a> {
     pub traced: &'a Traced,
     /// For what is written nowhere.
     pub fallback: Span,
 }
 
-impl Written for Cited<'_> {
+impl Written for TracedSource<'_> {
     fn parseable(&self) -> Cow<'_, str> {
         let text = self.traced.as_str();
         if self.traced.is_known() {
@@ -206,7 +207,9 @@ impl Written for Cited<'_> {
         if let Some(action) = mark.used_at.filter(|action| !action.contains(origin.span)) {
             origin.add_step(action, "rendered here");
         }
-        mark.guard.inspect(|guard| origin.inherit(guard));
+        if let Some(guard) = &mark.guard {
+            origin.inherit(guard);
+        }
         origin
     }
 
@@ -217,6 +220,7 @@ impl Written for Cited<'_> {
         if self.traced.runs(range.clone()).next().is_none_or(is_whole) {
             return Text::known(text.get(range).unwrap_or_default(), origin);
         }
+
         let mut joined = Text::known("", origin);
         for (range, mark) in self.traced.runs(range) {
             let (part, span) =
@@ -224,6 +228,7 @@ impl Written for Cited<'_> {
             let unknown = mark.is_unknown.then(|| Text::unknown(part, Unknown::Computed, span));
             joined.push(&unknown.unwrap_or_else(|| Text::known(part, span)));
         }
+
         joined
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Budget, Cause, Limit, Traced};
+use super::{DependsOn, Limit, Meter, Traced};
 use crate::model::Span;
 
 pub type Key = gotmpl::parse::SmolStr;
@@ -14,7 +14,7 @@ pub type Key = gotmpl::parse::SmolStr;
 pub struct Value {
     pub data: Data,
     pub place: Option<Place>,
-    pub cause: Cause,
+    pub dependency: DependsOn,
 }
 
 #[derive(Clone, Default)]
@@ -93,8 +93,8 @@ impl Value {
     }
 
     #[must_use]
-    pub fn caused(self, cause: Cause) -> Self {
-        Self { cause, ..self }
+    pub fn with_dependency(self, dependency: DependsOn) -> Self {
+        Self { dependency, ..self }
     }
 
     /// A map's key as a string that is written where the key of `value` is.
@@ -196,20 +196,21 @@ impl Value {
         }
     }
 
-    pub fn equals(&self, other: &Value, budget: &Budget) -> Result<bool, Limit> {
-        self.equals_at(other, budget, 0)
+    pub fn equals(&self, other: &Value, meter: &Meter) -> Result<bool, Limit> {
+        self.equals_at(other, meter, 0)
     }
 
-    fn equals_at(&self, other: &Value, budget: &Budget, depth: usize) -> Result<bool, Limit> {
-        budget.descend(depth)?;
+    fn equals_at(&self, other: &Value, meter: &Meter, depth: usize) -> Result<bool, Limit> {
+        meter.descend(depth)?;
         let all_equal = |pairs: &mut dyn Iterator<Item = (&Value, &Value)>| {
             for (left, right) in pairs {
-                if !left.equals_at(right, budget, depth + 1)? {
+                if !left.equals_at(right, meter, depth + 1)? {
                     return Ok(false);
                 }
             }
             Ok(true)
         };
+
         Ok(match (&self.plain().data, &other.plain().data) {
             (Data::Nil | Data::Unknown { is_set: false, .. }, Data::Nil) => true,
             (Data::Bool(left), Data::Bool(right)) => left == right,
@@ -220,11 +221,11 @@ impl Value {
             }
             (Data::Map(left), Data::Map(right)) => {
                 let (left, right) = (left.entries(), right.entries());
-                budget.spend(left.len())?;
+                meter.spend(left.len())?;
                 left.keys().eq(right.keys()) && all_equal(&mut left.values().zip(right.values()))?
             }
             _ => {
-                budget.spend_text(self.as_str().map_or(0, str::len))?;
+                meter.spend_text(self.as_str().map_or(0, str::len))?;
                 self.plain().as_str().is_some_and(|left| Some(left) == other.plain().as_str())
             }
         })

@@ -159,7 +159,7 @@ impl<'a> Reader<'a> {
         if depth > MAX_DEPTH {
             scope.spend(usize::MAX);
         }
-        for step in holder.items_at("steps").take_while(|_| !scope.is_spent()) {
+        for step in holder.items_at("steps").take_while(|_| !scope.is_exhausted()) {
             let Some((name, given)) = name_and_arguments(step) else {
                 continue;
             };

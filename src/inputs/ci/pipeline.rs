@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::merge::Launches;
-use super::scope::{MAX_EXPANSION_BYTES, Scope};
+use super::scope::Scope;
 use crate::decode::commands::{self, Surroundings};
 use crate::decode::engine::{self, Key, Settings, Word};
 use crate::decode::{Context, Embedded, WindowsShell, mcp};
@@ -165,13 +165,7 @@ impl<'a, 'c> Pipeline<'a, 'c> {
     }
 
     pub fn finish(self, scope: &Scope, source: &Source) {
-        if scope.is_spent() {
-            let cause = format!(
-                "its variables and templates expand past the limit of {} MiB",
-                MAX_EXPANSION_BYTES >> 20
-            );
-            self.context.unreadable(source.span(0..0), cause);
-        }
+        self.context.check_budget(&scope.budget, source.span(0..0));
         self.launches.into_distinct().into_iter().for_each(|workload| self.context.add(workload));
     }
 

@@ -1,18 +1,18 @@
 //! What a step inherits: its job, working folder, variables and conditions.
 
-use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::eval::github_expression::Contexts;
 use crate::knowledge::variables::{self, Place, Setter};
-use crate::model::{Condition, Origin, Text, Unknown, path};
+use crate::model::{Budget, Condition, Limit, Origin, Text, Unknown, path};
 use crate::syntax::Node;
 use crate::syntax::placeholders::substitute_matches;
 
 /// What variables, templates and reused steps may expand to in one pipeline.
-pub const MAX_EXPANSION_BYTES: usize = 64 << 20;
+const EXPANSION: Limit = Limit::mebibytes("its variables and templates expand past", 64);
 /// What a copy costs besides its text.
 const OVERHEAD_BYTES: usize = 64;
 
@@ -33,7 +33,7 @@ pub struct Scope {
     pub variables: Vec<(String, Text)>,
     pub conditions: Vec<Condition>,
     /// Shared by every scope of a pipeline.
-    bytes_left: Rc<Cell<usize>>,
+    pub budget: Rc<Budget>,
 }
 
 impl Scope {
@@ -44,15 +44,15 @@ impl Scope {
             checkout: checkout.to_owned(),
             variables: Vec::new(),
             conditions: Vec::new(),
-            bytes_left: Rc::new(Cell::new(MAX_EXPANSION_BYTES)),
+            budget: Rc::new(Budget::new(EXPANSION)),
         }
     }
 
     /// A copy to which a job or step adds its own settings.
     pub fn nested(&self) -> Self {
         let size: usize = self.variables.iter().map(|(_, value)| cost(value)).sum();
-        if self.is_spent() || !self.spend(size + OVERHEAD_BYTES) {
-            return Self { bytes_left: Rc::clone(&self.bytes_left), ..Self::new(&self.checkout) };
+        if self.is_exhausted() || !self.spend(size + OVERHEAD_BYTES) {
+            return Self { budget: Rc::clone(&self.budget), ..Self::new(&self.checkout) };
         }
         self.clone()
     }
@@ -63,17 +63,16 @@ impl Scope {
 
     /// False once the pipeline has expanded past its limit.
     pub fn spend(&self, bytes: usize) -> bool {
-        self.bytes_left.set(self.bytes_left.get().saturating_sub(bytes));
-        !self.is_spent()
+        self.budget.spend(bytes)
     }
 
-    pub fn is_spent(&self) -> bool {
-        self.bytes_left.get() == 0
+    pub fn is_exhausted(&self) -> bool {
+        self.budget.is_exhausted()
     }
 
     /// A copy of `node`, if the limit leaves room for one.
     pub fn copy(&self, node: &Node) -> Option<Node> {
-        (!self.is_spent() && self.spend(node.size())).then(|| node.clone())
+        self.budget.spend_with(|| node.size()).then(|| node.clone())
     }
 
     pub fn variable(&self, name: &str, reference: &Origin) -> Option<Text> {
@@ -170,6 +169,20 @@ impl Scope {
         let bare = condition.as_str().trim().trim_start_matches("${{").trim_end_matches("}}");
         let text = format!("`{}` holds", bare.split_whitespace().collect::<Vec<_>>().join(" "));
         self.conditions.push(Condition { span: condition.origin.span, text });
+    }
+}
+
+impl Contexts for Scope {
+    fn env(&self, name: &str, reference: &Origin) -> Option<Text> {
+        self.variable(name, reference)
+    }
+
+    fn workspace(&self, reference: &Origin) -> Text {
+        self.workspace(reference)
+    }
+
+    fn budget(&self) -> &Budget {
+        &self.budget
     }
 }
 

@@ -91,7 +91,7 @@ impl Loader<'_, '_> {
                 self.context.unresolved(parent_name.origin.clone(), message);
                 break;
             };
-            if !self.budget.afford(|| merge::weight(parent)) {
+            if !self.budget.spend_with(|| merge::weight(parent)) {
                 break;
             }
             if let Some(library) =

@@ -9,9 +9,9 @@ use super::{layout, merge, normalise, shape, variables};
 use crate::decode::Context;
 use crate::decode::env_file::{EnvFiles, Variables, repository_path};
 use crate::decode::image::Builder;
-use crate::model::{FileId, Span, Text, path};
+use crate::model::{Budget, FileId, Span, Text, path};
 use crate::repo::Source;
-use crate::syntax::variables::{Budget, Expander};
+use crate::syntax::variables::{COPIES, Expander};
 use crate::syntax::{Node, Value, placeholders, yaml};
 
 /// How many files or services a chain of `include` or `extends` may pass through.
@@ -59,7 +59,7 @@ impl<'a, 'c> Loader<'a, 'c> {
     pub fn new(context: &'a mut Context<'c>) -> Self {
         Self {
             context,
-            budget: Budget::default(),
+            budget: Budget::new(COPIES),
             builder: Builder::default(),
             env_files: EnvFiles::default(),
             libraries: Libraries::default(),
@@ -96,7 +96,7 @@ impl<'a, 'c> Loader<'a, 'c> {
             merge::weight(&project.model)
                 + WORKLOAD_COST * shape::section(&project.model, "services").len()
         };
-        if self.budget.afford(cost) {
+        if self.budget.spend_with(cost) {
             project.clone()
         } else {
             Project::new(project.scope.clone(), project.model.origin().span)
@@ -123,7 +123,7 @@ impl<'a, 'c> Loader<'a, 'c> {
     pub fn add_documents(&mut self, project: &mut Project, source: &Source, documents: Vec<Node>) {
         self.open.push(source.id);
         for (index, document) in documents.into_iter().enumerate() {
-            if index > 0 && !self.budget.afford(|| merge::weight(&project.model)) {
+            if index > 0 && !self.budget.spend_with(|| merge::weight(&project.model)) {
                 break;
             }
             let mut document = self.prepare(document, source, &project.scope);
@@ -205,10 +205,10 @@ impl<'a, 'c> Loader<'a, 'c> {
     /// Reports a spent budget at `start`, and absorbs the files that have nothing more to show
     /// when read alone. Returns those.
     pub fn finish(self, start: Span) -> Vec<String> {
-        if let Some(refusal) = self.budget.refusal() {
+        if let Some(refusal) = self.budget.report() {
             self.context.unreadable(start, refusal);
         }
-        if self.has_cycle || self.budget.is_spent() {
+        if self.has_cycle || self.budget.is_exhausted() {
             return Vec::new();
         }
         let repo = self.context.repo;
@@ -244,7 +244,7 @@ impl<'a, 'c> Loader<'a, 'c> {
                 .map(|(name, value)| 64 + name.len() + value.len())
                 .sum::<usize>()
         };
-        if !self.budget.afford(|| breadth(&project.model) / 8 + bytes() / 64) {
+        if !self.budget.spend_with(|| breadth(&project.model) / 8 + bytes() / 64) {
             return;
         }
         let chosen = item

@@ -130,7 +130,7 @@ impl<'a> Resources<'a> {
         self.definitions
             .get(&(section, name))
             .copied()
-            .filter(|found| loader.budget.afford(|| merge::weight(found)))
+            .filter(|found| loader.budget.spend_with(|| merge::weight(found)))
     }
 }
 

@@ -7,6 +7,7 @@ use crate::decode::engine::{Key, Settings};
 use crate::decode::env_file::{Reference, is_stand_in, repository_path};
 use crate::decode::image::{self, Build, Recipe};
 use crate::model::{Condition, Dialect, EnvValue, Hidden, Shape, Text, Workload};
+use crate::syntax::variables::metered_copy;
 use crate::syntax::{Entry, Node};
 
 /// Keys that the shared decoder would read too early or without the rest of the project.
@@ -119,7 +120,7 @@ impl Reader<'_, '_, '_> {
                 .variables
                 .get(&variable.name)
                 .filter(|value| !is_stand_in(&variable.name, value.as_str()));
-            if let Some(value) = value.and_then(|value| loader.budget.copy(value)) {
+            if let Some(value) = value.and_then(|value| metered_copy(&loader.budget, value)) {
                 variable
                     .origin
                     .add_source(&value.origin, format!("`{}` is set here", variable.name));

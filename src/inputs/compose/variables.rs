@@ -5,9 +5,8 @@ use std::sync::Arc;
 use crate::decode::Context;
 use crate::decode::env_file::{self, Variables};
 use crate::knowledge::variables::{Setter, Variable, set_by};
-use crate::model::{EnvValue, Span, Text};
+use crate::model::{Budget, EnvValue, Span, Text};
 use crate::repo::Source;
-use crate::syntax::variables::Budget;
 
 /// What every host sets, in the spelling of a host path.
 pub fn of_the_host(span: Span) -> Variables {

@@ -12,11 +12,11 @@ use crate::decode::image::{self, Build, Builder, Recipe};
 use crate::decode::{ComposeServices, Context, mcp};
 use crate::inputs::UnitInput;
 use crate::model::{
-    ClueKind, Dialect, Hidden, HostPath, Mount, MountKind, Reading, Shape, Span, Text, Workload,
-    Written, path,
+    Budget, ClueKind, Dialect, Hidden, HostPath, Mount, MountKind, Reading, Shape, Span, Text,
+    Workload, Written, path,
 };
 use crate::repo::{Repo, Source};
-use crate::syntax::variables::Budget;
+use crate::syntax::variables::COPIES;
 use crate::syntax::{Node, Value, json};
 
 pub const UNIT: UnitInput = UnitInput { claim, read };
@@ -165,10 +165,10 @@ fn single_container(context: &mut Context, config: &Node, folders: Folders) -> W
     {
         let recipe = Recipe::File(file, folders.own);
         let build = Build { recipe, target: build.text_at("target"), arguments: build.get("args") };
-        let budget = Budget::default();
+        let budget = Budget::new(COPIES);
         Builder::default().join(context, &mut workload, &build, &budget);
         budget
-            .refusal()
+            .report()
             .into_iter()
             .for_each(|refusal| context.unreadable(file.origin.span, refusal));
     }

@@ -6,7 +6,7 @@ use super::chart::TemplateFile;
 use super::chart_files::{ChartFiles, MATCHED_FILES, call_on_matched};
 use super::files::Files;
 use super::instances::Instance;
-use crate::eval::template::{Budget, Cause, Data, Definition, Host, Object, Value};
+use crate::eval::template::{Data, Definition, DependsOn, Environment, Meter, Object, Value};
 use crate::model::path;
 use crate::syntax::Node;
 
@@ -87,7 +87,7 @@ impl<'a> Library<'a> {
     }
 }
 
-impl Host for Library<'_> {
+impl Environment for Library<'_> {
     fn definition(&self, name: &str) -> Option<Definition> {
         let whole_file = |instance: &Instance| {
             let inner = name.strip_prefix(&instance.path)?.strip_prefix('/')?;
@@ -106,7 +106,7 @@ impl Host for Library<'_> {
         object: &Object,
         method: &str,
         arguments: &[Value],
-        budget: &Budget,
+        meter: &Meter,
     ) -> Option<Value> {
         let argument = arguments
             .first()
@@ -121,14 +121,14 @@ impl Host for Library<'_> {
             (KUBE_VERSION, "Major") => Some(major.into()),
             (KUBE_VERSION, "Minor") => Some(minor.into()),
             (MATCHED_FILES, _) => {
-                call_on_matched(&object.state, method, argument.unwrap_or_default(), budget)
+                call_on_matched(&object.state, method, argument.unwrap_or_default(), meter)
             }
             (CHART_FILES, _) => {
                 let Data::Int(index) = object.state.data else {
                     return None;
                 };
                 let chart = &self.instances.get(usize::try_from(index).ok()?)?.chart;
-                ChartFiles { files: self.files, chart, budget }.call(method, argument?)
+                ChartFiles { files: self.files, chart, meter }.call(method, argument?)
             }
             _ => None,
         }
@@ -143,9 +143,12 @@ pub fn is_upgrade(given: &Value) -> bool {
 /// The `.` of each instance's templates.
 pub fn contexts(instances: &[Instance], release_name: &str, is_upgrade: bool) -> Vec<Value> {
     let switch = |field: &'static str, is_on: bool| {
-        let cause =
-            if is_upgrade { Cause::None } else { Cause::at(&[RELEASE_KEY.into(), field.into()]) };
-        (field, Value::from(is_on).caused(cause))
+        let dependency = if is_upgrade {
+            DependsOn::None
+        } else {
+            DependsOn::at(&[RELEASE_KEY.into(), field.into()])
+        };
+        (field, Value::from(is_on).with_dependency(dependency))
     };
     let release = Value::map([
         ("Name", release_name.into()),

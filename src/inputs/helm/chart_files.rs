@@ -4,7 +4,7 @@ use globset::GlobBuilder;
 
 use super::chart::Chart;
 use super::files::Files;
-use crate::eval::template::{Budget, Key, Traced, Value, base64_of, yaml_of};
+use crate::eval::template::{Key, Meter, Traced, Value, base64_of, yaml_of};
 use crate::model::path;
 
 /// The kind of object that `Glob` gives. Its state maps names to contents.
@@ -17,7 +17,7 @@ const STEPS_PER_FILE: usize = 200;
 pub struct ChartFiles<'a> {
     pub files: &'a Files<'a>,
     pub chart: &'a Chart,
-    pub budget: &'a Budget,
+    pub meter: &'a Meter,
 }
 
 impl ChartFiles<'_> {
@@ -29,14 +29,14 @@ impl ChartFiles<'_> {
             &Value::map(self.read(name).map(|content| (name, content))),
             method,
             name,
-            self.budget,
+            self.meter,
         )
     }
 
     fn offers(&self, name: &str, is_folder: bool) -> bool {
         let first = name.split('/').next().unwrap_or(name);
         let is_inside = !first.is_empty() && !name.split('/').any(|part| part == "..");
-        let is_paid = self.budget.spend(STEPS_PER_FILE).is_ok();
+        let is_paid = self.meter.spend(STEPS_PER_FILE).is_ok();
         is_paid
             && is_inside
             && !RESERVED_NAMES.contains(&first)
@@ -47,12 +47,12 @@ impl ChartFiles<'_> {
         let open =
             || self.files.try_open_if(&path::join(&self.chart.folder, name), |_| true).ok()?;
         let source = self.offers(name, false).then(open)??;
-        self.budget.spend_text(source.text.len()).ok()?;
+        self.meter.spend_text(source.text.len()).ok()?;
         Some(Traced::from(&source.to_text()).into())
     }
 
     fn matching(&self, pattern: &str) -> Option<Value> {
-        self.budget.spend(STEPS_PER_FILE * pattern.len()).ok()?;
+        self.meter.spend(STEPS_PER_FILE * pattern.len()).ok()?;
         // Helm's `**` crosses folders wherever it stands, and not only as a whole component.
         let flattened = pattern.replace("**", "*");
         let glob =
@@ -70,24 +70,19 @@ impl ChartFiles<'_> {
 }
 
 /// A method of files that have been read, as a map from names to contents.
-pub fn call_on_matched(
-    matched: &Value,
-    method: &str,
-    name: &str,
-    budget: &Budget,
-) -> Option<Value> {
+pub fn call_on_matched(matched: &Value, method: &str, name: &str, meter: &Meter) -> Option<Value> {
     let content = matched.get(name).unwrap_or_else(|| "".into());
     let listing = |encode: fn(Value) -> Value| {
         let entries = matched.entries().into_iter();
         let entries =
             entries.map(|(name, content)| (Key::from(path::file_name(&name)), encode(content)));
-        yaml_of(&Value::map(entries), budget).ok()
+        yaml_of(&Value::map(entries), meter).ok()
     };
     match method {
         "Get" | "GetBytes" => Some(content),
         "Lines" => {
             let lines = content.as_str()?.lines();
-            budget.spend(lines.clone().count()).ok()?;
+            meter.spend(lines.clone().count()).ok()?;
             Some(Value::list(lines.map(Value::from)))
         }
         "AsConfig" => listing(|content| content),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::chart::{Chart, Dependency, MAX_CHARTS, too_many_charts};
 use super::files::Files;
 use super::overrides::{assigned, copy, fill, keys};
-use crate::eval::template::{Cause, Key, Place, Value};
+use crate::eval::template::{DependsOn, Key, Place, Value};
 use crate::model::Span;
 use crate::syntax::Node;
 
@@ -61,7 +61,7 @@ impl<'a> Instances<'a> {
     /// Completes the instance's values in place, and adds it with its subcharts.
     fn add(&mut self, mut instance: Instance) {
         let (chart, index) = (Rc::clone(&instance.chart), self.enabled.len());
-        instance.values.cause = Cause::at(&self.prefix);
+        instance.values.dependency = DependsOn::at(&self.prefix);
         let values = instance.values.clone();
         let is_subchart =
             |key: &str| chart.dependencies.iter().any(|dependency| dependency.key == key);
@@ -152,7 +152,7 @@ fn share_globals(parent: &Value, section: &Value) {
     let shared = parent.get("global").filter(|global| global.as_map().is_some());
     let global = shared.as_ref().map_or_else(Value::empty_map, copy);
     fill(&global, &section.get("global").unwrap_or_default(), &|_| true);
-    section.insert("global", global.caused(Cause::at(&["global".into()])));
+    section.insert("global", global.with_dependency(DependsOn::at(&["global".into()])));
 }
 
 /// One entry of `import-values`. What the parent sets itself wins.

@@ -4,7 +4,7 @@ use super::files::Files;
 use super::packed::Relocated;
 use super::selection;
 use crate::decode::kubernetes;
-use crate::eval::template::{Cited, Traced};
+use crate::eval::template::{Traced, TracedSource};
 use crate::model::{Problem, ProblemKind, Span};
 use crate::syntax::{Node, Parsed, yaml};
 
@@ -32,7 +32,7 @@ pub fn config_maps(files: &Files, output: &Traced, fallback: Span) -> Vec<Node> 
 
 fn parse_document(files: &Files, document: Traced, fallback: Span) -> Parsed {
     let document = with_unknown_lines_shaped(document);
-    let written = Cited { traced: &document, fallback };
+    let written = TracedSource { traced: &document, fallback };
     yaml::parse(&Relocated { written, archives: &files.archives.borrow(), repo: files.repo })
 }
 

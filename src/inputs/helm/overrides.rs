@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::files::Files;
 use crate::decode::InputOptions;
-use crate::eval::template::{Budget, Key, Place, Value};
+use crate::eval::template::{Key, Meter, Place, Value};
 use crate::model::Span;
 use crate::repo::Source;
 use crate::syntax::MAX_DEPTH;
@@ -80,7 +80,7 @@ pub fn fill(values: &Value, defaults: &Value, keeps_nulls: &dyn Fn(&str) -> bool
 
 /// Templates change maps in place, so no two readings may share one.
 pub fn copy(value: &Value) -> Value {
-    value.deep_copy(&Budget::default()).unwrap_or_else(|_| Value::unknown(".Values", true))
+    value.deep_copy(&Meter::default()).unwrap_or_else(|_| Value::unknown(".Values", true))
 }
 
 pub fn keys(path: &[Key]) -> Vec<Segment> {

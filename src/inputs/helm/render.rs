@@ -11,24 +11,26 @@ use super::manifests::{self, Manifests};
 use super::{selection, switches};
 use crate::decode::Context;
 use crate::decode::kubernetes::{self, ConfigMaps, Filler};
-use crate::eval::template::{Definition, Engine, Opening, Survey, Template, Value};
+use crate::eval::template::{Candidate, Definition, Engine, Search, Template, Value};
 use crate::knowledge::prefilter::Prefilter;
-use crate::model::{ClueKind, Declaration, Problem, ProblemKind, Span, Text, Workload, path};
+use crate::model::{
+    Budget, ClueKind, Declaration, Limit, Problem, ProblemKind, Span, Text, Workload, path,
+};
 use crate::repo::Source;
 use crate::syntax::Node;
 
-/// For all the readings of one chart together.
-const MAX_CHART_STEPS: usize = 60_000_000;
+/// For all the renderings of one chart together.
+const CHART_STEPS: Limit = Limit::count("rendering the chart takes more than", 60_000_000, "steps");
 
 pub struct Renderer<'a> {
     pub files: &'a Files<'a>,
     pub chart: Rc<Chart>,
     release_name: &'a str,
     /// Looks for grants in the branches that are not taken.
-    grants: Option<Survey<'static>>,
+    grants: Option<Search<'static>>,
     /// Looks for helpers that matter even to an inert object.
-    effects: Survey<'static>,
-    steps: usize,
+    effects: Search<'static>,
+    budget: Budget,
 }
 
 #[derive(Clone, Copy)]
@@ -44,7 +46,7 @@ pub struct Rendering {
     pub workloads: Vec<Workload>,
     pub declarations: Vec<Declaration>,
     /// Each with the path of the template in which it was met.
-    pub openings: Vec<(Opening, String)>,
+    pub candidates: Vec<(Candidate, String)>,
     pub disabled: Vec<Disabled>,
     /// The templates that start nothing, but may change what others see.
     pub preparations: Vec<String>,
@@ -58,13 +60,13 @@ impl<'a> Renderer<'a> {
             chart,
             release_name,
             grants: None,
-            effects: Survey::new(selection::reaches_further),
-            steps: 0,
+            effects: Search::new(selection::reaches_further),
+            budget: Budget::new(CHART_STEPS),
         }
     }
 
     pub fn is_exhausted(&self) -> bool {
-        self.steps > MAX_CHART_STEPS
+        self.budget.is_exhausted()
     }
 
     pub fn render(&mut self, context: &mut Context, given: &Value, wanted: Wanted) -> Rendering {
@@ -75,7 +77,7 @@ impl<'a> Renderer<'a> {
         let contexts =
             builtins::contexts(&instances, self.release_name, builtins::is_upgrade(given));
         match wanted {
-            Wanted::AllAndSwitches => self.grants = Some(switches::survey(&instances)),
+            Wanted::AllAndSwitches => self.grants = Some(switches::search(&instances)),
             Wanted::All => self.grants = None,
             Wanted::Trial(_) => {}
         }
@@ -84,10 +86,6 @@ impl<'a> Renderer<'a> {
         let mut outputs = Vec::new();
         for (placed, template) in self.select(&templates, &instances, &library, wanted) {
             if self.is_exhausted() {
-                let cause = format!(
-                    "the chart takes more than the limit of {MAX_CHART_STEPS} steps to render"
-                );
-                rendering.problems.push(unreadable(cause, self.chart.name.origin.span));
                 break;
             }
             let dot = dot_of(placed, &instances, &contexts);
@@ -104,6 +102,10 @@ impl<'a> Renderer<'a> {
             && outputs.iter().any(|(.., output)| output.may_refer_to_config_map);
         let maps =
             needs_maps.then(|| self.config_maps(&templates, &instances, &contexts, &library));
+        if let Err(limit) = self.budget.try_spend(0) {
+            rendering.problems.push(unreadable(limit.to_string(), self.chart.name.origin.span));
+        }
+
         let mut filler = maps.as_ref().map(|maps| Filler::new(maps, None));
         for (placed, template, mut output) in outputs {
             if let Some(filler) = filler.as_mut().filter(|_| output.may_refer_to_config_map) {
@@ -186,14 +188,14 @@ impl<'a> Renderer<'a> {
         let mut engine =
             Engine::new(library, self.grants.as_mut().filter(|_| !instance.is_borrowed));
         let outcome = engine.render(template, dot);
-        self.steps += engine.budget.spent();
+        let engine_steps = engine.meter.spent();
         rendering
-            .openings
-            .extend(engine.openings.drain(..).map(|opening| (opening, placed.path.clone())));
+            .candidates
+            .extend(engine.candidates.drain(..).map(|candidate| (candidate, placed.path.clone())));
         let output = outcome
             .map_err(|(limit, span)| rendering.problems.push(unreadable(limit.to_string(), span)));
         let output = output.unwrap_or_default();
-        self.steps += output.as_str().len() / 2;
+        self.budget.charge(engine_steps + output.as_str().len() / 2);
         let mut manifests =
             manifests::parse(self.files, &output, template.start(), !engine.has_failed);
         rendering.problems.append(&mut manifests.problems);
@@ -222,7 +224,7 @@ impl<'a> Renderer<'a> {
             let mut engine = Engine::new(library, None);
             let output =
                 engine.render(&template, dot_of(placed, instances, contexts)).unwrap_or_default();
-            self.steps += engine.budget.spent() + output.as_str().len() / 2;
+            self.budget.charge(engine.meter.spent() + output.as_str().len() / 2);
             objects.extend(manifests::config_maps(self.files, &output, template.start()));
         }
         ConfigMaps::of(&objects)

@@ -12,7 +12,7 @@ use super::instances::Instance;
 use super::overrides;
 use super::render::{Renderer, Rendering, Wanted};
 use crate::decode::Context;
-use crate::eval::template::{Budget, Key, Mention, Place, Survey, Value};
+use crate::eval::template::{Key, Mention, Meter, Place, Search, Value};
 use crate::knowledge::engines;
 use crate::model::{Condition, Reading, Span, Workload};
 
@@ -73,12 +73,12 @@ struct Trial {
 }
 
 /// Finds a grant in a template's text, or a use of values that hold one.
-pub fn survey(instances: &[Instance]) -> Survey<'static> {
+pub fn search(instances: &[Instance]) -> Search<'static> {
     let mut holders = HashSet::new();
     for instance in instances {
         note_holders(&Key::from("Values"), &instance.values, &mut holders);
     }
-    Survey::new(move |mention| match mention {
+    Search::new(move |mention| match mention {
         Mention::Text(text) => mentions_grant(text),
         Mention::Fields([.., parent, key]) => holders.contains(&(parent.clone(), key.clone())),
         Mention::Fields([key]) => holders.contains(&(Key::default(), key.clone())),
@@ -143,16 +143,16 @@ fn trials(
     rendering: &Rendering,
     seen: &mut HashSet<(String, Span, String)>,
 ) -> Vec<Trial> {
-    let in_templates = rendering.openings.iter().filter_map(|(opening, template)| {
-        let (lever, path) = (&opening.lever, opening.lever.path());
+    let in_templates = rendering.candidates.iter().filter_map(|(candidate, template)| {
+        let (toggle, path) = (&candidate.toggle, candidate.toggle.path());
         let name = path.last()?;
-        let is_guess = lever.span.is_none() && lever.value.as_bool().is_some();
+        let is_guess = toggle.span.is_none() && toggle.value.as_bool().is_some();
         let is_data = is_guess
             && DATA_ENDINGS.iter().any(|ending| name.to_ascii_lowercase().ends_with(ending));
         // That `hostNetwork=true` grants the host's network is no news of a part that is itself off.
         let is_obvious = !turned.is_empty() && GRANT_FLAGS.contains(&name.as_str());
-        let switch = Switch::new(path, lever.value.clone(), lever.span.unwrap_or(opening.site));
-        (!is_data && !is_obvious).then_some((switch, opening.site, template))
+        let switch = Switch::new(path, toggle.value.clone(), toggle.span.unwrap_or(candidate.site));
+        (!is_data && !is_obvious).then_some((switch, candidate.site, template))
     });
     let subcharts = rendering.disabled.iter();
     let subcharts = subcharts
@@ -182,7 +182,7 @@ fn trials(
 
 impl Switch {
     fn new(path: Vec<Key>, value: Value, span: Span) -> Self {
-        let shown = value.to_traced(&Budget::default()).unwrap_or_default();
+        let shown = value.to_traced(&Meter::default()).unwrap_or_default();
         let text = format!("{}={}", path.join("."), shown.as_str());
         Self {
             path,

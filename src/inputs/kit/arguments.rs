@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use super::{Draft, MAX_GRANTS, Reader, entries_at, texts_at};
 use crate::authority::kit::constraint;
 use crate::model::kit::{Constraint, Effect, HostTemplate, Kit, KitArgument};
-use crate::model::{EnvValue, EnvVar, Text, Unknown};
+use crate::model::{Budget, EnvValue, EnvVar, Limit, Text, Unknown};
 use crate::syntax::{Entry, Node, placeholders};
 
 /// What the values of arguments may add to one document.
-const MAX_EXPANSION_BYTES: usize = 4 << 20;
+const EXPANSION: Limit = Limit::mebibytes("its arguments expand past", 4);
 /// Each may bring a pattern to compile.
 const MAX_ARGUMENTS: usize = 200;
 
@@ -71,7 +71,7 @@ impl Reader<'_, '_> {
     /// The document with its references filled in. Those that are not declared become faults.
     pub(super) fn expand(&mut self, kit: &mut Kit, document: &Node, values: &Values) -> Node {
         let mut expanded = document.clone();
-        let mut budget = MAX_EXPANSION_BYTES;
+        let budget = Budget::new(EXPANSION);
         expanded.change_texts(&mut |text| {
             placeholders::substitute(text, "${{", "}}", |written, inside| {
                 let Some(value) = values.by_reference.get(inside) else {
@@ -83,15 +83,13 @@ impl Reader<'_, '_> {
                     }
                     return None;
                 };
-                budget = budget.saturating_sub(value.len());
+
                 let origin =
                     written.origin.clone().via(&value.origin, format!("the value of `{inside}`"));
-                (budget > 0).then(|| value.clone().with_origin(origin))
+                budget.spend(value.len()).then(|| value.clone().with_origin(origin))
             })
         });
-        if budget == 0 {
-            let cause =
-                format!("its arguments expand past the limit of {} MiB", MAX_EXPANSION_BYTES >> 20);
+        if let Some(cause) = budget.report() {
             self.context.unreadable(super::anchor(document, &["args"]).span, cause);
         }
         expanded

@@ -2,10 +2,10 @@
 
 use super::Reader;
 use crate::decode::image::{Build, Builder, Recipe};
-use crate::model::{Text, Workload, path};
+use crate::model::{Budget, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::Node;
-use crate::syntax::variables::Budget;
+use crate::syntax::variables::COPIES;
 
 impl Reader<'_, '_> {
     /// The text in `build`, the file that `dockerfile` names, or `<stem>.dockerfile` alongside.
@@ -33,14 +33,14 @@ impl Reader<'_, '_> {
             workload.dialect,
             workload.origin.clone(),
         );
-        let budget = Budget::default();
+        let budget = Budget::new(COPIES);
         Builder::default().join(
             self.context,
             &mut image,
             &Build { recipe, target: None, arguments: None },
             &budget,
         );
-        if let Some(refusal) = budget.refusal() {
+        if let Some(refusal) = budget.report() {
             self.context.unreadable(workload.origin.span, refusal);
         }
         workload.environment.splice(0..0, image.environment);

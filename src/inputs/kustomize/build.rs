@@ -6,12 +6,12 @@ use super::resource::Resource;
 use super::{FILE_NAMES, parts, transform};
 use crate::decode::kubernetes::Release;
 use crate::decode::{Context, chart_layout, kubernetes};
-use crate::model::{Span, Text, path};
+use crate::model::{Budget, Limit, Span, Text, path};
 use crate::repo::Source;
 use crate::syntax::{Node, yaml};
 
-/// How much may be parsed, copied and compared for one build. A base counts each time that it is reached.
-const MAX_WORK_BYTES: usize = 256 << 20;
+/// What one build may parse, copy and compare. A base counts each time that it is reached.
+const WORK: Limit = Limit::mebibytes("its bases and patches add up to more than", 256);
 const MAX_NESTING: usize = 64;
 /// How often one build may reach a kustomization that it has reached before.
 const MAX_REPEATS: usize = 4096;
@@ -26,7 +26,7 @@ pub struct Builder<'a, 'c> {
     chain: Vec<String>,
     reached: HashSet<String>,
     repeats: usize,
-    work_left: usize,
+    budget: Budget,
     /// Whether some objects could not be read, so that a patch may be meant for one of them.
     pub lacks_objects: bool,
 }
@@ -38,7 +38,7 @@ impl<'a, 'c> Builder<'a, 'c> {
             chain: Vec::new(),
             reached: HashSet::new(),
             repeats: 0,
-            work_left: MAX_WORK_BYTES,
+            budget: Budget::new(WORK),
             lacks_objects: false,
         }
     }
@@ -51,15 +51,8 @@ impl<'a, 'c> Builder<'a, 'c> {
 
     /// False, and a finding at `place`, once the build has outgrown its limit.
     pub fn spend(&mut self, bytes: usize, place: Span) -> bool {
-        if self.work_left > 0 && bytes >= self.work_left {
-            let cause = format!(
-                "its bases and patches add up to more than the limit of {} MiB",
-                MAX_WORK_BYTES >> 20
-            );
-            self.context.unreadable(place, cause);
-        }
-        self.work_left = self.work_left.saturating_sub(bytes);
-        self.work_left > 0
+        self.budget.charge(bytes);
+        self.context.check_budget(&self.budget, place)
     }
 
     pub fn spend_on_file(&mut self, source: &Source, place: Span) -> bool {

@@ -1,6 +1,6 @@
 //! Functions on maps. `set`, `unset` and the merges change a map for all who hold it.
 
-use super::{Call, Fault, Outcome, Table};
+use super::{Call, CallError, Outcome, Table};
 use crate::eval::template::{Key, Place, Value};
 
 pub const TABLE: Table = &[
@@ -10,7 +10,7 @@ pub const TABLE: Table = &[
     }),
     ("get", |call| {
         let found = member(call, call.map(0)?, call.get(1)?)?;
-        Ok(if has_key(call)? { found } else { Value::from("").caused(found.cause) })
+        Ok(if has_key(call)? { found } else { Value::from("").with_dependency(found.dependency) })
     }),
     ("hasKey", |call| Ok(has_key(call)?.into())),
     ("set", |call| {
@@ -37,16 +37,16 @@ pub const TABLE: Table = &[
     ("dig", dig),
     ("merge", |call| merge(call, false)),
     ("mergeOverwrite", |call| merge(call, true)),
-    ("deepCopy", |call| Ok(call.get(0)?.deep_copy(call.budget)?)),
+    ("deepCopy", |call| Ok(call.get(0)?.deep_copy(call.meter)?)),
 ];
 
-fn has_key(call: &Call) -> Result<bool, Fault> {
+fn has_key(call: &Call) -> Result<bool, CallError> {
     Ok(call.map(0)?.get(&call.shown(1)?).is_some())
 }
 
-fn entries(call: &Call, index: usize) -> Result<Vec<(Key, Value)>, Fault> {
+fn entries(call: &Call, index: usize) -> Result<Vec<(Key, Value)>, CallError> {
     let entries = call.map(index)?.entries();
-    call.budget.spend(entries.len())?;
+    call.meter.spend(entries.len())?;
     Ok(entries)
 }
 
@@ -59,7 +59,7 @@ fn under_key(key: &Value, value: &Value) -> Value {
 fn dict(call: &Call) -> Outcome {
     let map = Value::empty_map();
     // A map is a larger allocation than one step pays for.
-    call.budget.spend(8)?;
+    call.meter.spend(8)?;
     for index in (0..call.arguments.len()).step_by(2) {
         let key = call.get(index)?;
         let value =
@@ -72,37 +72,43 @@ fn dict(call: &Call) -> Outcome {
 fn member(call: &Call, holder: &Value, key: &Value) -> Outcome {
     if let Some(items) = holder.as_list() {
         let index = usize::try_from(super::numbers::to_integer(key)?).ok();
-        return index.and_then(|index| items.get(index)).cloned().ok_or(Fault::Invalid);
+        return index.and_then(|index| items.get(index)).cloned().ok_or(CallError::Invalid);
     }
-    let key = key.as_str().filter(|_| !key.has_unknown_text()).ok_or(Fault::Invalid)?;
-    call.budget.spend_text(key.len())?;
+
+    if key.has_unknown_text() {
+        return Err(CallError::Invalid);
+    }
+
+    let key = key.as_str().ok_or(CallError::Invalid)?;
+    call.meter.spend_text(key.len())?;
     let found = if holder.is_unknown() {
         holder.data.clone().into()
     } else {
         holder.get(key).unwrap_or_default()
     };
-    let cause = found.cause.or_below(&holder.cause, &key.into());
-    Ok(found.caused(cause))
+
+    let dependency = found.dependency.or_below(&holder.dependency, &key.into());
+    Ok(found.with_dependency(dependency))
 }
 
 fn select(call: &Call, keeps_named: bool) -> Outcome {
     let entries = entries(call, 0)?;
-    call.budget.spend(entries.len().saturating_mul(call.arguments.len()) / 8)?;
+    call.meter.spend(entries.len().saturating_mul(call.arguments.len()) / 8)?;
     let is_named = |key: &str| call.rest(1).iter().any(|name| name.as_str() == Some(key));
     let kept = entries.into_iter().filter(|(key, _)| is_named(key) == keeps_named);
-    Ok(Value::map(kept).caused(call.get(0)?.cause.clone()))
+    Ok(Value::map(kept).with_dependency(call.get(0)?.dependency.clone()))
 }
 
 fn dig(call: &Call) -> Outcome {
     let [keys @ .., fallback, map] = call.arguments else {
-        return Err(Fault::Invalid);
+        return Err(CallError::Invalid);
     };
     let (mut value, mut is_present) = (map.clone(), true);
     for key in keys {
         is_present = value.is_unknown() || key.as_str().is_some_and(|key| value.get(key).is_some());
         value = member(call, &value, key)?;
     }
-    Ok(if is_present { value } else { fallback.clone().caused(value.cause) })
+    Ok(if is_present { value } else { fallback.clone().with_dependency(value.dependency) })
 }
 
 fn merge(call: &Call, overwrite: bool) -> Outcome {
@@ -111,9 +117,9 @@ fn merge(call: &Call, overwrite: bool) -> Outcome {
     for source in call.rest(1) {
         // What an unknown map would bring shows as one entry that nothing is known of.
         if source.is_unknown() && source.is_truthy() {
-            target.insert(source.to_traced(call.budget)?.as_str(), source.clone());
+            target.insert(source.to_traced(call.meter)?.as_str(), source.clone());
         }
-        target.merge(source, overwrite, call.budget, 0)?;
+        target.merge(source, overwrite, call.meter, 0)?;
     }
     Ok(target)
 }

@@ -6,10 +6,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 
-use super::{Call, Fault, Outcome, Table};
+use super::{Call, CallError, Outcome, Table};
 use crate::eval::template::encode::Encoder;
 use crate::eval::template::format::hexadecimal;
-use crate::eval::template::{Budget, Cited, Limit, Value};
+use crate::eval::template::{Limit, Meter, TracedSource, Value};
 use crate::syntax::{Node, Parsed, json, toml, yaml};
 
 const BASE_32: &[u8; 32] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
@@ -29,7 +29,7 @@ const SCRIPT_ESCAPES: [(&str, &str); 8] = [
 ];
 
 pub const TABLE: Table = &[
-    ("toYaml", |call| Ok(yaml_of(call.get(0)?, call.budget)?)),
+    ("toYaml", |call| Ok(yaml_of(call.get(0)?, call.meter)?)),
     ("toYamlPretty", |call| encoded(call, |encoder, value| encoder.yaml(value, 0, 2, 0))),
     ("toJson", |call| encoded(call, |encoder, value| encoder.json(value, false, 0))),
     ("toRawJson", |call| encoded(call, |encoder, value| encoder.json(value, false, 0))),
@@ -61,11 +61,11 @@ pub const TABLE: Table = &[
     ("urlJoin", join_url),
 ];
 
-pub fn yaml_of(value: &Value, budget: &Budget) -> Result<Value, Limit> {
+pub fn yaml_of(value: &Value, meter: &Meter) -> Result<Value, Limit> {
     if value.is_unknown() {
         return Ok(value.clone());
     }
-    let text = Encoder::run(budget, |encoder| encoder.yaml(value, 0, 0, 0))?;
+    let text = Encoder::run(meter, |encoder| encoder.yaml(value, 0, 0, 0))?;
     Ok(Value::from(text).placed(value.place))
 }
 
@@ -75,30 +75,33 @@ pub fn base64_of(text: &str) -> String {
 
 fn encoded(call: &Call, encode: fn(&mut Encoder, &Value) -> Result<(), Limit>) -> Outcome {
     let value = call.get(0)?;
-    Ok(Encoder::run(call.budget, |encoder| encode(encoder, value))?.into())
+    Ok(Encoder::run(call.meter, |encoder| encode(encoder, value))?.into())
 }
 
 /// As in Helm, text that is malformed or of another shape than `empty` gives a value that holds the error.
-fn decoded(call: &Call, parse: fn(&Cited) -> Parsed, empty: Value) -> Outcome {
+fn decoded(call: &Call, parse: fn(&TracedSource) -> Parsed, empty: Value) -> Outcome {
     let traced = call.traced(0)?;
     if call.get(0)?.is_unknown() {
-        return Err(Fault::Invalid);
+        return Err(CallError::Invalid);
     }
-    call.budget.spend(traced.as_str().len())?;
-    let parsed = parse(&Cited { traced: &traced, fallback: call.site });
+
+    call.meter.spend(traced.as_str().len())?;
+    let parsed = parse(&TracedSource { traced: &traced, fallback: call.site });
     let document = parsed.documents.first();
-    call.budget.spend(document.map_or(0, size))?;
+    call.meter.spend(document.map_or(0, size))?;
     let Some(value) =
         document.map(Value::from_node).or(parsed.error.is_some().then(Value::default))
     else {
         return Ok(empty);
     };
+
     if value.is_unknown() || value.type_name() == empty.type_name() {
         return Ok(value);
     }
     if !traced.is_known() {
-        return Err(Fault::Invalid);
+        return Err(CallError::Invalid);
     }
+
     let error = Value::from("error converting the text");
     Ok(if empty.as_map().is_some() { Value::map([("Error", error)]) } else { Value::list([error]) })
 }
@@ -170,6 +173,7 @@ fn parse_url(url: &str) -> Value {
         None if scheme.is_empty() || rest.starts_with('/') => ("", rest, ""),
         None => ("", "", rest),
     };
+
     let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
     let hostname = host
         .rsplit_once(':')
@@ -191,6 +195,7 @@ fn join_url(call: &Call) -> Outcome {
             .map(|text| [before, text, after].concat())
             .unwrap_or_default()
     };
+
     let authority = part("", "userinfo", "@") + &part("", "host", "");
     let slashes = if authority.is_empty() { "" } else { "//" };
     let ending = [
@@ -200,6 +205,6 @@ fn join_url(call: &Call) -> Outcome {
         part("#", "fragment", ""),
     ];
     let url = [&part("", "scheme", ":"), slashes, &authority, &ending.concat()].concat();
-    call.budget.spend_text(url.len())?;
+    call.meter.spend_text(url.len())?;
     Ok(url.into())
 }

@@ -1,6 +1,6 @@
 //! Functions on lists, which never change in place.
 
-use super::{Call, Fault, Outcome, Table};
+use super::{Call, CallError, Outcome, Table};
 use crate::eval::template::Value;
 
 pub const TABLE: Table = &[
@@ -8,7 +8,7 @@ pub const TABLE: Table = &[
     ("tuple", |call| Ok(copied(call.arguments))),
     ("len", |call| {
         let value = call.get(0)?;
-        Ok(value.length().or((!value.is_truthy()).then_some(0)).ok_or(Fault::Invalid)?.into())
+        Ok(value.length().or((!value.is_truthy()).then_some(0)).ok_or(CallError::Invalid)?.into())
     }),
     ("first", |call| Ok(call.list(0)?.first().cloned().unwrap_or_default())),
     ("last", |call| Ok(call.list(0)?.last().cloned().unwrap_or_default())),
@@ -63,7 +63,7 @@ fn without(call: &Call, unwanted: &[Value], drops_repeats: bool) -> Outcome {
     for item in call.list(0)? {
         let mut others = if drops_repeats { &kept[..] } else { unwanted }.iter();
         if !others.try_fold(false, |found, other| {
-            item.equals(other, call.budget).map(|equal| found || equal)
+            item.equals(other, call.meter).map(|equal| found || equal)
         })? {
             kept.push(item.clone());
         }
@@ -76,21 +76,21 @@ fn slice(call: &Call) -> Outcome {
     let bound = |index, default| {
         if index < call.arguments.len() { call.count(index) } else { Ok(default) }
     };
-    let range = bound(1, 0)?..bound(2, whole.length().ok_or(Fault::Invalid)?)?;
+    let range = bound(1, 0)?..bound(2, whole.length().ok_or(CallError::Invalid)?)?;
     if whole.as_str().is_some() {
         return Ok(call.traced(0)?.slice(range).into());
     }
-    Ok(copied(call.list(0)?.get(range).ok_or(Fault::Invalid)?))
+    Ok(copied(call.list(0)?.get(range).ok_or(CallError::Invalid)?))
 }
 
 /// The items of a list as strings, less any nil. Anything else is one string.
-pub fn strings(call: &Call, index: usize) -> Result<Vec<Value>, Fault> {
+pub fn strings(call: &Call, index: usize) -> Result<Vec<Value>, CallError> {
     let value = call.get(index)?;
     let items = value.as_list().unwrap_or(std::slice::from_ref(value));
     items
         .iter()
         .filter(|item| !item.is_nil())
-        .map(|item| Ok(item.to_traced(call.budget)?.into_owned().into()))
+        .map(|item| Ok(item.to_traced(call.meter)?.into_owned().into()))
         .collect()
 }
 
@@ -100,7 +100,7 @@ fn numbers(call: &Call, start: i64, stop: i64, step: i64) -> Outcome {
         .unwrap_or_default()
         .div_ceil(u128::from(step.unsigned_abs().max(1)));
     let count = usize::try_from(count).unwrap_or(usize::MAX);
-    call.budget.spend(count)?;
+    call.meter.spend(count)?;
     let numbers = std::iter::successors(Some(start), |number| number.checked_add(step));
     Ok(Value::list(numbers.take(count).map(Value::from)))
 }

@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::{Call, Fault, Outcome, Table};
-use crate::eval::template::cause::Test;
-use crate::eval::template::{Cause, Value};
+use super::{Call, CallError, Outcome, Table};
+use crate::eval::template::dependency::Test;
+use crate::eval::template::{DependsOn, Value};
 
 pub const TABLE: Table = &[
     ("not", negation),
@@ -13,7 +13,7 @@ pub const TABLE: Table = &[
     ("deepEqual", |call| is_among(call, call.get(0)?, call.rest(1))),
     ("ne", |call| {
         let equal = is_among(call, call.get(0)?, call.rest(1))?;
-        Ok(Value::from(!equal.is_truthy()).caused(equal.cause))
+        Ok(Value::from(!equal.is_truthy()).with_dependency(equal.dependency))
     }),
     ("has", has),
     ("lt", |call| ordered(call, Ordering::is_lt)),
@@ -25,7 +25,9 @@ pub const TABLE: Table = &[
     ("default", default),
     ("coalesce", |call| {
         let first = call.arguments.iter().find(|value| value.is_truthy()).cloned();
-        Ok(first.unwrap_or_else(|| Value::default().caused(Test::of(call.arguments).into_cause())))
+        Ok(first.unwrap_or_else(|| {
+            Value::default().with_dependency(Test::of(call.arguments).into_dependency())
+        }))
     }),
     ("ternary", ternary),
     ("typeOf", |call| Ok(call.get(0)?.type_name().into())),
@@ -36,7 +38,7 @@ pub const TABLE: Table = &[
 ];
 
 fn tested(outcome: bool, operands: &[Value]) -> Value {
-    Value::from(outcome).caused(Test::of(operands).into_cause())
+    Value::from(outcome).with_dependency(Test::of(operands).into_dependency())
 }
 
 fn negation(call: &Call) -> Outcome {
@@ -46,16 +48,16 @@ fn negation(call: &Call) -> Outcome {
 fn is_among(call: &Call, subject: &Value, candidates: &[Value]) -> Outcome {
     let mut misses = Test::default();
     for candidate in candidates {
-        let are_equal = subject.equals(candidate, call.budget)?;
+        let are_equal = subject.equals(candidate, call.meter)?;
         let mut hit = Test::default();
         let test = if are_equal { &mut hit } else { &mut misses };
         test.add_comparison(subject, candidate, are_equal);
         test.add_comparison(candidate, subject, are_equal);
         if are_equal {
-            return Ok(Value::from(true).caused(hit.into_cause()));
+            return Ok(Value::from(true).with_dependency(hit.into_dependency()));
         }
     }
-    Ok(Value::from(false).caused(misses.into_cause()))
+    Ok(Value::from(false).with_dependency(misses.into_dependency()))
 }
 
 /// Unlike a comparison, this takes an integer and a float for different things without failing.
@@ -72,7 +74,7 @@ fn ordered(call: &Call, holds: fn(Ordering) -> bool) -> Outcome {
         (None, None) => Some(call.text(0)?.cmp(&call.text(1)?)),
         _ => None,
     };
-    Ok(holds(order.ok_or(Fault::Invalid)?).into())
+    Ok(holds(order.ok_or(CallError::Invalid)?).into())
 }
 
 /// The fallback still stands for the setting, since giving that a value would replace it.
@@ -80,8 +82,8 @@ fn default(call: &Call) -> Outcome {
     let fallback = call.get(0)?;
     Ok(match call.arguments.get(1) {
         Some(given) if given.is_truthy() => given.clone(),
-        Some(given) if !matches!(fallback.cause, Cause::Setting(_)) => {
-            fallback.clone().caused(given.cause.clone())
+        Some(given) if !matches!(fallback.dependency, DependsOn::Setting(_)) => {
+            fallback.clone().with_dependency(given.dependency.clone())
         }
         _ => fallback.clone(),
     })
@@ -90,8 +92,8 @@ fn default(call: &Call) -> Outcome {
 fn ternary(call: &Call) -> Outcome {
     let condition = call.get(2)?;
     let chosen = call.get(usize::from(!condition.is_truthy()))?.clone();
-    Ok(if chosen.cause.is_none() {
-        chosen.caused(Test::of([condition]).into_cause())
+    Ok(if chosen.dependency.is_none() {
+        chosen.with_dependency(Test::of([condition]).into_dependency())
     } else {
         chosen
     })

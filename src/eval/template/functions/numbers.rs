@@ -1,6 +1,6 @@
 //! Arithmetic and conversions. As in Sprig, what is not a number counts as zero.
 
-use super::{Call, Fault, Outcome, Table};
+use super::{Call, CallError, Outcome, Table};
 use crate::eval::template::decode::integer;
 use crate::eval::template::{Data, Value};
 
@@ -37,9 +37,9 @@ pub const TABLE: Table = &[
     }),
 ];
 
-pub fn to_integer(value: &Value) -> Result<i64, Fault> {
+pub fn to_integer(value: &Value) -> Result<i64, CallError> {
     match value.data {
-        _ if value.has_unknown_text() && value.is_truthy() => Err(Fault::Invalid),
+        _ if value.has_unknown_text() && value.is_truthy() => Err(CallError::Invalid),
         Data::Int(number) => Ok(number),
         Data::Float(number) => Ok(number as i64),
         Data::Bool(flag) => Ok(flag.into()),
@@ -58,14 +58,14 @@ fn numeral(value: &Value) -> &str {
     value.as_str().filter(|word| word.len() < 400).unwrap_or_default()
 }
 
-fn float(call: &Call, index: usize) -> Result<f64, Fault> {
+fn float(call: &Call, index: usize) -> Result<f64, CallError> {
     let value = call.get(index)?;
     let number = value.as_number().or_else(|| numeral(value).parse().ok());
     number.map_or_else(|| Ok(to_integer(value)? as f64), Ok)
 }
 
 fn integers(call: &Call, combine: fn(i64, i64) -> Option<i64>) -> Outcome {
-    let next = |so_far, index| combine(so_far, call.integer(index)?).ok_or(Fault::Invalid);
+    let next = |so_far, index| combine(so_far, call.integer(index)?).ok_or(CallError::Invalid);
     (1..call.arguments.len()).try_fold(call.integer(0)?, next).map(Value::from)
 }
 
@@ -74,5 +74,5 @@ fn floats(call: &Call, combine: fn(f64, f64) -> f64) -> Outcome {
     let next = |so_far, index| float(call, index).map(|operand| combine(so_far, operand));
     let result = (1..call.arguments.len()).try_fold(float(call, 0)?, next)?;
     let rounded = format!("{result:.15e}").parse::<f64>().ok().filter(|number| number.is_finite());
-    rounded.map(Value::from).ok_or(Fault::Invalid)
+    rounded.map(Value::from).ok_or(CallError::Invalid)
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use regex::{Captures, Regex, RegexBuilder};
 
 use super::strings::{range_in, splice, traced_part};
-use super::{Call, Fault, Outcome, Table};
+use super::{Call, CallError, Outcome, Table};
 use crate::eval::template::traced::Mark;
 use crate::eval::template::{Traced, Value};
 
@@ -49,9 +49,9 @@ pub const TABLE: Table = &[
 ];
 
 /// The first argument, to be used on the second.
-fn pattern(call: &Call) -> Result<Rc<Regex>, Fault> {
+fn pattern(call: &Call) -> Result<Rc<Regex>, CallError> {
     let pattern = call.text(0)?;
-    call.budget
+    call.meter
         .spend(STEPS_PER_USE + pattern.len().saturating_mul(call.shown(1)?.len() + 64) / 64)?;
     COMPILED.with_borrow_mut(|compiled| {
         if compiled.len() >= CACHED_PATTERNS {
@@ -68,7 +68,7 @@ fn pattern(call: &Call) -> Result<Rc<Regex>, Fault> {
             .entry(pattern.into_owned())
             .or_insert_with_key(compile)
             .clone()
-            .ok_or(Fault::Invalid)
+            .ok_or(CallError::Invalid)
     })
 }
 
@@ -99,6 +99,7 @@ fn translated(pattern: &str) -> String {
         is_in_class = token.starts_with('[') || (is_in_class && token != "]");
         rest = after;
     }
+
     translated
 }
 
@@ -115,7 +116,7 @@ fn token_length(rest: &str, is_in_class: bool) -> usize {
     }
 }
 
-fn limit(call: &Call) -> Result<usize, Fault> {
+fn limit(call: &Call) -> Result<usize, CallError> {
     Ok(usize::try_from(call.integer(2)?).unwrap_or(usize::MAX))
 }
 
@@ -127,7 +128,7 @@ fn parts<'t>(call: &Call, text: &'t Traced, parts: impl Iterator<Item = &'t str>
 fn replace(call: &Call, expands: bool) -> Outcome {
     let (regex, text, replacement) = (pattern(call)?, call.traced(1)?, call.traced(2)?);
     let groups = if expands { replacement.as_str().matches('$').count() } else { 0 };
-    call.budget.spend_text(groups.saturating_mul(text.as_str().len()))?;
+    call.meter.spend_text(groups.saturating_mul(text.as_str().len()))?;
     let edit = |captures: Captures| {
         let range = captures.get_match().range();
         if groups == 0 {
@@ -139,5 +140,6 @@ fn replace(call: &Call, expands: bool) -> Outcome {
         traced.push(&expanded, Mark { is_unknown, ..text.place_of(range.clone()).into() });
         (range, std::borrow::Cow::Owned(traced))
     };
+
     splice(call, &text, regex.captures_iter(text.as_str()).map(edit))
 }

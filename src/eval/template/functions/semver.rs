@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Fault, Table};
+use super::{CallError, Table};
 use crate::eval::template::{Object, Value};
 
 const KIND: &str = "*semver.Version";
@@ -11,19 +11,23 @@ const OPERATOR_CHARACTERS: [char; 6] = ['=', '!', '<', '>', '~', '^'];
 pub const TABLE: Table = &[
     ("semver", |call| {
         let text = call.text(0)?;
-        let [major, minor, patch] = Version::parse(&text).ok_or(Fault::Invalid)?.numbers;
+        let [major, minor, patch] = Version::parse(&text).ok_or(CallError::Invalid)?.numbers;
         let labels = &text[text.find(['-', '+']).unwrap_or(text.len())..];
         Ok(Value::object(KIND, format!("{major}.{minor}.{patch}{labels}").into()))
     }),
     ("semverCompare", |call| {
         let (range, text) = (call.text(0)?, call.text(1)?);
         let holds = Version::parse(&text).and_then(|version| version.is_in(&range));
-        Ok(holds.ok_or(Fault::Invalid)?.into())
+        Ok(holds.ok_or(CallError::Invalid)?.into())
     }),
 ];
 
 pub fn call_method(object: &Object, method: &str, arguments: &[Value]) -> Option<Value> {
-    let text = object.state.as_str().filter(|_| object.kind == KIND)?;
+    if object.kind != KIND {
+        return None;
+    }
+
+    let text = object.state.as_str()?;
     let version = Version::parse(text)?;
     let order = || Some(version.compare(&Version::parse(arguments.first()?.plain().as_str()?)?));
     Some(match method {
@@ -102,6 +106,7 @@ impl<'a> Version<'a> {
                 pending = "";
             }
         }
+
         let admits_prereleases = bounds.iter().any(|(_, bound)| !bound.prerelease.is_empty());
         let is_admitted = self.prerelease.is_empty() || admits_prereleases;
         bounds.iter().try_fold(is_admitted, |so_far, (operator, bound)| {

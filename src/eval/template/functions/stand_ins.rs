@@ -1,6 +1,6 @@
 //! Functions that read the clock, chance, the network or a cluster. Here they give the same on every run.
 
-use super::{Call, Fault, Outcome, Table};
+use super::{Call, CallError, Outcome, Table};
 use crate::eval::template::{Object, Value};
 
 const TIME: &str = "time.Time";
@@ -65,7 +65,7 @@ pub fn call_method(object: &Object, method: &str, arguments: &[Value]) -> Option
 }
 
 fn unknowable(_: &Call) -> Outcome {
-    Err(Fault::Unknowable)
+    Err(CallError::Unknowable)
 }
 
 fn now(_: &Call) -> Outcome {

@@ -2,28 +2,30 @@
 
 use std::ops::Range;
 
-use super::{Call, Fault, Outcome, Table};
+use super::{Call, CallError, Outcome, Table};
 use crate::eval::template::format::{printf, write_quoted};
 use crate::eval::template::{Traced, Value};
 
 pub const TABLE: Table = &[
     ("print", |call| print(call, |left, right| !is_text(left) && !is_text(right), "")),
     ("println", |call| print(call, |_, _| true, "\n")),
-    ("printf", |call| Ok(printf(&*call.traced(0)?, call.rest(1), call.budget)?.into())),
+    ("printf", |call| Ok(printf(&*call.traced(0)?, call.rest(1), call.meter)?.into())),
     ("toString", |call| {
         let value = call.get(0)?;
-        Ok(Value::from(value.to_traced(call.budget)?.into_owned())
+        Ok(Value::from(value.to_traced(call.meter)?.into_owned())
             .placed(value.place)
-            .caused(value.cause.clone()))
+            .with_dependency(value.dependency.clone()))
     }),
     ("cat", |call| {
-        each(call, |text, output| Ok(output.paying(call.budget, |output| output.append(text))?))
+        each(call, |text, output| {
+            Ok(output.write_metered(call.meter, |output| output.append(text))?)
+        })
     }),
-    ("quote", |call| each(call, |text, output| Ok(write_quoted(text, output, call.budget)?))),
+    ("quote", |call| each(call, |text, output| Ok(write_quoted(text, output, call.meter)?))),
     ("squote", |call| {
         each(call, |text, output| {
             output.push_str("'");
-            output.paying(call.budget, |output| output.append(text))?;
+            output.write_metered(call.meter, |output| output.append(text))?;
             output.push_str("'");
             Ok(())
         })
@@ -90,18 +92,18 @@ fn print(call: &Call, is_spaced: fn(&Value, &Value) -> bool, ending: &str) -> Ou
         if index > 0 && is_spaced(&call.arguments[index - 1], value) {
             output.push_str(" ");
         }
-        value.write_to(&mut output, call.budget)?;
+        value.write_to(&mut output, call.meter)?;
     }
     output.push_str(ending);
     Ok(output.into())
 }
 
 /// Writes each argument that is not nil, with spaces between.
-fn each(call: &Call, write: impl Fn(&Traced, &mut Traced) -> Result<(), Fault>) -> Outcome {
+fn each(call: &Call, write: impl Fn(&Traced, &mut Traced) -> Result<(), CallError>) -> Outcome {
     let mut output = Traced::default();
     for (index, value) in call.arguments.iter().filter(|value| !value.is_nil()).enumerate() {
         output.push_str(if index > 0 { " " } else { "" });
-        write(&*value.to_traced(call.budget)?, &mut output)?;
+        write(&*value.to_traced(call.meter)?, &mut output)?;
     }
     Ok(output.into())
 }
@@ -111,34 +113,35 @@ pub fn join(call: &Call) -> Outcome {
     let mut output = Traced::default();
     for (index, item) in super::lists::strings(call, 1)?.iter().enumerate() {
         if index > 0 {
-            output.paying(call.budget, |output| output.append(&separator))?;
+            output.write_metered(call.meter, |output| output.append(&separator))?;
         }
-        item.write_to(&mut output, call.budget)?;
+        item.write_to(&mut output, call.meter)?;
     }
     Ok(output.into())
 }
 
 fn indent(call: &Call, opening: &str) -> Outcome {
     let (width, text) = (call.count(0)?, call.traced(1)?);
-    call.budget.spend_text(width)?;
+    call.meter.spend_text(width)?;
     let padding = " ".repeat(width);
     let mut output = Traced::default();
     output.push_str(opening);
     let mut start = 0;
     let line_ends = memchr::memchr_iter(b'\n', text.as_str().as_bytes()).map(|at| at + 1);
     for end in line_ends.chain([text.as_str().len()]) {
-        output.paying(call.budget, |output| {
+        output.write_metered(call.meter, |output| {
             output.push_str(&padding);
             output.push_range(&text, start..end);
         })?;
         start = end;
     }
+
     Ok(output.into())
 }
 
 fn repeat(call: &Call) -> Outcome {
     let (count, text) = (call.count(0)?, call.text(1)?);
-    call.budget.spend_text(text.len().saturating_mul(count))?;
+    call.meter.spend_text(text.len().saturating_mul(count))?;
     Ok(text.repeat(count).into())
 }
 
@@ -157,14 +160,16 @@ pub fn splice(
     let mut output = Traced::default();
     let mut done = 0;
     for (range, replacement) in edits {
-        call.budget.spend(1)?;
-        output.paying(call.budget, |output| {
+        call.meter.spend(1)?;
+        output.write_metered(call.meter, |output| {
             output.push_range(text, done..range.start);
             output.append(replacement.borrow());
         })?;
         done = range.end;
     }
-    output.paying(call.budget, |output| output.push_range(text, done..text.as_str().len()))?;
+
+    output
+        .write_metered(call.meter, |output| output.push_range(text, done..text.as_str().len()))?;
     Ok(output.into())
 }
 
@@ -176,13 +181,13 @@ fn part(call: &Call, index: usize, choose: impl FnOnce(&str) -> &str) -> Outcome
         return Ok(value.clone());
     }
     Ok(traced_part(call, &*call.traced(index)?, range_in(&text, chosen))?
-        .caused(value.cause.clone()))
+        .with_dependency(value.dependency.clone()))
 }
 
 pub fn traced_part(call: &Call, text: &Traced, range: Range<usize>) -> Outcome {
     let mut part = Traced::default();
-    call.budget.spend(2)?;
-    part.paying(call.budget, |part| part.push_range(text, range))?;
+    call.meter.spend(2)?;
+    part.write_metered(call.meter, |part| part.push_range(text, range))?;
     Ok(part.into())
 }
 
@@ -198,11 +203,11 @@ fn cut(text: &str, range: Range<usize>) -> &str {
 
 fn trim_all(call: &Call) -> Outcome {
     let unwanted = call.text(0)?;
-    call.budget.spend_text(unwanted.len().saturating_mul(call.shown(1)?.len()) / 64)?;
+    call.meter.spend_text(unwanted.len().saturating_mul(call.shown(1)?.len()) / 64)?;
     part(call, 1, |text| text.trim_matches(|character| unwanted.contains(character)))
 }
 
-fn split(call: &Call, index: usize, limit: usize) -> Result<Vec<Value>, Fault> {
+fn split(call: &Call, index: usize, limit: usize) -> Result<Vec<Value>, CallError> {
     let (separator, traced) = (call.text(0)?, call.traced(index)?);
     let text = traced.as_str();
     let parts =

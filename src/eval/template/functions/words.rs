@@ -85,6 +85,7 @@ fn joined_words(text: &str, connector: char) -> String {
         }
         joined.extend(if is_connector(character) { connector } else { character }.to_lowercase());
     }
+
     joined
 }
 
@@ -114,9 +115,10 @@ fn wrap(call: &Call, line_end: &str, index: usize, breaks_words: bool) -> Outcom
         let Some(end) = fitting.or_else(forced) else {
             break;
         };
-        call.budget.spend_text(16 + line_end.len())?;
+        call.meter.spend_text(16 + line_end.len())?;
         wrapped.extend([&rest[..end], line_end]);
         rest = rest[end..].trim_start_matches(' ');
     }
+
     Ok((wrapped + rest).into())
 }

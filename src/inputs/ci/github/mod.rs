@@ -1,21 +1,20 @@
 //! GitHub Actions workflows and actions, and those of Gitea and Forgejo, which share their syntax.
 
-mod expression;
 mod inputs;
 mod steps;
 
-use self::expression::Expressions;
 use self::steps::Steps;
 use super::pipeline::{Pipeline, apply_keys, short_or_long};
 use super::{Scope, System};
 use crate::decode::engine::Key;
 use crate::decode::image::{Build, Builder, Recipe};
-use crate::model::{Hidden, Text, Workload, path};
-use crate::syntax::variables::Budget;
+use crate::eval::github_expression::Expressions;
+use crate::model::{Budget, Hidden, Text, Workload, path};
+use crate::syntax::variables::COPIES;
 use crate::syntax::{Entry, Node};
 
 /// GitHub's own limit on the jobs of a matrix.
-const MAX_READINGS: usize = 256;
+const MAX_VARIANTS: usize = 256;
 const CONTAINER_KEYS: [(&str, Key); 3] =
     [("env", Key::Env), ("volumes", Key::Volume), ("ports", Key::Publish)];
 
@@ -48,23 +47,23 @@ fn jobs(workflow: &Node) -> &[Entry] {
 }
 
 /// Reads once for each value that an expression can take, unless no container turns up.
-fn each_reading(
+fn each_variant(
     pipeline: &mut Pipeline,
     scope: &Scope,
     (inputs, matrix): (&[&Node], Option<&Node>),
     read: impl Fn(&mut Pipeline, &Expressions),
 ) {
     let before = pipeline.count();
-    for choice in 0..MAX_READINGS {
+    for choice in 0..MAX_VARIANTS {
         let expressions = Expressions::new(inputs, matrix, choice);
         read(pipeline, &expressions);
-        if pipeline.count() == before || !expressions.has_further_values() || scope.is_spent() {
+        if pipeline.count() == before || !expressions.has_further_values() || scope.is_exhausted() {
             return;
         }
     }
     if let Some(place) = matrix.or(inputs.first().copied()) {
         let message =
-            format!("Values past the limit of {MAX_READINGS} for one expression were not tried");
+            format!("Values past the limit of {MAX_VARIANTS} for one expression were not tried");
         pipeline.context.unresolved(place.origin().clone(), message);
     }
 }
@@ -74,7 +73,7 @@ fn workflow(pipeline: &mut Pipeline, scope: &Scope, workflow: &Node) {
         ["workflow_call", "workflow_dispatch"].map(|event| workflow.at(&["on", event, "inputs"]));
     let inputs: Vec<&Node> = declared.into_iter().flatten().collect();
     for entry in jobs(workflow) {
-        each_reading(
+        each_variant(
             pipeline,
             scope,
             (&inputs, entry.value.at(&["strategy", "matrix"])),
@@ -151,7 +150,7 @@ fn action(pipeline: &mut Pipeline, scope: &Scope, action: &Node) {
         return;
     };
     let inputs: Vec<&Node> = action.get("inputs").into_iter().collect();
-    each_reading(pipeline, scope, (&inputs, None), |pipeline, expressions| {
+    each_variant(pipeline, scope, (&inputs, None), |pipeline, expressions| {
         let scope = scope.nested();
         Steps { pipeline, expressions, container: None, shell: "bash" }.follow(&scope, runs);
         if let Some(image) = runs.text_at("image") {
@@ -176,7 +175,9 @@ fn docker_action(
     if pulled.is_none() {
         let recipe = Recipe::File(image, path::parent(pipeline.context.unit));
         let build = Build { recipe, target: None, arguments: None };
-        Builder::default().join(pipeline.context, &mut workload, &build, &Budget::default());
+        let budget = Budget::new(COPIES);
+        Builder::default().join(pipeline.context, &mut workload, &build, &budget);
+        pipeline.context.check_budget(&budget, image.origin.span);
     }
     apply_keys(
         scope,

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::expression::Expressions;
 use super::inputs;
 use crate::decode::engine::Key;
+use crate::eval::github_expression::Expressions;
 use crate::inputs::ci::Scope;
 use crate::inputs::ci::pipeline::{Pipeline, apply_keys, hand_variables};
 use crate::model::{ClueKind, Text, Unknown, Workload, Written};

@@ -95,7 +95,7 @@ impl<'a> Code<'a> {
     }
 
     fn operand(&self, scope: &Scope, at: usize) -> Option<(Text, usize)> {
-        let token = self.tokens.get(at).filter(|_| !scope.is_spent())?;
+        let token = self.tokens.get(at).filter(|_| !scope.is_exhausted())?;
         let mut next = at + 1;
         while scope.spend(TOKEN_BYTES) {
             if self.is_mark(next, b'.') && self.word(next + 1).is_some() {

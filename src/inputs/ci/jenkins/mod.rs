@@ -93,7 +93,7 @@ impl Reader<'_, '_, '_> {
                         .inner_block(scope, inner, std::mem::take(&mut opened), around)
                         .or(agent);
                 }
-                Kind::Word if !scope.is_spent() => {
+                Kind::Word if !scope.is_exhausted() => {
                     step = &source.text[token.range.clone()];
                     if block.step == "agent" || step == "agent" {
                         agent = self.agent(scope, at, step).or(agent);

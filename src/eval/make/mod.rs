@@ -1,0 +1,77 @@
+//! Makefiles, lowered to recipes. Both sides of a conditional are evaluated, each under its condition.
+
+mod expand;
+mod lists;
+
+pub use expand::Expander;
+
+use super::expansion::Expansions;
+use super::recipe::{Recipe, Step, without_line_prefixes};
+use super::shell::Value;
+use crate::model::{Text, Written, path};
+use crate::syntax::condition;
+use crate::syntax::make::{Makefile, Rule};
+
+/// The recipe of each rule, then of each rule template that no recipe has expanded.
+pub fn recipes(makefile: &Makefile, file: &str) -> (Vec<Recipe>, Expansions) {
+    let templates = makefile.templates();
+    let mut expander = Expander::new(makefile, file);
+    let mut recipes = Vec::new();
+    for rule in &makefile.rules {
+        recipes.push(recipe(makefile, rule, &mut expander, file));
+    }
+    for (order, rule) in &templates {
+        if !expander.expanded.contains(order) {
+            recipes.push(recipe(makefile, rule, &mut expander, file));
+        }
+    }
+    (recipes, expander.expansions)
+}
+
+fn recipe<'a>(
+    makefile: &'a Makefile,
+    rule: &'a Rule,
+    expander: &mut Expander<'a>,
+    file: &str,
+) -> Recipe {
+    expander.target = Some(&rule.target);
+    let dependants = makefile.dependants_with_variables(rule.target.as_str());
+    let mut scripts = Vec::new();
+    for (line, conditions) in &rule.lines {
+        for dependant in dependants.iter().copied().map(Some).chain([None]) {
+            expander.dependant = dependant;
+            let through = dependant
+                .map(|name| condition(&format!("make {name}"), "is run", &rule.target.origin));
+            let mut script = without_line_prefixes(&expander.text(line));
+            for condition in conditions.iter().chain(&through) {
+                script = script.when(condition);
+            }
+            scripts.push(script);
+        }
+    }
+    if makefile.is_one_shell {
+        scripts = vec![joined_lines(&scripts, &rule.target)];
+    }
+
+    let is_used =
+        |name: &&String| rule.lines.iter().any(|(line, _)| line.as_str().contains(name.as_str()));
+    let exported = makefile.exported.iter().filter(is_used);
+    let environment =
+        exported.filter_map(|name| Some((name.clone(), expander.variable(name)?))).collect();
+    Recipe {
+        name: rule.target.clone(),
+        folder: path::parent(file).to_owned(),
+        environment,
+        steps: scripts.into_iter().map(Step::Script).collect(),
+    }
+}
+
+fn joined_lines(lines: &[Value], target: &Text) -> Value {
+    let line_end = Value::from(Text::known("\n", target.origin_of(0..0)));
+    let mut script = Value::default();
+    for line in lines {
+        script.push(line);
+        script.push(&line_end);
+    }
+    script
+}
