@@ -1,3 +1,16 @@
-//! What grants mean: how they are classified, ordered, merged and worded.
+//! What grants and protections mean: how they are derived, classed, ordered, merged and worded.
+//! The rules, `diff` and `inventory` all ask here, so they cannot disagree.
 
+mod class;
+mod covers;
+mod derive;
 pub mod kit;
+mod merge;
+mod order;
+pub mod words;
+
+pub use class::{Category, Class, class};
+pub use covers::{Cover, covers};
+pub use derive::{complete, engine_addresses};
+pub use merge::{Identity, add_grants, fold_repeats, identity, merge};
+pub use order::{Authority, Item, ItemKind, Move};

@@ -4,6 +4,7 @@ use clap::builder::PossibleValuesParser;
 
 use super::output::to_standard_output;
 use super::{Failure, Outcome, Verdict};
+use crate::model::RuleId;
 use crate::{report, rules};
 
 #[derive(clap::Args)]
@@ -15,12 +16,12 @@ pub struct Args {
 
 pub fn run(arguments: &Args) -> Outcome {
     let id = arguments.rule.to_ascii_lowercase();
-    let rule = rules::find(&id).ok_or_else(|| Failure::of(&id, "no such rule"))?;
-    to_standard_output(|out| report::pages::explain(out, &rule.page))?;
+    let rule = RuleId::parse(&id).ok_or_else(|| Failure::of(&id, "no such rule"))?;
+    to_standard_output(|out| report::pages::explain(out, rules::page(rule)))?;
     Ok(Verdict::Pass)
 }
 
 /// Lets clap complete an id, and suggest the nearest one.
 fn ids() -> PossibleValuesParser {
-    PossibleValuesParser::new(rules::all().iter().map(|rule| rule.page.id))
+    PossibleValuesParser::new(RuleId::ALL.iter().map(|rule| rule.as_str()))
 }

@@ -210,7 +210,7 @@ impl Kits {
             );
             let mut authority = kit::merged_authority(&self.all());
             let is_privileged =
-                self.workloads.iter().any(|workload| workload.privileged.enabled().is_some());
+                self.workloads.iter().any(|workload| workload.privileged().is_some());
             authority.extend(is_privileged.then(|| "run privileged inside the microVM".to_owned()));
             authority.extend(authority.is_empty().then(|| "none".to_owned()));
             section(&mut lines, "Authority:", authority.into_iter());

@@ -3,7 +3,7 @@
 use super::Context;
 use super::commands::Surroundings;
 use super::engine::{Launch, Word};
-use crate::model::{Text, Workload};
+use crate::model::{Executor, Text, Workload};
 use crate::repo::{Repo, Source};
 use crate::syntax::Node;
 
@@ -45,7 +45,7 @@ pub enum Embedded<'a> {
     /// A Flux or Argo CD resource, which may hold Kustomize patches.
     Patches {
         object: &'a Node,
-        executor: &'static str,
+        executor: Executor,
     },
     /// GitLab Runner's `config.toml`.
     RunnerConfig(&'a Node),

@@ -5,7 +5,7 @@ use clap::ValueEnum;
 use super::{Category, Change, Side, precedence};
 use crate::model::{Role, Severity};
 use crate::policy::config::{AcceptEntry, Access, MountEntry, Placed, RoleEntry, Settings};
-use crate::policy::{NamePattern, PathPattern, RuleId, is_at_or_below};
+use crate::policy::{NamePattern, PathPattern, RuleName, is_at_or_below};
 use crate::rules;
 
 /// Collects changes, each at its line in the config that has one to show.
@@ -75,9 +75,9 @@ impl Comparison<'_> {
 
     /// A level loosens its rule if any case of it, for any role, weighs less than it did.
     fn levels(&mut self, before: &Settings, after: &Settings) {
-        for page in rules::all().iter().map(|rule| &rule.page) {
+        for page in rules::pages() {
             let (from, to) =
-                (before.rules.get(&RuleId(page.id)), after.rules.get(&RuleId(page.id)));
+                (before.rules.get(&RuleName(page.id)), after.rules.get(&RuleName(page.id)));
             let mut defaults = page
                 .tiers()
                 .flat_map(|tier| Role::ALL.map(|role| page.severity(tier, role)))
@@ -92,7 +92,7 @@ impl Comparison<'_> {
                 Some(None) => format!("turns `{}` off", page.id),
                 None => format!("returns `{}` to its own severities", page.id),
             };
-            self.set(defaults.any(is_lighter), sentence, &["rules", page.id]);
+            self.set(defaults.any(is_lighter), sentence, &["rules", page.id.as_str()]);
         }
     }
 

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::authority::{Authority, Item, Kind, Move};
 use super::pairing::Pair;
 use super::{Category, Change, Side};
-use crate::authority::kit;
+use crate::authority::{Authority, Item, ItemKind, Move, kit};
 use crate::model::{Container, Role, path};
 use crate::policy::role_label;
 
@@ -60,8 +59,10 @@ fn of_kits(
 }
 
 fn whole(side: &Side, container: &Container, widens: bool, verb: &str) -> Vec<Change> {
-    let grants =
-        Authority::of(container, None).items.into_iter().filter(|item| item.kind == Kind::Grant);
+    let grants = Authority::of(container, None)
+        .items
+        .into_iter()
+        .filter(|item| item.kind == ItemKind::Grant);
     grants
         .map(|item| {
             Change::new(
@@ -80,22 +81,22 @@ fn altered(old: &Side, new: &Side, before: &Container, after: &Container) -> Vec
     let mut changes = Vec::new();
     for item in beyond(&has, &had) {
         let sentence = match (item.kind, had.lesser(item)) {
-            _ if had.covers_at_times(item) => format!("now always has {}", item.noun),
+            _ if had.includes_at_times(item) => format!("now always has {}", item.noun),
             (_, Some(lesser)) => format!("gains {}, where it had {}", item.noun, lesser.noun),
-            (Kind::Grant, None) => format!("gains {}", item.noun),
+            (ItemKind::Grant, None) => format!("gains {}", item.noun),
             (_, None) => format!("now has {}", item.noun),
         };
         changes.push(Change::new(
-            item.kind == Kind::Grant,
+            item.kind == ItemKind::Grant,
             item.category,
             sentence,
             new.locate(item.span),
         ));
     }
     for item in beyond(&had, &has) {
-        let verb = if item.kind == Kind::Grant { "gives up" } else { "loses" };
+        let verb = if item.kind == ItemKind::Grant { "gives up" } else { "loses" };
         let sentence = match has.lesser(item) {
-            _ if has.covers_at_times(item) => {
+            _ if has.includes_at_times(item) => {
                 format!("now has {} only under a condition", item.noun)
             }
             Some(lesser) => format!("{verb} {}, and keeps {}", item.noun, lesser.noun),
@@ -103,7 +104,7 @@ fn altered(old: &Side, new: &Side, before: &Container, after: &Container) -> Vec
         };
         // Widening is shown in the new files, where a review can point at it.
         changes.push(match item.kind {
-            Kind::Grant => {
+            ItemKind::Grant => {
                 Change::new(false, item.category, sentence, old.locate(item.span)).in_old()
             }
             _ => Change::new(true, item.category, sentence, new.locate(after.workload.origin.span)),
@@ -114,7 +115,7 @@ fn altered(old: &Side, new: &Side, before: &Container, after: &Container) -> Vec
 
 fn beyond<'a>(ours: &'a Authority, theirs: &Authority) -> impl Iterator<Item = &'a Item> {
     ours.items.iter().filter(|item| {
-        item.kind != Kind::Implied && !theirs.covers(item) && !theirs.has_no_use_for(item)
+        item.kind != ItemKind::Implied && !theirs.includes(item) && !theirs.has_no_use_for(item)
     })
 }
 

@@ -1,6 +1,5 @@
 //! Compares the authority in two versions of a repository, through the model and never as text.
 
-mod authority;
 mod comments;
 mod config;
 mod containers;
@@ -12,6 +11,7 @@ use std::collections::HashSet;
 
 pub use pairing::pair;
 
+pub use crate::authority::Category;
 use crate::model::{Container, Location, Role, Span};
 use crate::policy::Config;
 use crate::repo::Repo;
@@ -25,20 +25,6 @@ pub struct Side<'a> {
     pub ignore_files: &'a Repo,
     /// Its files with no ignore rule applied, where such rules hide any.
     pub unfiltered: Option<&'a Repo>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Category {
-    Mount,
-    Engine,
-    Privilege,
-    Credential,
-    Network,
-    Protection,
-    Kit,
-    Role,
-    Policy,
-    Coverage,
 }
 
 /// Its strings are free of secrets, but may hold any other character of a scanned file.
@@ -154,56 +140,5 @@ impl Change {
 impl Side<'_> {
     fn locate(&self, span: Span) -> Location {
         self.survey.repo.locate(span)
-    }
-}
-
-impl Category {
-    pub const ALL: [Self; 10] = [
-        Self::Mount,
-        Self::Engine,
-        Self::Privilege,
-        Self::Credential,
-        Self::Network,
-        Self::Protection,
-        Self::Kit,
-        Self::Role,
-        Self::Policy,
-        Self::Coverage,
-    ];
-
-    pub fn as_str(self) -> &'static str {
-        self.rule_id().trim_start_matches("widened-")
-    }
-
-    /// Its rule in SARIF.
-    pub fn rule_id(self) -> &'static str {
-        match self {
-            Self::Mount => "widened-mount",
-            Self::Engine => "widened-engine",
-            Self::Privilege => "widened-privilege",
-            Self::Credential => "widened-credential",
-            Self::Network => "widened-network",
-            Self::Protection => "widened-protection",
-            Self::Kit => "widened-kit",
-            Self::Role => "widened-role",
-            Self::Policy => "widened-policy",
-            Self::Coverage => "widened-coverage",
-        }
-    }
-
-    /// What widening means in this category.
-    pub fn description(self) -> &'static str {
-        match self {
-            Self::Mount => "A container reaches more of the host's files",
-            Self::Engine => "A container reaches a container engine",
-            Self::Privilege => "A container gets more from the host's kernel",
-            Self::Credential => "A container is handed a credential",
-            Self::Network => "A container can connect further, or be reached from further",
-            Self::Protection => "A container loses a protection",
-            Self::Kit => "A Sandbox Kit allows more",
-            Self::Role => "A container's role changes",
-            Self::Policy => "The policy is loosened",
-            Self::Coverage => "The scan sees less than it did",
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::authority::Authority;
+use crate::authority::Authority;
 use crate::knowledge::image_repository;
 use crate::model::{Container, path};
 use crate::repo::Repo;
@@ -149,7 +149,7 @@ impl Candidate<'_> {
             Image => workload
                 .image
                 .as_ref()
-                .map_or(workload.executor, |image| image_repository(image.as_str())),
+                .map_or(workload.executor.as_str(), |image| image_repository(image.as_str())),
             Trait::Authority => "",
         });
         traits.chain(workload.variant().map(|_| self.lasting_variant.unwrap_or_default())).collect()

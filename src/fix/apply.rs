@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Edit, Fix, Planner, Refusal, encoding};
-use crate::model::{Finding, Shape, Workload, path};
+use crate::model::{Executor, Finding, RuleId, Shape, Workload, path};
 use crate::repo::{Changes, Repo};
 use crate::scan::Survey;
 
@@ -18,7 +18,7 @@ const NOT_ON_DISK: &str = "its file is not one that can be written";
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FindingKey {
     pub container: String,
-    pub rule: &'static str,
+    pub rule: RuleId,
     pub subject: String,
 }
 
@@ -215,7 +215,7 @@ fn stop_a_container(attempts: &[Attempt], before: &Survey, after: &Survey) -> Ve
     let remaining: HashSet<String> =
         after.live().map(|container| container.workload.id()).collect();
     let is_gone = |workload: &&Workload| {
-        let is_rendered = workload.executor == "helm" && workload.shape != Shape::Partial;
+        let is_rendered = workload.executor == Executor::Helm && workload.shape != Shape::Partial;
         is_rendered
             && !remaining.contains(&workload.id())
             && !remaining.contains(&workload.base_id())

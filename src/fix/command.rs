@@ -4,8 +4,6 @@ use super::{Edit, Planned, UNFAMILIAR};
 use crate::model::Span;
 use crate::repo::Source;
 
-pub const FLAG_INJECTION: &str = "flag-injection";
-
 /// Adds flags right after `docker run`, where no later word can take them as its value.
 pub fn add_flags(source: &Source, call: Span, flags: &[&str]) -> Planned {
     let written = source.text.get(call.range()).ok_or(UNFAMILIAR)?;

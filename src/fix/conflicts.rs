@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::document::Step;
 use super::{Planned, Refusal};
-use crate::model::Workload;
+use crate::model::{Protection, Workload};
 use crate::syntax::Node;
 
 /// The limits that a fix sets.
@@ -66,7 +66,10 @@ impl Mentions {
     }
 
     pub fn allow_limits(self, workload: &Workload) -> Planned<()> {
-        refuse_if(workload.limits.memory.is_absent() && !self.memory_fits, PAST_LIMIT)
+        refuse_if(
+            workload.protections.get(Protection::MemoryLimit).is_absent() && !self.memory_fits,
+            PAST_LIMIT,
+        )
     }
 
     pub fn allow_unprivileged(self) -> Planned<()> {
@@ -125,9 +128,10 @@ pub fn pod_allows_removal(chain: &[Step]) -> Planned<()> {
 }
 
 fn limits_fit(workload: &Workload, memory_fits: bool, cpus_fit: bool) -> Planned<()> {
-    let limits = &workload.limits;
+    let lacks = |limit| workload.protections.get(limit).is_absent();
     refuse_if(
-        (limits.memory.is_absent() && !memory_fits) || (limits.cpu.is_absent() && !cpus_fit),
+        (lacks(Protection::MemoryLimit) && !memory_fits)
+            || (lacks(Protection::CpuLimit) && !cpus_fit),
         PAST_LIMIT,
     )
 }

@@ -4,19 +4,19 @@ use super::document::{Document, Step, children};
 use super::layout::New;
 use super::{Edit, Planned, UNFAMILIAR};
 use crate::knowledge::places;
-use crate::model::{Dialect, Finding, Span, Workload};
+use crate::model::{Dialect, Finding, RuleId, Span, Workload};
 
 /// Grants whose removal leaves a choice to make, such as which network to use instead.
-const NEEDS_A_PERSON: [&str; 2] = ["engine-api", "escape-path"];
+const NEEDS_A_PERSON: [RuleId; 2] = [RuleId::EngineApi, RuleId::EscapePath];
 const MOUNT_LISTS: [&str; 2] = ["volumeMounts", "volumeDevices"];
 
 /// Whether removing the grant is the right fix. An ordinary bind more likely needs an allowlist
 /// entry.
 pub fn is_removable(finding: &Finding, workload: &Workload) -> bool {
     let mut mounts =
-        workload.mounts.iter().filter(|mount| mount.origin.span.contains(finding.location.span));
+        workload.mounts().filter(|mount| mount.origin.span.contains(finding.location.span));
     let is_ordinary_bind =
-        finding.rule == "host-path" && mounts.all(|mount| places::exposure(mount).is_none());
+        finding.rule == RuleId::HostPath && mounts.all(|mount| places::exposure(mount).is_none());
     !is_ordinary_bind && !NEEDS_A_PERSON.contains(&finding.rule)
 }
 
@@ -67,7 +67,7 @@ pub fn flip(document: &Document, span: Span, finding: &Finding) -> Planned {
     };
 
     match (last.node.as_str(), last.node.as_bool()) {
-        (Some("0"), _) if finding.rule == "root-user" => {
+        (Some("0"), _) if finding.rule == RuleId::RootUser => {
             Ok(vec![document.replace(*last, &New::Bare("1000"))?])
         }
         // Turning off the switch of a whole component would not add a protection to it.

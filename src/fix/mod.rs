@@ -20,7 +20,7 @@ use conflicts::Mentions;
 use document::Document;
 use services::Services;
 
-use crate::model::{Dialect, FileId, Finding, Span, Workload};
+use crate::model::{Dialect, Executor, FileId, Finding, RuleId, Span, Workload};
 use crate::rules::{self, Group};
 use crate::scan::Survey;
 
@@ -87,8 +87,7 @@ impl<'a> Planner<'a> {
     pub fn plan(&mut self, finding: &Finding) -> Planned<Fix> {
         let workload =
             &self.survey.containers[finding.container.ok_or(Refusal::NoRemedy)?].workload;
-        let is_grant =
-            rules::find(finding.rule).is_some_and(|rule| rule.page.group == Group::Escape);
+        let is_grant = rules::page(finding.rule).group == Group::Escape;
         let protection = protections::for_rule(finding.rule);
         let is_fixable =
             protection.is_some() || (is_grant && grants::is_removable(finding, workload));
@@ -96,7 +95,7 @@ impl<'a> Planner<'a> {
             return Err(Refusal::NoRemedy);
         }
 
-        let (span, mut edits) = if workload.executor == "helm" {
+        let (span, mut edits) = if workload.executor == Executor::Helm {
             self.in_values(finding, workload)?
         } else if let Some(protection) = protection {
             self.protect(finding, workload, protection)?
@@ -110,7 +109,7 @@ impl<'a> Planner<'a> {
 
         let is_safe = match protection {
             Some(protection) => (protection.is_safe)(workload),
-            None => finding.rule == command::FLAG_INJECTION,
+            None => finding.rule == RuleId::FlagInjection,
         };
         Ok(Fix { file: span.file, edits, is_safe })
     }
@@ -125,7 +124,7 @@ impl<'a> Planner<'a> {
     ) -> Planned<()> {
         let chain = document.chain_to(span).unwrap_or_default();
         let file = &self.survey.repo.source(span.file).path;
-        let sets_limits = finding.rule == protections::LIMITS_RULE;
+        let sets_limits = finding.rule == RuleId::MissingLimits;
 
         match (workload.dialect.in_file(file), chain.as_slice()) {
             (Dialect::Compose, [_, section, service, ..]) if section.key() == "services" => {
@@ -155,13 +154,13 @@ impl<'a> Planner<'a> {
         &mut self,
         finding: &Finding,
         workload: &Workload,
-        protection: &protections::Protection,
+        protection: &protections::Remedy,
     ) -> Planned<(Span, Vec<Edit>)> {
         let place = finding.location.span;
         let name = workload.origin.span;
         // A protection that is merely missing is reported at the container's name.
         let is_turned_off = !name.contains(place);
-        if finding.rule == protections::LIMITS_RULE
+        if finding.rule == RuleId::MissingLimits
             && matches!(workload.dialect, Dialect::DockerCli | Dialect::DevContainer)
         {
             self.mentions(name.file).allow_limits(workload)?;
@@ -188,7 +187,7 @@ impl<'a> Planner<'a> {
         let span = finding.location.span;
         let source = self.survey.repo.source(span.file);
         match finding.dialect {
-            _ if finding.rule == command::FLAG_INJECTION => command::end_flags(&source, span),
+            _ if finding.rule == RuleId::FlagInjection => command::end_flags(&source, span),
             Dialect::Compose | Dialect::Kubernetes | Dialect::DevContainer => {
                 grants::remove(self.document(span.file)?, span, finding.dialect)
             }
@@ -205,9 +204,9 @@ impl<'a> Planner<'a> {
     fn in_values(&mut self, finding: &Finding, workload: &Workload) -> Planned<(Span, Vec<Edit>)> {
         let places = std::iter::once(&finding.location)
             .chain(finding.related.iter().map(|related| &related.location));
-        if finding.rule == "privileged" {
+        if finding.rule == RuleId::Privileged {
             let mounts =
-                workload.mounts.iter().flat_map(|mount| mount.origin.trail()).map(|step| step.span);
+                workload.mounts().flat_map(|mount| mount.origin.trail()).map(|step| step.span);
             let mut spans =
                 places.clone().map(|place| place.span).chain(mounts).chain([workload.origin.span]);
             spans.try_for_each(|span| self.mentions(span.file).allow_unprivileged())?;

@@ -4,7 +4,7 @@ use super::document::Document;
 use super::layout::New;
 use super::{Planned, Refusal, UNFAMILIAR, conflicts};
 use crate::knowledge::find_term;
-use crate::model::{Dialect, Setting, Span, Workload};
+use crate::model::{Dialect, Protection, RuleId, Span, Workload};
 
 /// A key and its value.
 type Keyed = (&'static str, fn() -> New<'static>);
@@ -18,21 +18,17 @@ struct Spelling {
     is_needed: fn(&Workload) -> bool,
 }
 
-pub struct Protection {
-    rule: &'static str,
+pub struct Remedy {
+    rule: RuleId,
     /// The maps of a Kubernetes container in which its keys stand.
     sections: &'static [&'static str],
     options: &'static [Spelling],
     pub is_safe: fn(&Workload) -> bool,
 }
 
-pub const LIMITS_RULE: &str = "missing-limits";
-const TOKEN_RULE: &str = "service-account-token";
-const PRIVILEGES_RULE: &str = "missing-no-new-privileges";
-
-const PROTECTIONS: [Protection; 6] = [
-    Protection {
-        rule: PRIVILEGES_RULE,
+const REMEDIES: [Remedy; 6] = [
+    Remedy {
+        rule: RuleId::MissingNoNewPrivileges,
         sections: &["securityContext"],
         options: &[Spelling {
             flag: "--security-opt=no-new-privileges",
@@ -42,8 +38,8 @@ const PROTECTIONS: [Protection; 6] = [
         }],
         is_safe: |workload| !gains_privileges(workload),
     },
-    Protection {
-        rule: "missing-cap-drop",
+    Remedy {
+        rule: RuleId::MissingCapDrop,
         sections: &["securityContext", "capabilities"],
         options: &[Spelling {
             flag: "--cap-drop=ALL",
@@ -53,11 +49,11 @@ const PROTECTIONS: [Protection; 6] = [
         }],
         // A user other than root holds no capability to lose.
         is_safe: |workload| {
-            workload.runs_as_root.value() == Some(&false) && !gains_privileges(workload)
+            workload.protections.has(Protection::NonRoot) && !gains_privileges(workload)
         },
     },
-    Protection {
-        rule: "missing-read-only",
+    Remedy {
+        rule: RuleId::MissingReadOnly,
         sections: &["securityContext"],
         options: &[Spelling {
             flag: "--read-only",
@@ -67,8 +63,8 @@ const PROTECTIONS: [Protection; 6] = [
         }],
         is_safe: |_| false,
     },
-    Protection {
-        rule: "root-user",
+    Remedy {
+        rule: RuleId::RootUser,
         sections: &["securityContext"],
         options: &[Spelling {
             flag: "--user=1000:1000",
@@ -81,33 +77,35 @@ const PROTECTIONS: [Protection; 6] = [
         }],
         is_safe: |_| false,
     },
-    Protection {
-        rule: LIMITS_RULE,
+    Remedy {
+        rule: RuleId::MissingLimits,
         sections: &["resources", "limits"],
         options: &[
             Spelling {
                 flag: "--memory=4g",
                 compose: ("mem_limit", || New::String("4g")),
                 kubernetes: &[("memory", || New::String("4Gi"))],
-                is_needed: |workload| workload.limits.memory.is_absent(),
+                is_needed: |workload| workload.protections.get(Protection::MemoryLimit).is_absent(),
             },
             Spelling {
                 flag: "--cpus=2",
                 compose: ("cpus", || New::Bare("2")),
                 kubernetes: &[("cpu", || New::String("2"))],
-                is_needed: |workload| workload.limits.cpu.is_absent(),
+                is_needed: |workload| workload.protections.get(Protection::CpuLimit).is_absent(),
             },
             Spelling {
                 flag: "--pids-limit=1024",
                 compose: ("pids_limit", || New::Bare("1024")),
                 kubernetes: &[],
-                is_needed: |workload| workload.limits.processes.is_absent(),
+                is_needed: |workload| {
+                    workload.protections.get(Protection::ProcessLimit).is_absent()
+                },
             },
         ],
         is_safe: |_| false,
     },
-    Protection {
-        rule: TOKEN_RULE,
+    Remedy {
+        rule: RuleId::ServiceAccountToken,
         sections: &[],
         options: &[Spelling {
             flag: "",
@@ -124,11 +122,11 @@ const DEPLOY_LIMITS: [(&str, &str); 3] =
     [("mem_limit", "memory"), ("cpus", "cpus"), ("pids_limit", "pids")];
 const DEPLOY_SECTIONS: [&str; 3] = ["deploy", "resources", "limits"];
 
-pub fn for_rule(rule: &str) -> Option<&'static Protection> {
-    PROTECTIONS.iter().find(|protection| protection.rule == rule)
+pub fn for_rule(rule: RuleId) -> Option<&'static Remedy> {
+    REMEDIES.iter().find(|protection| protection.rule == rule)
 }
 
-impl Protection {
+impl Remedy {
     pub fn flags(&self, workload: &Workload) -> Vec<&'static str> {
         self.needed(workload).map(|option| option.flag).collect()
     }
@@ -180,9 +178,9 @@ impl Protection {
     }
 
     fn in_pod(&self, document: &Document, span: Span, workload: &Workload) -> Planned {
-        let is_elevated = workload.privileged.enabled().is_some()
-            || workload.capabilities_added.iter().any(|(name, _)| name == "SYS_ADMIN");
-        if self.rule == PRIVILEGES_RULE && is_elevated {
+        let is_elevated = workload.privileged().is_some()
+            || workload.capabilities().any(|name| name == "SYS_ADMIN");
+        if self.rule == RuleId::MissingNoNewPrivileges && is_elevated {
             return Err(Refusal::Declined(
                 "Kubernetes refuses it beside `privileged` or `SYS_ADMIN`",
             ));
@@ -199,7 +197,7 @@ impl Protection {
         let pod = chain.iter().rev().find(|step| step.node.get("containers").is_some());
         // A setting outside any container is the pod's, and is changed there.
         let holder = match list.and_then(|list| chain.get(list + 1)) {
-            Some(container) if self.rule != TOKEN_RULE => container,
+            Some(container) if self.rule != RuleId::ServiceAccountToken => container,
             _ => pod.ok_or(UNFAMILIAR)?,
         };
 
@@ -214,7 +212,7 @@ impl Protection {
 
 /// Whether anything shows that it relies on becoming root.
 fn gains_privileges(workload: &Workload) -> bool {
-    let is_turned_off = matches!(workload.no_new_privileges, Setting::Known(false, _));
+    let is_turned_off = workload.protections.get(Protection::NoNewPrivileges).disabled().is_some();
     let mut texts = workload.command.iter().chain(workload.clues.iter().map(|clue| &clue.text));
     is_turned_off
         || texts.any(|text| {

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use crate::decode::Context;
 use crate::decode::engine::{Key, Settings, short_image_name};
 use crate::inputs::{DocumentInput, Interest};
-use crate::model::{Confinement, Dialect, Egress, Setting, Text, Workload};
+use crate::model::{
+    Confinement, Dialect, Egress, Executor, Grant, Protection, Setting, Text, Workload,
+};
 use crate::repo::Source;
 use crate::syntax::{Entry, Node};
 
@@ -48,7 +50,8 @@ fn workload(container: &Node) -> Workload {
         .map(|name| name.as_str().trim_start_matches('/'))
         .or_else(|| image.and_then(short_image_name));
     let origin = name.as_ref().or(image).map_or(container.origin(), |text| &text.origin).clone();
-    let executor = if container.get("OCIRuntime").is_some() { "podman" } else { "docker" };
+    let executor =
+        if container.get("OCIRuntime").is_some() { Executor::PODMAN } else { Executor::DOCKER };
     let mut workload =
         Workload::new(shown.unwrap_or("container"), executor, Dialect::DockerCli, origin);
     let mut settings = Settings { workload: &mut workload, folder: "/" };
@@ -73,7 +76,7 @@ fn workload(container: &Node) -> Workload {
         .and_then(|config| config.entry("User")?.text())
         .filter(Text::is_empty)
     {
-        workload.runs_as_root = Setting::Known(true, user.origin);
+        workload.protections.set(Protection::NonRoot, Setting::Known(false, user.origin));
     }
     workload
 }
@@ -85,8 +88,7 @@ fn mounts(workload: &mut Workload, container: &Node) {
     };
     let plain = |target: &str| target.trim_end_matches('/').to_owned();
     let targets = workload
-        .mounts
-        .iter()
+        .mounts()
         .map(|mount| &mount.target)
         .chain(workload.volumes.iter().map(|volume| &volume.target));
     let asked: HashSet<String> = targets.map(|target| plain(target)).collect();
@@ -140,24 +142,25 @@ fn networks(workload: &mut Workload, container: &Node) {
 
 fn confinement(workload: &mut Workload, container: &Node) {
     // The engine itself writes these for a privileged container.
-    if workload.privileged.enabled().is_some() {
-        return workload.unconfined.retain(|(confinement, _)| *confinement != Confinement::SeLinux);
+    if workload.privileged().is_some() {
+        return workload
+            .grants
+            .retain(|grant| !matches!(grant, Grant::Unconfined(Confinement::SeLinux, _)));
     }
     let is_emptied = |entry: &&Entry| entry.value.is_list() && entry.value.items().is_empty();
     let masks =
         container.get("HostConfig").and_then(|host| host.entry("MaskedPaths")).filter(is_emptied);
-    let is_listed =
-        workload.unconfined.iter().any(|(confinement, _)| *confinement == Confinement::MaskedPaths);
-    workload.unconfined.extend(
-        masks.filter(|_| !is_listed).map(|entry| (Confinement::MaskedPaths, entry.origin())),
-    );
+    if let Some(masks) = masks
+        && !workload.is_unconfined(Confinement::MaskedPaths)
+    {
+        workload.grant(Grant::Unconfined(Confinement::MaskedPaths, masks.origin()));
+    }
     // Podman lists each dropped capability in place of `ALL`.
     if let Some(entry) = container.entry("BoundingCaps") {
-        let is_added = |name: &Text| {
-            workload.capabilities_added.iter().any(|(added, _)| name.as_str().ends_with(added))
-        };
+        let is_added =
+            |name: &Text| workload.capabilities().any(|added| name.as_str().ends_with(added));
         if entry.value.texts().all(is_added) {
-            workload.drops_all_capabilities = Setting::Known(true, entry.origin());
+            workload.protections.turn_on(Protection::DroppedCapabilities, entry.origin());
         }
     }
 }

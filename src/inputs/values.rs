@@ -7,13 +7,13 @@ use crate::decode::{Context, kubernetes};
 use crate::inputs::{DocumentInput, Interest};
 use crate::knowledge::engines;
 use crate::knowledge::prefilter::Prefilter;
-use crate::model::{Text, path};
+use crate::model::{Executor, Text, path};
 use crate::repo::Source;
 use crate::syntax::Node;
 
 pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest, read }];
 
-const EXECUTOR: &str = "helm";
+const EXECUTOR: Executor = Executor::Helm;
 /// One of these is in every file that holds a conventional key.
 static KEYWORDS: LazyLock<Prefilter> = LazyLock::new(|| {
     let keys = [

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use crate::model::{
-    Declaration, Dialect, Egress, EgressPolicy, Gap, Hidden, Mount, Origin, Pod, Selector, Setting,
-    Span, Volume, Workload, path,
+    Declaration, Dialect, Egress, EgressPolicy, Executor, Gap, Grant, Hidden, Mount, Pod,
+    Protection, Selector, Setting, Span, Volume, Workload, path,
 };
 
 /// How many of the volumes that one claim may get are reported.
@@ -30,38 +30,35 @@ pub fn apply(workloads: &mut [Workload], declarations: &[(String, Declaration)])
             .for_each(|key| declared.0.entry(key).or_default().push((unit, declaration)));
     }
     // A Compose project declares its own networks and volumes, under names of its own.
-    workloads.par_iter_mut().filter(|workload| workload.dialect != Dialect::Compose).for_each(
-        |workload| {
-            if let Some((egress, span)) = egress(workload, &declared) {
-                workload.egress = Setting::Known(egress, span.into());
-                workload.gaps.retain(|gap| gap.hides != Hidden::Network);
-            }
-            if let Some((span, pod)) =
-                tokenless_account(workload, &declared).zip(workload.pod.as_mut())
-            {
-                pod.mounts_token = Setting::Known(false, Origin::from(span));
-            }
-            let (mut bound, mut gaps) = (Vec::new(), Vec::new());
-            for volume in &workload.volumes {
-                let backings = backings(workload, volume, &declared);
-                bound.extend(
-                    backings
-                        .iter()
-                        .take(MAX_CANDIDATES)
-                        .map(|backing| bound_mount(volume, backing)),
-                );
-                if backings.len() > MAX_CANDIDATES {
-                    gaps.push(Gap {
-                        hides: Hidden::Mounts,
-                        written: volume.name.clone(),
-                        origin: volume.origin.clone(),
-                    });
-                }
-            }
-            workload.mounts.extend(bound);
-            workload.gaps.extend(gaps);
-        },
-    );
+    let others = workloads.par_iter_mut().filter(|workload| workload.dialect != Dialect::Compose);
+    others.for_each(|workload| apply_to(workload, &declared));
+}
+
+fn apply_to(workload: &mut Workload, declared: &Declared) {
+    if let Some((egress, span)) = egress(workload, declared) {
+        workload.egress = Setting::Known(egress, span.into());
+        workload.grants.retain(|grant| !grant.hides(Hidden::Network));
+    }
+    if let Some(span) = tokenless_account(workload, declared) {
+        workload.protections.turn_on(Protection::WithheldToken, span.into());
+    }
+
+    let mut grants = Vec::new();
+    for volume in &workload.volumes {
+        let backings = backings(workload, volume, declared);
+        for backing in backings.iter().take(MAX_CANDIDATES) {
+            grants.push(Grant::Mount(bound_mount(volume, backing)));
+        }
+        if backings.len() > MAX_CANDIDATES {
+            let origin = volume.origin.clone();
+            grants.push(Grant::Unknown(Gap {
+                hides: Hidden::Mounts,
+                written: volume.name.clone(),
+                origin,
+            }));
+        }
+    }
+    workload.grants.extend(grants);
 }
 
 fn keys(declaration: &Declaration) -> Vec<Key<'_>> {
@@ -105,7 +102,7 @@ impl<'a> Declared<'a> {
 /// holds the other, so that one example's policy does not vouch for every pod in the repository.
 fn is_deployed_with(unit: &str, workload: &Workload) -> bool {
     let is_own = unit == workload.unit || workload.variant() == Some(unit);
-    if is_own || workload.executor == "helm" {
+    if is_own || workload.executor == Executor::Helm {
         return is_own;
     }
     let (ours, theirs) = (path::parent(&workload.unit), path::parent(unit));
@@ -138,9 +135,10 @@ fn egress(workload: &Workload, declared: &Declared) -> Option<(Egress, Span)> {
         }
     });
     // Policies add up, so one that allows everything undoes the rest. None holds on the host's network.
-    let policy = policies
-        .max_by_key(|policy| policy.allows_everything)
-        .filter(|_| workload.egress.is_absent())?;
+    if !workload.egress.is_absent() {
+        return None;
+    }
+    let policy = policies.max_by_key(|policy| policy.allows_everything)?;
     Some((if policy.allows_everything { Egress::Open } else { Egress::Policy }, policy.span))
 }
 
@@ -161,7 +159,11 @@ fn all_hold(selectors: &[Selector], labels: &[(String, String)]) -> bool {
 }
 
 fn tokenless_account(workload: &Workload, declared: &Declared) -> Option<Span> {
-    let pod = workload.pod.as_ref().filter(|pod| pod.mounts_token.is_absent())?;
+    let pod = workload.pod.as_ref()?;
+    if !workload.protections.get(Protection::WithheldToken).is_absent() {
+        return None;
+    }
+
     let account = pod.service_account.as_deref().unwrap_or("default");
     declared.seen_by(workload, (account, "")).find_map(|declaration| match declaration {
         Declaration::TokenlessAccount { span, .. } => Some(*span),
@@ -228,10 +230,5 @@ fn bound_mount(volume: &Volume, backing: &Mount) -> Mount {
         volume.read_only || backing.read_only,
         origin,
     );
-    let via = if volume.name.contains(' ') {
-        volume.name.clone()
-    } else {
-        format!("volume {}", volume.name)
-    };
-    Mount { via: Some(via), ..mount }
+    Mount { via: Some(volume.via()), ..mount }
 }

@@ -3,50 +3,31 @@
 
 use std::collections::HashSet;
 
-use crate::model::{ClueKind, Setting, Shape, Span, Workload};
+use crate::model::{ClueKind, Shape, Span, Workload};
 
 /// Takes from each fragment what a launch, or an earlier fragment, reports at the same place.
 pub fn drop_repeated_grants(workloads: &mut Vec<Workload>) {
     let is_fragment =
         |workload: &Workload| workload.shape == Shape::Partial && is_created_by_code(workload);
     let mut reported: HashSet<Span> = HashSet::new();
-    for launch in workloads
-        .iter_mut()
-        .filter(|workload| !is_fragment(workload) && is_created_by_code(workload))
+    for launch in
+        workloads.iter().filter(|workload| !is_fragment(workload) && is_created_by_code(workload))
     {
-        retain_grants(launch, |span| {
-            reported.insert(span);
-            true
-        });
+        reported.extend(launch.handed_over().map(|origin| origin.span));
     }
+
     workloads.retain_mut(|workload| {
         if !is_fragment(workload) {
             return true;
         }
-        let (mut own, mut has_lost) = (Vec::new(), false);
-        retain_grants(workload, |span| {
-            own.push(span);
-            has_lost |= reported.contains(&span);
-            !reported.contains(&span)
-        });
+        let own: Vec<Span> = workload.handed_over().map(|origin| origin.span).collect();
+        let has_repeats = own.iter().any(|span| reported.contains(span));
+        workload.retain_handed_over(|origin| !reported.contains(&origin.span));
         reported.extend(own);
-        !has_lost || workload.has_grants()
+        !has_repeats || workload.has_grants()
     });
 }
 
 fn is_created_by_code(workload: &Workload) -> bool {
     workload.clues.iter().any(|clue| clue.kind == ClueKind::Creator)
-}
-
-fn retain_grants(workload: &mut Workload, mut keeps: impl FnMut(Span) -> bool) {
-    if workload.privileged.origin().is_some_and(|origin| !keeps(origin.span)) {
-        workload.privileged = Setting::Absent;
-    }
-    workload.mounts.retain(|mount| keeps(mount.origin.span));
-    workload.host_namespaces.retain(|(_, origin)| keeps(origin.span));
-    workload.capabilities_added.retain(|(_, origin)| keeps(origin.span));
-    workload.unconfined.retain(|(_, origin)| keeps(origin.span));
-    workload.devices.retain(|device| keeps(device.origin.span));
-    workload.environment.retain(|variable| keeps(variable.origin.span));
-    workload.gaps.retain(|gap| keeps(gap.origin.span));
 }

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::authority::merge;
 use crate::decode::Found;
-use crate::decode::commands::merge;
 use crate::model::{Declaration, Dialect, Reading, Workload};
 
 /// Drops the workloads of units that another has read as its parts. Units that only absorb each

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::inputs::built_image;
 use crate::knowledge::image_repository;
-use crate::model::{ClueKind, Declaration, Setting, Text, Workload};
+use crate::model::{ClueKind, Declaration, Protection, Text, Workload};
 use crate::repo::Repo;
 
 /// The unit that runs a build, the tag and the Dockerfile.
@@ -56,7 +56,9 @@ fn inherit(launch: &mut Workload, image: &Workload) {
     for text in image.base_images.iter().chain(&image.command) {
         launch.add_clue(ClueKind::Software, text.clone());
     }
-    if launch.runs_as_root.is_absent() && matches!(image.runs_as_root, Setting::Known(false, _)) {
-        launch.runs_as_root = image.runs_as_root.clone();
+    if launch.protections.get(Protection::NonRoot).is_absent()
+        && let Some(user) = image.protections.get(Protection::NonRoot).enabled()
+    {
+        launch.protections.turn_on(Protection::NonRoot, user.clone());
     }
 }

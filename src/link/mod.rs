@@ -7,6 +7,9 @@ mod images;
 mod neighbours;
 mod symlinks;
 
+use rayon::prelude::*;
+
+use crate::authority;
 use crate::decode::Found;
 use crate::model::{Problem, Workload};
 use crate::repo::Repo;
@@ -29,5 +32,8 @@ pub fn link(repo: &Repo, mut units: Vec<(String, Found)>) -> (Vec<Workload>, Vec
     for project in workloads.chunk_by_mut(|a, b| a.unit == b.unit && a.reading == b.reading) {
         neighbours::join(project);
     }
-    (identity::without_idle_readings(workloads), problems)
+
+    let mut workloads = identity::without_idle_readings(workloads);
+    workloads.par_iter_mut().for_each(authority::complete);
+    (workloads, problems)
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use crate::knowledge::engines;
 use crate::model::{
-    Hidden, Mount, MountKind, Namespace, Neighbour, Origin, Setting, Text, Workload,
+    EngineService, Grant, Hidden, Mount, MountKind, Namespace, Neighbour, Origin, Setting, Text,
+    Via, Workload,
 };
 
 /// `volumes_from` and shared network stacks may form chains, and loops.
@@ -23,7 +24,7 @@ pub fn join(project: &mut [Workload]) {
     let inherited: Vec<_> =
         (0..project.len()).map(|index| inherited_mounts(project, &names, index)).collect();
     for (index, (mounts, unknown)) in inherited.into_iter().enumerate() {
-        project[index].mounts.extend(mounts);
+        project[index].grants.extend(mounts.into_iter().map(Grant::Mount));
         unknown.iter().for_each(|source| project[index].add_gap(Hidden::Mounts, source));
         share_network(project, &names, index);
     }
@@ -32,7 +33,8 @@ pub fn join(project: &mut [Workload]) {
         .take(MAX_ENGINES)
         .collect();
     for index in 0..project.len() {
-        project[index].neighbours = commanded(project, &names, &servers, index);
+        let neighbours = commanded(project, &names, &servers, index);
+        project[index].grants.extend(neighbours.into_iter().map(Grant::Neighbour));
     }
 }
 
@@ -55,12 +57,11 @@ fn inherited_mounts(project: &[Workload], names: &Names, heir: usize) -> (Vec<Mo
         }
         seen.push(holder);
         let handed_on = project[holder]
-            .mounts
-            .iter()
+            .mounts()
             .filter(|mount| matches!(mount.kind, MountKind::Bind | MountKind::Workspace));
         mounts.extend(handed_on.map(|mount| Mount {
             read_only: read_only || mount.read_only,
-            via: Some("volumes_from".to_owned()),
+            via: Some(Via::VolumesFrom),
             origin: first.origin.clone().via(&mount.origin, format!("mounted into `{name}` here")),
             ..mount.clone()
         }));
@@ -83,32 +84,26 @@ fn share_network(project: &mut [Workload], names: &Names, index: usize) {
     };
     let workload = &mut project[index];
     for (namespace, origin) in
-        owner.host_namespaces.iter().filter(|(namespace, _)| *namespace == Namespace::Network)
+        owner.namespaces().filter(|(shared, _)| *shared == Namespace::Network)
     {
-        workload.host_namespaces.push((
-            *namespace,
-            reference
-                .origin
-                .clone()
-                .via(origin, format!("`{}` is on the host's network", owner.name)),
-        ));
+        let note = format!("`{}` is on the host's network", owner.name);
+        workload.grant(Grant::Namespace(namespace, reference.origin.clone().via(origin, note)));
     }
     workload.egress = owner.egress;
     workload.networks = owner.networks;
 }
 
 fn serves_engine(workload: &Workload) -> bool {
-    authority(workload).is_some()
+    service(workload).is_some()
         && (engines::proxy_allows_writes(workload).is_some() || engines::is_daemon(workload))
 }
 
-/// What a client of this container's engine API would hold, worded to follow its name.
-fn authority(workload: &Workload) -> Option<&'static str> {
+/// What a client of this container's engine API would command.
+fn service(workload: &Workload) -> Option<EngineService> {
     if engines::has_socket(workload) {
-        (engines::proxy_allows_writes(workload) != Some(false))
-            .then_some("passes commands on to the host's engine")
+        (engines::proxy_allows_writes(workload) != Some(false)).then_some(EngineService::HostEngine)
     } else {
-        workload.privileged.enabled().map(|_| "runs a privileged engine")
+        workload.privileged().map(|_| EngineService::PrivilegedEngine)
     }
 }
 
@@ -166,9 +161,9 @@ fn commanded(
         let other = &project[server];
         Some(Neighbour {
             name: other.name.clone(),
-            authority: authority(other)?,
+            service: service(other)?,
             span: other.origin.span,
-            address: address.cloned(),
+            origin: address.unwrap_or(&client.origin).clone(),
         })
     };
     found.into_iter().filter(|(server, _)| *server != index).filter_map(neighbour).collect()

@@ -7,7 +7,7 @@ use crate::repo::Repo;
 const MAX_HOPS: usize = 16;
 
 pub fn follow(repo: &Repo, workloads: &mut [Workload]) {
-    for mount in workloads.iter_mut().flat_map(|workload| &mut workload.mounts) {
+    for mount in workloads.iter_mut().flat_map(Workload::mounts_mut) {
         let hops = std::iter::successors(hop(repo, &mount.source), |place| hop(repo, place));
         mount.link_target = hops.take(MAX_HOPS).last();
     }
@@ -15,8 +15,11 @@ pub fn follow(repo: &Repo, workloads: &mut [Workload]) {
 
 /// The place with its first link replaced by that link's target.
 fn hop(repo: &Repo, place: &HostPath) -> Option<HostPath> {
-    let written =
-        Some(place.as_str()).filter(|_| place.is_in_repository() && place.is_resolved())?;
+    if !place.is_in_repository() || !place.is_resolved() {
+        return None;
+    }
+
+    let written = place.as_str();
     let mut ends = written.match_indices('/').map(|(end, _)| end).chain([written.len()]);
     ends.find_map(|end| {
         let (link, rest) = written.split_at(end);

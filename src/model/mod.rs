@@ -3,12 +3,16 @@
 mod budget;
 mod container;
 mod declaration;
+mod executor;
 mod finding;
+mod grant;
 mod host_path;
 pub mod kit;
 mod mount;
 mod origin;
 pub mod path;
+mod protection;
+mod rule_id;
 mod setting;
 mod text;
 mod workload;
@@ -16,13 +20,19 @@ mod workload;
 pub use budget::{Budget, Limit};
 pub use container::{Container, Evidence};
 pub use declaration::{Declaration, EgressPolicy, Selector};
+pub use executor::Executor;
 pub use finding::{Finding, Location, Problem, ProblemKind, Related, Restraint, Role, Severity};
+pub use grant::{
+    Confinement, Delivery, EngineAddress, EngineService, Gap, Grant, Hidden, Namespace, Neighbour,
+    Port,
+};
 pub use host_path::{ANY, HostPath};
-pub use mount::{Clearance, Mount, MountKind, Volume};
+pub use mount::{Clearance, Mount, MountKind, Via, Volume};
 pub use origin::{Condition, FileId, Origin, Span};
+pub use protection::{Cage, Protection, Protections};
+pub use rule_id::RuleId;
 pub use setting::Setting;
 pub use text::{Text, Unknown, Written};
 pub use workload::{
-    ClueKind, Confinement, Dialect, Egress, EnvValue, EnvVar, Gap, Hidden, Namespace, Neighbour,
-    Pod, Port, Reading, Shape, Tmpfs, Workload,
+    ClueKind, Dialect, Egress, EnvValue, EnvVar, Pod, Reading, Shape, Tmpfs, Workload,
 };

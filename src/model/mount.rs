@@ -1,5 +1,7 @@
 //! What is mounted into a container.
 
+use std::fmt;
+
 use super::{HostPath, Origin};
 
 /// A host path in a container. Volumes that the engine manages are [`Volume`]s.
@@ -9,13 +11,27 @@ pub struct Mount {
     pub target: String,
     pub read_only: bool,
     pub kind: MountKind,
-    /// An indirect route: `volumes_from`, `use_api_socket`, a named volume.
-    pub via: Option<String>,
+    pub via: Option<Via>,
     /// Where `source` really leads, if it passes a link in the repository. Set by the link step.
     pub link_target: Option<HostPath>,
     /// What the allowlist says of it. Set by the policy.
     pub clearance: Option<Clearance>,
     pub origin: Origin,
+}
+
+/// What brings a host path in, where no mount names it directly.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Via {
+    VolumesFrom,
+    ApiSocket,
+    Volume(String),
+    AnonymousVolume,
+    /// A persistent volume claim, by its name as a volume.
+    Claim(String),
+    Secret(String),
+    Config(String),
+    /// A dev container's feature.
+    Feature(String),
 }
 
 /// The allowlist entry whose path covers a mount.
@@ -42,6 +58,8 @@ pub enum MountKind {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Volume {
     pub name: String,
+    /// Whether it is a persistent volume claim. `name` then says so, apart from Docker's volumes.
+    pub is_claim: bool,
     pub target: String,
     pub read_only: bool,
     pub origin: Origin,
@@ -74,5 +92,26 @@ impl Mount {
 
     pub fn is_allowed(&self) -> bool {
         self.clearance.as_ref().is_some_and(|clearance| clearance.objection.is_none())
+    }
+}
+
+impl Volume {
+    pub fn via(&self) -> Via {
+        if self.is_claim { Via::Claim(self.name.clone()) } else { Via::Volume(self.name.clone()) }
+    }
+}
+
+impl fmt::Display for Via {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::VolumesFrom => write!(formatter, "volumes_from"),
+            Self::ApiSocket => write!(formatter, "use_api_socket"),
+            Self::Volume(name) => write!(formatter, "volume {name}"),
+            Self::AnonymousVolume => write!(formatter, "a volume"),
+            Self::Claim(name) => write!(formatter, "{name}"),
+            Self::Secret(name) => write!(formatter, "secret {name}"),
+            Self::Config(name) => write!(formatter, "config {name}"),
+            Self::Feature(name) => write!(formatter, "feature {name}"),
+        }
     }
 }

@@ -85,6 +85,18 @@ impl Origin {
         !self.conditions().is_empty()
     }
 
+    /// Conditions are the same if they read the same, wherever they are written.
+    pub fn has_condition(&self, condition: &Condition) -> bool {
+        self.conditions().iter().any(|own| own.text == condition.text)
+    }
+
+    /// What is reached in two ways depends only on what both ways do.
+    pub fn keep_shared_conditions(&mut self, other: &Origin) {
+        if self.is_conditional() {
+            self.history_mut().conditions.retain(|own| other.has_condition(own));
+        }
+    }
+
     pub fn add_step(&mut self, span: Span, note: impl Into<String>) {
         let known = self.trail().iter().any(|step| step.span == span);
         if !known && span != self.span && self.trail().len() < MAX_TRAIL {
@@ -93,8 +105,7 @@ impl Origin {
     }
 
     pub fn add_condition(&mut self, condition: &Condition) {
-        let known = self.conditions().iter().any(|other| other.text == condition.text);
-        if !known && self.conditions().len() < MAX_TRAIL {
+        if !self.has_condition(condition) && self.conditions().len() < MAX_TRAIL {
             self.history_mut().conditions.push(condition.clone());
         }
     }

@@ -40,14 +40,17 @@ impl<T> Setting<T> {
 impl Setting<bool> {
     /// Where the setting is turned on.
     pub fn enabled(&self) -> Option<&Origin> {
-        self.origin().filter(|_| self.value() == Some(&true))
+        match self {
+            Self::Known(true, origin) => Some(origin),
+            _ => None,
+        }
     }
 
-    /// The last word wins, except that one branch cannot take back what another may turn on.
-    pub fn assign(&mut self, value: Option<bool>, origin: Origin) {
-        let overruled = origin.is_conditional() && self.enabled().is_some();
-        if !overruled {
-            *self = Self::new(value, origin);
+    /// Where the setting is turned off.
+    pub fn disabled(&self) -> Option<&Origin> {
+        match self {
+            Self::Known(false, origin) => Some(origin),
+            _ => None,
         }
     }
 }

@@ -3,7 +3,10 @@
 use std::collections::HashSet;
 
 use super::kit::Kit;
-use super::{Condition, Mount, Origin, Setting, Span, Text, Volume, path};
+use super::{
+    Cage, Condition, Confinement, Executor, Gap, Grant, Hidden, Mount, Namespace, Origin,
+    Protection, Protections, Setting, Text, Volume, path,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {
@@ -14,8 +17,9 @@ pub struct Workload {
     pub object: String,
     /// Tells apart workloads that agree in unit, object and name. Set by the link step.
     pub ordinal: usize,
-    pub executor: &'static str,
+    pub executor: Executor,
     pub dialect: Dialect,
+    pub cage: Cage,
     pub shape: Shape,
     pub reading: Reading,
     /// Its name or launch call. Conditions here hold for the whole container.
@@ -32,43 +36,29 @@ pub struct Workload {
     pub labels: Vec<(String, Text)>,
     pub clues: Vec<Clue>,
 
-    pub privileged: Setting<bool>,
-    pub mounts: Vec<Mount>,
-    pub volumes: Vec<Volume>,
-    /// Containers whose mounts it takes over, each as `name[:ro]`. The link step follows them.
-    pub volumes_from: Vec<Text>,
-    pub host_namespaces: Vec<(Namespace, Origin)>,
-    /// Upper case, without `CAP_`.
-    pub capabilities_added: Vec<(String, Origin)>,
-    pub unconfined: Vec<(Confinement, Origin)>,
-    /// Host device paths, or device cgroup rules.
-    pub devices: Vec<Text>,
-    pub groups: Vec<Text>,
-    pub environment: Vec<EnvVar>,
-    pub ports: Vec<Port>,
-    pub tmpfs: Vec<Tmpfs>,
-    /// An image that a caller chooses, with no `--` before it.
-    pub unguarded_image: Option<Origin>,
+    pub grants: Vec<Grant>,
+    pub protections: Protections,
+    /// Whether the files turn privileged mode off in so many words.
+    pub is_unprivileged: bool,
 
-    pub read_only_root: Setting<bool>,
-    pub drops_all_capabilities: Setting<bool>,
-    pub no_new_privileges: Setting<bool>,
-    pub runs_as_root: Setting<bool>,
-    pub limits: Limits,
+    // Settings from which the link step derives further grants and protections.
+    pub environment: Vec<EnvVar>,
+    /// Whether it is several readings merged, so that no variable replaces an earlier one.
+    pub is_merged: bool,
+    pub volumes: Vec<Volume>,
+    /// Containers whose mounts it takes over, each as `name[:ro]`.
+    pub volumes_from: Vec<Text>,
+    pub tmpfs: Vec<Tmpfs>,
     pub runtime: Setting<String>,
     pub egress: Setting<Egress>,
-
     /// Networks that it joins. Workloads of one unit and reading that share one are neighbours.
     pub networks: Vec<String>,
-    /// The container whose network stack it shares. The link step follows it.
+    /// The container whose network stack it shares.
     pub network_of: Option<Text>,
     /// Names besides `name` under which neighbours reach it.
     pub hostnames: Vec<String>,
     pub pod: Option<Pod>,
     pub kit: Option<Box<Kit>>,
-    /// Set by the link step.
-    pub neighbours: Vec<Neighbour>,
-    pub gaps: Vec<Gap>,
 }
 
 /// The syntax in which a fix is written.
@@ -97,8 +87,6 @@ pub enum Shape {
     Partial,
     /// A Dockerfile on its own: whoever runs it decides the rest.
     Image,
-    /// A microVM, to which container hardening does not apply.
-    MicroVm,
 }
 
 /// Which reading of its unit a workload comes from.
@@ -132,24 +120,6 @@ pub enum ClueKind {
     Framework,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Namespace {
-    Network,
-    Pid,
-    Ipc,
-    Uts,
-    User,
-    Cgroup,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Confinement {
-    Seccomp,
-    AppArmor,
-    SeLinux,
-    MaskedPaths,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct EnvVar {
     pub name: String,
@@ -169,14 +139,6 @@ pub enum EnvValue {
     Bundle,
 }
 
-/// A published port.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Port {
-    pub written: String,
-    pub beyond_loopback: bool,
-    pub origin: Origin,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tmpfs {
     pub target: String,
@@ -184,16 +146,9 @@ pub struct Tmpfs {
     pub origin: Origin,
 }
 
-/// Whether each limit is set. A limit whose size is unknown is still set.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Limits {
-    pub memory: Setting<bool>,
-    pub cpu: Setting<bool>,
-    pub processes: Setting<bool>,
-}
-
 /// Where the container can connect. Absent means the platform's default, which is open.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Ordered from the most open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Egress {
     Open,
     Policy,
@@ -207,46 +162,13 @@ pub struct Pod {
     pub namespace: Option<String>,
     pub labels: Vec<(String, String)>,
     pub service_account: Option<String>,
-    pub mounts_token: Setting<bool>,
-}
-
-/// A container that holds authority over the host and takes this one's orders.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Neighbour {
-    pub name: String,
-    /// Worded to follow its name.
-    pub authority: &'static str,
-    pub span: Span,
-    /// The variable that points at it, if one does.
-    pub address: Option<Origin>,
-}
-
-/// Something handed to the container that cannot be known from the files.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Gap {
-    pub hides: Hidden,
-    /// The expression as written.
-    pub written: String,
-    pub origin: Origin,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hidden {
-    /// Any option at all, protections included.
-    Options,
-    Mounts,
-    Environment,
-    /// Which network it joins. That is seldom the host's.
-    Network,
-    /// One named setting, such as `capabilities`.
-    Setting(&'static str),
 }
 
 impl Workload {
     /// A long-running container with nothing set. Its unit is filled in when it is added.
     pub fn new(
         name: impl Into<String>,
-        executor: &'static str,
+        executor: Executor,
         dialect: Dialect,
         origin: Origin,
     ) -> Self {
@@ -257,6 +179,7 @@ impl Workload {
             ordinal: 0,
             executor,
             dialect,
+            cage: Cage::Container,
             shape: Shape::LongRunning,
             reading: Reading::Default,
             origin,
@@ -266,24 +189,14 @@ impl Workload {
             command: Vec::new(),
             labels: Vec::new(),
             clues: Vec::new(),
-            privileged: Setting::Absent,
-            mounts: Vec::new(),
+            grants: Vec::new(),
+            protections: Protections::default(),
+            is_unprivileged: false,
+            environment: Vec::new(),
+            is_merged: false,
             volumes: Vec::new(),
             volumes_from: Vec::new(),
-            host_namespaces: Vec::new(),
-            capabilities_added: Vec::new(),
-            unconfined: Vec::new(),
-            devices: Vec::new(),
-            groups: Vec::new(),
-            environment: Vec::new(),
-            ports: Vec::new(),
             tmpfs: Vec::new(),
-            unguarded_image: None,
-            read_only_root: Setting::Absent,
-            drops_all_capabilities: Setting::Absent,
-            no_new_privileges: Setting::Absent,
-            runs_as_root: Setting::Absent,
-            limits: Limits::default(),
             runtime: Setting::Absent,
             egress: Setting::Absent,
             networks: Vec::new(),
@@ -291,8 +204,6 @@ impl Workload {
             hostnames: Vec::new(),
             pod: None,
             kit: None,
-            neighbours: Vec::new(),
-            gaps: Vec::new(),
         }
     }
 
@@ -329,22 +240,6 @@ impl Workload {
         }
     }
 
-    /// Whether it is handed anything at all. A partial view without a grant is not worth keeping.
-    pub fn has_grants(&self) -> bool {
-        self.privileged.enabled().is_some()
-            || self.runs_as_root.enabled().is_some()
-            || !(self.mounts.is_empty()
-                && self.host_namespaces.is_empty()
-                && self.capabilities_added.is_empty()
-                && self.unconfined.is_empty()
-                && self.devices.is_empty()
-                && self.environment.is_empty())
-    }
-
-    pub fn has_hidden_options(&self) -> bool {
-        self.gaps.iter().any(|gap| gap.hides == Hidden::Options)
-    }
-
     /// The last value that the environment gives `name`.
     pub fn variable(&self, name: &str) -> Option<&EnvVar> {
         self.environment.iter().rfind(|variable| variable.name == name)
@@ -352,6 +247,10 @@ impl Workload {
 
     /// Drops each variable that a later one replaces on every branch.
     pub fn drop_replaced_variables(&mut self) {
+        if self.is_merged {
+            return;
+        }
+
         let mut replaced = HashSet::new();
         self.environment.reverse();
         self.environment.retain(|variable| {
@@ -364,9 +263,110 @@ impl Workload {
     pub fn add_clue(&mut self, kind: ClueKind, text: Text) {
         self.clues.push(Clue { kind, text });
     }
+}
+
+/// Its grants, and views of the kinds that are often asked for.
+impl Workload {
+    pub fn grant(&mut self, grant: impl Into<Grant>) {
+        self.grants.push(grant.into());
+    }
 
     pub fn add_gap(&mut self, hides: Hidden, unknown: &Text) {
-        self.gaps.push(Gap { hides, written: unknown.to_string(), origin: unknown.origin.clone() });
+        let gap = Gap { hides, written: unknown.to_string(), origin: unknown.origin.clone() };
+        self.grant(Grant::Unknown(gap));
+    }
+
+    /// The last word wins, except that one branch cannot take back what another may turn on.
+    pub fn set_privileged(&mut self, is_on: Option<bool>, origin: Origin) {
+        if origin.is_conditional() && self.privileged().is_some() {
+            return;
+        }
+
+        self.grants.retain(|grant| {
+            !matches!(grant, Grant::Privileged(_)) && !grant.hides(Hidden::Privilege)
+        });
+        self.is_unprivileged = is_on == Some(false);
+        match is_on {
+            Some(true) => self.grant(Grant::Privileged(origin)),
+            Some(false) => {}
+            None => self.add_gap(Hidden::Privilege, &Text::known("privileged", origin)),
+        }
+    }
+
+    /// Whether it is handed enough to be worth keeping where only a part of it is in sight.
+    pub fn has_grants(&self) -> bool {
+        let is_minor = |grant: &Grant| {
+            matches!(
+                grant,
+                Grant::Group(_) | Grant::Port(_) | Grant::UnguardedImage(_) | Grant::Unknown(_)
+            )
+        };
+        !self.grants.iter().all(is_minor)
+            || !self.environment.is_empty()
+            || self.protections.get(Protection::NonRoot).disabled().is_some()
+    }
+
+    /// The origin of each grant, and of each setting that may become one.
+    pub fn handed_over(&self) -> impl Iterator<Item = &Origin> {
+        (self.grants.iter().map(Grant::origin))
+            .chain(self.environment.iter().map(|variable| &variable.origin))
+            .chain(self.tmpfs.iter().map(|tmpfs| &tmpfs.origin))
+    }
+
+    /// Keeps only a part of [`Workload::handed_over`].
+    pub fn retain_handed_over(&mut self, keeps: impl Fn(&Origin) -> bool) {
+        self.grants.retain(|grant| keeps(grant.origin()));
+        self.environment.retain(|variable| keeps(&variable.origin));
+        self.tmpfs.retain(|tmpfs| keeps(&tmpfs.origin));
+    }
+
+    pub fn has_gap(&self, hidden: Hidden) -> bool {
+        self.grants.iter().any(|grant| grant.hides(hidden))
+    }
+
+    pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
+        self.grants.iter().filter_map(Grant::as_gap)
+    }
+
+    pub fn mounts(&self) -> impl Iterator<Item = &Mount> + Clone {
+        self.grants.iter().filter_map(Grant::as_mount)
+    }
+
+    pub fn mounts_mut(&mut self) -> impl Iterator<Item = &mut Mount> {
+        self.grants.iter_mut().filter_map(|grant| match grant {
+            Grant::Mount(mount) => Some(mount),
+            _ => None,
+        })
+    }
+
+    pub fn retain_mounts(&mut self, mut keeps: impl FnMut(&Mount) -> bool) {
+        self.grants.retain(|grant| grant.as_mount().is_none_or(&mut keeps));
+    }
+
+    pub fn privileged(&self) -> Option<&Origin> {
+        self.grants.iter().find(|grant| matches!(grant, Grant::Privileged(_))).map(Grant::origin)
+    }
+
+    /// The namespaces that it shares with the host.
+    pub fn namespaces(&self) -> impl Iterator<Item = (Namespace, &Origin)> {
+        self.grants.iter().filter_map(|grant| match grant {
+            Grant::Namespace(namespace, origin) => Some((*namespace, origin)),
+            _ => None,
+        })
+    }
+
+    /// The capabilities that are added.
+    pub fn capabilities(&self) -> impl Iterator<Item = &str> {
+        self.grants.iter().filter_map(|grant| match grant {
+            Grant::Capability(name, _) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    pub fn is_unconfined(&self, confinement: Confinement) -> bool {
+        self.grants
+            .iter()
+            .any(|grant| matches!(grant, Grant::Unconfined(off, _) if *off == confinement))
     }
 }
 
@@ -393,30 +393,6 @@ impl EnvVar {
         match &self.value {
             EnvValue::Text(text) => Some(text),
             _ => None,
-        }
-    }
-}
-
-impl Namespace {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Network => "network",
-            Self::Pid => "pid",
-            Self::Ipc => "ipc",
-            Self::Uts => "uts",
-            Self::User => "user",
-            Self::Cgroup => "cgroup",
-        }
-    }
-}
-
-impl Confinement {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Seccomp => "seccomp",
-            Self::AppArmor => "AppArmor",
-            Self::SeLinux => "SELinux",
-            Self::MaskedPaths => "masked paths",
         }
     }
 }

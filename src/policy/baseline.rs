@@ -42,7 +42,7 @@ impl Baseline {
         let known = |(finding, workload): (&Finding, Option<String>)| Known {
             path: finding.location.path.clone(),
             workload,
-            rule: finding.rule.to_owned(),
+            rule: finding.rule.to_string(),
             subject: finding.subject.clone(),
             severity: finding.severity,
             restraints: finding.restraints.clone(),

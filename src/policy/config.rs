@@ -9,7 +9,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::pattern::{NamePattern, PathPattern};
-use super::values::{Expiry, HostPlace, Prose, RuleId};
+use super::values::{Expiry, HostPlace, Prose, RuleName};
 use crate::knowledge::image_repository;
 use crate::model::{Finding, Role, Severity, Workload};
 
@@ -25,7 +25,7 @@ pub struct Settings {
     pub exclude: Vec<PathPattern>,
     /// Turns a rule off, or gives all of its findings one severity.
     #[serde(default)]
-    pub rules: BTreeMap<RuleId, Level>,
+    pub rules: BTreeMap<RuleName, Level>,
     /// Gives containers their role. Where several entries match, the last one wins.
     #[serde(default, rename = "workload")]
     #[schemars(with = "Vec<RoleEntry>")]
@@ -124,7 +124,7 @@ pub struct MountEntry {
 #[serde(deny_unknown_fields)]
 pub struct AcceptEntry {
     /// The rule's id.
-    pub rule: RuleId,
+    pub rule: RuleName,
     /// A glob over the container's name, or over its id if it holds a `#`.
     pub workload: Option<NamePattern>,
     /// A glob over the finding's file, or over the file or chart that defines its container.

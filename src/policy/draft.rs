@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::knowledge::places;
-use crate::model::{Container, Finding, Mount, Role, Severity, path};
+use crate::model::{Container, Finding, Mount, Role, RuleId, Severity, path};
 
 const HEADER: &str = "\
 # cagelint's policy for this repository.
@@ -84,9 +84,9 @@ fn allowable_mounts<'a>(
     mask: &dyn Fn(&str) -> String,
 ) -> Vec<&'a Mount> {
     let is_reported = |mount: &&Mount| {
-        finding.rule == "host-path" && mask(mount.source.as_str()) == finding.subject
+        finding.rule == RuleId::HostPath && mask(mount.source.as_str()) == finding.subject
     };
-    let mounts: Vec<&Mount> = container.workload.mounts.iter().filter(is_reported).collect();
+    let mounts: Vec<&Mount> = container.workload.mounts().filter(is_reported).collect();
 
     let is_allowable = |mount: &&Mount| {
         let source = mount.real_source();
@@ -142,7 +142,7 @@ impl Draft<'_> {
     }
 
     fn accept(&mut self, container: Option<&Container>, finding: &Finding) {
-        let mut keys = vec![("rule", finding.rule.to_owned())];
+        let mut keys = vec![("rule", finding.rule.to_string())];
         keys.extend(container.map(|container| ("workload", literal(&container.workload.name))));
         keys.push(("path", anchored(&finding.location.path)));
         if !finding.subject.is_empty() {

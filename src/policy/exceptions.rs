@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::comments::{LINES, Syntax};
 use super::config::AcceptEntry;
 use super::extent::Outline;
-use super::{Config, RuleId};
+use super::{Config, RuleName};
 use crate::model::{Container, FileId, Finding, Location, Span, Workload};
 use crate::repo::{Repo, Source};
 
@@ -56,7 +56,7 @@ pub fn collect<'a>(
 ) -> Vec<Exception<'a>> {
     let mut exceptions: Vec<Exception> = Vec::new();
     exceptions.extend(config.settings.accepts.iter().map(|entry| Exception {
-        rule: entry.rule.0.to_owned(),
+        rule: entry.rule.0.to_string(),
         reason: entry.reason.0.clone(),
         expires: entry.expiry(),
         fault: None,
@@ -147,7 +147,7 @@ impl Exception<'_> {
             (Scope::Entry(entry), _) => {
                 return entry.picks(finding, workload).then_some(Match::Direct);
             }
-            _ if self.rule != finding.rule => return None,
+            _ if self.rule != finding.rule.as_str() => return None,
             (Scope::Containers(code), Some(workload)) => {
                 return starts_in(*code, workload.origin.span).then_some(Match::Direct);
             }
@@ -220,7 +220,7 @@ fn read(
         };
 
         for rule in rules.split(',').map(str::trim) {
-            let mut fault = RuleId::try_from(rule.to_owned())
+            let mut fault = RuleName::try_from(rule.to_owned())
                 .err()
                 .map(|cause| format!("names an {cause}"))
                 .or(fault.clone());

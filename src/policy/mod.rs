@@ -20,7 +20,7 @@ pub use draft::draft;
 pub use file::{CONFIG_NAME, Config};
 pub use pattern::{NamePattern, PathPattern, path_glob};
 pub use roles::share_across_readings;
-pub use values::RuleId;
+pub use values::RuleName;
 
 use crate::model::{Container, Evidence, Role, Workload};
 
@@ -40,10 +40,14 @@ pub struct Policy {
 impl Policy {
     /// Gives a workload its role, and each of its mounts what the allowlist says of it.
     pub fn admit(&self, mut workload: Workload) -> Container {
-        for index in 0..workload.mounts.len() {
-            workload.mounts[index].clearance =
-                allowlist::clearance(&self.config, &workload, &workload.mounts[index]);
+        let clearances: Vec<_> = workload
+            .mounts()
+            .map(|mount| allowlist::clearance(&self.config, &workload, mount))
+            .collect();
+        for (mount, clearance) in workload.mounts_mut().zip(clearances) {
+            mount.clearance = clearance;
         }
+
         let (role, evidence) = match (self.declared_role(&workload), &self.base) {
             (Some(declared), _) => declared,
             (None, Some(base)) => base.role(&mut workload, self.strict),

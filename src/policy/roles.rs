@@ -6,7 +6,7 @@ use super::base::ROLE_LABEL;
 use crate::knowledge::{
     agents, engines, find_term, image_repository, kernel, role_words, secrets, words,
 };
-use crate::model::{ClueKind, Container, Evidence, Role, Text, Workload, Written, path};
+use crate::model::{ClueKind, Container, Evidence, Executor, Role, Text, Workload, Written, path};
 
 /// Each finds one sign of a sandbox. The most telling come first.
 const SANDBOX_SIGNS: [fn(&Workload) -> Option<Evidence>; 7] =
@@ -100,7 +100,7 @@ fn after_sandbox_name(words: &[String]) -> Option<&[String]> {
 /// A database, a proxy or an MCP server stays a service whatever surrounds it.
 fn is_plumbing(workload: &Workload) -> bool {
     let names_service = |name: &str| has_word(&words(name), role_words::SERVICES);
-    workload.executor == "mcp"
+    workload.executor == Executor::Mcp
         || names_service(&workload.name)
         || image_name(workload).is_some_and(|name| names_service(name.as_str()))
 }
@@ -108,8 +108,8 @@ fn is_plumbing(workload: &Workload) -> bool {
 fn runner_sign(workload: &Workload) -> Option<Evidence> {
     let has_access = engines::has_socket(workload)
         || engines::addresses(workload).next().is_some()
-        || workload.privileged.enabled().is_some()
-        || workload.mounts.iter().any(|mount| mount.source.as_str().contains(".kube"));
+        || workload.privileged().is_some()
+        || workload.mounts().any(|mount| mount.source.as_str().contains(".kube"));
     if !has_access || clues(workload, ClueKind::Framework).next().is_some() {
         return None;
     }
@@ -166,7 +166,7 @@ fn unattended_flag(workload: &Workload) -> Option<Evidence> {
 }
 
 fn agent_software(workload: &Workload) -> Option<Evidence> {
-    if workload.executor == "mcp" {
+    if workload.executor == Executor::Mcp {
         return None;
     }
     let texts =
@@ -203,7 +203,7 @@ fn term_in<'a>(
 }
 
 fn agent_state(workload: &Workload) -> Option<Evidence> {
-    let mounts = workload.mounts.iter().map(|mount| (&mount.target, &mount.origin));
+    let mounts = workload.mounts().map(|mount| (&mount.target, &mount.origin));
     let mut targets =
         mounts.chain(workload.volumes.iter().map(|volume| (&volume.target, &volume.origin)));
     let folder = targets.find(|(target, _)| {
@@ -257,7 +257,7 @@ fn sandbox_name(workload: &Workload) -> Option<Evidence> {
         !has_word(&words, role_words::SERVICES)
             && is_sandbox.unwrap_or_else(|| is_agent(&words, *is_image))
     })?;
-    let is_own = name.as_str() == workload.name && !is_image && workload.executor != "mcp";
+    let is_own = name.as_str() == workload.name && !is_image && workload.executor != Executor::Mcp;
     let text =
         if is_image { format!("its image is `{name}`") } else { format!("it is named `{name}`") };
     (is_own || !is_plumbing(workload)).then(|| evidence(&name, text))

@@ -6,8 +6,7 @@ use jiff::civil::Date;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-use crate::model::HostPath;
-use crate::rules;
+use crate::model::{HostPath, RuleId};
 
 /// The least Jaro similarity, from 0 to 1, at which a name is suggested for a typo.
 const MIN_SIMILARITY: f64 = 0.7;
@@ -20,10 +19,7 @@ pub struct Prose(pub String);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
-pub struct RuleId(pub RuleName);
-
-/// An alias, or serde would take the lifetime for one to borrow from the input.
-type RuleName = &'static str;
+pub struct RuleName(pub RuleId);
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
@@ -50,12 +46,12 @@ impl TryFrom<String> for Prose {
     }
 }
 
-impl TryFrom<String> for RuleId {
+impl TryFrom<String> for RuleName {
     type Error = String;
 
     fn try_from(id: String) -> Result<Self, String> {
-        rules::find(&id).map(|rule| Self(rule.page.id)).ok_or_else(|| {
-            let advice = suggestion(&id, rules::all().iter().map(|rule| rule.page.id));
+        RuleId::parse(&id).map(Self).ok_or_else(|| {
+            let advice = suggestion(&id, RuleId::ALL.iter().map(|rule| rule.as_str()));
             format!(
                 "unknown rule `{id}`{}",
                 advice.as_deref().unwrap_or("; `cagelint rules` lists them")
@@ -95,13 +91,13 @@ impl TryFrom<toml::Value> for Expiry {
     }
 }
 
-impl JsonSchema for RuleId {
+impl JsonSchema for RuleName {
     fn schema_name() -> Cow<'static, str> {
         "RuleId".into()
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let ids: Vec<_> = rules::all().iter().map(|rule| rule.page.id).collect();
+        let ids: Vec<_> = RuleId::ALL.iter().map(|rule| rule.as_str()).collect();
         json_schema!({"type": "string", "enum": ids})
     }
 }

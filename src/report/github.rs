@@ -29,7 +29,7 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
 
         let title = format!("cagelint {} ({})", finding.rule, finding.severity);
         write!(out, ",title={}::{}", property(&title), data(&view.report.standalone(finding)))?;
-        let consequence = rules::find(finding.rule).map(|rule| rule.page.consequence.to_owned());
+        let consequence = Some(rules::page(finding.rule).consequence.clone());
         let also = entry.also(view.report).map(|names| format!("Also: {names}"));
         for line in also.into_iter().chain(consequence).chain([format!("Fix: {}", finding.help)]) {
             write!(out, "%0A{}", data(&line))?;

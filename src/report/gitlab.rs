@@ -32,7 +32,7 @@ struct Lines {
 pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
     let issues = view.shown.iter().map(|finding| Issue {
         description: format!("{} {}", escape::line(&view.report.standalone(finding)), finding.help),
-        check_name: finding.rule,
+        check_name: finding.rule.as_str(),
         fingerprint: &finding.fingerprint,
         severity: match finding.severity {
             Severity::Critical => "blocker",

@@ -40,8 +40,8 @@ struct Record<'a> {
     variant: Option<&'a str>,
     condition: Option<&'a str>,
     subject: &'a str,
-    asi: &'a [&'a str],
-    cwe: &'a [&'a str],
+    asi: &'a [String],
+    cwe: &'a [String],
     fingerprint: &'a str,
     related: Vec<RelatedRecord<'a>>,
 }
@@ -71,7 +71,7 @@ pub fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
 fn record<'a>(report: &'a Report, finding: &'a Finding) -> Record<'a> {
     let container = report.container_of(finding);
     let redactor = &report.survey.redactor;
-    let page = rules::find(finding.rule).map(|rule| &rule.page);
+    let page = rules::page(finding.rule);
     let related = finding.related.iter().map(|related| RelatedRecord {
         path: &related.location.path,
         line: related.location.line,
@@ -79,7 +79,7 @@ fn record<'a>(report: &'a Report, finding: &'a Finding) -> Record<'a> {
         message: &related.message,
     });
     Record {
-        rule: finding.rule,
+        rule: finding.rule.as_str(),
         severity: finding.severity,
         message: &finding.message,
         help: finding.help,
@@ -96,8 +96,8 @@ fn record<'a>(report: &'a Report, finding: &'a Finding) -> Record<'a> {
         variant: container.and_then(|container| container.workload.variant()),
         condition: finding.condition.as_deref(),
         subject: &finding.subject,
-        asi: page.map_or(&[], |page| &page.asi),
-        cwe: page.map_or(&[], |page| &page.cwe),
+        asi: &page.asi,
+        cwe: &page.cwe,
         fingerprint: &finding.fingerprint,
         related: related.collect(),
     }

@@ -151,12 +151,12 @@ impl RuleGroup<'_> {
     }
 
     pub fn title(&self) -> &'static str {
-        rules::find(self.first.rule).map_or("", |rule| rule.page.title)
+        &rules::page(self.first.rule).title
     }
 }
 
 fn group(finding: &Finding) -> Group {
-    rules::find(finding.rule).map_or(Group::Coverage, |rule| rule.page.group)
+    rules::page(finding.rule).group
 }
 
 fn priority(report: &Report, finding: &Finding) -> impl Ord + use<> {
@@ -164,7 +164,7 @@ fn priority(report: &Report, finding: &Finding) -> impl Ord + use<> {
     let is_optional = finding.condition.is_some()
         || container.is_some_and(|held| held.workload.variant().is_some());
     let role = container.map(|container| container.role);
-    let rule = rules::all().iter().position(|rule| rule.page.id == finding.rule);
+    let rule = finding.rule;
     (Reverse(finding.severity), group(finding) as u8, Reverse(role), is_optional, rule)
 }
 

@@ -8,7 +8,7 @@ use super::human::layout::{self, paragraph};
 use super::style::{BOLD, DIM};
 use super::{json, markdown};
 use crate::model::{Dialect, Role, Severity};
-use crate::rules::{self, Page};
+use crate::rules::{Page, Tier, pages};
 
 const INDEX_HEADS: [&str; 5] = ["Rule", "Sandbox", "Runner", "Service", "Reports"];
 const LABEL_WIDTH: usize = 16;
@@ -24,7 +24,8 @@ const DIALECTS: [(&str, Dialect); 8] = [
 ];
 
 pub fn index(out: &mut dyn Write) -> io::Result<()> {
-    let rows: Vec<_> = pages().map(|page| row(page.id, grades(page, ""), page.title)).collect();
+    let rows: Vec<_> =
+        pages().map(|page| row(page.id.as_str(), grades(page, Tier::Main), &page.title)).collect();
     layout::table(out, &INDEX_HEADS, &rows)?;
     writeln!(
         out,
@@ -33,13 +34,14 @@ pub fn index(out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub fn index_as_markdown(out: &mut dyn Write) -> io::Result<()> {
-    let rows = pages().map(|page| row(&markdown::code(page.id), grades(page, ""), page.title));
+    let rows = pages()
+        .map(|page| row(&markdown::code(page.id.as_str()), grades(page, Tier::Main), &page.title));
     markdown::table(out, &INDEX_HEADS, rows)
 }
 
 pub fn index_as_json(out: &mut dyn Write) -> io::Result<()> {
     let record = |page: &Page| {
-        let [sandbox, runner, service] = grades(page, "");
+        let [sandbox, runner, service] = grades(page, Tier::Main);
         json!({
             "id": page.id,
             "title": page.title,
@@ -56,10 +58,9 @@ pub fn index_as_json(out: &mut dyn Write) -> io::Result<()> {
 
 pub fn explain(out: &mut dyn Write, page: &Page) -> io::Result<()> {
     writeln!(out, "{BOLD}{}: {}{BOLD:#}", page.id, page.title)?;
-    paragraph(out, DIM, "", 0, page.consequence)?;
+    paragraph(out, DIM, "", 0, &page.consequence)?;
     writeln!(out, "{DIM}OWASP Agentic {}; {}{DIM:#}\n", page.asi.join(", "), page.cwe.join(", "))?;
-    let case =
-        |tier: &str| row(if tier.is_empty() { "main" } else { tier }, grades(page, tier), "");
+    let case = |tier: Tier| row(&tier.to_string(), grades(page, tier), "");
     layout::table(
         out,
         &["Case", "Sandbox", "Runner", "Service"],
@@ -67,9 +68,9 @@ pub fn explain(out: &mut dyn Write, page: &Page) -> io::Result<()> {
     )?;
     body(out, page.body)?;
     writeln!(out, "\n{BOLD}Fix{BOLD:#}\n")?;
-    let general = page.fix("", Dialect::Other);
+    let general = page.fix(Tier::Main, Dialect::Other);
     paragraph(out, DIM, "", 2, general)?;
-    let particular = DIALECTS.iter().map(|(name, dialect)| (name, page.fix("", *dialect)));
+    let particular = DIALECTS.iter().map(|(name, dialect)| (name, page.fix(Tier::Main, *dialect)));
     particular
         .filter(|(_, fix)| *fix != general)
         .try_for_each(|(name, fix)| paragraph(out, DIM, &format!("  {name}"), LABEL_WIDTH + 2, fix))
@@ -95,11 +96,7 @@ fn body(out: &mut dyn Write, markdown: &str) -> io::Result<()> {
     Ok(())
 }
 
-fn pages() -> impl Iterator<Item = &'static Page> {
-    rules::all().iter().map(|rule| &rule.page)
-}
-
-fn grades(page: &Page, tier: &str) -> [Option<Severity>; 3] {
+fn grades(page: &Page, tier: Tier) -> [Option<Severity>; 3] {
     Role::ALL.map(|role| page.severity(tier, role))
 }
 

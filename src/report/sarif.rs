@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use super::json::{self, Each};
 use super::{View, escape};
 use crate::fix::{Edit, Fix, Planner};
-use crate::model::{Location, Related, Role, Severity};
+use crate::model::{Location, Related, Role, RuleId, Severity};
 use crate::repo::Source;
-use crate::rules::{self, Page};
+use crate::rules::{self, Page, Tier};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -75,7 +75,7 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
         .collect();
     let mut planner = Planner::new(report.survey);
     let alerts = view.shown.iter().zip(&ids).map(|(finding, id)| Alert {
-        rule: finding.rule,
+        rule: finding.rule.as_str(),
         severity: finding.severity,
         message: report.standalone(finding),
         fix: finding.help,
@@ -88,12 +88,7 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
             .ok()
             .map(|fix| Patch { source: report.survey.repo.source(fix.file), fix }),
     });
-    log(
-        out,
-        None,
-        rules::all().iter().map(|rule| Rule::from(&rule.page)).collect(),
-        alerts.collect(),
-    )
+    log(out, None, rules::pages().map(Rule::from).collect(), alerts.collect())
 }
 
 /// Without a `category`, the upload's own applies.
@@ -134,16 +129,16 @@ pub fn log(
     json::write(out, &Log { schema: SCHEMA, version: "2.1.0", runs: [Run { about, results }] })
 }
 
-impl From<&Page> for Rule {
-    fn from(page: &Page) -> Self {
+impl From<&'static Page> for Rule {
+    fn from(page: &'static Page) -> Self {
         let weaknesses =
             page.cwe.iter().map(|id| format!("external/cwe/{}", id.to_ascii_lowercase()));
         let risks = page.asi.iter().map(|id| format!("external/owasp-agentic/{id}"));
         let tags = weaknesses.chain(risks).collect();
         Self {
-            id: page.id,
-            title: page.title,
-            description: page.consequence,
+            id: page.id.as_str(),
+            title: &page.title,
+            description: &page.consequence,
             help: page.body.to_owned(),
             tags,
         }
@@ -153,8 +148,8 @@ impl From<&Page> for Rule {
 /// GitHub takes an alert's severity from its rule, so a rule is scored as its worst result.
 fn descriptor(rule: &Rule, worst: Option<Severity>) -> Value {
     let on_its_page = || {
-        let page = &rules::find(rule.id)?.page;
-        Role::ALL.into_iter().filter_map(|role| page.severity("", role)).max()
+        let page = rules::page(RuleId::parse(rule.id)?);
+        Role::ALL.into_iter().filter_map(|role| page.severity(Tier::Main, role)).max()
     };
     let severity = worst.or_else(on_its_page).unwrap_or(Severity::Medium);
     let score = match severity {

@@ -8,15 +8,13 @@ use sha2::{Digest, Sha256};
 
 use super::Survey;
 use crate::model::{
-    Condition, Dialect, Finding, ProblemKind, Reading, Related, Restraint, Role, Severity, Span,
+    Condition, Dialect, Finding, ProblemKind, Reading, Related, Restraint, Role, RuleId, Severity,
+    Span,
 };
-use crate::rules::{self, Group, Hit, Page};
+use crate::rules::{self, Group, Hit, Page, Tier};
 
 /// Scanned text can make a message of any length.
 const MAX_MESSAGE_CHARS: usize = 400;
-const HOST_PATH: &str = "host-path";
-/// The rules and tiers of a credential that is not written in the files.
-const PASSED_THROUGH: [(&str, &str); 2] = [("secret-env", "passed"), ("secret-env", "model-key")];
 
 struct Graded {
     page: &'static Page,
@@ -25,7 +23,6 @@ struct Graded {
     container: Option<usize>,
     /// The container's id less its variant, or the file's path.
     owner: String,
-    is_read_only: bool,
 }
 
 /// Sorted by place.
@@ -60,31 +57,18 @@ fn of_container(survey: &Survey, index: usize) -> Vec<Graded> {
     let container = &survey.containers[index];
     let is_dormant = container.workload.is_dormant();
     let owner = container.workload.base_id();
-    let writable = container.workload.mounts.iter().filter(|mount| !mount.read_only);
-    let writable: HashSet<_> =
-        writable.map(|mount| (mount.origin.span, mount.source.as_str())).collect();
-    let mut graded = Vec::new();
-    // Of a switch that is off, only what it would grant over the host is worth a line.
-    for rule in rules::all().iter().filter(|rule| !is_dormant || rule.page.group == Group::Escape) {
-        for hit in rule.check(container) {
-            let Some(severity) = rule.page.severity(hit.tier, container.role) else {
-                continue;
-            };
-            let severity = if is_dormant { Severity::Low } else { severity };
-            let is_read_only =
-                rule.page.id == HOST_PATH && !writable.contains(&(hit.origin.span, &hit.subject));
-            let (page, owner) = (&rule.page, owner.clone());
-            graded.push(Graded {
-                page,
-                severity,
-                hit,
-                container: Some(index),
-                owner,
-                is_read_only,
-            });
+
+    let grade = |hit: Hit| {
+        let page = rules::page(hit.rule);
+        // Of a switch that is off, only what it would grant over the host is worth a line.
+        if is_dormant && page.group != Group::Escape {
+            return None;
         }
-    }
-    graded
+        let severity = page.severity(hit.tier, container.role)?;
+        let severity = if is_dormant { Severity::Low } else { severity };
+        Some(Graded { page, severity, hit, container: Some(index), owner: owner.clone() })
+    };
+    rules::check(container).into_iter().filter_map(grade).collect()
 }
 
 fn of_problems<'a>(survey: &'a Survey) -> impl Iterator<Item = Graded> + 'a {
@@ -92,21 +76,23 @@ fn of_problems<'a>(survey: &'a Survey) -> impl Iterator<Item = Graded> + 'a {
     survey.problems.iter().filter_map(move |problem| {
         let (id, message) = match problem.kind {
             ProblemKind::Unreadable => {
-                (rules::UNREADABLE_INPUT, format!("This file cannot be read: {}", problem.message))
+                (RuleId::UnreadableInput, format!("This file cannot be read: {}", problem.message))
             }
-            ProblemKind::Unresolved => (rules::UNRESOLVED, problem.message.clone()),
+            ProblemKind::Unresolved => (RuleId::Unresolved, problem.message.clone()),
         };
-        let page = &rules::find(id)?.page;
+        let page = rules::page(id);
         let owner = survey.repo.source(problem.origin.span.file).path.clone();
-        seen.insert((owner.clone(), problem.origin.span.start, message.clone())).then_some(())?;
-        let hit = Hit::new(&problem.origin, message.as_str()).about(message);
+        if !seen.insert((owner.clone(), problem.origin.span.start, message.clone())) {
+            return None;
+        }
+
+        let hit = Hit::new(id, &problem.origin, message.as_str()).about(message);
         Some(Graded {
             page,
-            severity: page.severity("", Role::Service)?,
+            severity: page.severity(Tier::Main, Role::Service)?,
             hit,
             container: None,
             owner,
-            is_read_only: false,
         })
     })
 }
@@ -117,7 +103,7 @@ fn once_each(survey: &Survey, mut graded: Vec<Graded>) -> Vec<(Graded, usize)> {
     graded.sort_by_key(|graded| Reverse(graded.severity));
     let reading =
         |graded: &Graded| graded.container.map(|index| &survey.containers[index].workload.reading);
-    let mut kept: HashMap<(&str, &str, &str), Vec<&Graded>> = HashMap::new();
+    let mut kept: HashMap<(&str, RuleId, &str), Vec<&Graded>> = HashMap::new();
     let mut repeats = Vec::with_capacity(graded.len());
     for graded in &graded {
         let earlier = kept.entry((&graded.owner, graded.page.id, &graded.hit.subject)).or_default();
@@ -136,7 +122,7 @@ fn once_each(survey: &Survey, mut graded: Vec<Graded>) -> Vec<(Graded, usize)> {
 }
 
 fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
-    let Graded { page, severity, hit, container, owner, is_read_only } = graded;
+    let Graded { page, severity, hit, container, owner } = graded;
     let workload = container.map(|index| &survey.containers[index].workload);
     let location = survey.repo.locate(hit.origin.span);
     let dialect =
@@ -175,28 +161,28 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
         .collect::<Vec<_>>()
         .join(" and ");
     let subject = shown(&hit.subject);
-    let restraints = [
-        (Restraint::ReadOnly, is_read_only),
-        (Restraint::PassedThrough, PASSED_THROUGH.contains(&(page.id, hit.tier))),
-        (Restraint::Variant, workload.is_some_and(|workload| workload.variant().is_some())),
-        (Restraint::Conditional, !conditions.is_empty()),
-    ];
+
+    let mut restraints = Vec::from_iter(hit.restraint);
+    if workload.is_some_and(|workload| workload.variant().is_some()) {
+        restraints.push(Restraint::Variant);
+    }
+    if !conditions.is_empty() {
+        restraints.push(Restraint::Conditional);
+    }
+
     Finding {
         rule: page.id,
         severity,
         message: shown(&hit.message) + ".",
         help: page.fix(hit.tier, dialect),
         dialect,
-        fingerprint: fingerprint(&[page.id, &owner, &subject, &repeat.to_string()]),
+        fingerprint: fingerprint(&[page.id.as_str(), &owner, &subject, &repeat.to_string()]),
         subject: if container.is_some() { subject } else { String::new() },
         location,
         related,
         condition: (!condition.is_empty()).then(|| shown(&condition)),
         container,
-        restraints: restraints
-            .into_iter()
-            .filter_map(|(restraint, holds)| holds.then_some(restraint))
-            .collect(),
+        restraints,
     }
 }
 

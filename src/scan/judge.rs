@@ -3,13 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Survey, findings, fingerprint};
-use crate::model::{Dialect, FileId, Finding, ProblemKind, Related, Role, Workload, path};
+use crate::model::{Dialect, FileId, Finding, ProblemKind, Related, Role, RuleId, Workload, path};
 use crate::policy::config::Level;
 use crate::policy::exceptions::{self, Exception};
-use crate::policy::{Policy, RuleId};
-use crate::rules;
-
-const UNUSED_EXCEPTION: &str = "unused-exception";
+use crate::policy::{Policy, RuleName};
+use crate::rules::{self, Tier};
 
 #[derive(Debug, Default)]
 pub struct Judgement {
@@ -143,12 +141,17 @@ impl Judgement {
 }
 
 fn is_off(policy: &Policy, rule: &str) -> bool {
-    policy.config.settings.rules.iter().any(|(id, level)| id.0 == rule && *level == Level::Off)
+    policy
+        .config
+        .settings
+        .rules
+        .iter()
+        .any(|(id, level)| id.0.as_str() == rule && *level == Level::Off)
 }
 
 /// A switch that is off stays low at any level.
 fn levelled(survey: &Survey, policy: &Policy, mut finding: Finding) -> Option<Finding> {
-    if let Some(level) = policy.config.settings.rules.get(&RuleId(finding.rule)) {
+    if let Some(level) = policy.config.settings.rules.get(&RuleName(finding.rule)) {
         let severity = level.severity()?;
         if !survey.workload_of(&finding).is_some_and(Workload::is_dormant) {
             finding.severity = severity;
@@ -160,7 +163,7 @@ fn levelled(survey: &Survey, policy: &Policy, mut finding: Finding) -> Option<Fi
 fn unused<'a>(survey: &Survey, idle: impl Iterator<Item = &'a Exception<'a>>) -> Vec<Finding> {
     let mut repeats = HashMap::new();
     let finding = |exception: &'a Exception| {
-        let page = &rules::find(UNUSED_EXCEPTION)?.page;
+        let page = rules::page(RuleId::UnusedException);
         let (path, rule) =
             (&exception.location.path, survey.redactor.text(&exception.rule).into_owned());
         let repeat: &mut usize = repeats.entry((path, rule.clone())).or_default();
@@ -173,11 +176,11 @@ fn unused<'a>(survey: &Survey, idle: impl Iterator<Item = &'a Exception<'a>>) ->
         };
         Some(Finding {
             rule: page.id,
-            severity: page.severity("", Role::Service)?,
+            severity: page.severity(Tier::Main, Role::Service)?,
             message: if message.ends_with('?') { message } else { message + "." },
-            help: page.fix("", Dialect::Other),
+            help: page.fix(Tier::Main, Dialect::Other),
             dialect: Dialect::Other,
-            fingerprint: fingerprint(&[page.id, path, &rule, &repeat.to_string()]),
+            fingerprint: fingerprint(&[page.id.as_str(), path, &rule, &repeat.to_string()]),
             subject: rule,
             location: exception.location.clone(),
             related: Vec::new(),

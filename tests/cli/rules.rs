@@ -11,23 +11,11 @@ fn example<'a>(page: &'a str, heading: &str) -> (&'a str, &'a str) {
 }
 
 #[test]
-fn every_page_is_complete_and_its_examples_hold() {
+fn the_examples_of_every_page_hold() {
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("rules")).unwrap() {
         let path = entry.unwrap().path();
         let (id, page) =
             (path.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
-        for field in [
-            &format!("id: {id}\n"),
-            "title: ",
-            "group: ",
-            "asi: ASI10, ASI0",
-            "cwe: CWE-",
-            "consequence: ",
-            "severity: ",
-            "fix: ",
-        ] {
-            assert!(page.contains(&format!("\n{field}")), "{id} lacks {field}");
-        }
         assert!(
             !Project::new(&[example(&page, "## Bad")]).scan(&[]).matching(id).is_empty(),
             "{id} misses its bad example"

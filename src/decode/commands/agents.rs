@@ -4,7 +4,7 @@ use crate::decode::Context;
 use crate::decode::engine::{Key, Settings, apply_flags, split_words};
 use crate::eval::shell::{Call, Field};
 use crate::knowledge::agents::{AGENTS, Agent, SANDBOX_PREFIX, SandboxVariable};
-use crate::model::{ClueKind, Dialect, EnvValue, Shape, Text, Workload, path};
+use crate::model::{ClueKind, Dialect, EnvValue, Executor, Shape, Text, Workload, path};
 use crate::syntax::truth;
 
 /// The agents that take such options.
@@ -66,7 +66,8 @@ fn agent_of(word: &Field) -> Option<&'static Agent> {
 /// It is placed at its first variable, so that every command that sees it gives the same sandbox.
 fn new_sandbox(agent: &Agent, first: &Text) -> Workload {
     let name = format!("{}-sandbox", agent.programs[0]);
-    let mut workload = Workload::new(name, "docker", Dialect::Other, first.origin.span.into());
+    let mut workload =
+        Workload::new(name, Executor::DOCKER, Dialect::Other, first.origin.span.into());
     workload.shape = Shape::Partial;
     workload.add_clue(ClueKind::Framework, Text::known(agent.name, first.origin.span));
     workload

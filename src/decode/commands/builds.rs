@@ -3,7 +3,7 @@
 use super::options;
 use crate::decode::Context;
 use crate::decode::engine::{EngineCall, Key, Settings, Word, short_image_name, split_words};
-use crate::model::{Declaration, Dialect, Shape, Text, Workload, path};
+use crate::model::{Declaration, Dialect, Executor, Shape, Text, Workload, path};
 
 const BUILDS: [&[&str]; 5] = [
     &["build"],
@@ -60,7 +60,7 @@ pub fn command(context: &mut Context, call: &EngineCall, folder: &str) -> Option
     };
     let mut workload = Workload::new(
         name,
-        call.engine,
+        Executor::Engine(call.engine),
         Dialect::DockerCli,
         call.arguments.first()?.text().origin.clone(),
     );
@@ -86,7 +86,7 @@ pub fn command(context: &mut Context, call: &EngineCall, folder: &str) -> Option
         let known = ENTITLEMENTS.iter().find(|(name, ..)| *name == entitlement.as_str());
         // `--allow network.host` beside `--network host` is one grant.
         if let Some((_, key, value)) = known.filter(|(_, key, _)| {
-            *key != Key::Network || settings.workload.host_namespaces.is_empty()
+            *key != Key::Network || settings.workload.namespaces().next().is_none()
         }) {
             settings.apply(*key, &Text::known(*value, entitlement.origin.clone()));
         }

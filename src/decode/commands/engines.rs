@@ -5,7 +5,7 @@ use crate::decode::Context;
 use crate::decode::engine::{EngineCall, Word, engine_call};
 use crate::eval::shell::Call;
 use crate::knowledge::engines::DOCKER;
-use crate::model::{Declaration, Dialect, HostPath, Mount, Shape, Text, Workload};
+use crate::model::{Declaration, Dialect, Executor, HostPath, Mount, Shape, Text, Workload};
 
 const NETWORK_SWITCHES: [&str; 8] = [
     "--internal",
@@ -22,10 +22,10 @@ const NETWORK_SWITCHES: [&str; 8] = [
 pub fn listener(words: &[Word]) -> Option<Workload> {
     let program = words.first()?;
     let (name, executor) = if DOCKER.daemons.contains(&program.program()) {
-        ("dockerd", "docker")
+        ("dockerd", Executor::DOCKER)
     } else {
         options::after(engine_call(words)?.arguments, &["system", "service"])?;
-        ("podman-service", "podman")
+        ("podman-service", Executor::PODMAN)
     };
     words.iter().find(|word| word.as_str().contains("tcp:"))?;
     let origin = program.text().origin.clone();

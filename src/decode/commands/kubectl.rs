@@ -6,7 +6,7 @@ use crate::decode::engine::{Key, Settings, Word, after_options, short_image_name
 use crate::decode::kubernetes::{self, PodSource};
 use crate::eval::shell::{Call, Field};
 use crate::knowledge::prefilter;
-use crate::model::{Hidden, Namespace, Origin, Shape, Text, Workload, Written};
+use crate::model::{Executor, Grant, Hidden, Namespace, Origin, Shape, Text, Workload, Written};
 use crate::syntax::{Node, Value, json, yaml};
 
 const GLOBAL_VALUED: [&str; 9] = [
@@ -119,7 +119,7 @@ pub fn applied(context: &mut Context, call: &Call, file: &str) -> Vec<Workload> 
             }
         }
         for object in parsed.documents.iter().filter(|object| kubernetes::is_object(object)) {
-            found.extend(kubernetes::workloads(context, object, "kubernetes"));
+            found.extend(kubernetes::workloads(context, object, Executor::Kubernetes));
         }
     }
     found
@@ -130,7 +130,7 @@ fn run(context: &mut Context, words: &[Word], origin: &Origin) -> Vec<Workload> 
     let patch = overrides.as_ref().and_then(|text| overridden(context, text));
     let spec = patch.as_ref().and_then(|patch| patch.get("spec"));
     let metadata = patch.as_ref().and_then(|patch| patch.get("metadata"));
-    let source = PodSource { executor: "kubernetes", metadata, owner: metadata };
+    let source = PodSource { executor: Executor::Kubernetes, metadata, owner: metadata };
     let name = options::operands(words, &SWITCHES)
         .first()
         .map_or_else(|| Text::known("pod", origin.clone()), |name| (*name).clone());
@@ -142,7 +142,7 @@ fn run(context: &mut Context, words: &[Word], origin: &Origin) -> Vec<Workload> 
         workload.object = format!("Pod/{name}");
         workload.origin.add_source(origin, "started here");
         if let Some(privileged) = options::switch(words, "--privileged") {
-            workload.privileged.assign(Some(true), privileged.origin.clone());
+            workload.set_privileged(Some(true), privileged.origin.clone());
         }
         if let Some(unread) = overrides.as_ref().filter(|_| patch.is_none()) {
             // Overrides that are written out may hold a secret, so only their start is shown.
@@ -208,7 +208,7 @@ fn debug(words: &[Word], origin: &Origin, is_openshift: bool) -> Option<Workload
         .as_ref()
         .map_or(if is_openshift && target.is_some() { "sysadmin" } else { "" }, Text::as_str);
     let profile = PROFILES.iter().find(|profile| profile.name == name).unwrap_or(&DEFAULT_PROFILE);
-    let source = PodSource { executor: "kubernetes", metadata: None, owner: None };
+    let source = PodSource { executor: Executor::Kubernetes, metadata: None, owner: None };
     let mut workload = container(&Text::known("debugger", origin.clone()), words, None, &source);
     workload.shape = Shape::Partial;
     let mut settings = Settings { workload: &mut workload, folder: "" };
@@ -228,10 +228,10 @@ fn debug(words: &[Word], origin: &Origin, is_openshift: bool) -> Option<Workload
             );
         }
         let shared = [Namespace::Pid, Namespace::Network, Namespace::Ipc]
-            .map(|namespace| (namespace, node.origin.clone()));
-        workload
-            .host_namespaces
-            .extend(shared.into_iter().filter(|_| profile.shares_node_namespaces));
+            .map(|namespace| Grant::Namespace(namespace, node.origin.clone()));
+        if profile.shares_node_namespaces {
+            workload.grants.extend(shared);
+        }
     }
     workload.has_grants().then_some(workload)
 }

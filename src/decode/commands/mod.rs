@@ -5,7 +5,7 @@ mod builds;
 mod engines;
 mod keywords;
 mod kubectl;
-mod merge;
+
 mod options;
 mod programs;
 mod reader;
@@ -13,7 +13,6 @@ mod script;
 mod written;
 
 pub use keywords::{is_worth_parsing, may_launch, may_source, mentions_launch};
-pub use merge::merge;
 use reader::Reader;
 pub use reader::word;
 pub use script::{Sign, add_launches, has_shell_shebang, sign};

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{agents, builds, engines, keywords, kubectl, merge, programs, written};
+use super::{agents, builds, engines, keywords, kubectl, programs, written};
+use crate::authority;
 use crate::decode::engine::{self, Launch, Word};
 use crate::decode::{Context, Embedded};
 use crate::eval::shell::{Call, Child, Field, System};
@@ -128,8 +129,8 @@ impl<'a, 'c> Reader<'a, 'c> {
         match self.workloads.get_mut(index) {
             Some(earlier) => {
                 self.launch_steps += MERGED_GRANT_STEPS
-                    * (earlier.mounts.len() + earlier.environment.len() + earlier.command.len());
-                merge(earlier, workload);
+                    * (earlier.grants.len() + earlier.environment.len() + earlier.command.len());
+                authority::merge(earlier, workload);
             }
             None => self.workloads.push(workload),
         }

@@ -7,7 +7,8 @@ use super::{Settings, Word, without_wrappers};
 use crate::decode::{Context, env_file};
 use crate::knowledge::engines;
 use crate::model::{
-    ClueKind, Dialect, EnvValue, Hidden, Origin, Shape, Text, Unknown, Workload, Written, path,
+    ClueKind, Dialect, EnvValue, Executor, Grant, Hidden, Origin, Shape, Text, Unknown, Workload,
+    Written, path,
 };
 
 const COMPOSE: &str = "docker-compose";
@@ -126,7 +127,7 @@ pub fn command(context: &mut Context, words: &[Word], launch: &Launch) -> Option
         "run" | "exec" => false,
         _ => return None,
     };
-    let executor = if is_compose { "docker" } else { engine };
+    let executor = if is_compose { Executor::DOCKER } else { Executor::Engine(engine) };
     let mut workload = Workload::new("", executor, Dialect::DockerCli, call_origin(program, verb));
     workload.shape = if starts_image { Shape::LongRunning } else { Shape::Partial };
     let mut parser =
@@ -150,7 +151,7 @@ pub fn command(context: &mut Context, words: &[Word], launch: &Launch) -> Option
             value.known_prefix().is_empty() && value.first_unknown() == Some(Unknown::Caller)
         };
         let unguarded = operands[0].values().find(from_caller).filter(|_| !is_guarded);
-        workload.unguarded_image = unguarded.map(|image| image.origin.clone());
+        workload.grants.extend(unguarded.map(|image| Grant::UnguardedImage(image.origin.clone())));
         workload.image = Some(image.clone());
     }
     let given =

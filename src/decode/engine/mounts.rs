@@ -2,7 +2,7 @@
 
 use super::Settings;
 use crate::knowledge::engines::DOCKER_SOCKET;
-use crate::model::{Hidden, HostPath, Mount, Origin, Text, Tmpfs, Volume};
+use crate::model::{Hidden, HostPath, Mount, Origin, Text, Tmpfs, Via, Volume};
 use crate::syntax::truth;
 
 /// Types of mount whose source is a name, however much it looks like a path.
@@ -95,11 +95,10 @@ impl Settings<'_> {
         let is = |name: &str| kind.contains(name);
         match (source, device) {
             (name, Some(device)) => {
-                let via =
-                    name.map_or_else(|| "a volume".to_owned(), |name| format!("volume {name}"));
+                let via = name.map_or(Via::AnonymousVolume, |name| Via::Volume(name.to_string()));
                 let mount =
                     Mount::bind(HostPath::new(&device, self.folder), target, read_only, origin);
-                self.workload.mounts.push(Mount { via: Some(via), ..mount });
+                self.workload.grant(Mount { via: Some(via), ..mount });
             }
             _ if is("tmpfs") || is("ramfs") => {
                 self.workload.tmpfs.push(Tmpfs { target, executable: false, origin })
@@ -117,7 +116,7 @@ impl Settings<'_> {
     }
 
     pub fn bind(&mut self, source: &Text, target: &str, read_only: bool, origin: Origin) {
-        self.workload.mounts.push(Mount::bind(
+        self.workload.grant(Mount::bind(
             HostPath::new(source, self.folder),
             target,
             read_only,
@@ -153,9 +152,7 @@ impl Settings<'_> {
                     false,
                     enabled.origin.clone(),
                 );
-                self.workload
-                    .mounts
-                    .push(Mount { via: Some("use_api_socket".to_owned()), ..mount });
+                self.workload.grant(Mount { via: Some(Via::ApiSocket), ..mount });
             }
             Some(false) => {}
             None => self.workload.add_gap(Hidden::Mounts, enabled),
@@ -165,6 +162,7 @@ impl Settings<'_> {
     fn named_volume(&mut self, name: &Text, target: &str, read_only: bool, origin: Origin) {
         self.workload.volumes.push(Volume {
             name: name.to_string(),
+            is_claim: false,
             target: target.to_owned(),
             read_only,
             origin,

@@ -1,8 +1,8 @@
 //! The value syntax of each Docker-style option.
 
 use crate::model::{
-    ClueKind, Confinement, Egress, EnvValue, EnvVar, Hidden, Namespace, Origin, Port, Setting,
-    Text, Tmpfs, Workload,
+    ClueKind, Confinement, Egress, EnvValue, EnvVar, Grant, Hidden, Namespace, Origin, Port,
+    Protection, Setting, Text, Tmpfs, Workload,
 };
 use crate::syntax::truth;
 
@@ -57,8 +57,10 @@ impl Settings<'_> {
         let workload = &mut *self.workload;
         let origin = value.origin.clone();
         match key {
-            Key::Privileged => workload.privileged.assign(truth(value), origin),
-            Key::ReadOnly => workload.read_only_root.assign(truth(value), origin),
+            Key::Privileged => workload.set_privileged(truth(value), origin),
+            Key::ReadOnly => {
+                workload.protections.assign(Protection::ReadOnlyRoot, truth(value), origin)
+            }
             _ if value.is_empty() => {}
             Key::Image => workload.image = Some(value.clone()),
             Key::Name => {
@@ -81,17 +83,21 @@ impl Settings<'_> {
             Key::CapDrop => self.drop_capabilities(value),
             Key::SecurityOpt => self.security_option(value),
             Key::Device => self.device(value),
-            Key::Group => workload.groups.push(value.clone()),
+            Key::Group => workload.grant(Grant::Group(value.clone())),
             Key::Env => self.assignment(value),
             Key::Secret => self.secret(value),
             Key::Publish => self.publish(value),
             Key::PublishAll if truth(value) == Some(true) => {
                 self.port("every exposed port", None, origin)
             }
-            Key::User => workload.runs_as_root.assign(is_root(value), origin),
-            Key::Memory => set_limit(&mut workload.limits.memory, value),
-            Key::Cpu => set_limit(&mut workload.limits.cpu, value),
-            Key::Processes => set_limit(&mut workload.limits.processes, value),
+            Key::User => workload.protections.assign(
+                Protection::NonRoot,
+                is_root(value).map(|is_root| !is_root),
+                origin,
+            ),
+            Key::Memory => set_limit(workload, Protection::MemoryLimit, value),
+            Key::Cpu => set_limit(workload, Protection::CpuLimit, value),
+            Key::Processes => set_limit(workload, Protection::ProcessLimit, value),
             Key::Runtime => {
                 workload.runtime = Setting::new(value.value().map(str::to_owned), origin)
             }
@@ -110,7 +116,11 @@ impl Settings<'_> {
             address.starts_with("127.") || address == "::1" || address == "localhost"
         };
         let beyond_loopback = !address.is_some_and(is_loopback);
-        self.workload.ports.push(Port { written: written.to_owned(), beyond_loopback, origin });
+        self.workload.grant(Grant::Port(Port {
+            written: written.to_owned(),
+            beyond_loopback,
+            origin,
+        }));
     }
 
     /// `NAME=value`, or a bare `NAME` that is copied from the host.
@@ -172,7 +182,7 @@ impl Settings<'_> {
         let egress = match name.value() {
             Some("none") => Some(Egress::None),
             Some(name) if is_the_hosts(name) => {
-                self.workload.host_namespaces.push((Namespace::Network, origin.clone()));
+                self.workload.grant(Grant::Namespace(Namespace::Network, origin.clone()));
                 Some(Egress::Open)
             }
             known => {
@@ -194,7 +204,7 @@ impl Settings<'_> {
 
     fn namespace(&mut self, namespace: Namespace, value: &Text) {
         if is_the_hosts(value.as_str()) {
-            self.workload.host_namespaces.push((namespace, value.origin.clone()));
+            self.workload.grant(Grant::Namespace(namespace, value.origin.clone()));
         } else if value.is_wholly_unknown() {
             self.workload.add_gap(Hidden::Setting("namespaces"), value);
         }
@@ -205,19 +215,18 @@ impl Settings<'_> {
             match capability.value() {
                 Some(name) => self
                     .workload
-                    .capabilities_added
-                    .push((capability_name(name), list.origin.clone())),
+                    .grant(Grant::Capability(capability_name(name), list.origin.clone())),
                 None => self.workload.add_gap(Hidden::Setting("capabilities"), &capability),
             }
         }
     }
 
     fn drop_capabilities(&mut self, list: &Text) {
-        let drops_all = &mut self.workload.drops_all_capabilities;
+        let protections = &mut self.workload.protections;
         if list.as_str().split(',').any(|name| capability_name(name) == "ALL") {
-            drops_all.assign(Some(true), list.origin.clone());
-        } else if !list.is_known() && drops_all.is_absent() {
-            drops_all.assign(None, list.origin.clone());
+            protections.assign(Protection::DroppedCapabilities, Some(true), list.origin.clone());
+        } else if !list.is_known() && protections.get(Protection::DroppedCapabilities).is_absent() {
+            protections.assign(Protection::DroppedCapabilities, None, list.origin.clone());
         }
     }
 
@@ -231,7 +240,11 @@ impl Settings<'_> {
         let confinement = match (option.as_str()[..end].trim(), value.as_str()) {
             ("no-new-privileges", _) => {
                 let enabled = if value.is_empty() { Some(true) } else { truth(&value) };
-                return self.workload.no_new_privileges.assign(enabled, option.origin.clone());
+                return self.workload.protections.assign(
+                    Protection::NoNewPrivileges,
+                    enabled,
+                    option.origin.clone(),
+                );
             }
             ("seccomp", "unconfined") => Confinement::Seccomp,
             ("apparmor", "unconfined") => Confinement::AppArmor,
@@ -240,7 +253,7 @@ impl Settings<'_> {
             ("systempaths", "unconfined") | ("unmask", _) => Confinement::MaskedPaths,
             _ => return,
         };
-        self.workload.unconfined.push((confinement, option.origin.clone()));
+        self.workload.grant(Grant::Unconfined(confinement, option.origin.clone()));
     }
 
     /// `host[:container[:permissions]]`, or a cgroup rule such as `b 8:* rwm`.
@@ -253,7 +266,7 @@ impl Settings<'_> {
         if device.is_wholly_unknown() {
             self.workload.add_gap(Hidden::Setting("devices"), &device);
         } else {
-            self.workload.devices.push(device);
+            self.workload.grant(Grant::Device(device));
         }
     }
 }
@@ -275,9 +288,9 @@ fn capability_name(written: &str) -> String {
 }
 
 /// Zero and negative values mean "unlimited", and leave any other spelling of the limit standing.
-fn set_limit(limit: &mut Setting<bool>, value: &Text) {
+fn set_limit(workload: &mut Workload, limit: Protection, value: &Text) {
     let amount = value.as_str().trim_end_matches(char::is_alphabetic).parse::<f64>();
     if !amount.is_ok_and(|amount| amount <= 0.0) {
-        limit.assign(Some(true), value.origin.clone());
+        workload.protections.assign(limit, Some(true), value.origin.clone());
     }
 }

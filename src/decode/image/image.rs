@@ -112,7 +112,7 @@ impl<'a> Image<'a> {
                         false,
                         target.origin.clone(),
                     );
-                    workload.mounts.push(Mount { kind: MountKind::Expected, ..mount });
+                    workload.grant(Mount { kind: MountKind::Expected, ..mount });
                 }
             }
             "RUN" => {

@@ -13,12 +13,14 @@ use stages::Stages;
 use crate::decode::Context;
 use crate::decode::engine::{Key, Settings};
 use crate::decode::env_file::repository_path;
-use crate::model::{Budget, ClueKind, Dialect, MountKind, Origin, Shape, Text, Workload, path};
+use crate::model::{
+    Budget, ClueKind, Dialect, Executor, MountKind, Origin, Shape, Text, Workload, path,
+};
 use crate::repo::Source;
 use crate::syntax::variables::COPIES;
 use crate::syntax::{Node, dockerfile, placeholders};
 
-const EXECUTOR: &str = "dockerfile";
+const EXECUTOR: Executor = Executor::Dockerfile;
 const STEMS: [&str; 2] = ["dockerfile", "containerfile"];
 const SEPARATORS: [char; 3] = ['.', '-', '_'];
 const TEMPLATE_ENDINGS: [&str; 8] =
@@ -117,15 +119,14 @@ pub fn drop_met_volumes(workload: &mut Workload) {
         return;
     }
     let mounted = workload
-        .mounts
-        .iter()
+        .mounts()
         .filter(|mount| mount.kind != MountKind::Expected)
         .map(|mount| &mount.target);
     let targets: HashSet<String> =
         mounted.chain(workload.volumes.iter().map(|volume| &volume.target)).cloned().collect();
-    workload
-        .mounts
-        .retain(|mount| mount.kind != MountKind::Expected || !targets.contains(&mount.target));
+    workload.retain_mounts(|mount| {
+        mount.kind != MountKind::Expected || !targets.contains(&mount.target)
+    });
 }
 
 /// Adds the image that a Dockerfile builds, as a workload of its own.

@@ -1,7 +1,7 @@
 //! kind and k3d, whose cluster nodes are containers on the host.
 
 use crate::decode::engine::{Key, Settings};
-use crate::model::{Dialect, Shape, Text, Workload};
+use crate::model::{Dialect, Executor, Shape, Text, Workload};
 use crate::syntax::{Entry, Node};
 
 /// The nodes that are given host paths, or nothing if `object` configures no such cluster.
@@ -16,7 +16,7 @@ pub fn node_workloads(object: &Node) -> Option<Vec<Workload>> {
     Some(nodes)
 }
 
-fn partial(name: &str, executor: &'static str, node: &Node) -> Workload {
+fn partial(name: &str, executor: Executor, node: &Node) -> Workload {
     let mut workload = Workload::new(name, executor, Dialect::Other, node.origin().clone());
     workload.shape = Shape::Partial;
     workload.image = node.text_at("image").cloned();
@@ -24,7 +24,8 @@ fn partial(name: &str, executor: &'static str, node: &Node) -> Workload {
 }
 
 fn kind_node(node: &Node) -> Workload {
-    let mut workload = partial(node.str_at("role").unwrap_or("control-plane"), "kind", node);
+    let mut workload =
+        partial(node.str_at("role").unwrap_or("control-plane"), Executor::Kind, node);
     let mut settings = Settings { workload: &mut workload, folder: "" };
     for mount in node.items_at("extraMounts") {
         let Some(source) = mount.entry("hostPath").and_then(Entry::text) else {
@@ -42,7 +43,7 @@ fn kind_node(node: &Node) -> Workload {
 }
 
 fn k3d_nodes(config: &Node) -> Workload {
-    let mut workload = partial("node", "k3d", config);
+    let mut workload = partial("node", Executor::K3d, config);
     let volumes: Vec<Text> =
         config.items_at("volumes").filter_map(|volume| volume.entry("volume")?.text()).collect();
     volumes.iter().for_each(|volume| {

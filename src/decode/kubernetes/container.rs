@@ -1,8 +1,8 @@
 //! A Kubernetes container's own settings, and their precedence over the pod's.
 
 use crate::decode::engine::{Key, Settings, is_root};
-use crate::model::{Confinement, EnvValue, Hidden, Port, Setting, Text, Workload};
-use crate::syntax::{Entry, Node};
+use crate::model::{Confinement, EnvValue, Grant, Hidden, Port, Protection, Text, Workload};
+use crate::syntax::{Entry, Node, truth};
 
 /// A path into a security context, and the values there that turn a confinement off.
 const CONFINEMENTS: [(Confinement, &[&str], &[&str]); 4] = [
@@ -42,7 +42,7 @@ pub fn apply(workload: &mut Workload, container: &Node, spec: &Node) {
         let beyond_loopback =
             !port.str_at("hostIP").is_some_and(|address| address.starts_with("127."));
         let written = entry.value.as_str().unwrap_or_default().to_owned();
-        workload.ports.push(Port { written, beyond_loopback, origin: entry.origin() });
+        workload.grant(Grant::Port(Port { written, beyond_loopback, origin: entry.origin() }));
     }
     let contexts = container.each("securityContext").map(|entry| &entry.value);
     for map in contexts.chain([container]) {
@@ -72,35 +72,38 @@ fn security_context(workload: &mut Workload, container: &Node, spec: &Node) {
     let inherited = |keys: &[&str]| {
         Some(own(keys)).filter(|own| !own.is_empty()).unwrap_or_else(|| in_context(spec, keys))
     };
-    let assign =
-        |setting: &mut Setting<bool>, entries: Vec<&Entry>, meaning: fn(&Text) -> Option<bool>| {
-            for value in entries.into_iter().filter_map(Entry::text) {
-                setting.assign(meaning(&value), value.origin);
-            }
-        };
-    let truth = crate::syntax::truth;
-    assign(&mut workload.privileged, own(&["privileged"]), truth);
-    if let Some(host_process) = inherited(&["windowsOptions", "hostProcess"])
-        .iter()
-        .find(|entry| entry.value.as_bool() == Some(true))
-    {
-        workload.privileged.assign(Some(true), host_process.origin());
+    for value in own(&["privileged"]).into_iter().filter_map(Entry::text) {
+        workload.set_privileged(truth(&value), value.origin);
     }
-    assign(&mut workload.read_only_root, own(&["readOnlyRootFilesystem"]), truth);
-    assign(&mut workload.no_new_privileges, own(&["allowPrivilegeEscalation"]), |allows| {
-        crate::syntax::truth(allows).map(|allows| !allows)
+    let is_true = |entry: &&Entry| entry.value.as_bool() == Some(true);
+    if let Some(entry) = inherited(&["windowsOptions", "hostProcess"]).into_iter().find(is_true) {
+        workload.set_privileged(Some(true), entry.origin());
+    }
+
+    let protections = &mut workload.protections;
+    let mut assign = |protection, entries: Vec<&Entry>, is_on: fn(&Text) -> Option<bool>| {
+        for value in entries.into_iter().filter_map(Entry::text) {
+            protections.assign(protection, is_on(&value), value.origin);
+        }
+    };
+    assign(Protection::ReadOnlyRoot, own(&["readOnlyRootFilesystem"]), truth);
+    assign(Protection::NoNewPrivileges, own(&["allowPrivilegeEscalation"]), |allows| {
+        Some(!truth(allows)?)
     });
-    assign(&mut workload.runs_as_root, inherited(&["runAsUser"]), is_root);
-    let refuses_root =
-        inherited(&["runAsNonRoot"]).into_iter().find(|entry| entry.value.as_bool() == Some(true));
-    if let Some(entry) = refuses_root.filter(|_| workload.runs_as_root.value().is_none()) {
-        workload.runs_as_root = Setting::Known(false, entry.origin());
+    assign(Protection::NonRoot, inherited(&["runAsUser"]), |user| Some(!is_root(user)?));
+    if let Some(entry) = inherited(&["runAsNonRoot"]).into_iter().find(is_true)
+        && protections.get(Protection::NonRoot).value().is_none()
+    {
+        protections.turn_on(Protection::NonRoot, entry.origin());
     }
+
     for (confinement, keys, off) in CONFINEMENTS {
         let turned_off = inherited(keys)
             .into_iter()
             .filter(|entry| entry.value.as_str().is_some_and(|value| off.contains(&value)));
-        workload.unconfined.extend(turned_off.map(|entry| (confinement, entry.origin())));
+        workload
+            .grants
+            .extend(turned_off.map(|entry| Grant::Unconfined(confinement, entry.origin())));
     }
 }
 

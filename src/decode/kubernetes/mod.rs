@@ -23,7 +23,9 @@ pub use pod::{PodSource, container_workload, pod_workloads};
 pub use releases::Release;
 pub use values::section_workloads;
 
-pub const EXECUTOR: &str = "kubernetes";
+use crate::model::Executor;
+
+pub const EXECUTOR: Executor = Executor::Kubernetes;
 
 /// Whether each document of a YAML file is a CustomResourceDefinition. Such files are large and start nothing.
 pub fn only_describes(text: &str) -> bool {

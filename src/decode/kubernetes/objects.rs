@@ -5,7 +5,7 @@ use super::{EXECUTOR, PodSource, cluster, container_workload, embedded, releases
 use crate::decode::commands::{self, Surroundings};
 use crate::decode::{Context, Embedded};
 use crate::knowledge::has_ending;
-use crate::model::{ClueKind, Shape, Text, Workload};
+use crate::model::{ClueKind, Executor, Shape, Text, Workload};
 use crate::syntax::Node;
 
 /// Kinds that describe or match pods without starting any.
@@ -40,7 +40,7 @@ pub fn is_object(node: &Node) -> bool {
 }
 
 /// The containers of one object, not yet added. What it declares for others goes to `context`.
-pub fn workloads(context: &mut Context, object: &Node, executor: &'static str) -> Vec<Workload> {
+pub fn workloads(context: &mut Context, object: &Node, executor: Executor) -> Vec<Workload> {
     let Some(kind) = object.entry("kind").and_then(|entry| entry.text()) else {
         return Vec::new();
     };
@@ -82,7 +82,7 @@ fn own_workloads(
     context: &mut Context,
     object: &Node,
     kind: &Text,
-    executor: &'static str,
+    executor: Executor,
 ) -> Vec<Workload> {
     if let Some(found) = releases::release_workloads(context, object, executor)
         .or_else(|| cluster::node_workloads(object))
@@ -148,7 +148,7 @@ fn without_pod(
     context: &mut Context,
     object: &Node,
     name: &Text,
-    executor: &'static str,
+    executor: Executor,
 ) -> Vec<Workload> {
     let Some(spec) = object.get("spec") else {
         return Vec::new();

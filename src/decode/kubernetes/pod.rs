@@ -5,7 +5,8 @@ use super::declarations::labels_of;
 use super::volumes::{Volumes, add_unmounted};
 use crate::decode::engine::{Key, Settings, short_image_name};
 use crate::model::{
-    Confinement, Dialect, Egress, Hidden, Namespace, Pod, Setting, Shape, Text, Workload,
+    Confinement, Dialect, Egress, Executor, Grant, Hidden, Namespace, Pod, Protection, Setting,
+    Shape, Text, Workload,
 };
 use crate::syntax::Node;
 
@@ -31,7 +32,7 @@ const PROFILE_ANNOTATIONS: [(Confinement, &str, &str, Option<&str>); 2] = [
 
 /// What surrounds a pod spec.
 pub struct PodSource<'a> {
-    pub executor: &'static str,
+    pub executor: Executor,
     /// The `metadata` beside the spec.
     pub metadata: Option<&'a Node>,
     /// The `metadata` of the object that holds it.
@@ -100,7 +101,6 @@ pub(super) fn workload_of(
 }
 
 fn pod(spec: &Node, source: &PodSource) -> Pod {
-    let token = spec.each("automountServiceAccountToken").last();
     Pod {
         namespace: source.owner.and_then(|owner| owner.str_at("namespace")).map(str::to_owned),
         labels: labels_of(source.metadata),
@@ -108,8 +108,6 @@ fn pod(spec: &Node, source: &PodSource) -> Pod {
             .str_at("serviceAccountName")
             .or_else(|| spec.str_at("serviceAccount"))
             .map(str::to_owned),
-        mounts_token: token
-            .map_or(Setting::Absent, |entry| Setting::new(entry.value.as_bool(), entry.origin())),
     }
 }
 
@@ -141,19 +139,27 @@ fn apply_profile_annotations(
         let has_field = |holder: &Node| holder.at(&["securityContext", field, "type"]).is_some();
         let of_pod = || annotations.entry(pod_key.filter(|_| !has_field(spec))?);
         let chosen = annotations.entry(&format!("{own_prefix}{}", workload.name)).or_else(of_pod);
-        let is_decided =
-            has_field(container) || workload.unconfined.iter().any(|(off, _)| *off == confinement);
+        let is_decided = has_field(container) || workload.is_unconfined(confinement);
         let turned_off =
             chosen.filter(|entry| !is_decided && entry.value.as_str() == Some("unconfined"));
-        workload.unconfined.extend(turned_off.map(|entry| (confinement, entry.origin())));
+        workload
+            .grants
+            .extend(turned_off.map(|entry| Grant::Unconfined(confinement, entry.origin())));
     }
 }
 
 fn apply_spec(workload: &mut Workload, spec: &Node) {
+    if let Some(token) = spec.each("automountServiceAccountToken").last() {
+        let is_withheld = token.value.as_bool().map(|is_mounted| !is_mounted);
+        workload
+            .protections
+            .set(Protection::WithheldToken, Setting::new(is_withheld, token.origin()));
+    }
+
     for (key, namespace) in NAMESPACES {
         for entry in spec.each(key) {
             if entry.value.as_bool() == Some(true) {
-                workload.host_namespaces.push((namespace, entry.origin()));
+                workload.grant(Grant::Namespace(namespace, entry.origin()));
                 if namespace == Namespace::Network {
                     workload.egress = Setting::Known(Egress::Open, entry.origin());
                 }

@@ -2,10 +2,10 @@
 
 use super::section_workloads;
 use crate::decode::{Context, Embedded, chart_layout};
-use crate::model::{ClueKind, Text, Workload, path};
+use crate::model::{ClueKind, Executor, Text, Workload, path};
 use crate::syntax::{Entry, MAX_DEPTH, Node, Value, yaml};
 
-const EXECUTOR: &str = "helm";
+const EXECUTOR: Executor = Executor::Helm;
 
 /// A chart and the values that it is given.
 pub struct Release {
@@ -27,7 +27,7 @@ pub fn holds_values(object: &Node) -> bool {
 pub fn release_workloads(
     context: &mut Context,
     object: &Node,
-    executor: &str,
+    executor: Executor,
 ) -> Option<Vec<Workload>> {
     let (spec, group) = (object.get("spec")?, object.str_at("apiVersion")?);
     let unnamed = Text::known("release", object.origin().clone());

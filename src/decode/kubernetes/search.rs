@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::pod::{CONTAINER_LISTS, workload_of};
 use super::volumes::{Volumes, mounts_of};
 use super::{PodSource, defaults, pod_workloads};
-use crate::model::{ClueKind, Workload};
+use crate::model::{ClueKind, Executor, Workload};
 use crate::syntax::{Entry, Node, Value, yaml};
 
 /// Keys under which Argo Workflows and Tekton keep containers, beside no `containers` list.
@@ -21,7 +21,7 @@ const INHERITED_KEYS: [&str; 7] = [
     "automountServiceAccountToken",
 ];
 
-pub fn containers(object: &Node, executor: &'static str) -> Vec<Workload> {
+pub fn containers(object: &Node, executor: Executor) -> Vec<Workload> {
     let claim_templates = object.at(&["spec", "volumeClaimTemplates"]).map_or(&[][..], Node::items);
     let mut search = Search {
         executor,
@@ -35,7 +35,7 @@ pub fn containers(object: &Node, executor: &'static str) -> Vec<Workload> {
 }
 
 struct Search<'a> {
-    executor: &'static str,
+    executor: Executor,
     owner: Option<&'a Node>,
     claim_templates: &'a [Node],
     /// The maps above that hold settings of a pod.

@@ -2,7 +2,7 @@
 
 use crate::decode::engine::{Settings, plain_name};
 use crate::knowledge::engines::ENGINES;
-use crate::model::{Text, Workload};
+use crate::model::{Hidden, Text, Workload};
 use crate::syntax::{Entry, Node};
 
 const PATH_KEYS: [&str; 4] = ["hostPath", "path", "socket", "socketPath"];
@@ -10,7 +10,7 @@ const NESTED_ENGINE: [&str; 4] = ["dind", "dockerindocker", "enabledind", "dinde
 
 /// Applies the switches that are on in the section called `name`. True if one mounted a socket.
 pub fn apply(workload: &mut Workload, section: &Node, name: &Text) -> bool {
-    let mounts_before = workload.mounts.len();
+    let mounts_before = workload.mounts().count();
     for entry in section.entries() {
         let is_on = entry.value.as_bool() == Some(true);
         let is_mode =
@@ -20,13 +20,16 @@ pub fn apply(workload: &mut Workload, section: &Node, name: &Text) -> bool {
         }
         let is_own = matches!(entry.key.as_str(), "enabled" | "enable" | "mount");
         let key = plain_name(if is_own { name } else { &entry.key });
-        if (is_mode || NESTED_ENGINE.contains(&key.as_str())) && workload.privileged.is_absent() {
-            workload.privileged.assign(Some(true), entry.origin());
-        } else if workload.mounts.len() == mounts_before {
+        let is_decided = workload.privileged().is_some()
+            || workload.is_unprivileged
+            || workload.has_gap(Hidden::Privilege);
+        if (is_mode || NESTED_ENGINE.contains(&key.as_str())) && !is_decided {
+            workload.set_privileged(Some(true), entry.origin());
+        } else if workload.mounts().count() == mounts_before {
             mount_socket(workload, entry, &key, &plain_name(name), is_own.then_some(section));
         }
     }
-    workload.mounts.len() > mounts_before
+    workload.mounts().count() > mounts_before
 }
 
 /// `dockerSocket.enabled`, `mountDockerSocket`, `docker.mountSocket`, or `docker.enabled` beside a socket's path.

@@ -8,7 +8,7 @@ use crate::decode::engine::Settings;
 use crate::decode::kubernetes::{self, PodSource, container_workload};
 use crate::decode::{Context, Embedded};
 use crate::knowledge::has_ending;
-use crate::model::{ClueKind, Shape, Text, Workload};
+use crate::model::{ClueKind, Executor, Shape, Text, Workload};
 use crate::syntax::{Entry, Node, Value, placeholders, toml, yaml};
 
 /// A key of values, and the key of a container or pod spec that it stands for.
@@ -70,7 +70,7 @@ pub fn section_workloads(
     context: &mut Context,
     values: &Node,
     name: &Text,
-    executor: &'static str,
+    executor: Executor,
 ) -> Vec<Workload> {
     let mut search = Search { context, executor, keys: Vec::new(), found: Vec::new() };
     search.visit(values, name, None);
@@ -79,7 +79,7 @@ pub fn section_workloads(
 
 struct Search<'a, 'c> {
     context: &'a mut Context<'c>,
-    executor: &'static str,
+    executor: Executor,
     keys: Vec<String>,
     found: Vec<Workload>,
 }

@@ -61,7 +61,7 @@ pub fn add_unmounted(workload: &mut Workload, spec: &Node) {
         spec.items_at("volumes").filter(|volume| !mounted.contains(&volume.str_at("name")))
     {
         for path in entries_at(volume, &["hostPath", "path"]).into_iter().filter_map(Entry::text) {
-            workload.mounts.push(Mount::bind(HostPath::new(&path, "/"), "", false, path.origin));
+            workload.grant(Mount::bind(HostPath::new(&path, "/"), "", false, path.origin));
         }
     }
 }
@@ -78,6 +78,7 @@ fn mount_volume(workload: &mut Workload, volume: &Node, mount: &Node) {
             .map_or_else(|| volume.str_at("name").unwrap_or_default().to_owned(), claim_volume);
         workload.volumes.push(Volume {
             name,
+            is_claim: claim.is_some(),
             target: target.to_owned(),
             read_only,
             origin: used_at.clone(),
@@ -94,7 +95,7 @@ fn mount_volume(workload: &mut Workload, volume: &Node, mount: &Node) {
             path.push(sub_path);
         }
         if !path.is_empty() {
-            workload.mounts.push(Mount::bind(HostPath::new(&path, "/"), target, read_only, origin));
+            workload.grant(Mount::bind(HostPath::new(&path, "/"), target, read_only, origin));
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::decode::Context;
 use crate::decode::commands::{self, Surroundings};
 use crate::decode::engine::{Word, split_words};
 use crate::knowledge::variables::{self, Place, Setter};
-use crate::model::{Text, Unknown, Workload, Written, path};
+use crate::model::{Executor, Text, Unknown, Workload, Written, path};
 use crate::syntax::Node;
 use crate::syntax::placeholders::substitute_matches;
 
@@ -52,7 +52,7 @@ pub fn server_workloads(
     let mut workloads =
         commands::argv_workloads(context, &words(command, launch, outer.variables), &surroundings);
     for workload in &mut workloads {
-        workload.executor = "mcp";
+        workload.executor = Executor::Mcp;
         if let Some(name) = name {
             workload.name = name.to_string();
             workload.origin = workload.origin.at(name.origin.span);

@@ -9,7 +9,7 @@ use super::scope::from_environment;
 use super::{Scope, System};
 use crate::decode::engine::{Key, Settings, Word, split_words};
 use crate::knowledge::engines::DOCKER_SOCKET;
-use crate::model::{Text, Unknown, Workload};
+use crate::model::{Executor, Text, Unknown, Workload};
 use crate::syntax::placeholders::{substitute, substitute_matches};
 use crate::syntax::{Entry, Node};
 
@@ -24,7 +24,7 @@ static MACRO: LazyLock<Regex> =
 
 pub const SYSTEM: System = System {
     kind: "Azure pipeline",
-    executor: "azure-pipelines",
+    executor: Executor::AzurePipelines,
     names: &["azure-pipeline", "vsts-ci"],
     folders: &["/.azure-pipelines", "/.azuredevops/pipelines"],
     marks: &[

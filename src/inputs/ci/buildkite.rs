@@ -6,7 +6,7 @@ use super::{Scope, System};
 use crate::decode::engine::{Key, Settings};
 use crate::decode::kubernetes::{PodSource, pod_workloads};
 use crate::decode::mcp;
-use crate::model::{ClueKind, EnvValue, Namespace, Shape, Text, Workload, path};
+use crate::model::{ClueKind, EnvValue, Executor, Namespace, Shape, Text, Workload, path};
 use crate::syntax::placeholders::substitute;
 use crate::syntax::{Entry, Node};
 
@@ -45,7 +45,7 @@ const PROPAGATED: [(&str, &str); 2] = [
 
 pub const SYSTEM: System = System {
     kind: "Buildkite pipeline",
-    executor: "buildkite",
+    executor: Executor::Buildkite,
     names: &["buildkite.y"],
     folders: &["/.buildkite", "/.buildkite/pipelines"],
     marks: &[&["plugins:"], &["docker#", "docker-compose#", "podSpec"]],

@@ -9,7 +9,7 @@ use super::pipeline::{Pipeline, apply_keys, hand_variables, short_or_long};
 use super::scope::verbatim;
 use super::{Scope, System};
 use crate::decode::engine::Key;
-use crate::model::{ClueKind, Text, Unknown, Workload};
+use crate::model::{ClueKind, Executor, Text, Unknown, Workload};
 use crate::syntax::placeholders::substitute_matches;
 use crate::syntax::{Entry, MAX_DEPTH, Node};
 
@@ -28,7 +28,7 @@ static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
 
 pub const SYSTEM: System = System {
     kind: "CircleCI config",
-    executor: "circleci",
+    executor: Executor::CircleCi,
     names: &[],
     folders: &["/.circleci"],
     marks: &[],

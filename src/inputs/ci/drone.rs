@@ -6,7 +6,7 @@ use super::buildkite::unescaped;
 use super::pipeline::{Pipeline, apply_keys, step_name};
 use super::{Scope, System};
 use crate::decode::engine::{Key, Settings};
-use crate::model::{EnvValue, Text, Workload};
+use crate::model::{EnvValue, Executor, Text, Workload};
 use crate::syntax::{Entry, Node};
 
 /// The pipeline's volumes that are host paths, by name.
@@ -26,7 +26,7 @@ const STEP_KEYS: [(&str, Key); 9] = [
 
 pub const DRONE: System = System {
     kind: "Drone pipeline",
-    executor: "drone",
+    executor: Executor::Drone,
     names: &[".drone."],
     folders: &["/.drone"],
     marks: &[&["kind: pipeline"]],
@@ -36,7 +36,7 @@ pub const DRONE: System = System {
 
 pub const WOODPECKER: System = System {
     kind: "Woodpecker pipeline",
-    executor: "woodpecker",
+    executor: Executor::Woodpecker,
     names: &[".woodpecker."],
     folders: &["/.woodpecker"],
     marks: &[],

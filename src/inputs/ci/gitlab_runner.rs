@@ -5,7 +5,7 @@ use super::pipeline::apply_keys;
 use crate::decode::Context;
 use crate::decode::engine::{Key, Settings};
 use crate::inputs::{DocumentInput, Interest};
-use crate::model::{Dialect, Shape, Text, Workload};
+use crate::model::{Dialect, Executor, Shape, Text, Workload};
 use crate::repo::Source;
 use crate::syntax::{Entry, Node};
 
@@ -73,7 +73,7 @@ fn jobs_of(scope: &Scope, runner: &Node, section: &Entry) -> Workload {
     let unnamed = Text::known("jobs", section.key.origin.clone());
     let name = runner.text_at("name").unwrap_or(&unnamed);
     let mut workload =
-        Workload::new(name.as_str(), "gitlab-runner", Dialect::Other, name.origin.clone());
+        Workload::new(name.as_str(), Executor::GitlabRunner, Dialect::Other, name.origin.clone());
     workload.shape = Shape::OneOff;
     apply_keys(scope, &mut workload, runner, &[("environment", Key::Env)]);
     workload

@@ -4,7 +4,7 @@ use super::buildkite::unescaped;
 use super::pipeline::{Pipeline, apply_keys, short_or_long, step_name, words_of};
 use super::{Scope, System};
 use crate::decode::engine::{Key, Settings, short_image_name, split_words};
-use crate::model::{EnvValue, Text};
+use crate::model::{EnvValue, Executor, Text};
 use crate::syntax::Node;
 
 const TRAVIS_PHASES: [&str; 9] = [
@@ -21,7 +21,7 @@ const TRAVIS_PHASES: [&str; 9] = [
 
 pub const BITBUCKET: System = System {
     kind: "Bitbucket pipeline",
-    executor: "bitbucket-pipelines",
+    executor: Executor::BitbucketPipelines,
     names: &["bitbucket-pipelines"],
     folders: &[],
     marks: &[],
@@ -37,7 +37,7 @@ pub const BITBUCKET: System = System {
 
 pub const CLOUD_BUILD: System = System {
     kind: "Cloud Build config",
-    executor: "cloud-build",
+    executor: Executor::CloudBuild,
     names: &["cloudbuild"],
     folders: &["/.cloudbuild"],
     marks: &[&["gcr.io/cloud-builders/"]],
@@ -49,7 +49,7 @@ pub const CLOUD_BUILD: System = System {
 
 pub const TRAVIS: System = System {
     kind: "Travis CI config",
-    executor: "travis-ci",
+    executor: Executor::TravisCi,
     names: &[".travis."],
     folders: &[],
     marks: &[],

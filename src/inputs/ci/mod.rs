@@ -9,7 +9,7 @@ mod gitlab;
 mod gitlab_runner;
 mod hosted;
 mod jenkins;
-mod merge;
+mod launches;
 mod pipeline;
 mod scope;
 
@@ -20,7 +20,7 @@ use self::scope::Scope;
 use crate::decode::{Context, Embedded, kubernetes};
 use crate::inputs::{DocumentInput, Interest, UnitInput};
 use crate::knowledge::prefilter;
-use crate::model::path;
+use crate::model::{Executor, path};
 use crate::repo::{Repo, Source};
 use crate::syntax::{Node, yaml};
 
@@ -31,7 +31,7 @@ pub const DOCUMENTS: &[DocumentInput] =
 struct System {
     /// What the summary calls one of its files.
     kind: &'static str,
-    executor: &'static str,
+    executor: Executor,
     /// Parts of a YAML file's name that show it to be of this system.
     names: &'static [&'static str],
     /// Folders in which every YAML file is.

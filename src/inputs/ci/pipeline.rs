@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::merge::Launches;
+use super::launches::Launches;
 use super::scope::Scope;
 use crate::decode::commands::{self, Surroundings};
 use crate::decode::engine::{self, Key, Settings, Word};
 use crate::decode::{Context, Embedded, WindowsShell, mcp};
 use crate::model::{
-    ClueKind, Dialect, EnvValue, EnvVar, Origin, Shape, Span, Text, Workload, path,
+    ClueKind, Dialect, EnvValue, EnvVar, Executor, Origin, Shape, Span, Text, Workload, path,
 };
 use crate::repo::Source;
 use crate::syntax::Node;
@@ -19,12 +19,12 @@ const OTHER_LANGUAGES: [&str; 4] = ["python", "node", "ruby", "perl"];
 
 pub struct Pipeline<'a, 'c> {
     pub context: &'a mut Context<'c>,
-    executor: &'static str,
+    executor: Executor,
     launches: Launches,
 }
 
 impl<'a, 'c> Pipeline<'a, 'c> {
-    pub fn new(context: &'a mut Context<'c>, executor: &'static str) -> Self {
+    pub fn new(context: &'a mut Context<'c>, executor: Executor) -> Self {
         Self { context, executor, launches: Launches::default() }
     }
 

@@ -7,8 +7,8 @@ use crate::decode::engine::{self, Settings, Word, short_image_name};
 use crate::decode::{self, Context};
 use crate::eval::code::{Call, Language, Needs, Reader, Run, Spelling, Trace};
 use crate::model::{
-    ClueKind, Declaration, Dialect, EnvValue, EnvVar, Gap, Hidden, Origin, Shape, Span, Text,
-    Workload,
+    ClueKind, Declaration, Dialect, EnvValue, EnvVar, Executor, Gap, Grant, Hidden, Origin, Shape,
+    Span, Text, Workload,
 };
 use crate::syntax::{Entry, Node, Value};
 
@@ -151,15 +151,20 @@ fn decode(context: &mut Context, form: Form) -> Vec<Workload> {
         Form::Argv(words, replaceable) => {
             let mut workloads = decode::commands::argv_workloads(context, &words, &surroundings);
             let is_guarded = words.iter().any(|word| word.as_str() == "--");
-            for workload in workloads
-                .iter_mut()
-                .filter(|workload| !is_guarded && workload.unguarded_image.is_none())
-            {
+            for workload in workloads.iter_mut().filter(|workload| {
+                !is_guarded
+                    && !workload
+                        .grants
+                        .iter()
+                        .any(|grant| matches!(grant, Grant::UnguardedImage(_)))
+            }) {
                 let image = workload
                     .image
                     .as_ref()
                     .filter(|image| replaceable.contains(&image.origin.span));
-                workload.unguarded_image = image.map(|image| image.origin.clone());
+                workload
+                    .grants
+                    .extend(image.map(|image| Grant::UnguardedImage(image.origin.clone())));
             }
             workloads
         }
@@ -177,7 +182,7 @@ fn decode(context: &mut Context, form: Form) -> Vec<Workload> {
 }
 
 fn decode_options(context: &mut Context, options: Options) -> Option<Workload> {
-    let mut workload = Workload::new("", "docker", options.dialect, options.origin.clone());
+    let mut workload = Workload::new("", Executor::DOCKER, options.dialect, options.origin.clone());
     workload.shape = options.shape;
     let mut settings = Settings { workload: &mut workload, folder: "" };
     options.entries.iter().for_each(|entry| settings.apply_entry(entry));
@@ -192,8 +197,10 @@ fn decode_options(context: &mut Context, options: Options) -> Option<Workload> {
     if let Some(framework) = options.framework {
         workload.add_clue(ClueKind::Framework, Text::known(framework, options.origin));
     }
-    (options.shape != Shape::Partial || workload.has_grants() || !workload.gaps.is_empty())
-        .then_some(workload)
+    (options.shape != Shape::Partial
+        || workload.has_grants()
+        || workload.gaps().any(|gap| gap.hides != Hidden::Privilege))
+    .then_some(workload)
 }
 
 fn known_start(name: &str) -> &str {
@@ -220,17 +227,17 @@ fn describe(context: &Context, trace: &Trace, workload: &mut Workload) {
     for name in names.into_iter().chain([Text::known(file.path.as_str(), span)]) {
         workload.add_clue(ClueKind::Creator, name);
     }
-    let is_host = |gap: &mut Gap| {
+    let is_host = |gap: &Gap| {
         // A loop over them has one condition. With a second, it picks some out.
         let is_filtered = gap.written.contains('[') && gap.origin.conditions().len() > 1;
         let source = gap.written.trim_matches(['{', '}']).trim_end_matches("[…]");
         gap.hides == Hidden::Environment && HOST_ENVIRONMENTS.contains(&source) && !is_filtered
     };
-    for gap in workload.gaps.extract_if(.., is_host) {
+    for grant in workload.grants.extract_if(.., |grant| grant.as_gap().is_some_and(is_host)) {
         workload.environment.push(EnvVar {
             name: "the host's environment".to_owned(),
             value: EnvValue::Bundle,
-            origin: gap.origin,
+            origin: grant.origin().clone(),
         });
     }
 }

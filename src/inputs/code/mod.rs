@@ -6,10 +6,10 @@ mod files;
 mod frameworks;
 mod launch;
 mod marks;
-mod merge;
 mod pods;
 mod sdks;
 mod spelling;
+mod views;
 
 use launch::Launches;
 
@@ -64,7 +64,7 @@ fn read(context: &mut Context, file: &str) {
             cause.as_str(),
         );
     }
-    let workloads = merge::merged(launches.into_workloads(context, &trace));
+    let workloads = views::merged(launches.into_workloads(context, &trace));
     let is_lost = |damage: &&Span| {
         let is_near = |at: usize| damage.range().contains(&at);
         marks.iter().any(|mark| is_near(*mark))
@@ -82,7 +82,7 @@ fn read(context: &mut Context, file: &str) {
         let part = if own.contains(workload.origin.span) {
             Some(workload)
         } else {
-            merge::written_in(&workload, own)
+            views::written_in(workload, own, &trace)
         };
         part.into_iter().for_each(|part| context.add(part));
     }

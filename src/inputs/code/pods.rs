@@ -6,10 +6,12 @@ use super::spelling::{EMBEDDED, Manifest};
 use crate::decode::kubernetes::{PodSource, container_workload, pod_workloads};
 use crate::eval::code::{Guard, Object, Reader, Run, Slot, Spelling, Trace, Value};
 use crate::knowledge::credentials::credential;
-use crate::model::{ClueKind, EnvValue, EnvVar, Hidden, Shape, Span, Text, Workload};
+use crate::model::{
+    ClueKind, EnvValue, EnvVar, Executor, Gap, Hidden, Shape, Span, Text, Workload,
+};
 use crate::syntax::{self, Entry, Node};
 
-const EXECUTOR: &str = "kubernetes";
+const EXECUTOR: Executor = Executor::Kubernetes;
 const BARE: PodSource = PodSource { executor: EXECUTOR, metadata: None, owner: None };
 
 /// Largest first, since a part is only read on its own if nothing larger holds it.
@@ -153,7 +155,8 @@ fn fragment(trace: &Trace, part: Part, mut node: Node, span: Span) -> Option<Wor
     let mut workload =
         container_workload(&map(container, &origin), &unnamed, &map(spec, &origin), &BARE);
     workload.shape = Shape::Partial;
-    workload.gaps.retain(|gap| matches!(gap.hides, Hidden::Setting(_)));
+    let is_named = |gap: &Gap| matches!(gap.hides, Hidden::Setting(_) | Hidden::Privilege);
+    workload.grants.retain(|grant| grant.as_gap().is_none_or(is_named));
     if part != Part::Container {
         // A name in lower case is that of a variable in the code, which says nothing of the value.
         let is_telling = |variable: &EnvVar| {
@@ -163,9 +166,7 @@ fn fragment(trace: &Trace, part: Part, mut node: Node, span: Span) -> Option<Wor
             .environment
             .retain(|variable| is_telling(variable) && credential(variable).is_some());
     }
-    (workload.has_grants()
-        || !workload.privileged.is_absent() && workload.privileged.value().is_none())
-    .then_some(workload)
+    (workload.has_grants() || workload.has_gap(Hidden::Privilege)).then_some(workload)
 }
 
 /// Go writes a struct that is embedded in another as a field, where a manifest writes its fields.

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use super::loader::Loader;
 use super::{merge, shape};
 use crate::decode::engine::{Key, Settings};
-use crate::model::{Egress, HostPath, Mount, MountKind, Origin, Setting, Text, Workload, path};
+use crate::model::{
+    Egress, HostPath, Mount, MountKind, Origin, Setting, Text, Via, Workload, path,
+};
 use crate::syntax::{Entry, Node, Value};
 
 /// File systems whose `device` is not a path on the host.
@@ -52,9 +54,10 @@ impl<'a> Resources<'a> {
                 source.push_str("/");
                 source.push(subpath);
             }
-            let mount =
-                indirect_mount(loader, &source, format!("volume {}", volume.name), &volume.origin);
-            workload.mounts.push(Mount { target: volume.target.clone(), read_only, ..mount });
+            let mount = indirect_mount(loader, &source, volume.via(), &volume.origin);
+            workload
+                .grants
+                .push(Mount { target: volume.target.clone(), read_only, ..mount }.into());
         }
         if let Some(name) = outside_name(definition) {
             volume.name = name.to_string();
@@ -63,9 +66,9 @@ impl<'a> Resources<'a> {
 
     /// Secrets and configs from files are read-only binds.
     pub fn mount_files(&self, loader: &Loader, workload: &mut Workload, service: &Node) {
-        for (section, noun, folder, kind) in [
-            ("secrets", "secret", "/run/secrets", MountKind::Secret),
-            ("configs", "config", "/", MountKind::Bind),
+        for (section, via, folder, kind) in [
+            ("secrets", Via::Secret as fn(String) -> Via, "/run/secrets", MountKind::Secret),
+            ("configs", Via::Config, "/", MountKind::Bind),
         ] {
             for item in service.items_at(section) {
                 let Some(name) = item.as_str().or(item.str_at("source")) else {
@@ -77,8 +80,8 @@ impl<'a> Resources<'a> {
                     continue;
                 };
                 let target = path::join(folder, item.str_at("target").unwrap_or(name));
-                let mount = indirect_mount(loader, &file, format!("{noun} {name}"), item.origin());
-                workload.mounts.push(Mount { target, kind, ..mount });
+                let mount = indirect_mount(loader, &file, via(name.to_owned()), item.origin());
+                workload.grant(Mount { target, kind, ..mount });
             }
         }
     }
@@ -153,7 +156,7 @@ fn backing_paths(options: &Node, flags: &[Text]) -> Vec<Text> {
 }
 
 /// A read-only mount, reported where its source is written, with `user` as a hop.
-fn indirect_mount(loader: &Loader, source: &Text, via: String, user: &Origin) -> Mount {
+fn indirect_mount(loader: &Loader, source: &Text, via: Via, user: &Origin) -> Mount {
     let origin = source.origin.clone().via(user, format!("the {via} is mounted here"));
     let source = HostPath::new(source, &loader.scope_of(source.origin.span).folder);
     Mount { via: Some(via), ..Mount::bind(source, "", true, origin) }

@@ -6,7 +6,7 @@ use super::{merge, shape, sharing};
 use crate::decode::engine::{Key, Settings};
 use crate::decode::env_file::{Reference, is_stand_in, repository_path};
 use crate::decode::image::{self, Build, Recipe};
-use crate::model::{Condition, Dialect, EnvValue, Hidden, Shape, Text, Workload};
+use crate::model::{Condition, Dialect, EnvValue, Executor, Hidden, Shape, Text, Workload};
 use crate::syntax::variables::metered_copy;
 use crate::syntax::{Entry, Node};
 
@@ -44,7 +44,7 @@ struct Reader<'r, 'a, 'c> {
 impl Reader<'_, '_, '_> {
     fn container(&mut self, name: &Text, service: &Node) -> Workload {
         let mut workload =
-            Workload::new(name.as_str(), "compose", Dialect::Compose, name.origin.clone());
+            Workload::new(name.as_str(), Executor::Compose, Dialect::Compose, name.origin.clone());
         if !shape::has_image(service) {
             workload.shape = Shape::Partial;
         }
@@ -182,7 +182,7 @@ fn hooks<'a>(container: &'a Workload, service: &'a Node) -> impl Iterator<Item =
     let watches = service.get("develop").into_iter().flat_map(|develop| develop.items_at("watch"));
     let hooks = lifecycle.chain(watches.filter_map(|watch| Some(("watch", watch.get("exec")?))));
     hooks.filter_map(|(event, hook)| {
-        let mut workload = beside(container, "compose-hook", event);
+        let mut workload = beside(container, Executor::ComposeHook, event);
         Settings { workload: &mut workload, folder: "" }.apply_map(hook);
         workload.has_grants().then_some(workload)
     })
@@ -191,7 +191,7 @@ fn hooks<'a>(container: &'a Workload, service: &'a Node) -> impl Iterator<Item =
 /// What the build's `RUN` steps are handed.
 fn build_steps(container: &Workload, service: &Node) -> Option<Workload> {
     let build = service.get("build")?;
-    let mut workload = beside(container, "compose-build", "build");
+    let mut workload = beside(container, Executor::ComposeBuild, "build");
     let mut settings = Settings { workload: &mut workload, folder: "" };
     ["privileged", "network"]
         .into_iter()
@@ -200,7 +200,7 @@ fn build_steps(container: &Workload, service: &Node) -> Option<Workload> {
     for entitlement in build.get("entitlements").into_iter().flat_map(Node::texts) {
         let (key, value) = match entitlement.as_str() {
             "security.insecure" => (Key::Privileged, "true"),
-            "network.host" if settings.workload.host_namespaces.is_empty() => {
+            "network.host" if settings.workload.namespaces().next().is_none() => {
                 (Key::Network, "host")
             }
             _ => continue,
@@ -212,7 +212,7 @@ fn build_steps(container: &Workload, service: &Node) -> Option<Workload> {
 }
 
 /// A partial workload that shares the container's name and role label.
-fn beside(container: &Workload, executor: &'static str, object: &str) -> Workload {
+fn beside(container: &Workload, executor: Executor, object: &str) -> Workload {
     Workload {
         object: object.to_owned(),
         shape: Shape::Partial,

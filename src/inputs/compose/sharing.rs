@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::loader::MAX_CHAIN;
-use crate::model::{Namespace, Text, Workload};
+use crate::model::{Grant, Namespace, Text, Workload};
 use crate::syntax::Node;
 
 const JOINABLE: [(&str, Namespace); 2] = [("pid", Namespace::Pid), ("ipc", Namespace::Ipc)];
@@ -38,7 +38,7 @@ pub fn apply(containers: &mut [(&Node, Workload)]) {
                 let origin = own
                     .origin
                     .via(&host.origin, "the service that it joins has the host's namespace");
-                containers[place].1.host_namespaces.push((namespace, origin));
+                containers[place].1.grant(Grant::Namespace(namespace, origin));
             }
         }
     }

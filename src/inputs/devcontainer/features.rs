@@ -4,7 +4,7 @@ use super::{Folders, GRANTS};
 use crate::decode::Context;
 use crate::decode::engine::{Key, Settings};
 use crate::decode::env_file::repository_path;
-use crate::model::{ClueKind, Text, Workload, path};
+use crate::model::{ClueKind, Text, Via, Workload, path};
 use crate::syntax::{Entry, Node};
 
 type Options = &'static [(Key, &'static str)];
@@ -40,15 +40,16 @@ fn apply_published(workload: &mut Workload, id: &Text) {
     let written = id.as_str().split('@').next().unwrap_or_default().to_ascii_lowercase();
     let name = path::file_name(&written).split(':').next().unwrap_or_default();
     let unversioned = format!("/{}/{name}", path::parent(&written));
-    let known = workload.mounts.len();
+    let known = workload.mounts().count();
     let mut settings = Settings { workload, folder: "" };
     let asked = PUBLISHED.iter().filter(|(ending, _)| unversioned.ends_with(&format!("/{ending}")));
     for (key, value) in asked.flat_map(|(_, options)| *options) {
         settings.apply(*key, &Text::known(*value, id.origin.clone()));
     }
-    workload.mounts[known..]
-        .iter_mut()
-        .for_each(|mount| mount.via = Some(format!("feature {name}")));
+    workload
+        .mounts_mut()
+        .skip(known)
+        .for_each(|mount| mount.via = Some(Via::Feature(name.to_owned())));
 }
 
 fn apply_local(context: &mut Context, workload: &mut Workload, id: &Text, folders: Folders) {

@@ -12,8 +12,8 @@ use crate::decode::image::{self, Build, Builder, Recipe};
 use crate::decode::{ComposeServices, Context, mcp};
 use crate::inputs::UnitInput;
 use crate::model::{
-    Budget, ClueKind, Dialect, Hidden, HostPath, Mount, MountKind, Reading, Shape, Span, Text,
-    Workload, Written, path,
+    Budget, ClueKind, Dialect, Executor, Hidden, HostPath, Mount, MountKind, Reading, Shape, Span,
+    Text, Workload, Written, path,
 };
 use crate::repo::{Repo, Source};
 use crate::syntax::variables::COPIES;
@@ -21,7 +21,7 @@ use crate::syntax::{Node, Value, json};
 
 pub const UNIT: UnitInput = UnitInput { claim, read };
 
-const EXECUTOR: &str = "devcontainer";
+const EXECUTOR: Executor = Executor::DevContainer;
 /// The commands that run in the container.
 const LIFECYCLE: [&str; 5] = [
     "onCreateCommand",
@@ -118,7 +118,12 @@ fn named_workload(name: Option<&Text>, config: &Node) -> Workload {
     let whole = config.origin();
     let opening = Span { end: whole.span.start + 1, ..whole.span };
     let origin = name.map_or_else(|| whole.at(opening), |name| name.origin.clone());
-    Workload::new(name.map_or(EXECUTOR, Text::as_str), EXECUTOR, Dialect::DevContainer, origin)
+    Workload::new(
+        name.map_or(EXECUTOR.as_str(), Text::as_str),
+        EXECUTOR,
+        Dialect::DevContainer,
+        origin,
+    )
 }
 
 /// The service that the editor enters, and the rest of its project.
@@ -142,7 +147,7 @@ fn compose_service(
         None => named_workload(name, config),
     };
     let project = HostPath::literal(".", folders.project);
-    if let Some(workspace) = entered.mounts.iter_mut().find(|mount| mount.source == project) {
+    if let Some(workspace) = entered.mounts_mut().find(|mount| mount.source == project) {
         workspace.kind = MountKind::Workspace;
     }
     // The project also runs without the editor, so this is a further reading of it.
@@ -196,19 +201,20 @@ fn single_container(context: &mut Context, config: &Node, folders: Folders) -> W
 }
 
 fn mount_workspace(workload: &mut Workload, config: &Node, folders: Folders) {
-    let known = workload.mounts.len();
+    let known = workload.mounts().count();
     let project = HostPath::literal(".", folders.project);
     if config.get("workspaceMount").is_some() {
         apply_keys(workload, config, &[("workspaceMount", Key::Mount)], folders);
     } else {
         let target = path::join("/workspaces", path::file_name(folders.project));
-        workload.mounts.push(Mount::bind(project, target, false, workload.origin.clone()));
+        workload.grant(Mount::bind(project, target, false, workload.origin.clone()));
     }
     let is_in_project = |mount: &&mut Mount| {
         mount.source.is_in_repository() && path::is_within(mount.source.as_str(), folders.project)
     };
-    workload.mounts[known..]
-        .iter_mut()
+    workload
+        .mounts_mut()
+        .skip(known)
         .filter(is_in_project)
         .for_each(|mount| mount.kind = MountKind::Workspace);
 }
@@ -219,7 +225,7 @@ fn apply_keys(workload: &mut Workload, config: &Node, keys: &[(&str, Key)], fold
         match (key, entry.text()) {
             // Any source can ask for privilege, and none can take it back.
             (Key::Privileged, _)
-                if settings.workload.privileged.enabled().is_some()
+                if settings.workload.privileged().is_some()
                     && entry.value.as_bool() != Some(true) => {}
             (_, Some(value)) => settings.apply(key, &value),
             (Key::Env, None) => {

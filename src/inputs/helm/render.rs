@@ -14,7 +14,8 @@ use crate::decode::kubernetes::{self, ConfigMaps, Filler};
 use crate::eval::template::{Candidate, Definition, Engine, Search, Template, Value};
 use crate::knowledge::prefilter::Prefilter;
 use crate::model::{
-    Budget, ClueKind, Declaration, Limit, Problem, ProblemKind, Span, Text, Workload, path,
+    Budget, ClueKind, Declaration, Executor, Limit, Problem, ProblemKind, Span, Text, Workload,
+    path,
 };
 use crate::repo::Source;
 use crate::syntax::Node;
@@ -259,8 +260,9 @@ impl<'a> Renderer<'a> {
         instance: &Instance,
     ) -> Vec<Workload> {
         let objects = objects.iter().filter(|object| object.text_at("kind").is_some());
-        let mut workloads: Vec<Workload> =
-            objects.flat_map(|object| kubernetes::workloads(context, object, "helm")).collect();
+        let mut workloads: Vec<Workload> = objects
+            .flat_map(|object| kubernetes::workloads(context, object, Executor::Helm))
+            .collect();
         let name = &instance.chart.name;
         for workload in &mut workloads {
             let origin =

@@ -11,10 +11,11 @@ use aho_corasick::AhoCorasick;
 use super::instances::Instance;
 use super::overrides;
 use super::render::{Renderer, Rendering, Wanted};
+use crate::authority::{Identity, engine_addresses, identity};
 use crate::decode::Context;
 use crate::eval::template::{Key, Mention, Meter, Place, Search, Value};
 use crate::knowledge::engines;
-use crate::model::{Condition, Reading, Span, Workload};
+use crate::model::{Condition, Grant, Reading, Span, Workload};
 
 const MAX_TRIALS: usize = 500;
 const MAX_SWITCHES_AT_ONCE: usize = 3;
@@ -126,9 +127,9 @@ pub fn explore(
             renderer.files.archives.borrow().relocated_span(context.repo, condition.span);
         for mut workload in rendering.workloads {
             // A setting that was taken for a flag may really have been a path.
-            workload
-                .mounts
-                .retain(|mount| !mount.source.as_str().split('/').any(|name| name == "true"));
+            workload.retain_mounts(|mount| {
+                !mount.source.as_str().split('/').any(|name| name == "true")
+            });
             if grants(&workload).filter(|grant| known.insert(grant.clone())).count() > 0 {
                 gainers.push(Workload { reading: Reading::Switch(condition.clone()), ..workload });
             }
@@ -210,37 +211,11 @@ impl Trial {
 
 /// What a container holds over the host, and the line that grants it. The object is left out, so
 /// that running the same pod as another kind is no gain.
-fn grants(workload: &Workload) -> impl Iterator<Item = (String, Span)> {
-    let engines = engines::all(|engine| engine.address_variables)
-        .filter_map(|name| workload.variable(name)?.text());
-    let grants = (workload
-        .privileged
-        .enabled()
-        .map(|origin| ("privileged".to_owned(), origin))
-        .into_iter())
-    .chain(
-        workload
-            .mounts
-            .iter()
-            .map(|mount| (format!("{} {}", mount.source, mount.read_only), &mount.origin)),
-    )
-    .chain(
-        workload
-            .host_namespaces
-            .iter()
-            .map(|(namespace, origin)| (namespace.as_str().to_owned(), origin)),
-    )
-    .chain(
-        workload.capabilities_added.iter().map(|(capability, origin)| (capability.clone(), origin)),
-    )
-    .chain(
-        workload
-            .unconfined
-            .iter()
-            .map(|(confinement, origin)| (confinement.as_str().to_owned(), origin)),
-    )
-    .chain(engines.map(|address| (address.to_string(), &address.origin)));
-    grants.map(|(grant, origin)| (format!("{} {grant}", workload.name), origin.span))
+fn grants(workload: &Workload) -> impl Iterator<Item = (String, Identity, Span)> {
+    let placed = |grant: &Grant| (workload.name.clone(), identity(grant), grant.origin().span);
+    let is_over_host = |grant: &&Grant| !matches!(grant, Grant::Port(_) | Grant::Unknown(_));
+    let addresses = engine_addresses(workload).map(move |grant| placed(&grant));
+    workload.grants.iter().filter(is_over_host).map(placed).chain(addresses)
 }
 
 fn mentions_grant(text: &str) -> bool {

@@ -132,9 +132,7 @@ impl Block<'_> {
             Meaning::Skills => self.skills(config, origin),
             Meaning::Lifecycle => self.lifecycle(config),
             Meaning::Usb => self.usb(config, origin),
-            Meaning::Privileged => {
-                self.draft.workload.privileged.assign(Some(true), origin.clone())
-            }
+            Meaning::Privileged => self.draft.workload.set_privileged(Some(true), origin.clone()),
             Meaning::OpenUrl => kit.grant(AccessKind::OpenUrl, "", origin),
             Meaning::Engine => kit.grant(AccessKind::PrivateEngine, "", origin),
             Meaning::KitRegistry => kit.grant(AccessKind::KitRegistry, "", origin),

@@ -5,7 +5,7 @@ use super::{Draft, Reader};
 use crate::decode::engine::{Key, Launch, Settings, Word, without_wrappers};
 use crate::decode::{Context, env_file};
 use crate::model::kit::{AccessKind, Effect, KitKind, Phase};
-use crate::model::{Hidden, HostPath, MountKind, Text, Workload, path};
+use crate::model::{Grant, Hidden, HostPath, MountKind, Text, Workload, path};
 use crate::syntax::truth;
 
 pub const LOOPBACK: &str = "127.0.0.1";
@@ -82,8 +82,9 @@ pub fn sbx_command(context: &mut Context, words: &[Word], launch: &Launch) -> Ve
         }
         _ => {}
     }
-    let is_empty =
-        draft.kit == untouched && !draft.workload.has_grants() && draft.workload.ports.is_empty();
+    let is_empty = draft.kit == untouched
+        && !draft.workload.has_grants()
+        && !draft.workload.grants.iter().any(|grant| matches!(grant, Grant::Port(_)));
     if is_empty && !starts { Vec::new() } else { vec![draft.finish(reader.context)] }
 }
 

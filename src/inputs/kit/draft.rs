@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::decode::Context;
 use crate::model::kit::{Credential, Effect, Kit, KitKind, NetworkRule, Phase};
-use crate::model::{ClueKind, Dialect, Origin, Shape, Text, Workload};
+use crate::model::{Cage, ClueKind, Dialect, Executor, Origin, Text, Workload};
 use crate::syntax::Node;
 
 /// Grants of one kind in one kit, which rules and `diff` compare in pairs. Each path of each host counts.
@@ -28,9 +28,9 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(name: &str, kind: KitKind, generation: Option<u8>, origin: &Origin) -> Self {
-        let executor = if kind == KitKind::Launch { "sbx" } else { "kit" };
+        let executor = if kind == KitKind::Launch { Executor::Sbx } else { Executor::Kit };
         let mut workload = Workload::new(name, executor, Dialect::Kit, origin.clone());
-        workload.shape = Shape::MicroVm;
+        workload.cage = Cage::MicroVm;
         workload.add_clue(ClueKind::Framework, Text::known("Docker Sandboxes", origin.clone()));
         let kit = Kit::new(kind, generation);
         Self {
@@ -116,7 +116,7 @@ impl Draft {
             (cut_off(&mut self.kit.faults).map(|fault| fault.origin), "mistakes"),
             (cut_off(&mut self.kit.accesses).map(|access| access.origin), "capabilities"),
             (cut_off(&mut self.kit.host_commands).map(|command| command.origin), "host commands"),
-            (cut_off(&mut self.workload.mounts).map(|mount| mount.origin), "workspaces"),
+            (cut_off(&mut self.workload.grants).map(|grant| grant.origin().clone()), "workspaces"),
         ];
         for (origin, what) in excess {
             origin.iter().for_each(|origin| self.refuse_count(origin, what));

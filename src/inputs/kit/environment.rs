@@ -120,7 +120,7 @@ impl Draft {
     ) {
         let source = HostPath::new(written, folder);
         let mount = Mount::bind(source.clone(), source.as_str(), read_only, written.origin.clone());
-        self.workload.mounts.push(Mount { kind, ..mount });
+        self.workload.grant(Mount { kind, ..mount });
     }
 
     /// The proxy holds such a secret, so it matters only if it is written out.
@@ -161,7 +161,7 @@ fn options(draft: &mut Draft, document: &Node, folder: &str) {
     };
     if let Some(origin) = is_on("writableEnvFiles") {
         draft.kit.grant(AccessKind::OwnDefinition, "", &origin);
-    } else if let Some(mount) = draft.workload.mounts.iter().find(is_above) {
+    } else if let Some(mount) = draft.workload.mounts().find(is_above) {
         draft.kit.grant(AccessKind::OwnDefinition, folder, &mount.origin);
     }
     for (key, what) in [("gpu", "the host's GPU"), ("display", "the host's display")] {

@@ -156,7 +156,7 @@ fn settings(draft: &mut Draft, document: &Node) {
     if let Some(security) = document.get("security")
         && let Some(origin) = switched_on(security, "privileged")
     {
-        workload.privileged.assign(security.get("privileged").and_then(Node::as_bool), origin);
+        workload.set_privileged(security.get("privileged").and_then(Node::as_bool), origin);
     }
     for entry in entries_at(document, &["environment", "variables"]) {
         let variable =

@@ -15,12 +15,12 @@ use self::build::Builder;
 use crate::decode::kubernetes::{self, ConfigMaps, Filler};
 use crate::decode::{Context, Embedded};
 use crate::inputs::{UnitInput, documents};
-use crate::model::{Reading, Workload, path};
+use crate::model::{Executor, Reading, Workload, path};
 use crate::syntax::Node;
 
 pub const UNIT: UnitInput = UnitInput { claim: parts::claim, read };
 
-const EXECUTOR: &str = "kubernetes";
+const EXECUTOR: Executor = Executor::Kubernetes;
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 fn is_kustomization(file: &str) -> bool {
@@ -77,7 +77,7 @@ fn read_unused(context: &mut Context, kustomization: &str) {
 pub fn inline_patch_workloads(
     context: &mut Context,
     object: &Node,
-    executor: &'static str,
+    executor: Executor,
 ) -> Vec<Workload> {
     let is_deployer =
         |group: &&str| group.contains(".toolkit.fluxcd.io") || group.starts_with("argoproj.io");

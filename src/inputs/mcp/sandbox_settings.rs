@@ -5,7 +5,7 @@ use memchr::memmem;
 use crate::decode::engine::{self, Key, Settings, Word, plain_name};
 use crate::decode::{Context, chart_layout, kubernetes};
 use crate::inputs::{DocumentInput, Interest};
-use crate::model::{ClueKind, Dialect, Shape, Text, Workload, path};
+use crate::model::{ClueKind, Dialect, Executor, Shape, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::{Entry, Node};
 
@@ -120,7 +120,8 @@ fn section(context: &mut Context, node: &Node, name: &Text, is_sandbox: bool) ->
     if flags.is_empty() && !describes_container {
         return None;
     }
-    let mut workload = Workload::new(name.as_str(), "docker", Dialect::Other, name.origin.clone());
+    let mut workload =
+        Workload::new(name.as_str(), Executor::DOCKER, Dialect::Other, name.origin.clone());
     workload.shape = Shape::Partial;
     workload.image = image.and_then(Entry::text);
     workload.add_clue(ClueKind::Creator, Text::known(context.unit, name.origin.clone()));

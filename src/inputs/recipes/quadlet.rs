@@ -4,7 +4,8 @@ use super::systemd::{Directive, Environment, directives, unit_name};
 use crate::decode::engine::{Key, Settings, Word, apply_flags};
 use crate::decode::{Context, env_file};
 use crate::model::{
-    Declaration, Dialect, EnvValue, HostPath, Mount, Namespace, Shape, Text, Workload, path,
+    Declaration, Dialect, EnvValue, Executor, HostPath, Mount, Namespace, Shape, Text, Workload,
+    path,
 };
 use crate::repo::Source;
 use crate::syntax::truth;
@@ -112,7 +113,8 @@ fn container(context: &mut Context, source: &Source, directives: &[Directive], i
 
     context.note_read("Quadlet", &source.path);
     let origin = source.span(start..start + section.len() + 2).into();
-    let mut workload = Workload::new(unit_name(&source.path), "podman", Dialect::Other, origin);
+    let mut workload =
+        Workload::new(unit_name(&source.path), Executor::PODMAN, Dialect::Other, origin);
     let environment = Environment::of(directives);
 
     // An empty value takes back the earlier ones of its key.

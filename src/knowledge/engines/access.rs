@@ -53,8 +53,7 @@ pub fn is_the_host(name: &str) -> bool {
 
 pub fn has_socket(workload: &Workload) -> bool {
     workload
-        .mounts
-        .iter()
+        .mounts()
         .any(|mount| mount.kind != MountKind::Expected && places::is_engine_socket(mount))
 }
 

@@ -45,7 +45,7 @@ fn listed(out: &mut dyn Write, report: &Report, groups: &[RuleGroup]) -> io::Res
             out,
             group.first.severity,
             &format!("{} ({})", group.title(), group.count()),
-            group.first.rule,
+            group.first.rule.as_str(),
         )?;
         for entry in &group.entries {
             let finding = entry.finding;
@@ -65,7 +65,7 @@ fn listed(out: &mut dyn Write, report: &Report, groups: &[RuleGroup]) -> io::Res
 }
 
 fn counted(out: &mut dyn Write, groups: &[RuleGroup]) -> io::Result<()> {
-    let Some(width) = groups.iter().map(|group| group.first.rule.len()).max() else {
+    let Some(width) = groups.iter().map(|group| group.first.rule.as_str().len()).max() else {
         return Ok(());
     };
     writeln!(out, "{BOLD}━━ Other findings{BOLD:#}  {DIM}{VERBOSE_HINT}{DIM:#}\n")?;

@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::excerpt::Excerpts;
 use super::layout::paragraph;
 use super::{INDENT, headline, mention, note};
-use crate::model::{Finding, Location, Related, Severity};
+use crate::model::{Finding, Location, Related, RuleId, Severity};
 use crate::report::outline::{Entry, Section};
 use crate::report::style::{self, BOLD, DIM, GOOD};
 use crate::report::words::{count, place};
@@ -45,10 +45,10 @@ impl<'a> Sections<'a> {
             alike.entry((rule, severity, help)).or_default().push(entry);
         }
         for ((rule, severity, help), entries) in alike {
-            let page = rules::find(rule).map(|rule| &rule.page);
-            headline(out, severity, page.map_or("", |page| page.title), rule)?;
+            let page = rules::page(rule);
+            headline(out, severity, &page.title, rule.as_str())?;
             self.grants(out, &entries, variant)?;
-            note(out, DIM, "risk", page.map_or("", |page| page.consequence))?;
+            note(out, DIM, "risk", &page.consequence)?;
             note(out, GOOD, "fix", help)?;
             writeln!(out)?;
         }
@@ -112,7 +112,7 @@ impl<'a> Sections<'a> {
             let finding = entry.finding;
             let is_drawn = self.verbose || index < MAX_EXCERPTS;
             // In a file that did not parse, nothing says which of its words are secrets.
-            let is_safe = finding.rule != rules::UNREADABLE_INPUT;
+            let is_safe = finding.rule != RuleId::UnreadableInput;
             let drawing =
                 if is_drawn && is_safe { self.excerpts.draw(&finding.location) } else { None };
             match drawing {
@@ -168,7 +168,7 @@ impl<'a> Sections<'a> {
             let also = entry.also(self.report).map(|names| format!(" Also in {names}."));
             let is_new = self.explained.insert((&finding.message, finding.help));
             if !is_new && !self.verbose && at.is_none() && also.is_none() {
-                already_explained.push(finding.rule);
+                already_explained.push(finding.rule.as_str());
                 continue;
             }
 

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::authority::{condition, host_mounts};
-use crate::model::{Container, MountKind};
+use super::holdings::{condition, host_mounts};
+use crate::model::{Container, Executor};
 use crate::report::Report;
 use crate::scan::fingerprint;
 
@@ -14,7 +14,7 @@ use crate::scan::fingerprint;
 #[derive(Serialize)]
 pub struct Transition<'a> {
     pub transition_id: String,
-    executor: &'a str,
+    executor: Executor,
     pub host_path: Cow<'a, str>,
     pub container_path: Cow<'a, str>,
     pub access_mode: &'static str,
@@ -24,7 +24,7 @@ pub struct Transition<'a> {
     read_only_required: bool,
     /// Why the entry that covers the path does not allow the mount.
     pub objection: Option<Cow<'a, str>>,
-    via: Option<Cow<'a, str>>,
+    via: Option<String>,
     resolved: bool,
     condition: Option<String>,
     pub path: String,
@@ -45,7 +45,7 @@ pub fn transitions<'a>(report: &Report, container: &'a Container) -> Vec<Transit
             *repeats.entry(first_id.clone()).and_modify(|repeat| *repeat += 1).or_default();
         let (clearance, place) =
             (mount.clearance.as_ref(), report.survey.repo.locate(mount.origin.span));
-        let via = mount.via.as_deref().or((mount.kind == MountKind::Secret).then_some("secret"));
+
         transitions.push(Transition {
             transition_id: if repeat == 0 {
                 first_id
@@ -62,7 +62,7 @@ pub fn transitions<'a>(report: &Report, container: &'a Container) -> Vec<Transit
             read_only_required: clearance.is_some_and(|clearance| clearance.read_only_required),
             objection: clearance
                 .and_then(|clearance| Some(redactor.text(clearance.objection.as_ref()?))),
-            via: via.map(|via| redactor.text(via)),
+            via: mount.via.as_ref().map(|via| redactor.text(&via.to_string()).into_owned()),
             resolved: mount.source.is_resolved(),
             condition: condition(report, &mount.origin),
             path: place.path,

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::authority::{self, Authority, Grant, Kind};
+use super::holdings::{self, GrantRecord, Holdings};
+use crate::authority::{Class, words};
 use crate::model::Role;
 use crate::report::words::count;
 use crate::report::{Report, escape};
@@ -18,8 +19,8 @@ const GROUPS: [(Role, &str); 3] =
     [(Role::Sandbox, "Sandboxes"), (Role::Runner, "Runners"), (Role::Service, "Services")];
 
 pub fn mermaid(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let mut drawn = authority::distinct(report);
-    let reaches_host = |grant: &Grant| !grant.is_in_repository && edge(grant).is_some();
+    let mut drawn = holdings::distinct(report);
+    let reaches_host = |grant: &GrantRecord| !grant.is_in_repository && edge(grant).is_some();
     drawn.retain(|held| {
         held.container.role != Role::Service || held.grants.iter().any(reaches_host)
     });
@@ -39,7 +40,7 @@ pub fn mermaid(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     Ok(())
 }
 
-fn containers(out: &mut dyn Write, report: &Report, drawn: &[Authority]) -> io::Result<()> {
+fn containers(out: &mut dyn Write, report: &Report, drawn: &[Holdings]) -> io::Result<()> {
     for (role, title) in
         GROUPS.into_iter().filter(|(role, _)| drawn.iter().any(|held| held.container.role == *role))
     {
@@ -58,7 +59,7 @@ fn containers(out: &mut dyn Write, report: &Report, drawn: &[Authority]) -> io::
 }
 
 /// Returns how many edges did not fit.
-fn edges(out: &mut dyn Write, report: &Report, drawn: &[Authority]) -> io::Result<usize> {
+fn edges(out: &mut dyn Write, report: &Report, drawn: &[Holdings]) -> io::Result<usize> {
     let mut by_name: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, workload) in drawn.iter().map(|held| &held.container.workload).enumerate() {
         by_name.entry((&workload.unit, report.quote(&workload.name))).or_default().push(index);
@@ -75,7 +76,7 @@ fn edges(out: &mut dyn Write, report: &Report, drawn: &[Authority]) -> io::Resul
         let own = &drawn[*index].container.workload;
         let namesakes = by_name
             .get(&(&own.unit, grant.subject.clone()))
-            .filter(|_| grant.kind == Kind::Neighbour);
+            .filter(|_| grant.kind == Class::Neighbour);
         let neighbour = namesakes.into_iter().flatten().min_by_key(|other| {
             let other = &drawn[**other].container.workload;
             (other.object != own.object, other.variant() != own.variant())
@@ -84,7 +85,7 @@ fn edges(out: &mut dyn Write, report: &Report, drawn: &[Authority]) -> io::Resul
             Some(other) => format!("container{other}"),
             None => format!("host{}", resources.insert_full(resource).0),
         };
-        let is_escape = grant.kind <= Kind::Privileged;
+        let is_escape = grant.kind.is_escape();
         let arrow = match &grant.condition {
             Some(_) => "-.->",
             None if is_escape => "==>",
@@ -108,26 +109,10 @@ fn edges(out: &mut dyn Write, report: &Report, drawn: &[Authority]) -> io::Resul
     Ok(all.len().saturating_sub(MAX_EDGES))
 }
 
-/// The words on the arrow, and the resource at its end. Credentials and ports are not the host's.
-fn edge(grant: &Grant) -> Option<(&'static str, String)> {
-    let subject = if grant.is_in_repository {
-        "files of the repository".to_owned()
-    } else {
-        grant.subject.clone()
-    };
-    Some(match grant.kind {
-        Kind::EngineSocket | Kind::EngineApi => ("controls the engine", subject),
-        Kind::Neighbour => ("escape path", subject),
-        Kind::Privileged => ("privileged", "kernel and all devices".to_owned()),
-        Kind::Namespace => ("shares", format!("{subject} namespace")),
-        Kind::Capability => ("holds", format!("capability {subject}")),
-        Kind::Unconfined => ("bypasses", subject),
-        Kind::Device => ("opens", subject),
-        Kind::WritableMount => ("writes", subject),
-        Kind::ReadOnlyMount => ("reads", subject),
-        Kind::Unknown => ("unknown", subject),
-        Kind::Credential | Kind::Port => return None,
-    })
+/// The words on the arrow, and the resource at its end.
+fn edge(grant: &GrantRecord) -> Option<(&'static str, String)> {
+    let subject = if grant.is_in_repository { "files of the repository" } else { &grant.subject };
+    words::arrow(grant.kind, subject)
 }
 
 /// Mermaid reads labels as Markdown and HTML, so all but the plainest characters become its entities.

@@ -1,6 +1,6 @@
 //! Every container with its authority, and the mount ledger.
 
-mod authority;
+mod holdings;
 mod ledger;
 mod mermaid;
 mod records;

@@ -6,9 +6,9 @@ use std::io::{self, Write};
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::authority::{Authority, Grant, Protection};
+use super::holdings::{GrantRecord, Holdings, ProtectionRecord};
 use super::ledger::{Transition, transitions};
-use crate::model::{Container, ProblemKind, Role, Setting};
+use crate::model::{Cage, Container, Executor, Hidden, ProblemKind, Protection, Role, Setting};
 use crate::report::Report;
 use crate::report::json::{self, Each, SCHEMA_VERSION};
 use crate::report::summary::Coverage;
@@ -27,7 +27,8 @@ struct Document<'a, Workloads> {
 struct Record<'a> {
     id: Cow<'a, str>,
     name: Cow<'a, str>,
-    executor: &'a str,
+    executor: Executor,
+    cage: Cage,
     variant: Option<&'a str>,
     path: String,
     line: usize,
@@ -39,8 +40,8 @@ struct Record<'a> {
     host_namespaces: Vec<&'a str>,
     capabilities_added: Vec<Cow<'a, str>>,
     conditions: Vec<String>,
-    grants: Vec<Grant>,
-    protections: Vec<Protection>,
+    grants: Vec<GrantRecord>,
+    protections: Vec<ProtectionRecord>,
     mounts: Vec<Transition<'a>>,
     kit_authority: Option<Vec<String>>,
 }
@@ -101,11 +102,20 @@ pub fn not_read(report: &Report) -> Vec<NotRead> {
 fn record<'a>(report: &Report, container: &'a Container) -> Record<'a> {
     let (workload, redactor) = (&container.workload, &report.survey.redactor);
     let place = report.survey.repo.locate(workload.origin.span);
-    let switch = |setting: &Setting<bool>| match setting {
-        Setting::Absent => (!workload.has_hidden_options()).then_some(false),
-        _ => setting.value().copied(),
+    // Options that are out of sight could turn on what is not set.
+    let unset = (!workload.has_gap(Hidden::Options)).then_some(false);
+    let privileged = match workload.privileged() {
+        Some(_) => Some(true),
+        None if workload.has_gap(Hidden::Privilege) => None,
+        None if workload.is_unprivileged => Some(false),
+        None => unset,
     };
-    let Authority { grants, protections, kit, .. } = Authority::of(report, container);
+    let read_only_rootfs = match workload.protections.get(Protection::ReadOnlyRoot) {
+        Setting::Absent => unset,
+        setting => setting.value().copied(),
+    };
+
+    let Holdings { grants, protections, kit, .. } = Holdings::of(report, container);
     let conditions: IndexSet<String> =
         (workload.origin.conditions().iter().map(|condition| report.quote(&condition.text)))
             .chain(grants.iter().filter_map(|grant| grant.condition.clone()))
@@ -115,24 +125,17 @@ fn record<'a>(report: &Report, container: &'a Container) -> Record<'a> {
         id: redactor.text(&container.id),
         name: redactor.text(&workload.name),
         executor: workload.executor,
+        cage: workload.cage,
         variant: workload.variant(),
         path: place.path,
         line: place.line,
         role: container.role,
         role_evidence: container.evidence.as_ref().map(|evidence| redactor.text(&evidence.text)),
         image: workload.image.as_ref().map(|image| redactor.text(image.as_str())),
-        privileged: switch(&workload.privileged),
-        read_only_rootfs: switch(&workload.read_only_root),
-        host_namespaces: workload
-            .host_namespaces
-            .iter()
-            .map(|(namespace, _)| namespace.as_str())
-            .collect(),
-        capabilities_added: workload
-            .capabilities_added
-            .iter()
-            .map(|(name, _)| redactor.text(name))
-            .collect(),
+        privileged,
+        read_only_rootfs,
+        host_namespaces: workload.namespaces().map(|(namespace, _)| namespace.as_str()).collect(),
+        capabilities_added: workload.capabilities().map(|name| redactor.text(name)).collect(),
         conditions: conditions.into_iter().collect(),
         grants,
         protections,
@@ -144,7 +147,7 @@ fn record<'a>(report: &Report, container: &'a Container) -> Record<'a> {
 fn accepted_record<'a>(report: &'a Report, accepted: &'a Accepted) -> AcceptedRecord<'a> {
     let (finding, redactor) = (&accepted.finding, &report.survey.redactor);
     AcceptedRecord {
-        rule: finding.rule,
+        rule: finding.rule.as_str(),
         severity: finding.severity.as_str(),
         workload_id: report.container_of(finding).map(|container| redactor.text(&container.id)),
         subject: &finding.subject,

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use super::authority::{self, Authority, Grant, Kind};
+use super::holdings::{self, GrantRecord, Holdings};
 use super::ledger::{Transition, transitions};
 use super::records::not_read;
+use crate::authority::{Class, words};
 use crate::model::{Container, Role};
 use crate::report::human::layout;
 use crate::report::style::{BOLD, DIM};
@@ -57,7 +58,7 @@ pub fn markdown(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 }
 
 fn tables(report: &Report) -> impl Iterator<Item = Table> {
-    let all = authority::distinct(report);
+    let all = holdings::distinct(report);
     let of_role = |title, role| {
         let rows = all
             .iter()
@@ -91,9 +92,9 @@ fn tables(report: &Report) -> impl Iterator<Item = Table> {
     tables.into_iter().filter(|table| !table.rows.is_empty())
 }
 
-fn container_row(report: &Report, held: &Authority) -> Vec<Cell> {
+fn container_row(report: &Report, held: &Holdings) -> Vec<Cell> {
     let workload = &held.container.workload;
-    let own_condition = authority::condition(report, &workload.origin);
+    let own_condition = holdings::condition(report, &workload.origin);
     let qualified = |label: String, condition: &Option<String>| match condition {
         Some(condition) if Some(condition) != own_condition.as_ref() => {
             format!("{label} (when {condition})")
@@ -105,13 +106,16 @@ fn container_row(report: &Report, held: &Authority) -> Vec<Cell> {
     });
     let grants = alike.flat_map(|alike| match counted(alike) {
         Some(label) => vec![label],
-        None => alike.iter().map(|grant| qualified(grant.label(), &grant.condition)).collect(),
+        None => alike
+            .iter()
+            .map(|grant| qualified(words::label(grant.kind, &grant.subject), &grant.condition))
+            .collect(),
     });
     let grants = grants.chain(held.kit.iter().flatten().cloned());
     let protections = held
         .protections
         .iter()
-        .map(|protection| qualified(protection.name.into(), &protection.condition));
+        .map(|protection| qualified(protection.name.clone(), &protection.condition));
     let defined = report.survey.repo.locate(workload.origin.span);
     let mut home = code(&place(&defined));
     home.extend(
@@ -130,22 +134,23 @@ fn container_row(report: &Report, held: &Authority) -> Vec<Cell> {
 }
 
 /// One label for many grants of a kind that says little of the host.
-fn counted(alike: &[Grant]) -> Option<String> {
+fn counted(alike: &[GrantRecord]) -> Option<String> {
     let (first, number) = (alike.first().filter(|_| alike.len() > MAX_SPELT_OUT)?, alike.len());
     match first.kind {
-        Kind::WritableMount if first.is_in_repository => {
+        Class::WritableMount if first.is_in_repository => {
             Some(format!("writes {number} repository paths"))
         }
-        Kind::ReadOnlyMount if first.is_in_repository => {
+        Class::ReadOnlyMount if first.is_in_repository => {
             Some(format!("reads {number} repository paths"))
         }
-        Kind::Credential => Some(format!("{number} credentials")),
-        Kind::Port => Some(format!("publishes {number} ports")),
+        Class::Credential => Some(format!("{number} credentials")),
+        Class::ProxySection => Some(format!("proxies {number} parts of the API")),
+        Class::Port => Some(format!("publishes {number} ports")),
         _ => None,
     }
 }
 
-fn ledger_rows(report: &Report, all: &[Authority]) -> Vec<Vec<Cell>> {
+fn ledger_rows(report: &Report, all: &[Holdings]) -> Vec<Vec<Cell>> {
     let mut seen = HashSet::new();
     let mut rows = Vec::new();
     for container in all.iter().map(|held| held.container) {
@@ -188,7 +193,11 @@ fn accepted_row(report: &Report, accepted: &Accepted) -> Vec<Cell> {
                 .map(|container| name(report, container))
                 .unwrap_or_default(),
         ),
-        [finding.rule].into_iter().chain(subject.map(String::as_str)).flat_map(code).collect(),
+        [finding.rule.as_str()]
+            .into_iter()
+            .chain(subject.map(String::as_str))
+            .flat_map(code)
+            .collect(),
         vec![finding.severity.to_string()],
         vec![report.quote(&accepted.reason), format!("`{}`", accepted.policy_ref)],
         or_dash(accepted.expires.iter().cloned().collect()),

@@ -82,7 +82,7 @@ fn findings(
             .also(report)
             .map(|names| format!(" Also in {}.", prose(&names)))
             .unwrap_or_default();
-        let (rule, at) = (code(finding.rule), code(&place(&finding.location)));
+        let (rule, at) = (code(finding.rule.as_str()), code(&place(&finding.location)));
         vec![
             finding.severity.to_string(),
             rule,
@@ -112,7 +112,7 @@ fn counted(out: &mut dyn Write, groups: &[RuleGroup]) -> io::Result<()> {
             (group.first.severity.to_string(), code(&place(&group.first.location)));
         vec![
             severity,
-            code(group.first.rule),
+            code(group.first.rule.as_str()),
             group.count().to_string(),
             prose(group.title()),
             first,

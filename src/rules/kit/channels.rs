@@ -1,30 +1,34 @@
 //! Ways from a sandbox to its host.
 
-use super::{Destination, destinations, kit_of};
+use super::{Destination, destinations};
 use crate::authority::kit::describe_access;
-use crate::model::kit::{Access, AccessKind, HostCommand};
-use crate::model::{Container, HostPath, Mount, path};
-use crate::rules::Hit;
+use crate::model::kit::{Access, AccessKind, HostCommand, Kit};
+use crate::model::{HostPath, RuleId, Workload, path};
+use crate::rules::{Hit, Tier};
 
 const ENGINE_PORTS: [u16; 2] = [2375, 2376];
 
-pub fn engine_api(container: &Container, hits: &mut Vec<Hit>) {
-    let Some(kit) = kit_of(container) else { return };
+pub fn engine_api(kit: &Kit, hits: &mut Vec<Hit>) {
     for Destination { host, .. } in destinations(kit).into_iter().filter(leads_to_engine) {
         hits.push(
-            Hit::new(&host.origin, format!("It may connect to `{host}`, an engine's port"))
-                .about(host.as_str()),
+            Hit::new(
+                RuleId::EngineApi,
+                &host.origin,
+                format!("It may connect to `{host}`, an engine's port"),
+            )
+            .about(host.as_str()),
         );
     }
     for access in kit.accesses.iter().filter(|access| relays_engine(access)) {
         let message =
             format!("It is given a relay to the engine's port on the host, {}", access.subject);
-        hits.push(Hit::new(&access.origin, message).about(access.subject.as_str()));
+        hits.push(
+            Hit::new(RuleId::EngineApi, &access.origin, message).about(access.subject.as_str()),
+        );
     }
 }
 
-pub fn host_channel(container: &Container, hits: &mut Vec<Hit>) {
-    let Some(kit) = kit_of(container) else { return };
+pub fn host_channel(kit: &Kit, workload: &Workload, hits: &mut Vec<Hit>) {
     let is_loopback = |destination: &Destination| {
         destination.service.is_none()
             && destination.pattern.is_host_machine()
@@ -33,20 +37,24 @@ pub fn host_channel(container: &Container, hits: &mut Vec<Hit>) {
     for Destination { host, pattern, .. } in destinations(kit).into_iter().filter(is_loopback) {
         let reach = if pattern.has_one_port() { "a service" } else { "every service" };
         let message = format!("`{host}` lets it reach {reach} on the host's loopback");
-        hits.push(Hit::new(&host.origin, message).about(host.as_str()).tier("loopback"));
+        hits.push(
+            Hit::new(RuleId::HostChannel, &host.origin, message)
+                .about(host.as_str())
+                .tier(Tier::Loopback),
+        );
     }
     for access in kit.accesses.iter().filter(|access| !relays_engine(access)) {
         let Some((name, tier)) = channel(access) else {
             continue;
         };
-        let hit = Hit::new(&access.origin, format!("It can {}", describe_access(access)));
+        let hit = Hit::new(
+            RuleId::HostChannel,
+            &access.origin,
+            format!("It can {}", describe_access(access)),
+        );
         hits.push(hit.about(format!("{name} {}", access.subject).trim_end()).tier(tier));
     }
-    hits.extend(
-        kit.host_commands
-            .iter()
-            .filter_map(|command| rewritable(command, &container.workload.mounts)),
-    );
+    hits.extend(kit.host_commands.iter().filter_map(|command| rewritable(command, workload)));
 }
 
 fn leads_to_engine(destination: &Destination) -> bool {
@@ -59,21 +67,21 @@ fn relays_engine(access: &Access) -> bool {
 }
 
 /// The name and tier of an access through which the agent acts on the host, or as the user.
-fn channel(access: &Access) -> Option<(&'static str, &'static str)> {
+fn channel(access: &Access) -> Option<(&'static str, Tier)> {
     Some(match access.kind {
-        AccessKind::SshAgent(_) => ("ssh-agent", "ssh-agent"),
+        AccessKind::SshAgent(_) => ("ssh-agent", Tier::SshAgent),
         AccessKind::OwnDefinition if access.subject.is_empty() => {
-            ("writableEnvFiles", "rewritable")
+            ("writableEnvFiles", Tier::Rewritable)
         }
-        AccessKind::OwnDefinition => ("environment-file", "environment-file"),
-        AccessKind::HostPort(_) => ("host-port", "loopback"),
-        AccessKind::OpenUrl => ("open-url", ""),
-        AccessKind::HostMount => ("host-mount", ""),
-        AccessKind::SkillsWrite => ("agent-skills", "skills"),
-        AccessKind::RegistryLogin => ("docker-auth", ""),
-        AccessKind::KitRegistry => ("kit-registry", ""),
-        AccessKind::Usb => ("usb-device", ""),
-        AccessKind::Unreviewed | AccessKind::Setting => ("sbx", ""),
+        AccessKind::OwnDefinition => ("environment-file", Tier::EnvironmentFile),
+        AccessKind::HostPort(_) => ("host-port", Tier::Loopback),
+        AccessKind::OpenUrl => ("open-url", Tier::Main),
+        AccessKind::HostMount => ("host-mount", Tier::Main),
+        AccessKind::SkillsWrite => ("agent-skills", Tier::Skills),
+        AccessKind::RegistryLogin => ("docker-auth", Tier::Main),
+        AccessKind::KitRegistry => ("kit-registry", Tier::Main),
+        AccessKind::Usb => ("usb-device", Tier::Main),
+        AccessKind::Unreviewed | AccessKind::Setting => ("sbx", Tier::Main),
         AccessKind::SshSigning(_)
         | AccessKind::SshLogin(_)
         | AccessKind::SkillsRead
@@ -86,9 +94,9 @@ fn channel(access: &Access) -> Option<(&'static str, &'static str)> {
     })
 }
 
-fn rewritable(command: &HostCommand, mounts: &[Mount]) -> Option<Hit> {
+fn rewritable(command: &HostCommand, workload: &Workload) -> Option<Hit> {
     let (script, mount) = command.scripts.iter().find_map(|script| {
-        let holding = mounts.iter().filter(|mount| holds(&mount.source, script));
+        let holding = workload.mounts().filter(|mount| holds(&mount.source, script));
         // The innermost mount decides, since it hides the others.
         let innermost = holding
             .max_by_key(|mount| (mount.source.as_str() != ".", mount.source.as_str().len()))?;
@@ -96,7 +104,11 @@ fn rewritable(command: &HostCommand, mounts: &[Mount]) -> Option<Hit> {
     })?;
     let message = format!("It can rewrite `{script}`, which {} runs on the host", command.purpose);
     let origin = command.origin.clone().via(&mount.origin, "this workspace is writable");
-    Some(Hit::new(&origin, message).about(script.as_str()).tier("rewritable"))
+    Some(
+        Hit::new(RuleId::HostChannel, &origin, message)
+            .about(script.as_str())
+            .tier(Tier::Rewritable),
+    )
 }
 
 fn holds(folder: &HostPath, file: &HostPath) -> bool {

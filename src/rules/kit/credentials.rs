@@ -1,9 +1,10 @@
 //! A credential that the proxy hands to the sandbox, or to the wrong host.
 
-use super::{Destination, destinations, kit_of, open_uses};
+use super::{Destination, destinations, open_uses};
 use crate::authority::kit::is_a_customers;
-use crate::model::Container;
-use crate::rules::Hit;
+use crate::model::kit::Kit;
+use crate::model::{Restraint, RuleId};
+use crate::rules::{Hit, Tier};
 
 /// Services whose hosts are fixed, each with the domains of its vendor.
 const VENDORS: [(&str, &[&str]); 14] = [
@@ -23,8 +24,7 @@ const VENDORS: [(&str, &[&str]); 14] = [
     ("huggingface", &["huggingface.co", "hf.co", "huggingface.cloud"]),
 ];
 
-pub fn credential_scope(container: &Container, hits: &mut Vec<Hit>) {
-    let Some(kit) = kit_of(container) else { return };
+pub fn credential_scope(kit: &Kit, hits: &mut Vec<Hit>) {
     for Destination { host, pattern, service } in destinations(kit) {
         let Some(service) = service else { continue };
         let is_foreign = |domains: &[&str]| {
@@ -44,7 +44,10 @@ pub fn credential_scope(container: &Container, hits: &mut Vec<Hit>) {
             _ => continue,
         };
         let message = format!("The `{service}` credential is sent to {place}");
-        hits.push(Hit::new(&host.origin, message).about(format!("{service} {host}")));
+        hits.push(
+            Hit::new(RuleId::CredentialScope, &host.origin, message)
+                .about(format!("{service} {host}")),
+        );
     }
     for (template, argument, origin) in open_uses(kit) {
         let Some(service) =
@@ -52,28 +55,36 @@ pub fn credential_scope(container: &Container, hits: &mut Vec<Hit>) {
         else {
             continue;
         };
-        if !hits.iter().any(|hit| hit.origin.span == origin.span) {
+        if !hits
+            .iter()
+            .any(|hit| hit.rule == RuleId::CredentialScope && hit.origin.span == origin.span)
+        {
             let message = format!(
                 "The `{service}` credential is sent wherever the argument `{}` says",
                 argument.name
             );
             hits.push(
-                Hit::new(&origin, message)
+                Hit::new(RuleId::CredentialScope, &origin, message)
                     .about(format!("{service} {}", template.host))
-                    .tier("argument"),
+                    .tier(Tier::Argument),
             );
         }
     }
 }
 
-pub fn secret_env(container: &Container, hits: &mut Vec<Hit>) {
-    for credential in kit_of(container).into_iter().flat_map(|kit| &kit.credentials) {
+pub fn secret_env(kit: &Kit, hits: &mut Vec<Hit>) {
+    for credential in &kit.credentials {
         let Some(origin) = &credential.passthrough else {
             continue;
         };
         let message =
             format!("`passthrough` lets the real `{}` token into the sandbox", credential.service);
-        hits.push(Hit::new(origin, message).about(credential.service.as_str()).tier("passed"));
+        hits.push(
+            Hit::new(RuleId::SecretEnv, origin, message)
+                .about(credential.service.as_str())
+                .tier(Tier::Passed)
+                .restrained(Restraint::PassedThrough),
+        );
     }
 }
 

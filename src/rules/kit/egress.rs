@@ -2,21 +2,24 @@
 
 use std::collections::HashSet;
 
-use super::{destinations, kit_of, open_uses};
+use super::{destinations, open_uses};
 use crate::authority::kit::{Cancellation, Policy, describe_rule};
-use crate::model::Container;
+use crate::model::RuleId;
 use crate::model::kit::Kit;
-use crate::rules::Hit;
+use crate::rules::{Hit, Tier};
 
-pub fn open_egress(container: &Container, hits: &mut Vec<Hit>) {
-    let Some(kit) = kit_of(container) else { return };
+pub fn open_egress(kit: &Kit, hits: &mut Vec<Hit>) {
     let mut open = destinations(kit);
     open.retain(|destination| {
         destination.service.is_none() && destination.pattern.is_open_to_all()
     });
     for host in open.iter().map(|destination| &destination.host) {
         let message = format!("`{host}` lets it connect to a host that anyone sets up");
-        hits.push(Hit::new(&host.origin, message).about(host.as_str()).tier("allow-all"));
+        hits.push(
+            Hit::new(RuleId::OpenEgress, &host.origin, message)
+                .about(host.as_str())
+                .tier(Tier::AllowAll),
+        );
     }
     for (template, argument, origin) in
         open_uses(kit).filter(|(template, ..)| template.service.is_none())
@@ -26,7 +29,11 @@ pub fn open_egress(container: &Container, hits: &mut Vec<Hit>) {
             let message = format!(
                 "Nothing limits the argument `{name}`, so the installer can make `{host}` a wildcard"
             );
-            hits.push(Hit::new(&origin, message).about(host.as_str()).tier("argument"));
+            hits.push(
+                Hit::new(RuleId::OpenEgress, &origin, message)
+                    .about(host.as_str())
+                    .tier(Tier::Argument),
+            );
         }
     }
     for Cancellation { bare, bounded, .. } in cancellations(kit) {
@@ -40,9 +47,9 @@ pub fn open_egress(container: &Container, hits: &mut Vec<Hit>) {
         );
         let origin = bare.host.origin.clone().via(&bounded.host.origin, "this limit has no effect");
         hits.push(
-            Hit::new(&origin, message)
+            Hit::new(RuleId::OpenEgress, &origin, message)
                 .about(format!("{} {}", bare.phase, bare.host))
-                .tier("cancelled"),
+                .tier(Tier::Cancelled),
         );
     }
 }

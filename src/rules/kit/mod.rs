@@ -5,16 +5,12 @@ mod credentials;
 mod egress;
 mod validity;
 
-pub use channels::{engine_api, host_channel};
-pub use credentials::{credential_scope, secret_env};
-pub use egress::open_egress;
-pub use validity::invalid_kit;
-
 use std::collections::HashSet;
 
+use super::Hit;
 use crate::authority::kit::{HostPattern, Policy, constraint};
 use crate::model::kit::{Constraint, Effect, HostTemplate, Kit, KitArgument};
-use crate::model::{Container, Origin, Text};
+use crate::model::{Origin, Text, Workload};
 
 /// A host that the sandbox may connect to, or that a credential is sent to.
 struct Destination<'a> {
@@ -23,8 +19,14 @@ struct Destination<'a> {
     service: Option<&'a str>,
 }
 
-fn kit_of(container: &Container) -> Option<&Kit> {
-    container.workload.kit.as_deref()
+pub fn check(workload: &Workload, hits: &mut Vec<Hit>) {
+    let Some(kit) = &workload.kit else { return };
+    channels::engine_api(kit, hits);
+    channels::host_channel(kit, workload, hits);
+    credentials::secret_env(kit, hits);
+    credentials::credential_scope(kit, hits);
+    egress::open_egress(kit, hits);
+    validity::invalid_kit(kit, hits);
 }
 
 /// The hosts that a kit names, those that its arguments can make, and those that it makes of its

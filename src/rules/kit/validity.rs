@@ -1,17 +1,15 @@
 //! What the specification rejects, and denies that it accepts but that stop nothing.
 
-use super::kit_of;
 use crate::authority::kit::HostPattern;
-use crate::model::kit::{Effect, NetworkRule};
-use crate::model::{Container, Text};
-use crate::rules::Hit;
+use crate::model::kit::{Effect, Kit, NetworkRule};
+use crate::model::{RuleId, Text};
+use crate::rules::{Hit, Tier};
 
-pub fn invalid_kit(container: &Container, hits: &mut Vec<Hit>) {
-    let Some(kit) = kit_of(container) else { return };
+pub fn invalid_kit(kit: &Kit, hits: &mut Vec<Hit>) {
     for fault in &kit.faults {
-        let tier = if fault.is_certain { "" } else { "unknown" };
+        let tier = if fault.is_certain { Tier::Main } else { Tier::Unknown };
         hits.push(
-            Hit::new(&fault.origin, fault.message.as_str())
+            Hit::new(RuleId::InvalidKit, &fault.origin, fault.message.as_str())
                 .about(fault.message.as_str())
                 .tier(tier),
         );
@@ -19,7 +17,11 @@ pub fn invalid_kit(container: &Container, hits: &mut Vec<Hit>) {
     for deny in kit.network.iter().filter(|rule| rule.effect == Effect::Deny) {
         if let Some((part, why)) = dead_part(deny, kit.generation) {
             let message = format!("The deny of `{part}` can never match, since {why}");
-            hits.push(Hit::new(&part.origin, message).about(part.as_str()).tier("dead-deny"));
+            hits.push(
+                Hit::new(RuleId::InvalidKit, &part.origin, message)
+                    .about(part.as_str())
+                    .tier(Tier::DeadDeny),
+            );
         }
     }
 }

@@ -9,7 +9,7 @@ use super::{Scope, System};
 use crate::decode::engine::Key;
 use crate::decode::image::{Build, Builder, Recipe};
 use crate::eval::github_expression::Expressions;
-use crate::model::{Budget, Hidden, Text, Workload, path};
+use crate::model::{Budget, Executor, Hidden, Text, Workload, path};
 use crate::syntax::variables::COPIES;
 use crate::syntax::{Entry, Node};
 
@@ -20,7 +20,7 @@ const CONTAINER_KEYS: [(&str, Key); 3] =
 
 pub const WORKFLOW: System = System {
     kind: "workflow",
-    executor: "github-actions",
+    executor: Executor::GithubActions,
     names: &[],
     folders: &["/.github/workflows", "/.gitea/workflows", "/.forgejo/workflows"],
     marks: &[&["runs-on"], &["jobs"]],
@@ -32,7 +32,7 @@ pub const WORKFLOW: System = System {
 
 pub const ACTION: System = System {
     kind: "action",
-    executor: "github-actions",
+    executor: Executor::GithubActions,
     names: &[],
     folders: &[],
     marks: &[&["using"], &["runs:", "runs\":"]],

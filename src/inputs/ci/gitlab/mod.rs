@@ -6,14 +6,14 @@ use self::config::Config;
 use super::pipeline::{Pipeline, apply_keys, hand_variables, short_or_long};
 use super::{Scope, System};
 use crate::decode::engine::Key;
-use crate::model::{Setting, Text, Workload};
+use crate::model::{Executor, Text, Workload};
 use crate::syntax::{Entry, Node};
 
 const SCRIPT_KEYS: [&str; 3] = ["before_script", "script", "after_script"];
 
 pub const SYSTEM: System = System {
     kind: "GitLab CI file",
-    executor: "gitlab-ci",
+    executor: Executor::GitlabCi,
     names: &["gitlab-ci"],
     folders: &["/.gitlab/ci", "/.gitlab-ci", "/.gitlab-ci.d"],
     marks: &[&["script:"], &["stage:", "extends:", "before_script:"]],
@@ -64,7 +64,7 @@ fn service(pipeline: &Pipeline, scope: &Scope, definition: &Node) -> Option<Work
     workload.hostnames.extend(aliases.iter().map(|alias| alias.trim().to_string()));
     configure(scope, &mut workload, definition);
     if is_docker_in_docker(image) {
-        workload.privileged = Setting::Known(true, image.origin.clone());
+        workload.set_privileged(Some(true), image.origin.clone());
         // A service gets every variable of its job. Only the daemon's own are not reported there already.
         let mut daemon = scope.nested();
         daemon.variables.retain(|(name, _)| name == "DOCKER_TLS_CERTDIR");

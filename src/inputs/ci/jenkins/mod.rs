@@ -10,11 +10,11 @@ use super::{Scope, checkout_of};
 use crate::decode::Context;
 use crate::decode::engine::{Key, Settings};
 use crate::decode::kubernetes::{PodSource, pod_workloads};
-use crate::model::{Text, Workload, path};
+use crate::model::{Executor, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::{MAX_DEPTH, Node, yaml};
 
-const EXECUTOR: &str = "jenkins";
+const EXECUTOR: Executor = Executor::Jenkins;
 const SHELL_STEPS: [(&str, &str); 4] =
     [("sh", "sh"), ("bat", "cmd"), ("powershell", "pwsh"), ("pwsh", "pwsh")];
 const TEMPLATE_KEYS: [(&str, Key); 4] = [

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use crate::decode::commands::merge;
-use crate::model::{Origin, Span, Workload};
+use crate::authority::{Identity, identity, merge};
+use crate::model::{Span, Workload};
+
+type Placed<T> = Vec<(Span, T)>;
 
 #[derive(Default)]
 pub struct Launches {
@@ -48,24 +50,12 @@ impl Launches {
     }
 }
 
-/// The place and subject of everything that a workload is handed.
-fn grants(workload: &Workload) -> Vec<(Span, String)> {
-    let placed = |origin: &Origin, subject: &str| (origin.span, subject.to_owned());
-    let privileged = workload.privileged.enabled().map(|origin| placed(origin, ""));
-    let mounts = workload.mounts.iter().map(|mount| placed(&mount.origin, mount.source.as_str()));
-    let namespaces = workload
-        .host_namespaces
-        .iter()
-        .map(|(namespace, origin)| placed(origin, namespace.as_str()));
-    let capabilities =
-        workload.capabilities_added.iter().map(|(name, origin)| placed(origin, name));
-    let variables =
-        workload.environment.iter().map(|variable| placed(&variable.origin, &variable.name));
-    privileged
-        .into_iter()
-        .chain(mounts)
-        .chain(namespaces)
-        .chain(capabilities)
-        .chain(variables)
-        .collect()
+/// The place and kind of everything that a workload is handed.
+fn grants(workload: &Workload) -> (Placed<Identity>, Placed<String>) {
+    let grants = workload.grants.iter().filter(|grant| grant.as_gap().is_none());
+    let variables = workload.environment.iter();
+    (
+        grants.map(|grant| (grant.origin().span, identity(grant))).collect(),
+        variables.map(|variable| (variable.origin.span, variable.name.clone())).collect(),
+    )
 }

@@ -1,0 +1,74 @@
+//! What starts a workload.
+
+use serde::{Serialize, Serializer};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Executor {
+    /// A container engine, by its name in the table of engines.
+    Engine(&'static str),
+    Compose,
+    ComposeHook,
+    ComposeBuild,
+    Dockerfile,
+    DevContainer,
+    Kubernetes,
+    Helm,
+    Kind,
+    K3d,
+    Mcp,
+    Kit,
+    Sbx,
+    GithubActions,
+    GitlabCi,
+    GitlabRunner,
+    AzurePipelines,
+    BitbucketPipelines,
+    Buildkite,
+    CircleCi,
+    CloudBuild,
+    Drone,
+    Jenkins,
+    TravisCi,
+    Woodpecker,
+}
+
+impl Executor {
+    pub const DOCKER: Self = Self::Engine("docker");
+    pub const PODMAN: Self = Self::Engine("podman");
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Engine(name) => name,
+            Self::Compose => "compose",
+            Self::ComposeHook => "compose-hook",
+            Self::ComposeBuild => "compose-build",
+            Self::Dockerfile => "dockerfile",
+            Self::DevContainer => "devcontainer",
+            Self::Kubernetes => "kubernetes",
+            Self::Helm => "helm",
+            Self::Kind => "kind",
+            Self::K3d => "k3d",
+            Self::Mcp => "mcp",
+            Self::Kit => "kit",
+            Self::Sbx => "sbx",
+            Self::GithubActions => "github-actions",
+            Self::GitlabCi => "gitlab-ci",
+            Self::GitlabRunner => "gitlab-runner",
+            Self::AzurePipelines => "azure-pipelines",
+            Self::BitbucketPipelines => "bitbucket-pipelines",
+            Self::Buildkite => "buildkite",
+            Self::CircleCi => "circleci",
+            Self::CloudBuild => "cloud-build",
+            Self::Drone => "drone",
+            Self::Jenkins => "jenkins",
+            Self::TravisCi => "travis-ci",
+            Self::Woodpecker => "woodpecker",
+        }
+    }
+}
+
+impl Serialize for Executor {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
