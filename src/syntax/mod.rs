@@ -1,5 +1,6 @@
 //! Text into trees with byte spans. Nothing here knows of containers.
 
+pub mod code;
 mod condition;
 pub mod dockerfile;
 pub mod dotenv;

@@ -1,20 +1,22 @@
-//! The branches that must be taken for a value to apply.
+//! Path conditions: the branches that must be taken for a value to apply.
 
 use smallvec::{SmallVec, smallvec};
 
-/// Past this, a branch is forgotten, which leaves a value possible in more places than it is.
-pub(super) const MAX_OUTCOMES: usize = 48;
+use super::arena::TestId;
+
+/// A guard stops growing here. That is safe: a weaker guard makes a value possible on more paths.
+const MAX_OUTCOMES: usize = 48;
 
 /// One outcome of a test that cannot be decided from the files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Outcome {
-    pub test: u32,
+    pub test: TestId,
     pub holds: bool,
 }
 
-/// Outcomes that all hold. An empty guard always applies.
+/// A conjunction of outcomes. An empty guard always applies.
 #[derive(Debug, Default, PartialEq)]
-pub struct Guard(pub(super) SmallVec<[Outcome; 4]>);
+pub struct Guard(SmallVec<[Outcome; 4]>);
 
 impl Outcome {
     pub fn opposite(self) -> Self {
@@ -22,6 +24,7 @@ impl Outcome {
     }
 }
 
+// The derived clone copies item by item, and guards are cloned more than anything else.
 impl Clone for Guard {
     fn clone(&self) -> Self {
         Self(SmallVec::from_slice(&self.0))
@@ -39,17 +42,22 @@ impl Guard {
         self.0.is_empty()
     }
 
+    /// Whether the two guards can never hold together.
     pub fn excludes(&self, other: &Guard) -> bool {
         self.0.iter().any(|outcome| other.0.contains(&outcome.opposite()))
     }
 
+    pub(super) fn outcomes(&self) -> &[Outcome] {
+        &self.0
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.0.len() >= MAX_OUTCOMES
+    }
+
     pub(super) fn and(&self, other: &Guard) -> Self {
         let mut both = self.clone();
-        other
-            .0
-            .iter()
-            .filter(|outcome| !self.0.contains(outcome))
-            .for_each(|outcome| both.0.push(*outcome));
+        both.0.extend(other.0.iter().filter(|outcome| !self.0.contains(outcome)).copied());
         both
     }
 
@@ -57,19 +65,22 @@ impl Guard {
         Self(self.0.iter().filter(|outcome| !other.0.contains(outcome)).copied().collect())
     }
 
-    /// What both have in common, which holds whichever of the two does.
-    pub(super) fn shared(&self, other: &Guard) -> Self {
-        self.without(&self.without(other))
+    /// The outcomes that both guards have, which hold whichever of the two applies.
+    pub(super) fn common(&self, other: &Guard) -> Self {
+        Self(self.0.iter().filter(|outcome| other.0.contains(outcome)).copied().collect())
     }
 
-    /// Narrows the guard of a value that is overwritten under `newer`. False if nothing is left of it.
-    pub(super) fn survives(&mut self, newer: &Guard) -> bool {
-        if self.excludes(newer) {
+    /// Narrows the guard of an old value after a write that happens under `write`. Returns false if
+    /// the write always replaces the old value.
+    pub(super) fn survive_write(&mut self, write: &Guard) -> bool {
+        if self.excludes(write) {
             return true;
         }
-        match newer.without(self).0.as_slice() {
+
+        match write.without(self).outcomes() {
             [] => return false,
-            [only] if self.0.len() < MAX_OUTCOMES => self.0.push(only.opposite()),
+            [only] if !self.is_full() => self.0.push(only.opposite()),
+            // "Not all of these" is no conjunction, so the guard stays as it is.
             _ => {}
         }
         true

@@ -1,35 +1,34 @@
-//! Tracked values. They live in tables and refer to each other by index, so cycles cost nothing.
+//! Abstract values, and the heap that holds them.
 
 use std::rc::Rc;
 
-use super::form::{Literal, Name, Spread};
+use super::arena::{Arena, CallId, ClassId, ClosureId, ModuleId, ObjectId, ScalarId, UnionId};
 use super::guard::Guard;
 use super::split_last_name;
 use crate::model::{FileId, Span, Text, Unknown};
+use crate::syntax::code::ir::{Literal, Name, Spread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
+    /// `None`, `null`, `undefined`, `nil`, or a Go zero value.
     Null,
-    Scalar(usize),
-    Object(usize),
-    Function(usize),
-    Class(usize),
-    Module(usize),
-    /// One of several values, none of which is itself a choice.
-    Either(usize),
+    Scalar(ScalarId),
+    Object(ObjectId),
+    Function(ClosureId),
+    Class(ClassId),
+    Module(ModuleId),
+    /// One of several values, none of which is itself a union.
+    Union(UnionId),
 }
 
+/// One member of a union, with the branches that produce it.
 #[derive(Clone, Debug)]
 pub struct Choice {
     pub guard: Guard,
     pub value: Value,
 }
 
-/// Stands for the module in an [`Import`] of code that is at hand, but long: a function, or the
-/// methods that set a field.
-const POSTPONED: &str = "#";
-
-/// A name in another file, which is only read once a value turns out to depend on it.
+/// A name in another module, as the file `from` spells it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Import {
     pub from: FileId,
@@ -37,22 +36,36 @@ pub struct Import {
     pub name: Name,
 }
 
+/// Code that could make a value more precise. It is only interpreted if the value is read.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Dependency {
+    Import(Import),
+    /// The body of the function at this place.
+    Function(Span),
+    /// The methods that write this field, as it is read in this file.
+    Field(FileId, Name),
+}
+
+pub type Dependencies = Vec<Rc<Dependency>>;
+
+/// A string, number or boolean. Parts of a string may be unknown.
 #[derive(Clone)]
 pub struct Scalar {
     pub text: Text,
     pub literal: Literal,
-    /// For a default: who may put another value in its place, and where.
-    pub replaceable: Option<(Unknown, Span)>,
-    /// The list that this text joins, and with what.
+    /// Set for a default: who may override it, and where the parameter or variable is written.
+    pub overridden_by: Option<(Unknown, Span)>,
+    /// Set for the result of a join: the list and the separator.
     pub joined: Option<(Value, char)>,
-    pub imports: Vec<Rc<Import>>,
+    pub dependencies: Dependencies,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     List,
+    /// A dict, an object or a struct.
     Map,
-    /// Nothing is known of it, except what has been put into it since.
+    /// An unknown value. Its slots hold only what the code has stored in it since.
     Opaque,
 }
 
@@ -61,59 +74,59 @@ pub struct Object {
     pub(super) shape: Shape,
     pub span: Span,
     pub slots: Vec<Slot>,
-    /// Its type or how it was reached, with imports spelt out, as in `docker.from_env().containers`.
+    /// Its type, or how it was reached, with imports spelt out: `docker.from_env().containers`.
     pub path: String,
     /// How a report shows it.
     pub written: String,
     /// Whether `written` is a name that the author chose.
     pub(super) is_named: bool,
-    /// Whether it is an import or a built-in name, or a member of one, so that `path` can be trusted.
+    /// Whether it is reached through an import or a built-in name, so that `path` can be trusted.
     pub(super) is_library: bool,
-    /// Why it may hold more than its slots.
+    /// Set if it may hold more than its slots, with the reason.
     pub(super) open: Option<Unknown>,
-    pub(super) class: Option<usize>,
-    /// Unknown members that have been read, so that each stays the same value.
+    pub(super) class: Option<ClassId>,
+    /// Unknown members that have been read, so that a second read gives the same value.
     pub(super) members: Vec<(Name, Value)>,
-    /// The branches in which it was made, which go without saying for its slots.
-    pub(super) born: Guard,
-    /// The call that returned it.
-    pub(super) call: Option<usize>,
+    /// The branches in which it was created. The guards of its slots leave these out.
+    pub(super) created_under: Guard,
+    /// The external call that returned it.
+    pub(super) call: Option<CallId>,
     /// The start of the chain of method calls that returned it.
     pub(super) root: Option<Value>,
-    /// The module that it stands for, with the file that imports it.
+    /// Set for an imported module: the importing file and the module's name.
     pub(super) namespace: Option<(FileId, Name)>,
-    pub(super) imports: Vec<Rc<Import>>,
+    pub(super) dependencies: Dependencies,
 }
 
-/// An item, an entry or an argument, where it was put in.
+/// A list item, a map entry or a call argument.
 #[derive(Clone, Debug)]
 pub struct Slot {
     pub(super) key: Option<(Value, Span)>,
     pub value: Value,
+    /// Where the value was put in.
     pub span: Span,
     pub guard: Guard,
     /// Set if `value` is an unknown that stands for many items or entries.
     pub(super) spread: Option<Spread>,
-    /// Where the collection that held it was added to another.
+    /// Where the collection that held it was spread into another.
     pub(super) moves: Vec<Span>,
-    /// The collection that it was copied from, if an import may yet change that.
+    /// The collection that it was copied from, if that has dependencies.
     pub(super) from: Option<Value>,
 }
 
 #[derive(Default)]
 pub struct Heap {
-    pub scalars: Vec<Scalar>,
-    pub objects: Vec<Object>,
-    pub choices: Vec<Vec<Choice>>,
+    pub scalars: Arena<ScalarId, Scalar>,
+    pub objects: Arena<ObjectId, Object>,
+    pub unions: Arena<UnionId, Vec<Choice>>,
 }
 
-impl Import {
-    pub fn postponed(at: Span, name: &Name) -> Self {
-        Self { from: at.file, module: POSTPONED.into(), name: name.clone() }
-    }
-
-    pub fn is_postponed(&self) -> bool {
-        &*self.module == POSTPONED
+impl Dependency {
+    pub fn as_import(&self) -> Option<&Import> {
+        match self {
+            Self::Import(import) => Some(import),
+            _ => None,
+        }
     }
 }
 
@@ -128,9 +141,9 @@ impl From<Text> for Scalar {
         Self {
             text,
             literal: Literal::String,
-            replaceable: None,
+            overridden_by: None,
             joined: None,
-            imports: Vec::new(),
+            dependencies: Vec::new(),
         }
     }
 }
@@ -138,7 +151,10 @@ impl From<Text> for Scalar {
 impl Scalar {
     /// The parameter whose default this is.
     pub fn parameter(&self) -> Option<Span> {
-        self.replaceable.filter(|(why, _)| *why == Unknown::Caller).map(|(_, span)| span)
+        match self.overridden_by {
+            Some((Unknown::Caller, span)) => Some(span),
+            _ => None,
+        }
     }
 }
 
@@ -163,7 +179,14 @@ impl Slot {
         self.spread.is_some()
     }
 
-    /// The same item, applying only where `outer` does.
+    pub(super) fn is_copy_of(&self, other: &Slot) -> bool {
+        self.value == other.value
+            && self.span == other.span
+            && self.key == other.key
+            && self.guard == other.guard
+    }
+
+    /// The same slot, applying only where `outer` holds too.
     #[must_use]
     pub fn within(&self, outer: &Guard) -> Self {
         Self { guard: outer.and(&self.guard), ..self.clone() }
@@ -183,11 +206,11 @@ impl Object {
             open: None,
             class: None,
             members: Vec::new(),
-            born: Guard::default(),
+            created_under: Guard::default(),
             call: None,
             root: None,
             namespace: None,
-            imports: Vec::new(),
+            dependencies: Vec::new(),
         }
     }
 
@@ -196,31 +219,42 @@ impl Object {
         Self { path: written.clone(), written, open: Some(why), ..Self::new(Shape::Opaque, span) }
     }
 
+    /// An unknown that keeps its name when it is assigned to a variable.
+    pub(super) fn named(written: impl Into<String>, why: Unknown, span: Span) -> Self {
+        Self { is_named: true, ..Self::opaque(written, why, span) }
+    }
+
+    pub(super) fn library(written: &str, span: Span) -> Self {
+        Self { is_library: true, ..Self::named(written, Unknown::Computed, span) }
+    }
+
     /// The last name of its path, such as `HostConfig`.
     pub fn type_name(&self) -> &str {
         split_last_name(self.path.strip_suffix("()").unwrap_or(&self.path)).1
     }
 
-    /// Whether it was written out in the code, rather than received from elsewhere.
+    /// Whether it is a map that the code builds, rather than one received from elsewhere.
     pub fn is_record(&self) -> bool {
         self.shape == Shape::Map
     }
 
     pub fn made_under(&self) -> &Guard {
-        &self.born
+        &self.created_under
     }
 
-    /// Whether it is an imported name itself, not something reached through one.
-    pub(super) fn is_import(&self) -> bool {
-        self.imports.first().is_some_and(|import| self.path.ends_with(&*import.name))
+    /// Whether nothing at all is known of it.
+    pub(super) fn is_blank(&self) -> bool {
+        self.shape == Shape::Opaque && self.slots.is_empty()
     }
 
-    pub(super) fn library(written: &str, span: Span) -> Self {
-        Self { is_library: true, is_named: true, ..Self::opaque(written, Unknown::Computed, span) }
+    /// The import that it stands for, unless it is only reached through one.
+    pub(super) fn own_import(&self) -> Option<&Import> {
+        let import = self.dependencies.first()?.as_import()?;
+        self.path.ends_with(&*import.name).then_some(import)
     }
 
-    /// As part of a longer text, where it must not pass for a literal name.
-    pub(super) fn unknown_part(&self) -> Text {
+    /// Its text inside a longer string. Braces keep it from looking like a literal.
+    pub(super) fn as_placeholder(&self) -> Text {
         let written = match self.written.strip_prefix('$') {
             Some(variable) => format!("${{{variable}}}"),
             None => format!("{{{}}}", self.written),
@@ -228,27 +262,30 @@ impl Object {
         Text::unknown(written, self.open.unwrap_or(Unknown::Computed), self.span)
     }
 
-    pub(super) fn unknown(&self) -> Text {
+    pub(super) fn as_unknown(&self) -> Text {
         Text::unknown(self.written.as_str(), self.open.unwrap_or(Unknown::Computed), self.span)
     }
 }
 
 impl Heap {
     pub fn add_scalar(&mut self, scalar: impl Into<Scalar>) -> Value {
-        self.scalars.push(scalar.into());
-        Value::Scalar(self.scalars.len() - 1)
+        Value::Scalar(self.scalars.add(scalar.into()))
     }
 
     pub fn scalar(&self, value: Value) -> Option<&Scalar> {
-        if let Value::Scalar(index) = value { self.scalars.get(index) } else { None }
+        if let Value::Scalar(id) = value { Some(&self.scalars[id]) } else { None }
+    }
+
+    pub fn text(&self, value: Value) -> Option<&Text> {
+        self.scalar(value).map(|scalar| &scalar.text)
     }
 
     pub fn object(&self, value: Value) -> Option<&Object> {
-        if let Value::Object(index) = value { self.objects.get(index) } else { None }
+        if let Value::Object(id) = value { Some(&self.objects[id]) } else { None }
     }
 
     pub fn object_mut(&mut self, value: Value) -> Option<&mut Object> {
-        if let Value::Object(index) = value { self.objects.get_mut(index) } else { None }
+        if let Value::Object(id) = value { Some(&mut self.objects[id]) } else { None }
     }
 
     pub fn shape(&self, value: Value) -> Option<Shape> {
@@ -257,41 +294,46 @@ impl Heap {
 
     /// The string, if all of it is known.
     pub fn string(&self, value: Value) -> Option<&str> {
-        self.scalar(value)?.text.value()
+        self.text(value)?.value()
     }
 
     pub fn number(&self, value: Value) -> Option<isize> {
-        self.scalar(value)
-            .filter(|scalar| scalar.literal == Literal::Number)?
-            .text
-            .as_str()
-            .parse()
-            .ok()
+        let scalar = self.scalar(value).filter(|scalar| scalar.literal == Literal::Number)?;
+        scalar.text.as_str().parse().ok()
     }
 
     pub fn key(&self, slot: &Slot) -> Option<&str> {
         self.string(slot.key?.0)
     }
 
+    pub fn dependencies(&self, value: Value) -> &[Rc<Dependency>] {
+        match value {
+            Value::Scalar(id) => &self.scalars[id].dependencies,
+            Value::Object(id) => &self.objects[id].dependencies,
+            _ => &[],
+        }
+    }
+
     /// The values that `value` may have where `guard` holds.
     pub fn choices(&self, value: Value, guard: &Guard) -> Vec<Choice> {
-        let Value::Either(index) = value else {
-            return vec![value.into()];
-        };
-        possible(&self.choices[index], guard)
+        match value {
+            Value::Union(id) => feasible(&self.unions[id], guard),
+            _ => vec![value.into()],
+        }
     }
 }
 
-/// Those that `guard` allows, each with what is left to decide. If it allows none, a branch has been
-/// forgotten, so all remain possible.
-pub fn possible(choices: &[Choice], guard: &Guard) -> Vec<Choice> {
-    let allowed = choices.iter().filter(|choice| !choice.guard.excludes(guard));
-    let allowed: Vec<Choice> = allowed
+/// The choices that `guard` allows, each with the part of its own guard that is still undecided.
+pub fn feasible(choices: &[Choice], guard: &Guard) -> Vec<Choice> {
+    let allowed: Vec<Choice> = choices
+        .iter()
+        .filter(|choice| !choice.guard.excludes(guard))
         .map(|choice| Choice { guard: choice.guard.without(guard), value: choice.value })
         .collect();
+
+    // Guards are approximate. If they rule out everything, they cannot be trusted here.
     if allowed.is_empty() {
-        choices.iter().map(|choice| choice.value.into()).collect()
-    } else {
-        allowed
+        return choices.iter().map(|choice| choice.value.into()).collect();
     }
+    allowed
 }

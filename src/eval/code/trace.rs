@@ -1,43 +1,46 @@
-//! What a walk through a program saw.
+//! The result of interpreting a program.
 
 use std::cell::OnceCell;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use super::form::{Module, Spread};
+use foldhash::HashMap;
+
+use super::arena::{Arena, CallId, ModuleId, ObjectId, TestId};
 use super::guard::{Guard, Outcome};
 use super::heap::{Heap, Object, Shape, Slot, Value};
 use super::{Needs, split_last_name};
 use crate::knowledge::secrets::is_credential_name;
-use crate::model::{Condition, Span, Text};
+use crate::model::{Condition, FileId, Span, Text};
+use crate::syntax::code::ir::{Module, Spread};
 
 pub(super) const MAX_QUOTED_BYTES: usize = 80;
 
 #[derive(Default)]
 pub struct Trace {
     pub runs: Vec<Run>,
-    /// Where a limit on work or depth cut the walk short, with the cause.
-    pub cut_short: Option<(Span, String)>,
+    /// Where a limit on work or depth stopped the interpreter, with the message for it.
+    pub limit_reached: Option<(Span, String)>,
     pub steps: usize,
-    /// What the walk itself found to be missing.
+    /// What the interpreter itself found to be missing.
     pub needs: Needs,
-    pub(super) calls: Vec<Call>,
+    pub(super) calls: Arena<CallId, Call>,
     pub(super) heap: Heap,
-    pub(super) tests: Vec<Test>,
-    pub(super) modules: Vec<Rc<Module>>,
+    pub(super) tests: Arena<TestId, Test>,
+    pub(super) modules: HashMap<FileId, (ModuleId, Arc<Module>)>,
 }
 
-/// The walk through one function on its own, or through a file's top level.
+/// The interpretation of one entry point: a function with unknown arguments, or a file's top level.
 pub struct Run {
     pub returned: Slot,
     /// Whether another run calls this function, and so knows its arguments better.
     pub has_caller: bool,
     pub is_public: bool,
-    pub(super) calls: Range<usize>,
-    pub(super) objects: Range<usize>,
+    pub(super) calls: Range<CallId>,
+    pub(super) objects: Range<ObjectId>,
 }
 
-/// A call of something whose body is not in sight.
+/// A call of a function that was not interpreted.
 pub struct Call {
     /// The callee with imports spelt out, as in `docker.from_env().containers.run`.
     pub path: String,
@@ -45,34 +48,40 @@ pub struct Call {
     pub callee: Span,
     pub arguments: Vec<Slot>,
     pub guard: Guard,
-    /// What the chain of calls that this one belongs to starts from. A first call has its own result.
+    /// The object that its chain of method calls starts from. For the first call, its own result.
     pub root: Value,
     pub starts_chain: bool,
-    /// Made by code that was only walked for the values that it leaves behind.
+    /// Made by code that ran only for the values that it leaves behind.
     pub(super) is_muted: bool,
 }
 
 /// A test that cannot be decided.
 pub struct Test {
-    pub span: Span,
-    pub wording: Wording,
-    /// Where it fails and where it holds, each worded on first use.
-    pub conditions: [OnceCell<Box<Condition>>; 2],
+    span: Span,
+    kind: TestKind,
+    /// Its wording for the false and the true outcome, each made on first use.
+    conditions: [OnceCell<Box<Condition>>; 2],
 }
 
 #[derive(Clone, Copy)]
-pub enum Wording {
+pub enum TestKind {
     IsSet,
-    Holds,
+    IsTrue,
     Equals(Span),
     HasItems,
-    IsComplete,
+    HasAllItems,
     Fails,
-    IsCalled,
+    WasCalled,
+}
+
+impl Test {
+    pub fn new(span: Span, kind: TestKind) -> Self {
+        Self { span, kind, conditions: Default::default() }
+    }
 }
 
 impl Run {
-    /// The place by which to ask for the callers of its function.
+    /// The start of its function, which stands for the function in a request for callers.
     pub fn start(&self) -> Span {
         Span { end: self.returned.span.start, ..self.returned.span }
     }
@@ -90,13 +99,13 @@ impl Call {
 
 impl Trace {
     pub fn calls(&self, run: &Run) -> impl Iterator<Item = &Call> {
-        self.calls[run.calls.clone()].iter().filter(|call| !call.is_muted)
+        self.calls.range(&run.calls).map(|(_, call)| call).filter(|call| !call.is_muted)
     }
 
-    /// Those that hold anything.
+    /// The objects that a run created and that hold anything.
     pub fn objects(&self, run: &Run) -> impl Iterator<Item = (Value, &Object)> {
         let objects =
-            run.objects.clone().map(|index| (Value::Object(index), &self.heap.objects[index]));
+            self.heap.objects.range(&run.objects).map(|(id, object)| (Value::Object(id), object));
         objects.filter(|(_, object)| !object.slots.is_empty())
     }
 
@@ -138,11 +147,9 @@ impl Trace {
         named
     }
 
-    /// The slot as one that holds many items, for when nothing is known of its value.
+    /// Turns a slot with an unknown value into one that stands for any number of items.
     pub fn as_many(&self, slot: Slot) -> Slot {
-        let is_unknown = self
-            .object(slot.value)
-            .is_some_and(|object| object.shape == Shape::Opaque && object.slots.is_empty());
+        let is_unknown = self.object(slot.value).is_some_and(Object::is_blank);
         Slot { spread: is_unknown.then_some(Spread::Items), ..slot }
     }
 
@@ -160,11 +167,11 @@ impl Trace {
     /// Whether `wanted` holds for a text in `value`, at most `depth` collections down.
     pub fn holds_text(&self, value: Value, depth: usize, wanted: &impl Fn(&str) -> bool) -> bool {
         match value {
-            Value::Scalar(index) => wanted(self.heap.scalars[index].text.as_str()),
-            Value::Either(index) => self.heap.choices[index]
+            Value::Scalar(id) => wanted(self.heap.scalars[id].text.as_str()),
+            Value::Union(id) => self.heap.unions[id]
                 .iter()
                 .any(|choice| self.holds_text(choice.value, depth, wanted)),
-            Value::Object(index) if depth > 0 => self.heap.objects[index]
+            Value::Object(id) if depth > 0 => self.heap.objects[id]
                 .slots
                 .iter()
                 .any(|slot| self.holds_text(slot.value, depth - 1, wanted)),
@@ -192,13 +199,17 @@ impl Trace {
             .is_some_and(|module| words.iter().any(|word| module.source.text.contains(word)))
     }
 
-    pub(super) fn module_of(&self, span: Span) -> Option<&Rc<Module>> {
-        self.modules.iter().find(|module| module.source.id == span.file)
+    fn module_of(&self, span: Span) -> Option<&Arc<Module>> {
+        self.modules.get(&span.file).map(|(_, module)| module)
+    }
+
+    pub(super) fn source_text(&self, span: Span) -> &str {
+        self.module_of(span).map_or("", |module| module.text(span))
     }
 
     /// The code at `span` on one short line.
     pub(super) fn quote(&self, span: Span) -> String {
-        let text = self.module_of(span).map_or("", |module| module.text(span));
+        let text = self.source_text(span);
         let start = &text[..text.floor_char_boundary(MAX_QUOTED_BYTES * 4)];
         let mut line = start.split_whitespace().collect::<Vec<_>>().join(" ");
         if line.len() > MAX_QUOTED_BYTES || start.len() < text.len() {
@@ -211,42 +222,44 @@ impl Trace {
     /// Whether the slot is only filled where its own value has been tested and found true.
     pub(super) fn is_tested(&self, slot: &Slot) -> bool {
         let is_test = |outcome: &Outcome| {
-            let Test { span, wording, .. } = self.tests[outcome.test as usize];
+            let Test { span, kind, .. } = self.tests[outcome.test];
             outcome.holds
-                && matches!(wording, Wording::IsSet)
+                && matches!(kind, TestKind::IsSet)
                 && self.quote(span) == self.quote(slot.span).trim_start_matches('&')
         };
-        slot.guard.0.iter().any(is_test)
+
+        slot.guard.outcomes().iter().any(is_test)
     }
 
     pub(super) fn condition(&self, outcome: Outcome) -> &Condition {
-        self.tests[outcome.test as usize].conditions[usize::from(outcome.holds)]
-            .get_or_init(|| self.worded(outcome).into())
+        self.tests[outcome.test].conditions[usize::from(outcome.holds)]
+            .get_or_init(|| self.describe(outcome).into())
     }
 
-    fn worded(&self, outcome: Outcome) -> Condition {
-        let Test { span, wording, .. } = self.tests[outcome.test as usize];
+    fn describe(&self, outcome: Outcome) -> Condition {
+        let Test { span, kind, .. } = self.tests[outcome.test];
         let subject = self.quote(span);
         let not = if outcome.holds { "" } else { "not " };
-        let text = match wording {
-            Wording::IsSet => format!("`{subject}` is {not}set"),
-            Wording::Holds => format!("`{subject}` is {}", outcome.holds),
-            Wording::Equals(other) => format!("`{subject}` is {not}`{}`", self.quote(other)),
-            Wording::HasItems => {
+        let text = match kind {
+            TestKind::IsSet => format!("`{subject}` is {not}set"),
+            TestKind::IsTrue => format!("`{subject}` is {}", outcome.holds),
+            TestKind::Equals(other) => format!("`{subject}` is {not}`{}`", self.quote(other)),
+            TestKind::HasItems => {
                 format!("`{subject}` is {}empty", if outcome.holds { "not " } else { "" })
             }
-            Wording::IsComplete => format!("the optional items of `{subject}` do {not}apply"),
-            Wording::Fails => format!("an error is {not}caught"),
-            Wording::IsCalled => {
+            TestKind::HasAllItems => format!("the optional items of `{subject}` do {not}apply"),
+            TestKind::Fails => format!("an error is {not}caught"),
+            TestKind::WasCalled => {
                 let name = self.enclosing(span).first().map(Text::to_string).unwrap_or_default();
                 format!("`{name}` has {not}been called")
             }
         };
+
         Condition { span, text: without_secrets(text) }
     }
 }
 
-/// A test of a credential may compare it with its value.
+/// Masks the string literals in a condition that mentions a credential, since one may be its value.
 fn without_secrets(text: String) -> String {
     let is_name =
         |word: &str| word.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_');
@@ -257,6 +270,7 @@ fn without_secrets(text: String) -> String {
     {
         return text;
     }
+
     let parts = text.split(['"', '\'']).enumerate();
     parts
         .map(|(index, part)| if index % 2 == 0 || is_name(part) { part } else { "…" })

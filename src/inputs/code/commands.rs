@@ -4,7 +4,8 @@ use super::launch::{Form, Launches, reader_for};
 use super::spelling::EngineOptions;
 use crate::decode::commands::may_launch;
 use crate::decode::engine::{Word, engine_call, split_words};
-use crate::eval::code::{Call, Guard, Item, Reader, Run, Slot, Trace, VERBS};
+use crate::eval::code::{Call, Guard, Item, Reader, Run, Slot, Trace};
+use crate::knowledge::engines::LAUNCH_VERBS as VERBS;
 use crate::model::{Span, Text, Unknown};
 
 /// Keywords and fields that hold a command line or its parts, in the order of the line.

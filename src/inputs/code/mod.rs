@@ -58,7 +58,7 @@ fn read(context: &mut Context, file: &str) {
         Err(error) => return context.syntax_error(&error),
     };
     let (trace, launches) = explore(context, &mut program, language);
-    if let Some((span, cause)) = &trace.cut_short {
+    if let Some((span, cause)) = &trace.limit_reached {
         context.unreadable(
             if span.file == source.id { *span } else { source.span(0..0) },
             cause.as_str(),
@@ -99,13 +99,13 @@ fn explore(context: &Context, program: &mut Program, language: Language) -> (Tra
     let mut steps = trace.steps;
     for round in 1..MAX_ROUNDS {
         let may_go_on =
-            trace.cut_short.is_none() && (round < ASSURED_ROUNDS || steps < CHEAP_STEPS);
+            trace.limit_reached.is_none() && (round < ASSURED_ROUNDS || steps < CHEAP_STEPS);
         if !may_go_on || !program.follow(&launches.needs, || nearby_files(context, language)) {
             break;
         }
         let richer = program.trace();
         // The last trace is whole, and shows as unknown what this one was to tell.
-        if richer.cut_short.is_some() {
+        if richer.limit_reached.is_some() {
             break;
         }
         steps += richer.steps;

@@ -97,6 +97,10 @@ impl Spelling for EngineOptions {
     fn matters(&self, key: &str) -> bool {
         !is_incidental(key)
     }
+
+    fn is_switch(&self, key: &str) -> bool {
+        key.eq_ignore_ascii_case("privileged")
+    }
 }
 
 impl Spelling for Manifest {
@@ -130,5 +134,9 @@ impl Spelling for Manifest {
     /// Names tie mounts to volumes, and say which variables are credentials.
     fn matters(&self, key: &str) -> bool {
         key == "name" || (!is_incidental(key) && !matches!(key, "metadata" | "value" | "valueFrom"))
+    }
+
+    fn is_switch(&self, key: &str) -> bool {
+        key == "privileged"
     }
 }

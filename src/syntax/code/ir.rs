@@ -1,15 +1,15 @@
-//! The small form that every language is lowered to. Statements are expressions too.
+//! The intermediate representation (IR) that every language is lowered to.
+//!
+//! It keeps only what matters for tracking strings, lists and maps. Statements are expressions too.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Language;
 use crate::model::Span;
 use crate::repo::Source;
 
-pub type Name = Rc<str>;
+pub type Name = Arc<str>;
 
 pub const CONSTRUCTORS: [&str; 2] = ["__init__", "constructor"];
 
@@ -19,12 +19,12 @@ pub struct Module {
     pub statements: Vec<Expression>,
     /// The statement that first defines each name, since a use may come before it.
     pub definitions: HashMap<Name, usize>,
-    /// The modules all of whose names it imports or passes on.
+    /// The modules named by `from x import *` or `export * from "x"`.
     pub wildcards: Vec<Name>,
     /// Methods and nested ones included, except inside a deferred body. Ordered by where they start.
-    pub functions: Vec<Rc<Function>>,
-    /// What the parser could make no sense of.
-    pub damaged: Vec<Span>,
+    pub functions: Vec<Arc<Function>>,
+    /// The regions that did not parse.
+    pub syntax_errors: Vec<Span>,
 }
 
 pub struct Expression {
@@ -59,19 +59,20 @@ pub enum Kind {
     Loop(Box<Expression>),
     Try(Box<Expression>, Vec<Expression>),
     Assign(Assignment, Box<Expression>, Box<Expression>),
-    /// A comprehension: an empty collection, and the loops that fill it with [`Kind::Emit`].
-    Collect(Box<Expression>, Box<Expression>),
-    Emit(Box<Element>),
+    /// A comprehension: an empty collection, and the loops that fill it with [`Kind::Yield`].
+    Comprehension(Box<Expression>, Box<Expression>),
+    /// Adds an item to the enclosing comprehension, or to the list that a generator produces.
+    Yield(Box<Element>),
     Return(Box<Expression>),
     /// `break` or `continue`.
-    Leave,
+    Break,
     Throw,
-    Function(Rc<Function>),
-    Class(Rc<Class>),
+    Function(Arc<Function>),
+    Class(Arc<Class>),
     /// A module, or a name in it.
     Import(Name, Option<Name>),
     /// The statements of a function, which are parsed when it is first called.
-    Deferred(OnceCell<Box<Expression>>),
+    Deferred(OnceLock<Box<Expression>>),
     /// Anything else. Its parts are walked, and its value is unknown.
     Other(Vec<Expression>),
 }
@@ -98,7 +99,7 @@ pub enum Operator {
 pub enum Assignment {
     Declare,
     Replace,
-    /// `+=`, which changes a list for everyone who holds it.
+    /// `+=`, which changes a list in place, so that aliases see the change.
     Extend,
     /// `list = append(list, …)` and its like, which leave the old list alone.
     ExtendCopy,
@@ -123,7 +124,7 @@ pub struct Function {
     /// The class or type of a method.
     pub owner: Option<Name>,
     pub span: Span,
-    /// What a method calls the object that it is called on.
+    /// The name of a method's receiver, such as `self` or `this`.
     pub receiver: Option<Name>,
     pub is_property: bool,
     pub is_public: bool,
@@ -144,7 +145,7 @@ pub struct Class {
     pub span: Span,
     pub bases: Vec<Expression>,
     pub fields: Vec<Parameter>,
-    pub methods: Vec<Rc<Function>>,
+    pub methods: Vec<Arc<Function>>,
 }
 
 impl Expression {
@@ -173,9 +174,12 @@ impl Function {
         CONSTRUCTORS.contains(&&*self.name)
     }
 
-    /// The name that a call of it is written with.
+    /// The name by which code calls it: the class's name for a constructor.
     pub fn called_as(&self) -> &Name {
-        self.owner.as_ref().filter(|_| self.is_constructor()).unwrap_or(&self.name)
+        match &self.owner {
+            Some(class) if self.is_constructor() => class,
+            _ => &self.name,
+        }
     }
 }
 
@@ -207,7 +211,7 @@ impl Module {
     }
 
     /// The functions around an offset, innermost first.
-    pub fn functions_at(&self, offset: usize) -> impl Iterator<Item = &Rc<Function>> {
+    pub fn functions_at(&self, offset: usize) -> impl Iterator<Item = &Arc<Function>> {
         let started =
             self.functions.partition_point(|function| function.span.range().start <= offset);
         self.functions[..started]

@@ -5,15 +5,14 @@ mod javascript;
 mod python;
 mod rust;
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use tree_sitter::Node;
 
 use super::Language;
-use super::form::{
+use super::ir::{
     Assignment, Class, Element, Expression, Function, Kind, Literal, Name, Operator, Parameter,
 };
 use crate::model::Span;
@@ -24,13 +23,13 @@ pub const MAX_NESTING: usize = 400;
 pub struct Lowerer<'a> {
     pub source: &'a Source,
     pub language: Language,
-    /// From an offset in the tree to one in the file, since parts of a file are parsed on their own.
+    /// Converts an offset in the tree to one in the file. Parts of a file are parsed on their own.
     pub shift: isize,
-    pub functions: Vec<Rc<Function>>,
+    pub functions: Vec<Arc<Function>>,
     pub wildcards: Vec<Name>,
     /// The bodies that the tree leaves out, by where their block or Python function starts.
     pub deferred: HashMap<usize, Span>,
-    pub damaged: Vec<Span>,
+    pub syntax_errors: Vec<Span>,
     pub too_deep: Option<Span>,
     include_tests: bool,
     depth: usize,
@@ -47,15 +46,14 @@ struct Quoting {
 
 impl<'a> Lowerer<'a> {
     pub fn new(source: &'a Source, language: Language, include_tests: bool) -> Self {
-        let (functions, damaged) = (Vec::new(), Vec::new());
         Self {
             source,
             language,
             shift: 0,
-            functions,
+            functions: Vec::new(),
             wildcards: Vec::new(),
             deferred: HashMap::new(),
-            damaged,
+            syntax_errors: Vec::new(),
             too_deep: None,
             include_tests,
             depth: 0,
@@ -65,19 +63,25 @@ impl<'a> Lowerer<'a> {
 
     pub fn lower(&mut self, mut node: Node) -> Expression {
         type Rules = (fn(Node) -> Option<Node>, fn(&mut Lowerer, Node) -> Kind);
-        let (inside, lower): Rules = match self.language {
-            Language::Python => (python::inside, python::lower),
-            Language::JavaScript => (javascript::inside, javascript::lower),
-            Language::Go => (go::inside, go::lower),
-            Language::Rust => (rust::inside, rust::lower),
+        let (unwrapped, lower): Rules = match self.language {
+            Language::Python => (python::unwrapped, python::lower),
+            Language::JavaScript => (javascript::unwrapped, javascript::lower),
+            Language::Go => (go::unwrapped, go::lower),
+            Language::Rust => (rust::unwrapped, rust::lower),
         };
-        while let Some(inner) = inside(node).filter(|_| !node.has_error()) {
+
+        // A wrapper with an error in it is kept, so that the error is recorded below.
+        while !node.has_error()
+            && let Some(inner) = unwrapped(node)
+        {
             node = inner;
         }
+
         if node.is_error() {
-            self.damaged.push(self.span(node));
+            self.syntax_errors.push(self.span(node));
         }
-        self.nested(node, |lowerer| match inside(node) {
+
+        self.nested(node, |lowerer| match unwrapped(node) {
             Some(_) => Kind::Sequence(lowerer.children(node)),
             None => lower(lowerer, node),
         })
@@ -89,6 +93,7 @@ impl<'a> Lowerer<'a> {
             self.too_deep = self.too_deep.or(Some(self.span(node)));
             return self.at(node, Kind::Null);
         }
+
         self.depth += 1;
         let kind = lower(self);
         self.depth -= 1;
@@ -151,7 +156,7 @@ impl<'a> Lowerer<'a> {
 
     fn deferred_body(&self, node: Node) -> Option<Expression> {
         let span = *self.deferred.get(&self.range(node).start)?;
-        Some(Expression { span, kind: Kind::Deferred(OnceCell::new()) })
+        Some(Expression { span, kind: Kind::Deferred(OnceLock::new()) })
     }
 
     /// The statements between a block's braces.
@@ -202,6 +207,7 @@ impl<'a> Lowerer<'a> {
             }
             _ => return Kind::Other(vec![left, right]),
         };
+
         Kind::Binary(operator, left.into(), right.into())
     }
 
@@ -216,10 +222,12 @@ impl<'a> Lowerer<'a> {
                 self.at(node, self.operation(node, operator.trim_end_matches('='), old, value))
             }
         };
+
         self.replacement(target, value)
     }
 
-    /// Sees when a value only adds to its target, which keeps one list where branches would make many.
+    /// Lowers `x = x + y` and `x = [...x, y]` as an extension of `x`. Otherwise each branch that adds
+    /// to a list would double the number of lists to track.
     fn replacement(&self, target: Expression, mut value: Expression) -> Kind {
         let written = |expression: &Expression| self.source.text.get(expression.span.range());
         let is_target = |expression: &Expression| written(expression) == written(&target);
@@ -237,6 +245,7 @@ impl<'a> Lowerer<'a> {
             }
             _ => assignment = Assignment::Replace,
         }
+
         Kind::Assign(assignment, target.into(), value.into())
     }
 
@@ -258,6 +267,7 @@ impl<'a> Lowerer<'a> {
             chain = self
                 .at(node, Kind::Sequence(surplus.into_iter().map(alone).chain([chain]).collect()));
         }
+
         cases
             .into_iter()
             .rfold(chain, |rest, (test, body)| self.at(node, Kind::If([test, body, rest].into())))
@@ -271,7 +281,8 @@ impl<'a> Lowerer<'a> {
         self.at(case, Kind::Binary(Operator::Equal, subject.into(), value.into()))
     }
 
-    /// An expression that is used a second time: unknown unless it is a plain name or path.
+    /// Lowers a node for the second time. Only a plain name or path is safe to evaluate twice, so
+    /// anything else becomes unknown.
     fn repeated(&mut self, node: Node) -> Expression {
         let text = self.text(node).trim_matches(['(', ')']);
         let is_plain = text.len() < 100 && !text.contains(['(', '{', '[']);
@@ -286,6 +297,7 @@ impl<'a> Lowerer<'a> {
         if returns_body {
             body = Expression { span: body.span, kind: Kind::Return(body.into()) };
         }
+
         let (name, span) = (self.field_text(node, "name").into(), self.span(node));
         Function {
             name,
@@ -299,9 +311,9 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn register(&mut self, function: Function) -> Rc<Function> {
-        let function = Rc::new(function);
-        self.functions.push(Rc::clone(&function));
+    fn register(&mut self, function: Function) -> Arc<Function> {
+        let function = Arc::new(function);
+        self.functions.push(Arc::clone(&function));
         function
     }
 
@@ -319,7 +331,8 @@ impl<'a> Lowerer<'a> {
         self.at(node, self.declare(node, alias, Kind::Import(module.into(), name.map(Name::from))))
     }
 
-    /// The inside of a string as runs that each match the file byte for byte, or are one escape.
+    /// Splits a string's content into literals that either match the file byte for byte or are one
+    /// escape, so that a finding can point at part of the string.
     fn string_runs(&self, range: Range<usize>, quoting: Quoting, runs: &mut Vec<Expression>) {
         let mut rest = self.source.text.get(range.clone()).unwrap_or_default();
         let is_special = |letter: char| {
@@ -327,6 +340,7 @@ impl<'a> Lowerer<'a> {
                 || (quoting.escapes && letter == '\\')
                 || (quoting.doubled_braces && "{}".contains(letter))
         };
+
         while !rest.is_empty() {
             let (used, value) = match rest.find(is_special).unwrap_or(rest.len()) {
                 0 => unescape(rest),
@@ -345,16 +359,17 @@ impl<'a> Lowerer<'a> {
         node: Node,
         (opening, closing): (usize, usize),
         quoting: Quoting,
-        holes: &[Node],
+        interpolations: &[Node],
     ) -> Kind {
         let whole = self.range(node);
         let mut start = whole.start + opening;
         let mut runs = Vec::new();
-        for hole in holes {
-            self.string_runs(start..self.range(*hole).start, quoting, &mut runs);
-            runs.push(self.first(*hole));
-            start = self.range(*hole).end;
+        for interpolation in interpolations {
+            self.string_runs(start..self.range(*interpolation).start, quoting, &mut runs);
+            runs.push(self.first(*interpolation));
+            start = self.range(*interpolation).end;
         }
+
         self.string_runs(start..whole.end.saturating_sub(closing), quoting, &mut runs);
         Kind::Template(runs)
     }
@@ -366,6 +381,7 @@ fn unescape(text: &str) -> (usize, String) {
         let letter = char::from_u32(u32::from_str_radix(text.get(2..2 + digits)?, 16).ok()?)?;
         Some((2 + digits, letter.to_string()))
     };
+
     let (used, value) = match text.as_bytes() {
         [b'\r', ..] => (1, ""),
         [b'\\', b'\r', b'\n', ..] => (3, ""),
@@ -379,6 +395,7 @@ fn unescape(text: &str) -> (usize, String) {
         | [b'}', b'}', ..] => (2, &text[1..2]),
         _ => (1, &text[..1]),
     };
+
     (used, value.to_owned())
 }
 
@@ -386,9 +403,9 @@ fn declaration(target: Expression, value: Expression) -> Kind {
     Kind::Assign(Assignment::Declare, target.into(), value.into())
 }
 
-/// A type that only gathers methods, as those of Go and Rust do here.
-fn class_of(span: Span, name: &str, methods: Vec<Rc<Function>>) -> Kind {
-    Kind::Class(Rc::new(Class {
+/// A Go or Rust type, as a class that has only methods.
+fn class_of(span: Span, name: &str, methods: Vec<Arc<Function>>) -> Kind {
+    Kind::Class(Arc::new(Class {
         name: name.into(),
         span,
         bases: Vec::new(),
@@ -397,7 +414,7 @@ fn class_of(span: Span, name: &str, methods: Vec<Rc<Function>>) -> Kind {
     }))
 }
 
-/// Go and Rust write the methods of one type in many places. The first place gets them all.
+/// Go and Rust spread a type's methods over many declarations. Moves them all into the first.
 pub fn merge_classes(statements: &mut [Expression]) {
     let mut first_of: HashMap<Name, usize> = HashMap::new();
     for index in 0..statements.len() {
@@ -409,7 +426,7 @@ pub fn merge_classes(statements: &mut [Expression]) {
             let methods = class.methods.clone();
             statements[index].kind = Kind::Null;
             if let Kind::Class(class) = &mut statements[first].kind
-                && let Some(class) = Rc::get_mut(class)
+                && let Some(class) = Arc::get_mut(class)
             {
                 class.methods.extend(methods);
             }

@@ -1,19 +1,19 @@
-//! Python into the shared form.
+//! Python lowered to the IR.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use tree_sitter::Node;
 
 use super::{
     Lowerer, Quoting, children_of_kind, field_children, field_nodes, first_child, named_children,
 };
-use crate::eval::code::form::{
+use crate::model::Span;
+use crate::syntax::code::ir::{
     Assignment, Class, Element, Expression, Function, Kind, Literal, Parameter, Spread,
 };
-use crate::model::Span;
 
-/// The node whose value this one passes on.
-pub fn inside(node: Node) -> Option<Node> {
+/// The child that a mere wrapper, such as parentheses, stands for.
+pub fn unwrapped(node: Node) -> Option<Node> {
     match node.kind() {
         "parenthesized_expression"
         | "await"
@@ -72,6 +72,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
     let assign = |target: Expression, value: Expression| {
         Kind::Assign(Assignment::Replace, target.into(), value.into())
     };
+
     match node.kind() {
         "block" | "with_statement" | "with_clause" | "finally_clause" => {
             Kind::Sequence(lowerer.children(node))
@@ -80,7 +81,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         "assignment" | "augmented_assignment" => lowerer.assignment(node),
         "yield" => {
             let spread = lowerer.text(node).starts_with("yield from").then_some(Spread::Items);
-            Kind::Emit(Element { spread, ..lowerer.first(node).into() }.into())
+            Kind::Yield(Element { spread, ..lowerer.first(node).into() }.into())
         }
         "delete_statement" => assign(lowerer.first(node), lowerer.at(node, Kind::Null)),
         "named_expression" => assign(lowerer.field(node, "name"), lowerer.field(node, "value")),
@@ -93,7 +94,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         "while_statement" => lowerer.plain_loop(node),
         "try_statement" => attempt(lowerer, node),
         "return_statement" => Kind::Return(lowerer.first(node).into()),
-        "break_statement" | "continue_statement" => Kind::Leave,
+        "break_statement" | "continue_statement" => Kind::Break,
         "raise_statement" => Kind::Throw,
         "function_definition" => {
             let function = function(lowerer, node);
@@ -112,12 +113,14 @@ fn string(lowerer: &mut Lowerer, node: Node) -> Kind {
         escapes: !opening.contains(['r', 'R']),
         doubled_braces: opening.contains(['f', 'F']),
     };
-    let holes = if quoting.doubled_braces {
+
+    let interpolations = if quoting.doubled_braces {
         children_of_kind(node, &["interpolation"])
     } else {
         Vec::new()
     };
-    lowerer.string(node, (opening.len(), quotes), quoting, &holes)
+
+    lowerer.string(node, (opening.len(), quotes), quoting, &interpolations)
 }
 
 fn subscript(lowerer: &mut Lowerer, node: Node) -> Kind {
@@ -126,6 +129,7 @@ fn subscript(lowerer: &mut Lowerer, node: Node) -> Kind {
     else {
         return Kind::Index(subject.into(), lowerer.field(node, "subscript").into());
     };
+
     let mut bounds = named_children(slice).into_iter();
     let start = if lowerer.text(slice).starts_with(':') { None } else { bounds.next() };
     Kind::Slice(
@@ -155,6 +159,7 @@ fn call(lowerer: &mut Lowerer, node: Node) -> Kind {
         Some(list) if list.kind() == "argument_list" => elements(lowerer, list),
         other => vec![lowerer.optional(node, other).into()],
     };
+
     Kind::Call(lowerer.field(node, "function").into(), arguments)
 }
 
@@ -162,16 +167,17 @@ fn comprehension(lowerer: &mut Lowerer, node: Node) -> Kind {
     let Some(body) = node.child_by_field_name("body") else {
         return Kind::Null;
     };
+
     let empty =
         if body.kind() == "pair" { Kind::Record(None, Vec::new()) } else { Kind::List(Vec::new()) };
     let loops = clauses(lowerer, &children_of_kind(node, &["for_in_clause", "if_clause"]), body);
-    Kind::Collect(lowerer.at(node, empty).into(), loops.into())
+    Kind::Comprehension(lowerer.at(node, empty).into(), loops.into())
 }
 
 fn clauses(lowerer: &mut Lowerer, remaining: &[Node], body: Node) -> Expression {
     lowerer.nested(body, |lowerer| {
         let Some((&clause, rest)) = remaining.split_first() else {
-            return Kind::Emit(element(lowerer, body).into());
+            return Kind::Yield(element(lowerer, body).into());
         };
         let inner = clauses(lowerer, rest, body);
         match clause.kind() {
@@ -194,6 +200,7 @@ fn conditional(lowerer: &mut Lowerer, node: Node) -> Kind {
                 .push((lowerer.field(clause, "condition"), lowerer.field(clause, "consequence"))),
         }
     }
+
     lowerer.chain(node, cases, otherwise).kind
 }
 
@@ -205,6 +212,7 @@ fn matching(lowerer: &mut Lowerer, node: Node) -> Kind {
             lowerer.field(clause, "consequence"),
         )
     };
+
     let cases = field_children(node, "body").into_iter().map(case).collect();
     lowerer.chain(node, cases, None).kind
 }
@@ -229,15 +237,18 @@ fn function(lowerer: &mut Lowerer, node: Node) -> Function {
     let parameters = written.map(|child| parameter(lowerer, child)).collect();
     let mut function = lowerer.function(node, parameters, node.kind() == "lambda");
     if let Some(body) = lowerer.deferred_body(node) {
-        (function.span.end, function.body) = (body.span.end, body);
+        function.span.end = body.span.end;
+        function.body = body;
     }
+
     if is_generator(lowerer, function.span) {
         let at = |kind: Kind| Box::new(lowerer.at(node, kind));
-        function.body = *at(Kind::Return(at(Kind::Collect(
+        function.body = *at(Kind::Return(at(Kind::Comprehension(
             at(Kind::List(Vec::new())),
             at(Kind::Loop(function.body.into())),
         ))));
     }
+
     Function { is_public: !function.name.starts_with('_') && !function.name.is_empty(), ..function }
 }
 
@@ -246,6 +257,7 @@ fn is_generator(lowerer: &Lowerer, function: Span) -> bool {
     let Some((before, rest)) = lowerer.source.text.split_at_checked(function.range().start) else {
         return false;
     };
+
     let own = rest.get(..function.range().len()).unwrap_or_default();
     own.contains("  yield ")
         && !own.contains("  def ")
@@ -260,6 +272,7 @@ fn parameter(lowerer: &mut Lowerer, node: Node) -> Parameter {
         "dictionary_splat_pattern" => Some(Spread::Entries),
         _ => None,
     };
+
     let pattern = if rest.is_some() { lowerer.first(named) } else { lowerer.lower(named) };
     Parameter {
         pattern,
@@ -286,7 +299,7 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
         Class { name, span: lowerer.span(node), bases, fields: Vec::new(), methods: Vec::new() };
     let mut others = Vec::new();
     for member in field_children(node, "body") {
-        let inner = inside(member).unwrap_or(member);
+        let inner = unwrapped(member).unwrap_or(member);
         match inner.kind() {
             "function_definition" => {
                 let decorators = children_of_kind(member, &["decorator"]);
@@ -318,7 +331,8 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
             _ => others.push(lowerer.lower(member)),
         }
     }
-    others.push(lowerer.at(node, Kind::Class(Rc::new(class))));
+
+    others.push(lowerer.at(node, Kind::Class(Arc::new(class))));
     Kind::Sequence(others)
 }
 
@@ -335,5 +349,6 @@ fn imports(lowerer: &mut Lowerer, node: Node) -> Kind {
             (_, alias) => lowerer.import(imported, alias, from, Some(name)),
         }
     };
+
     Kind::Sequence(field_nodes(node, "name").into_iter().map(import).collect())
 }

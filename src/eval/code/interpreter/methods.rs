@@ -1,13 +1,13 @@
 //! The built-in methods of strings, paths, lists, maps and options.
 
-use super::{Invocation, Machine};
+use super::{Interpreter, Invocation};
 use crate::eval::code::Language;
 use crate::eval::code::heap::{Choice, Shape, Slot, Value};
-use crate::eval::code::trace::Wording;
+use crate::eval::code::trace::TestKind;
 use crate::model::{Span, Text};
 
-/// Methods that give their receiver, or something that is the same for our purpose.
-const UNCHANGING: [&str; 44] = [
+/// Conversions and wrappers whose result is tracked as their receiver.
+const IDENTITY_METHODS: [&str; 44] = [
     "expanduser",
     "as_posix",
     "encode",
@@ -54,9 +54,9 @@ const UNCHANGING: [&str; 44] = [
     "get_secret_value",
 ];
 
-impl Machine<'_, '_> {
-    /// Nothing if the method is not built in for such a receiver.
-    pub(super) fn built_in_method(
+impl Interpreter<'_, '_> {
+    /// Returns `None` if such a receiver has no built-in method of this name.
+    pub(super) fn builtin_method(
         &mut self,
         receiver: Value,
         name: &str,
@@ -65,11 +65,13 @@ impl Machine<'_, '_> {
         if !matches!(receiver, Value::Null | Value::Scalar(_) | Value::Object(_)) {
             return None;
         }
-        if UNCHANGING.contains(&name) {
+
+        if IDENTITY_METHODS.contains(&name) {
             return Some(receiver);
         }
+
         self.option_method(receiver, name, call)
-            .or_else(|| self.changing_method(receiver, name, call))
+            .or_else(|| self.mutating_method(receiver, name, call))
             .or_else(|| self.collection_method(receiver, name, call))
             .or_else(|| self.text_method(receiver, name, call))
     }
@@ -80,25 +82,27 @@ impl Machine<'_, '_> {
             "unwrap_or" | "or" => first,
             "unwrap_or_else" | "or_else" => {
                 let value = self.call_with(first, &[], span);
-                self.heap
-                    .choices(value, &self.guard)
+                self.choices(value)
                     .iter()
                     .any(|choice| choice.value != Value::Null)
                     .then_some(value)?
             }
-            "then" if self.program.language == Language::JavaScript => {
+            "then" if self.language == Language::JavaScript => {
                 return Some(self.call_with(first, &[receiver], span));
             }
             _ => return None,
         };
+
         Some(self.with_fallback(receiver, fallback, span))
     }
 
-    fn changing_method(&mut self, receiver: Value, name: &str, call: Invocation) -> Option<Value> {
-        let (span, shape, arguments) = (call.span, self.heap.shape(receiver)?, call.arguments);
+    fn mutating_method(&mut self, receiver: Value, name: &str, call: Invocation) -> Option<Value> {
+        let Invocation { arguments, span, .. } = call;
+        let shape = self.heap.shape(receiver)?;
+
         match (name, arguments) {
             ("append" | "extend", [items])
-                if name == "extend" || self.program.language == Language::Rust =>
+                if name == "extend" || self.language == Language::Rust =>
             {
                 let slots = if shape == Shape::Map {
                     self.entries_of(items)
@@ -125,25 +129,21 @@ impl Machine<'_, '_> {
                 self.add_slots(receiver, vec![entry(key, value)])
             }
             ("setdefault", [key, default]) => {
-                if self.index(receiver, key.value, span) == Value::Null
-                    || self
-                        .heap
-                        .object(receiver)?
-                        .slots
-                        .iter()
-                        .all(|slot| self.heap.key(slot) != self.heap.string(key.value))
-                {
+                let current = self.index(receiver, key.value, span);
+                let name = self.heap.string(key.value);
+                let slots = &self.heap.object(receiver)?.slots;
+                if current == Value::Null || slots.iter().all(|slot| self.heap.key(slot) != name) {
                     self.add_slots(receiver, vec![entry(key, default)]);
                 }
                 return Some(self.index(receiver, key.value, span));
             }
-            ("update", _) if shape != Shape::List && self.program.language == Language::Python => {
+            ("update", _) if shape != Shape::List && self.language == Language::Python => {
                 self.merge(receiver, arguments)
             }
             ("pop", [key, ..]) if shape != Shape::List => {
                 let value = self.collection_method(receiver, "get", call);
                 let key = self.heap.string(key.value)?.to_owned();
-                self.remove(receiver, &key);
+                self.remove_entry(receiver, &key);
                 return value;
             }
             _ => return None,
@@ -157,11 +157,14 @@ impl Machine<'_, '_> {
         name: &str,
         call: Invocation,
     ) -> Option<Value> {
-        let (span, shape, first) = (call.span, self.heap.shape(receiver), call.argument(0));
+        let span = call.span;
+        let shape = self.heap.shape(receiver);
+        let first = call.argument(0);
         let whole = Slot::new(receiver, call.callee);
+
         Some(match (name, shape) {
             ("get", Some(_)) if self.is_environment(receiver) => self.read_variable(call)?,
-            // On an unknown, `get` is as likely a request as a look-up.
+            // On an unknown with an unknown key, `get` may as well be an HTTP request.
             ("get", Some(shape))
                 if shape != Shape::Opaque || self.heap.string(first?).is_some() =>
             {
@@ -196,7 +199,7 @@ impl Machine<'_, '_> {
                 }
                 joined
             }
-            ("flat" | "flatten", Some(Shape::List)) => self.mapped(receiver, None, true, span),
+            ("flat" | "flatten", Some(Shape::List)) => self.flat_map(receiver, None, span),
             ("filter" | "sort" | "sorted", Some(_)) => receiver,
             ("map" | "and_then", None) => self.call_with(first?, &[receiver], span),
             // Rust's `map` also works on an option, which is tracked as its content.
@@ -204,13 +207,13 @@ impl Machine<'_, '_> {
                 self.call_with(first?, &[receiver], span)
             }
             ("map" | "forEach" | "for_each" | "filter_map", Some(_)) => {
-                self.mapped(receiver, first, false, span)
+                self.map(receiver, first, span)
             }
-            ("flatMap" | "flat_map", Some(_)) => self.mapped(receiver, first, true, span),
+            ("flatMap" | "flat_map", Some(_)) => self.flat_map(receiver, first, span),
             ("reduce", Some(_)) => {
                 let (step, mut total) = (first?, call.argument(1)?);
-                self.iterate(receiver, span, |machine, item| {
-                    total = machine.call_with(step, &[total, item], span)
+                self.iterate(receiver, span, |this, item| {
+                    total = this.call_with(step, &[total, item], span)
                 });
                 total
             }
@@ -226,49 +229,62 @@ impl Machine<'_, '_> {
     }
 
     fn is_option(&self, call: Invocation) -> bool {
-        self.program.language == Language::Rust && !self.source_text(call.callee).contains("iter()")
+        self.language == Language::Rust && !self.trace.source_text(call.callee).contains("iter()")
     }
 
-    fn mapped(
-        &mut self,
-        collection: Value,
-        function: Option<Value>,
-        flattens: bool,
-        span: Span,
-    ) -> Value {
-        let result = self.add_collection(Shape::List, Vec::new(), span);
-        if !matches!(function, Some(Value::Function(_))) && !flattens {
-            // A conversion such as `String::from`.
+    fn map(&mut self, collection: Value, function: Option<Value>, span: Span) -> Value {
+        // Anything but a loaded function is taken for a conversion, such as `String::from`.
+        if !matches!(function, Some(Value::Function(_))) {
             return collection;
         }
-        let is_rust_map = self.program.language == Language::Rust
-            && self.heap.shape(collection) == Some(Shape::Map);
-        let collection = if is_rust_map { self.pairs(collection, span) } else { collection };
-        self.iterate(collection, span, |machine, item| {
-            let value =
-                function.map_or(item, |function| machine.call_with(function, &[item], span));
-            let written = machine.heap.scalar(value).map(|scalar| scalar.text.origin.span);
-            let slot = Slot::new(
-                value,
-                written.or(machine.heap.object(value).map(|object| object.span)).unwrap_or(span),
-            );
-            let is_nested = flattens && machine.heap.scalar(value).is_none();
-            let slots = if is_nested { machine.spread(Shape::List, &slot) } else { vec![slot] };
-            machine.add_slots(result, slots);
+
+        self.collect(collection, function, span, |_, slot| vec![slot])
+    }
+
+    fn flat_map(&mut self, collection: Value, function: Option<Value>, span: Span) -> Value {
+        self.collect(collection, function, span, |this, slot| match slot.value {
+            Value::Scalar(_) => vec![slot],
+            _ => this.spread(Shape::List, &slot),
+        })
+    }
+
+    /// A list of what `expand` makes of the result of `function` for each item.
+    fn collect(
+        &mut self,
+        mut collection: Value,
+        function: Option<Value>,
+        span: Span,
+        expand: fn(&mut Self, Slot) -> Vec<Slot>,
+    ) -> Value {
+        let result = self.add_collection(Shape::List, Vec::new(), span);
+        // Rust iterates over the entries of a map, not over its keys.
+        if self.language == Language::Rust && self.heap.shape(collection) == Some(Shape::Map) {
+            collection = self.pairs(collection, span);
+        }
+
+        self.iterate(collection, span, |this, item| {
+            let value = function.map_or(item, |function| this.call_with(function, &[item], span));
+            let place = match value {
+                Value::Scalar(id) => this.heap.scalars[id].text.origin.span,
+                Value::Object(id) => this.heap.objects[id].span,
+                _ => span,
+            };
+            let slots = expand(this, Slot::new(value, place));
+            this.add_slots(result, slots);
         });
         result
     }
 
     fn text_method(&mut self, receiver: Value, name: &str, call: Invocation) -> Option<Value> {
         let (span, first) = (call.span, call.argument(0));
-        let language = self.program.language;
+        let language = self.language;
         let known = self.heap.string(receiver).map(str::to_owned);
         let argument = first.and_then(|first| self.heap.string(first)).map(str::to_owned);
         Some(match name {
             "resolve" | "absolute" | "canonicalize" if first.is_none() => {
                 self.absolute(receiver, span)
             }
-            // Go's way to the name of a file or of a registered variable.
+            // In Go, the name of a file or of a registered variable stands for the thing itself.
             "Name" if first.is_none() && self.heap.shape(receiver) == Some(Shape::Opaque) => {
                 receiver
             }
@@ -318,15 +334,15 @@ impl Machine<'_, '_> {
                 self.boolean(false, span)
             }
             "startswith" | "startsWith" | "starts_with"
-                if self.heap.scalar(receiver)?.replaceable.is_none() =>
+                if self.heap.scalar(receiver)?.overridden_by.is_none() =>
             {
                 self.boolean(known?.starts_with(&argument?), span)
             }
             "then_some" | "then" if language == Language::Rust => {
                 let value = if name == "then" { self.call_with(first?, &[], span) } else { first? };
-                let outcome = self.new_test(call.callee, Wording::Holds);
+                let outcome = self.new_test(call.callee, TestKind::IsTrue);
                 let choices = vec![Choice { guard: outcome.into(), value }, Value::Null.into()];
-                self.either(choices, span)
+                self.union(choices, span)
             }
             _ => return None,
         })

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tree_sitter::{ParseOptions, ParseState, Parser, Point, Tree};
 
 use super::Language;
-use super::form::{Expression, Kind, Module};
+use super::ir::{Expression, Kind, Module};
 use super::lower::{Lowerer, MAX_NESTING, merge_classes, named_children};
 use super::outline::{self, Body};
 use crate::model::{Span, path};
@@ -35,11 +35,11 @@ const DEFINITION_STARTS: [&str; 12] = [
     "let ",
 ];
 
-/// The bodies of functions that hold none of the sorted `marks` are deferred.
+/// The bodies of functions that hold none of the sorted `seeds` are deferred.
 pub fn module(
     source: &Arc<Source>,
     language: Language,
-    marks: &[usize],
+    seeds: &[usize],
     include_tests: bool,
 ) -> Result<Module, SyntaxError> {
     let refusal = |message: String| SyntaxError { message, span: source.span(0..0) };
@@ -49,13 +49,15 @@ pub fn module(
             MAX_SOURCE_BYTES >> 20
         )));
     }
+
     if language == Language::Python && is_indented_too_deeply(&source.text) {
         return Err(refusal(format!(
             "it is indented deeper than the limit of {MAX_INDENT_LEVELS} levels"
         )));
     }
+
     let mut lowerer = Lowerer::new(source, language, include_tests);
-    let mut statements = outlined(&mut lowerer, marks)
+    let mut statements = outlined(&mut lowerer, seeds)
         .or_else(|| statements_in(&mut lowerer, 0..source.text.len(), true))
         .ok_or_else(|| {
             refusal("parsing it takes more work than the limit for a file of its size".to_owned())
@@ -66,6 +68,7 @@ pub fn module(
             span,
         });
     }
+
     merge_classes(&mut statements);
     let mut definitions = HashMap::new();
     for (index, statement) in statements.iter().enumerate() {
@@ -73,7 +76,8 @@ pub fn module(
             definitions.entry(name.clone()).or_insert(index);
         }
     }
-    let Lowerer { mut functions, wildcards, damaged, .. } = lowerer;
+
+    let Lowerer { mut functions, wildcards, syntax_errors, .. } = lowerer;
     functions.sort_by_key(|function| function.span.start);
     Ok(Module {
         source: Arc::clone(source),
@@ -82,17 +86,18 @@ pub fn module(
         definitions,
         wildcards,
         functions,
-        damaged,
+        syntax_errors,
     })
 }
 
 /// Nothing if the outline turns out wrong, or the rest of the file has an error.
-fn outlined(lowerer: &mut Lowerer, marks: &[usize]) -> Option<Vec<Expression>> {
+fn outlined(lowerer: &mut Lowerer, seeds: &[usize]) -> Option<Vec<Expression>> {
     let (source, language) = (lowerer.source, lowerer.language);
-    let bodies = outline::bodies(&source.text, language, marks);
+    let bodies = outline::bodies(&source.text, language, seeds);
     if bodies.is_empty() {
         return None;
     }
+
     let tree = tree_without(&source.path, language, &source.text, &bodies)?;
     let root = tree.root_node();
     let is_confirmed = |body: &Body| {
@@ -101,9 +106,11 @@ fn outlined(lowerer: &mut Lowerer, marks: &[usize]) -> Option<Vec<Expression>> {
             BODY_HOLDERS.contains(&holder.kind()) && holder.start_byte() == body.anchor
         })
     };
+
     if root.has_error() || !bodies.iter().all(is_confirmed) {
         return None;
     }
+
     lowerer.deferred =
         bodies.into_iter().map(|body| (body.anchor, source.span(body.bytes))).collect();
     Some(named_children(root).into_iter().map(|node| lowerer.lower(node)).collect())
@@ -117,6 +124,7 @@ pub fn body(module: &Module, span: Span) -> Option<Expression> {
         Language::Go => ("func f() {\n", "}"),
         Language::Rust => ("fn f() {\n", "}"),
     };
+
     let tree = tree(
         &module.source.path,
         module.language,
@@ -126,9 +134,12 @@ pub fn body(module: &Module, span: Span) -> Option<Expression> {
     lowerer.shift = span.range().start.cast_signed() - opening.len().cast_signed();
     // A syntax error can end the function early, and leave its other statements beside it.
     let parts = named_children(tree.root_node()).into_iter().enumerate();
-    let parts = parts.map(|(index, node)| {
-        node.child_by_field_name("body").filter(|_| index == 0).unwrap_or(node)
-    });
+    let parts =
+        parts.map(
+            |(index, node)| {
+                if index == 0 { node.child_by_field_name("body").unwrap_or(node) } else { node }
+            },
+        );
     let kind = Kind::Sequence(parts.map(|node| lowerer.lower(node)).collect());
     lowerer.too_deep.is_none().then_some(Expression { span, kind })
 }
@@ -147,6 +158,7 @@ fn tree_without(file: &str, language: Language, text: &str, bodies: &[Body]) -> 
         (Language::Go, _) => tree_sitter_go::LANGUAGE,
         (Language::Rust, _) => tree_sitter_rust::LANGUAGE,
     };
+
     let mut parser = Parser::new();
     parser.set_language(&grammar.into()).ok()?;
     let starts =
@@ -161,6 +173,7 @@ fn tree_without(file: &str, language: Language, text: &str, bodies: &[Body]) -> 
         start_point: Point::new(first, 0),
         end_point: Point::new(last, 0),
     };
+
     parser.set_included_ranges(&starts.zip(ends).map(range).collect::<Vec<_>>()).ok()?;
     // The grammars do not take a bare carriage return for a line end.
     let has_bare_returns = !text.contains('\n') && text.contains('\r');
@@ -170,6 +183,7 @@ fn tree_without(file: &str, language: Language, text: &str, bodies: &[Body]) -> 
         reports_left = reports_left.saturating_sub(1);
         if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
+
     let options = ParseOptions::new().progress_callback(&mut progress);
     parser.parse_with_options(
         &mut |at, _| text.as_bytes().get(at..).unwrap_or_default(),
@@ -231,6 +245,7 @@ fn is_indented_too_deeply(text: &str) -> bool {
             })
             .sum()
     };
+
     let starts = || memchr::memchr3_iter(b'\n', b'\r', b'\x0c', text.as_bytes());
     let widths = || starts().map(|at| width(&text[at + 1..]));
     widths().any(|width| width >= MAX_INDENT_LEVELS)

@@ -1,23 +1,27 @@
 //! The value of each kind of expression.
 
-use std::cell::OnceCell;
+use std::sync::{Arc, OnceLock};
 
-use super::{Closure, Flow, MAX_DEPTH, Machine};
-use crate::eval::code::form::{Expression, Kind, Literal, Operator};
+use super::{Closure, Flow, Interpreter};
+use crate::eval::code::Language;
 use crate::eval::code::heap::{Choice, Scalar, Shape, Slot, Value};
-use crate::eval::code::{Language, parse};
-use crate::model::{Span, Text};
+use crate::model::{Limit, Span, Text};
+use crate::syntax::code::ir::{Expression, Kind, Literal, Operator};
+use crate::syntax::code::parse;
 
-impl Machine<'_, '_> {
+/// Nested evaluations, through all calls. It keeps the interpreter within its stack.
+const DEPTH: Limit = Limit::count("its calls nest deeper than", 1000, "levels");
+
+impl Interpreter<'_, '_> {
     pub(super) fn evaluate(&mut self, expression: &Expression) -> Value {
-        if self.depth >= MAX_DEPTH {
-            self.cut_short(expression.span, || {
-                format!("its calls nest deeper than the limit of {MAX_DEPTH} levels")
-            });
-        }
-        if self.depth >= MAX_DEPTH || !self.spend(1, expression.span) {
+        if self.depth >= DEPTH.amount() {
+            self.report_limit(expression.span, DEPTH.to_string());
             return Value::Null;
         }
+        if !self.spend(1, expression.span) {
+            return Value::Null;
+        }
+
         self.depth += 1;
         let value = self.evaluate_kind(&expression.kind, expression.span);
         self.depth -= 1;
@@ -28,30 +32,21 @@ impl Machine<'_, '_> {
         match kind {
             Kind::Null => Value::Null,
             Kind::Literal(literal, text) => self.literal(*literal, text, span),
-            Kind::Template(parts)
-                if let [Expression { kind: Kind::Literal(_, text), span: inside }] =
-                    parts.as_slice() =>
-            {
-                self.steps += text.len() / 64;
-                self.heap.add_scalar(Text::known(text, *inside).with_origin(span.into()))
-            }
-            Kind::Template(parts) => {
-                let parts = self.evaluate_all(parts);
-                self.concatenate(&parts, span)
-            }
+            Kind::Template(parts) => self.template(parts, span),
             Kind::Name(name) => self.look_up(name, span),
             Kind::Member(subject, name) => {
                 let subject = self.evaluate(subject);
                 self.member(subject, name, span)
             }
             Kind::Index(subject, index) => {
-                let (subject, index) = (self.evaluate(subject), self.evaluate(index));
+                let subject = self.evaluate(subject);
+                let index = self.evaluate(index);
                 self.index(subject, index, span)
             }
             Kind::Slice(parts) => {
                 let [subject, start, end] = parts.each_ref().map(|part| self.evaluate(part));
-                self.across(subject, span, |machine, subject| {
-                    machine.slice(subject, start, end, span)
+                self.map_choices(subject, span, |this, subject| {
+                    this.slice(subject, start, end, span)
                 })
             }
             Kind::List(elements) => {
@@ -62,77 +57,65 @@ impl Machine<'_, '_> {
                 self.record(written_type.as_deref(), elements, span)
             }
             Kind::Call(callee, arguments) => self.call(callee, arguments, span),
-            Kind::Binary(Operator::Or, left, right) => self.first_set(left, right, span),
+            Kind::Binary(Operator::Or, left, right) => self.logical_or(left, right, span),
             Kind::Binary(Operator::And, left, right) => {
                 self.branch(left, right, &Expression { span, kind: Kind::Null })
             }
-            Kind::Binary(Operator::Equal, ..) | Kind::Not(_) => self.truth_value(kind, span),
+            Kind::Binary(Operator::Equal, ..) | Kind::Not(_) => self.comparison(kind, span),
             Kind::Binary(operator, left, right) => {
-                let (left, right) = (
-                    Slot::new(self.evaluate(left), left.span),
-                    Slot::new(self.evaluate(right), right.span),
-                );
+                let left = Slot::new(self.evaluate(left), left.span);
+                let right = Slot::new(self.evaluate(right), right.span);
                 self.operate(*operator, &left, &right, span)
             }
-            Kind::Function(function) => {
-                let Self { frame, .. } = self;
-                let closure = Closure {
-                    function: function.clone(),
-                    scope: frame.scope,
-                    class: frame.class,
-                    receiver: None,
-                };
-                self.add_closure(closure)
-            }
+            Kind::Function(function) => self.define_function(Closure {
+                function: Arc::clone(function),
+                scope: self.frame.scope,
+                class: self.frame.class,
+                receiver: None,
+            }),
             Kind::Class(class) => self.define_class(class),
             Kind::Import(module, name) => self.import(module, name.as_ref(), span),
             Kind::Other(parts) => {
                 self.evaluate_all(parts);
-                // What surrounds a `return` here is not understood, so it may not be taken.
-                self.frame.flow = Flow::Running;
-                self.computed(span, &[])
+                // The construct is not understood, so a `return` inside it may not be taken.
+                self.frame.flow = Flow::Normal;
+                self.unknown(span, &[])
             }
             _ => self.execute(kind, span),
         }
     }
 
+    /// Statements. They are apart from expressions to keep each stack frame small.
     fn execute(&mut self, kind: &Kind, span: Span) -> Value {
         match kind {
             Kind::If(parts) => return self.branch(&parts[0], &parts[1], &parts[2]),
-            Kind::Block(parts) => return self.scoped(|machine| machine.sequence(parts)),
+            Kind::Block(parts) => return self.in_block_scope(|this| this.sequence(parts)),
             Kind::Sequence(parts) => return self.sequence(parts),
             Kind::Deferred(parsed) => return self.deferred(parsed, span),
             Kind::Assign(assignment, target, value) => {
                 return self.assign(*assignment, target, value);
             }
-            Kind::Collect(empty, loops) => {
-                let collection = self.evaluate(empty);
-                let outer = self.frame.collector.replace(collection);
-                self.in_new_scope(|machine| machine.evaluate(loops));
-                self.frame.collector = outer;
-                return collection;
-            }
-            Kind::Emit(element) => {
+            Kind::Comprehension(empty, loops) => return self.comprehension(empty, loops),
+            Kind::Yield(element) => {
                 let slots = self.slots(std::slice::from_ref(element));
-                self.frame
-                    .collector
-                    .into_iter()
-                    .for_each(|collection| self.add_slots(collection, slots.clone()));
+                if let Some(collection) = self.frame.collector {
+                    self.add_slots(collection, slots);
+                }
             }
             Kind::For(parts) => self.for_each(&parts[0], &parts[1], &parts[2]),
-            Kind::Loop(body) => self.loosely(|machine| machine.evaluate(body)),
-            Kind::Try(body, handlers) => self.attempt(body, handlers),
+            Kind::Loop(body) => self.breakable(|this| this.evaluate(body)),
+            Kind::Try(body, handlers) => self.try_catch(body, handlers),
             Kind::Return(value) => {
                 let guard = self.guard.clone();
                 let value = self.evaluate(value);
-                if self.frame.flow == Flow::Running {
+                if self.frame.flow == Flow::Normal {
                     self.frame.returns.push(Choice { guard, value });
-                    self.frame.flow = Flow::Returned;
+                    self.frame.flow = Flow::Return;
                 }
             }
-            Kind::Leave => self.frame.flow = Flow::Left,
-            Kind::Throw => self.frame.flow = Flow::Thrown,
-            _ => return self.computed(span, &[]),
+            Kind::Break => self.frame.flow = Flow::Break,
+            Kind::Throw => self.frame.flow = Flow::Throw,
+            _ => return self.unknown(span, &[]),
         }
         Value::Null
     }
@@ -141,24 +124,26 @@ impl Machine<'_, '_> {
         parts.iter().map(|part| self.evaluate(part)).collect()
     }
 
-    fn sequence(&mut self, parts: &[Expression]) -> Value {
+    /// Only in Rust is the last statement also the value of its block.
+    fn sequence(&mut self, statements: &[Expression]) -> Value {
         let mut last = Value::Null;
-        for (index, part) in parts.iter().enumerate() {
-            if self.frame.flow != Flow::Running {
+        for (index, statement) in statements.iter().enumerate() {
+            if self.frame.flow != Flow::Normal {
                 break;
             }
-            if index + 1 < parts.len() || self.program.language != Language::Rust {
-                self.perform(part);
+
+            if self.language == Language::Rust && index + 1 == statements.len() {
+                last = self.evaluate(statement);
             } else {
-                last = self.evaluate(part);
+                self.statement(statement);
             }
         }
         last
     }
 
-    fn deferred(&mut self, parsed: &OnceCell<Box<Expression>>, span: Span) -> Value {
+    fn deferred(&mut self, parsed: &OnceLock<Box<Expression>>, span: Span) -> Value {
         let body = parsed.get_or_init(|| {
-            self.steps += span.range().len() / 16;
+            self.budget.charge(span.range().len() / 16);
             let unknown = Expression { span, kind: Kind::Other(Vec::new()) };
             let body = parse::body(&self.module(), span);
             body.unwrap_or_else(|| Expression { span, kind: Kind::Return(unknown.into()) }).into()
@@ -166,12 +151,27 @@ impl Machine<'_, '_> {
         self.evaluate(body)
     }
 
-    pub(super) fn scoped(&mut self, walk: impl FnOnce(&mut Self) -> Value) -> Value {
-        if self.program.language == Language::Python { walk(self) } else { self.in_new_scope(walk) }
+    fn comprehension(&mut self, empty: &Expression, loops: &Expression) -> Value {
+        let collection = self.evaluate(empty);
+        let outer = self.frame.collector.replace(collection);
+        self.in_new_scope(|this| this.evaluate(loops));
+        self.frame.collector = outer;
+        collection
+    }
+
+    fn template(&mut self, parts: &[Expression], span: Span) -> Value {
+        // Most strings are one literal, which needs no concatenation.
+        if let [Expression { kind: Kind::Literal(_, text), span: content }] = parts {
+            self.budget.charge(text.len() / 64);
+            return self.heap.add_scalar(Text::known(text, *content).with_origin(span.into()));
+        }
+
+        let parts = self.evaluate_all(parts);
+        self.concatenate(&parts, span)
     }
 
     pub(super) fn literal(&mut self, literal: Literal, text: &str, span: Span) -> Value {
-        self.steps += text.len() / 64;
+        self.budget.charge(text.len() / 64);
         self.heap.add_scalar(Scalar { literal, ..Text::known(text, span).into() })
     }
 
@@ -183,6 +183,7 @@ impl Machine<'_, '_> {
         self.literal(Literal::Boolean, if holds { "true" } else { "false" }, span)
     }
 
+    /// `+`, `/`, `%` and `|`, as they apply to strings, paths, lists and maps.
     pub(super) fn operate(
         &mut self,
         operator: Operator,
@@ -191,18 +192,21 @@ impl Machine<'_, '_> {
         span: Span,
     ) -> Value {
         let operands = [left.value, right.value];
-        let choices = operands.map(|value| self.heap.choices(value, &self.guard)).concat();
+        let choices = operands.map(|value| self.choices(value)).concat();
         let has_shape =
             |shape| choices.iter().any(|choice| self.heap.shape(choice.value) == Some(shape));
-        let is_text = |choice: &Choice| {
+        let is_string = |choice: &Choice| {
             self.heap.scalar(choice.value).is_some_and(|scalar| scalar.literal == Literal::String)
         };
+
         match operator {
-            Operator::Percent if choices.first().is_some_and(is_text) => {
-                let listed =
-                    self.heap.object(right.value).filter(|object| object.shape != Shape::Opaque);
-                let arguments =
-                    listed.map_or_else(|| vec![right.clone()], |object| object.slots.clone());
+            Operator::Percent if choices.first().is_some_and(is_string) => {
+                let arguments = match self.heap.object(right.value) {
+                    Some(collection) if collection.shape != Shape::Opaque => {
+                        collection.slots.clone()
+                    }
+                    _ => vec![right.clone()],
+                };
                 self.format(left.value, &arguments, '%', span)
             }
             Operator::Add if has_shape(Shape::List) => {
@@ -211,9 +215,9 @@ impl Machine<'_, '_> {
             Operator::Union if has_shape(Shape::Map) => {
                 self.combine(Shape::Map, &[left.clone(), right.clone()], span)
             }
-            Operator::Add if choices.iter().any(is_text) => self.concatenate(&operands, span),
-            Operator::Divide if choices.iter().any(is_text) => self.join_path(&operands, span),
-            _ => self.computed(span, &operands),
+            Operator::Add if choices.iter().any(is_string) => self.concatenate(&operands, span),
+            Operator::Divide if choices.iter().any(is_string) => self.join_path(&operands, span),
+            _ => self.unknown(span, &operands),
         }
     }
 }

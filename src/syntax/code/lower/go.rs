@@ -1,4 +1,4 @@
-//! Go into the shared form.
+//! Go lowered to the IR.
 
 use tree_sitter::Node;
 
@@ -6,15 +6,15 @@ use super::{
     Lowerer, Quoting, children_of_kind, class_of, declaration, field_children, field_nodes,
     first_child, named_children,
 };
-use crate::eval::code::form::{
+use crate::syntax::code::ir::{
     Assignment, Element, Expression, Function, Kind, Literal, Parameter, Spread,
 };
 
 const PLAIN_TYPES: [&str; 8] =
     ["string", "bool", "int", "int32", "int64", "float64", "error", "any"];
 
-/// The node whose value this one passes on. A pointer is the same as what it points to.
-pub fn inside(node: Node) -> Option<Node> {
+/// The child that a mere wrapper, such as parentheses, stands for. A pointer is the same as what it points to.
+pub fn unwrapped(node: Node) -> Option<Node> {
     match node.kind() {
         "parenthesized_expression"
         | "expression_statement"
@@ -94,7 +94,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
             switch(lowerer, node)
         }
         "return_statement" => result(lowerer, node),
-        "break_statement" | "continue_statement" => Kind::Leave,
+        "break_statement" | "continue_statement" => Kind::Break,
         "function_declaration" => {
             let function = function(lowerer, node);
             lowerer.declare_function(node, function)
@@ -126,6 +126,7 @@ fn composite(lowerer: &mut Lowerer, written_type: Option<Node>, children: &[Node
     let inner_type = written_type.and_then(|outer| {
         outer.child_by_field_name("element").or(outer.child_by_field_name("value"))
     });
+
     let type_kind = written_type.map_or("", |written| written.kind());
     let value = |lowerer: &mut Lowerer, wrapper: Option<Node>, parent: Node| match wrapper
         .and_then(first_child)
@@ -135,6 +136,7 @@ fn composite(lowerer: &mut Lowerer, written_type: Option<Node>, children: &[Node
         }
         inner => lowerer.optional(parent, inner),
     };
+
     let mut elements = Vec::new();
     for &child in children {
         let key = child.child_by_field_name("key").and_then(first_child);
@@ -145,12 +147,17 @@ fn composite(lowerer: &mut Lowerer, written_type: Option<Node>, children: &[Node
             ..value(lowerer, child.child_by_field_name("value").or(Some(child)), child).into()
         });
     }
+
     let is_list = type_kind.contains("slice") || type_kind.contains("array");
     if is_list || elements.first().is_some_and(|first| first.key.is_none()) {
         return Kind::List(elements);
     }
-    let named = written_type.filter(|_| !matches!(type_kind, "map_type" | "struct_type"));
-    Kind::Record(named.map(|named| lowerer.lower(named).into()), elements)
+
+    if matches!(type_kind, "map_type" | "struct_type") {
+        return Kind::Record(None, elements);
+    }
+
+    Kind::Record(written_type.map(|named| lowerer.lower(named).into()), elements)
 }
 
 fn call(lowerer: &mut Lowerer, node: Node) -> Kind {
@@ -161,10 +168,12 @@ fn call(lowerer: &mut Lowerer, node: Node) -> Kind {
         "panic" => return Kind::Throw,
         _ => {}
     }
+
     let argument = |child: Node| match child.kind() {
         "variadic_argument" => Element::spread(Spread::Items, lowerer.first(child)),
         _ => lowerer.lower(child).into(),
     };
+
     let mut arguments: Vec<Element> = written.into_iter().map(argument).collect();
     if callee == "fmt.Fprintf"
         && lowerer.field_text(node, "arguments").starts_with("(&")
@@ -178,10 +187,12 @@ fn call(lowerer: &mut Lowerer, node: Node) -> Kind {
             lowerer.at(node, Kind::Call(format.into(), arguments)).into(),
         );
     }
+
     if let ("append", Some(first)) = (callee, arguments.first_mut()) {
         first.spread = Some(Spread::Items);
         return Kind::List(arguments);
     }
+
     Kind::Call(lowerer.field(node, "function").into(), arguments)
 }
 
@@ -213,6 +224,7 @@ fn variables(lowerer: &mut Lowerer, node: Node) -> Kind {
         };
         lowerer.at(node, declaration(lowerer.name(*name), value))
     };
+
     Kind::Sequence(names.iter().enumerate().map(variable).collect())
 }
 
@@ -246,6 +258,7 @@ fn switch(lowerer: &mut Lowerer, node: Node) -> Kind {
             )),
         }
     }
+
     let parts = vec![lowerer.field(node, "initializer"), lowerer.chain(node, cases, otherwise)];
     Kind::Loop(lowerer.at(node, Kind::Block(parts)).into())
 }
@@ -261,6 +274,7 @@ fn result(lowerer: &mut Lowerer, node: Node) -> Kind {
     if is_error && lowerer.in_branch {
         return Kind::Sequence(vec![value, lowerer.at(node, Kind::Throw)]);
     }
+
     Kind::Return(value.into())
 }
 
@@ -276,6 +290,7 @@ fn function(lowerer: &mut Lowerer, node: Node) -> Function {
             parameters.push(Parameter { annotation, rest, ..lowerer.name(name).into() });
         }
     }
+
     let mut function = lowerer.function(node, parameters, false);
     function.is_public = function.name.starts_with(char::is_uppercase);
     name_results(lowerer, node, &mut function);
@@ -293,11 +308,13 @@ fn name_results(lowerer: &mut Lowerer, node: Node, function: &mut Function) {
     let Kind::Block(statements) = &mut function.body.kind else {
         return;
     };
+
     let results = match names.len() {
         0 => return,
         1 => names.remove(0).value,
         _ => lowerer.at(node, Kind::List(names)),
     };
+
     let body = Kind::Loop(lowerer.at(node, Kind::Sequence(std::mem::take(statements))).into());
     statements.extend(
         groups.iter().map(|group| lowerer.nested(*group, |lowerer| variables(lowerer, *group))),
@@ -312,6 +329,7 @@ fn method(lowerer: &mut Lowerer, node: Node) -> Kind {
     let Some(receiver) = field_children(node, "receiver").pop() else {
         return Kind::Null;
     };
+
     let owner = lowerer
         .field_text(receiver, "type")
         .trim_start_matches('*')

@@ -1,4 +1,4 @@
-//! Rust into the shared form.
+//! Rust lowered to the IR.
 
 use tree_sitter::Node;
 
@@ -6,10 +6,10 @@ use super::{
     Lowerer, MAX_NESTING, Quoting, children_of_kind, class_of, declaration, field_children,
     first_child, merge_classes, named_children,
 };
-use crate::eval::code::form::{
+use crate::syntax::code::ir::{
     Element, Expression, Function, Kind, Literal, Operator, Parameter, Spread,
 };
-use crate::eval::code::{Language, parse};
+use crate::syntax::code::{Language, parse};
 
 /// Macros whose arguments are expressions that may build or start a command.
 const VALUE_MACROS: [&str; 10] =
@@ -19,8 +19,8 @@ const FAILING_MACROS: [&str; 5] = ["bail", "panic", "unreachable", "todo", "unim
 const MACRO_DEPTH: usize = MAX_NESTING / 20;
 const MACRO_PREFIX: &str = "const _: _ = f(";
 
-/// The node whose value this one passes on. A reference is the same as what it refers to.
-pub fn inside(node: Node) -> Option<Node> {
+/// The child that a mere wrapper, such as parentheses, stands for. A reference is the same as what it refers to.
+pub fn unwrapped(node: Node) -> Option<Node> {
     match node.kind() {
         "parenthesized_expression"
         | "await_expression"
@@ -126,7 +126,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         }
         "while_expression" | "loop_expression" => lowerer.plain_loop(node),
         "return_expression" => Kind::Return(lowerer.first(node).into()),
-        "break_expression" | "continue_expression" => Kind::Leave,
+        "break_expression" | "continue_expression" => Kind::Break,
         "function_item" | "mod_item" | "impl_item" if is_test(lowerer, node) => Kind::Null,
         "function_item" => {
             let function = function(lowerer, node);
@@ -159,6 +159,7 @@ fn fields(lowerer: &mut Lowerer, nodes: &[Node]) -> Vec<Element> {
             _ => Element::keyed(lowerer.word(name), lowerer.lower(value.unwrap_or(name))),
         }
     };
+
     nodes.iter().map(field).collect()
 }
 
@@ -167,11 +168,16 @@ fn invocation(lowerer: &mut Lowerer, node: Node) -> Kind {
     if FAILING_MACROS.contains(&name) {
         return Kind::Throw;
     }
-    let tokens =
-        children_of_kind(node, &["token_tree"]).pop().filter(|_| VALUE_MACROS.contains(&name));
+
+    if !VALUE_MACROS.contains(&name) {
+        return Kind::Other(Vec::new());
+    }
+
+    let tokens = children_of_kind(node, &["token_tree"]).pop();
     let Some(arguments) = tokens.and_then(|tokens| macro_arguments(lowerer, tokens)) else {
         return Kind::Other(Vec::new());
     };
+
     match name {
         "vec" => Kind::List(arguments),
         "concat" => Kind::Template(arguments.into_iter().map(|argument| argument.value).collect()),
@@ -188,8 +194,8 @@ fn macro_arguments(lowerer: &mut Lowerer, tokens: Node) -> Option<Vec<Element>> 
         .child_by_field_name("value")?
         .child_by_field_name("arguments")?;
     let shift = (lowerer.range(tokens).start + 1).cast_signed() - MACRO_PREFIX.len().cast_signed();
-    let (outer_shift, outer_damage) =
-        (std::mem::replace(&mut lowerer.shift, shift), lowerer.damaged.len());
+    let (outer_shift, outer_errors) =
+        (std::mem::replace(&mut lowerer.shift, shift), lowerer.syntax_errors.len());
     lowerer.depth += MACRO_DEPTH;
     let argument = |child: Node| match child.child_by_field_name("left") {
         Some(name) if child.kind() == "assignment_expression" => {
@@ -197,10 +203,11 @@ fn macro_arguments(lowerer: &mut Lowerer, tokens: Node) -> Option<Vec<Element>> 
         }
         _ => lowerer.lower(child).into(),
     };
+
     let arguments = named_children(list).into_iter().map(argument).collect();
     lowerer.depth -= MACRO_DEPTH;
     lowerer.shift = outer_shift;
-    lowerer.damaged.truncate(outer_damage);
+    lowerer.syntax_errors.truncate(outer_errors);
     Some(arguments)
 }
 
@@ -214,10 +221,12 @@ fn matches_pattern(lowerer: &mut Lowerer, value: Expression, pattern: Node) -> K
     {
         return Kind::Binary(Operator::Equal, value.into(), written.into());
     }
+
     let binding = Expression { span, kind: declaration(written, value) };
     if !lowerer.text(pattern).starts_with("Some(") {
         return Kind::Other(vec![binding]);
     }
+
     let is_none =
         Kind::Binary(Operator::Equal, binding.into(), lowerer.at(pattern, Kind::Null).into());
     Kind::Not(Expression { span, kind: is_none }.into())
@@ -241,6 +250,7 @@ fn matching(lowerer: &mut Lowerer, node: Node) -> Kind {
         }
         cases.push((test, body));
     }
+
     Kind::Block(vec![
         lowerer.at(node, declaration(held(), subject)),
         lowerer.chain(node, cases, otherwise),
@@ -254,9 +264,9 @@ fn is_test(lowerer: &Lowerer, node: Node) -> bool {
         .rsplit('\n')
         .map(str::trim)
         .take_while(|line| line.starts_with("#[") || line.starts_with("//"));
-    let marks = ["#[cfg(test)]", "#[cfg(all(test", "#[test]", "::test]", "::test("];
+    let attributes = ["#[cfg(test)]", "#[cfg(all(test", "#[test]", "::test]", "::test("];
     !lowerer.include_tests
-        && lines.take(16).any(|line| marks.iter().any(|mark| line.contains(mark)))
+        && lines.take(16).any(|line| attributes.iter().any(|attribute| line.contains(attribute)))
 }
 
 fn function(lowerer: &mut Lowerer, node: Node) -> Function {
@@ -271,6 +281,7 @@ fn function(lowerer: &mut Lowerer, node: Node) -> Function {
             parameters.push(Parameter { annotation, ..lowerer.lower(pattern).into() });
         }
     }
+
     Function {
         receiver,
         is_public: lowerer.text(node).starts_with("pub"),
@@ -283,6 +294,7 @@ fn module(lowerer: &mut Lowerer, node: Node) -> Kind {
     let Some(body) = node.child_by_field_name("body") else {
         return lowerer.import(node, name, "self", Some(name)).kind;
     };
+
     // The items of an inline module join those of the file, and its name stands for the file.
     let mut items = lowerer.children(body);
     merge_classes(&mut items);
@@ -300,8 +312,9 @@ fn methods(lowerer: &mut Lowerer, node: Node) -> Kind {
             let method = Function { owner: Some(owner.into()), ..function(lowerer, item) };
             methods.push(lowerer.register(method));
         }
-        lowerer.damaged.extend(item.is_error().then_some(lowerer.span(item)));
+        lowerer.syntax_errors.extend(item.is_error().then_some(lowerer.span(item)));
     }
+
     class_of(lowerer.span(node), owner, methods)
 }
 
@@ -309,6 +322,7 @@ fn imports(lowerer: &mut Lowerer, node: Node, prefix: &str) -> Expression {
     let joined = |name: &str| {
         if prefix.is_empty() { name.to_owned() } else { format!("{prefix}::{name}") }
     };
+
     lowerer.nested(node, |lowerer| match node.kind() {
         "use_list" => Kind::Sequence(
             named_children(node).into_iter().map(|item| imports(lowerer, item, prefix)).collect(),

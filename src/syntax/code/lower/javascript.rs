@@ -1,6 +1,6 @@
-//! JavaScript and TypeScript into the shared form.
+//! JavaScript and TypeScript lowered to the IR.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use tree_sitter::Node;
 
@@ -8,14 +8,14 @@ use super::{
     Lowerer, Quoting, children_of_kind, declaration, field_children, field_nodes, first_child,
     named_children,
 };
-use crate::eval::code::form::{
+use crate::syntax::code::ir::{
     Assignment, Class, Element, Expression, Function, Kind, Literal, Operator, Parameter, Spread,
 };
 
 const QUOTING: Quoting = Quoting { escapes: true, doubled_braces: false };
 
-/// The node whose value this one passes on.
-pub fn inside(node: Node) -> Option<Node> {
+/// The child that a mere wrapper, such as parentheses, stands for.
+pub fn unwrapped(node: Node) -> Option<Node> {
     match node.kind() {
         "parenthesized_expression"
         | "await_expression"
@@ -122,7 +122,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
             Kind::Sequence(vec![lowerer.at(node, attempt), lowerer.field(node, "finalizer")])
         }
         "return_statement" => Kind::Return(lowerer.first(node).into()),
-        "break_statement" | "continue_statement" => Kind::Leave,
+        "break_statement" | "continue_statement" => Kind::Break,
         "throw_statement" => Kind::Throw,
         "function_declaration" | "generator_function_declaration" => {
             let function =
@@ -151,6 +151,7 @@ fn items(lowerer: &mut Lowerer, node: Node) -> Vec<Element> {
         "spread_element" | "rest_pattern" => Element::spread(Spread::Items, lowerer.first(child)),
         _ => lowerer.lower(child).into(),
     };
+
     named_children(node).into_iter().map(item).collect()
 }
 
@@ -173,9 +174,8 @@ fn entry(lowerer: &mut Lowerer, node: Node) -> Element {
 fn call(lowerer: &mut Lowerer, node: Node, callee: &str) -> Kind {
     let arguments = match node.child_by_field_name("arguments") {
         Some(list) if list.kind() == "arguments" => {
-            let module = first_child(list).filter(|first| first.kind() == "string");
-            if let Some(module) =
-                module.filter(|_| matches!(lowerer.field_text(node, callee), "require" | "import"))
+            if matches!(lowerer.field_text(node, callee), "require" | "import")
+                && let Some(module) = first_child(list).filter(|first| first.kind() == "string")
             {
                 return Kind::Import(module_name(lowerer, module).into(), None);
             }
@@ -184,6 +184,7 @@ fn call(lowerer: &mut Lowerer, node: Node, callee: &str) -> Kind {
         Some(template) => vec![lowerer.lower(template).into()],
         None => Vec::new(),
     };
+
     Kind::Call(lowerer.field(node, callee).into(), arguments)
 }
 
@@ -193,6 +194,7 @@ fn variable(lowerer: &mut Lowerer, node: Node) -> Kind {
     let Some(value) = node.child_by_field_name("value").filter(is_function) else {
         return declaration(lowerer.field(node, "name"), lowerer.field(node, "value"));
     };
+
     let (name, is_public) = (lowerer.field_text(node, "name").into(), is_exported(lowerer, node));
     let function = Function { name, is_public, ..function(lowerer, value) };
     lowerer.declare_function(node, function)
@@ -221,6 +223,7 @@ fn switch(lowerer: &mut Lowerer, node: Node) -> Kind {
             None => otherwise = Some(body),
         }
     }
+
     Kind::Loop(lowerer.chain(node, cases, otherwise).into())
 }
 
@@ -258,7 +261,7 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
         let Some(name) =
             member.child_by_field_name("name").or_else(|| member.child_by_field_name("property"))
         else {
-            lowerer.damaged.extend(member.is_error().then_some(lowerer.span(member)));
+            lowerer.syntax_errors.extend(member.is_error().then_some(lowerer.span(member)));
             continue;
         };
         let arrow =
@@ -273,7 +276,8 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
             method.is_public =
                 !modifiers.contains("private ") && !method.name.starts_with(['#', '_']);
             method.is_property = modifiers.ends_with("get ");
-            (method.owner, method.receiver) = (Some(class.name.clone()), Some("this".into()));
+            method.owner = Some(class.name.clone());
+            method.receiver = Some("this".into());
             keep_parameter_properties(lowerer, member, &mut method);
             class.methods.push(lowerer.register(method));
         } else if member.kind().ends_with("field_definition") {
@@ -283,7 +287,8 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
             });
         }
     }
-    Kind::Class(Rc::new(class))
+
+    Kind::Class(Arc::new(class))
 }
 
 /// `constructor(private image: string)` also sets `this.image`.
@@ -293,6 +298,7 @@ fn keep_parameter_properties(lowerer: &Lowerer, node: Node, method: &mut Functio
             .iter()
             .any(|word| lowerer.text(*parameter).starts_with(word))
     };
+
     let kept = field_children(node, "parameters").into_iter().filter(is_kept);
     if let Kind::Block(statements) = &mut method.body.kind {
         let assignments =
@@ -316,10 +322,12 @@ fn imports(lowerer: &mut Lowerer, node: Node) -> Kind {
     let Some(source) = node.child_by_field_name("source") else {
         return Kind::Null;
     };
+
     let module = module_name(lowerer, source);
     if lowerer.text(node).starts_with("export * from") {
         lowerer.wildcards.push(module.into());
     }
+
     let mut imports = Vec::new();
     let clauses = children_of_kind(node, &["import_clause"]).into_iter().flat_map(named_children);
     for clause in clauses.chain(children_of_kind(node, &["export_clause"])) {
@@ -349,6 +357,7 @@ fn exports(lowerer: &mut Lowerer, node: Node) -> Kind {
     if node.child_by_field_name("source").is_some() {
         return imports(lowerer, node);
     }
+
     let value =
         lowerer.field_if_any(node, "declaration").unwrap_or_else(|| lowerer.field(node, "value"));
     if lowerer.text(node).starts_with("export default") {

@@ -27,8 +27,8 @@ struct Line<'a> {
     code: &'a str,
 }
 
-/// The outermost bodies that hold none of the sorted `marks`.
-pub fn bodies(text: &str, language: Language, marks: &[usize]) -> Vec<Body> {
+/// The outermost bodies that hold none of the sorted `seeds`.
+pub fn bodies(text: &str, language: Language, seeds: &[usize]) -> Vec<Body> {
     let lines = lines(text, language);
     let (mut bodies, mut row) = (Vec::new(), 0);
     while row < lines.len() {
@@ -48,10 +48,10 @@ pub fn bodies(text: &str, language: Language, marks: &[usize]) -> Vec<Body> {
             let start_of = |row: usize| lines.get(row).map_or(text.len(), |line| line.start);
             let bytes = start_of(first)..start_of(end);
             let is_closed = language == Language::Python || lines.get(end)?.code.starts_with('}');
-            let has_mark = marks
-                .get(marks.partition_point(|at| *at < bytes.start))
+            let has_seed = seeds
+                .get(seeds.partition_point(|at| *at < bytes.start))
                 .is_some_and(|at| *at < bytes.end);
-            (is_closed && !has_mark && bytes.len() >= MIN_BODY_BYTES).then_some(Body {
+            (is_closed && !has_seed && bytes.len() >= MIN_BODY_BYTES).then_some(Body {
                 anchor,
                 bytes,
                 rows: first..end,
@@ -76,10 +76,10 @@ fn lines(text: &str, language: Language) -> Vec<Line<'_>> {
             indent,
             code: if is_comment || open_quotes.is_some() { "" } else { code },
         };
-        for quotes in
-            ["\"\"\"", "'''"].into_iter().filter(|_| language == Language::Python && !is_comment)
-        {
-            if open_quotes.is_none_or(|open| open == quotes)
+        for quotes in ["\"\"\"", "'''"] {
+            if language == Language::Python
+                && !is_comment
+                && open_quotes.is_none_or(|open| open == quotes)
                 && code.contains(quotes)
                 && code.matches(quotes).count() % 2 == 1
             {
@@ -89,6 +89,7 @@ fn lines(text: &str, language: Language) -> Vec<Line<'_>> {
         start += whole.len();
         line
     };
+
     text.split_inclusive('\n').map(line).collect()
 }
 
@@ -103,6 +104,7 @@ fn colon_header(lines: &[Line]) -> Option<(usize, usize)> {
             - line.code.matches([')', ']']).count().cast_signed();
         open <= 0
     })?;
+
     let header_end = lines[last].code.split(" #").next()?.trim_end();
     header_end.ends_with(':').then_some((first.start + first.indent, last + 1))
 }
@@ -118,16 +120,22 @@ fn brace_header(lines: &[Line], language: Language) -> Option<(usize, usize)> {
                 && !first.code.split(' ').take(2).any(|word| NOT_FUNCTIONS.contains(&word))
         }
     };
+
+    if !is_function {
+        return None;
+    }
+
     let ends_header = |line: &&Line| {
         line.indent <= first.indent && !line.code.is_empty() && !line.code.ends_with('(')
     };
-    let (index, last) = lines
-        .iter()
-        .take(MAX_HEADER_LINES)
-        .enumerate()
-        .find(|(_, line)| is_function && ends_header(line))?;
-    let before =
-        last.code.strip_suffix(" {").filter(|_| index == 0 || last.code.starts_with(')'))?;
+
+    let (index, last) =
+        lines.iter().take(MAX_HEADER_LINES).enumerate().find(|(_, line)| ends_header(line))?;
+    if index > 0 && !last.code.starts_with(')') {
+        return None;
+    }
+
+    let before = last.code.strip_suffix(" {")?;
     // In JavaScript, an object or its type may open here as well.
     let opens_body = language != Language::JavaScript
         || before.ends_with(')')

@@ -1,19 +1,19 @@
-//! The functions of standard libraries whose result can be worked out.
+//! Models of the library functions whose result can be worked out.
 
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::{Invocation, Machine};
-use crate::eval::code::form::Spread;
+use super::{Interpreter, Invocation};
 use crate::eval::code::heap::{Object, Shape, Slot, Value};
 use crate::eval::code::{Language, split_last_name};
 use crate::model::Span;
+use crate::syntax::code::ir::Spread;
 
 #[derive(Clone, Copy)]
-pub enum Meaning {
+pub enum Builtin {
     /// Gives its first argument.
-    Same,
+    Identity,
     Last,
     /// Gives what its first argument returns.
     Lazy,
@@ -41,10 +41,11 @@ pub enum Meaning {
     FieldDefault,
 }
 
-/// Names with a dot must match the last two names of a path, and others the whole path. `*` is any name.
-const FUNCTIONS: &[(Meaning, &str)] = &[
+/// A name with a dot matches the last two names of a callee's path, and any other name the whole
+/// path. `*` matches any module.
+const FUNCTIONS: &[(Builtin, &str)] = &[
     (
-        Meaning::Same,
+        Builtin::Identity,
         "str String string int int32 int64 uint64 bool Boolean Number Some Ok vars os.fspath path.expanduser \
          path.normpath path.normalize shlex.quote pipes.quote textwrap.dedent inspect.cleandoc dataclasses.asdict \
          util.promisify Object.freeze Promise.resolve fs.realpathSync filepath.Clean filepath.ToSlash \
@@ -55,70 +56,70 @@ const FUNCTIONS: &[(Meaning, &str)] = &[
          Arc.new Rc.new shellexpand.tilde url.fileURLToPath boolPtr ptr shutil.which exec.LookPath \
          which.which Secret.from_dict",
     ),
-    (Meaning::Last, "typing.cast"),
-    (Meaning::FirstSet, "cmp.Or lo.CoalesceOrEmpty ptr.Deref"),
-    (Meaning::Lazy, "LazyLock.new Lazy.new"),
-    (Meaning::Replace, "dataclasses.replace attrs.evolve"),
-    (Meaning::Environment, "os.Environ env.vars env.vars_os"),
-    (Meaning::Method("flat"), "sum chain.from_iterable"),
-    (Meaning::Method("copy"), "copy.copy copy.deepcopy structuredClone slices.Clone maps.Clone"),
-    (Meaning::Method("entries"), "enumerate Object.entries"),
-    (Meaning::Method("keys"), "Object.keys maps.Keys"),
-    (Meaning::Method("values"), "Object.values maps.Values"),
-    (Meaning::Method("get"), "getattr"),
-    (Meaning::Method("split"), "shlex.split strings.Fields strings.Split"),
-    (Meaning::Method("join"), "strings.Join"),
-    (Meaning::Method("trim"), "strings.TrimSpace"),
-    (Meaning::Method("replace"), "strings.Replace strings.ReplaceAll"),
-    (Meaning::Method("removeprefix"), "strings.TrimPrefix"),
-    (Meaning::Method("startswith"), "strings.HasPrefix"),
+    (Builtin::Last, "typing.cast"),
+    (Builtin::FirstSet, "cmp.Or lo.CoalesceOrEmpty ptr.Deref"),
+    (Builtin::Lazy, "LazyLock.new Lazy.new"),
+    (Builtin::Replace, "dataclasses.replace attrs.evolve"),
+    (Builtin::Environment, "os.Environ env.vars env.vars_os"),
+    (Builtin::Method("flat"), "sum chain.from_iterable"),
+    (Builtin::Method("copy"), "copy.copy copy.deepcopy structuredClone slices.Clone maps.Clone"),
+    (Builtin::Method("entries"), "enumerate Object.entries"),
+    (Builtin::Method("keys"), "Object.keys maps.Keys"),
+    (Builtin::Method("values"), "Object.values maps.Values"),
+    (Builtin::Method("get"), "getattr"),
+    (Builtin::Method("split"), "shlex.split strings.Fields strings.Split"),
+    (Builtin::Method("join"), "strings.Join"),
+    (Builtin::Method("trim"), "strings.TrimSpace"),
+    (Builtin::Method("replace"), "strings.Replace strings.ReplaceAll"),
+    (Builtin::Method("removeprefix"), "strings.TrimPrefix"),
+    (Builtin::Method("startswith"), "strings.HasPrefix"),
     (
-        Meaning::Text("~"),
+        Builtin::Text("~"),
         "Path.home *.homedir *.home_dir os.UserHomeDir homedir.Dir homedir.HomeDir",
     ),
-    (Meaning::Text("."), "Path.cwd os.getcwd process.cwd Deno.cwd os.Getwd env.current_dir"),
-    (Meaning::Text("/tmp"), "tempfile.gettempdir os.tmpdir os.TempDir env.temp_dir"),
-    (Meaning::Text(""), "String.new"),
+    (Builtin::Text("."), "Path.cwd os.getcwd process.cwd Deno.cwd os.Getwd env.current_dir"),
+    (Builtin::Text("/tmp"), "tempfile.gettempdir os.tmpdir os.TempDir env.temp_dir"),
+    (Builtin::Text(""), "String.new"),
     (
-        Meaning::JoinPath,
+        Builtin::JoinPath,
         "path.join posix.join posixpath.join path.Join filepath.Join pathlib.Path pathlib.PurePath pathlib.PurePosixPath pathlib.PosixPath",
     ),
     (
-        Meaning::Absolute,
+        Builtin::Absolute,
         "path.abspath path.realpath path.resolve filepath.Abs filepath.EvalSymlinks fs.canonicalize path.absolute",
     ),
-    (Meaning::Parent, "path.dirname filepath.Dir path.Dir"),
-    (Meaning::Variable, "os.getenv os.Getenv os.LookupEnv env.var env.var_os env!"),
-    (Meaning::ExpandVariables, "path.expandvars os.ExpandEnv"),
-    (Meaning::Format('%'), "fmt.Sprintf util.format"),
-    (Meaning::Format('{'), "format!"),
-    (Meaning::ShellJoin, "shlex.join subprocess.list2cmdline shell-quote.quote"),
-    (Meaning::List, "list tuple set frozenset sorted reversed Array.from Set slices.Sorted"),
-    (Meaning::Concat, "slices.Concat itertools.chain"),
+    (Builtin::Parent, "path.dirname filepath.Dir path.Dir"),
+    (Builtin::Variable, "os.getenv os.Getenv os.LookupEnv env.var env.var_os env!"),
+    (Builtin::ExpandVariables, "path.expandvars os.ExpandEnv"),
+    (Builtin::Format('%'), "fmt.Sprintf util.format"),
+    (Builtin::Format('{'), "format!"),
+    (Builtin::ShellJoin, "shlex.join subprocess.list2cmdline shell-quote.quote"),
+    (Builtin::List, "list tuple set frozenset sorted reversed Array.from Set slices.Sorted"),
+    (Builtin::Concat, "slices.Concat itertools.chain"),
     (
-        Meaning::Map,
+        Builtin::Map,
         "dict collections.OrderedDict Object.fromEntries HashMap.from BTreeMap.from Map",
     ),
-    (Meaning::EmptyList, "Vec.new Vec.with_capacity"),
-    (Meaning::EmptyMap, "HashMap.new BTreeMap.new Default.default"),
-    (Meaning::Merge, "Object.assign maps.Copy"),
-    (Meaning::FieldDefault, "dataclasses.field pydantic.Field attrs.field attr.ib"),
+    (Builtin::EmptyList, "Vec.new Vec.with_capacity"),
+    (Builtin::EmptyMap, "HashMap.new BTreeMap.new Default.default"),
+    (Builtin::Merge, "Object.assign maps.Copy"),
+    (Builtin::FieldDefault, "dataclasses.field pydantic.Field attrs.field attr.ib"),
 ];
 
-static BY_NAME: LazyLock<HashMap<(&str, &str), Meaning>> = LazyLock::new(|| {
-    let each = |&(meaning, names): &(Meaning, &'static str)| {
-        names.split_whitespace().map(move |name| (split_last_name(name), meaning))
+static BY_NAME: LazyLock<HashMap<(&str, &str), Builtin>> = LazyLock::new(|| {
+    let each = |&(builtin, names): &(Builtin, &'static str)| {
+        names.split_whitespace().map(move |name| (split_last_name(name), builtin))
     };
     FUNCTIONS.iter().flat_map(each).collect()
 });
 
-pub fn meaning(path: &str) -> Option<Meaning> {
+pub fn builtin(path: &str) -> Option<Builtin> {
     let (rest, name) = split_last_name(path);
-    let by_name: &HashMap<(&str, &str), Meaning> = &BY_NAME;
+    let by_name: &HashMap<(&str, &str), Builtin> = &BY_NAME;
     by_name.get(&(split_last_name(rest).1, name)).or_else(|| by_name.get(&("*", name))).copied()
 }
 
-impl Machine<'_, '_> {
+impl Interpreter<'_, '_> {
     pub(super) fn library_function(
         &mut self,
         callee: Value,
@@ -126,66 +127,66 @@ impl Machine<'_, '_> {
         call: Invocation,
     ) -> Option<Value> {
         let span = call.span;
-        let Some(meaning) = meaning(path) else {
+        let Some(builtin) = builtin(path) else {
             return self.default_struct(callee, path, call);
         };
+
         let values: Vec<Value> = call.positional().map(|slot| slot.value).collect();
         let first = values.first().copied();
-        Some(match meaning {
-            Meaning::Same => first?,
-            Meaning::Last => *values.last()?,
-            Meaning::FirstSet => values
+        Some(match builtin {
+            Builtin::Identity => first?,
+            Builtin::Last => *values.last()?,
+            Builtin::FirstSet => values
                 .into_iter()
                 .rev()
                 .reduce(|rest, value| self.with_fallback(value, rest, span))?,
-            Meaning::Lazy => self.call_with(first?, &[], span),
-            Meaning::Replace => {
+            Builtin::Lazy => self.call_with(first?, &[], span),
+            Builtin::Replace => {
                 let copy = self.copy(Shape::Map, call.arguments.first()?);
                 self.merge(copy, call.arguments.get(1..)?);
                 copy
             }
-            Meaning::Environment => self.add_object(Object::library("environ", span)),
-            Meaning::Method(name) => {
+            Builtin::Environment => self.add_object(Object::library("environ", span)),
+            Builtin::Method(name) => {
                 let rest = Invocation { arguments: call.arguments.get(1..)?, ..call };
-                self.across(first?, span, |machine, receiver| {
-                    machine
-                        .built_in_method(receiver, name, rest)
-                        .unwrap_or_else(|| machine.computed(span, &[receiver]))
+                self.map_choices(first?, span, |this, receiver| {
+                    this.builtin_method(receiver, name, rest)
+                        .unwrap_or_else(|| this.unknown(span, &[receiver]))
                 })
             }
-            Meaning::Text(text) => self.string(text, span),
-            Meaning::JoinPath if values.is_empty() => self.string(".", span),
-            Meaning::JoinPath => self.join_path(&values, span),
-            Meaning::Absolute => {
-                let joined = self.join_parts(&values, true, span);
+            Builtin::Text(text) => self.string(text, span),
+            Builtin::JoinPath if values.is_empty() => self.string(".", span),
+            Builtin::JoinPath => self.join_path(&values, span),
+            Builtin::Absolute => {
+                let joined = self.resolve_path(&values, span);
                 self.absolute(joined, span)
             }
-            Meaning::Parent => self.parent_folder(first?, span),
-            Meaning::Variable => self.read_variable(call)?,
-            Meaning::ExpandVariables => {
-                self.across(first?, span, |machine, text| machine.expand_variables(text, span))
+            Builtin::Parent => self.parent_folder(first?, span),
+            Builtin::Variable => self.read_variable(call)?,
+            Builtin::ExpandVariables => {
+                self.map_choices(first?, span, |this, text| this.expand_variables(text, span))
             }
-            Meaning::Format(opener) => self.format(first?, call.arguments.get(1..)?, opener, span),
-            Meaning::ShellJoin => {
+            Builtin::Format(sign) => self.format(first?, call.arguments.get(1..)?, sign, span),
+            Builtin::ShellJoin => {
                 let space = self.string(" ", span);
                 self.join(first?, space, span)
             }
-            Meaning::List => {
+            Builtin::List => {
                 self.combine(Shape::List, call.arguments.get(..values.len().min(1))?, span)
             }
-            Meaning::Concat => self.combine(Shape::List, call.arguments, span),
-            Meaning::EmptyList => self.add_collection(Shape::List, Vec::new(), span),
-            Meaning::EmptyMap => self.add_collection(Shape::Map, Vec::new(), span),
-            Meaning::Map => {
+            Builtin::Concat => self.combine(Shape::List, call.arguments, span),
+            Builtin::EmptyList => self.add_collection(Shape::List, Vec::new(), span),
+            Builtin::EmptyMap => self.add_collection(Shape::Map, Vec::new(), span),
+            Builtin::Map => {
                 let map = self.add_collection(Shape::Map, Vec::new(), span);
                 self.merge(map, call.arguments);
                 map
             }
-            Meaning::Merge => {
+            Builtin::Merge => {
                 self.merge(first?, call.arguments.get(1..)?);
                 first?
             }
-            Meaning::FieldDefault => {
+            Builtin::FieldDefault => {
                 match (
                     self.keyword(call, "default").or(first),
                     self.keyword(call, "default_factory"),
@@ -199,10 +200,16 @@ impl Machine<'_, '_> {
 
     /// Rust's `Config::default()`, for a type that is not in sight or derives it.
     fn default_struct(&mut self, callee: Value, path: &str, call: Invocation) -> Option<Value> {
-        let name =
-            path.strip_suffix(".default").filter(|_| self.program.language == Language::Rust)?;
-        let (path, imports) = (name.to_owned(), self.imports_of(callee));
-        Some(self.add_object(Object { path, imports, ..Object::new(Shape::Map, call.span) }))
+        if self.language != Language::Rust {
+            return None;
+        }
+
+        let name = path.strip_suffix(".default")?;
+        Some(self.add_object(Object {
+            path: name.to_owned(),
+            dependencies: self.heap.dependencies(callee).to_vec(),
+            ..Object::new(Shape::Map, call.span)
+        }))
     }
 
     pub(super) fn keyword(&self, call: Invocation, name: &str) -> Option<Value> {
@@ -219,23 +226,24 @@ impl Machine<'_, '_> {
     }
 
     pub(super) fn read_variable(&mut self, call: Invocation) -> Option<Value> {
-        let (span, default) =
-            (call.span, call.argument(1).or_else(|| self.keyword(call, "default")));
-        Some(self.across(call.argument(0)?, span, |machine, name| {
-            let value = machine.named_variable(name, span);
-            default.map_or(value, |default| machine.with_fallback(value, default, span))
+        let span = call.span;
+        let default = call.argument(1).or_else(|| self.keyword(call, "default"));
+
+        Some(self.map_choices(call.argument(0)?, span, |this, name| {
+            let value = this.environment_variable_named(name, span);
+            default.map_or(value, |default| this.with_fallback(value, default, span))
         }))
     }
 
-    /// Marks a relative path as a path, which tells it from a mere name.
+    /// Puts `./` before a bare name, so that it is not taken for the name of a volume.
     pub(super) fn absolute(&mut self, path: Value, span: Span) -> Value {
-        self.across(path, span, |machine, path| {
-            let start = machine.heap.scalar(path).map_or("", |scalar| scalar.text.known_prefix());
+        self.map_choices(path, span, |this, path| {
+            let start = this.heap.scalar(path).map_or("", |scalar| scalar.text.known_prefix());
             if !start.starts_with(char::is_alphanumeric) || start.contains([':', '/']) {
                 return path;
             }
-            let here = machine.string("./", span);
-            machine.concatenate(&[here, path], span)
+            let here = this.string("./", span);
+            this.concatenate(&[here, path], span)
         })
     }
 
@@ -245,8 +253,9 @@ impl Machine<'_, '_> {
             let folder = self.string(folder, span);
             text = self.replace(text, variable, folder, span);
         }
+
         if self.heap.string(text).is_some_and(|text| text.starts_with('$')) {
-            self.computed(span, &[])
+            self.unknown(span, &[])
         } else {
             text
         }

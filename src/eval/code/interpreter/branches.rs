@@ -1,0 +1,308 @@
+//! Tests, branches and fallbacks.
+
+use std::mem;
+
+use super::{Flow, Interpreter};
+use crate::eval::code::Language;
+use crate::eval::code::guard::{Guard, Outcome};
+use crate::eval::code::heap::{Choice, Object, Shape, Value};
+use crate::eval::code::trace::{Test, TestKind};
+use crate::knowledge::secrets::is_credential_name;
+use crate::model::{Span, Unknown};
+use crate::syntax::code::ir::{Expression, Kind, Literal, Operator};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Truth {
+    Known(bool),
+    /// True exactly under this outcome.
+    Depends(Outcome),
+}
+
+impl Truth {
+    fn opposite(self) -> Self {
+        match self {
+            Self::Known(holds) => Self::Known(!holds),
+            Self::Depends(outcome) => Self::Depends(outcome.opposite()),
+        }
+    }
+}
+
+impl Interpreter<'_, '_> {
+    pub(super) fn branch(
+        &mut self,
+        test: &Expression,
+        then: &Expression,
+        otherwise: &Expression,
+    ) -> Value {
+        let outcome = match self.test(&test.kind, test.span) {
+            Truth::Known(holds) => return self.evaluate(if holds { then } else { otherwise }),
+            Truth::Depends(outcome) => outcome,
+        };
+
+        let mut continuing = Vec::new();
+        let flows = [(outcome, then), (outcome.opposite(), otherwise)].map(|(outcome, body)| {
+            let guard = Guard::from(outcome);
+            let value = self.under(&guard, |this| this.evaluate(body));
+            if self.frame.flow == Flow::Normal {
+                continuing.push(Choice { guard, value });
+            }
+            mem::take(&mut self.frame.flow)
+        });
+        self.frame.flow = flows[0].min(flows[1]);
+
+        // After an early return, the rest of the function depends on the test. A check that throws
+        // is left out: every successful run passes it, so it would only clutter the conditions.
+        if let [only] = continuing.as_slice()
+            && !flows.contains(&Flow::Throw)
+            && !self.guard.is_full()
+        {
+            self.guard = self.guard.and(&only.guard);
+        }
+        self.union(continuing, test.span)
+    }
+
+    /// `left or right`, `left || right` and `left ?? right`.
+    pub(super) fn logical_or(
+        &mut self,
+        left: &Expression,
+        right: &Expression,
+        span: Span,
+    ) -> Value {
+        let first = self.evaluate(left);
+        if self.truth(first, left.span) == Truth::Known(true) {
+            return first;
+        }
+
+        let fallback = self.evaluate(right);
+        self.with_fallback(first, fallback, span)
+    }
+
+    /// Replaces each false choice of `first` with `fallback`. For an unknown, it acts as a default.
+    pub(super) fn with_fallback(&mut self, first: Value, fallback: Value, span: Span) -> Value {
+        let mut choices = self.choices(first);
+        for choice in &mut choices {
+            if self.truthiness(choice.value) == Some(false) {
+                choice.value = fallback;
+            } else if self.heap.object(choice.value).is_some_and(Object::is_blank) {
+                choice.value = self.with_default(choice.value, fallback, span);
+            }
+        }
+        self.union(choices, span)
+    }
+
+    /// The value of a setting that is `default` unless someone sets `unknown`.
+    ///
+    /// A scalar default stands in for the setting, and is flagged so that tests of it stay
+    /// undecided. An empty default says nothing, so the setting stays unknown.
+    pub(super) fn with_default(&mut self, unknown: Value, default: Value, span: Span) -> Value {
+        let Some(setting) = self.heap.object(unknown).cloned() else {
+            return default;
+        };
+
+        // A credential in the environment is passed on whenever it is set, whatever its default.
+        let is_credential = setting.open == Some(Unknown::Environment)
+            && is_credential_name(setting.written.trim_start_matches('$'));
+        if is_credential {
+            return unknown;
+        }
+
+        let mut choices = self.choices(default);
+        for choice in &mut choices {
+            choice.value = self.overridable(choice.value, &setting).unwrap_or(unknown);
+        }
+        self.union(choices, span)
+    }
+
+    /// `default`, flagged as one that `setting` may override. `None` if it is empty or unknown.
+    fn overridable(&mut self, default: Value, setting: &Object) -> Option<Value> {
+        match default {
+            Value::Null => None,
+            Value::Scalar(id) if self.heap.scalars[id].text.is_empty() => None,
+            Value::Scalar(id) => {
+                let mut scalar = self.heap.scalars[id].clone();
+                let note = format!("the default applies unless `{}` is set", setting.written);
+                scalar.text.origin.add_step(setting.span, note);
+                scalar.overridden_by = setting.open.map(|why| (why, setting.span));
+                scalar.dependencies.extend(setting.dependencies.iter().cloned());
+                Some(self.heap.add_scalar(scalar))
+            }
+            Value::Object(id) => {
+                let object = &mut self.heap.objects[id];
+                if object.class.is_some() {
+                    object.open = setting.open;
+                } else if object.shape == Shape::Opaque || object.slots.is_empty() {
+                    return None;
+                }
+                Some(default)
+            }
+            _ => Some(default),
+        }
+    }
+
+    /// The value of `a == b` or `not a`.
+    pub(super) fn comparison(&mut self, kind: &Kind, span: Span) -> Value {
+        match self.test(kind, span) {
+            Truth::Known(holds) => self.boolean(holds, span),
+            Truth::Depends(_) => self.unknown(span, &[]),
+        }
+    }
+
+    fn test(&mut self, kind: &Kind, span: Span) -> Truth {
+        self.depth += 1;
+        let truth = match kind {
+            Kind::Not(operand) => self.test(&operand.kind, operand.span).opposite(),
+            Kind::Binary(operator @ (Operator::And | Operator::Or), left, right) => {
+                self.test_both(*operator, left, right, span)
+            }
+            Kind::Binary(Operator::Equal, left, right) => self.test_equality(left, right),
+            _ => {
+                let value = self.evaluate_kind(kind, span);
+                self.truth(value, span)
+            }
+        };
+        self.depth -= 1;
+        truth
+    }
+
+    fn test_both(
+        &mut self,
+        operator: Operator,
+        left: &Expression,
+        right: &Expression,
+        span: Span,
+    ) -> Truth {
+        let short_circuit = Truth::Known(operator == Operator::Or);
+        let left = self.test(&left.kind, left.span);
+        if left == short_circuit {
+            return left;
+        }
+
+        match (left, self.test(&right.kind, right.span)) {
+            (_, right) if right == short_circuit => right,
+            (Truth::Known(_), other) | (other, Truth::Known(_)) => other,
+            _ => Truth::Depends(self.new_test(span, TestKind::IsTrue)),
+        }
+    }
+
+    fn test_equality(&mut self, left: &Expression, right: &Expression) -> Truth {
+        let subject = self.evaluate(left);
+        let other = self.evaluate(right);
+        if let Some(holds) = self.unanimous(subject, |value| self.equals(value, other)) {
+            return Truth::Known(holds);
+        }
+
+        if other == Value::Null {
+            return self.repeatable_test(subject, None, left.span, TestKind::IsSet).opposite();
+        }
+        let kind = TestKind::Equals(right.span);
+        match self.heap.string(other).map(str::to_owned) {
+            Some(string) => self.repeatable_test(subject, Some(string), left.span, kind),
+            None => Truth::Depends(self.new_test(left.span, kind)),
+        }
+    }
+
+    /// Whether two values are equal, if that is certain.
+    fn equals(&self, value: Value, other: Value) -> Option<bool> {
+        let constant = |value: Value| {
+            self.heap.scalar(value).filter(|scalar| scalar.overridden_by.is_none())?.text.value()
+        };
+
+        match (value, other) {
+            (Value::Null, Value::Null) => Some(true),
+            // Go's zero values are tracked as null.
+            (Value::Null, _) => {
+                let is_zero = matches!(constant(other)?, "" | "0" | "false");
+                Some(self.language == Language::Go && is_zero)
+            }
+            (Value::Scalar(id), Value::Null) => {
+                self.heap.scalars[id].overridden_by.is_none().then_some(false)
+            }
+            (_, Value::Null) => (self.truthiness(value) == Some(true)).then_some(false),
+            // Code that expands a `~` in a user's path does not itself choose the home folder.
+            _ if constant(other) == Some("~") => Some(constant(value) == Some("~")),
+            _ => Some(constant(value)? == constant(other)?),
+        }
+    }
+
+    fn truth(&mut self, value: Value, span: Span) -> Truth {
+        if let Some(holds) = self.unanimous(value, |value| self.truthiness(value)) {
+            return Truth::Known(holds);
+        }
+
+        let is_name = !self.trace.source_text(span).contains(['(', ' ']);
+        let kind = if is_name { TestKind::IsSet } else { TestKind::IsTrue };
+        // A collection may change between two tests of it.
+        if matches!(self.heap.shape(value), Some(Shape::List | Shape::Map)) {
+            return Truth::Depends(self.new_test(span, kind));
+        }
+        self.repeatable_test(value, None, span, kind)
+    }
+
+    /// The answer, if it is the same for every value that `value` may have.
+    fn unanimous(&self, value: Value, answer: impl Fn(Value) -> Option<bool>) -> Option<bool> {
+        let mut answers = self.choices(value).into_iter().map(|choice| answer(choice.value));
+        let first = answers.next()??;
+        answers.all(|other| other == Some(first)).then_some(first)
+    }
+
+    /// Whether a value counts as true, if that is certain.
+    fn truthiness(&self, value: Value) -> Option<bool> {
+        match value {
+            Value::Null => Some(false),
+            Value::Scalar(id) => {
+                let scalar = &self.heap.scalars[id];
+                if scalar.overridden_by.is_some() || scalar.text.is_wholly_unknown() {
+                    return None;
+                }
+                let is_zero = scalar.literal != Literal::String
+                    && matches!(scalar.text.as_str(), "false" | "0");
+                Some(!scalar.text.is_empty() && !is_zero)
+            }
+            // An empty collection is not taken for false, since unseen code may have filled it.
+            Value::Object(id) => {
+                let object = &self.heap.objects[id];
+                let has_item =
+                    object.slots.iter().any(|slot| !slot.is_spread() && slot.guard.is_empty());
+                (object.shape != Shape::Opaque && has_item).then_some(true)
+            }
+            Value::Union(_) => None,
+            Value::Function(_) | Value::Class(_) | Value::Module(_) => Some(true),
+        }
+    }
+
+    /// A test that has the same outcome each time that `subject` is compared with `string`.
+    fn repeatable_test(
+        &mut self,
+        subject: Value,
+        string: Option<String>,
+        span: Span,
+        kind: TestKind,
+    ) -> Truth {
+        let tests = &mut self.trace.tests;
+        let known = self.known_tests.entry((subject, string));
+        let test = *known.or_insert_with(|| tests.add(Test::new(span, kind)));
+        Truth::Depends(Outcome { test, holds: true })
+    }
+
+    pub(super) fn new_test(&mut self, span: Span, kind: TestKind) -> Outcome {
+        Outcome { test: self.trace.tests.add(Test::new(span, kind)), holds: true }
+    }
+
+    /// Runs a loop's body or a `switch`. However it ends, the code after it is still reached.
+    pub(super) fn breakable<T>(&mut self, body: impl FnOnce(&mut Self) -> T) {
+        self.under(&Guard::default(), body);
+        self.frame.flow = Flow::Normal;
+    }
+
+    pub(super) fn try_catch(&mut self, body: &Expression, handlers: &[Expression]) {
+        self.evaluate(body);
+        let mut flow = mem::take(&mut self.frame.flow);
+
+        for handler in handlers {
+            let fails = self.new_test(handler.span, TestKind::Fails);
+            self.under(&fails.into(), |this| this.evaluate(handler));
+            flow = flow.min(mem::take(&mut self.frame.flow));
+        }
+        self.frame.flow = flow;
+    }
+}

@@ -1,0 +1,300 @@
+//! Calls into functions whose code is loaded.
+
+use std::mem;
+
+use super::library::builtin;
+use super::members::member_path;
+use super::pruning::Decision;
+use super::{Closure, Frame, Interpreter, Invocation};
+use crate::eval::code::Language;
+use crate::eval::code::arena::ClassId;
+use crate::eval::code::heap::{Object, Shape, Slot, Value};
+use crate::model::{Span, Unknown};
+use crate::syntax::code::ir::{Assignment, Element, Expression, Kind, Name, Parameter, Spread};
+
+/// Nested calls. The result of a deeper one is unknown.
+const MAX_CALL_DEPTH: usize = 12;
+
+impl Interpreter<'_, '_> {
+    pub(super) fn call(&mut self, callee: &Expression, elements: &[Element], span: Span) -> Value {
+        let (subject, method) = match &callee.kind {
+            Kind::Member(subject, name) => (&**subject, Some(name)),
+            _ => (callee, None),
+        };
+        let is_super = matches!(self.trace.source_text(subject.span), "super" | "super()");
+
+        let discarded_call = self.discarded_call;
+        let receiver = if is_super { Value::Null } else { self.evaluate(subject) };
+        let arguments = self.slots(elements);
+        self.discarded_call = discarded_call;
+
+        let call = Invocation { arguments: &arguments, span, callee: callee.span };
+        if is_super {
+            return self.call_inherited(method.map_or("constructor", |name| name), call);
+        }
+        let Some(method) = method else {
+            return self.apply(receiver, call);
+        };
+
+        if let Some(longer) = self.append_in_place(receiver, method, call) {
+            self.bind(Assignment::Extend, subject, longer);
+            return Value::Null;
+        }
+        self.map_choices(receiver, span, |this, receiver| this.call_method(receiver, method, call))
+    }
+
+    /// The new value of a Go or Rust string or path that a method such as `push_str` adds to.
+    fn append_in_place(
+        &mut self,
+        receiver: Value,
+        method: &str,
+        call: Invocation,
+    ) -> Option<Value> {
+        if !self.language.has_builders() {
+            return None;
+        }
+        let parts = [receiver, call.argument(0)?];
+        let is_text =
+            || self.choices(receiver).iter().all(|choice| self.heap.scalar(choice.value).is_some());
+
+        match method {
+            // `String::push` takes a character, and `PathBuf::push` a component.
+            "push" if is_text() && !self.trace.source_text(call.span).ends_with("')") => {
+                Some(self.join_path(&parts, call.span))
+            }
+            "push" | "WriteString" if is_text() => Some(self.concatenate(&parts, call.span)),
+            "push_str" => Some(self.concatenate(&parts, call.span)),
+            _ => None,
+        }
+    }
+
+    fn call_method(&mut self, receiver: Value, name: &Name, call: Invocation) -> Value {
+        if let Some(method) = self.own_method(receiver, name, call.span) {
+            return self.apply(method, call);
+        }
+
+        // `os.path.join` is a library function, not the `join` method of `os.path`.
+        let is_library_function = self.heap.object(receiver).is_some_and(|object| {
+            object.is_library && builtin(&member_path(&object.path, name)).is_some()
+        });
+        if !is_library_function && let Some(value) = self.builtin_method(receiver, name, call) {
+            return value;
+        }
+
+        let method = match self.member(receiver, name, call.callee) {
+            Value::Null => self.unknown_member(receiver, name, call.callee),
+            method => method,
+        };
+        if let Some(root) = self.chain_root(receiver)
+            && let Some(object) = self.heap.object_mut(method)
+            && object.shape == Shape::Opaque
+        {
+            object.root = Some(root);
+        }
+        self.apply(method, call)
+    }
+
+    /// The builder that a method call adds to: the start of its chain, or a parameter.
+    fn chain_root(&self, receiver: Value) -> Option<Value> {
+        let object = self.heap.object(receiver)?;
+        let is_parameter = object.open == Some(Unknown::Caller);
+        object.root.or(is_parameter.then_some(receiver))
+    }
+
+    pub(super) fn apply(&mut self, callee: Value, call: Invocation) -> Value {
+        self.map_choices(callee, call.span, |this, callee| match callee {
+            Value::Function(id) => this.invoke(&this.closures[id].clone(), Some(call), call.span),
+            Value::Class(class) => this.instantiate(class, Some(call), call.span),
+            // Python's `cls(…)`, in a class method that is run as an entry point.
+            Value::Object(id) if let Some(class) = this.heap.objects[id].class => {
+                this.instantiate(class, Some(call), call.span)
+            }
+            Value::Object(id) => {
+                let object = &this.heap.objects[id];
+                let path = object.path.clone();
+                if object.is_library
+                    && let Some(value) = this.library_function(callee, &path, call)
+                {
+                    return value;
+                }
+                this.call_external(callee, path, call)
+            }
+            _ => this.unknown(call.span, &[]),
+        })
+    }
+
+    pub(super) fn call_with(&mut self, callee: Value, values: &[Value], span: Span) -> Value {
+        let arguments: Vec<Slot> = values.iter().map(|value| Slot::new(*value, span)).collect();
+        self.apply(callee, Invocation { arguments: &arguments, span, callee: span })
+    }
+
+    /// Makes a function a value. One that holds a seed also becomes an entry point.
+    pub(super) fn define_function(&mut self, closure: Closure) -> Value {
+        let span = closure.function.span;
+        if !self.is_muted && self.program.has_seed(span) && self.queued.insert(span) {
+            self.pending.push((closure.clone(), closure.class));
+        }
+        Value::Function(self.closures.add(closure))
+    }
+
+    /// Runs a function as an entry point, with unknown arguments.
+    pub(super) fn enter(&mut self, closure: &Closure, class: Option<ClassId>) -> Value {
+        let mut closure = Closure { receiver: None, ..closure.clone() };
+        if let Some(class) = class
+            && closure.function.receiver.is_some()
+        {
+            closure.receiver = Some(self.new_entry_receiver(class, &closure));
+        }
+        self.invoke(&closure, None, closure.function.span)
+    }
+
+    /// Runs a function unless it is pruned. Without a `call`, its arguments are unknown.
+    pub(super) fn invoke(
+        &mut self,
+        closure: &Closure,
+        call: Option<Invocation>,
+        span: Span,
+    ) -> Value {
+        let function = closure.function.span;
+        let is_too_deep = self.stack.len() >= MAX_CALL_DEPTH || self.stack.contains(&function);
+
+        if let Some(call) = call {
+            let decision = if is_too_deep { Decision::Skip } else { self.decide(closure, call) };
+            match decision {
+                Decision::Follow => {}
+                Decision::Postpone(dependency) => {
+                    return self.skip(closure, call, Some(dependency));
+                }
+                Decision::Skip => return self.skip(closure, call, None),
+            }
+            if !self.is_muted {
+                self.called.insert(function);
+            }
+        } else if is_too_deep {
+            return self.unknown(span, &[]);
+        }
+
+        if let Some(receiver) = &mut self.entry_receiver
+            && closure.receiver == Some(receiver.value)
+        {
+            receiver.called.insert(function);
+        }
+        self.run_body(closure, call, span)
+    }
+
+    fn run_body(&mut self, closure: &Closure, call: Option<Invocation>, span: Span) -> Value {
+        let function = &closure.function;
+        // A closure inside a method shares the method's receiver.
+        let inherited = if function.owner.is_none() { self.frame.receiver } else { None };
+        let frame = Frame {
+            scope: self.new_scope(closure.scope),
+            class: closure.class,
+            receiver: closure.receiver.or(inherited),
+            ..Frame::default()
+        };
+        let caller = mem::replace(&mut self.frame, frame);
+        let guard = self.guard.clone();
+        self.stack.push(function.span);
+
+        if let (Some(name), Some(receiver)) = (&function.receiver, closure.receiver) {
+            self.set_variable(Assignment::Declare, name, receiver);
+        }
+        self.bind_parameters(&function.parameters, call);
+
+        let was_logging = mem::take(&mut self.is_logging);
+        self.evaluate(&function.body);
+        self.is_logging = was_logging;
+
+        self.stack.pop();
+        let mut returns = mem::replace(&mut self.frame, caller).returns;
+        for choice in &mut returns {
+            choice.guard = choice.guard.without(&guard);
+        }
+        self.guard = guard;
+        self.union(returns, span)
+    }
+
+    fn bind_parameters(&mut self, parameters: &[Parameter], call: Option<Invocation>) {
+        let arguments = match call {
+            Some(call) => self.match_arguments(parameters, call),
+            None => vec![None; parameters.len()],
+        };
+        // An unknown `*args` or `**kwargs` may supply any parameter.
+        let is_open = call.is_none_or(|call| call.arguments.iter().any(Slot::is_spread));
+
+        for (parameter, argument) in parameters.iter().zip(arguments) {
+            let value = argument.unwrap_or_else(|| self.missing_argument(parameter, is_open));
+            self.bind(Assignment::Declare, &parameter.pattern, value);
+        }
+    }
+
+    /// The argument that each parameter receives, if any.
+    fn match_arguments(
+        &mut self,
+        parameters: &[Parameter],
+        call: Invocation,
+    ) -> Vec<Option<Value>> {
+        self.budget.charge(parameters.len() * call.arguments.len() / 8);
+        let mut positional = call.positional().peekable();
+        let mut matched = Vec::new();
+
+        for parameter in parameters {
+            let span = parameter.pattern.span;
+            let names = |slot: &Slot, parameter: &Parameter| {
+                parameter.pattern.name().is_some_and(|name| self.heap.key(slot) == Some(name))
+            };
+
+            matched.push(match parameter.rest {
+                Some(Spread::Items) => {
+                    let rest = positional.by_ref().cloned().collect();
+                    Some(self.add_collection(Shape::List, rest, span))
+                }
+                Some(Spread::Entries) => {
+                    let is_rest = |slot: &&Slot| !parameters.iter().any(|other| names(slot, other));
+                    let rest = call.keywords().filter(is_rest).cloned().collect();
+                    Some(self.add_collection(Shape::Map, rest, span))
+                }
+                None => {
+                    let keyword = call.arguments.iter().rfind(|slot| names(slot, parameter));
+                    let slot = keyword.or_else(|| positional.next_if(|slot| !slot.is_spread()));
+                    slot.map(|slot| slot.value)
+                }
+            });
+        }
+        matched
+    }
+
+    /// The value of a parameter with no argument. If the call `is_open`, it may have one after all.
+    fn missing_argument(&mut self, parameter: &Parameter, is_open: bool) -> Value {
+        let default = parameter.default.as_ref().map(|default| self.evaluate(default));
+        match default {
+            Some(default) if !is_open => default,
+            None if !is_open && self.language == Language::JavaScript => Value::Null,
+            _ => {
+                let span = parameter.pattern.span;
+                let name = parameter.pattern.name().map_or("options", |name| name);
+                let unknown = self.add_object(Object::named(name, Unknown::Caller, span));
+                self.with_declaration(unknown, parameter, default, span)
+            }
+        }
+    }
+
+    /// Refines the unknown value of a parameter or field with its declared type and its default.
+    pub(super) fn with_declaration(
+        &mut self,
+        unknown: Value,
+        parameter: &Parameter,
+        default: Option<Value>,
+        span: Span,
+    ) -> Value {
+        if let Some(annotation) = &parameter.annotation {
+            let declared = self.evaluate(annotation);
+            self.set_type(unknown, declared);
+        }
+
+        match default {
+            Some(default) => self.with_default(unknown, default, span),
+            None => unknown,
+        }
+    }
+}

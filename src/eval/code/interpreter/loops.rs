@@ -1,0 +1,110 @@
+//! Loops over collections. A loop over known items is unrolled.
+
+use super::Interpreter;
+use crate::eval::code::arena::ObjectId;
+use crate::eval::code::heap::{Shape, Slot, Value};
+use crate::eval::code::trace::TestKind;
+use crate::model::{Span, Text};
+use crate::syntax::code::ir::{Assignment, Expression};
+
+/// One pass through a loop.
+pub(super) struct Iteration {
+    pub item: Value,
+    /// Where the item is written, unless it is unknown.
+    item_span: Option<Span>,
+    /// Objects before this one existed before the loop.
+    first_object: ObjectId,
+}
+
+impl Interpreter<'_, '_> {
+    pub(super) fn for_each(
+        &mut self,
+        pattern: &Expression,
+        collection: &Expression,
+        body: &Expression,
+    ) {
+        let subject = self.evaluate(collection);
+        self.iterate(subject, collection.span, |this, item| {
+            this.in_block_scope(|this| {
+                this.bind(Assignment::Declare, pattern, item);
+                this.evaluate(body)
+            });
+        });
+    }
+
+    /// Visits each known item, and one unknown item for each unknown part of the collection.
+    pub(super) fn iterate(
+        &mut self,
+        collection: Value,
+        span: Span,
+        mut visit: impl FnMut(&mut Self, Value),
+    ) {
+        let first_object = self.heap.objects.next_id();
+        for mut slot in self.items(collection, span) {
+            if slot.guard.excludes(&self.guard) || !self.spend(1, span) {
+                continue;
+            }
+
+            let iteration = if slot.is_spread() {
+                let item = self.unknown_item(slot.value, span);
+                slot.guard = slot.guard.and(&self.new_test(span, TestKind::HasItems).into());
+                Iteration { item, item_span: None, first_object }
+            } else {
+                Iteration { item: self.read_slot(&slot), item_span: Some(slot.span), first_object }
+            };
+
+            let item = iteration.item;
+            self.iterations.push(iteration);
+            self.under(&slot.guard, |this| this.breakable(|this| visit(this, item)));
+            self.iterations.pop();
+        }
+    }
+
+    /// Moves a slot that a loop adds to an outer collection to the item that it was made from.
+    ///
+    /// In `for path in PATHS: args += ["-v", path]`, the line to report is the entry in `PATHS`.
+    /// If the items are unknown, it is the line in the loop, rather than one in a helper.
+    pub(super) fn place_at_loop_item(&self, collection: Value, mut slot: Slot) -> Slot {
+        let Value::Object(id) = collection else {
+            return slot;
+        };
+        let loops = || self.iterations.iter().rev().filter(|iteration| id < iteration.first_object);
+        let Some(innermost) = loops().next() else {
+            return slot;
+        };
+
+        let (value, span) = match slot.key {
+            Some((key, span)) if self.heap.number(key).is_none() => (key, span),
+            _ => (slot.value, slot.span),
+        };
+        let text = self.choices(value).into_iter().find_map(|choice| self.heap.text(choice.value));
+        let traced = loops().find_map(|iteration| step_within(text?, iteration.item_span?));
+
+        // An unknown string and a new tuple have no trail, so they are taken to come from the item.
+        let has_no_trail = match text {
+            Some(text) => !text.is_known(),
+            None => self.heap.shape(value) == Some(Shape::List),
+        };
+        let item_span = if has_no_trail { traced.or(innermost.item_span) } else { traced };
+
+        match item_span {
+            Some(item_span) if !item_span.contains(span) => {
+                slot.moves.insert(0, span);
+                slot.key = slot.key.map(|(key, _)| (key, item_span));
+                slot.span = item_span;
+            }
+            None if has_no_trail && let Some(call) = slot.moves.pop() => {
+                slot.moves.insert(0, slot.span);
+                slot.span = call;
+            }
+            _ => {}
+        }
+        slot
+    }
+}
+
+/// The first place inside `area` through which `text` has passed.
+fn step_within(text: &Text, area: Span) -> Option<Span> {
+    let trail = text.origin.trail().iter().map(|step| step.span);
+    std::iter::once(text.origin.span).chain(trail).find(|span| area.contains(*span))
+}
