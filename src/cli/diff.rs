@@ -95,7 +95,7 @@ impl Args {
             Some(_) => Ok(Config::default()),
             None => Config::of_root(files.repo()),
         };
-        let fault = config.as_ref().err().map(|cause| refusal(name, cause));
+        let fault = config.as_ref().err().map(|error| refusal(name, error));
         let policy = Policy { config: config.unwrap_or_default(), ..Policy::default() };
         Ok((Version { name: name.unwrap_or("work tree").to_owned(), files, policy }, fault))
     }
@@ -156,6 +156,7 @@ impl Args {
         };
         Ok(Request {
             targets: vec![String::new()],
+            with_dependents: Vec::new(),
             excludes: excludes(input, &old.policy.config)?,
             options,
         })

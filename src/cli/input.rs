@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::Failure;
 use crate::decode::InputOptions;
 use crate::inputs::documents::STANDARD_INPUT;
+use crate::inputs::is_main_compose_file;
 use crate::policy::path_glob;
 use crate::repo::{self, Disk, MAX_FILE_BYTES, ReadError, Repo};
 use crate::scan::Request;
@@ -56,6 +57,9 @@ impl InputArgs {
         }
 
         let mut workspace = self.open_at(root_for(&working, &named), named)?;
+        if is_project(&workspace.root) {
+            workspace.request.with_dependents = workspace.named_parts();
+        }
         if paths.iter().any(|path| is_piped(&path)) {
             workspace.repo.register(STANDARD_INPUT, standard_input()?);
             workspace.request.targets.push(STANDARD_INPUT.to_owned());
@@ -83,13 +87,37 @@ impl InputArgs {
             set: self.set.clone(),
             env_files,
         };
-        let request = Request { targets, excludes: globs(&self.exclude)?, options };
+        let request = Request {
+            targets,
+            with_dependents: Vec::new(),
+            excludes: globs(&self.exclude)?,
+            options,
+        };
         Ok(Workspace {
             repo: Repo::new(Disk::new(root.clone(), named, !self.no_ignore)),
             root,
             request,
         })
     }
+}
+
+impl Workspace {
+    /// The named files that others may use. A Compose project's main file stands alone, which
+    /// spares the most common small scan a read of the whole repository.
+    fn named_parts(&self) -> Vec<String> {
+        let is_part = |file: &&String| {
+            !file.starts_with("../") && self.repo.is_file(file) && !is_main_compose_file(file)
+        };
+        self.request.targets.iter().filter(is_part).cloned().collect()
+    }
+}
+
+/// Whether all that is below a root belongs together. A loose file in the home or temporary folder
+/// must not lead to a search of everything there.
+pub fn is_project(root: &Path) -> bool {
+    let shared_folders = [std::env::home_dir(), Some(std::env::temp_dir())];
+    let is_root = |folder: PathBuf| folder.canonicalize().is_ok_and(|folder| folder == root);
+    root.parent().is_some() && !shared_folders.into_iter().flatten().any(is_root)
 }
 
 pub fn globs(patterns: &[String]) -> Result<GlobSet, Failure> {
@@ -117,7 +145,7 @@ pub fn existing(path: &Path) -> Result<PathBuf, Failure> {
 
 /// The git top level of what is named, else that of the working folder, else the working folder.
 /// A folder named elsewhere on the disk is its own root.
-fn root_for(working: &Path, named: &[PathBuf]) -> PathBuf {
+pub fn root_for(working: &Path, named: &[PathBuf]) -> PathBuf {
     let holds_all = |root: &&Path| named.iter().all(|path| path.starts_with(root));
     let here = Disk::git_top(working).unwrap_or(working);
     let first_folder = named

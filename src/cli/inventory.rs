@@ -31,8 +31,9 @@ enum Format {
 }
 
 pub fn run(arguments: &Args) -> Outcome {
-    let session = arguments.policy.open(&arguments.input, &arguments.paths)?;
-    let survey = session.survey();
+    let workspace = arguments.input.open(&arguments.paths)?;
+    let session = arguments.policy.open(&arguments.input, workspace)?;
+    let survey = session.survey()?;
     let judgement = scan::judge(&survey, &session.policy);
     let report = Report::new(&survey, &judgement, None);
     arguments.outputs.write(|format, out| match format {

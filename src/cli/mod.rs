@@ -13,6 +13,7 @@ mod policy;
 mod replace;
 mod rules;
 mod scan;
+mod server;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -57,6 +58,8 @@ enum Command {
     Rules(rules::Args),
     /// Evaluate and compose Docker Sandbox Kits
     Kit(kit::Args),
+    /// Show findings in an editor, as a language server on standard input and output
+    Server(server::Args),
     /// Print completions for a shell
     Completions(completions::Args),
 }
@@ -98,12 +101,12 @@ pub fn run() -> ExitCode {
         std::panic::set_hook(Box::new(|_| {}));
     }
 
-    // For one file, waking a second thread costs more than it saves.
-    let is_one_file =
-        matches!(&cli.command, Command::Scan(arguments) if arguments.names_one_file());
+    // For one unit, waking a second thread costs more than it saves.
+    let is_one_unit =
+        matches!(&cli.command, Command::Scan(arguments) if arguments.names_one_unit());
     let threads = match cli.threads {
         Some(threads) => threads.get(),
-        None if is_one_file => 1,
+        None if is_one_unit => 1,
         // Rayon's default: one for each core.
         None => 0,
     };
@@ -133,6 +136,7 @@ fn guarded(command: Command) -> Outcome {
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Rules(arguments) => rules::run(&arguments),
         Command::Kit(arguments) => kit::run(&arguments),
+        Command::Server(arguments) => server::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),
     });
     std::panic::catch_unwind(run)

@@ -45,6 +45,7 @@ enum Format {
     Github,
     Gitlab,
     Markdown,
+    Concise,
 }
 
 /// `--format` and `--output` over one command's formats, the first of which is the default.
@@ -78,6 +79,7 @@ impl OutputArgs {
             Format::Github => report::github::scan(out, &view),
             Format::Gitlab => report::gitlab::scan(out, &view),
             Format::Markdown => report::markdown::scan(out, &view),
+            Format::Concise => report::concise::scan(out, &view),
         })?;
 
         // If no report on standard output shows why the scan fails, standard error says it.
@@ -175,7 +177,7 @@ impl<F: ValueEnum + Copy + Send + Sync + 'static> TypedValueParser for OutputPar
     }
 }
 
-fn severity() -> impl TypedValueParser<Value = Severity> {
+pub fn severity() -> impl TypedValueParser<Value = Severity> {
     PossibleValuesParser::new(Severity::ALL.map(Severity::as_str))
         .try_map(|name| Severity::parse(&name).ok_or("no severity"))
 }

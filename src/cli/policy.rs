@@ -8,8 +8,9 @@ use super::Failure;
 use super::input::{InputArgs, Workspace, existing, globs};
 use super::output::with_progress;
 use crate::diff;
-use crate::model::{Container, Role, path};
-use crate::policy::{Base, CONFIG_NAME, Config, Policy};
+use crate::inputs::documents::STANDARD_INPUT;
+use crate::model::{Container, ProblemKind, Role, path};
+use crate::policy::{Approved, Base, Baseline, CONFIG_NAME, Config, ConfigError, Policy};
 use crate::repo::git::Commit;
 use crate::repo::{Disk, ReadError, Repo, Source};
 use crate::scan::{self, Survey};
@@ -19,16 +20,16 @@ use crate::scan::{self, Survey};
 pub struct PolicyArgs {
     /// Read the policy from this file [default: cagelint.toml at the repository root]
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     /// Take the config, exceptions, role labels and baseline from this git ref
     #[arg(long, value_name = "REF")]
-    policy_from: Option<String>,
+    pub policy_from: Option<String>,
     /// Treat every service as a sandbox
     #[arg(long)]
-    strict: bool,
+    pub strict: bool,
     /// Also report what exceptions accept
     #[arg(long)]
-    no_exceptions: bool,
+    pub no_exceptions: bool,
 }
 
 pub struct Session {
@@ -40,24 +41,24 @@ pub struct Session {
 }
 
 impl PolicyArgs {
-    pub fn open(&self, input: &InputArgs, paths: &[PathBuf]) -> Result<Session, Failure> {
-        let workspace = input.open(paths)?;
-        let base =
-            self.policy_from.as_ref().map(|name| match Commit::open(&workspace.root, name) {
-                Ok(commit) => Ok((name.clone(), Repo::new(commit))),
-                Err(cause) => {
-                    Err(Failure::of(format!("--policy-from {}", name.escape_debug()), cause))
-                }
-            });
+    pub fn open(&self, input: &InputArgs, workspace: Workspace) -> Result<Session, Failure> {
+        let mut base = None;
+        if let Some(name) = &self.policy_from {
+            let commit = Commit::open(&workspace.root, name).map_err(|cause| {
+                Failure::of(format!("--policy-from {}", name.escape_debug()), cause)
+            })?;
+            base = Some((name.clone(), Repo::new(commit)));
+        }
+
         let policy = Policy {
             strict: self.strict,
             ignores_exceptions: self.no_exceptions,
             ..Policy::default()
         };
-        let mut session =
-            Session { workspace, policy, base: base.transpose()?, base_containers: Vec::new() };
+        let mut session = Session { workspace, policy, base, base_containers: Vec::new() };
         session.policy.config = session.config(self.config.as_deref())?;
         session.set_scope(input)?;
+
         if let Some((name, repo)) = &session.base {
             let survey = session.survey_of(repo);
             let accepted = scan::judge(&survey, &session.policy).accepted;
@@ -70,8 +71,23 @@ impl PolicyArgs {
 }
 
 impl Session {
-    pub fn survey(&self) -> Survey<'_> {
-        self.survey_of(&self.workspace.repo)
+    /// Fails if standard input was named and holds nothing that can be scanned.
+    pub fn survey(&self) -> Result<Survey<'_>, Failure> {
+        let survey = self.survey_of(&self.workspace.repo);
+        if survey.containers.iter().any(|container| container.workload.unit == STANDARD_INPUT) {
+            return Ok(survey);
+        }
+
+        for problem in &survey.problems {
+            let source = survey.repo.source(problem.origin.span.file);
+            if problem.kind == ProblemKind::Unreadable && source.path == STANDARD_INPUT {
+                let line = source.line_of(problem.origin.span.range().start);
+                let at = if line > 1 { format!(" at line {line}") } else { String::new() };
+                let cause = survey.redactor.text(&problem.message);
+                return Err(Failure::of(format!("cannot scan standard input{at}"), cause));
+            }
+        }
+        Ok(survey)
     }
 
     /// Reads the same paths, under the same policy, in another version of the files.
@@ -106,19 +122,44 @@ impl Session {
         }
     }
 
+    /// Loads the baseline that the user named, or else the one that the config names.
+    pub fn load_baseline(&mut self, named: Option<&Path>) -> Result<(), Failure> {
+        let source = match (named, self.policy.config.baseline()) {
+            (Some(file), _) => self.policy_file(file)?,
+            (None, Some(path)) => match self.policy_repo().open(path) {
+                Ok(source) => Some(source),
+                Err(ReadError::Missing) if self.base.is_some() => None,
+                Err(error) => {
+                    let what = format!("cannot read `{path}`, the baseline that the config names");
+                    return Err(Failure::of(what, error));
+                }
+            },
+            (None, None) => None,
+        };
+
+        if let Some(source) = source {
+            self.policy.baseline = Approved::from(parse_baseline(&source)?);
+        }
+        Ok(())
+    }
+
+    /// Where the policy's files are read.
+    fn policy_repo(&self) -> &Repo {
+        self.base.as_ref().map_or(&self.workspace.repo, |(_, base)| base)
+    }
+
     /// A file of policy that the user named. Under `--policy-from`, one in the repository is the
     /// base's, and there is none if only the change has it.
-    pub fn policy_file(&self, file: &Path) -> Result<Option<Arc<Source>>, Failure> {
+    fn policy_file(&self, file: &Path) -> Result<Option<Arc<Source>>, Failure> {
         let root = &self.workspace.root;
-        let Some((_, base)) = &self.base else {
-            return named_file(root, file).map(Some);
-        };
         let Some(path) = path_inside(root, file) else {
             return named_file(root, file).map(Some);
         };
-        match base.open(&path) {
+        match self.policy_repo().open(&path) {
+            Ok(source) => Ok(Some(source)),
+            Err(_) if self.base.is_none() => named_file(root, file).map(Some),
             Err(ReadError::Missing) => existing(file).map(|_| None),
-            opened => opened.map(Some).map_err(|error| unreadable(file, &error)),
+            Err(error) => Err(unreadable(file, &error)),
         }
     }
 
@@ -127,21 +168,22 @@ impl Session {
             Some(file) => {
                 self.policy_file(file)?.map_or_else(|| Ok(Config::default()), Config::parse)
             }
-            None => {
-                Config::of_root(self.base.as_ref().map_or(&self.workspace.repo, |(_, base)| base))
-            }
+            None => Config::of_root(self.policy_repo()),
         };
-        config.map_err(|cause| refusal(self.base.as_ref().map(|(name, _)| name.as_str()), &cause))
+        config.map_err(|error| refusal(self.base.as_ref().map(|(name, _)| name.as_str()), &error))
     }
 
-    /// Naming the config scans everything, since a change to it can affect any file.
+    /// Naming the config or its baseline scans everything, since either can affect any file.
     fn set_scope(&mut self, input: &InputArgs) -> Result<(), Failure> {
-        let (request, config) = (&mut self.workspace.request, &self.policy.config);
+        let request = &mut self.workspace.request;
+        let config = &self.policy.config;
         for target in &mut request.targets {
-            if target.eq_ignore_ascii_case(CONFIG_NAME) || target == config.path() {
+            let is_config = target.eq_ignore_ascii_case(CONFIG_NAME) || target == config.path();
+            if is_config || config.baseline() == Some(target) {
                 target.clear();
             }
         }
+
         request.excludes = excludes(input, config)?;
         self.policy.is_partial =
             !input.exclude.is_empty() || !request.targets.iter().any(String::is_empty);
@@ -149,9 +191,14 @@ impl Session {
     }
 }
 
+pub fn parse_baseline(source: &Source) -> Result<Baseline, Failure> {
+    Baseline::parse(&source.text)
+        .map_err(|cause| Failure::of(format!("cannot use `{}`", source.path), cause))
+}
+
 /// The repository path of a named file. Links inside the repository are not followed: a change
 /// could otherwise link its policy file to the outside, where it would be trusted as the user's.
-fn path_inside(root: &Path, file: &Path) -> Option<String> {
+pub fn path_inside(root: &Path, file: &Path) -> Option<String> {
     let absolute = std::path::absolute(file).ok()?;
     let top = absolute
         .ancestors()
@@ -178,7 +225,6 @@ pub fn excludes(input: &InputArgs, config: &Config) -> Result<globset::GlobSet, 
 }
 
 /// A config's error, with the ref or folder that holds the config if that is not the work tree.
-pub fn refusal(side: Option<&str>, cause: &str) -> Failure {
-    let message = side.map_or_else(|| cause.to_owned(), |side| format!("in `{side}`, {cause}"));
-    Failure(message)
+pub fn refusal(side: Option<&str>, error: &ConfigError) -> Failure {
+    Failure(side.map_or_else(|| error.to_string(), |side| format!("in `{side}`, {error}")))
 }

@@ -8,8 +8,9 @@ use super::output::OutputArgs;
 use super::policy::{PolicyArgs, Session};
 use super::replace::replace;
 use super::{Failure, Outcome, Verdict};
+use crate::inputs::is_main_compose_file;
+use crate::policy::Baseline;
 use crate::policy::config::FailOn;
-use crate::policy::{Approved, Baseline, CONFIG_NAME};
 use crate::repo;
 use crate::report::Report;
 use crate::scan::{self, Judgement, Survey};
@@ -28,11 +29,14 @@ pub struct Args {
     input: InputArgs,
     #[command(flatten)]
     policy: PolicyArgs,
-    /// Leave out the findings that this file holds
+    /// Leave out the findings that this file holds [default: the config's]
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Record the open findings in this file, and pass [default: that of --baseline, else
-    /// cagelint-baseline.json]
+    /// Also report what the config's baseline holds
+    #[arg(long, conflicts_with = "baseline")]
+    no_baseline: bool,
+    /// Record the open findings in this file, and pass [default: that of --baseline or the config,
+    /// else cagelint-baseline.json]
     #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
     write_baseline: Option<Option<PathBuf>>,
     #[command(flatten)]
@@ -42,16 +46,17 @@ pub struct Args {
 }
 
 impl Args {
-    /// The config does not count, since naming it scans everything.
-    pub fn names_one_file(&self) -> bool {
-        matches!(self.paths.as_slice(), [path] if path.is_file() && !path.ends_with(CONFIG_NAME))
+    /// Naming any other file reads the whole repository, to find what uses it.
+    pub fn names_one_unit(&self) -> bool {
+        matches!(self.paths.as_slice(), [path] if path.to_str().is_some_and(is_main_compose_file))
     }
 }
 
 pub fn run(arguments: &Args) -> Outcome {
-    let mut session = arguments.policy.open(&arguments.input, &arguments.paths)?;
-    if let (Some(file), None) = (&arguments.baseline, &arguments.write_baseline) {
-        session.policy.baseline = read_baseline(&session, file)?;
+    let workspace = arguments.input.open(&arguments.paths)?;
+    let mut session = arguments.policy.open(&arguments.input, workspace)?;
+    if !arguments.no_baseline && arguments.write_baseline.is_none() {
+        session.load_baseline(arguments.baseline.as_deref())?;
     }
 
     let fixed = arguments.fix.apply(&session.workspace, |repo| {
@@ -59,15 +64,17 @@ pub fn run(arguments: &Args) -> Outcome {
         let findings = scan::judge(&survey, &session.policy).findings;
         (survey, findings)
     })?;
-    let survey = session.survey_of(fixed.as_ref().unwrap_or(&session.workspace.repo));
+    let survey = match &fixed {
+        Some(fixed) => session.survey_of(fixed),
+        None => session.survey()?,
+    };
     let mut judgement = scan::judge(&survey, &session.policy);
     if let Some(named) = &arguments.write_baseline {
-        let file = named.as_ref().or(arguments.baseline.as_ref());
-        write_baseline(
-            &file.cloned().unwrap_or(session.workspace.root.join(BASELINE_NAME)),
-            &survey,
-            &mut judgement,
-        )?;
+        let file = match named.as_ref().or(arguments.baseline.as_ref()) {
+            Some(file) => file.clone(),
+            None => default_baseline(&session)?,
+        };
+        write_baseline(&file, &survey, &mut judgement)?;
     }
     judgement.drop_repeats(&survey);
 
@@ -87,14 +94,17 @@ pub fn run(arguments: &Args) -> Outcome {
     Ok(verdict)
 }
 
-fn read_baseline(session: &Session, file: &Path) -> Result<Approved, Failure> {
-    let Some(source) = session.policy_file(file)? else {
-        return Ok(Approved::default());
-    };
-    let baseline = Baseline::parse(&source.text);
-    baseline
-        .map(Approved::from)
-        .map_err(|cause| Failure::of(format!("cannot use `{}`", file.display()), cause))
+/// The repository chooses this path, so no link on it may lead outside.
+fn default_baseline(session: &Session) -> Result<PathBuf, Failure> {
+    let root = &session.workspace.root;
+    let path = session.policy.config.baseline().unwrap_or(BASELINE_NAME);
+    let file = root.join(path);
+
+    let nearest = file.ancestors().find_map(|place| place.canonicalize().ok());
+    if !nearest.is_some_and(|real| real.starts_with(root)) {
+        return Err(Failure::of(format!("cannot write `{path}`"), repo::ReadError::Outside));
+    }
+    Ok(file)
 }
 
 /// Moves the open findings into the file.

@@ -17,7 +17,7 @@ pub struct InputOptions {
 }
 
 /// Everything that reading one unit produced.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Found {
     pub workloads: Vec<Workload>,
     pub problems: Vec<Problem>,

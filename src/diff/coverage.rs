@@ -80,8 +80,7 @@ fn newly_ignored(old: &Side, new: &Side, request: &Request) -> Vec<Change> {
             && !ignores(&before, file)
     };
     let targets: Vec<String> = unfiltered.all_files().iter().filter(is_hidden).cloned().collect();
-    let request =
-        Request { targets, excludes: request.excludes.clone(), options: request.options.clone() };
+    let request = Request { targets, with_dependents: Vec::new(), ..request.clone() };
     let survey = scan::survey(unfiltered, &request, &Policy::default(), &Progress::default());
     let seen: HashSet<&str> = new.survey.live().map(|container| container.id.as_str()).collect();
     let hidden =

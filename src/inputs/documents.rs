@@ -4,7 +4,7 @@ use crate::decode::Context;
 use crate::inputs::{DOCUMENT_INPUTS, DocumentInput, Interest};
 use crate::model::{Written, path};
 use crate::repo::{ReadError, Source};
-use crate::syntax::{Parsed, json, placeholders, toml, yaml};
+use crate::syntax::{Node, Parsed, json, placeholders, toml, yaml};
 
 /// The path under which standard input is reported.
 pub const STANDARD_INPUT: &str = "<stdin>";
@@ -48,19 +48,33 @@ pub fn read(context: &mut Context, file: &str) {
             );
         }
         Some(error) if is_certain => context.syntax_error(error),
-        None if file == STANDARD_INPUT
-            && parsed.documents.iter().any(|document| document.text().is_some()) =>
-        {
-            context.unreadable(
-                source.span(0..0),
-                "standard input takes YAML or JSON; name other files by their path",
-            );
-        }
+
         _ => {}
     }
     for (input, _) in interested {
         (input.read)(context, &source, &parsed.documents);
     }
+
+    if file == STANDARD_INPUT && context.found.is_empty() {
+        refuse_unless_manifests(context, &source, &parsed.documents);
+    }
+}
+
+/// A command that fails leaves nothing in the pipe, or its error message, and that must not pass
+/// as clean. Kubernetes objects that start no pod may.
+fn refuse_unless_manifests(context: &mut Context, source: &Source, documents: &[Node]) {
+    let is_object = |node: &Node| node.get("apiVersion").is_some() && node.get("kind").is_some();
+    if documents.iter().any(is_object) {
+        return;
+    }
+
+    let cause = if source.text.trim().is_empty() {
+        "it is empty; did the command before the pipe fail?"
+    } else {
+        "it is not the YAML or JSON of a Compose project, Kubernetes objects or `docker inspect`; \
+         name other files by their path"
+    };
+    context.unreadable(source.span(0..0), cause);
 }
 
 fn inputs() -> impl Iterator<Item = &'static DocumentInput> {

@@ -18,6 +18,7 @@ mod recipes;
 mod shell;
 mod values;
 
+pub use compose::is_main_file as is_main_compose_file;
 pub use dispatch::Inputs;
 pub use dockerfile::built_image;
 

@@ -166,6 +166,11 @@ impl Syntax {
         })
     }
 
+    /// What starts a comment that runs to the end of its line.
+    pub fn line_comment(&self) -> &'static str {
+        self.comments.first().map_or("#", |(open, _)| open)
+    }
+
     pub fn lex(&self, text: &str) -> Lexed {
         // Every line end becomes a line feed, and every offset stays.
         let text = text.replace("\r\n", " \n").replace('\r', "\n");

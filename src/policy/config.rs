@@ -9,7 +9,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::pattern::{NamePattern, PathPattern};
-use super::values::{Expiry, HostPlace, Prose, RuleName};
+use super::values::{Expiry, HostPlace, InnerPath, Prose, RuleName};
 use crate::knowledge::image_repository;
 use crate::model::{Finding, Role, Severity, Workload};
 
@@ -23,6 +23,8 @@ pub struct Settings {
     /// Paths that are not scanned.
     #[serde(default)]
     pub exclude: Vec<PathPattern>,
+    /// A baseline, whose findings are left out. Its path starts from the repository root.
+    pub baseline: Option<InnerPath>,
     /// Turns a rule off, or gives all of its findings one severity.
     #[serde(default)]
     pub rules: BTreeMap<RuleName, Level>,

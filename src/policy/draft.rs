@@ -77,6 +77,35 @@ pub fn draft(
     text
 }
 
+/// An `[[accept]]` entry for exactly this finding, ready to be appended to a config.
+pub fn accept_entry(
+    container: Option<&Container>,
+    finding: &Finding,
+    reason: &str,
+    mask: &dyn Fn(&str) -> String,
+) -> String {
+    let mut text = "[[accept]]\n".to_owned();
+    for (key, value) in accept_keys(container, finding, reason) {
+        text += &format!("{key} = {}\n", quoted(&mask(&value)));
+    }
+    text
+}
+
+fn accept_keys(
+    container: Option<&Container>,
+    finding: &Finding,
+    reason: &str,
+) -> Vec<(&'static str, String)> {
+    let mut keys = vec![("rule", finding.rule.to_string())];
+    keys.extend(container.map(|container| ("workload", literal(&container.workload.name))));
+    keys.push(("path", anchored(&finding.location.path)));
+    if !finding.subject.is_empty() {
+        keys.push(("subject", literal(&finding.subject)));
+    }
+    keys.push(("reason", reason.to_owned()));
+    keys
+}
+
 /// The mounts behind a `host-path` finding, if entries can allow them all.
 fn allowable_mounts<'a>(
     container: &'a Container,
@@ -142,14 +171,7 @@ impl Draft<'_> {
     }
 
     fn accept(&mut self, container: Option<&Container>, finding: &Finding) {
-        let mut keys = vec![("rule", finding.rule.to_string())];
-        keys.extend(container.map(|container| ("workload", literal(&container.workload.name))));
-        keys.push(("path", anchored(&finding.location.path)));
-        if !finding.subject.is_empty() {
-            keys.push(("subject", literal(&finding.subject)));
-        }
-        keys.push(("reason", String::new()));
-        self.entry("accept", &note(finding), &keys);
+        self.entry("accept", &note(finding), &accept_keys(container, finding, ""));
     }
 
     fn entry(&mut self, table: &'static str, note: &str, keys: &[(&str, String)]) {

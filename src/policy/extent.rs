@@ -45,8 +45,8 @@ impl Outline {
                 }
                 _ => Kind::Other,
             };
-            let is_continued =
-                line.trim_ascii_end().ends_with(b"\\") || line.trim_ascii_end().ends_with(b" `");
+            let ends_with = |mark: &str| line.trim_ascii_end().ends_with(mark.as_bytes());
+            let is_continued = ["\\", " `", " ^"].into_iter().any(ends_with);
             Some(Line {
                 range,
                 indent: indent(line),
@@ -77,6 +77,15 @@ impl Outline {
         let first = if ends_statement { self.first_of(here) } else { here };
         let last = if ends_statement || is_inside { here } else { self.last_of(here) };
         self.0[first].range.start..self.0[last].range.end
+    }
+
+    /// The start of the line that holds `offset`, or of the first line that it continues.
+    pub fn statement_start(&self, offset: usize) -> Option<usize> {
+        let mut index = self.line_from(offset);
+        while index > 0 && self.0[index - 1].is_continued {
+            index -= 1;
+        }
+        Some(self.0.get(index)?.range.start).filter(|start| *start <= offset)
     }
 
     fn line_from(&self, offset: usize) -> usize {

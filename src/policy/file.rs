@@ -1,6 +1,7 @@
 //! Reads cagelint.toml. An error gives the line and, where it can, the correction.
 
 use std::collections::HashSet;
+use std::fmt;
 use std::sync::Arc;
 
 use super::config::{Placed, Settings};
@@ -17,6 +18,25 @@ pub struct Config {
     source: Option<Arc<Source>>,
 }
 
+/// Why a config cannot be used.
+#[derive(Debug)]
+pub struct ConfigError {
+    pub path: String,
+    /// The line and column. A file that cannot be read has none.
+    pub position: Option<(usize, usize)>,
+    pub cause: String,
+}
+
+impl fmt::Display for ConfigError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { path, position, cause } = self;
+        match position {
+            Some((line, column)) => write!(formatter, "{path}:{line}:{column}: {cause}"),
+            None => write!(formatter, "{path}: {cause}"),
+        }
+    }
+}
+
 impl Config {
     /// The name of the root's config. Any letter case is taken, as some filesystems would.
     pub fn name_in(repo: &Repo) -> Option<String> {
@@ -28,18 +48,26 @@ impl Config {
         names.max().cloned()
     }
 
-    pub fn of_root(repo: &Repo) -> Result<Self, String> {
+    pub fn of_root(repo: &Repo) -> Result<Self, ConfigError> {
         Self::name_in(repo).map_or_else(|| Ok(Self::default()), |name| Self::read(repo, &name))
     }
 
-    pub fn read(repo: &Repo, path: &str) -> Result<Self, String> {
-        Self::parse(repo.open(path).map_err(|error| format!("{path}: cannot be read: {error}"))?)
+    pub fn read(repo: &Repo, path: &str) -> Result<Self, ConfigError> {
+        Self::parse(repo.open(path).map_err(|error| ConfigError {
+            path: path.to_owned(),
+            position: None,
+            cause: format!("cannot be read: {error}"),
+        })?)
     }
 
-    pub fn parse(source: Arc<Source>) -> Result<Self, String> {
+    pub fn parse(source: Arc<Source>) -> Result<Self, ConfigError> {
         let refusal = |(start, cause): (usize, String)| {
             let place = source.locate(source.span(start..start));
-            format!("{}:{}:{}: {cause}", source.path, place.line, place.column)
+            ConfigError {
+                path: source.path.clone(),
+                position: Some((place.line, place.column)),
+                cause,
+            }
         };
         let settings =
             toml::from_str(&source.text).map_err(|error| refusal(explain(&error, &source.text)))?;
@@ -51,6 +79,11 @@ impl Config {
 
     pub fn path(&self) -> &str {
         self.source.as_ref().map_or(CONFIG_NAME, |source| &source.path)
+    }
+
+    /// The repository path of the baseline that it names.
+    pub fn baseline(&self) -> Option<&str> {
+        self.settings.baseline.as_ref().map(|path| path.0.as_str())
     }
 
     /// `path:line` of an entry.

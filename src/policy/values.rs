@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-use crate::model::{HostPath, RuleId};
+use crate::model::{HostPath, RuleId, path};
 
 /// The least Jaro similarity, from 0 to 1, at which a name is suggested for a typo.
 const MIN_SIMILARITY: f64 = 0.7;
@@ -25,6 +25,12 @@ pub struct RuleName(pub RuleId);
 #[serde(try_from = "String")]
 #[schemars(inline, with = "String")]
 pub struct HostPlace(pub HostPath);
+
+/// A normalised repository path that does not leave the repository.
+#[derive(Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline, with = "String")]
+pub struct InnerPath(pub String);
 
 /// A TOML date, or one in quotes.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -73,6 +79,20 @@ impl TryFrom<String> for HostPlace {
             return Err("it is not a glob; a folder already covers what is below it");
         }
         Ok(Self(HostPath::literal(&Prose::try_from(written)?.0, "")))
+    }
+}
+
+impl TryFrom<String> for InnerPath {
+    type Error = &'static str;
+
+    fn try_from(written: String) -> Result<Self, Self::Error> {
+        let normal = path::join("", &written.replace('\\', "/"));
+        let leaves =
+            normal.starts_with('/') || normal.contains(':') || path::is_within(&normal, "..");
+        if normal.is_empty() || leaves {
+            return Err("expected a file inside the repository, as a path from its root");
+        }
+        Ok(Self(normal))
     }
 }
 

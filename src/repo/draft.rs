@@ -1,9 +1,10 @@
-//! A store with some files changed in memory, so that a fix is scanned before it is written.
+//! A store with some files changed in memory: a fix before it is written, or an editor's text.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Entry, ReadError, Store};
+use super::{Entry, MAX_FILE_BYTES, ReadError, Store};
+use crate::model::path;
 
 /// The new bytes of each changed file, by repository path.
 pub type Changes = BTreeMap<String, Vec<u8>>;
@@ -15,13 +16,26 @@ pub(super) struct Draft {
 
 impl Store for Draft {
     fn read(&self, path: &str) -> Result<Vec<u8>, ReadError> {
-        self.changes.get(path).map_or_else(|| self.base.read(path), |bytes| Ok(bytes.clone()))
+        match self.changes.get(path) {
+            Some(bytes) if bytes.len() as u64 > MAX_FILE_BYTES => Err(ReadError::TooLarge),
+            Some(bytes) => Ok(bytes.clone()),
+            None => self.base.read(path),
+        }
     }
 
     fn list(&self, folder: &str) -> Vec<Entry> {
-        self.base.list(folder)
+        let mut entries = self.base.list(folder);
+        for file in self.changes.keys().filter(|file| path::is_within(file, folder)) {
+            let below = file[folder.len()..].trim_start_matches('/');
+            let name = below.split('/').next().unwrap_or_default();
+            if !name.is_empty() && entries.iter().all(|entry| entry.name != name) {
+                entries.push(Entry { name: name.to_owned(), is_folder: name != below });
+            }
+        }
+        entries
     }
 
+    /// Leaves out a file that exists only here, since no ignore rule has been applied to it.
     fn walk(&self, folder: &str) -> Vec<String> {
         self.base.walk(folder)
     }

@@ -4,6 +4,7 @@ mod disk;
 mod draft;
 pub mod git;
 mod source;
+mod sources;
 
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
@@ -14,6 +15,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLo
 pub use disk::Disk;
 pub use draft::Changes;
 pub use source::Source;
+pub use sources::Accesses;
+use sources::Sources;
 
 use crate::model::{FileId, Location, Span, path};
 
@@ -61,36 +64,77 @@ impl fmt::Display for ReadError {
     }
 }
 
+/// Which files exist, as far as anyone has asked.
 #[derive(Default)]
-struct Sources {
-    by_id: Vec<Arc<Source>>,
-    by_path: HashMap<String, Arc<Source>>,
+struct Listings {
+    folders: RwLock<HashMap<String, Arc<[Entry]>>>,
+    all_files: OnceLock<Vec<String>>,
 }
 
 /// A store, with every file that a span may point into.
 pub struct Repo {
     store: Arc<dyn Store>,
-    sources: RwLock<Sources>,
-    folders: RwLock<HashMap<String, Arc<[Entry]>>>,
-    all_files: OnceLock<Vec<String>>,
+    sources: Arc<RwLock<Sources>>,
+    listings: Arc<Listings>,
     shared: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+    /// Only the handle that [`Repo::record`] lends has one.
+    log: Option<Mutex<Accesses>>,
 }
 
 impl Repo {
     pub fn new(store: impl Store + 'static) -> Self {
         Self {
             store: Arc::new(store),
-            sources: RwLock::default(),
-            folders: RwLock::default(),
-            all_files: OnceLock::new(),
+            sources: Arc::default(),
+            listings: Arc::default(),
             shared: Mutex::default(),
+            log: None,
         }
     }
 
-    /// The same files, some of them with other bytes, and none of them opened yet.
+    /// The same files, some of them with other bytes or new, and none of them opened yet.
     #[must_use]
     pub fn with_changes(&self, changes: Changes) -> Self {
-        Self::new(draft::Draft { base: Arc::clone(&self.store), changes })
+        let adds_files = changes.keys().any(|path| !self.is_file(path));
+        let mut changed = Self::new(draft::Draft { base: Arc::clone(&self.store), changes });
+        if !adds_files {
+            changed.listings = Arc::clone(&self.listings);
+        }
+        changed
+    }
+
+    /// Runs a reader, and says what it asked for. The reader gets [`Repo::shared`] values of its
+    /// own, since one that another reader had filled would hide the files behind it.
+    pub fn record<T>(&self, reader: impl FnOnce(&Self) -> T) -> (T, Accesses) {
+        let handle = Self {
+            store: Arc::clone(&self.store),
+            sources: Arc::clone(&self.sources),
+            listings: Arc::clone(&self.listings),
+            shared: Mutex::default(),
+            log: Some(Mutex::default()),
+        };
+        let result = reader(&handle);
+
+        let log = handle.log.unwrap_or_default();
+        let mut accesses = log.into_inner().unwrap_or_else(PoisonError::into_inner);
+        accesses.paths.sort_unstable();
+        accesses.paths.dedup();
+        accesses.opened.sort_unstable_by_key(|source| source.id.0);
+        accesses.opened.dedup_by_key(|source| source.id);
+        (result, accesses)
+    }
+
+    /// Closes every file, and reopens those of earlier readers so that their spans hold again.
+    pub fn restore<'a>(&mut self, readers: impl Iterator<Item = &'a Accesses>) {
+        self.sources = Arc::new(RwLock::new(Sources::of(readers)));
+        self.shared = Mutex::default();
+    }
+
+    /// Whether every listing that `earlier` has given is the same here.
+    pub fn has_same_files_as(&self, earlier: &Self) -> bool {
+        let folders = reading(&earlier.listings.folders).clone();
+        earlier.listings.all_files.get().is_none_or(|files| files == self.all_files())
+            && folders.iter().all(|(folder, entries)| self.list(folder) == *entries)
     }
 
     /// Reads and decodes a file once, and keeps it for the rest of the run.
@@ -104,51 +148,54 @@ impl Repo {
         path: &str,
         wanted: impl FnOnce(&str) -> bool,
     ) -> Result<Option<Arc<Source>>, ReadError> {
-        let known = reading(&self.sources).by_path.get(path).cloned();
-        if let Some(source) = known {
-            return Ok(wanted(&source.text).then_some(source));
-        }
+        let known = reading(&self.sources).at(path);
+        let Some(source) = known else {
+            let bytes = self.bytes(path)?;
+            let text = decode(&bytes);
+            return Ok(wanted(&text).then(|| self.register(path, text.into_owned())));
+        };
 
-        let bytes = self.store.read(path)?;
-        let text = decode(&bytes);
-        Ok(wanted(&text).then(|| self.register(path, text.into_owned())))
+        self.log(|log| log.paths.push(path.to_owned()));
+        if !wanted(&source.text) {
+            return Ok(None);
+        }
+        self.log(|log| log.opened.push(Arc::clone(&source)));
+        Ok(Some(source))
     }
 
     /// The start of a file's text. Decoding all of a program or an archive would be slow.
     pub fn opening(&self, path: &str) -> Result<String, ReadError> {
-        self.store
-            .read(path)
-            .map(|bytes| decode(&bytes[..bytes.len().min(OPENING_BYTES)]).into_owned())
+        let bytes = self.bytes(path)?;
+        Ok(decode(&bytes[..bytes.len().min(OPENING_BYTES)]).into_owned())
     }
 
     pub fn bytes(&self, path: &str) -> Result<Vec<u8>, ReadError> {
+        self.log(|log| log.paths.push(path.to_owned()));
         self.store.read(path)
     }
 
     /// Adds text that is no file, so that spans can point into it: standard input, or a member of
     /// an archive.
     pub fn register(&self, path: &str, text: String) -> Arc<Source> {
-        let mut sources = writing(&self.sources);
-        if let Some(known) = sources.by_path.get(path) {
-            return Arc::clone(known);
-        }
-        let source = sources.push(path, text);
-        sources.by_path.insert(path.to_owned(), Arc::clone(&source));
+        let source = writing(&self.sources).get_or_insert(path, text);
+        self.log(|log| log.opened.push(Arc::clone(&source)));
         source
     }
 
     /// A span for a finding about a file that cannot be read.
     pub fn start_of(&self, path: &str) -> Span {
-        writing(&self.sources).push(path, String::new()).span(0..0)
+        let source = writing(&self.sources).allocate(path, String::new());
+        self.log(|log| log.placeholders.push(Arc::clone(&source)));
+        source.span(0..0)
     }
 
     pub fn source(&self, id: FileId) -> Arc<Source> {
-        Arc::clone(&reading(&self.sources).by_id[id.0 as usize])
+        reading(&self.sources).with_id(id)
     }
 
     /// Every file opened so far, by path.
     pub fn opened(&self) -> Vec<Arc<Source>> {
-        let mut opened: Vec<_> = reading(&self.sources).by_path.values().cloned().collect();
+        let mut opened = reading(&self.sources).all();
         opened.sort_by(|a, b| a.path.cmp(&b.path));
         opened
     }
@@ -159,12 +206,14 @@ impl Repo {
 
     /// What is directly in a folder, by name. Each folder is listed once.
     pub fn list(&self, folder: &str) -> Arc<[Entry]> {
-        if let Some(known) = reading(&self.folders).get(folder) {
+        if let Some(known) = reading(&self.listings.folders).get(folder) {
             return Arc::clone(known);
         }
         let mut entries = self.store.list(folder);
         entries.sort_unstable();
-        Arc::clone(writing(&self.folders).entry(folder.to_owned()).or_insert(entries.into()))
+        Arc::clone(
+            writing(&self.listings.folders).entry(folder.to_owned()).or_insert(entries.into()),
+        )
     }
 
     pub fn is_file(&self, path: &str) -> bool {
@@ -190,7 +239,7 @@ impl Repo {
 
     /// Every file that a scan of the root considers, sorted. The first call walks the whole tree.
     pub fn all_files(&self) -> &[String] {
-        self.all_files.get_or_init(|| self.sorted_walk(""))
+        self.listings.all_files.get_or_init(|| self.sorted_walk(""))
     }
 
     /// The one value of its type that all units share, such as an index or a cache.
@@ -201,7 +250,14 @@ impl Repo {
     }
 
     pub fn link_target(&self, path: &str) -> Option<String> {
+        self.log(|log| log.paths.push(path.to_owned()));
         self.store.link_target(path)
+    }
+
+    fn log(&self, note: impl FnOnce(&mut Accesses)) {
+        if let Some(log) = &self.log {
+            note(&mut log.lock().unwrap_or_else(PoisonError::into_inner));
+        }
     }
 
     fn sorted_walk(&self, folder: &str) -> Vec<String> {
@@ -215,15 +271,6 @@ impl Repo {
         let entries = self.list(folder);
         let at = entries.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok()?;
         Some(entries[at].is_folder)
-    }
-}
-
-impl Sources {
-    fn push(&mut self, path: &str, text: String) -> Arc<Source> {
-        let id = FileId(u32::try_from(self.by_id.len()).unwrap_or(u32::MAX));
-        let source = Arc::new(Source::new(id, path.to_owned(), text));
-        self.by_id.push(Arc::clone(&source));
-        source
     }
 }
 

@@ -1,5 +1,6 @@
 //! A scan's results in each format.
 
+pub mod concise;
 pub mod diff;
 pub mod escape;
 pub mod github;
@@ -87,7 +88,7 @@ impl<'a> Report<'a> {
     }
 
     /// The statement after its container's role and name, for formats that list findings singly.
-    fn standalone(&self, finding: &Finding) -> String {
+    pub fn standalone(&self, finding: &Finding) -> String {
         let statement = self.statement(finding, None);
         match self.container_of(finding) {
             Some(container) => format!(

@@ -9,25 +9,39 @@ use super::{Progress, Request};
 use crate::decode::{Context, Found};
 use crate::inputs::{Inputs, UNIT_INPUTS, documents};
 use crate::model::path;
-use crate::repo::Repo;
+use crate::repo::{Accesses, Repo};
 
-/// A unit's path, and the index of the input that reads it. Loose documents have none.
-type Unit = (String, Option<usize>);
+/// Files that are read together, such as a Compose project or a chart.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Unit {
+    pub path: String,
+    /// The index of the input that reads it. A loose document has none.
+    input: Option<usize>,
+}
 
-/// What each unit holds, by path.
-pub fn read_units(repo: &Repo, request: &Request, progress: &Progress) -> Vec<(String, Found)> {
+/// The units that own the files at or below `targets`, sorted.
+pub fn units(repo: &Repo, request: &Request, targets: &[String]) -> Vec<Unit> {
     let mut units: Vec<Unit> =
-        request.targets.par_iter().flat_map(|target| units_at(repo, request, target)).collect();
+        targets.par_iter().flat_map(|target| units_at(repo, request, target)).collect();
     units.par_sort_unstable();
     units.dedup();
+    units
+}
+
+/// What `read` gives for each unit, in the units' order.
+pub fn read_each<T: Send>(
+    units: Vec<Unit>,
+    progress: &Progress,
+    read: impl Fn(&Unit) -> Option<T> + Sync,
+) -> Vec<T> {
     progress.total.store(units.len(), Ordering::Relaxed);
-    let read = |(unit, input): Unit| {
-        let found = read_unit(repo, request, &unit, input);
+    let read_and_count = |unit| {
+        let result = read(&unit);
         progress.done.fetch_add(1, Ordering::Relaxed);
-        (!found.is_empty()).then_some((unit, found))
+        result
     };
     // Units differ in cost by orders of magnitude, so threads take them one at a time.
-    units.into_par_iter().with_max_len(1).filter_map(read).collect()
+    units.into_par_iter().with_max_len(1).filter_map(read_and_count).collect()
 }
 
 fn units_at(repo: &Repo, request: &Request, target: &str) -> Vec<Unit> {
@@ -41,7 +55,7 @@ fn units_at(repo: &Repo, request: &Request, target: &str) -> Vec<Unit> {
         if is_excluded(file) { Vec::new() } else { owners(repo, file) }
     };
     match target {
-        documents::STANDARD_INPUT => vec![(target.to_owned(), None)],
+        documents::STANDARD_INPUT => vec![Unit { path: target.to_owned(), input: None }],
         _ if repo.is_folder(target) => {
             repo.walk(target).par_iter().flat_map_iter(|file| owners(file)).collect()
         }
@@ -50,19 +64,19 @@ fn units_at(repo: &Repo, request: &Request, target: &str) -> Vec<Unit> {
 }
 
 fn owners(repo: &Repo, file: &str) -> Vec<Unit> {
-    let claims = UNIT_INPUTS
-        .iter()
-        .enumerate()
-        .filter_map(|(index, input)| Some(((input.claim)(repo, file)?, Some(index))));
+    let claims = UNIT_INPUTS.iter().enumerate().filter_map(|(index, input)| {
+        Some(Unit { path: (input.claim)(repo, file)?, input: Some(index) })
+    });
     let mut units: Vec<Unit> = claims.collect();
     if units.is_empty() && documents::is_document(file) {
-        units.push((file.to_owned(), None));
+        units.push(Unit { path: file.to_owned(), input: None });
     }
     units
 }
 
 /// A parser's panic costs one unit, not the scan.
-fn read_unit(repo: &Repo, request: &Request, unit: &str, input: Option<usize>) -> Found {
+pub fn read(repo: &Repo, request: &Request, unit: &Unit) -> Found {
+    let Unit { path: unit, input } = unit;
     let mut context = Context::new(repo, &request.options, &Inputs, unit);
     let read =
         input.map_or(documents::read as fn(&mut Context, &str), |index| UNIT_INPUTS[index].read);
@@ -74,4 +88,9 @@ fn read_unit(repo: &Repo, request: &Request, unit: &str, input: Option<usize>) -
         context.unreadable(repo.start_of(unit), "its reader failed, which is a fault of cagelint");
     }
     context.found
+}
+
+/// Also says which files the unit depends on.
+pub fn read_recorded(repo: &Repo, request: &Request, unit: &Unit) -> (Found, Accesses) {
+    repo.record(|repo| read(repo, request, unit))
 }

@@ -1,5 +1,7 @@
 //! The pipeline: discover, read, link, give roles, apply the rules.
 
+mod cache;
+mod dependents;
 mod discover;
 mod findings;
 mod judge;
@@ -8,23 +10,26 @@ mod redact;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicUsize;
 
+pub use cache::Cache;
 pub use findings::{clipped, findings, fingerprint};
 use globset::GlobSet;
 pub use judge::{Accepted, Judgement, judge};
 use rayon::prelude::*;
 pub use redact::Redactor;
 
-use crate::decode::InputOptions;
+use crate::decode::{Found, InputOptions};
 use crate::link;
 use crate::model::{Container, Problem};
 use crate::policy::{Policy, share_across_readings};
 use crate::repo::Repo;
 
 /// What to read.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Request {
     /// Repository paths of files and folders. The root is the empty string.
     pub targets: Vec<String>,
+    /// The files among `targets` for which everything that uses them is scanned too.
+    pub with_dependents: Vec<String>,
     pub excludes: GlobSet,
     pub options: InputOptions,
 }
@@ -53,17 +58,39 @@ pub fn survey<'a>(
     policy: &Policy,
     progress: &Progress,
 ) -> Survey<'a> {
-    let units = discover::read_units(repo, request, progress);
-    let mut read = BTreeMap::new();
-    for (kind, _) in units.iter().flat_map(|(_, found)| &found.read).collect::<BTreeSet<_>>() {
-        *read.entry(*kind).or_default() += 1;
+    if !request.with_dependents.is_empty() && !request.targets.contains(&String::new()) {
+        return dependents::survey(repo, request, policy, progress);
     }
+
+    let units = discover::units(repo, request, &request.targets);
+    let found = discover::read_each(units, progress, |unit| {
+        let found = discover::read(repo, request, unit);
+        (!found.is_empty()).then(|| (unit.path.clone(), found))
+    });
+    assemble(repo, found, policy)
+}
+
+/// Joins what the units hold. The language server runs this after every edit, so work that one
+/// file decides belongs in reading its unit.
+fn assemble<'a>(repo: &'a Repo, units: Vec<(String, Found)>, policy: &Policy) -> Survey<'a> {
+    let read = count_read(units.iter().flat_map(|(_, found)| &found.read));
     let redactor = Redactor::new(units.par_iter().flat_map_iter(|(_, found)| &found.workloads));
     let (workloads, problems) = link::link(repo, units);
     let mut containers: Vec<Container> =
         workloads.into_par_iter().map(|workload| policy.admit(workload)).collect();
     share_across_readings(&mut containers);
     Survey { repo, containers, problems, read, redactor }
+}
+
+/// Takes the kind and path of each thing read, and counts each path once.
+fn count_read<'a>(
+    read: impl Iterator<Item = &'a (&'static str, String)>,
+) -> BTreeMap<&'static str, usize> {
+    let mut counts = BTreeMap::new();
+    for (kind, _) in read.collect::<BTreeSet<_>>() {
+        *counts.entry(*kind).or_default() += 1;
+    }
+    counts
 }
 
 impl Survey<'_> {

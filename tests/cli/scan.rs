@@ -176,7 +176,7 @@ fn standard_input_is_recognised_by_content() {
         run_in(project.path(), &["scan", "-", "--format", "json"], input.as_bytes()).findings()
     };
     assert_eq!(scan(PRIVILEGED).one("privileged")["path"], "<stdin>");
-    assert_eq!(scan("services: [").one("unreadable-input")["path"], "<stdin>");
+    assert!(scan("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n").0.is_empty());
 }
 
 #[test]
@@ -200,17 +200,22 @@ spec:
 }
 
 #[test]
-fn standard_input_that_is_no_document_is_not_passed() {
+fn standard_input_that_holds_nothing_to_scan_is_an_error() {
     let project = Project::new(&[]);
-    let run = crate::support::run_in(
-        project.path(),
-        &["scan", "-", "--format", "json"],
-        b"FROM a\nRUN b\n",
-    );
-    assert!(
-        run.findings().one("unreadable-input")["message"]
-            .as_str()
-            .unwrap()
-            .contains("YAML or JSON")
-    );
+    let inputs = [
+        ("", "it is empty"),
+        (" \n\n", "it is empty"),
+        ("---\n# no templates\n", "YAML or JSON"),
+        ("Error: chart not found\n", "YAML or JSON"),
+        ("[]\n", "YAML or JSON"),
+        ("FROM a\nRUN b\n", "YAML or JSON"),
+        ("services:\n  a: [\n  b: 1: 2", "at line"),
+    ];
+    for (input, cause) in inputs {
+        for command in ["scan", "inventory"] {
+            let run = run_in(project.path(), &[command, "-"], input.as_bytes());
+            assert!(run.code == 2 && run.stderr.contains(cause), "{input:?}: {}", run.stderr);
+            assert_eq!(run.stdout, "");
+        }
+    }
 }

@@ -96,7 +96,7 @@ fn report(run: Run, format: &str) -> String {
 #[test]
 fn scan() {
     let project = project();
-    for format in ["human", "json", "sarif", "github", "gitlab", "markdown"] {
+    for format in ["human", "json", "sarif", "github", "gitlab", "markdown", "concise"] {
         let run = project.run(&["scan", "--format", format]);
         assert_eq!(run.code, 1);
         assert_snapshot!(format!("scan_{format}"), report(run, format));

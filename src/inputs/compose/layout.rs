@@ -80,6 +80,11 @@ pub fn is_template(file: &str) -> bool {
     path::file_name(file).rsplit_once('.').is_some_and(|(name, _)| is_compose_name(name))
 }
 
+/// Whether Compose would take this file as a project's main one without being told to.
+pub fn is_main_file(file: &str) -> bool {
+    BASE_NAMES.iter().any(|name| name.eq_ignore_ascii_case(path::file_name(file)))
+}
+
 /// `compose.yaml`, `docker-compose.dev.yml`, `compose-dev.yaml`, `dev.compose.yaml` and the like.
 fn is_compose_name(name: &str) -> bool {
     let Some((stem, ending)) = name.rsplit_once('.') else {

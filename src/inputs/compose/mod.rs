@@ -13,6 +13,7 @@ mod variables;
 
 use std::sync::Arc;
 
+pub use layout::is_main_file;
 use loader::{Loader, Project};
 
 use crate::decode::{ComposeServices, Context};

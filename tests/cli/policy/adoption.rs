@@ -101,3 +101,42 @@ fn a_baseline_holds_a_milder_form_of_a_grant_but_not_a_worse_one() {
         assert!(is_held(mild, mild) && is_held(worse, mild) && !is_held(mild, worse), "{worse:?}");
     }
 }
+
+#[test]
+fn the_config_names_the_baseline() {
+    let project = Project::new(&[("compose.yaml", PRIVILEGED), ("ci/keep", "")]);
+    project.write("cagelint.toml", "baseline = './ci/known.json'");
+    assert_refused(&project.run(&["scan"]), "`ci/known.json`, the baseline that the config names");
+
+    assert_eq!(project.run(&["scan", "--write-baseline"]).code, 0);
+    assert!(project.read("ci/known.json").contains("privileged"));
+    assert_eq!(project.run(&["scan"]).code, 0);
+    assert_eq!(project.run(&["scan", "--no-baseline"]).code, 1);
+
+    // A hook names the baseline when an entry is taken out of it.
+    project.write("ci/known.json", r#"{"schema_version": 1, "baseline": []}"#);
+    assert_eq!(project.run(&["scan", "ci/known.json"]).code, 1);
+}
+
+#[test]
+fn a_change_cannot_bring_its_own_baseline() {
+    let project = super::committed(&[("cagelint.toml", "baseline = 'known.json'")]);
+    project.write("compose.yaml", PRIVILEGED);
+    project.run(&["scan", "--write-baseline"]);
+    assert_eq!(project.run(&["scan"]).code, 0);
+    assert_eq!(project.run(&["scan", "--policy-from", "main"]).code, 1);
+}
+
+#[test]
+#[cfg(unix)]
+fn the_config_cannot_send_a_baseline_out_of_the_repository() {
+    let (project, outside) = (Project::new(&[]), Project::new(&[]));
+    std::os::unix::fs::symlink(outside.path(), project.path().join("link")).unwrap();
+    for (path, cause) in
+        [("../known.json", "inside the repository"), ("link/known.json", "outside")]
+    {
+        project.write("cagelint.toml", format!("baseline = '{path}'"));
+        assert_refused(&project.run(&["scan", "--write-baseline"]), cause);
+    }
+    assert!(!outside.path().join("known.json").exists());
+}

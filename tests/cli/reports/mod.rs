@@ -9,7 +9,8 @@ mod pages;
 
 use crate::support::Project;
 
-const SCAN_FORMATS: [&str; 6] = ["human", "json", "sarif", "github", "gitlab", "markdown"];
+const SCAN_FORMATS: [&str; 7] =
+    ["human", "json", "sarif", "github", "gitlab", "markdown", "concise"];
 const INVENTORY_FORMATS: [&str; 4] = ["human", "json", "markdown", "mermaid"];
 
 /// One critical, one high, one medium and one low finding. The worst comes last in the file.

@@ -1,0 +1,58 @@
+//! Keeps what each unit held, so that after an edit only the units that read the file are read again.
+
+use std::collections::{BTreeMap, HashSet};
+
+use rayon::prelude::*;
+
+use super::discover::{self, Unit};
+use super::{Request, Survey, assemble};
+use crate::decode::Found;
+use crate::policy::Policy;
+use crate::repo::{Accesses, Repo};
+
+/// Valid while the same files exist and the input options stay the same. Its owner must report
+/// every change of content through [`Cache::invalidate`].
+#[derive(Default)]
+pub struct Cache {
+    units: BTreeMap<Unit, (Found, Accesses)>,
+}
+
+impl Cache {
+    /// Every path whose content some unit depends on. A path may repeat.
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        self.units.values().flat_map(|(_, accesses)| &accesses.paths)
+    }
+
+    pub fn invalidate(&mut self, changed: &HashSet<String>) {
+        if !changed.is_empty() {
+            self.units.retain(|_, (_, accesses)| {
+                !accesses.paths.iter().any(|path| changed.contains(path))
+            });
+        }
+    }
+
+    /// The same as [`super::survey`] gives for folders. It ends all earlier spans into `repo`.
+    pub fn survey<'a>(
+        &mut self,
+        repo: &'a mut Repo,
+        request: &Request,
+        policy: &Policy,
+    ) -> Survey<'a> {
+        // An edit can hand a file to another unit, as when a kustomization starts to list it.
+        let units = discover::units(repo, request, &request.targets);
+        self.units.retain(|unit, _| units.binary_search(unit).is_ok());
+        repo.restore(self.units.values().map(|(_, accesses)| accesses));
+        let repo = &*repo;
+
+        let missing: Vec<Unit> =
+            units.into_iter().filter(|unit| !self.units.contains_key(unit)).collect();
+        self.units.par_extend(missing.into_par_iter().with_max_len(1).map(|unit| {
+            let read = discover::read_recorded(repo, request, &unit);
+            (unit, read)
+        }));
+
+        let found = self.units.par_iter().filter(|(_, (found, _))| !found.is_empty());
+        let found = found.map(|(unit, (found, _))| (unit.path.clone(), found.clone()));
+        assemble(repo, found.collect(), policy)
+    }
+}
