@@ -31,10 +31,11 @@ pub trait Dispatcher: Sync {
 pub enum Embedded<'a> {
     /// A YAML, JSON or TOML file of any kind, by repository path. Adds its own workloads.
     File(&'a str),
-    /// A Compose file whose paths start from the folder of `source`. Adds its own workloads.
-    Compose {
-        source: &'a Source,
-        documents: &'a [Node],
+    /// YAML or JSON of any kind, such as a heredoc. `name` is that of the file that it is written
+    /// to, or empty. Paths start from the folder of the file that holds it. Adds its own workloads.
+    Document {
+        name: &'a str,
+        text: &'a Text,
     },
     /// A chart in the repository, with layers of values of which the last wins.
     Chart {

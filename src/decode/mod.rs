@@ -9,6 +9,8 @@ pub mod env_file;
 pub mod image;
 pub mod kubernetes;
 pub mod mcp;
+mod variants;
 
 pub use context::{Context, Found, InputOptions};
 pub use dispatcher::{ComposeServices, Dispatcher, Embedded, WindowsShell};
+pub use variants::merged_variants;

@@ -48,6 +48,15 @@ impl Expansions {
         value
     }
 
+    /// Counts other work on the file, in bytes.
+    pub fn charge(&self, bytes: usize) {
+        self.budget.charge(bytes);
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.budget.is_exhausted()
+    }
+
     /// The limit that stopped an expansion, and where. The caller must report it.
     #[must_use]
     pub fn finish(self) -> Option<(Span, String)> {

@@ -11,8 +11,8 @@ const MAX_PARENTHESES: usize = 16;
 
 /// What the job around an expression supplies.
 pub trait Contexts {
-    /// `env.NAME`, used at `reference`.
-    fn env(&self, name: &str, reference: &Origin) -> Option<Text>;
+    /// Each value of `env.NAME`, used at `reference`.
+    fn env(&self, name: &str, reference: &Origin) -> Vec<Text>;
     /// `github.workspace`
     fn workspace(&self, reference: &Origin) -> Text;
     /// Pays for copied values, in bytes.
@@ -43,8 +43,28 @@ impl<'a> Expressions<'a> {
         if !text.as_str().contains("${{") {
             return text.clone();
         }
-        placeholders::substitute(text, "${{", "}}", |written, _| {
-            self.chosen(scope, written)?.text().cloned()
+        // Different expressions in one word vary independently, like the digits of a counter. Rows
+        // of `include` vary together, so a matrix that has any is left out of this.
+        let combines = self.matrix.is_none_or(|matrix| matrix.get("include").is_none());
+        let mut word: Vec<(String, usize)> = Vec::new();
+        let mut stride = 1_usize;
+        let mut rest = text.as_str();
+        placeholders::substitute(text, "${{", "}}", |written, inside| {
+            let (between, after) = rest.split_once(written.as_str())?;
+            rest = after;
+            if !combines || between.contains(char::is_whitespace) {
+                word.clear();
+                stride = 1;
+            }
+
+            let values = self.candidates(scope, written);
+            let earlier = word.iter().find(|(code, _)| code == inside).map(|(_, stride)| *stride);
+            let own = earlier.unwrap_or(stride);
+            if earlier.is_none() && values.len() > 1 {
+                word.push((inside.to_owned(), stride));
+                stride = stride.saturating_mul(values.len());
+            }
+            self.choose(values, own)?.text().cloned()
         })
     }
 
@@ -52,13 +72,23 @@ impl<'a> Expressions<'a> {
     pub fn node(&self, scope: &impl Contexts, node: &Node) -> Node {
         let is_lone =
             |text: &&Text| text.as_str().rfind("${{") == Some(0) && text.as_str().ends_with("}}");
-        let whole = node.text().filter(is_lone).and_then(|text| self.chosen(scope, text));
+        let whole = node
+            .text()
+            .filter(is_lone)
+            .and_then(|text| self.choose(self.candidates(scope, text), 1));
         let mut node = whole.filter(|value| value.text().is_none()).unwrap_or_else(|| node.clone());
         node.change_texts(&mut |text| self.text(scope, text));
         node
     }
 
-    fn chosen(&self, scope: &impl Contexts, written: &Text) -> Option<Node> {
+    /// The value for this variant. It changes once in every `stride` variants.
+    fn choose(&self, mut values: Vec<Node>, stride: usize) -> Option<Node> {
+        self.most_values.set(self.most_values.get().max(values.len().saturating_mul(stride)));
+        let at = (self.choice / stride).checked_rem(values.len())?;
+        Some(values.swap_remove(at))
+    }
+
+    fn candidates(&self, scope: &impl Contexts, written: &Text) -> Vec<Node> {
         let mut values = self.values(scope, written, 3..written.len() - 2, 0);
         // Where there is a known value, only secrets are worth keeping beside it.
         if values
@@ -72,9 +102,7 @@ impl<'a> Expressions<'a> {
             });
         }
 
-        self.most_values.set(self.most_values.get().max(values.len()));
-        let at = self.choice.checked_rem(values.len())?;
-        Some(values.swap_remove(at))
+        values
     }
 
     /// `a && b || c` is `b` or `c`.
@@ -136,9 +164,11 @@ impl<'a> Expressions<'a> {
             ["github", "workspace"] => return vec![scope.workspace(&written.origin).into()],
             ["secrets", _] | ["github", "token"] => return vec![from_environment(written).into()],
             ["env", name] => {
-                return scope
-                    .env(name, &written.origin)
-                    .map_or_else(|| unknown(Unknown::Computed), |value| vec![value.into()]);
+                let values = scope.env(name, &written.origin);
+                if values.is_empty() {
+                    return unknown(Unknown::Computed);
+                }
+                return values.into_iter().map(Node::from).collect();
             }
             ["inputs", name] | ["github", "event", "inputs", name] => {
                 (self.input(name), Unknown::Caller)
@@ -231,8 +261,8 @@ mod tests {
     struct Job(Budget);
 
     impl Contexts for Job {
-        fn env(&self, name: &str, reference: &Origin) -> Option<Text> {
-            (name == "MODE").then(|| Text::known("fast", reference.clone()))
+        fn env(&self, name: &str, reference: &Origin) -> Vec<Text> {
+            (name == "MODE").then(|| Text::known("fast", reference.clone())).into_iter().collect()
         }
 
         fn workspace(&self, reference: &Origin) -> Text {
@@ -278,6 +308,18 @@ mod tests {
     fn a_conditional_gives_both_sides_and_a_set_value_ends_a_fallback() {
         assert_eq!(values("${{ (a == 'x || y') && 'yes' || 'no' }}"), ["yes", "no"]);
         assert_eq!(values("${{ env.MODE || 'slow' }}"), ["fast"]);
+    }
+
+    #[test]
+    fn expressions_in_one_word_combine() {
+        let inputs = yaml::parse(&text("{a: {options: [1, 2]}, b: {options: [x, y]}}")).documents;
+        let job = Job(Budget::new(Limit::mebibytes("it expands past", 1)));
+        let word = text("${{ inputs.a }}/${{ inputs.b }}/${{ inputs.a }}");
+
+        let value =
+            |choice| Expressions::new(&[&inputs[0]], None, choice).text(&job, &word).to_string();
+
+        assert_eq!([0, 1, 2, 3].map(value), ["1/x/1", "2/x/2", "1/y/1", "2/y/2"]);
     }
 
     #[test]

@@ -22,7 +22,7 @@ pub enum Step {
 
 /// A script without the prefixes, such as `@`, that tell Make or just how to treat each line.
 pub fn without_line_prefixes(script: &Value) -> Value {
-    script.map(|words| {
+    script.clone().combined().map(|words| {
         let mut out = Value::default();
         for word in &words {
             let text = word.as_str();

@@ -1,6 +1,6 @@
 //! Parses a loose YAML, JSON or TOML file once, and shows it to each input that is interested.
 
-use crate::decode::Context;
+use crate::decode::{Context, merged_variants};
 use crate::inputs::{DOCUMENT_INPUTS, DocumentInput, Interest};
 use crate::model::{Written, path};
 use crate::repo::{ReadError, Source};
@@ -9,9 +9,6 @@ use crate::syntax::{Node, Parsed, json, placeholders, toml, yaml};
 /// The path under which standard input is reported.
 pub const STANDARD_INPUT: &str = "<stdin>";
 
-/// Endings of files that a tool fills in, or a user copies, to get the real one.
-const TEMPLATE_ENDINGS: [&str; 9] =
-    ["tmpl", "tpl", "j2", "jinja", "template", "example", "sample", "dist", "in"];
 const LOCK_FILES: [&str; 3] = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,8 +48,19 @@ pub fn read(context: &mut Context, file: &str) {
 
         _ => {}
     }
-    for (input, _) in interested {
-        (input.read)(context, &source, &parsed.documents);
+    let read_all = |context: &mut Context, documents: &[Node]| {
+        for (input, _) in &interested {
+            (input.read)(context, &source, documents);
+        }
+    };
+    let start = context.found.workloads.len();
+    read_all(context, &parsed.documents);
+
+    // Where both branches of a template set a key, the last value has hidden the first.
+    if is_template && let Some(other) = placeholders::without_else_branches(&source.to_text()) {
+        read_all(context, &parse_as(format_of(file).unwrap_or(Format::Yaml), &other).documents);
+        let variants = context.found.workloads.split_off(start);
+        context.found.workloads.extend(merged_variants(variants));
     }
 
     if file == STANDARD_INPUT && context.found.is_empty() {
@@ -107,8 +115,7 @@ fn parse(source: &Source) -> (Parsed, bool) {
     {
         return (lines, false);
     }
-    let is_suspect = parsed.error.is_some()
-        || TEMPLATE_ENDINGS.contains(&path::extension(&source.path).as_str());
+    let is_suspect = parsed.error.is_some() || placeholders::template_stem(&source.path).is_some();
     if is_suspect && placeholders::has_template_tags(&source.text) {
         return (parse_as(format, &placeholders::without_template_tags(&source.to_text())), true);
     }
@@ -132,9 +139,6 @@ fn format_of(file: &str) -> Option<Format> {
         "yaml" | "yml" => Some(Format::Yaml),
         "json" | "jsonc" | "json5" => Some(Format::Json),
         "toml" => Some(Format::Toml),
-        ending if TEMPLATE_ENDINGS.contains(&ending) => {
-            format_of(&file[..file.len() - ending.len() - 1])
-        }
-        _ => None,
+        _ => format_of(placeholders::template_stem(file)?),
     }
 }

@@ -28,7 +28,7 @@ fn read(context: &mut Context, file: &str) {
         return;
     };
     let mut text = source.to_text();
-    if sign == Some(Sign::Template) {
+    if placeholders::template_stem(file).is_some() {
         text = placeholders::without_template_tags(&text);
     }
     let name = path::file_name(file);

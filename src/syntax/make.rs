@@ -13,8 +13,8 @@ use crate::syntax::{condition, logical_lines};
 const CONDITIONALS: [&str; 4] = ["ifeq", "ifneq", "ifdef", "ifndef"];
 /// Deeper conditions are read, but not named.
 const MAX_CONDITIONS: usize = 8;
-/// Targets that are searched for variables which they hand down to one prerequisite.
-const MAX_DEPENDANTS: usize = 32;
+/// What a recipe calls to run Make again.
+const MAKE_PROGRAMS: [&str; 4] = ["$(MAKE)", "${MAKE}", "make", "gmake"];
 
 #[derive(Default)]
 pub struct Makefile {
@@ -26,6 +26,8 @@ pub struct Makefile {
     /// The targets that have variables of their own.
     with_variables: BTreeSet<String>,
     pub is_one_shell: bool,
+    /// What starts a recipe's line, if `.RECIPEPREFIX` sets something other than a tab.
+    recipe_prefix: Option<char>,
     count: usize,
 }
 
@@ -46,6 +48,8 @@ pub enum Operator {
     Default,
     Append,
     Shell,
+    /// `NAME=value` on the command line of a `$(MAKE)` in a recipe.
+    Argument,
 }
 
 pub struct Rule {
@@ -77,14 +81,30 @@ pub fn find_outside(text: &str, wanted: &[u8]) -> Option<usize> {
 
 impl Makefile {
     /// The targets that depend on `target` and have target-specific variables, which it inherits.
-    pub fn dependants_with_variables<'a>(&'a self, target: &'a str) -> Vec<&'a str> {
-        let (mut found, mut next) = (IndexSet::from([target]), 0);
-        while let Some(dependants) = found.get_index(next).map(|name| self.dependants.get(*name)) {
-            let room = MAX_DEPENDANTS.saturating_sub(found.len());
-            found.extend(dependants.into_iter().flatten().take(room).map(String::as_str));
+    /// Also returns the number of dependencies that were searched.
+    pub fn dependants_with_variables<'a>(&'a self, target: &'a str) -> (Vec<&'a str>, usize) {
+        if self.with_variables.is_empty() {
+            return (Vec::new(), 0);
+        }
+
+        let mut found = IndexSet::from([target]);
+        let mut next = 0;
+        let mut searched = 0;
+        while let Some(name) = found.get_index(next) {
+            let dependants = self.dependants.get(*name).map_or(&[][..], Vec::as_slice);
+            found.extend(dependants.iter().map(String::as_str));
+            searched += dependants.len();
             next += 1;
         }
-        found.into_iter().skip(1).filter(|name| self.with_variables.contains(*name)).collect()
+        let dependants = found.into_iter().skip(1);
+        (dependants.filter(|name| self.with_variables.contains(*name)).collect(), searched)
+    }
+
+    fn define(&mut self, name: String, mut definition: Definition) {
+        self.count += 1;
+        definition.order = self.count;
+        self.with_variables.extend(definition.targets.iter().cloned());
+        self.definitions.entry(name).or_default().push(definition);
     }
 
     /// The rules inside `define`, which `eval` makes real, each with the order of its definition.
@@ -133,8 +153,12 @@ impl<'a> Parser<'a> {
     pub fn read_to_include(&mut self, makefile: &mut Makefile) -> Option<Text> {
         while let Some(range) = self.lines.next() {
             let raw = &self.source.text[range.clone()];
-            if raw.starts_with('\t') && self.rule.is_some() {
-                self.add_line(makefile, self.source.text_of(range));
+            let prefix = makefile.recipe_prefix.unwrap_or('\t');
+            if raw.starts_with(prefix) && self.rule.is_some() {
+                self.add_line(
+                    makefile,
+                    self.source.text_of(range.start + prefix.len_utf8()..range.end),
+                );
                 continue;
             }
             let comment = raw
@@ -153,6 +177,7 @@ impl<'a> Parser<'a> {
                 "include" | "-include" | "sinclude" => {
                     return Some(line.text_of(keyword.len()..line.len()));
                 }
+                "$" if line.as_str().starts_with("$(eval") => self.evals(makefile, &line, None),
                 _ => self.statement(makefile, &line),
             }
         }
@@ -164,9 +189,78 @@ impl<'a> Parser<'a> {
         self.conditionals.iter().take(MAX_CONDITIONS).map(|(current, _)| current.clone()).collect()
     }
 
-    fn add_line(&self, makefile: &mut Makefile, line: Text) {
-        if let Some(rule) = self.rule.and_then(|index| makefile.rules.get_mut(index)) {
-            rule.lines.push((line, self.conditions()));
+    fn add_line(&mut self, makefile: &mut Makefile, line: Text) {
+        let Some(index) = self.rule else {
+            return;
+        };
+        if line.as_str().contains('=') {
+            let target = &makefile.rules[index].target;
+            let is_run = condition(&format!("make {target}"), "is run", &target.origin);
+            let command = one_line(&line);
+            self.evals(makefile, &command, Some(&is_run));
+            self.arguments(makefile, &command, &is_run);
+        }
+        makefile.rules[index].lines.push((line, self.conditions()));
+    }
+
+    /// Adds the assignment in each `$(eval NAME = value)`. One in a recipe holds only if that runs.
+    fn evals(&mut self, makefile: &mut Makefile, line: &Text, is_run: Option<&Condition>) {
+        let mut done = 0;
+        while let Some(at) = line.as_str()[done..].find("$(eval") {
+            let start = done + at + "$(eval".len();
+            done =
+                find_outside(&line.as_str()[start..], b")").map_or(line.len(), |end| start + end);
+
+            let outer = self.conditionals.len();
+            self.conditionals.extend(is_run.map(|is_run| (is_run.clone(), is_run.clone())));
+            let assignment = trimmed(&line.text_of(start..done));
+            if find_outside(assignment.as_str(), b"=").is_some() {
+                self.definition(makefile, &assignment, Vec::new());
+            }
+            self.conditionals.truncate(outer);
+        }
+    }
+
+    /// Adds the variables that a recipe passes to a Make of the same file, as in
+    /// `$(MAKE) run FLAGS=-it`. They hold for the targets that it names.
+    fn arguments(&self, makefile: &mut Makefile, line: &Text, is_run: &Condition) {
+        let words = command_words(line);
+        for command in words.split(|word| matches!(word.as_str(), ";" | "&&" | "||" | "|")) {
+            let is_make = |word: &Text| {
+                MAKE_PROGRAMS.contains(&word.as_str().trim_start_matches(['@', '-', '+']))
+            };
+            let is_elsewhere = |word: &Text| {
+                ["-C", "-f", "--dir", "--file"]
+                    .iter()
+                    .any(|option| word.as_str().starts_with(option))
+            };
+            let Some(make) = command.iter().position(is_make) else {
+                continue;
+            };
+            if command.iter().any(is_elsewhere) {
+                continue;
+            }
+
+            let operands = command[make + 1..].iter().map(Text::as_str);
+            let mut targets: Vec<String> = operands
+                .filter(|word| !word.starts_with('-') && !word.contains('='))
+                .map(str::to_owned)
+                .collect();
+            if targets.iter().any(|target| target.contains('$')) {
+                targets.clear();
+            }
+            for (name, value) in command.iter().filter_map(|word| word.split_once('=')) {
+                let mut conditions = self.conditions();
+                conditions.push(is_run.clone());
+                let definition = Definition {
+                    operator: Operator::Argument,
+                    value: trimmed(&value),
+                    conditions,
+                    targets: targets.clone(),
+                    order: 0,
+                };
+                makefile.define(name.as_str().trim_start_matches('@').to_owned(), definition);
+            }
         }
     }
 
@@ -196,7 +290,6 @@ impl<'a> Parser<'a> {
         let rest = line.text_of(colon + 1..line.len());
         let separator = find_outside(rest.as_str(), b"=;");
         if separator.is_some_and(|at| rest.as_str()[at..].starts_with('=')) {
-            makefile.with_variables.extend(targets.iter().cloned());
             return self.definition(makefile, &rest.trim(), targets);
         }
 
@@ -250,16 +343,11 @@ impl<'a> Parser<'a> {
             });
         }
 
-        makefile.count += 1;
-        let definition = Definition {
-            operator,
-            value,
-            conditions: self.conditions(),
-            targets,
-            order: makefile.count,
-        };
-
-        makefile.definitions.entry(name).or_default().push(definition);
+        if name == ".RECIPEPREFIX" {
+            makefile.recipe_prefix = value.as_str().chars().next().filter(|first| *first != '$');
+        }
+        let conditions = self.conditions();
+        makefile.define(name, Definition { operator, value, conditions, targets, order: 0 });
     }
 
     /// The lines up to `endef`.
@@ -295,4 +383,35 @@ fn one_line(text: &Text) -> Text {
         }
     }
     joined
+}
+
+/// Splits a recipe's line at white space and `;` outside quotes and references. Drops the quotes.
+fn command_words(line: &Text) -> Vec<Text> {
+    let mut words = Vec::new();
+    let mut word = line.slice(0..0);
+    let mut start = 0;
+    let mut quote = None;
+    let mut depth = 0_usize;
+    for (at, byte) in line.as_str().bytes().chain([b' ']).enumerate() {
+        match byte {
+            b'(' | b'{' => depth += 1,
+            b')' | b'}' => depth = depth.saturating_sub(1),
+            b'"' | b'\'' if depth == 0 && quote.is_none_or(|open| open == byte) => {
+                quote = quote.xor(Some(byte));
+                word.push(&line.slice(start..at));
+                start = at + 1;
+            }
+            b' ' | b'\t' | b';' if depth == 0 && quote.is_none() => {
+                word.push(&line.slice(start..at));
+                words.push(std::mem::replace(&mut word, line.slice(0..0)));
+                if byte == b';' {
+                    words.push(line.slice(at..at + 1));
+                }
+                start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    words.retain(|word| !word.is_empty());
+    words
 }

@@ -5,7 +5,30 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::model::{Text, Unknown, Written};
+use crate::model::{Text, Unknown, Written, path};
+
+/// Endings of files that a tool fills in, or a user copies, to get the real one.
+pub const TEMPLATE_ENDINGS: [&str; 18] = [
+    "tmpl", "tpl", "gotmpl", "tftpl", "j2", "jinja", "jinja2", "erb", "ejs", "hbs", "mustache",
+    "liquid", "envsubst", "template", "in", "example", "sample", "dist",
+];
+/// The first words of tags that print nothing.
+const CONTROL_WORDS: [&str; 6] = ["if", "else", "end", "range", "with", "define"];
+
+/// The tags of Jinja, Go templates, Handlebars, ERB and Terraform, and Jinja's comments. The
+/// shell's `${#name}` and curl's `%{http_code}` are matched too, and left alone.
+static TAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?s)\$\{#|\{#.*?#\}|\{%.*?%\}|\{\{.*?\}\}|<%.*?%>|%\{[~ ]*(?:if |for |else|end)[^}]*\}",
+    )
+    .expect("a valid pattern")
+});
+
+/// The path of the file that a template becomes, if `file` is named as a template.
+pub fn template_stem(file: &str) -> Option<&str> {
+    let ending = path::extension(file);
+    TEMPLATE_ENDINGS.contains(&ending.as_str()).then(|| &file[..file.len() - ending.len() - 1])
+}
 
 /// Replaces each `open … close` with what `value` makes of it, given the expression as written
 /// and its trimmed inside. Where `value` gives nothing, the expression becomes an unknown part.
@@ -47,16 +70,111 @@ pub fn substitute_matches(
     out
 }
 
-/// A Jinja or Go template as the file that it roughly renders to: every branch is taken, and
-/// every value is unknown.
+/// A template as the file that it roughly renders to: every branch is taken, and every value is
+/// unknown.
 pub fn without_template_tags(text: &Text) -> Text {
-    let blank = |written: &Text| Text::known("", written.origin.clone());
-    let text = substitute(text, "{%", "%}", |written, _| Some(blank(written)));
-    substitute(&text, "{{", "}}", |written, inside| {
-        let first = inside.trim_start_matches('-').split_whitespace().next().unwrap_or_default();
-        let controls = ["if", "else", "end", "range", "with", "define"].contains(&first);
-        (controls || first.starts_with("/*") || inside.contains(":=")).then(|| blank(written))
-    })
+    rendered(text, Branches::All)
+}
+
+/// The same without the `else` branches, if it has any. Where both branches set one key, each of
+/// the two renderings shows one of the values.
+pub fn without_else_branches(text: &Text) -> Option<Text> {
+    let has_else = TAG.find_iter(text.as_str()).any(|tag| classify(tag.as_str()) == Tag::Else);
+    has_else.then(|| rendered(text, Branches::First))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Branches {
+    All,
+    First,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tag {
+    /// Something that only looks like a tag.
+    Text,
+    Value,
+    Open,
+    Else,
+    Close,
+    /// A comment or an assignment.
+    Silent,
+}
+
+fn classify(tag: &str) -> Tag {
+    let inside = tag[2..].trim_start_matches(['-', '~', '+']).trim_start();
+    let first = inside.split(|letter: char| !letter.is_alphanumeric()).next().unwrap_or_default();
+    match &tag[..2] {
+        "${" => Tag::Text,
+        "{#" => Tag::Silent,
+        "<%" if inside.starts_with('=') => Tag::Value,
+        "{{" if inside.starts_with("/*") || inside.starts_with('!') => Tag::Silent,
+        "{{" if inside.starts_with(['#', '^']) => Tag::Open,
+        "{{" if inside.starts_with('/') => Tag::Close,
+        "{{" if !CONTROL_WORDS.contains(&first) || inside[first.len()..].starts_with('_') => {
+            if inside.contains(":=") {
+                Tag::Silent
+            } else {
+                Tag::Value
+            }
+        }
+        _ => match first {
+            "else" | "elif" | "elsif" => Tag::Else,
+            "end" | "endif" | "endfor" => Tag::Close,
+            "if" | "for" | "unless" => Tag::Open,
+            "range" | "with" | "define" if tag.starts_with("{{") => Tag::Open,
+            _ => Tag::Silent,
+        },
+    }
+}
+
+fn rendered(text: &Text, branches: Branches) -> Text {
+    let raw = text.as_str();
+    let mut out = text.slice(0..0);
+    let mut done = 0;
+    let mut depth = 0_usize;
+    // The depth of the `else` branch that is being left out.
+    let mut skipped = None;
+    for found in TAG.find_iter(raw) {
+        let tag = classify(found.as_str());
+        let range = match tag {
+            Tag::Text => continue,
+            Tag::Value => found.range(),
+            _ => with_own_line(raw, found.range(), done),
+        };
+        if skipped.is_none() {
+            out.push(&text.slice(done..range.start));
+        }
+        done = range.end;
+
+        match tag {
+            Tag::Value if skipped.is_none() => {
+                out.push(&Text::unknown(found.as_str(), Unknown::Computed, text.origin_of(range)))
+            }
+            Tag::Open => depth += 1,
+            Tag::Else if branches == Branches::First => skipped = skipped.or(Some(depth)),
+            Tag::Close => {
+                if skipped == Some(depth) {
+                    skipped = None;
+                }
+                depth = depth.saturating_sub(1);
+            }
+            _ => {}
+        }
+    }
+    out.push(&text.slice(done..raw.len()));
+    out
+}
+
+/// Widens a tag that stands alone to its whole line, so that no blank line is left to end a
+/// continued command. It never reaches back before `from`.
+fn with_own_line(text: &str, tag: Range<usize>, from: usize) -> Range<usize> {
+    let start = from + text[from..tag.start].trim_end_matches([' ', '\t']).len();
+    let after = text[tag.end..].trim_start_matches([' ', '\t', '\r']);
+    match after.strip_prefix('\n') {
+        Some(rest) if start == 0 || text[..start].ends_with('\n') => start..text.len() - rest.len(),
+        _ => tag,
+    }
 }
 
 /// Text for Python's `str.format`, with each `{name}` unknown.
@@ -70,8 +188,9 @@ pub fn without_format_fields(text: &Text) -> Text {
 }
 
 pub fn has_template_tags(text: &str) -> bool {
-    let opens_tag = |range: Range<usize>| !text[..range.start].ends_with('$');
-    expressions(text, "{{", "}}").any(opens_tag) || expressions(text, "{%", "%}").next().is_some()
+    // `${{ … }}` is a CI expression.
+    TAG.find_iter(text)
+        .any(|tag| classify(tag.as_str()) != Tag::Text && !text[..tag.start()].ends_with('$'))
 }
 
 fn expressions<'a>(

@@ -11,22 +11,11 @@ use crate::knowledge::engines::{self, GENERIC_NAMES};
 use crate::knowledge::prefilter;
 use crate::model::path;
 
-/// Signs of an engine besides its name: flags that only an engine has, or their starts.
-const ENGINE_SIGNS: [&str; 13] = [
-    "container run",
-    "--rm",
-    " -it",
-    "--privileged",
-    "--volume",
-    "--mount",
-    "--cap-",
-    "--security-opt",
-    "--network",
-    "--net=",
-    "--net ",
-    "--pid=",
-    "--pid ",
-];
+/// Signs of an engine besides its name and its distinctive flags.
+const ENGINE_SIGNS: [&str; 1] = ["--cap-"];
+/// A script that holds one of these may write a file that starts containers.
+const DOCUMENT_SIGNS: [&str; 5] =
+    ["securityContext:", "services:", "containers:", "\"containers\"", "devcontainer.json"];
 const LONGEST_NAME: usize = 64;
 const ENGINE_VERBS: [&str; 8] =
     ["run", "create", "exec", "build", "buildx", "service", "play", "daemon"];
@@ -40,7 +29,13 @@ const SETTINGS_FILES: [&str; 2] = [".env", "activate"];
 static ENGINES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     AhoCorasick::builder()
         .ascii_case_insensitive(true)
-        .build(GENERIC_NAMES.into_iter().chain(engines::cli_names()).chain(ENGINE_SIGNS))
+        .build(
+            GENERIC_NAMES
+                .into_iter()
+                .chain(engines::cli_names())
+                .chain(ENGINE_SIGNS)
+                .chain(engines::DISTINCTIVE_FLAGS),
+        )
         .ok()
 });
 
@@ -53,8 +48,10 @@ pub fn names_engine(text: &str) -> bool {
     };
     let counts = |found: Match| {
         let is_folder = text[found.end()..].starts_with('/');
+        let matched = &text[found.range()];
+        let is_inside_word = text[..found.start()].ends_with(char::is_alphanumeric);
         let is_other_flag =
-            text[found.range()].contains('-') && text[found.range()].contains(char::is_uppercase);
+            matched.starts_with('-') && (is_inside_word || matched.contains(char::is_uppercase));
         !is_folder
             && !is_other_flag
             && (found.pattern().as_usize() >= GENERIC_NAMES.len() || is_in_variable(found.start()))
@@ -71,18 +68,24 @@ pub fn may_launch(text: &str) -> bool {
 pub fn mentions_launch(text: &str) -> bool {
     let has_any = |words: &[&str]| words.iter().any(|word| has_word(text, word));
     let names_cluster = || has_any(&["kubectl", "oc", "KUBECTL"]);
-    (has_any(&ENGINE_VERBS) && (names_engine(text) || has_mount(text)))
+    (has_any(&ENGINE_VERBS) && (names_engine(text) || has_telling_pair(text)))
+        || (has_any(&engines::DISTINCTIVE_FLAGS) && engines::is_named_in(text))
         || has_any(&LONE_SIGNS)
-        || (text.contains("services:") && text.contains("<<"))
+        || DOCUMENT_SIGNS.iter().any(|sign| text.contains(sign))
         || (text.contains(SANDBOX_PREFIX) && agents::is_named_in(text))
         || (names_cluster() && has_any(&CLUSTER_VERBS))
 }
 
-/// `-v source:/target`, where any other program's `-v` is a switch.
-fn has_mount(text: &str) -> bool {
-    let mut values = memmem::find_iter(text.as_bytes(), " -v ")
-        .filter_map(|at| text[at + 4..].split([' ', '\n']).next());
-    values.any(|value| value.contains(":/"))
+/// `container run`, or `-v source:/target`, where any other program's `-v` is a switch.
+fn has_telling_pair(text: &str) -> bool {
+    let words_after = |first: &'static str| {
+        memmem::find_iter(text.as_bytes(), first).filter_map(move |at| {
+            let rest = text[at + first.len()..].strip_prefix([' ', '\t'])?;
+            rest.split_ascii_whitespace().find(|word| *word != "\\")
+        })
+    };
+    words_after("container").any(|verb| ["run", "create", "exec"].contains(&verb))
+        || words_after("-v").any(|value| value.contains(":/"))
 }
 
 /// For a whole script. A mention in a comment alone does not count.
@@ -118,7 +121,7 @@ pub fn shows_launch(text: &str) -> bool {
 
 /// Whether the text may read a script of the repository with `source` or `.`.
 pub fn may_source(text: &str) -> bool {
-    ["source ", ". "]
+    ["source ", "source\t", ". ", ".\t"]
         .iter()
         .flat_map(|verb| memmem::find_iter(text.as_bytes(), verb).map(|at| (at, at + verb.len())))
         .any(|(start, end)| {
@@ -128,7 +131,7 @@ pub fn may_source(text: &str) -> bool {
                 || ["then", "do", "else"]
                     .iter()
                     .any(|keyword| before.len() < start && before.ends_with(keyword));
-            let file = text[end..].trim_start_matches([' ', '"', '\'']);
+            let file = text[end..].trim_start_matches([' ', '\t', '"', '\'']);
             let name = file.split([' ', '"', '\'', ';', '\r', '\n']).next().unwrap_or_default();
             starts_command
                 && !["/", "~", "$HOME", "${HOME", "<("]

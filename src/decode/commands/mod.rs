@@ -3,6 +3,7 @@
 mod agents;
 mod builds;
 mod engines;
+mod exports;
 mod keywords;
 mod kubectl;
 
@@ -12,6 +13,8 @@ mod reader;
 mod script;
 mod written;
 
+pub use exports::exports;
+use indexmap::IndexMap;
 pub use keywords::{is_worth_parsing, may_launch, may_source, mentions_launch};
 use reader::Reader;
 pub use reader::word;
@@ -28,7 +31,7 @@ use crate::model::{Origin, Shape, Text, Workload, path};
 pub struct Surroundings<'a> {
     /// The repository path of its working folder, which `$PWD` names.
     pub folder: &'a str,
-    /// Variables that are set before it starts.
+    /// Variables that are set before it starts. Repeats of a name are its alternatives.
     pub variables: &'a [(String, Text)],
     /// Names a workload where neither `--name` nor the image can.
     pub fallback_name: &'a str,
@@ -131,11 +134,20 @@ pub fn follow(
 ) -> Vec<Workload> {
     let mut reader = Reader::new(context, surroundings.fallback_name);
     let mut shell = Shell::new(&mut reader, surroundings.folder, script, origin);
-    for (name, value) in surroundings.variables {
-        shell.export(name, value.clone().into());
-    }
+    export_all(&mut shell, surroundings.variables);
     run(&mut shell);
+    drop(shell);
     reader.finish()
+}
+
+fn export_all(shell: &mut Shell, variables: &[(String, Text)]) {
+    let mut alternatives: IndexMap<&str, Vec<Value>> = IndexMap::new();
+    for (name, value) in variables {
+        alternatives.entry(name).or_default().push(value.clone().into());
+    }
+    for (name, values) in alternatives {
+        shell.export(name, Value::choice(values));
+    }
 }
 
 fn is_worth_following(script: &str, surroundings: &Surroundings) -> bool {

@@ -8,7 +8,8 @@ use crate::model::path;
 
 const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "dash", "ash", "ksh"];
 /// Programs that take a script as the value of an option, and whether it sees their variables.
-const SCRIPT_OPTIONS: [(&str, &[&str], bool); 8] = [
+const SCRIPT_OPTIONS: [(&str, &[&str], bool); 9] = [
+    ("flock", &["-c", "--command"], true),
     ("su", &["-c", "--command"], false),
     ("runuser", &["-c", "--command"], false),
     ("sg", &["-c"], true),
@@ -73,7 +74,12 @@ pub fn may_matter(words: &[Field]) -> bool {
         .contains(&name);
         let is_listed =
             SHELLS.contains(&name) || JOINERS.iter().any(|(joiner, ..)| *joiner == name);
-        is_verb || is_listed || name.starts_with("dockerd") || name == "sbx" || is_launch_line(word)
+        is_verb
+            || is_listed
+            || engines::of_program(name).is_some()
+            || name.starts_with("dockerd")
+            || name == "sbx"
+            || is_launch_line(word)
     })
 }
 
@@ -108,8 +114,8 @@ pub fn child(words: &[Word], fields: &[Field], input: Option<&Field>) -> Option<
             arguments if arguments.is_empty() || has('s') => local(input?, arguments),
             _ => return None,
         }
-    } else if let Some((script, inherits_variables)) = option_script(program, fields) {
-        Child { inherits_variables, ..local(&script, &[]) }
+    } else if let Some(child) = option_script(fields) {
+        child
     } else if let Some((_, valued, own)) = JOINERS.iter().find(|(name, ..)| *name == program) {
         let rest = after_options(after_options(&words[1..], valued).get(*own..)?, valued);
         let is_shell = rest.iter().all(|word| {
@@ -144,16 +150,25 @@ fn shell_operands(mut words: &[Word]) -> &[Word] {
     words
 }
 
-fn option_script(program: &str, fields: &[Field]) -> Option<(Field, bool)> {
+/// The script that a listed program takes as an option's value, and whether it sees the variables.
+pub fn option_script(fields: &[Field]) -> Option<Child> {
+    let program = path::file_name(fields.first()?.as_str());
     let (_, options, inherits) = SCRIPT_OPTIONS.iter().find(|(name, ..)| *name == program)?;
+    // `-c` may end a run of short flags, as in `script -qec`.
+    let is_option = |word: &str| {
+        let is_short_run = word.starts_with('-') && !word.starts_with("--");
+        options.contains(&word) || (is_short_run && word.ends_with('c') && options.contains(&"-c"))
+    };
+
     let script =
         fields.iter().enumerate().find_map(|(at, field)| match field.as_str().split_once('=') {
             Some((name, _)) if options.contains(&name) => {
                 Some(field.slice(name.len() + 1..field.as_str().len()))
             }
-            _ => fields.get(at + 1).filter(|_| options.contains(&field.as_str())).cloned(),
-        });
-    Some((script?, *inherits))
+            _ if is_option(field.as_str()) => fields.get(at + 1).cloned(),
+            _ => None,
+        })?;
+    Some(Child { script, arguments: Vec::new(), input: None, inherits_variables: *inherits })
 }
 
 /// The command inside a program that is not known, such as `retry 3 docker run …`.

@@ -2,16 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::written::Documents;
 use super::{agents, builds, engines, keywords, kubectl, programs, written};
 use crate::authority;
 use crate::decode::engine::{self, Launch, Word};
 use crate::decode::{Context, Embedded};
 use crate::eval::shell::{Call, Child, Field, System};
-use crate::model::{ClueKind, FileId, Span, Text, Workload, Written, path};
+use crate::model::{ClueKind, FileId, Limit, Span, Text, Workload, path};
 use crate::repo::ReadError;
 
-/// Programs that stand in front of another, as `ssh host sudo kubectl exec pod -- docker` has three.
-const MAX_WRAPPERS: usize = 8;
+/// Programs that stand in front of another. `ssh host sudo kubectl exec pod -- docker` has three.
+const WRAPPERS: Limit = Limit::count("it has more than", 8, "wrappers");
 /// What decoding a launch, and comparing one grant of two variants, count towards the limit on steps.
 const LAUNCH_STEPS: usize = 300;
 const MERGED_GRANT_STEPS: usize = 4;
@@ -32,8 +33,8 @@ pub struct Reader<'a, 'c> {
     seen: HashMap<(FileId, u32, Sameness), usize>,
     /// The files that have been sourced.
     libraries: HashSet<FileId>,
-    /// Where each Compose file that has been read starts.
-    projects: HashSet<Span>,
+    /// The manifests and configs that the script writes or pipes to a program.
+    documents: Documents,
     launch_steps: usize,
 }
 
@@ -45,12 +46,13 @@ impl<'a, 'c> Reader<'a, 'c> {
             workloads: Vec::new(),
             seen: HashMap::new(),
             libraries: HashSet::new(),
-            projects: HashSet::new(),
+            documents: Documents::default(),
             launch_steps: 0,
         }
     }
 
     pub fn finish(self) -> Vec<Workload> {
+        self.documents.read(self.context, &self.workloads);
         self.workloads
     }
 
@@ -64,13 +66,7 @@ impl<'a, 'c> Reader<'a, 'c> {
     /// The containers that the command starts, if its program is one that can start any.
     fn decode(&mut self, call: &Call, words: &[Word]) -> Option<Vec<Workload>> {
         let launch = Launch { folder: call.folder, fallback_name: self.fallback_name(call) };
-        let reads_input = |word: &Word| word.as_str() == "-";
-        if let Some(input) = call
-            .input
-            .filter(|_| words.iter().any(reads_input) && engine::engine_call(words).is_some())
-        {
-            self.compose(input);
-        }
+
         let context = &mut *self.context;
         if let Some(daemon) = engines::listener(words) {
             return Some(vec![daemon]);
@@ -87,15 +83,6 @@ impl<'a, 'c> Reader<'a, 'c> {
         found.extend(builds::command(context, &engine_call, call.folder));
         found.extend(engine::command(context, words, &launch));
         Some(found)
-    }
-
-    /// Only the first variant counts, which takes every branch that adds to it.
-    fn compose(&mut self, content: &Field) {
-        if content.as_str().contains("services:")
-            && self.projects.insert(content.origin_of(0..1).span)
-        {
-            written::add_services(self.context, content);
-        }
     }
 
     fn add(&mut self, mut workload: Workload, call: &Call) {
@@ -142,12 +129,24 @@ impl System for Reader<'_, '_> {
         if let Some(sandbox) = agents::sandbox(self.context, call) {
             self.add(sandbox, call);
         }
+        if let Some(input) = call.input
+            && written::takes_document(call.words)
+        {
+            // What Helm reads from a pipe are values.
+            let is_helm = call.words.iter().any(|word| path::file_name(word.as_str()) == "helm");
+            self.documents
+                .add(if is_helm { "values.yaml" } else { "" }, input.rendered(call.folder));
+        }
         if !programs::may_matter(call.words) {
             return None;
         }
+        // `flock` is both a wrapper and, with `-c`, a shell.
+        if let Some(child) = programs::option_script(call.words) {
+            return Some(child);
+        }
         let all: Vec<Word> = call.words.iter().map(word).collect();
         let mut words = all.as_slice();
-        for _ in 0..MAX_WRAPPERS {
+        for _ in 0..WRAPPERS.amount() {
             words = engine::without_wrappers(words);
             let fields = &call.words[all.len() - words.len()..];
             if let Some(child) = programs::child(words, fields, call.input) {
@@ -166,6 +165,8 @@ impl System for Reader<'_, '_> {
             }
             words = programs::wrapped(words)?;
         }
+
+        self.truncated(words.first()?.text().origin.span, WRAPPERS.to_string());
         None
     }
 
@@ -188,9 +189,7 @@ impl System for Reader<'_, '_> {
     }
 
     fn written(&mut self, name: &str, content: &Field) -> Option<Field> {
-        if matches!(path::extension(name).as_str(), "yaml" | "yml") {
-            self.compose(content);
-        }
+        self.documents.add(name, content.rendered(""));
         written::commands(name, content)
     }
 

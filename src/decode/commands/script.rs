@@ -2,6 +2,7 @@
 
 use crate::decode::Context;
 use crate::model::{ClueKind, Text, Workload, path};
+use crate::syntax::placeholders::template_stem;
 
 const ENDINGS: [&str; 8] = ["sh", "bash", "zsh", "ksh", "dash", "ash", "command", "bats"];
 const NAMES: [&str; 9] = [
@@ -17,32 +18,32 @@ const NAMES: [&str; 9] = [
 ];
 /// Endings that say what a file is for, and not what language it is in.
 const VAGUE_ENDINGS: [&str; 8] = ["local", "dev", "prod", "run", "hook", "init", "sbatch", "slurm"];
-const TEMPLATE_ENDINGS: [&str; 8] =
-    ["tmpl", "tpl", "j2", "jinja", "template", "in", "example", "sample"];
+/// Git runs the files in these folders with a shell, even if they have no `#!` line.
+const HOOK_FOLDERS: [&str; 2] = [".husky", ".githooks"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sign {
     Name,
-    Template,
     /// Its ending, if it has one, says nothing, so only its first line can tell.
     FirstLine,
 }
 
+/// What shows that a file is a script, or the template of one.
 pub fn sign(file: &str) -> Option<Sign> {
+    let file = template_stem(file).unwrap_or(file);
     let ending = path::extension(file);
     let name = path::file_name(file);
+    let is_hook =
+        !name.contains('.') && HOOK_FOLDERS.contains(&path::file_name(path::parent(file)));
     if ENDINGS.contains(&ending.as_str())
         || NAMES.iter().any(|known| known.eq_ignore_ascii_case(name))
+        || is_hook
     {
-        Some(Sign::Name)
-    } else if TEMPLATE_ENDINGS.contains(&ending.as_str()) {
-        ENDINGS
-            .contains(&path::extension(&file[..file.len() - ending.len() - 1]).as_str())
-            .then_some(Sign::Template)
-    } else {
-        let is_version = ending.bytes().all(|byte| byte.is_ascii_digit());
-        (is_version || VAGUE_ENDINGS.contains(&ending.as_str())).then_some(Sign::FirstLine)
+        return Some(Sign::Name);
     }
+
+    let is_version = ending.bytes().all(|byte| byte.is_ascii_digit());
+    (is_version || VAGUE_ENDINGS.contains(&ending.as_str())).then_some(Sign::FirstLine)
 }
 
 pub fn is_script(file: &str, text: &str) -> bool {
@@ -59,7 +60,8 @@ pub fn add_launches(context: &mut Context, launches: Vec<Workload>) {
     }
 }
 
+/// `nix-shell` names the interpreter on a further `#!` line.
 pub fn has_shell_shebang(text: &str) -> bool {
-    let line = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
-    line.split_whitespace().any(|word| ENDINGS.contains(&path::file_name(word)))
+    let lines = text.lines().map_while(|line| line.strip_prefix("#!"));
+    lines.flat_map(str::split_whitespace).any(|word| ENDINGS.contains(&path::file_name(word)))
 }

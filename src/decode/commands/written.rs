@@ -1,10 +1,12 @@
 //! Files that a script writes for something else to run, as installers do.
 
+use std::collections::HashSet;
+
 use super::script::is_script;
 use crate::decode::{Context, Embedded};
 use crate::eval::shell::Field;
-use crate::model::{Written, path};
-use crate::syntax::{logical_lines, yaml};
+use crate::model::{Span, Text, Workload, Written, path};
+use crate::syntax::logical_lines;
 
 /// The commands in a file of this name, if it is a script or a systemd unit that may launch.
 pub fn commands(name: &str, content: &Field) -> Option<Field> {
@@ -24,13 +26,43 @@ pub fn commands(name: &str, content: &Field) -> Option<Field> {
     Field::lines(logical_lines(text, '\\').filter_map(command).collect::<Vec<_>>().iter())
 }
 
-/// Adds the services of a Compose file, whose paths start from the script's folder.
-pub fn add_services(context: &mut Context, content: &Field) {
-    let parsed = yaml::parse(content);
-    let start = content.origin_of(0..1);
-    if parsed.error.is_some() {
-        return context.unresolved(start, "This Compose file cannot be read until it is filled in");
+/// Whether a command reads a file from its standard input, as `-f -` says.
+pub fn takes_document(words: &[Field]) -> bool {
+    let names_input = |word: &Field| {
+        let value = word.as_str().rsplit('=').next().unwrap_or_default();
+        matches!(value, "-" | "-f-" | "/dev/stdin")
+    };
+    let is_rehearsal = |word: &Field| word.as_str().starts_with("--dry-run");
+    let removes = |word: &Field| matches!(word.as_str(), "delete" | "down");
+    words.iter().any(names_input) && !words.iter().any(|word| is_rehearsal(word) || removes(word))
+}
+
+/// Every variant of the text that a script writes or pipes, each with its file's name, if any.
+#[derive(Default)]
+pub struct Documents {
+    variants: Vec<(String, Text)>,
+    seen: HashSet<(Span, String)>,
+}
+
+impl Documents {
+    pub fn add(&mut self, name: &str, content: Field) {
+        let text = content.as_str();
+        if text.contains(':') && self.seen.insert((content.origin_of(0..1).span, text.to_owned())) {
+            self.variants.push((name.to_owned(), content.text_of(0..text.len())));
+        }
     }
-    let source = context.repo.source(start.span.file);
-    context.read_embedded(Embedded::Compose { source: &source, documents: &parsed.documents });
+
+    /// Adds their containers, except those that a command of the script has `launched` already.
+    pub fn read(self, context: &mut Context, launched: &[Workload]) {
+        let start = context.found.workloads.len();
+
+        for (name, text) in &self.variants {
+            context.read_embedded(Embedded::Document { name, text });
+        }
+
+        let known: HashSet<Span> = launched.iter().map(|workload| workload.origin.span).collect();
+        let mut added = context.found.workloads.split_off(start);
+        added.retain(|workload| !known.contains(&workload.origin.span));
+        context.found.workloads.extend(crate::decode::merged_variants(added));
+    }
 }

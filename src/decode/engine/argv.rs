@@ -88,25 +88,39 @@ pub fn engine_call(words: &[Word]) -> Option<EngineCall<'_>> {
     let engine = named(program).or_else(|| {
         let written =
             program.values().find(|value| !value.is_known())?.as_str().to_ascii_lowercase();
-        let is_telling = |word: &Word| {
-            engines::DISTINCTIVE_FLAGS
-                .contains(&word.as_str().split('=').next().unwrap_or_default())
-        };
+
         let runs = rest.first().is_some_and(|verb| matches!(verb.as_str(), "run" | "create"));
         let is_other = ["compose", "kubectl"].iter().any(|other| written.contains(other));
-        let is_mount = |pair: &[Word]| pair[0].as_str() == "-v" && pair[1].as_str().contains(":/");
-        let has_own_flag = || rest.iter().any(is_telling) || rest.windows(2).any(is_mount);
+
         let is_engine =
             engines::cli_names().chain(engines::GENERIC_NAMES).any(|name| written.contains(name))
-                || (runs && has_own_flag());
+                || (runs && has_distinctive_flag(rest));
         (is_engine && !is_other).then_some("docker")
     })?;
     let valued = if engine == COMPOSE { flags::COMPOSE_VALUED } else { flags::GLOBAL_VALUED };
     let mut arguments = after_options(rest, valued);
-    while arguments.len() > 1 && arguments[0].is_list {
+    while arguments.len() > 1 && arguments[0].is_list && !is_unknown_run(arguments) {
         arguments = after_options(&arguments[1..], valued);
     }
     Some(EngineCall { engine, program, arguments })
+}
+
+fn has_distinctive_flag(words: &[Word]) -> bool {
+    let is_distinctive = |word: &Word| {
+        engines::DISTINCTIVE_FLAGS.contains(&word.as_str().split('=').next().unwrap_or_default())
+    };
+    let is_mount = |pair: &[Word]| pair[0].as_str() == "-v" && pair[1].as_str().contains(":/");
+    words.iter().any(is_distinctive) || words.windows(2).any(is_mount)
+}
+
+/// Whether the subcommand is unknown, but followed by flags that only `run` and its like take.
+fn is_unknown_run(arguments: &[Word]) -> bool {
+    match arguments {
+        [verb, rest @ ..] if verb.text().is_wholly_unknown() => {
+            rest.first().is_some_and(is_listed_flag) && has_distinctive_flag(rest)
+        }
+        _ => false,
+    }
 }
 
 /// The container that a command line starts or enters, if it is an engine's and does either.
@@ -125,6 +139,7 @@ pub fn command(context: &mut Context, words: &[Word], launch: &Launch) -> Option
         "create" if group == "pod" => false,
         "run" | "create" if !is_compose => true,
         "run" | "exec" => false,
+        _ if is_unknown_run(arguments) => !is_compose,
         _ => return None,
     };
     let executor = if is_compose { Executor::DOCKER } else { Executor::Engine(engine) };
@@ -208,61 +223,146 @@ struct Parser<'a, 'c> {
     saw_marker: bool,
     /// After `--rootfs`, the first operand is a folder of the host.
     has_root_folder: bool,
+    /// The last word was a flag that no table lists, so the next may be its value.
+    follows_unlisted_flag: bool,
+    /// It only looks ahead, and so opens no file.
+    is_trial: bool,
 }
 
 impl<'a, 'c> Parser<'a, 'c> {
     fn new(context: &'a mut Context<'c>, workload: &'a mut Workload, folder: &'a str) -> Self {
-        Self { context, workload, folder, verb: "run", saw_marker: false, has_root_folder: false }
+        Self {
+            context,
+            workload,
+            folder,
+            verb: "run",
+            saw_marker: false,
+            has_root_folder: false,
+            follows_unlisted_flag: false,
+            is_trial: false,
+        }
     }
 
     /// Applies flags up to the first operand, and returns the words from there on.
     fn options<'w>(&mut self, mut words: &'w [Word], expects_operand: bool) -> &'w [Word] {
-        while let Some((word, rest)) = words.split_first() {
+        let mut after_last_grant = None;
+        loop {
+            words = self.flags(words);
+            let Some((word, rest)) = words.split_first() else {
+                return words;
+            };
             if word.as_str() == "--" {
                 self.saw_marker = true;
                 return rest;
             }
-            let is_flag = |value: &&Text| value.known_prefix().starts_with('-') && value.len() > 1;
+
+            // Names only suggest which word is the image. A grant that follows always counts.
+            let unknown = word.values().find(|value| value.is_wholly_unknown());
+            let is_option = (unknown.is_some() && (!expects_operand || holds_options(word, rest)))
+                || (self.may_be_option(word)
+                    && words.len()
+                        > *after_last_grant
+                            .get_or_insert_with(|| self.words_after_last_grant(rest)));
+            if !is_option {
+                return words;
+            }
+
+            if unknown.is_some() || !self.follows_unlisted_flag {
+                let hidden = unknown.unwrap_or(word.text());
+                self.workload.add_gap(option_hint(hidden).unwrap_or(Hidden::Options), hidden);
+            }
+            self.follows_unlisted_flag = false;
+            words = rest;
+        }
+    }
+
+    /// Applies the leading flags, and returns the words after them.
+    fn flags<'w>(&mut self, mut words: &'w [Word]) -> &'w [Word] {
+        let is_flag = |value: &&Text| value.known_prefix().starts_with('-') && value.len() > 1;
+        while let Some((word, rest)) = words.split_first() {
+            let has_flag = word.values().any(|value| is_flag(&value)) && word.as_str() != "--";
+            if !has_flag && !word.values().all(Text::is_empty) {
+                break;
+            }
+
+            self.follows_unlisted_flag = false;
             let mut takes_next = false;
             for value in word.values().filter(is_flag) {
                 takes_next |= self.flag(value, rest);
-            }
-            let is_empty = word.values().all(Text::is_empty);
-            if !is_empty && !word.values().any(|value| is_flag(&value)) {
-                let unknown = word.values().find(|value| value.is_wholly_unknown());
-                match unknown.filter(|_| !expects_operand || holds_options(word, rest)) {
-                    Some(unknown) => self
-                        .workload
-                        .add_gap(option_hint(unknown).unwrap_or(Hidden::Options), unknown),
-                    None => break,
-                }
             }
             words = rest.get(usize::from(takes_next)..).unwrap_or_default();
         }
         words
     }
 
+    /// Whether a word that is no flag could be something other than the first operand: the value
+    /// of an unlisted flag, an unknown, or a template's placeholder such as `@FLAGS@`.
+    fn may_be_option(&self, word: &Word) -> bool {
+        let is_vague = |value: &Text| {
+            !value.known_prefix().starts_with(|first: char| first.is_alphanumeric() || first == '-')
+                && !value.parseable().contains([':', '/'])
+        };
+        self.follows_unlisted_flag || word.values().any(is_vague)
+    }
+
+    /// Reads on as if each doubtful word were an option. Returns how many words are left after the
+    /// last flag that grants something and still has an operand behind it.
+    fn words_after_last_grant(&mut self, mut words: &[Word]) -> usize {
+        let origin = self.workload.origin.clone();
+        let mut scratch = Workload::new("", self.workload.executor, Dialect::DockerCli, origin);
+        let mut trial = Parser::new(self.context, &mut scratch, self.folder);
+        trial.verb = self.verb;
+        trial.is_trial = true;
+
+        let mut left = usize::MAX;
+        loop {
+            words = trial.flags(words);
+            let Some((word, rest)) = words.split_first() else {
+                return left;
+            };
+            if trial.workload.has_grants() {
+                left = words.len();
+                trial.workload.retain_handed_over(|_| false);
+            }
+            if !trial.may_be_option(word) {
+                return left;
+            }
+            trial.follows_unlisted_flag = false;
+            words = rest;
+        }
+    }
+
     /// Applies `--name`, `--name=value` or a run of short flags. True if it used the next word.
     fn flag(&mut self, word: &Text, rest: &[Word]) -> bool {
-        if let Some(long) = word.strip_prefix("--") {
-            let (name, attached) =
-                long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
-            if !name.is_known() {
-                self.workload.add_gap(Hidden::Options, word);
-            }
-            let flag = flags::flag(name.as_str())
-                .filter(|_| name.len() > 1)
-                .unwrap_or_else(|| unlisted_flag(rest));
-            return self.give(flag, word, attached, rest);
+        let Some(long) = word.strip_prefix("--") else {
+            return self.short_flags(word, rest);
+        };
+        let (name, attached) =
+            long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
+        if !name.is_known() {
+            self.workload.add_gap(Hidden::Options, word);
         }
+
+        match flags::flag(name.as_str()) {
+            Some(flag) if name.len() > 1 => self.give(flag, word, attached, rest),
+            _ => attached.is_none() && self.unlisted_flag(rest),
+        }
+    }
+
+    fn short_flags(&mut self, word: &Text, rest: &[Word]) -> bool {
         for (at, letter) in word.known_prefix().char_indices().skip(1).take(MAX_SHORT_FLAGS) {
             // In `podman exec`, `-l` is `--latest` and not `--label`.
-            let is_latest = letter == 'l' && self.verb == "exec";
-            let Some(flag) = flags::flag(letter.encode_utf8(&mut [0; 4])).filter(|_| !is_latest)
-            else {
+            if letter == 'l' && self.verb == "exec" {
+                continue;
+            }
+            let tail = word.slice(at + letter.len_utf8()..word.len());
+            let Some(flag) = flags::flag(letter.encode_utf8(&mut [0; 4])) else {
+                if tail.is_empty() {
+                    return self.unlisted_flag(rest);
+                }
                 continue;
             };
-            let tail = word.slice(at + letter.len_utf8()..word.len());
+
             let attached = tail
                 .strip_prefix("=")
                 .or_else(|| (flag.takes_value && !tail.is_empty()).then_some(tail));
@@ -272,6 +372,17 @@ impl<'a, 'c> Parser<'a, 'c> {
             self.give(flag, word, None, rest);
         }
         false
+    }
+
+    /// A flag that is newer than the tables takes the next word if a listed flag follows that
+    /// word. Otherwise the next word is left in doubt.
+    fn unlisted_flag(&mut self, rest: &[Word]) -> bool {
+        let takes_value = match rest {
+            [next, after, ..] => !next.as_str().starts_with('-') && is_listed_flag(after),
+            _ => false,
+        };
+        self.follows_unlisted_flag = !takes_value;
+        takes_value
     }
 
     fn give(&mut self, flag: Flag, word: &Text, attached: Option<Text>, rest: &[Word]) -> bool {
@@ -296,6 +407,9 @@ impl<'a, 'c> Parser<'a, 'c> {
                 settings.apply(Key::Mount, value)
             }
             Effect::Sets(key) => settings.apply(key, value),
+            Effect::EnvFile if self.is_trial => {
+                settings.variable("", EnvValue::Bundle, value.origin.clone())
+            }
             Effect::EnvFile => env_file::apply(self.context, self.workload, value, self.folder),
             Effect::HostEnvironment => {
                 settings.variable("the host's environment", EnvValue::Bundle, value.origin.clone())
@@ -304,13 +418,6 @@ impl<'a, 'c> Parser<'a, 'c> {
             Effect::Nothing => {}
         }
     }
-}
-
-/// A flag newer than the table takes the next word if a flag follows that word, since it would
-/// otherwise be read as the image and hide the rest.
-fn unlisted_flag(rest: &[Word]) -> Flag {
-    let takes_value = matches!(rest, [next, after, ..] if !next.as_str().starts_with('-') && is_listed_flag(after));
-    Flag { takes_value, effect: Effect::Nothing }
 }
 
 fn is_listed_flag(word: &Word) -> bool {

@@ -23,8 +23,6 @@ use crate::syntax::{Node, dockerfile, placeholders};
 const EXECUTOR: Executor = Executor::Dockerfile;
 const STEMS: [&str; 2] = ["dockerfile", "containerfile"];
 const SEPARATORS: [char; 3] = ['.', '-', '_'];
-const TEMPLATE_ENDINGS: [&str; 8] =
-    ["tmpl", "tpl", "j2", "jinja", "jinja2", "template", "in", "erb"];
 /// Endings of files that are about Dockerfiles, such as `dockerfile.go`.
 const OTHER_ENDINGS: &str = "dockerignore containerignore md mdx rst txt html json yaml yml toml xml svg png \
     rs go py pyc js mjs cjs jsx ts tsx java kt cs rb php sh ps1 bat snap vim lua rego patch";
@@ -156,7 +154,7 @@ pub fn read(context: &mut Context, file: &str) {
 
 fn parse(context: &mut Context, source: &Source) -> Stages {
     let mut parsed = dockerfile::parse(source);
-    let is_named_template = TEMPLATE_ENDINGS.contains(&path::extension(&source.path).as_str());
+    let is_named_template = placeholders::template_stem(&source.path).is_some();
     let is_template = is_named_template
         || (parsed.error.is_some() && placeholders::has_template_tags(&source.text));
     if is_template {
@@ -235,7 +233,9 @@ pub fn label(file: &str) -> Option<&str> {
 
 /// The file's label, else its folder's name, else its own.
 fn image_name(file: &str) -> &str {
-    let label = label(file).filter(|label| !TEMPLATE_ENDINGS.contains(label)).unwrap_or_default();
+    let label = label(file)
+        .filter(|label| !placeholders::TEMPLATE_ENDINGS.contains(label))
+        .unwrap_or_default();
     let names = [label, path::file_name(path::parent(file))];
     names.into_iter().find(|name| !name.is_empty()).unwrap_or_else(|| path::file_name(file))
 }

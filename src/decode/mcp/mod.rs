@@ -72,7 +72,7 @@ pub fn embedded_workloads(
         }
         let start = code.len() - value.len();
         done = start + object_length(value);
-        let section = text.text_of(start..done);
+        let section = without_shell_escapes(&text.text_of(start..done));
         let parsed = json::parse(&section);
         if let Some(error) = parsed.error.filter(|_| engines::is_named_in(section.as_str())) {
             search.context.unresolved(
@@ -83,6 +83,20 @@ pub fn embedded_workloads(
         parsed.documents.iter().for_each(|section| search.visit(section, true));
     }
     search.workloads
+}
+
+/// A heredoc writes `\$` for a `$` that the client is to expand, and JSON has no such escape.
+fn without_shell_escapes(text: &Text) -> Text {
+    let mut out = text.slice(0..0);
+    let mut done = 0;
+    for (at, _) in text.as_str().match_indices("\\$") {
+        if !text.as_str()[..at].ends_with('\\') {
+            out.push(&text.slice(done..at));
+            done = at + 1;
+        }
+    }
+    out.push(&text.slice(done..text.len()));
+    out
 }
 
 /// Gives each bare `-e NAME` the value that its launcher sets for `NAME`.

@@ -7,9 +7,9 @@ use regex::Regex;
 use super::supply_variables;
 use crate::decode::Context;
 use crate::decode::commands::{self, Surroundings};
-use crate::decode::engine::{Word, split_words};
+use crate::decode::engine::{Key, Settings, Word, apply_flags, split_words};
 use crate::knowledge::variables::{self, Place, Setter};
-use crate::model::{Executor, Text, Unknown, Workload, Written, path};
+use crate::model::{Dialect, Executor, Shape, Text, Unknown, Workload, Written, path};
 use crate::syntax::Node;
 use crate::syntax::placeholders::substitute_matches;
 
@@ -31,9 +31,12 @@ pub fn server_workloads(
     outer: &Surroundings,
 ) -> Option<Vec<Workload>> {
     let nested = LAUNCH_KEYS.iter().filter_map(|key| entry.get(key)).filter(|inner| inner.is_map());
-    let (launch, command) = std::iter::once(entry)
-        .chain(nested)
-        .find_map(|launch| Some((launch, command_of(launch, entry)?)))?;
+    let mut launches = std::iter::once(entry).chain(nested);
+    let Some((launch, command)) =
+        launches.find_map(|launch| Some((launch, command_of(launch, entry)?)))
+    else {
+        return Some(vec![gateway_server(context, name?, entry, outer)?]);
+    };
     let mut variables = outer.variables.to_vec();
     let maps = ["env", "envs", "environment"].iter().filter_map(|key| launch.get(key));
     for variable in maps.flat_map(Node::entries) {
@@ -60,6 +63,34 @@ pub fn server_workloads(
         supply_variables(workload, &variables);
     }
     Some(workloads)
+}
+
+/// A server that an MCP gateway starts from the image under `container`. Its `args` are flags of
+/// `docker run`.
+fn gateway_server(
+    context: &mut Context,
+    name: &Text,
+    entry: &Node,
+    outer: &Surroundings,
+) -> Option<Workload> {
+    let image = entry.text_at("container")?;
+    let mut entry = entry.clone();
+    entry.change_texts(&mut |text| resolve(text, outer.variables, false));
+
+    let mut workload =
+        Workload::new(name.as_str(), Executor::Mcp, Dialect::Other, name.origin.clone());
+    workload.image = Some(image.clone());
+    workload.shape = Shape::Partial;
+    let mut settings = Settings { workload: &mut workload, folder: outer.folder };
+    for (option, key) in [("mounts", Key::Volume), ("env", Key::Env)] {
+        if let Some(value) = entry.get(option) {
+            settings.apply_node(key, value);
+        }
+    }
+    let flags = entry.get("args").into_iter().flat_map(Node::texts);
+    let flags: Vec<Word> = flags.cloned().map(Word::from).collect();
+    apply_flags(context, &mut workload, &flags, outer.folder);
+    Some(workload)
 }
 
 fn command_of<'a>(launch: &'a Node, entry: &Node) -> Option<&'a Node> {

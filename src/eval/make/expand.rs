@@ -15,6 +15,8 @@ pub struct Expander<'a> {
     pub target: Option<&'a Text>,
     /// The target that makes this one run, and hands down its own variables.
     pub dependant: Option<&'a str>,
+    /// Whether a variable of the dependant has been used.
+    pub used_dependant: bool,
     pub expansions: Expansions,
     /// The definitions that have been expanded, by their order.
     pub expanded: HashSet<usize>,
@@ -33,6 +35,7 @@ impl<'a> Expander<'a> {
             file,
             target: None,
             dependant: None,
+            used_dependant: false,
             expansions: Expansions::default(),
             expanded: HashSet::new(),
             visible_before: usize::MAX,
@@ -65,60 +68,75 @@ impl<'a> Expander<'a> {
         value
     }
 
-    /// Nothing if the Makefile does not set it.
+    /// `None` if the Makefile does not set it.
     pub fn variable(&mut self, name: &str) -> Option<Value> {
         if let Some((_, value)) = self.bound.iter().rfind(|(bound, _)| bound == name) {
             return Some(value.clone());
         }
 
-        let is_seen = |definition: &&Definition| {
-            definition.order < self.visible_before && !self.active.contains(&definition.order)
-        };
-
-        let (general, own): (Vec<_>, Vec<_>) = self
-            .makefile
-            .definitions
-            .get(name)?
-            .iter()
-            .filter(is_seen)
-            .partition(|definition| definition.targets.is_empty());
-        let mut definitions = general;
-        for target in self.dependant.into_iter().chain(self.target.map(Text::as_str)) {
-            definitions.extend(
-                own.iter()
-                    .filter(|definition| definition.targets.iter().any(|name| name == target)),
-            );
-        }
-
-        let replaces = |definition: &&Definition| {
-            definition.conditions.is_empty()
-                && !matches!(definition.operator, Operator::Append | Operator::Default)
-        };
-
-        let start = definitions.iter().rposition(replaces).unwrap_or(0);
         let mut value: Option<Value> = None;
         let mut is_certain = false;
-        for definition in &definitions[start..] {
+        for definition in self.definitions(name) {
             if definition.operator == Operator::Default && is_certain {
                 continue;
             }
-            let new = definition
-                .conditions
-                .iter()
-                .fold(self.defined(definition), |new, condition| new.when(condition));
+            let mut new = self.defined(definition);
+            for condition in &definition.conditions {
+                new = new.when(condition);
+            }
             is_certain |= definition.conditions.is_empty();
-            value = Some(match value {
-                Some(mut earlier) if definition.operator == Operator::Append => {
+
+            value = Some(match (value, definition.operator) {
+                (None, _) => new,
+                (Some(mut earlier), Operator::Append) => {
                     earlier.push(&known(" ", &definition.value.text_of(0..0)));
                     earlier.push(&new);
                     earlier
                 }
-                Some(earlier) => Value::choice([new, earlier]),
-                None => new,
+                (Some(earlier), Operator::Argument) => Value::choice([earlier, new]),
+                (Some(earlier), _) => Value::choice([new, earlier]),
             });
         }
-
         value
+    }
+
+    /// The definitions that make up a variable's value here, in the order in which they apply.
+    fn definitions(&mut self, name: &str) -> Vec<&'a Definition> {
+        let all = self.makefile.definitions.get(name).map_or(&[][..], Vec::as_slice);
+        let is_argument = |definition: &Definition| definition.operator == Operator::Argument;
+        let visible = all.iter().filter(|definition| {
+            (definition.order < self.visible_before || is_argument(definition))
+                && !self.active.contains(&definition.order)
+        });
+        let (mut definitions, specific): (Vec<_>, Vec<_>) =
+            visible.partition(|definition| definition.targets.is_empty());
+
+        for target in self.dependant.into_iter().chain(self.target.map(Text::as_str)) {
+            for definition in &specific {
+                if definition.targets.iter().any(|name| name == target) {
+                    self.used_dependant |= self.dependant == Some(target);
+                    definitions.push(definition);
+                }
+            }
+        }
+
+        // An argument overrides whatever the file says, and an assignment all that is before it.
+        definitions.sort_by_key(|definition| is_argument(definition));
+        let replaces = |definition: &&Definition| {
+            definition.conditions.is_empty()
+                && !matches!(definition.operator, Operator::Append | Operator::Default)
+        };
+        definitions.split_off(definitions.iter().rposition(replaces).unwrap_or(0))
+    }
+
+    /// Whether the Makefile leaves the variable to its caller, as `FLAGS ?=` does.
+    fn is_left_open(&mut self, name: &str) -> bool {
+        let is_bound = self.bound.iter().any(|(bound, _)| bound == name);
+        !is_bound
+            && self.definitions(name).first().is_some_and(|first| match first.operator {
+                Operator::Default => first.value.is_empty(),
+                operator => operator == Operator::Argument,
+            })
     }
 
     fn defined(&mut self, definition: &Definition) -> Value {
@@ -188,7 +206,12 @@ impl<'a> Expander<'a> {
 
     fn named(&mut self, name: &str, written: &Text) -> Option<Value> {
         if let Some(value) = self.variable(name) {
-            return Some(used(&value, written));
+            let value = used(&value, written);
+            if !self.is_left_open(name) {
+                return Some(value);
+            }
+            let outside = from_environment(name, written, path::parent(self.file));
+            return Some(Value::choice([value, outside]));
         }
 
         match name {

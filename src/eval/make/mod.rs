@@ -12,6 +12,9 @@ use crate::model::{Text, Written, path};
 use crate::syntax::condition;
 use crate::syntax::make::{Makefile, Rule};
 
+/// What searching one dependency counts for.
+const DEPENDENCY_BYTES: usize = 8;
+
 /// The recipe of each rule, then of each rule template that no recipe has expanded.
 pub fn recipes(makefile: &Makefile, file: &str) -> (Vec<Recipe>, Expansions) {
     let templates = makefile.templates();
@@ -35,14 +38,27 @@ fn recipe<'a>(
     file: &str,
 ) -> Recipe {
     expander.target = Some(&rule.target);
-    let dependants = makefile.dependants_with_variables(rule.target.as_str());
+    let mut dependants = Vec::new();
+    if !rule.lines.is_empty() && expander.expansions.enter(rule.target.origin.span) {
+        let (found, searched) = makefile.dependants_with_variables(rule.target.as_str());
+        expander.expansions.leave(Value::default());
+        expander.expansions.charge(searched * DEPENDENCY_BYTES);
+        dependants = found;
+    }
     let mut scripts = Vec::new();
     for (line, conditions) in &rule.lines {
+        // Only a line with a reference can depend on who makes it run.
+        let is_variable = line.as_str().contains('$') && !expander.expansions.is_exhausted();
+        let dependants = if is_variable { dependants.as_slice() } else { &[] };
         for dependant in dependants.iter().copied().map(Some).chain([None]) {
             expander.dependant = dependant;
+            expander.used_dependant = false;
             let through = dependant
                 .map(|name| condition(&format!("make {name}"), "is run", &rule.target.origin));
             let mut script = without_line_prefixes(&expander.text(line));
+            if dependant.is_some() && !expander.used_dependant {
+                continue;
+            }
             for condition in conditions.iter().chain(&through) {
                 script = script.when(condition);
             }

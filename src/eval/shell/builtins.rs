@@ -80,7 +80,7 @@ impl Shell<'_> {
         };
         self.evaluate(&script);
         if script.value().is_none() {
-            self.mark_variables_uncertain();
+            self.allow_for_unseen_code();
         }
     }
 
@@ -136,7 +136,7 @@ impl Shell<'_> {
                 let value = equals.map(|at| Value::from(&word.slice(at + 1..text.len())));
                 declared.push((name.to_owned(), value));
             } else {
-                self.mark_variables_uncertain();
+                self.allow_for_unseen_code();
             }
         }
 

@@ -69,8 +69,9 @@ impl Shell<'_> {
     fn run_named(&mut self, name: &str, command: &Command, words: &Value) -> Status {
         // A running function is not entered again: either it wraps the program of the same name,
         // or it recurses, which shows nothing new.
-        let is_running = self.frames.iter().any(|frame| frame.name.as_str() == name);
-        if !is_running && let Some(&index) = self.functions.get(name) {
+        if !self.is_running(name)
+            && let Some(&index) = self.functions.get(name)
+        {
             if !self.is_pruned(index) {
                 let arguments = self.operands(words, 1);
                 return self.call(index, Some((arguments, command.span)));
@@ -82,6 +83,13 @@ impl Shell<'_> {
         if let Some(status) = self.builtin(name, command, words) {
             return status;
         }
+        if command.words.first().and_then(literal).is_none()
+            && let Some(first) = words.words(0).first()
+            && first.value().is_none()
+        {
+            self.call_by_unknown_name(first, words, command.span);
+        }
+
         let only_prints = self.record_output(name, words);
         if !only_prints {
             self.run_external(words);
@@ -186,6 +194,7 @@ impl Shell<'_> {
                     shell.unset_variables();
                     shell.state.put(ARGUMENTS.into(), None);
                     shell.evaluate(&script);
+                    shell.run_uncalled();
                     None
                 });
             }

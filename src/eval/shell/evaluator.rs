@@ -122,6 +122,7 @@ impl<'a> Shell<'a> {
     /// scripts that it has written.
     pub fn run_script(&mut self, script: &Value) {
         let command_id = self.command_id;
+        let script = script.clone().combined();
         self.tests_are_unknown = script.is_uncertain;
         for variant in script.texts() {
             let checkpoint = self.state.checkpoint();
@@ -145,7 +146,7 @@ impl<'a> Shell<'a> {
 
     /// Evaluates one command whose words are already expanded.
     pub fn run_words(&mut self, words: &Value) {
-        self.run_external(words);
+        self.run_external(&words.clone().combined());
     }
 
     pub(super) fn parse(&mut self, script: &Field, is_built: bool) -> Vec<Statement> {
@@ -212,8 +213,20 @@ impl<'a> Shell<'a> {
         status
     }
 
-    /// For code that cannot be seen, and so may have changed any variable.
-    pub(super) fn mark_variables_uncertain(&mut self) {
+    /// For code that cannot be seen, and so may have changed any variable. No test on one is
+    /// decided any more. An empty one is only there to be filled in, so it becomes unknown.
+    pub(super) fn allow_for_unseen_code(&mut self) {
+        for (name, value) in self.state.named() {
+            if value.is_blank() {
+                let unknown =
+                    Text::unknown(format!("${name}"), Unknown::Environment, self.current_span);
+                self.state.set(&name, unknown.into());
+            }
+        }
+        self.mark_variables_uncertain();
+    }
+
+    fn mark_variables_uncertain(&mut self) {
         for (name, value) in self.state.named() {
             self.spend(if value.is_uncertain { 0 } else { value.size() });
             if !value.is_uncertain {
@@ -224,7 +237,7 @@ impl<'a> Shell<'a> {
 
     /// Evaluates the functions that nothing has called, since another script may call them. Those
     /// that no other function mentions go first, so that the rest get real arguments.
-    fn run_uncalled(&mut self) {
+    pub(super) fn run_uncalled(&mut self) {
         if self.defined.iter().all(|defined| defined.was_called) {
             return;
         }

@@ -109,8 +109,7 @@ impl Shell<'_> {
             }
             expanded.push(&value);
         }
-
-        expanded
+        expanded.combined()
     }
 
     /// What `$(…)` gives: the output without its last line ends.

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::model::{Condition, Origin, Span, Text, Written};
+use super::Value;
+use super::combine::Branch;
+use crate::model::{Origin, Span, Text, Written};
 
 /// Further hops would not fit in a finding's trail.
 const MAX_HOPS: usize = 24;
@@ -14,7 +16,7 @@ const MAX_HOPS: usize = 24;
 pub(super) enum Via {
     /// An expansion such as `$FLAGS`, as written.
     Use(Rc<Text>),
-    When(Rc<Condition>),
+    When(Rc<Branch>),
 }
 
 struct Hop {
@@ -74,6 +76,13 @@ impl Fragment {
         })
     }
 
+    pub fn branches(&self) -> impl Iterator<Item = &Branch> {
+        self.hops().filter_map(|hop| match hop {
+            Via::When(branch) => Some(&**branch),
+            Via::Use(_) => None,
+        })
+    }
+
     /// The span of each expansion that it came through, latest first, then its own span.
     fn places(&self) -> impl Iterator<Item = Span> {
         self.uses().chain([&*self.text]).map(|text| text.origin.span)
@@ -95,7 +104,7 @@ impl Fragment {
                     }
                     origin.inherit(&written.origin);
                 }
-                Via::When(condition) => origin.add_condition(condition),
+                Via::When(branch) => origin.add_condition(&branch.condition),
             }
         }
     }
@@ -175,6 +184,12 @@ impl Field {
 
     pub fn to_text(&self) -> Text {
         text_of(&self.fragments)
+    }
+
+    /// With paths in the repository spelt as a command in `folder` would see them.
+    #[must_use]
+    pub fn rendered(&self, folder: &str) -> Self {
+        Value::from(self).rendered(folder).text(0).unwrap_or_else(|| self.clone())
     }
 
     pub(super) fn span(&self) -> Span {

@@ -5,9 +5,11 @@
 //! words expanded, once for each variant, and decides what the command means.
 
 mod builtins;
+mod combine;
 mod command;
 mod conditions;
 mod control;
+mod dispatch;
 mod evaluator;
 mod expand;
 mod field;

@@ -12,7 +12,7 @@ impl Shell<'_> {
     /// `source FILE`. A file that is not in the repository may have set anything.
     pub(super) fn source(&mut self, name: &Field) {
         let Some((path, statements)) = self.library(name) else {
-            return self.mark_variables_uncertain();
+            return self.allow_for_unseen_code();
         };
         if self.files.contains(&path) {
             return;

@@ -30,6 +30,7 @@ pub struct State {
     variables: HashMap<Rc<str>, Rc<Value>>,
     /// Each assignment, with the value that it replaced.
     journal: Vec<(Rc<str>, Slot)>,
+    merges: usize,
 }
 
 /// Files are told apart by their last name, since one path has many spellings.
@@ -53,7 +54,7 @@ pub fn entry_key(array: &str, key: &str) -> String {
 
 impl State {
     pub fn new(outside_arguments: Value) -> Self {
-        Self { outside_arguments, variables: HashMap::default(), journal: Vec::new() }
+        Self { outside_arguments, variables: HashMap::default(), journal: Vec::new(), merges: 0 }
     }
 
     pub fn get(&self, name: &str) -> Option<&Rc<Value>> {
@@ -126,6 +127,7 @@ impl State {
         let names: BTreeSet<&Rc<str>> =
             outcomes.iter().flat_map(|outcome| outcome.changes.keys()).collect();
         let mut cost = names.len() * outcomes.len();
+        self.merges += 1;
         for name in names {
             let before = self.get(name).cloned();
             let slots = branch_values(name, &before, outcomes);
@@ -139,7 +141,7 @@ impl State {
                 };
                 let values = slots.iter().filter_map(|(_, slot)| slot.as_deref());
                 cost += values.map(Value::size).sum::<usize>() / 4;
-                Some(Rc::new(either(&slots, &unset)))
+                Some(Rc::new(either(&slots, &unset, self.merges)))
             };
 
             if !is_same(&merged, &before) {
@@ -157,12 +159,12 @@ impl State {
     }
 }
 
-fn either(slots: &[(Option<&Condition>, &Slot)], unset: &Value) -> Value {
+fn either(slots: &[(Option<&Condition>, &Slot)], unset: &Value, merge: usize) -> Value {
     let alternatives: Vec<_> = slots
         .iter()
         .map(|(condition, slot)| (*condition, slot.as_deref().unwrap_or(unset)))
         .collect();
-    Value::either(&alternatives)
+    Value::either(&alternatives, Some(merge))
 }
 
 fn is_same(a: &Slot, b: &Slot) -> bool {

@@ -6,6 +6,7 @@
 
 use std::rc::Rc;
 
+use super::combine::Branch;
 use super::field::{Field, Fragment, Via};
 use crate::model::{Condition, Text, Unknown, Written};
 
@@ -83,7 +84,8 @@ impl Value {
 
     /// One of `alternatives`, each under its condition. Their common prefix and suffix stay
     /// outside the choice, so a value that branches append to grows only by what they add.
-    pub fn either(alternatives: &[(Option<&Condition>, &Value)]) -> Self {
+    /// Values with the same `merge` number vary together.
+    pub fn either(alternatives: &[(Option<&Condition>, &Value)], merge: Option<usize>) -> Self {
         let Some((_, first)) = alternatives.first() else {
             return Self::default();
         };
@@ -104,7 +106,8 @@ impl Value {
         if !middles.iter().all(|middle| middle.has_same_texts(&middles[0])) {
             for (middle, (condition, _)) in middles.iter_mut().zip(alternatives) {
                 if let Some(condition) = condition {
-                    *middle = middle.when(condition);
+                    let branch = Branch { condition: (*condition).clone(), merge };
+                    *middle = middle.through(&Via::When(Rc::new(branch)));
                 }
             }
         }
@@ -240,7 +243,7 @@ impl Value {
 
     #[must_use]
     pub fn when(&self, condition: &Condition) -> Self {
-        self.through(&Via::When(Rc::new(condition.clone())))
+        self.through(&Via::When(Rc::new(Branch { condition: condition.clone(), merge: None })))
     }
 
     /// Split at white space, as an expansion outside quotes is.
@@ -280,6 +283,30 @@ impl Value {
         self.has_breaks
     }
 
+    pub(super) fn choice_count(&self) -> usize {
+        self.pieces.iter().filter(|piece| matches!(&***piece, Piece::Choice(_))).count()
+    }
+
+    /// Each piece as a value of its own.
+    pub(super) fn parts(&self) -> impl Iterator<Item = Value> {
+        self.pieces.chunks(1).map(Self::of)
+    }
+
+    /// Whether it holds the end of a word, or white space at which it could be split.
+    pub(super) fn has_separator(&self) -> bool {
+        self.has_breaks
+            || self
+                .any_fragment(&|fragment| fragment.text.parseable().contains(char::is_whitespace))
+    }
+
+    pub(super) fn any_fragment(&self, test: &impl Fn(&Fragment) -> bool) -> bool {
+        self.pieces.iter().any(|piece| match &**piece {
+            Piece::Text(fragment) => test(fragment),
+            Piece::Break => false,
+            Piece::Choice(arms) => arms.iter().any(|arm| arm.any_fragment(test)),
+        })
+    }
+
     /// The alternatives, if the whole value is one choice, else the value itself.
     pub(super) fn alternatives(&self) -> &[Value] {
         match self.pieces.as_slice() {
@@ -300,7 +327,7 @@ impl Value {
     }
 
     /// Whether it is the empty string in every variant.
-    pub(super) fn is_blank(&self) -> bool {
+    pub fn is_blank(&self) -> bool {
         self.pieces
             .iter()
             .all(|piece| matches!(&**piece, Piece::Text(fragment) if fragment.text.is_empty()))

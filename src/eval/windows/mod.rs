@@ -63,7 +63,7 @@ impl<'a> Script<'a> {
         let condition = self.blocks.iter().rev().take(MAX_CONDITIONS).flatten().next();
         let value = match (condition, self.stored(name)) {
             (Some(condition), Some(earlier)) => {
-                Value::either(&[(Some(condition), &value), (None, earlier)])
+                Value::either(&[(Some(condition), &value), (None, earlier)], None)
             }
             (Some(condition), None) => value.when(condition),
             (None, _) => value,

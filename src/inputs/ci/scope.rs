@@ -30,6 +30,7 @@ pub struct Scope {
     /// The repository path of the working folder.
     pub folder: String,
     checkout: String,
+    /// A name repeats where it has alternatives, of which the first is the default.
     pub variables: Vec<(String, Text)>,
     pub conditions: Vec<Condition>,
     /// Shared by every scope of a pipeline.
@@ -97,6 +98,27 @@ impl Scope {
         }
     }
 
+    /// Adds a value that the variable may have instead of its others.
+    pub fn add_alternative(&mut self, name: &str, value: Text) {
+        if self.spend(cost(&value)) {
+            self.variables.push((name.to_owned(), value));
+        }
+    }
+
+    /// Adds each of `variables` as an alternative. A list gives one for each item.
+    pub fn add_alternatives(&mut self, variables: &Node, condition: Option<&Condition>) {
+        for entry in variables.entries() {
+            let values = entry.value.get("value").unwrap_or(&entry.value);
+            for value in values.texts() {
+                let mut value = self.expand(value);
+                if let Some(condition) = condition {
+                    value.origin.add_condition(condition);
+                }
+                self.add_alternative(entry.key.as_str(), value);
+            }
+        }
+    }
+
     /// Sets variables from a map, or from a list of maps, `NAME=value` strings or `name` and `value` pairs.
     /// Each value passes through `resolve`, which sees those before it.
     pub fn set_all(&mut self, variables: Option<&Node>, resolve: &dyn Fn(&Self, &Text) -> Text) {
@@ -104,6 +126,10 @@ impl Scope {
         for entry in variables.entries() {
             if let Some(value) = entry.text().or_else(|| entry.value.entry("value")?.text()) {
                 self.set(entry.key.as_str(), resolve(self, &value));
+            }
+            // GitLab offers these to whoever starts the pipeline.
+            for option in entry.value.items_at("options").filter_map(Node::text) {
+                self.add_alternative(entry.key.as_str(), resolve(self, option));
             }
         }
         for item in variables.items() {
@@ -164,17 +190,17 @@ impl Scope {
         self.folder = joined.filter(is_inside).unwrap_or_else(|| self.checkout.clone());
     }
 
-    pub fn only_if(&mut self, condition: Option<&Text>) {
-        let Some(condition) = condition else { return };
-        let bare = condition.as_str().trim().trim_start_matches("${{").trim_end_matches("}}");
-        let text = format!("`{}` holds", bare.split_whitespace().collect::<Vec<_>>().join(" "));
-        self.conditions.push(Condition { span: condition.origin.span, text });
+    pub fn only_if(&mut self, test: Option<&Text>) {
+        self.conditions.extend(test.map(condition_of));
     }
 }
 
 impl Contexts for Scope {
-    fn env(&self, name: &str, reference: &Origin) -> Option<Text> {
-        self.variable(name, reference)
+    fn env(&self, name: &str, reference: &Origin) -> Vec<Text> {
+        let values = self.variables.iter().filter(|(known, _)| known == name);
+        let others = values.skip(1).map(|(_, value)| value);
+        let others = others.filter(|value| self.spend(cost(value))).cloned();
+        self.variable(name, reference).into_iter().chain(others).collect()
     }
 
     fn workspace(&self, reference: &Origin) -> Text {
@@ -202,4 +228,11 @@ fn cost(value: &Text) -> usize {
 
 fn checkout_variables() -> impl Iterator<Item = &'static str> {
     variables::set_by(Setter::Ci).map(|variable| variable.name).chain([JENKINS_CHECKOUT])
+}
+
+/// The condition that the expression `test` holds.
+pub fn condition_of(test: &Text) -> Condition {
+    let bare = test.as_str().trim().trim_start_matches("${{").trim_end_matches("}}");
+    let text = format!("`{}` holds", bare.split_whitespace().collect::<Vec<_>>().join(" "));
+    Condition { span: test.origin.span, text }
 }

@@ -9,7 +9,7 @@ use crate::decode::commands::{self, Surroundings};
 use crate::decode::engine::{self, Key, Settings, Word};
 use crate::decode::env_file::repository_path;
 use crate::decode::image::{self, Build, Builder, Recipe};
-use crate::decode::{ComposeServices, Context, mcp};
+use crate::decode::{ComposeServices, Context, Embedded, mcp};
 use crate::inputs::UnitInput;
 use crate::model::{
     Budget, ClueKind, Dialect, Executor, Hidden, HostPath, Mount, MountKind, Reading, Shape, Span,
@@ -51,15 +51,33 @@ struct Folders<'a> {
     project: &'a str,
 }
 
-fn claim(_: &Repo, file: &str) -> Option<String> {
+pub fn is_config_name(file: &str) -> bool {
     let name = path::file_name(file);
-    name.strip_prefix('.')
-        .unwrap_or(name)
-        .eq_ignore_ascii_case("devcontainer.json")
-        .then(|| file.to_owned())
+    name.strip_prefix('.').unwrap_or(name).eq_ignore_ascii_case("devcontainer.json")
+}
+
+/// `devcontainer up --config` takes any file, so one with a similar name or place may be a profile.
+fn claim(_: &Repo, file: &str) -> Option<String> {
+    let is_json = file.ends_with(".json") || file.ends_with(".jsonc");
+    let is_near = || file.to_ascii_lowercase().contains("devcontainer");
+    (is_config_name(file) || (is_json && is_near())).then(|| file.to_owned())
+}
+
+/// Whether a file under another name describes a dev container.
+fn is_profile(source: &Source) -> bool {
+    let names_image = |config: &Node| {
+        ["image", "dockerFile"].iter().any(|key| config.text_at(key).is_some())
+            || config.at(&["build", "dockerfile"]).is_some()
+            || config.get("dockerComposeFile").is_some_and(|files| !files.is_map())
+    };
+    json::parse(source).documents.first().is_some_and(names_image)
 }
 
 fn read(context: &mut Context, file: &str) {
+    if !is_config_name(file) && !context.repo.open(file).is_ok_and(|source| is_profile(&source)) {
+        context.read_embedded(Embedded::File(file));
+        return;
+    }
     let Some(config) = context.open(file).and_then(|source| parse(context, &source)) else {
         return;
     };
@@ -70,6 +88,16 @@ fn read(context: &mut Context, file: &str) {
     let folders =
         Folders { own: path::parent(file), project: path::parent(holder.unwrap_or(file)) };
 
+    read_config(context, config, folders);
+}
+
+/// Reads a config that a script writes into the project.
+pub fn read_written(context: &mut Context, mut config: Node) {
+    config.change_texts(&mut variables::filled);
+    read_config(context, config, Folders { own: ".devcontainer", project: "" });
+}
+
+fn read_config(context: &mut Context, config: Node, folders: Folders) {
     let (mut workload, mut neighbours) = match config.get("dockerComposeFile") {
         Some(files) => compose_service(context, &config, files, folders),
         None => (single_container(context, &config, folders), Vec::new()),

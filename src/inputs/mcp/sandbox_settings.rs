@@ -5,6 +5,7 @@ use memchr::memmem;
 use crate::decode::engine::{self, Key, Settings, Word, plain_name};
 use crate::decode::{Context, chart_layout, kubernetes};
 use crate::inputs::{DocumentInput, Interest};
+use crate::knowledge::engines;
 use crate::model::{ClueKind, Dialect, Executor, Shape, Text, Workload, path};
 use crate::repo::Source;
 use crate::syntax::{Entry, Node};
@@ -49,7 +50,8 @@ const DOCKER_FLAG_MARKS: &[&str] = &[
     "docker_options",
     "dockerOptions",
 ];
-const SECTION_MARKS: &[&str] = &["sandbox\"", "sandbox:", "sandbox]", "sandbox."];
+const SECTION_MARKS: &[&str] =
+    &["sandbox\"", "sandbox:", "sandbox]", "sandbox.", "sandbox'", "sandboxes"];
 const IMAGE_MARKS: &[&str] = &["dockerImage", "docker_image", "container_image", "containerImage"];
 const GRANT_MARKS: &[&str] = &[
     "mounts",
@@ -61,6 +63,9 @@ const GRANT_MARKS: &[&str] = &[
     "capAdd",
     "devices",
     "env_vars",
+    "forward_env",
+    "security",
+    "unconfined",
 ];
 
 fn interest(file: &str, text: &str) -> Interest {
@@ -99,12 +104,17 @@ fn visit(context: &mut Context, node: &Node, name: &Text, is_sandbox: bool) {
         context.note_read("agent config", context.unit);
         context.add(workload);
     }
-    for entry in node.entries().iter().filter(|entry| entry.value.is_map()) {
+    // The items of a list, such as one agent each, name themselves.
+    for item in node.items() {
+        let own_name = item.text_at("id").or_else(|| item.text_at("name"));
+        visit(context, item, own_name.unwrap_or(name), is_sandbox);
+    }
+    for entry in node.entries().iter().filter(|entry| entry.value.text().is_none()) {
         match plain_name(&entry.key).as_str() {
             "docker" | "container" | "dockerruntimekwargs" => {
                 visit(context, &entry.value, name, is_sandbox)
             }
-            key => visit(context, &entry.value, &entry.key, key == "sandbox"),
+            key => visit(context, &entry.value, &entry.key, matches!(key, "sandbox" | "sandboxes")),
         }
     }
 }
@@ -125,16 +135,16 @@ fn section(context: &mut Context, node: &Node, name: &Text, is_sandbox: bool) ->
     workload.shape = Shape::Partial;
     workload.image = image.and_then(Entry::text);
     workload.add_clue(ClueKind::Creator, Text::known(context.unit, name.origin.clone()));
+    // An agent that lets its user choose a backend runs its commands there.
+    if let Some(backend) =
+        node.text_at("backend").filter(|backend| engines::of_program(backend.as_str()).is_some())
+    {
+        workload.add_clue(ClueKind::Framework, backend.clone());
+    }
     let folder = path::parent(context.unit);
     let mut settings = Settings { workload: &mut workload, folder };
-    for entry in among(&GRANT_KEYS) {
-        match entry.text().filter(|_| plain_name(&entry.key) == "volumes") {
-            Some(listed) => listed
-                .split(',')
-                .iter()
-                .for_each(|volume| settings.apply(Key::Volume, &volume.trim())),
-            None => settings.apply_entry(entry),
-        }
+    for entry in node.entries() {
+        apply_grant(&mut settings, entry);
     }
     for entry in among(&["usehostnetwork"]).filter(|entry| entry.value.as_bool() == Some(true)) {
         settings.apply(Key::Network, &Text::known("host", entry.origin()));
@@ -142,6 +152,29 @@ fn section(context: &mut Context, node: &Node, name: &Text, is_sandbox: bool) ->
     among(&["runtimestartupenvvars"]).for_each(|entry| settings.apply_node(Key::Env, &entry.value));
     flags.iter().for_each(|words| engine::apply_flags(context, &mut workload, words, folder));
     Some(workload)
+}
+
+/// A key may have the prefix `docker`, as `docker_volumes` has.
+fn apply_grant(settings: &mut Settings, entry: &Entry) {
+    let key = plain_name(&entry.key);
+    let key = key.strip_prefix("docker").unwrap_or(&key);
+    match (key, entry.text()) {
+        ("volumes", Some(listed)) => {
+            for volume in listed.split(',') {
+                settings.apply(Key::Volume, &volume.trim());
+            }
+        }
+        ("seccompprofile" | "apparmorprofile", Some(profile)) => {
+            let option = format!("{}={profile}", key.trim_end_matches("profile"));
+            settings.apply(Key::SecurityOpt, &Text::known(option, profile.origin));
+        }
+        ("forwardenv", _) => settings.apply_node(Key::Env, &entry.value),
+        _ if GRANT_KEYS.contains(&key) => {
+            let key = Text::known(key, entry.key.origin.clone());
+            settings.apply_entry(&Entry { key, value: entry.value.clone() });
+        }
+        _ => {}
+    }
 }
 
 /// A list of words, or one string of them, that starts with a flag.

@@ -14,7 +14,7 @@ const MAX_INCLUDE_DEPTH: usize = 32;
 pub fn read(context: &mut Context, file: &str) {
     context.note_read("Makefile", file);
     let Some(source) =
-        context.open_if(file, |text| commands::may_launch(text) || text.contains("include "))
+        context.open_if(file, |text| commands::may_launch(text) || text.contains("include"))
     else {
         return;
     };

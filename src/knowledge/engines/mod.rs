@@ -55,7 +55,7 @@ const fn engine(name: &'static str) -> Engine {
 pub const DOCKER_SOCKET: &str = "/var/run/docker.sock";
 
 pub const DOCKER: Engine = Engine {
-    programs: &["docker", "nvidia-docker"],
+    programs: &["docker", "nvidia-docker", "docker.lima"],
     compose_programs: &["docker-compose"],
     daemons: &["dockerd", "dockerd-entrypoint.sh", "dockerd-rootless.sh", "dockerd-rootless"],
     default_socket: Some(DOCKER_SOCKET),
@@ -102,7 +102,7 @@ pub const DOCKER: Engine = Engine {
 pub const ENGINES: &[Engine] = &[
     DOCKER,
     Engine {
-        programs: &["podman", "podman-remote"],
+        programs: &["podman", "podman-remote", "podman.lima"],
         compose_programs: &["podman-compose"],
         default_socket: Some("/run/podman/podman.sock"),
         socket_names: &["podman.sock"],
@@ -113,7 +113,7 @@ pub const ENGINES: &[Engine] = &[
         client_packages: &["podman"],
         ..engine("podman")
     },
-    Engine { programs: &["nerdctl"], ..engine("nerdctl") },
+    Engine { programs: &["nerdctl", "nerdctl.lima"], ..engine("nerdctl") },
     Engine { programs: &["finch"], ..engine("finch") },
     // Apple's.
     Engine { programs: &["container"], has_common_name: true, ..engine("container") },
@@ -146,7 +146,7 @@ pub const LAUNCH_VERBS: [&str; 3] = ["run", "create", "exec"];
 pub const GENERIC_NAMES: [&str; 3] = ["container", "engine", "oci"];
 
 /// Flags that show an unknown program to be an engine, since no other common `run` has them.
-pub const DISTINCTIVE_FLAGS: [&str; 11] = [
+pub const DISTINCTIVE_FLAGS: [&str; 16] = [
     "--rm",
     "-it",
     "--privileged",
@@ -158,6 +158,11 @@ pub const DISTINCTIVE_FLAGS: [&str; 11] = [
     "--network",
     "--entrypoint",
     "--pid",
+    "--ipc",
+    "--net",
+    "--userns",
+    "--cgroupns",
+    "--volumes-from",
 ];
 
 /// One field of every record, as in `all(|engine| engine.socket_names)`.

@@ -5,6 +5,7 @@ mod files;
 mod flow;
 mod limits;
 mod properties;
+mod soundness;
 mod syntax;
 
 use std::path::Path;

@@ -6,6 +6,7 @@ mod steps;
 use self::steps::Steps;
 use super::pipeline::{Pipeline, apply_keys, short_or_long};
 use super::{Scope, System};
+use crate::decode::commands;
 use crate::decode::engine::Key;
 use crate::decode::image::{Build, Builder, Recipe};
 use crate::eval::github_expression::Expressions;
@@ -46,7 +47,7 @@ fn jobs(workflow: &Node) -> &[Entry] {
     workflow.get("jobs").map_or(&[], Node::entries)
 }
 
-/// Reads once for each value that an expression can take, unless no container turns up.
+/// Reads once for each value that an expression can take, if any of them can start a container.
 fn each_variant(
     pipeline: &mut Pipeline,
     scope: &Scope,
@@ -57,7 +58,11 @@ fn each_variant(
     for choice in 0..MAX_VARIANTS {
         let expressions = Expressions::new(inputs, matrix, choice);
         read(pipeline, &expressions);
-        if pipeline.count() == before || !expressions.has_further_values() || scope.is_exhausted() {
+        if !expressions.has_further_values() || scope.is_exhausted() {
+            return;
+        }
+        let may_launch = || inputs.iter().copied().chain(matrix).any(names_launch);
+        if choice == 0 && pipeline.count() == before && !may_launch() {
             return;
         }
     }
@@ -66,6 +71,13 @@ fn each_variant(
             format!("Values past the limit of {MAX_VARIANTS} for one expression were not tried");
         pipeline.context.unresolved(place.origin().clone(), message);
     }
+}
+
+/// Whether a value in `node` could be a command, or the program of one, that starts a container.
+fn names_launch(node: &Node) -> bool {
+    let children = node.entries().iter().map(|entry| &entry.value).chain(node.items());
+    node.as_str().is_some_and(|value| commands::may_launch(&format!("{value} run")))
+        || children.into_iter().any(names_launch)
 }
 
 fn workflow(pipeline: &mut Pipeline, scope: &Scope, workflow: &Node) {

@@ -1,22 +1,19 @@
 //! The steps of a job or of a composite action.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use std::collections::HashSet;
 
 use super::inputs;
+use crate::decode::commands::{self, Surroundings};
 use crate::decode::engine::Key;
 use crate::eval::github_expression::Expressions;
 use crate::inputs::ci::Scope;
 use crate::inputs::ci::pipeline::{Pipeline, apply_keys, hand_variables};
-use crate::model::{ClueKind, Text, Unknown, Workload, Written};
+use crate::inputs::ci::scope::condition_of;
+use crate::model::{ClueKind, Text, Unknown, Workload};
 use crate::syntax::{Node, Value};
 
-/// `echo "NAME=value" >> "$GITHUB_ENV"`
-static EXPORT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)\becho +(["']?)([A-Za-z_][A-Za-z0-9_]*)=(.*?)["']? *>> *"?\$\{?GITHUB_ENV"#)
-        .expect("a valid pattern")
-});
+/// Names the file through which a step sets variables for later ones.
+const ENV_FILE: &str = "GITHUB_ENV";
 
 pub struct Steps<'s, 'a, 'c> {
     pub pipeline: &'s mut Pipeline<'a, 'c>,
@@ -45,7 +42,13 @@ impl Steps<'_, '_, '_> {
                 self.container.iter_mut().for_each(|container| hand_variables(container, &scope));
                 let shell = step.str_at("shell").unwrap_or(self.shell);
                 self.pipeline.run_in(shell, &scope, &script, self.container.as_deref_mut());
-                export(&scope, &script, &mut inherited);
+                // A custom shell is a command line, which may itself start a container.
+                if let Some(shell) =
+                    step.text_at("shell").filter(|shell| shell.as_str().contains("{0}"))
+                {
+                    self.pipeline.run(&scope, &self.expressions.text(&scope, shell), None);
+                }
+                export(&scope, &script, step.text_at("if"), &mut inherited);
             }
         }
     }
@@ -87,24 +90,31 @@ pub fn inputs_of(scope: &Scope, expressions: &Expressions, caller: &Node) -> Nod
     caller.get("with").map_or_else(none, |given| expressions.node(scope, given))
 }
 
-/// Sets the variables that `script` leaves for later steps.
-fn export(scope: &Scope, script: &Text, later: &mut Scope) {
-    if !script.as_str().contains("GITHUB_ENV") {
+/// Sets the variables that `script` leaves for later steps. `test` is the step's `if`.
+fn export(scope: &Scope, script: &Text, test: Option<&Text>, later: &mut Scope) {
+    if !script.as_str().contains(ENV_FILE) || !scope.spend(script.len()) {
         return;
     }
-    for captures in EXPORT.captures_iter(&script.parseable()) {
-        let Some((name, value)) = captures.get(2).zip(captures.get(3)) else {
-            continue;
-        };
-        let origin = script.origin_of(name.start()..value.end());
-        let value = script.slice(value.range()).with_origin(origin);
-        let value = if &captures[1] == "'" { value } else { scope.expand(&value) };
-        let is_computed = value.parseable().contains(['$', '`']);
-        let value = if is_computed {
-            Text::unknown(value.as_str(), Unknown::Computed, value.origin.clone())
+    let variables = scope.variables_for(script);
+    let surroundings =
+        Surroundings { folder: &scope.folder, variables: &variables, fallback_name: "" };
+    let exports = commands::exports(script, &surroundings, ENV_FILE, &later.folder);
+
+    if let Some(unknown) = exports.unknown {
+        for (name, value) in later.variables.iter_mut().filter(|(_, value)| value.is_empty()) {
+            *value = Text::unknown(format!("${name}"), Unknown::Computed, unknown.origin.clone());
+        }
+    }
+
+    let mut assigned = HashSet::new();
+    for (name, mut value) in exports.variables {
+        if let Some(test) = test {
+            value.origin.add_condition(&condition_of(test));
+        }
+        if assigned.insert(name.clone()) && !value.origin.is_conditional() {
+            later.set(&name, value);
         } else {
-            value
-        };
-        later.set(name.as_str(), value);
+            later.add_alternative(&name, value);
+        }
     }
 }

@@ -4,6 +4,7 @@ mod config;
 
 use self::config::Config;
 use super::pipeline::{Pipeline, apply_keys, hand_variables, short_or_long};
+use super::scope::condition_of;
 use super::{Scope, System};
 use crate::decode::engine::Key;
 use crate::model::{Executor, Text, Workload};
@@ -30,6 +31,9 @@ fn read(pipeline: &mut Pipeline, scope: &Scope, documents: &[Node]) {
     let config = Config::load(pipeline.context, scope, documents);
     let mut global = scope.nested();
     global.set_all(config.section("variables").as_ref(), &Scope::expand);
+    if let Some(workflow) = config.section("workflow") {
+        add_rule_variables(&mut global, &workflow);
+    }
     for entry in config.jobs() {
         job(pipeline, global.for_job(entry.key.as_str()), &entry);
     }
@@ -37,6 +41,10 @@ fn read(pipeline: &mut Pipeline, scope: &Scope, documents: &[Node]) {
 
 fn job(pipeline: &mut Pipeline, mut scope: Scope, Entry { key: name, value: job }: &Entry) {
     scope.set_all(job.get("variables"), &Scope::expand);
+    add_rule_variables(&mut scope, job);
+    for row in job.get("parallel").into_iter().flat_map(|parallel| parallel.items_at("matrix")) {
+        scope.add_alternatives(row, None);
+    }
     let services: Vec<Workload> = flattened(job.get("services"))
         .into_iter()
         .filter_map(|definition| service(pipeline, &scope, &scope.expanded(definition)))
@@ -55,6 +63,15 @@ fn job(pipeline: &mut Pipeline, mut scope: Scope, Entry { key: name, value: job 
     let lines = SCRIPT_KEYS.iter().flat_map(|key| flattened(job.get(key))).filter_map(Node::text);
     pipeline.run_lines(&scope, lines, container.as_mut());
     pipeline.add(&scope, container.into_iter().chain(services));
+}
+
+/// The variables that the `rules` of a job or workflow set, each under its rule's test.
+fn add_rule_variables(scope: &mut Scope, holder: &Node) {
+    for rule in flattened(holder.get("rules")) {
+        if let Some(variables) = rule.get("variables") {
+            scope.add_alternatives(variables, rule.text_at("if").map(condition_of).as_ref());
+        }
+    }
 }
 
 fn service(pipeline: &Pipeline, scope: &Scope, definition: &Node) -> Option<Workload> {
