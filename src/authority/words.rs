@@ -189,6 +189,7 @@ pub fn protection(protection: Protection) -> ProtectionWords {
         }
         Protection::NoNewPrivileges => ("no new privileges", "the ban on new privileges"),
         Protection::NonRoot => ("non-root", "a user other than root"),
+        Protection::UserNamespace => ("user namespace", "a user namespace of its own"),
         Protection::MemoryLimit => ("memory limit", "a memory limit"),
         Protection::CpuLimit => ("CPU limit", "a CPU limit"),
         Protection::ProcessLimit => ("process limit", "a process limit"),

@@ -5,6 +5,8 @@ pub struct Agent {
     pub name: &'static str,
     /// The commands that start it.
     pub programs: &'static [&'static str],
+    /// Whether those are also names of other things, so that a container's name proves nothing.
+    pub has_common_name: bool,
     /// Its packages, images, editor extensions and installers, matched as whole terms.
     pub packages: &'static [&'static str],
     /// Flags and modes with which it acts without asking.
@@ -41,6 +43,7 @@ const fn agent(name: &'static str, packages: &'static [&'static str]) -> Agent {
     Agent {
         name,
         programs: &[],
+        has_common_name: false,
         packages,
         bypass_flags: &[],
         state: &[],
@@ -63,6 +66,7 @@ pub const AGENTS: &[Agent] = &[
     },
     Agent {
         programs: &["codex"],
+        has_common_name: true,
         bypass_flags: &["--dangerously-bypass-approvals-and-sandbox", "--yolo", "--full-auto"],
         state: &[".codex"],
         logins: &["~/.codex/auth.json"],
@@ -74,6 +78,7 @@ pub const AGENTS: &[Agent] = &[
     },
     Agent {
         programs: &["gemini"],
+        has_common_name: true,
         bypass_flags: &["--yolo"],
         state: &[".gemini"],
         logins: &["~/.gemini/oauth_creds.json"],
@@ -85,7 +90,12 @@ pub const AGENTS: &[Agent] = &[
         ],
         ..agent("Gemini CLI", &["gemini-cli"])
     },
-    Agent { programs: &["qwen"], bypass_flags: &["--yolo"], ..agent("Qwen Code", &["qwen-code"]) },
+    Agent {
+        programs: &["qwen"],
+        has_common_name: true,
+        bypass_flags: &["--yolo"],
+        ..agent("Qwen Code", &["qwen-code"])
+    },
     Agent {
         programs: &["aider"],
         state: &[".aider"],
@@ -116,6 +126,7 @@ pub const AGENTS: &[Agent] = &[
     agent("Kiro", &["kiro-cli"]),
     Agent {
         programs: &["openhands"],
+        has_common_name: true,
         sandbox_variables: &[
             ("VOLUMES", SandboxVariable::Mounts),
             ("USE_HOST_NETWORK", SandboxVariable::HostNetwork),
@@ -141,7 +152,11 @@ pub const AGENTS: &[Agent] = &[
     agent("CrewAI", &["crewai"]),
     agent("LangGraph", &["langgraph"]),
     agent("smolagents", &["smolagents"]),
-    Agent { programs: &["adk"], ..agent("Agent Development Kit", &["google-adk"]) },
+    Agent {
+        programs: &["adk"],
+        has_common_name: true,
+        ..agent("Agent Development Kit", &["google-adk"])
+    },
     agent("OpenAI Agents SDK", &["openai-agents"]),
     agent("Pydantic AI", &["pydantic-ai"]),
     agent("Agno", &["agno"]),
@@ -151,6 +166,7 @@ pub const AGENTS: &[Agent] = &[
     agent("Docker Sandboxes", &["sandbox-templates"]),
     Agent {
         programs: &["cline"],
+        has_common_name: true,
         mcp_files: &["cline_mcp_settings.json"],
         ..agent("Cline", &["claude-dev"])
     },

@@ -2,7 +2,7 @@
 
 use super::secret_shapes;
 use super::secrets::{self, is_credential_name, is_placeholder};
-use crate::model::{EnvValue, EnvVar, Text, Written};
+use crate::model::{EnvValue, EnvVar, Text, Unknown, Written};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Credential {
@@ -31,8 +31,13 @@ pub fn credential(variable: &EnvVar) -> Option<Credential> {
                 && !value.value().is_some_and(|value| secrets::is_lookup_key(name, value));
             let mut candidates = embedded.chain(is_named.then(|| value.clone()));
             let found = candidates.find_map(|secret| match secret.value() {
-                Some(literal) if is_placeholder(literal) => None,
+                Some(literal)
+                    if is_placeholder(literal) || secrets::is_sample_key(name, literal) =>
+                {
+                    None
+                }
                 Some(_) => Some(Credential::Literal(secret)),
+                None if is_fresh(&secret) => None,
                 None => (secret.known_prefix().is_empty()
                     || !is_placeholder(secret.known_prefix()))
                 .then(|| passed(name)),
@@ -40,6 +45,11 @@ pub fn credential(variable: &EnvVar) -> Option<Credential> {
             found.or_else(|| forwarded_name(value).map(passed))
         }
     }
+}
+
+/// A token that is made for this one container opens nothing else.
+fn is_fresh(value: &Text) -> bool {
+    value.parts().all(|(.., unknown)| matches!(unknown, None | Some(Unknown::Fresh)))
 }
 
 /// The credential that an unknown part names, as in `AUTH=Bearer ${API_TOKEN}`.

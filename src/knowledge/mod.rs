@@ -4,6 +4,7 @@ pub mod agents;
 pub mod credentials;
 pub mod engines;
 pub mod kernel;
+pub mod models;
 pub mod places;
 pub mod prefilter;
 pub mod role_words;

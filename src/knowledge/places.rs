@@ -256,6 +256,15 @@ pub fn is_harmless(mount: &Mount) -> bool {
         || is_at_or_below(place, super::kernel::HARMLESS_DEVICES)
 }
 
+/// Whether it is a folder that is made for this run, so holds nothing of the host's.
+pub fn is_temporary(mount: &Mount) -> bool {
+    let source = mount.real_source();
+    let place = source.pattern();
+    let is_in_temporary_root =
+        place.starts_with(ANY) || is_at_or_below(place, &["/tmp", "/var/tmp"]);
+    source.has_fresh_part() && is_in_temporary_root && !place.split('/').any(|name| name == "..")
+}
+
 pub(super) fn is_at_or_below(place: &str, listed: &[&str]) -> bool {
     listed.iter().any(|listed| matches!(relation(place, listed), Relation::Same | Relation::Below))
 }

@@ -1,143 +1,118 @@
-//! The words by which sandboxes, their launchers and ordinary services are named.
+//! What the words in a name, and the programs in a command, say about who is in a container.
+//!
+//! Words are in lower case, as [`super::words`] splits them.
 
-/// Kinds of custom resource that hold an agent, besides those that start with `Sandbox`.
-pub const RESOURCES: &[&str] = &["Agent", "AgentHarness", "AgentRuntime", "CodeInterpreter"];
-
-/// Runs of words that name a sandbox.
-pub const SANDBOX_NAMES: &[&[&str]] = &[
+/// Words, and runs of words, that mean a sandbox wherever agents are concerned.
+pub const SANDBOXES: &[&[&str]] = &[
     &["sandbox"],
     &["sandboxes"],
     &["sandboxed"],
     &["sbx"],
     &["cage"],
-    &["claude"],
-    &["claudebox"],
-    &["codex"],
-    &["aider"],
     &["untrusted"],
+    &["code", "exec"],
+    &["code", "execution"],
     &["code", "executor"],
     &["code", "executors"],
-    &["code", "execution"],
-    &["code", "exec"],
     &["code", "interpreter"],
     &["code", "runner"],
+    &["ai", "agent"],
+    &["llm", "agent"],
+    &["coding", "agent"],
 ];
 
-/// Further words that show it of the code that creates a container.
-pub const SANDBOX_CREATORS: &[&str] =
-    &["executor", "executors", "interpreter", "agent", "agents", "runtime"];
+/// Words that often mean a sandbox, but also have other meanings.
+pub const AMBIGUOUS: &[&str] = &["agent", "agents", "executor", "interpreter", "jail", "enclave"];
 
-/// These show it only where the container also gets a model key.
-pub const TASK_CREATORS: &[&str] =
-    &["scenario", "task", "eval", "evaluation", "benchmark", "session", "workspace", "trial"];
-
-/// With only these beside it, `agent` means an AI agent. Otherwise it needs a model key too.
-pub const AGENT_QUALIFIERS: &[&str] = &[
-    "ai",
-    "llm",
-    "coding",
-    "code",
-    "coder",
-    "autonomous",
-    "research",
-    "browser",
-    "gpt",
-    "gemini",
-    "swe",
-    "runner",
-    "worker",
-    "my",
-    "dev",
-    "app",
-    "service",
-    "container",
+/// The same, but only for the source code that launches a container.
+pub const AMBIGUOUS_IN_CODE: &[&str] = &[
+    "executors",
     "runtime",
+    "runtimes",
+    "environment",
+    "environments",
+    "workspace",
+    "workspaces",
+    "terminal",
+    "isolation",
+    "repl",
+    "session",
+    "scenario",
+    "eval",
+    "evaluation",
+    "harness",
+];
+
+/// Words that end a name without changing what it names, as in `sandbox-container-dev`.
+pub const NEUTRAL: &[&str] = &[
+    "container",
+    "containers",
+    "pod",
     "box",
+    "image",
+    "instance",
+    "service",
+    "svc",
+    "app",
     "main",
+    "base",
+    "template",
+    "env",
+    "runtime",
+    "spec",
+    "config",
+    "args",
+    "dev",
     "prod",
     "staging",
     "test",
     "local",
-    "secure",
-    "safe",
-    "unsafe",
-    "hardened",
-    "isolated",
-    "a",
-    "b",
+    "latest",
+    "default",
+    "gpu",
+    "cpu",
 ];
 
-/// Makers and jobs of monitoring, networking and CI "agents".
-pub const OTHER_AGENTS: &[&str] = &[
-    "datadog",
-    "datadoghq",
-    "grafana",
-    "prometheus",
-    "elastic",
-    "newrelic",
-    "dynatrace",
-    "instana",
-    "splunk",
-    "zabbix",
-    "wazuh",
-    "sysdig",
-    "falco",
-    "falcosecurity",
-    "jaeger",
-    "jaegertracing",
-    "otel",
-    "opentelemetry",
-    "cloudwatch",
-    "netdata",
-    "beszel",
-    "signoz",
-    "sentry",
-    "monitoring",
-    "metrics",
-    "log",
-    "logs",
-    "logging",
-    "telemetry",
-    "portainer",
-    "rancher",
-    "cilium",
-    "consul",
-    "vault",
-    "hashicorp",
-    "spire",
-    "teleport",
-    "istio",
-    "konnectivity",
-    "crowdsec",
-    "jenkins",
-    "buildkite",
-    "teamcity",
-    "drone",
-    "woodpecker",
-    "woodpeckerci",
-    "gitlab",
-    "azure",
-    "azp",
-    "bamboo",
-    "gocd",
-    "ci",
-    "build",
-    "ssh",
-    "gpg",
-    "ecs",
-    "ssm",
-    "prefect",
-    "dagster",
-    "dozzle",
-    "komodo",
-];
-
-/// Words that name the plumbing around a sandbox, and well-known services.
-pub const SERVICES: &[&str] = &[
-    "router",
+/// What launches or directs sandboxes.
+pub const LAUNCHERS: &[&str] = &[
+    "runner",
+    "manager",
+    "launcher",
+    "provisioner",
+    "orchestrator",
+    "spawner",
+    "broker",
+    "scheduler",
     "controller",
     "operator",
+    "gateway",
+];
+
+/// With an engine, these show the same of a program in an agent project.
+pub const SERVERS: &[&str] = &["server", "backend", "api", "daemon", "worker"];
+
+/// Beside `sandbox` in a variable's name, these show that the program starts sandboxes.
+pub const LAUNCH_SETTINGS: &[&str] = &["image", "host", "backend", "provider", "driver"];
+
+/// Beside `image`, these make a variable that names a sandbox's image.
+pub const IMAGE_SETTINGS: &[&str] = &["sandbox", "runtime", "executor", "agent", "cage"];
+
+/// Images and names of programs that start sandboxes, matched as whole terms.
+pub const RUNNER_SOFTWARE: &[&str] =
+    &["mcp-gateway", "mcp_gateway", "mcpgateway", "toolhive", "openhands", "opendevin"];
+
+/// In a variable that holds a neighbour's address, these name what an agent drives.
+pub const DRIVEN: &[&str] = &["desktop", "browser", "computer", "vnc", "cdp", "interpreter"];
+
+/// The jobs of the containers around a sandbox.
+pub const HELPERS: &[&str] = &[
+    "router",
     "proxy",
+    "egress",
+    "ingress",
+    "firewall",
+    "dns",
+    "relay",
     "webhook",
     "ui",
     "frontend",
@@ -146,16 +121,45 @@ pub const SERVICES: &[&str] = &[
     "db",
     "database",
     "registry",
-    "builder",
     "buildkit",
     "buildx",
     "exporter",
     "collector",
+    "init",
+    "sidecar",
+    "installer",
+    "dind",
+    "mcp",
+    "pause",
+];
+
+/// Work that ends by itself.
+pub const CHORES: &[&str] = &[
     "migrate",
     "migration",
     "migrations",
-    "installer",
-    "dind",
+    "lint",
+    "linter",
+    "compile",
+    "packaging",
+    "zip",
+    "backup",
+    "prepull",
+    "chown",
+    "permissions",
+    "cleanup",
+    "healthcheck",
+    "probe",
+    "publish",
+    "extract",
+    "export",
+];
+
+/// After `build`, these make a chore. `build_command` and `buildArgs` only assemble a launch.
+pub const BUILT_THINGS: &[&str] = &["image", "images", "wheel", "binary", "package", "docs"];
+
+/// Well-known databases, proxies and collectors.
+pub const PRODUCTS: &[&str] = &[
     "postgres",
     "postgresql",
     "pgvector",
@@ -166,6 +170,7 @@ pub const SERVICES: &[&str] = &[
     "redis",
     "valkey",
     "memcached",
+    "clickhouse",
     "nginx",
     "caddy",
     "traefik",
@@ -180,34 +185,161 @@ pub const SERVICES: &[&str] = &[
     "elasticsearch",
     "qdrant",
     "chroma",
-    "neo",
+    "weaviate",
+    "milvus",
     "ollama",
+    "vllm",
     "litellm",
     "jaeger",
     "prometheus",
     "grafana",
-    "mcp",
-    "lint",
-    "linter",
 ];
 
-/// After a sandbox's name, these words name what launches it.
-pub const LAUNCHERS: &[&str] = &[
-    "runner",
-    "manager",
-    "launcher",
-    "provisioner",
-    "orchestrator",
-    "spawner",
-    "broker",
-    "scheduler",
-    "controller",
-    "gateway",
+/// The makers and jobs of monitoring, networking and CI "agents".
+pub const OTHER_AGENTS: &[&str] = &[
+    "datadog",
+    "datadoghq",
+    "grafana",
+    "prometheus",
+    "elastic",
+    "newrelic",
+    "dynatrace",
+    "splunk",
+    "zabbix",
+    "wazuh",
+    "falco",
+    "jaeger",
+    "otel",
+    "opentelemetry",
+    "cloudwatch",
+    "monitoring",
+    "metrics",
+    "log",
+    "logs",
+    "logging",
+    "telemetry",
+    "portainer",
+    "rancher",
+    "cilium",
+    "consul",
+    "vault",
+    "spire",
+    "teleport",
+    "istio",
+    "jenkins",
+    "buildkite",
+    "teamcity",
+    "drone",
+    "woodpecker",
+    "gitlab",
+    "azp",
+    "ci",
+    "ssh",
+    "gpg",
+    "ecs",
+    "ssm",
+    "prefect",
+    "dagster",
+    "user",
+    "node",
 ];
 
-/// Images and names of things that start sandboxes.
-pub const RUNNER_SOFTWARE: &[&str] =
-    &["mcp-gateway", "mcp_gateway", "mcpgateway", "toolhive", "openhands", "opendevin"];
+/// Kinds of custom resource that hold an agent, besides those that start with `Sandbox`.
+pub const RESOURCES: &[&str] = &["Agent", "AgentHarness", "AgentRuntime", "CodeInterpreter"];
 
-/// With `image`, these words make a setting that names a sandbox's image.
-pub const IMAGE_SETTINGS: &[&str] = &["sandbox", "runtime", "executor", "agent", "cage"];
+/// Images that hold only a system or a language, so say nothing of what runs in them.
+pub const GENERAL_IMAGES: &[&str] = &[
+    "alpine",
+    "ubuntu",
+    "debian",
+    "fedora",
+    "centos",
+    "archlinux",
+    "rockylinux",
+    "amazonlinux",
+    "busybox",
+    "python",
+    "node",
+    "golang",
+    "go",
+    "rust",
+    "ruby",
+    "gcc",
+    "openjdk",
+    "bash",
+    "bun",
+    "deno",
+    "uv",
+    "cuda",
+    "pytorch",
+    "base",
+    "universal",
+];
+
+/// Folders of the scripts that build and release a project.
+pub const TOOLING_FOLDERS: &[&str] = &["scripts", "hack", "build", "release", "packaging"];
+
+/// Folders of pipelines.
+pub const CI_FOLDERS: &[&str] = &[".github", ".gitlab", ".circleci", ".buildkite", ".ci", "ci"];
+
+/// Programs that do one job and end, and run nothing that an agent chose.
+pub const UTILITIES: &[&str] = &[
+    "mkdir",
+    "cp",
+    "mv",
+    "rm",
+    "ln",
+    "chmod",
+    "chown",
+    "touch",
+    "tar",
+    "zip",
+    "unzip",
+    "rsync",
+    "ls",
+    "find",
+    "stat",
+    "du",
+    "grep",
+    "sed",
+    "cat",
+    "head",
+    "tee",
+    "id",
+    "uname",
+    "which",
+    "curl",
+    "wget",
+    "git",
+    "make",
+    "cmake",
+    "gcc",
+    "apt",
+    "apt-get",
+    "apk",
+    "pip",
+    "pip3",
+    "iptables",
+    "ip6tables",
+    "ip",
+    "sysctl",
+    "nvidia-smi",
+];
+
+/// The subcommands with which any program does the same.
+pub const UTILITY_ARGUMENTS: &[&str] = &["build", "install", "migrate", "--version", "--help"];
+
+/// Commands that a script uses between its real steps.
+pub const SHELL_FILLERS: &[&str] = &[
+    "cd", "set", "export", "echo", "printf", "true", "exit", "test", "[", "[[", ":", "trap",
+    "wait", "for", "fi", "done", "esac",
+];
+
+/// What can stand before a command's program.
+pub const COMMAND_PREFIXES: &[&str] =
+    &["exec", "sudo", "env", "npx", "RUN", "if", "then", "elif", "else", "while", "do", "!"];
+
+pub const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ash"];
+
+/// Programs that run whatever code their arguments hold or name.
+pub const INTERPRETERS: &[&str] = &["python", "python3", "node", "ruby", "perl", "timeout"];

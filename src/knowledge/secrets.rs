@@ -201,6 +201,10 @@ const PLACEHOLDER_PARTS: &[&str] = &[
     "injected",
     "nokeyrequired",
 ];
+/// The words that made-up keys are put together from, such as `sk-test-123`.
+const SAMPLE_WORDS: &[&str] =
+    &["test", "example", "sample", "demo", "mock", "key", "api", "token", "sk"];
+const MAX_SAMPLE_DIGITS: usize = 6;
 /// Starts of values that point at a credential without being one.
 const REFERENCES: &[&str] =
     &["./", "../", "~/", "{{", "$(", "file:", "op://", "vault:", "arn:aws:", "ENC["];
@@ -255,6 +259,25 @@ pub fn is_model_key(name: &str) -> bool {
     let has = |list: &[&str]| words.iter().any(|word| is_among(word, list));
     let is_other = has(OWNERS) || has(&["password", "db"]);
     (is_google || has(MODEL_PROVIDERS) || has(MODEL_WORDS)) && !is_other && is_credential_name(name)
+}
+
+/// Whether a variable holds a model's key, name or address.
+pub fn is_model_setting(name: &str) -> bool {
+    let words = words(name);
+    let has = |list: &[&str]| words.iter().any(|word| is_among(word, list));
+    is_model_key(name) || has(MODEL_PROVIDERS) || has(&["llm", "model"])
+}
+
+/// Whether a key's or a token's value is one that no provider would issue. People do choose such
+/// passwords.
+pub fn is_sample_key(name: &str, value: &str) -> bool {
+    let is_issued = words(name).iter().any(|word| is_among(word, &["key", "apikey", "token"]));
+    let is_sample = |word: &String| {
+        is_among(word, SAMPLE_WORDS)
+            || (word.len() <= MAX_SAMPLE_DIGITS && word.parse::<u32>().is_ok())
+    };
+    let words = words(value);
+    is_issued && words.len() <= 4 && value.len() <= 24 && words.iter().all(is_sample)
 }
 
 /// Whether a known value is no credential: empty, a switch, a stand-in, a sentinel or a pointer.

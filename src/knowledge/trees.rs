@@ -30,7 +30,8 @@ const GENERATED_ENDINGS: &[&str] =
     &[".min.js", ".bundle.js", ".d.ts", ".pb.go", "_pb2.py", "_pb2_grpc.py"];
 
 /// A folder or file whose name starts or ends with one of these words belongs to the tests.
-const TEST_WORDS: &[&str] = &["test", "tests", "e2e", "testdata", "testutil", "testutils"];
+const TEST_WORDS: &[&str] =
+    &["test", "tests", "e2e", "testdata", "testutil", "testutils", "smoketest", "unittest"];
 /// These are also everyday words, so they must be a folder's whole name.
 const TEST_FOLDERS: &[&str] = &[
     "fixtures",
@@ -42,6 +43,11 @@ const TEST_FOLDERS: &[&str] = &[
     "goldens",
     "benches",
 ];
+/// Before a file's extension, these mark recorded output.
+const TEST_SUFFIXES: &[&str] = &[".redacted", ".expected", ".golden", ".recorded"];
+/// Below these, `test` is an environment that really runs.
+const ENVIRONMENT_FOLDERS: &[&str] =
+    &["overlays", "env", "envs", "environments", "clusters", "stages"];
 const TEST_ENDINGS: &[&str] = &[".bats", ".snap", ".golden", "conftest.py"];
 
 pub fn kind(file: &str) -> Option<Tree> {
@@ -69,18 +75,27 @@ pub fn is_test(file: &str) -> bool {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
 
     // Tools keep their settings in dot folders: `.github/workflows/test.yml` is a real pipeline.
+    let mut above = "";
     for folder in folders(&file) {
         if folder.starts_with('.') {
             return false;
         }
-        if TEST_FOLDERS.contains(&folder) || is_named_for_tests(folder) {
+        let is_environment = folder == "test" && ENVIRONMENT_FOLDERS.contains(&above);
+        if TEST_FOLDERS.contains(&folder) || (is_named_for_tests(folder) && !is_environment) {
             return true;
         }
+        above = folder;
+    }
+
+    // `values-test.yaml` is an environment, and `azure-pipelines-test.yml` a pipeline.
+    if stem.contains("values") && name.ends_with("ml") || stem.contains("pipelines") {
+        return false;
     }
 
     let is_script_spec = stem.ends_with(".spec") && name.ends_with(['s', 'x']);
     is_named_for_tests(stem)
         || is_script_spec
+        || TEST_SUFFIXES.iter().any(|suffix| stem.ends_with(suffix))
         || TEST_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
@@ -88,7 +103,7 @@ fn folders(file: &str) -> impl Iterator<Item = &str> {
     path::parent(file).split('/')
 }
 
-fn is_named_for_tests(name: &str) -> bool {
+pub fn is_named_for_tests(name: &str) -> bool {
     let mut words = name.split(['-', '_', '.']).filter(|word| !word.is_empty());
     [words.next(), words.next_back()].iter().flatten().any(|word| TEST_WORDS.contains(word))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::inputs::built_image;
 use crate::knowledge::image_repository;
-use crate::model::{ClueKind, Declaration, Protection, Text, Workload};
+use crate::model::{Clue, ClueKind, Declaration, Protection, Text, Workload};
 use crate::repo::Repo;
 
 /// The unit that runs a build, the tag and the Dockerfile.
@@ -51,7 +51,8 @@ fn dockerfile_of<'a>(
 
 fn inherit(launch: &mut Workload, image: &Workload) {
     launch.is_built = true;
-    launch.clues.extend(image.clues.iter().filter(|clue| clue.kind == ClueKind::Software).cloned());
+    let is_of_image = |clue: &&Clue| matches!(clue.kind, ClueKind::Software | ClueKind::Dockerfile);
+    launch.clues.extend(image.clues.iter().filter(is_of_image).cloned());
     // A clue and no command, since the launch may replace it.
     for text in image.base_images.iter().chain(&image.command) {
         launch.add_clue(ClueKind::Software, text.clone());

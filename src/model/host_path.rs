@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Text;
+use super::{Text, Unknown};
 
 /// Stands for an unknown part in [`HostPath::pattern`].
 pub const ANY: char = '\u{fffc}';
@@ -12,6 +12,7 @@ pub const ANY: char = '\u{fffc}';
 pub struct HostPath {
     shown: String,
     pattern: String,
+    has_fresh_part: bool,
 }
 
 impl HostPath {
@@ -24,7 +25,8 @@ impl HostPath {
                 _ => push_known(&mut parts, run),
             }
         }
-        Self::from_parts(parts, folder)
+        let has_fresh_part = text.parts().any(|(.., unknown)| unknown == Some(Unknown::Fresh));
+        Self { has_fresh_part, ..Self::from_parts(parts, folder) }
     }
 
     pub fn literal(path: &str, folder: &str) -> Self {
@@ -41,6 +43,11 @@ impl HostPath {
     /// With each unknown part as [`ANY`].
     pub fn pattern(&self) -> &str {
         &self.pattern
+    }
+
+    /// Whether a part of it is made at random for this run.
+    pub fn has_fresh_part(&self) -> bool {
+        self.has_fresh_part
     }
 
     pub fn is_resolved(&self) -> bool {
@@ -90,7 +97,11 @@ impl HostPath {
 
     fn joined(parts: &[Part]) -> Self {
         let join = |field: fn(&Part) -> &str| parts.iter().map(field).collect::<Vec<_>>().join("/");
-        Self { shown: join(|part| &part.shown), pattern: join(|part| &part.pattern) }
+        Self {
+            shown: join(|part| &part.shown),
+            pattern: join(|part| &part.pattern),
+            has_fresh_part: false,
+        }
     }
 }
 

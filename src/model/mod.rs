@@ -34,5 +34,5 @@ pub use rule_id::RuleId;
 pub use setting::Setting;
 pub use text::{Text, Unknown, Written};
 pub use workload::{
-    ClueKind, Dialect, Egress, EnvValue, EnvVar, Pod, Reading, Shape, Tmpfs, Workload,
+    Clue, ClueKind, Dialect, Egress, EnvValue, EnvVar, Pod, Reading, Shape, Tmpfs, Workload,
 };

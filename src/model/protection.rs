@@ -32,6 +32,8 @@ pub enum Protection {
     DroppedCapabilities,
     NoNewPrivileges,
     NonRoot,
+    /// Its root is not the host's.
+    UserNamespace,
     /// A limit whose size is unknown is still set.
     MemoryLimit,
     CpuLimit,

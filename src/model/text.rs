@@ -18,6 +18,8 @@ pub enum Unknown {
     Caller,
     /// The output of a command, call or template.
     Computed,
+    /// Made at random for this run, as a temporary folder or a token is.
+    Fresh,
 }
 
 /// A run of bytes. Where `span` is as long as the run, they correspond byte for byte.

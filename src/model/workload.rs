@@ -112,6 +112,8 @@ pub enum ClueKind {
     Name,
     /// A build step, feature or script that installs or runs software in it.
     Software,
+    /// The repository path of the Dockerfile that its image is built from.
+    Dockerfile,
     /// The kind of the resource that holds it.
     Resource,
     /// The function, class, script or module that creates it.

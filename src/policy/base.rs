@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Approved, roles};
+use super::Approved;
+use super::roles::{self, Project};
 use crate::model::{Container, Evidence, Role, Span, Workload};
 
 pub(super) const ROLE_LABEL: &str = "cagelint.role";
@@ -39,13 +40,18 @@ impl Base {
     }
 
     /// Drops a label that the base does not have, and never gives a lighter role than the base did.
-    pub(super) fn role(&self, workload: &mut Workload, strict: bool) -> (Role, Option<Evidence>) {
+    pub(super) fn role(
+        &self,
+        workload: &mut Workload,
+        project: &Project,
+        strict: bool,
+    ) -> (Role, Option<Evidence>) {
         let before = self.roles.get(&workload.id()).or_else(|| self.roles.get(&workload.base_id()));
         let label = role_label(workload).map(|(role, _)| role);
         if label != Some(Role::Sandbox) && label != before.and_then(|(_, label)| *label) {
             workload.labels.retain(|(key, _)| key != ROLE_LABEL);
         }
-        match (roles::infer(workload, strict), before) {
+        match (roles::infer(workload, project, strict), before) {
             ((role, _), Some((earlier, _))) if *earlier > role => (*earlier, Some(self.evidence())),
             (inferred, _) => inferred,
         }

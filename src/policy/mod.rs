@@ -21,10 +21,12 @@ pub use draft::{accept_entry, draft};
 pub use file::{CONFIG_NAME, Config, ConfigError};
 pub use insertion::exception_comment;
 pub use pattern::{NamePattern, PathPattern, path_glob};
-pub use roles::share_across_readings;
+use rayon::prelude::*;
 pub use values::RuleName;
 
+use self::roles::Project;
 use crate::model::{Container, Evidence, Role, Workload};
+use crate::repo::Repo;
 
 #[derive(Debug, Default)]
 pub struct Policy {
@@ -40,8 +42,16 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Gives a workload its role, and each of its mounts what the allowlist says of it.
-    pub fn admit(&self, mut workload: Workload) -> Container {
+    /// Gives each workload its role, and each of its mounts what the allowlist says of it.
+    pub fn admit(&self, repo: &Repo, workloads: Vec<Workload>) -> Vec<Container> {
+        let project = Project::new(repo);
+        let mut containers: Vec<Container> =
+            workloads.into_par_iter().map(|workload| self.container(workload, &project)).collect();
+        roles::share(&mut containers, &project);
+        containers
+    }
+
+    fn container(&self, mut workload: Workload, project: &Project) -> Container {
         let clearances: Vec<_> = workload
             .mounts()
             .map(|mount| allowlist::clearance(&self.config, &workload, mount))
@@ -52,8 +62,8 @@ impl Policy {
 
         let (role, evidence) = match (self.declared_role(&workload), &self.base) {
             (Some(declared), _) => declared,
-            (None, Some(base)) => base.role(&mut workload, self.strict),
-            (None, None) => roles::infer(&workload, self.strict),
+            (None, Some(base)) => base.role(&mut workload, project, self.strict),
+            (None, None) => roles::infer(&workload, project, self.strict),
         };
         Container { id: workload.id(), role, evidence, workload }
     }

@@ -4,8 +4,8 @@ use super::{Hit, Tier, mounts};
 use crate::authority::{class, words};
 use crate::knowledge::kernel::{self, Reach};
 use crate::model::{
-    Cage, Container, Delivery, Gap, Grant, Hidden, Namespace, Neighbour, Origin, Restraint, Role,
-    RuleId, Text,
+    Cage, Container, Delivery, Gap, Grant, Hidden, Namespace, Neighbour, Origin, Protection,
+    Restraint, Role, RuleId, Text,
 };
 
 pub fn check(container: &Container, hits: &mut Vec<Hit>) {
@@ -27,7 +27,7 @@ fn hit(grant: &Grant, container: &Container, mounts: &mounts::Judge) -> Option<H
         }
         Grant::Privileged(_) => hit(RuleId::Privileged, "It runs in privileged mode"),
         Grant::Namespace(shared, origin) => namespace(*shared, origin),
-        Grant::Capability(name, origin) => capability(name, origin)?,
+        Grant::Capability(name, origin) => in_user_namespace(capability(name, origin)?, container),
         Grant::Unconfined(..) => {
             hit(RuleId::Unconfined, &format!("It runs without {subject}")).about(subject)
         }
@@ -62,12 +62,25 @@ fn hit(grant: &Grant, container: &Container, mounts: &mounts::Judge) -> Option<H
         Grant::Credential(name, delivery, origin) => credential(name, *delivery, origin),
         // `service-account-token` reports any account's token, as a missing protection.
         Grant::ServiceAccount(..) => return None,
-        Grant::Root(_) => hit(RuleId::RootUser, "It runs as root"),
+        Grant::Root(_) => in_user_namespace(hit(RuleId::RootUser, "It runs as root"), container),
         Grant::ExecutableScratch(..) => {
             hit(RuleId::ExecTmpfs, &format!("Programs can run from the tmpfs at `{subject}`"))
                 .about(subject)
         }
     })
+}
+
+/// Lowers root or a capability that holds only in a user namespace of the container's own.
+pub fn in_user_namespace(mut hit: Hit, container: &Container) -> Hit {
+    let namespace = container.workload.protections.get(Protection::UserNamespace).enabled();
+    // On the other branch, the grant would be whole.
+    if namespace.is_none_or(|origin| {
+        !origin.conditions().iter().all(|own| hit.origin.conditions().contains(own))
+    }) {
+        return hit;
+    }
+    hit.message.push_str(", but only in a user namespace of its own");
+    hit.tier(Tier::UserNamespace)
 }
 
 fn namespace(namespace: Namespace, origin: &Origin) -> Hit {

@@ -31,6 +31,9 @@ impl<'a> Judge<'a> {
         let (tier, remark) = match places::exposure(mount) {
             Some(exposure) => (Tier::Main, format!(", which {exposure}")),
             None if self.is_expected(mount) => return None,
+            None if places::is_temporary(mount) => {
+                (Tier::Temporary, ", which is made for this run".to_owned())
+            }
             None if mount.read_only => (Tier::ReadOnly, String::new()),
             None => (Tier::Writable, String::new()),
         };

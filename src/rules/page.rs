@@ -54,7 +54,9 @@ pub enum Tier {
     SshAgent,
     Rewritable,
     Skills,
+    Temporary,
     Unknown,
+    UserNamespace,
 }
 
 #[derive(Debug)]

@@ -71,7 +71,10 @@ fn no_user(container: &Container) -> Option<Hit> {
     }
 
     let message = "It sets no user, so it is root unless its base image says otherwise";
-    Some(Hit::new(RuleId::RootUser, &workload.origin, message))
+    Some(super::grants::in_user_namespace(
+        Hit::new(RuleId::RootUser, &workload.origin, message),
+        container,
+    ))
 }
 
 fn missing_limits(workload: &Workload) -> Option<Hit> {

@@ -53,6 +53,6 @@ impl Cache {
 
         let found = self.units.par_iter().filter(|(_, (found, _))| !found.is_empty());
         let found = found.map(|(unit, (found, _))| (unit.path.clone(), found.clone()));
-        assemble(repo, found.collect(), policy)
+        assemble(repo, request, found.collect(), policy)
     }
 }

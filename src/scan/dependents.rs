@@ -39,7 +39,7 @@ pub fn survey<'a>(
     }
 
     let units = read.into_iter().map(|(unit, found, _)| (unit, found)).collect();
-    let mut survey = assemble(repo, units, policy);
+    let mut survey = assemble(repo, request, units, policy);
     let key =
         |container: &Container| (container.workload.unit.clone(), container.workload.origin.span);
     workloads.extend(linked_to(&survey, &named).into_iter().map(key));

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::Survey;
+use crate::knowledge::trees::Tree;
 use crate::model::{
     Condition, Dialect, Finding, ProblemKind, Reading, Related, Restraint, Role, RuleId, Severity,
     Span,
@@ -66,7 +67,8 @@ fn of_container(survey: &Survey, index: usize) -> Vec<Graded> {
         }
         let severity = page.severity(hit.tier, container.role)?;
         let severity = if is_dormant { Severity::Low } else { severity };
-        Some(Graded { page, severity, hit, container: Some(index), owner: owner.clone() })
+        let graded = Graded { page, severity, hit, container: Some(index), owner: owner.clone() };
+        Some(lowered_if_set_aside(survey, graded))
     };
     rules::check(container).into_iter().filter_map(grade).collect()
 }
@@ -87,14 +89,21 @@ fn of_problems<'a>(survey: &'a Survey) -> impl Iterator<Item = Graded> + 'a {
         }
 
         let hit = Hit::new(id, &problem.origin, message.as_str()).about(message);
-        Some(Graded {
-            page,
-            severity: page.severity(Tier::Main, Role::Service)?,
-            hit,
-            container: None,
-            owner,
-        })
+        let severity = page.severity(Tier::Main, Role::Service)?;
+        Some(lowered_if_set_aside(survey, Graded { page, severity, hit, container: None, owner }))
     })
+}
+
+fn lowered_if_set_aside(survey: &Survey, mut graded: Graded) -> Graded {
+    let workload = graded.container.map(|index| &survey.containers[index].workload);
+    if graded.severity > Severity::Low
+        && let Some(tree) = survey.set_aside.tree(&graded.owner, workload)
+    {
+        let place = if tree == Tree::Vendored { "a vendored tree" } else { "a test" };
+        graded.hit.message += &format!(" (in {place}, so low without `--include-tests`)");
+        graded.severity = Severity::Low;
+    }
+    graded
 }
 
 /// Keeps one finding for each grant, from the reading in which it weighs most, the default first.

@@ -149,11 +149,14 @@ fn is_off(policy: &Policy, rule: &str) -> bool {
         .any(|(id, level)| id.0.as_str() == rule && *level == Level::Off)
 }
 
-/// A switch that is off stays low at any level.
+/// A switch that is off, a test and a vendored tree stay low at any level.
 fn levelled(survey: &Survey, policy: &Policy, mut finding: Finding) -> Option<Finding> {
     if let Some(level) = policy.config.settings.rules.get(&RuleName(finding.rule)) {
         let severity = level.severity()?;
-        if !survey.workload_of(&finding).is_some_and(Workload::is_dormant) {
+        let workload = survey.workload_of(&finding);
+        let stays_low = workload.is_some_and(Workload::is_dormant)
+            || survey.set_aside.tree(&finding.location.path, workload).is_some();
+        if !stays_low {
             finding.severity = severity;
         }
     }

@@ -6,6 +6,7 @@ mod discover;
 mod findings;
 mod judge;
 mod redact;
+mod set_aside;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicUsize;
@@ -17,10 +18,11 @@ pub use judge::{Accepted, Judgement, judge};
 use rayon::prelude::*;
 pub use redact::Redactor;
 
+use self::set_aside::SetAside;
 use crate::decode::{Found, InputOptions};
 use crate::link;
 use crate::model::{Container, Problem};
-use crate::policy::{Policy, share_across_readings};
+use crate::policy::Policy;
 use crate::repo::Repo;
 
 /// What to read.
@@ -50,6 +52,7 @@ pub struct Survey<'a> {
     /// How many things of each kind were read.
     pub read: BTreeMap<&'static str, usize>,
     pub redactor: Redactor,
+    set_aside: SetAside<'a>,
 }
 
 pub fn survey<'a>(
@@ -67,19 +70,23 @@ pub fn survey<'a>(
         let found = discover::read(repo, request, unit);
         (!found.is_empty()).then(|| (unit.path.clone(), found))
     });
-    assemble(repo, found, policy)
+    assemble(repo, request, found, policy)
 }
 
 /// Joins what the units hold. The language server runs this after every edit, so work that one
 /// file decides belongs in reading its unit.
-fn assemble<'a>(repo: &'a Repo, units: Vec<(String, Found)>, policy: &Policy) -> Survey<'a> {
+fn assemble<'a>(
+    repo: &'a Repo,
+    request: &Request,
+    units: Vec<(String, Found)>,
+    policy: &Policy,
+) -> Survey<'a> {
     let read = count_read(units.iter().flat_map(|(_, found)| &found.read));
     let redactor = Redactor::new(units.par_iter().flat_map_iter(|(_, found)| &found.workloads));
     let (workloads, problems) = link::link(repo, units);
-    let mut containers: Vec<Container> =
-        workloads.into_par_iter().map(|workload| policy.admit(workload)).collect();
-    share_across_readings(&mut containers);
-    Survey { repo, containers, problems, read, redactor }
+    let containers = policy.admit(repo, workloads);
+    let set_aside = SetAside::new(repo, request);
+    Survey { repo, containers, problems, read, redactor, set_aside }
 }
 
 /// Takes the kind and path of each thing read, and counts each path once.

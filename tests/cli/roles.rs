@@ -1,4 +1,4 @@
-use crate::support::Project;
+use crate::support::{Project, check};
 
 /// Each service's expected role comes first in its line.
 #[track_caller]
@@ -26,7 +26,8 @@ fn agents_are_sandboxes() {
         ("sandbox", "f: {image: a, volumes: ['state:/home/node/.claude']}"),
         ("sandbox", "g: {image: example/coding-agent}"),
         ("sandbox", "h: {image: a, container_name: py_sandbox_1}"),
-        ("sandbox", "agent: {image: a}"),
+        ("sandbox", "agent-c: {image: a, environment: [MODEL_NAME=large]}"),
+        ("sandbox", "quicksandbox: {image: a, command: make}"),
         ("sandbox", "codeExecutor: {image: a}"),
         ("sandbox", "billing-agent: {image: a, environment: [OPENAI_API_KEY]}"),
     ]);
@@ -40,6 +41,13 @@ fn lookalikes_are_services() {
         ("service", "buildkite-agent: {image: a, environment: [OPENAI_API_KEY]}"),
         ("service", "inventory-agent: {image: a}"),
         ("service", "sandbox-router: {image: a}"),
+        ("service", "sandbox-egress: {image: a, environment: [OPENAI_API_KEY]}"),
+        ("service", "agent-b: {image: a}"),
+        ("service", "codex: {image: example/codex.wiki}"),
+        (
+            "service",
+            "prepare: {image: example/claude-code, command: [sh, -c, 'cd /w && chown -R 1000 .']}",
+        ),
         ("service", "sandbox-db: {image: postgres}"),
         ("service", "sandbox-manager: {image: a}"),
         ("service", "chat: {image: a, environment: [OPENAI_API_KEY]}"),
@@ -52,6 +60,7 @@ fn lookalikes_are_services() {
 fn a_runner_needs_an_engine_and_a_sign() {
     assert_roles(&[
         ("runner", "sandbox-manager: {image: a, volumes: ['/var/run/docker.sock:/s']}"),
+        ("runner", "boxsandbox-server: {image: a, use_api_socket: true}"),
         ("runner", "tools: {image: docker/mcp-gateway, use_api_socket: true}"),
         (
             "runner",
@@ -105,10 +114,167 @@ fn a_variant_lends_its_role_only_to_readings_with_the_same_image() {
     assert_eq!([role("compose.yaml#same"), role("compose.yaml#other")], ["sandbox", "service"]);
 }
 
+const AGENT_PROJECT: (&str, &str) = ("pyproject.toml", "[project]\ndependencies = ['anthropic']\n");
+
+/// The role of the one container in `files`, alone and in a project that talks to a model.
+fn roles_without_and_with_a_model(file: (&str, &str)) -> [String; 2] {
+    [vec![file], vec![file, AGENT_PROJECT]]
+        .map(|files| Project::new(&files).inventory(&[])[0]["role"].as_str().unwrap().to_owned())
+}
+
 #[test]
-fn a_vague_word_in_a_path_counts_only_near_the_launch() {
-    let paths = ["agents/run.sh", "agents/billing/tools/run.sh", "sandbox/billing/tools/run.sh"];
-    let project = Project::new(&paths.map(|path| (path, "docker run example/app\n")));
-    let roles = paths.map(|path| project.inventory(&[path])[0]["role"].clone());
-    assert_eq!(roles, ["sandbox", "service", "sandbox"]);
+fn an_open_command_or_an_ambiguous_word_needs_a_model() {
+    let launch = |arguments: &str| {
+        format!(
+            "import subprocess\ndef go(x):\n    subprocess.run(['docker', 'run', {arguments}])\n"
+        )
+    };
+    for (path, text) in [
+        ("app/start.py", launch("'debian', 'sleep', 'infinity'")),
+        ("app/start.py", launch("'debian', 'sh', '-c', f'cd /w && {x}'")),
+        ("app/start.py", launch("x, 'serve'")),
+        ("app/executor.py", launch("'debian', 'serve'")),
+        ("agents/run.sh", "docker run debian\n".to_owned()),
+        ("compose.yaml", "services: {agent: {image: a}}".to_owned()),
+        ("compose.yaml", "services: {client: {image: a, command: tail -f /dev/null}}".to_owned()),
+    ] {
+        assert_eq!(roles_without_and_with_a_model((path, &text)), ["service", "sandbox"], "{text}");
+    }
+
+    for (path, text) in [
+        ("app/start.py", launch("'debian', 'serve'")),
+        ("sandbox/start.py", launch("x, 'mkdir', '-p', x")),
+        ("sandbox/start.py", launch("'postgres', x")),
+        ("sandbox/backup.py", launch("x")),
+        ("scripts/start.py", launch("x")),
+        ("agents/search.py", launch("'example/search'")),
+        ("agents/billing/tools/run.sh", "docker run debian\n".to_owned()),
+        ("shell.sh", "docker run -it debian bash\n".to_owned()),
+        ("compose.yaml", "services: {datadog-agent: {image: a}}".to_owned()),
+    ] {
+        assert_eq!(roles_without_and_with_a_model((path, &text)), ["service"; 2], "{path}: {text}");
+    }
+}
+
+#[test]
+fn a_folder_names_only_a_container_without_a_name() {
+    let path = "sandbox/billing/run.sh";
+    assert_eq!(roles_without_and_with_a_model((path, "docker run a\n")), ["sandbox"; 2]);
+    assert_eq!(
+        roles_without_and_with_a_model((path, "docker run --name b a\n")),
+        ["service", "sandbox"]
+    );
+}
+
+#[test]
+fn the_evidence_says_what_was_seen() {
+    let compose = ("compose.yaml", "services: {agent: {image: a}}");
+    let workloads = Project::new(&[compose, AGENT_PROJECT]).inventory(&[]);
+    let expected = "it is named `agent`, and `pyproject.toml` mentions `anthropic`";
+    assert_eq!(workloads[0]["role_evidence"], expected);
+}
+
+#[test]
+fn what_an_agent_drives_is_a_sandbox() {
+    assert_roles(&[
+        (
+            "service",
+            "brain: {image: a, environment: {LLM_API_KEY: '', VNC_URL: 'http://screen:5900', DB_URL: 'x://store'}}",
+        ),
+        ("sandbox", "screen: {image: b}"),
+        ("service", "store: {image: c}"),
+        ("service", "crawler: {image: d, environment: {BROWSER_URL: 'http://chrome'}}"),
+        ("service", "chrome: {image: e}"),
+    ]);
+}
+
+#[test]
+fn a_task_names_only_the_default_service() {
+    let compose = "
+services:
+  default: {image: a, pid: host} #> host-namespace:critical
+  target: {image: a, pid: host} #> host-namespace:high
+";
+    check(&[("t/compose.yaml", compose), ("t/task.py", "Task(sandbox='docker')\n")]);
+}
+
+#[test]
+fn one_program_has_one_role_in_all_files() {
+    let compose = "
+services:
+  brain: {build: core, command: serve, volumes: ['state:/root/.claude']}
+";
+    let pod = "
+apiVersion: v1
+kind: Pod
+metadata: {name: shop}
+spec:
+  containers:
+    - {name: brain, image: example/shop-core, securityContext: {privileged: true}} #> privileged:critical
+    - {name: report, image: example/shop-core, args: [report], securityContext: {privileged: true}} #> privileged:high
+";
+    check(&[("compose.yaml", compose), ("core/Dockerfile", "FROM debian\n"), ("pod.yaml", pod)]);
+}
+
+#[test]
+fn tests_and_vendored_trees_are_low_unless_they_are_used() {
+    let service = |severity: &str| {
+        format!("services: {{a: {{image: a, privileged: true}}}} #> privileged:{severity}")
+    };
+    let (low, high) = (service("low"), service("high"));
+    let project = Project::new(&[
+        ("tests/idle/compose.yaml", &low),
+        ("tests/run/compose.yaml", &low),
+        ("vendor/lib/compose.yaml", &low),
+        ("vendor/lib/.gitlab-ci.yml", "job: {script: [docker run --privileged a]}"),
+        ("tests/included/compose.yaml", &high),
+        ("tests/started/compose.yaml", &high),
+        ("overlays/test/compose.yaml", &high),
+        ("compose.yaml", "include: [tests/included/compose.yaml]\n"),
+        (
+            "Makefile",
+            "up:\n\tdocker compose -f tests/started/compose.yaml up\ne2e:\n\tdocker compose -f tests/run/compose.yaml up\n",
+        ),
+    ]);
+    project.check(&[]);
+    assert_eq!(project.scan(&["--include-tests"]).matching("privileged:high").len(), 6);
+    project.scan(&["tests/idle"]).one("privileged:high");
+}
+
+#[test]
+fn diff_counts_the_grants_of_a_test() {
+    let project = Project::new(&[
+        ("old/tests/compose.yaml", "services: {a: {image: a}}"),
+        ("new/tests/compose.yaml", "services: {a: {image: a, privileged: true}}"),
+    ]);
+    assert_eq!(project.run(&["diff", "old", "new"]).code, 1);
+}
+
+#[test]
+fn a_user_namespace_lowers_root_and_capabilities() {
+    let script = "
+docker run --name sandbox-1 --userns=auto -u 0 --cap-add SYS_ADMIN a #> dangerous-capability:medium, root-user:low
+docker run --name sandbox-2 -u 0 --cap-add SYS_ADMIN a #> dangerous-capability:critical, root-user:medium
+";
+    check(&[("run.sh", script)]);
+}
+
+#[test]
+fn an_entitlement_is_low_until_a_build_asks_for_it() {
+    let script = "
+docker buildx create --buildkitd-flags '--allow-insecure-entitlement security.insecure' #> privileged:low
+docker buildx build --allow security.insecure . #> privileged:high
+";
+    check(&[("run.sh", script)]);
+}
+
+#[test]
+fn a_key_that_no_provider_would_issue_is_a_placeholder() {
+    let dockerfile = "
+FROM debian
+ENV MAPS_API_KEY=1234
+ENV SEARCH_TOKEN=test-key
+ENV DB_PASSWORD=1234 #> secret-env
+";
+    check(&[("Dockerfile", dockerfile)]);
 }

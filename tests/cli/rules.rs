@@ -190,14 +190,14 @@ fn only_a_neighbour_that_takes_orders_is_an_escape_path() {
         "compose.yaml",
         r#"
 services:
-  sandbox-near: #> escape-path:critical@sandbox-near
+  near-sandbox: #> escape-path:critical@near-sandbox
     image: a
     networks: [builds]
-  sandbox-far: {image: a, networks: [other]}
-  sandbox-reader:
+  far-sandbox: {image: a, networks: [other]}
+  reader-sandbox:
     image: a
     networks: [metrics]
-    environment: {DOCKER_HOST: "tcp://reader:2375"} #> engine-api@sandbox-reader
+    environment: {DOCKER_HOST: "tcp://reader:2375"} #> engine-api@reader-sandbox
   web: {image: a, networks: [builds]}
   dind:
     image: docker:27-dind

@@ -32,8 +32,6 @@ const DEFAULT_CAPABILITIES: [&str; 14] = [
     "SETUID",
     "SYS_CHROOT",
 ];
-/// A socket whose path names none of these is Docker's.
-const OTHER_ENGINES: [&str; 4] = ["podman", "containerd", "crio", "balena"];
 /// Parts of the path of a socket whose engine has only one user's rights.
 const ROOTLESS_SIGNS: [&str; 2] = ["/run/user/", "xdg_runtime_dir"];
 const PLAIN_PORT: u16 = 2375;
@@ -347,8 +345,7 @@ fn mount_position(mount: &Mount, class: Class, moved: Option<Move>) -> Position 
     }
 
     let written = source.as_str().to_ascii_lowercase();
-    let engine =
-        OTHER_ENGINES.into_iter().find(|engine| written.contains(engine)).unwrap_or("docker");
+    let engine = crate::knowledge::engines::of_socket(&written);
     let is_rootless = ROOTLESS_SIGNS.iter().any(|sign| written.contains(sign));
     Position::from(Key::Socket { engine, is_rootless })
         .within(holders())

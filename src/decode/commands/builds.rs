@@ -3,7 +3,9 @@
 use super::options;
 use crate::decode::Context;
 use crate::decode::engine::{EngineCall, Key, Settings, Word, short_image_name, split_words};
-use crate::model::{Declaration, Dialect, Executor, Shape, Text, Workload, path};
+use crate::model::{
+    Condition, Declaration, Dialect, Executor, Reading, Shape, Text, Workload, path,
+};
 
 const BUILDS: [&[&str]; 5] = [
     &["build"],
@@ -41,8 +43,34 @@ const RUN_OPTIONS: [(Key, &[&str]); 6] = [
 const ENTITLEMENTS: [(&str, Key, &str); 2] =
     [("security.insecure", Key::Privileged, "true"), ("network.host", Key::Network, "host")];
 
-/// The build or builder, if it is granted anything.
-pub fn command(context: &mut Context, call: &EngineCall, folder: &str) -> Option<Workload> {
+/// The build or builder, and the builder as it is when a build asks for all that it offers.
+pub fn command(context: &mut Context, call: &EngineCall, folder: &str) -> Vec<Workload> {
+    let Some((mut workload, words)) = without_entitlements(context, call, folder) else {
+        return Vec::new();
+    };
+    entitle(&mut workload, &options::values(words, &["--allow"]));
+
+    let daemon: Vec<Word> =
+        options::values(words, &["--buildkitd-flags"]).iter().flat_map(split_words).collect();
+    let offered = options::values(&daemon, &["--allow-insecure-entitlement"]);
+    let asked = offered.first().map(|first| {
+        let condition = Condition {
+            span: first.origin.span,
+            text: "a build asks for it with `--allow`".to_owned(),
+        };
+        let mut asked = Workload { reading: Reading::Switch(condition), ..workload.clone() };
+        entitle(&mut asked, &offered);
+        asked
+    });
+
+    std::iter::once(workload).chain(asked).filter(Workload::has_grants).collect()
+}
+
+fn without_entitlements<'a>(
+    context: &mut Context,
+    call: &EngineCall<'a>,
+    folder: &str,
+) -> Option<(Workload, &'a [Word])> {
     let build = BUILDS.iter().find_map(|subcommand| options::after(call.arguments, subcommand));
     let words = build.or_else(|| options::after(call.arguments, &["buildx", "create"]))?;
     let tags = options::values(words, &["-t", "--tag"]);
@@ -77,12 +105,12 @@ pub fn command(context: &mut Context, call: &EngineCall, folder: &str) -> Option
     {
         settings.apply(Key::Network, &network);
     }
-    let daemon: Vec<Word> =
-        options::values(words, &["--buildkitd-flags"]).iter().flat_map(split_words).collect();
-    let allowed = options::values(words, &["--allow"])
-        .into_iter()
-        .chain(options::values(&daemon, &["--allow-insecure-entitlement"]));
-    for entitlement in allowed.flat_map(|list| list.split(',')) {
+    Some((workload, words))
+}
+
+fn entitle(workload: &mut Workload, lists: &[Text]) {
+    let mut settings = Settings { workload, folder: "" };
+    for entitlement in lists.iter().flat_map(|list| list.split(',')) {
         let known = ENTITLEMENTS.iter().find(|(name, ..)| *name == entitlement.as_str());
         // `--allow network.host` beside `--network host` is one grant.
         if let Some((_, key, value)) = known.filter(|(_, key, _)| {
@@ -91,7 +119,6 @@ pub fn command(context: &mut Context, call: &EngineCall, folder: &str) -> Option
             settings.apply(*key, &Text::known(*value, entitlement.origin.clone()));
         }
     }
-    workload.has_grants().then_some(workload)
 }
 
 /// The repository path of the Dockerfile. A script may as well be started from its own folder.

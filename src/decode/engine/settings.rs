@@ -40,6 +40,8 @@ pub enum Key {
     AutoRemove,
 }
 
+/// The modes of `--userns` that map root to an ordinary user of the host.
+const OWN_USER_NAMESPACES: [&str; 3] = ["auto", "keep-id", "nomap"];
 const ROOT_USERS: [&str; 3] = ["root", "0", "ContainerAdministrator"];
 const UNCONFINED_LABELS: [&str; 5] =
     ["disable", "type:spc_t", "type=spc_t", "type:unconfined_t", "type=unconfined_t"];
@@ -207,6 +209,11 @@ impl Settings<'_> {
             self.workload.grant(Grant::Namespace(namespace, value.origin.clone()));
         } else if value.is_wholly_unknown() {
             self.workload.add_gap(Hidden::Setting("namespaces"), value);
+        }
+
+        let mode = value.as_str().split(':').next().unwrap_or_default();
+        if namespace == Namespace::User && OWN_USER_NAMESPACES.contains(&mode) {
+            self.workload.protections.turn_on(Protection::UserNamespace, value.origin.clone());
         }
     }
 

@@ -70,6 +70,8 @@ impl Builder {
                         ClueKind::Name,
                         Text::known(image_name(&file), reference.origin.clone()),
                     );
+                    workload
+                        .add_clue(ClueKind::Dockerfile, Text::known(&file, reference.origin.span));
                     self.open(context, &file, &reference.origin, build.target)
                 })
             }
@@ -142,6 +144,7 @@ pub fn read(context: &mut Context, file: &str) {
     let mut workload =
         Workload::new(image_name(file), EXECUTOR, Dialect::Dockerfile, stages.origin(last));
     workload.shape = Shape::Image;
+    workload.add_clue(ClueKind::Dockerfile, Text::known(file, workload.origin.span));
     workload.is_built = true;
     let budget = Budget::new(COPIES);
     Image::new(&stages, None, &budget).fill(last, &mut workload);

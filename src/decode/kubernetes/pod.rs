@@ -156,6 +156,10 @@ fn apply_spec(workload: &mut Workload, spec: &Node) {
             .set(Protection::WithheldToken, Setting::new(is_withheld, token.origin()));
     }
 
+    if let Some(users) = spec.each("hostUsers").find(|entry| entry.value.as_bool() == Some(false)) {
+        workload.protections.turn_on(Protection::UserNamespace, users.origin());
+    }
+
     for (key, namespace) in NAMESPACES {
         for entry in spec.each(key) {
             if entry.value.as_bool() == Some(true) {

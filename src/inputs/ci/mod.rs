@@ -19,7 +19,7 @@ use self::pipeline::Pipeline;
 use self::scope::Scope;
 use crate::decode::{Context, Embedded, kubernetes};
 use crate::inputs::{DocumentInput, Interest, UnitInput};
-use crate::knowledge::prefilter;
+use crate::knowledge::{prefilter, trees};
 use crate::model::{Executor, path};
 use crate::repo::{Repo, Source};
 use crate::syntax::{Node, yaml};
@@ -74,6 +74,9 @@ fn system_named(file: &str) -> Option<&'static System> {
 }
 
 fn read_named(context: &mut Context, file: &str) {
+    if is_foreign_pipeline(file) {
+        return;
+    }
     let Some(source) = context.open(file) else {
         return;
     };
@@ -88,6 +91,11 @@ fn read_named(context: &mut Context, file: &str) {
         return;
     }
     read_as(context, system, &source, &parsed.documents);
+}
+
+/// A vendored module's pipelines run in its own repository. An action can still be used from here.
+fn is_foreign_pipeline(file: &str) -> bool {
+    trees::is_vendored(file) && !path::file_name(file).starts_with("action.")
 }
 
 fn is_other_input(document: &Node) -> bool {
@@ -106,7 +114,7 @@ fn systems_marked(text: &str) -> impl Iterator<Item = &'static System> {
 
 fn interest(file: &str, text: &str) -> Interest {
     let is_data = matches!(path::extension(file).as_str(), "json" | "toml");
-    if is_data || systems_marked(text).next().is_none() {
+    if is_data || is_foreign_pipeline(file) || systems_marked(text).next().is_none() {
         Interest::None
     } else if path::file_name(file).to_ascii_lowercase().starts_with("action.") {
         Interest::Certain

@@ -189,6 +189,14 @@ pub fn of_program(program: &str) -> Option<&'static Engine> {
     ENGINES.iter().find(|engine| engine.programs.contains(&program))
 }
 
+/// The name of the engine that a socket's path names. Any other socket is Docker's.
+pub fn of_socket(path: &str) -> &'static str {
+    let others = ENGINES
+        .iter()
+        .filter(|engine| engine.name != DOCKER.name && !engine.socket_names.is_empty());
+    others.map(|engine| engine.name).find(|name| path.contains(name)).unwrap_or(DOCKER.name)
+}
+
 pub fn is_compose_program(program: &str) -> bool {
     all(|engine| engine.compose_programs).any(|known| known == program)
 }

@@ -11,10 +11,10 @@ from kubernetes import client
 def start(api, nested):
     context = client.V1SecurityContext(read_only_root_filesystem=True)
     if nested:
-        context.privileged = True #> privileged@shell
+        context.privileged = True #> privileged@sandbox
     key = client.V1EnvVarSource(secret_key_ref=client.V1SecretKeySelector(name="git", key="token"))
     container = client.V1Container(
-        name="shell", image="a", security_context=context,
+        name="sandbox", image="a", security_context=context,
         env=[client.V1EnvVar(name="GIT", value_from=key), client.V1EnvVar(name="LANG", value="C")], #~ secret-env
         volume_mounts=[client.V1VolumeMount(name="engine", mount_path="/s")],
     )

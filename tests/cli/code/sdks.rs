@@ -49,7 +49,7 @@ import aiodocker
 async def start():
     async with aiodocker.Docker() as engine:
         config = {"Image": "a", "HostConfig": {"Binds": ["/:/host"]}} #> host-path:critical
-        await engine.containers.create_or_replace(name="one", config=config)
+        await engine.containers.create_or_replace(name="sandbox-1", config=config)
         await engine.containers.run({"Image": "b", "HostConfig": {"PidMode": "host"}}) #> host-namespace
 "#,
     );
@@ -57,7 +57,7 @@ async def start():
         r#"
 from python_on_whales import docker
 
-docker.run("a", ["ls"], volumes=[("/srv/in", "/in", "ro")], networks=["host"]) #> host-path:medium, host-namespace
+docker.run("a", ["serve"], volumes=[("/srv/in", "/in", "ro")], networks=["host"]) #> host-path:medium, host-namespace
 scheduler.run("nightly", privileged=True)
 "#,
     );
@@ -96,7 +96,7 @@ fn dockerode() {
 import Docker from "dockerode";
 
 const docker = new Docker({ socketPath: "/var/run/docker.sock" });
-docker.run("a", ["ls"], process.stdout, { HostConfig: { Privileged: true } }, (error) => {}); #> privileged
+docker.run("a", ["serve"], process.stdout, { HostConfig: { Privileged: true } }, (error) => {}); #> privileged
 docker.createContainer({
   Image: "b",
   Volumes: { "/etc": {} },

@@ -53,7 +53,7 @@ class Kernel:
 #[test]
 fn the_role_belongs_to_the_container() {
     check(&[(
-        "executor.py",
+        "code_executor.py",
         r#"
 import docker
 

@@ -49,15 +49,15 @@ fn egress_is_closed_only_if_every_network_is_internal() {
     let file = "
 services:
   sandbox-default: {image: a}
-  sandbox-both: {image: a, networks: {default: , outer: }}
-  sandbox-host: {image: a, networks: [machine]}
+  both-sandbox: {image: a, networks: {default: , outer: }}
+  host-sandbox: {image: a, networks: [machine]}
 networks:
   default: {internal: true}
   outer:
-  machine: {external: true, name: host} #> host-namespace@sandbox-host
+  machine: {external: true, name: host} #> host-namespace@host-sandbox
 ";
     let findings = check(&[("compose.yaml", file)]);
-    findings.one("open-egress@sandbox-both");
+    findings.one("open-egress@both-sandbox");
     findings.assert_none(&["open-egress@sandbox-default"]);
 }
 
@@ -68,10 +68,10 @@ services:
   sandbox:
     image: a
     environment: [DOCKER_HOST=tcp://engine:2375] #~ escape-path@sandbox
-  sandbox-linked:
+  linked-sandbox:
     image: a
     links: [inner:docker]
-    environment: [DOCKER_HOST=tcp://docker:2375] #~ escape-path@sandbox-linked
+    environment: [DOCKER_HOST=tcp://docker:2375] #~ escape-path@linked-sandbox
   inner:
     image: docker:dind
     privileged: true #> privileged@inner

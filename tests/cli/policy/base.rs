@@ -35,7 +35,8 @@ fn roles_cannot_get_lighter() {
     let service = |name: &str, rest: &str| format!("  {name}: {{privileged: true, {rest}}}\n");
     let (label, agent) = ("labels: {cagelint.role: service}", "labels: {cagelint.role: sandbox}");
     let base =
-        [service("sandbox", label), service("agent", "image: a"), service("box", agent)].concat();
+        [service("sandbox", label), service("agent", "image: claude-code"), service("box", agent)]
+            .concat();
     let project = committed(&[("compose.yaml", &format!("services:\n{base}"))]);
     let head = [
         service("sandbox", label),

@@ -1,0 +1,92 @@
+//! Decides who is in a container. Structure outweighs names: the first question is who chooses
+//! what runs.
+
+mod command;
+mod names;
+mod project;
+mod runner;
+mod sandbox;
+mod sharing;
+mod subject;
+
+use self::command::Command;
+use self::names::Name;
+pub use self::project::Project;
+pub use self::sharing::share;
+use self::subject::Subject;
+use super::base::{ROLE_LABEL, role_label};
+use crate::model::{Evidence, Executor, Role, Shape, Span, Workload};
+
+/// Looks for one sign of a role.
+type Sign = fn(&Subject) -> Option<Evidence>;
+
+/// The first sign that is found decides.
+const SIGNS: &[(Role, Sign)] = &[
+    (Role::Sandbox, misspelt_label),
+    // An agent that acts unasked is no runner, whatever else it can start.
+    (Role::Sandbox, sandbox::bypass_flag),
+    (Role::Sandbox, sandbox::framework),
+    (Role::Runner, runner::starts_sandboxes),
+    (Role::Service, fixed_job),
+    (Role::Sandbox, sandbox::resource),
+    (Role::Sandbox, sandbox::agent_software),
+    (Role::Sandbox, sandbox::agent_state),
+    (Role::Sandbox, sandbox::isolating_runtime),
+    (Role::Sandbox, sandbox::name),
+    (Role::Sandbox, sandbox::evaluation_task),
+    (Role::Sandbox, sandbox::creator),
+    (Role::Sandbox, sandbox::ambiguous_name),
+    (Role::Sandbox, sandbox::open_command),
+    (Role::Sandbox, sandbox::ambiguous_creator),
+    (Role::Runner, runner::serves_agents),
+];
+
+/// A label wins over the signs. A container without any is a service.
+pub fn infer(workload: &Workload, project: &Project, strict: bool) -> (Role, Option<Evidence>) {
+    let found = match role_label(workload) {
+        Some((role, span)) => Some((role, evidence(span, "its `cagelint.role` label says so"))),
+        None => {
+            let subject = Subject::new(workload, project);
+            SIGNS.iter().find_map(|(role, sign)| Some((*role, sign(&subject)?)))
+        }
+    };
+
+    match found {
+        Some((Role::Service, _)) | None if strict => {
+            (Role::Sandbox, Some(Evidence { text: "`--strict` is set".to_owned(), span: None }))
+        }
+        Some((role, evidence)) => (role, Some(evidence)),
+        None => (Role::Service, None),
+    }
+}
+
+fn evidence(span: Span, text: impl Into<String>) -> Evidence {
+    Evidence { text: text.into(), span: Some(span) }
+}
+
+/// A slip of the keyboard must not lighten a role.
+fn misspelt_label(subject: &Subject) -> Option<Evidence> {
+    let mut labels = subject.workload.labels.iter();
+    let (_, value) = labels.find(|(key, value)| key == ROLE_LABEL && value.is_known())?;
+    let text =
+        format!("its `cagelint.role` label, `{value}`, is none of sandbox, runner and service");
+    Some(evidence(value.origin.span, text))
+}
+
+/// Nobody chooses what a build or a copy runs, so its image and its surroundings do not matter.
+fn fixed_job(subject: &Subject) -> Option<Evidence> {
+    let Command::Ends(program) = &subject.command else {
+        return None;
+    };
+
+    // An image's command is only a default, and an editor replaces a dev container's.
+    let workload = subject.workload;
+    let is_replaced = workload.shape == Shape::Image || workload.executor == Executor::DevContainer;
+    let is_named = |name: &Name| name.is_sandbox() || name.is_ambiguous_at_head();
+    if is_replaced || subject.own_name.as_ref().is_some_and(is_named) {
+        return None;
+    }
+
+    let text = format!("it runs a fixed command that ends, `{program}`");
+    Some(evidence(workload.command.first()?.origin.span, text))
+}

@@ -1,0 +1,102 @@
+//! What the files around a container say of it. They are read only when a role depends on them.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use crate::knowledge::models::{self, MANIFESTS};
+use crate::model::path;
+use crate::repo::{self, Repo};
+
+/// A README says what a project is for near its start. Further down, it may mention anything.
+const README_OPENING_BYTES: usize = 4096;
+
+/// What was found in each folder.
+type Cache<T> = Mutex<HashMap<String, T>>;
+
+pub struct Project<'a> {
+    pub repo: &'a Repo,
+    model_signs: Cache<Option<String>>,
+    /// Each Python file that gives a task a sandbox, with the text that follows the option.
+    tasks: Cache<Vec<(String, String)>>,
+}
+
+impl<'a> Project<'a> {
+    pub fn new(repo: &'a Repo) -> Self {
+        Self { repo, model_signs: Cache::default(), tasks: Cache::default() }
+    }
+
+    /// How the project around `file` shows that it works with a model, as a clause.
+    pub fn model_sign(&self, file: &str) -> Option<String> {
+        path::ancestors(file)
+            .find_map(|folder| cached(&self.model_signs, folder, || self.model_sign_in(folder)))
+    }
+
+    /// The evaluation task, beside or above a Compose file, that names it as its sandbox.
+    pub fn task_naming(&self, compose_file: &str) -> Option<String> {
+        let name = path::file_name(compose_file);
+        // A task that only says "docker" gets the `compose.yaml` beside it.
+        let is_named = |task: &str, option: &str| {
+            let is_default =
+                name == "compose.yaml" && path::parent(task) == path::parent(compose_file);
+            option.contains(name) || (is_default && option.contains("docker"))
+        };
+
+        let folders = path::ancestors(compose_file).take(2);
+        let mut tasks =
+            folders.flat_map(|folder| cached(&self.tasks, folder, || self.tasks_in(folder)));
+        tasks.find(|(task, option)| is_named(task, option)).map(|(task, _)| task)
+    }
+
+    fn model_sign_in(&self, folder: &str) -> Option<String> {
+        for file in self.files_in(folder) {
+            let name = path::file_name(&file);
+            if MANIFESTS.contains(&name) {
+                // Go lists the dependencies of dependencies too.
+                let text = self.lower_case(&file);
+                let direct: Vec<&str> =
+                    text.lines().filter(|line| !line.ends_with("// indirect")).collect();
+                let direct = direct.join("\n");
+                if let Some(term) =
+                    models::library_in(&direct).or_else(|| models::phrase_in(&direct))
+                {
+                    return Some(format!("`{file}` mentions `{term}`"));
+                }
+            } else if name.eq_ignore_ascii_case("README.md") {
+                let text = self.lower_case(&file);
+                let opening = &text[..text.floor_char_boundary(README_OPENING_BYTES)];
+                if let Some(phrase) = models::phrase_in(opening) {
+                    return Some(format!("`{file}` mentions `{phrase}`"));
+                }
+            }
+        }
+        None
+    }
+
+    fn tasks_in(&self, folder: &str) -> Vec<(String, String)> {
+        let mut tasks = Vec::new();
+        for file in self.files_in(folder).into_iter().filter(|file| file.ends_with(".py")) {
+            let text = self.lower_case(&file);
+            for (at, _) in text.match_indices("sandbox=") {
+                let option = text[at..].split(')').next().unwrap_or_default();
+                tasks.push((file.clone(), option.chars().take(200).collect()));
+            }
+        }
+        tasks
+    }
+
+    fn files_in(&self, folder: &str) -> Vec<String> {
+        let entries = self.repo.list(folder);
+        let files = entries.iter().filter(|entry| !entry.is_folder);
+        files.map(|entry| path::join(folder, &entry.name)).collect()
+    }
+
+    /// A file that cannot be read shows nothing.
+    fn lower_case(&self, file: &str) -> String {
+        repo::decode(&self.repo.bytes(file).unwrap_or_default()).to_ascii_lowercase()
+    }
+}
+
+fn cached<T: Clone>(cache: &Cache<T>, folder: &str, find: impl FnOnce() -> T) -> T {
+    let mut cache = cache.lock().unwrap_or_else(PoisonError::into_inner);
+    cache.entry(folder.to_owned()).or_insert_with(find).clone()
+}

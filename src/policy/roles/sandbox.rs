@@ -1,0 +1,269 @@
+//! The signs of a container that holds an agent, or code that one wrote.
+
+use super::command::Command;
+use super::evidence;
+use super::names::Name;
+use super::subject::{Launcher, Subject, clues};
+use crate::knowledge::role_words::{AMBIGUOUS_IN_CODE, COMMAND_PREFIXES, RESOURCES};
+use crate::knowledge::{agents, find_term, kernel};
+use crate::model::{ClueKind, Evidence, Executor, Shape, Text, Written, path};
+
+/// A file that says `sandbox` or `agent` this often is about one.
+const MIN_MENTIONS: usize = 3;
+
+pub fn bypass_flag(subject: &Subject) -> Option<Evidence> {
+    let workload = subject.workload;
+    let mut texts = workload.command.iter().chain(clues(workload, ClueKind::Software));
+    let flag = texts.find_map(|text| term_in(text, agents::all(|agent| agent.bypass_flags)))?;
+    Some(evidence(flag.origin.span, format!("it runs an agent with `{flag}`")))
+}
+
+pub fn framework(subject: &Subject) -> Option<Evidence> {
+    let name = clues(subject.workload, ClueKind::Framework).next()?;
+    Some(evidence(name.origin.span, format!("{name} runs code in it")))
+}
+
+pub fn resource(subject: &Subject) -> Option<Evidence> {
+    let holds_agent = |kind: &&Text| {
+        kind.as_str().starts_with("Sandbox")
+            || (RESOURCES.contains(&kind.as_str()) && !subject.is_other_agent())
+    };
+    let kind = clues(subject.workload, ClueKind::Resource).find(holds_agent)?;
+    if subject.own_name.as_ref().is_some_and(Name::is_helper) {
+        return None;
+    }
+    Some(evidence(kind.origin.span, format!("it belongs to a resource of kind `{kind}`")))
+}
+
+pub fn agent_software(subject: &Subject) -> Option<Evidence> {
+    let workload = subject.workload;
+    if workload.executor == Executor::Mcp {
+        return None;
+    }
+
+    let steps = || clues(workload, ClueKind::Software).chain(&workload.command);
+    let mut texts = workload.image.iter().chain(&workload.base_images).chain(steps());
+    if let Some(package) = texts.find_map(|text| term_in(text, agents::all(|agent| agent.packages)))
+    {
+        return Some(evidence(package.origin.span, format!("it runs `{package}`")));
+    }
+
+    steps().find_map(|text| {
+        let commands = text.as_str().split(['&', ';', '|', '\n']);
+        let mut programs = commands.filter_map(|command| {
+            command.split_whitespace().find(|word| !COMMAND_PREFIXES.contains(word))
+        });
+        let program = programs.find(|program| {
+            agents::all(|agent| agent.programs).any(|known| known == path::file_name(program))
+        })?;
+        Some(evidence(text.origin.span, format!("it runs `{program}`")))
+    })
+}
+
+pub fn agent_state(subject: &Subject) -> Option<Evidence> {
+    let workload = subject.workload;
+    if subject.is_helper() {
+        return None;
+    }
+
+    let mounts = workload.mounts().map(|mount| (&mount.target, &mount.origin));
+    let volumes = workload.volumes.iter().map(|volume| (&volume.target, &volume.origin));
+    for (target, origin) in mounts.chain(volumes) {
+        let name = path::file_name(target);
+        if agents::all(|agent| agent.state).any(|state| state == name) {
+            return Some(evidence(origin.span, format!("it keeps an agent's state in `{name}`")));
+        }
+    }
+
+    let variable = workload.environment.iter().find(|variable| {
+        agents::all(|agent| agent.variables).any(|start| variable.name.starts_with(start))
+    })?;
+    Some(evidence(variable.origin.span, format!("`{}` configures an agent", variable.name)))
+}
+
+/// It, its pod or its image is called a sandbox.
+pub fn name(subject: &Subject) -> Option<Evidence> {
+    if let Some(name) = subject.own_name.as_ref().filter(|name| name.is_sandbox())
+        && subject.workload.executor != Executor::Mcp
+    {
+        return Some(evidence(name.span, format!("it is named `{}`", name.shown)));
+    }
+    if has_other_job(subject) {
+        return None;
+    }
+
+    let name = subject.names().find(|name| name.is_sandbox())?;
+    Some(evidence(name.span, naming(subject, name)))
+}
+
+/// A pipeline that starts gVisor or Kata is most often testing it.
+pub fn isolating_runtime(subject: &Subject) -> Option<Evidence> {
+    let runtime = &subject.workload.runtime;
+    let name = runtime.value().filter(|name| kernel::is_isolating(name))?;
+    if subject.is_helper() || subject.launcher == Launcher::Pipeline {
+        return None;
+    }
+    Some(evidence(runtime.origin()?.span, format!("it runs under `{name}`")))
+}
+
+/// A task's agent runs in the service called `default`. The others are what it works on.
+pub fn evaluation_task(subject: &Subject) -> Option<Evidence> {
+    let workload = subject.workload;
+    if workload.executor != Executor::Compose || workload.name != "default" {
+        return None;
+    }
+    let task = subject.project.task_naming(&workload.unit)?;
+    Some(evidence(workload.origin.span, format!("`{task}` names it as a task's sandbox")))
+}
+
+/// The launching function, class, file or folder is called a sandbox.
+pub fn creator(subject: &Subject) -> Option<Evidence> {
+    if has_other_job(subject) {
+        return None;
+    }
+
+    let near = subject.creators.iter().find(|name| name.mentions_sandbox());
+    let creator = near.or_else(|| subject.folders.iter().find(|folder| folder.is_sandbox()))?;
+    let seen = if subject.workload.shape == Shape::Image {
+        format!("its Dockerfile is in `{}`", creator.shown)
+    } else {
+        created_by(subject, creator)
+    };
+
+    // A name of its own says more than those around it, unless something else agrees with them.
+    let is_named = subject.own_name.as_ref().is_some_and(|name| name.is_fixed);
+    if !is_named || subject.workload.shape == Shape::Partial {
+        return Some(evidence(creator.span, seen));
+    }
+    if subject.launcher == Launcher::Script && subject.workload.pod.is_some() {
+        return None;
+    }
+    let second = open_part(subject).map(str::to_owned).or_else(|| subject.model_sign())?;
+    Some(evidence(creator.span, format!("{seen}, and {second}")))
+}
+
+/// A word such as `agent` in its name, where a model is at hand.
+pub fn ambiguous_name(subject: &Subject) -> Option<Evidence> {
+    if has_other_job(subject) || subject.is_other_agent() {
+        return None;
+    }
+
+    let name = subject.names().find(|name| name.is_ambiguous() && !name.is_helper())?;
+    let is_faint = !name.mentions_sandbox() && !name.is_ambiguous_at_head();
+    let second = if is_faint || subject.launcher == Launcher::Pipeline {
+        format!("it is given `{}`", subject.model_variable()?)
+    } else {
+        subject.model_sign()?
+    };
+    Some(evidence(name.span, format!("{}, and {second}", naming(subject, name))))
+}
+
+/// Someone else chooses what runs, in a project that talks to a model.
+pub fn open_command(subject: &Subject) -> Option<Evidence> {
+    let workload = subject.workload;
+    let seen = open_part(subject)?;
+    if has_other_job(subject) || subject.is_other_agent() {
+        return None;
+    }
+
+    // Scripts and Compose files also start shells and idle containers for people.
+    let is_for_agent = match subject.launcher {
+        Launcher::Code if !subject.is_tooling() => {
+            !subject.has_foreign_image() || subject.command == Command::Idles
+        }
+        Launcher::Code | Launcher::Script => {
+            subject.command >= Command::Idles
+                && !subject.has_foreign_image()
+                && is_about_agents(subject)
+        }
+        Launcher::Config => {
+            workload.executor == Executor::Compose
+                && subject.command == Command::Idles
+                && !workload.unit.contains("dev")
+                && !subject.names().any(|name| name.has_any(&["dev", "devcontainer"]))
+        }
+        Launcher::Pipeline => false,
+    };
+    if !is_for_agent {
+        return None;
+    }
+    Some(evidence(workload.origin.span, format!("{seen}, and {}", subject.model_sign()?)))
+}
+
+/// The launching code has a name such as `Executor`, or is about agents, where a model is at hand.
+pub fn ambiguous_creator(subject: &Subject) -> Option<Evidence> {
+    let is_code = subject.launcher == Launcher::Code;
+    if !is_code && subject.launcher != Launcher::Script {
+        return None;
+    }
+    if has_other_job(subject) || subject.is_other_agent() || subject.has_foreign_image() {
+        return None;
+    }
+
+    // A folder far above, such as `agents/`, holds all sorts of things.
+    let mut near =
+        subject.creators.iter().chain(subject.folders.iter().take(if is_code { 2 } else { 1 }));
+    let creator =
+        near.find(|name| name.is_ambiguous() || (is_code && name.has_any(AMBIGUOUS_IN_CODE)));
+    let is_fragment = is_code && subject.image_name.is_none() && !subject.is_tooling();
+    let (span, seen) = match creator {
+        Some(creator) => (creator.span, created_by(subject, creator)),
+        None if is_fragment && is_about_agents(subject) => (
+            subject.workload.origin.span,
+            "the file that sets it up is about agents or sandboxes".to_owned(),
+        ),
+        None => return None,
+    };
+    Some(evidence(span, format!("{seen}, and {}", subject.model_sign()?)))
+}
+
+/// Whether its own name, its image or the nearest code says that it is something else.
+fn has_other_job(subject: &Subject) -> bool {
+    // An `agent-runner` runs the agent, where a `sandbox-runner` starts sandboxes.
+    let is_launcher =
+        |name: &Name| name.is_launcher() && (name.mentions_sandbox() || !name.has_any(&["runner"]));
+    if subject.is_helper() || subject.own_name.as_ref().is_some_and(is_launcher) {
+        return true;
+    }
+
+    // A function that only adds options, as `extract_mounts` does, is not named for the container.
+    let is_whole = subject.workload.shape != Shape::Partial;
+    let is_other = |name: &Name| name.launches_helper() || (is_whole && name.does_chore());
+    subject.command != Command::Idles && subject.creators.iter().any(is_other)
+}
+
+/// What is left for someone else to choose, as a clause.
+fn open_part(subject: &Subject) -> Option<&'static str> {
+    match subject.command {
+        Command::Idles => Some("it idles until it is sent commands"),
+        Command::Open => Some("its command comes from a caller"),
+        _ if subject.workload.image.is_some() && subject.image_name.is_none() => {
+            Some("its image comes from a caller")
+        }
+        _ => None,
+    }
+}
+
+fn is_about_agents(subject: &Subject) -> bool {
+    let text = subject.source.text.to_ascii_lowercase();
+    let words = ["sandbox", "agent"].into_iter().chain(agents::all(|agent| agent.programs));
+    words.flat_map(|word| text.matches(word)).nth(MIN_MENTIONS - 1).is_some()
+}
+
+fn naming(subject: &Subject, name: &Name) -> String {
+    if subject.image_name.as_ref().is_some_and(|image| std::ptr::eq(image, name)) {
+        format!("its image is `{}`", name.shown)
+    } else {
+        format!("it is named `{}`", name.shown)
+    }
+}
+
+fn created_by(subject: &Subject, creator: &Name) -> String {
+    let is_folder = subject.folders.iter().any(|folder| std::ptr::eq(folder, creator));
+    format!("it is created {} `{}`", if is_folder { "in" } else { "by" }, creator.shown)
+}
+
+/// The first of `terms` that stands in `text` as a whole.
+fn term_in(text: &Text, mut terms: impl Iterator<Item = &'static str>) -> Option<Text> {
+    terms.find_map(|term| find_term(text.as_str(), term)).map(|range| text.text_of(range))
+}

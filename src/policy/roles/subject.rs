@@ -1,0 +1,193 @@
+//! A workload's names, image, command and launching file, sorted out once for all the signs.
+
+use std::sync::Arc;
+
+use super::command::Command;
+use super::names::Name;
+use super::project::Project;
+use crate::knowledge::role_words::{CI_FOLDERS, GENERAL_IMAGES, OTHER_AGENTS, TOOLING_FOLDERS};
+use crate::knowledge::{image_repository, models, secrets};
+use crate::model::{ClueKind, Executor, Shape, Text, Workload, Written, path};
+use crate::repo::Source;
+
+const SOURCE_EXTENSIONS: &[&str] = &[
+    "py", "ts", "tsx", "mts", "cts", "js", "mjs", "cjs", "go", "rs", "java", "kt", "cs", "rb",
+    "php", "swift", "ex",
+];
+
+/// The kind of file that starts a container.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Launcher {
+    /// A Compose file, a manifest or a Dockerfile.
+    Config,
+    Script,
+    /// The project's own program.
+    Code,
+    Pipeline,
+}
+
+pub struct Subject<'a> {
+    pub workload: &'a Workload,
+    pub project: &'a Project<'a>,
+    pub source: Arc<Source>,
+    pub launcher: Launcher,
+    pub command: Command,
+    /// The container's own name, unless it is only called after its image or its function.
+    pub own_name: Option<Name>,
+    /// Those of its pod, its build and the like.
+    pub other_names: Vec<Name>,
+    /// The last name of its image, such as `coding-agent`, if any of that is known.
+    pub image_name: Option<Name>,
+    /// The functions and classes around the launch, innermost first, and then the file.
+    pub creators: Vec<Name>,
+    /// The folders of that file, innermost first.
+    pub folders: Vec<Name>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(workload: &'a Workload, project: &'a Project<'a>) -> Self {
+        let span = workload.origin.span;
+        let source = project.repo.source(span.file);
+        let image_name = workload.image.as_ref().and_then(image_name);
+
+        let (mut creators, mut folders) = (Vec::new(), Vec::new());
+        let written: Vec<&Text> = clues(workload, ClueKind::Creator).collect();
+        for creator in &written {
+            let (folder, name) =
+                (path::parent(creator.as_str()), path::file_name(creator.as_str()));
+            let is_file = !folder.is_empty() || creator.as_str() == source.path;
+            let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+            let mut named = Name::new(if is_file { stem } else { name }, creator.origin.span);
+            named.shown = creator.to_string();
+            creators.push(named);
+            folders.extend(folder_names(folder, creator));
+        }
+        if workload.shape == Shape::Image {
+            folders.extend(folder_names(path::parent(&workload.unit), &Text::known("", span)));
+        }
+
+        let mut other_names: Vec<Name> =
+            clues(workload, ClueKind::Name).map(Name::of_text).collect();
+        let is_called_after_creator = written.iter().any(|creator| {
+            [creator.as_str(), path::file_name(creator.as_str())].contains(&workload.name.as_str())
+        });
+        let is_launched = matches!(workload.executor, Executor::Engine(_));
+        let is_called_after_image =
+            image_name.as_ref().is_some_and(|image| image.shown == workload.name);
+        let own_name = if is_launched && !other_names.is_empty() {
+            Some(other_names.remove(0))
+        } else if is_called_after_creator || (is_launched && is_called_after_image) {
+            None
+        } else {
+            Some(Name::new(&workload.name, span))
+        };
+
+        Self {
+            workload,
+            project,
+            launcher: launcher(&source.path, !written.is_empty()),
+            source,
+            command: Command::of(&workload.command),
+            own_name,
+            other_names,
+            image_name,
+            creators,
+            folders,
+        }
+    }
+
+    /// Its own name, its other names and its image's.
+    pub fn names(&self) -> impl Iterator<Item = &Name> {
+        self.own_name.iter().chain(&self.other_names).chain(&self.image_name)
+    }
+
+    /// Whether it is a database, a proxy, an MCP server or the like, whatever surrounds it.
+    pub fn is_helper(&self) -> bool {
+        self.workload.executor == Executor::Mcp
+            || self.own_name.iter().chain(&self.image_name).any(Name::is_helper)
+    }
+
+    /// Whether any `agent` in its names is one that monitors or builds.
+    pub fn is_other_agent(&self) -> bool {
+        let workload = self.workload;
+        let mut images = workload.image.iter().chain(&workload.base_images);
+        let is_vendor = |image: &Text| {
+            let repository = image_repository(image.as_str());
+            !GENERAL_IMAGES.contains(&path::file_name(repository))
+                && Name::new(repository, image.origin.span).has_any(OTHER_AGENTS)
+        };
+        clues(workload, ClueKind::Resource).any(|kind| kind.as_str() == "DaemonSet")
+            || self
+                .names()
+                .any(|name| name.has_any(&["agent", "agents"]) && name.has_any(OTHER_AGENTS))
+            || images.any(is_vendor)
+    }
+
+    /// Whether its image is some other project's product, with a purpose of its own.
+    pub fn has_foreign_image(&self) -> bool {
+        let (Some(image), Some(name)) = (&self.workload.image, &self.image_name) else {
+            return false;
+        };
+        !self.workload.is_built
+            && image.known_prefix().contains('/')
+            && name.is_fixed
+            && !name.has_any(GENERAL_IMAGES)
+            && !name.is_ambiguous()
+    }
+
+    pub fn is_tooling(&self) -> bool {
+        self.folders.iter().any(|folder| TOOLING_FOLDERS.contains(&path::file_name(&folder.shown)))
+    }
+
+    pub fn model_variable(&self) -> Option<&str> {
+        let mut names = self.workload.environment.iter().map(|variable| variable.name.as_str());
+        names.find(|name| secrets::is_model_setting(name))
+    }
+
+    /// What shows that it, or its project, talks to a model, as a clause.
+    pub fn model_sign(&self) -> Option<String> {
+        if let Some(name) = self.model_variable() {
+            return Some(format!("it is given `{name}`"));
+        }
+        self.project.model_sign(&self.source.path).or_else(|| self.imported_model())
+    }
+
+    fn imported_model(&self) -> Option<String> {
+        let is_import = |line: &&str| line.starts_with("import ") || line.starts_with("from ");
+        let library = self.source.text.lines().filter(is_import).find_map(models::library_in)?;
+        Some(format!("its file imports `{library}`"))
+    }
+}
+
+pub fn clues(workload: &Workload, kind: ClueKind) -> impl Iterator<Item = &Text> {
+    workload.clues.iter().filter(move |clue| clue.kind == kind).map(|clue| &clue.text)
+}
+
+fn image_name(image: &Text) -> Option<Name> {
+    let filled = image.parseable();
+    let repository = image_repository(&filled);
+    let name = image.slice(repository.len() - path::file_name(repository).len()..repository.len());
+    (!name.is_wholly_unknown()).then(|| Name::of_text(&name))
+}
+
+fn folder_names(folder: &str, place: &Text) -> Vec<Name> {
+    let folders = std::iter::once(folder).chain(path::ancestors(folder));
+    let name = |folder: &str| {
+        let mut name = Name::new(path::file_name(folder), place.origin.span);
+        folder.clone_into(&mut name.shown);
+        name
+    };
+    folders.filter(|folder| !folder.is_empty()).map(name).collect()
+}
+
+fn launcher(file: &str, has_creator: bool) -> Launcher {
+    if file.split('/').any(|folder| CI_FOLDERS.contains(&folder)) {
+        Launcher::Pipeline
+    } else if SOURCE_EXTENSIONS.contains(&path::extension(file).as_str()) {
+        Launcher::Code
+    } else if has_creator {
+        Launcher::Script
+    } else {
+        Launcher::Config
+    }
+}

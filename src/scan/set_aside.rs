@@ -1,0 +1,117 @@
+//! Findings in tests and vendored trees, which give at most `low` unless the project uses them.
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+
+use super::Request;
+use crate::knowledge::role_words::CI_FOLDERS;
+use crate::knowledge::trees::{self, Tree};
+use crate::model::{Workload, path};
+use crate::repo::{self, Repo};
+
+/// Files whose commands a person runs.
+const SCRIPT_ENDINGS: [&str; 8] =
+    [".sh", ".bash", ".ps1", ".mk", "makefile", "justfile", "taskfile.yml", "package.json"];
+
+pub struct SetAside<'a> {
+    repo: &'a Repo,
+    is_off: bool,
+    /// The folders that the user named. A scan of `tests/` is about what is in there.
+    targets: Vec<String>,
+    /// The paths into such trees that the project's own scripts name. Most scans never need them.
+    used: OnceLock<Vec<String>>,
+}
+
+impl<'a> SetAside<'a> {
+    pub fn new(repo: &'a Repo, request: &Request) -> Self {
+        let targets =
+            request.targets.iter().filter(|target| !target.is_empty() && repo.is_folder(target));
+        Self {
+            repo,
+            is_off: request.options.include_tests,
+            targets: targets.cloned().collect(),
+            used: OnceLock::new(),
+        }
+    }
+
+    /// The kind of tree that keeps a finding in `file` low, if one does.
+    pub fn tree(&self, file: &str, workload: Option<&Workload>) -> Option<Tree> {
+        if self.is_off {
+            return None;
+        }
+
+        // What a real project includes or extends is part of it, wherever that is written.
+        let (tree, start) = match workload {
+            None => (self.kind(file)?, file),
+            Some(workload) => {
+                let mut starts = workload.variant().into_iter().chain([workload.unit.as_str()]);
+                starts.find_map(|start| Some((self.kind(start)?, start)))?
+            }
+        };
+        let used = self.used.get_or_init(|| self.used_paths());
+        used.binary_search_by(|used| used.as_str().cmp(start)).is_err().then_some(tree)
+    }
+
+    /// A unit may be a folder, such as a chart.
+    fn kind(&self, unit: &str) -> Option<Tree> {
+        let target = self.targets.iter().filter(|target| path::is_within(unit, target)).max();
+        let below = unit[target.map_or(0, String::len)..].trim_start_matches('/');
+        let kind = if self.repo.is_folder(unit) {
+            trees::kind(&format!("{below}/"))
+        } else {
+            trees::kind(below)
+        };
+        kind.filter(|tree| *tree != Tree::Generated)
+    }
+
+    fn used_paths(&self) -> Vec<String> {
+        let is_own_script = |file: &&String| {
+            let lower = file.to_ascii_lowercase();
+            SCRIPT_ENDINGS.iter().any(|ending| lower.ends_with(ending))
+                && trees::kind(file).is_none()
+                && !file.split('/').any(|folder| CI_FOLDERS.contains(&folder))
+        };
+        let scripts = self.repo.all_files().par_iter().filter(is_own_script);
+        let mut used: Vec<String> = scripts.flat_map_iter(|script| self.used_by(script)).collect();
+        used.sort_unstable();
+        used
+    }
+
+    /// To run the tests is not to use them, so targets and functions named for tests do not count.
+    fn used_by(&self, script: &str) -> Vec<String> {
+        let bytes = self.repo.bytes(script).unwrap_or_default();
+        let mut used = Vec::new();
+        let mut is_in_test = false;
+
+        for line in repo::decode(&bytes).lines() {
+            let label = line
+                .trim_start()
+                .trim_start_matches('"')
+                .split(['"', '('])
+                .next()
+                .unwrap_or_default();
+            let label = label.split(": ").next().unwrap_or_default().trim_end_matches(':');
+            let is_test_label = !label.contains([' ', '/']) && trees::is_named_for_tests(label);
+            if !line.is_empty() && !line.starts_with([' ', '\t']) {
+                is_in_test = is_test_label;
+            }
+            if is_in_test || is_test_label || line.trim_start().starts_with('#') {
+                continue;
+            }
+
+            let words = line.split([' ', '\t', '"', '\'', '=', ';']);
+            for word in words.filter(|word| {
+                trees::kind(word).is_some() || trees::kind(&format!("{word}/")).is_some()
+            }) {
+                // The path may start with a variable that holds the script's folder or the root.
+                let relative = match word.split_once('/') {
+                    Some((start, rest)) if start.contains(['$', ')']) => rest,
+                    _ => word,
+                };
+                used.extend([path::parent(script), ""].map(|folder| path::join(folder, relative)));
+            }
+        }
+        used
+    }
+}
