@@ -2,6 +2,7 @@
 
 pub mod code;
 pub mod expansion;
+pub mod expression;
 pub mod github_expression;
 pub mod just;
 pub mod make;

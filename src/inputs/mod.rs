@@ -9,6 +9,7 @@ mod dispatch;
 mod dockerfile;
 pub mod documents;
 mod helm;
+mod infrastructure;
 mod inspect;
 pub mod kit;
 mod kubernetes;
@@ -68,6 +69,8 @@ pub const UNIT_INPUTS: &[UnitInput] = &[
     recipes::UNIT,
     shell::UNIT,
     code::UNIT,
+    infrastructure::TERRAFORM_UNIT,
+    infrastructure::NOMAD_UNIT,
 ];
 
 const DOCUMENT_INPUTS: &[&[DocumentInput]] = &[
@@ -79,4 +82,5 @@ const DOCUMENT_INPUTS: &[&[DocumentInput]] = &[
     mcp::DOCUMENTS,
     inspect::DOCUMENTS,
     kit::DOCUMENTS,
+    infrastructure::DOCUMENTS,
 ];

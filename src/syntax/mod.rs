@@ -4,6 +4,7 @@ pub mod code;
 mod condition;
 pub mod dockerfile;
 pub mod dotenv;
+pub mod expression;
 pub mod go_template;
 pub mod json;
 pub mod just;

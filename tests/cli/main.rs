@@ -13,6 +13,7 @@ mod dockerfile;
 mod docs;
 mod fix;
 mod helm;
+mod infrastructure;
 mod inspect;
 mod kit;
 mod knowledge;

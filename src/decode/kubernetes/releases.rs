@@ -108,7 +108,7 @@ impl Release {
     }
 
     /// Adds one value, given as `--set` would give it.
-    fn add_parameter(&mut self, keys: &Text, value: &Node) {
+    pub fn add_parameter(&mut self, keys: &Text, value: &Node) {
         let names = keys.as_str().rsplit('.').take(MAX_DEPTH);
         self.values.push(names.fold(value.clone(), |value, name| {
             let origin = value.origin().clone();
