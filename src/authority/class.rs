@@ -11,6 +11,7 @@ use crate::model::{Grant, MountKind};
 pub enum Class {
     EngineSocket,
     Neighbour,
+    ClusterRole,
     EngineApi,
     EngineListener,
     Privileged,
@@ -18,6 +19,7 @@ pub enum Class {
     Capability,
     Unconfined,
     Device,
+    Hooks,
     WritableMount,
     ReadOnlyMount,
     Unknown,
@@ -31,6 +33,7 @@ pub enum Class {
     EngineGroup,
     EngineClient,
     Root,
+    Sudo,
     ExecutableScratch,
 }
 
@@ -54,7 +57,7 @@ pub fn class(grant: &Grant) -> Option<Class> {
     Some(match grant {
         Grant::Mount(mount) => match (mount.kind, places::is_engine_socket(mount)) {
             (MountKind::Expected, true) => Class::ExpectedSocket,
-            (MountKind::Expected, false) => return None,
+            (MountKind::Expected | MountKind::Cover, false) => return None,
             (_, true) => Class::EngineSocket,
             (_, false) if mount.read_only => Class::ReadOnlyMount,
             (_, false) => Class::WritableMount,
@@ -78,6 +81,9 @@ pub fn class(grant: &Grant) -> Option<Class> {
         Grant::ProxySection(..) => Class::ProxySection,
         Grant::Credential(..) => Class::Credential,
         Grant::ServiceAccount(..) => Class::ServiceAccount,
+        Grant::ClusterRole(_) => Class::ClusterRole,
+        Grant::Hooks(_) => Class::Hooks,
+        Grant::Sudo(_) => Class::Sudo,
         Grant::Root(_) => Class::Root,
         Grant::ExecutableScratch(..) => Class::ExecutableScratch,
     })
@@ -86,7 +92,7 @@ pub fn class(grant: &Grant) -> Option<Class> {
 impl Class {
     pub fn category(self) -> Category {
         match self {
-            Self::WritableMount | Self::ReadOnlyMount => Category::Mount,
+            Self::WritableMount | Self::ReadOnlyMount | Self::Hooks => Category::Mount,
             Self::EngineSocket
             | Self::Neighbour
             | Self::EngineApi
@@ -102,6 +108,8 @@ impl Class {
             | Self::Unconfined
             | Self::Device
             | Self::UnguardedImage
+            | Self::ClusterRole
+            | Self::Sudo
             | Self::Root
             | Self::ExecutableScratch => Category::Privilege,
             Self::Credential | Self::ServiceAccount => Category::Credential,

@@ -1,6 +1,6 @@
 //! Parts of a mount that a second mount keeps from the container.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::order::normal_spelling;
 use crate::model::{HostPath, Mount, MountKind, Origin, Workload, path};
@@ -29,9 +29,12 @@ pub fn covers(workload: &Workload) -> Vec<Cover<'_>> {
         Some((outer, HostPath::literal(&place, "")))
     };
 
+    let workspace = workload.mounts().find(|mount| mount.kind == MountKind::Workspace);
     let mut covers = Vec::new();
     for mount in binds {
-        let Some((outer, place)) = beneath(&mount.target) else {
+        let Some((outer, place)) =
+            in_workspace(workspace, mount).or_else(|| beneath(&mount.target))
+        else {
             continue;
         };
         let source = mount.real_source().as_str();
@@ -47,4 +50,45 @@ pub fn covers(workload: &Workload) -> Vec<Cover<'_>> {
         }
     }
     covers
+}
+
+/// Marks each read-only cover, which gives nothing that the mount beneath it does not.
+pub(super) fn mark(workload: &mut Workload) {
+    let mut places = HashSet::new();
+    for cover in covers(workload) {
+        // Without the mount beneath, the cover would be a grant of its own.
+        let is_always_over =
+            cover.outer.origin.conditions().iter().all(|own| cover.origin.has_condition(own));
+        if !cover.hides && is_always_over {
+            places.insert((cover.origin.span, normal_spelling(cover.place.as_str())));
+        }
+    }
+    if places.is_empty() {
+        return;
+    }
+
+    for mount in workload.mounts_mut().filter(|mount| mount.read_only) {
+        if places.contains(&(mount.origin.span, normal_spelling(mount.real_source().as_str()))) {
+            mount.kind = MountKind::Cover;
+        }
+    }
+}
+
+/// A dev container's workspace is mounted under the checkout's name, which the files do not hold.
+/// A mount lies over it if its target has the same ending as its source.
+fn in_workspace<'a>(workspace: Option<&'a Mount>, mount: &Mount) -> Option<(&'a Mount, HostPath)> {
+    let workspace = workspace?;
+    let source = mount.real_source();
+    if !workspace.real_source().holds(source) {
+        return None;
+    }
+
+    let root = path::join("", workspace.real_source().as_str());
+    let part = source.as_str().strip_prefix(&root)?.trim_start_matches('/');
+    let folder = mount.target.trim_end_matches('/').strip_suffix(part)?.strip_suffix('/')?;
+    let is_workspace = folder.contains('$')
+        || (root.is_empty()
+            && workspace.target == "/workspaces"
+            && path::parent(folder) == workspace.target);
+    is_workspace.then(|| (workspace, source.clone()))
 }

@@ -1,7 +1,7 @@
 //! The grants and protections that follow from a workload's variables, command, image and pod.
 
 use crate::knowledge::credentials::{Credential, credential};
-use crate::knowledge::{engines, kernel};
+use crate::knowledge::{engines, kernel, sudo};
 use crate::model::{
     Cage, ClueKind, Delivery, Egress, EngineAddress, Gap, Grant, Hidden, Origin, Protection,
     Setting, Text, Workload, Written,
@@ -48,10 +48,12 @@ pub fn complete(workload: &mut Workload) {
     if let Some(origin) = workload.protections.get(Protection::NonRoot).disabled() {
         grants.push(Grant::Root(origin.clone()));
     }
+    grants.extend(passwordless_sudo(workload).map(Grant::Sudo));
     for tmpfs in workload.tmpfs.iter().filter(|tmpfs| tmpfs.executable) {
         grants.push(Grant::ExecutableScratch(tmpfs.target.clone(), tmpfs.origin.clone()));
     }
     workload.grants.extend(grants);
+    super::covers::mark(workload);
 
     let protections =
         [microvm(workload), own_kernel(workload), egress(workload), digests(workload)];
@@ -148,6 +150,24 @@ fn add_credentials(workload: &Workload, grants: &mut Vec<Grant>) {
     {
         grants.push(Grant::ServiceAccount(account.clone(), workload.origin.clone()));
     }
+}
+
+/// Only where a user other than root is set, since it is otherwise root to begin with.
+fn passwordless_sudo(workload: &Workload) -> Option<Origin> {
+    // `sudo` is a setuid program, which the ban on new privileges disarms.
+    if !workload.protections.has(Protection::NonRoot)
+        || workload.protections.has(Protection::NoNewPrivileges)
+    {
+        return None;
+    }
+
+    let mut steps = workload.clues.iter().filter(|clue| clue.kind == ClueKind::Software);
+    let in_step =
+        steps.find_map(|step| Some(step.text.origin_of(sudo::granted_in(step.text.as_str())?)));
+    in_step.or_else(|| {
+        let mut images = workload.image.iter().chain(&workload.base_images);
+        Some(images.find(|image| sudo::is_in_image(image.as_str()))?.origin.clone())
+    })
 }
 
 fn microvm(workload: &Workload) -> Option<(Protection, Origin)> {

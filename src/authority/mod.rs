@@ -1,5 +1,5 @@
-//! What grants and protections mean: how they are derived, classed, ordered, merged and worded.
-//! The rules, `diff` and `inventory` all ask here, so they cannot disagree.
+//! What grants and protections mean: how they are derived, classed, ordered, merged and worded, and
+//! where they lead. The rules, `diff` and `inventory` all ask here, so they cannot disagree.
 
 mod class;
 mod covers;
@@ -7,6 +7,7 @@ mod derive;
 pub mod kit;
 mod merge;
 mod order;
+pub mod reach;
 pub mod words;
 
 pub use class::{Category, Class, class};

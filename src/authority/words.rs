@@ -2,7 +2,7 @@
 
 use super::{Class, Cover};
 use crate::knowledge::engines;
-use crate::model::{Delivery, EngineService, Gap, Grant, Hidden, Mount, Protection};
+use crate::model::{ClusterPower, Delivery, EngineService, Gap, Grant, Hidden, Mount, Protection};
 
 /// The path, name or address that a grant is about. Empty where its class says it all.
 pub fn subject(grant: &Grant) -> &str {
@@ -14,6 +14,8 @@ pub fn subject(grant: &Grant) -> &str {
         Grant::Port(port) => &port.written,
         Grant::Unknown(gap) => &gap.written,
         Grant::Neighbour(neighbour) => &neighbour.name,
+        Grant::ClusterRole(role) => &role.name,
+        Grant::Hooks(hooks) => &hooks.mount,
         Grant::EngineAddress(engine) => engines::host_of(&engine.address),
         Grant::Capability(name, _)
         | Grant::EngineListener(name, _)
@@ -25,6 +27,7 @@ pub fn subject(grant: &Grant) -> &str {
         | Grant::UnguardedImage(_)
         | Grant::EngineClient(_)
         | Grant::ProxyWrites(_)
+        | Grant::Sudo(_)
         | Grant::Root(_) => "",
     }
 }
@@ -65,6 +68,9 @@ pub fn noun(grant: &Grant) -> String {
         Grant::Credential(_, Delivery::Bundle, _) => format!("every key of {subject}"),
         Grant::Credential(..) => format!("the credential `{subject}`"),
         Grant::ServiceAccount(..) => format!("the token of the service account `{subject}`"),
+        Grant::ClusterRole(_) => format!("the Kubernetes role `{subject}`"),
+        Grant::Hooks(hooks) => format!("write access to {}", quoted_list(&hooks.files)),
+        Grant::Sudo(_) => "`sudo` with no password".to_owned(),
         Grant::Root(_) => "the root user".to_owned(),
         Grant::ExecutableScratch(..) => format!("executable scratch space at `{subject}`"),
     }
@@ -110,6 +116,9 @@ pub fn label(class: Class, subject: &str) -> String {
         Class::ProxySection => format!("proxies `{subject}`"),
         Class::EngineGroup => format!("group `{subject}`"),
         Class::EngineClient => "engine CLI".to_owned(),
+        Class::ClusterRole => format!("role `{subject}`"),
+        Class::Hooks => format!("rewrites hooks in `{subject}`"),
+        Class::Sudo => "sudo".to_owned(),
         Class::Root => "root user".to_owned(),
         Class::ExecutableScratch => format!("executable tmpfs `{subject}`"),
     }
@@ -124,6 +133,7 @@ pub fn arrow(class: Class, subject: &str) -> Option<(&'static str, String)> {
         Class::Neighbour => ("escape path", subject),
         Class::EngineListener => ("serves an engine", subject),
         Class::Privileged => ("privileged", "kernel and all devices".to_owned()),
+        Class::ClusterRole => ("is bound to", format!("role {subject}")),
         Class::Namespace => ("shares", format!("{subject} namespace")),
         Class::Capability => ("holds", format!("capability {subject}")),
         Class::Unconfined => ("bypasses", subject),
@@ -140,6 +150,8 @@ pub fn arrow(class: Class, subject: &str) -> Option<(&'static str, String)> {
         | Class::ProxySection
         | Class::EngineGroup
         | Class::EngineClient
+        | Class::Hooks
+        | Class::Sudo
         | Class::Root
         | Class::ExecutableScratch => return None,
     })
@@ -155,6 +167,26 @@ pub fn hidden(gap: &Gap) -> &'static str {
         Hidden::Privilege => "its privilege",
         Hidden::Engine => "an engine's address",
         Hidden::Setting(name) => name,
+    }
+}
+
+/// What a role allows, to follow "can".
+pub fn power(power: ClusterPower) -> &'static str {
+    match power {
+        ClusterPower::Everything => "do anything that the cluster's API offers",
+        ClusterPower::Escalate => "give itself more rights",
+        ClusterPower::CreatePods => "create pods",
+        ClusterPower::EnterPods => "run commands in other pods",
+        ClusterPower::ReadSecrets => "read Secrets",
+    }
+}
+
+/// Such as `` `a`, `b` and `c` ``.
+pub fn quoted_list(names: &[String]) -> String {
+    match names.split_last() {
+        None => String::new(),
+        Some((only, [])) => format!("`{only}`"),
+        Some((last, first)) => format!("`{}` and `{last}`", first.join("`, `")),
     }
 }
 

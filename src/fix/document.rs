@@ -110,10 +110,10 @@ impl Document {
         let mut edits = Vec::new();
         let mut added = Vec::new();
         for (key, value) in values {
-            match (map.entry(key), value) {
-                (Some(entry), New::List(items)) if entry.value.is_list() => {
+            match (map.entry(key), value.items()) {
+                (Some(entry), Some(items)) if entry.value.is_list() => {
                     self.refuse_if_shared(&entry.value)?;
-                    edits.extend(self.layout().append(&entry.value, items)?);
+                    edits.extend(self.layout().append(&entry.value, &items)?);
                 }
                 // A key of its own overrules one that a merge brings in.
                 (Some(entry), _) if !is_copy(&entry.key.origin) => edits

@@ -7,7 +7,8 @@ use crate::knowledge::places;
 use crate::model::{Dialect, Finding, RuleId, Span, Workload};
 
 /// Grants whose removal leaves a choice to make, such as which network to use instead.
-const NEEDS_A_PERSON: [RuleId; 2] = [RuleId::EngineApi, RuleId::EscapePath];
+const NEEDS_A_PERSON: [RuleId; 4] =
+    [RuleId::EngineApi, RuleId::EscapePath, RuleId::ClusterAuthority, RuleId::WritableHooks];
 const MOUNT_LISTS: [&str; 2] = ["volumeMounts", "volumeDevices"];
 
 /// Whether removing the grant is the right fix. An ordinary bind more likely needs an allowlist

@@ -17,7 +17,20 @@ pub enum New<'a> {
     Bare(&'a str),
     String(&'a str),
     List(Vec<&'a str>),
+    /// A list of other values than strings.
+    Items(Vec<New<'a>>),
     Map(Vec<(&'a str, New<'a>)>),
+}
+
+impl New<'_> {
+    /// The items of a list.
+    pub fn items(&self) -> Option<Vec<Self>> {
+        match self {
+            Self::List(strings) => Some(strings.iter().copied().map(Self::String).collect()),
+            Self::Items(items) => Some(items.clone()),
+            _ => None,
+        }
+    }
 }
 
 pub struct Layout<'a> {
@@ -38,8 +51,8 @@ impl Layout<'_> {
         Ok(vec![self.after_block(map, &lines)])
     }
 
-    pub fn append(&self, list: &Node, items: &[&str]) -> Planned {
-        let items: Vec<String> = items.iter().map(|item| self.string(item)).collect();
+    pub fn append(&self, list: &Node, items: &[New]) -> Planned {
+        let items: Vec<String> = items.iter().map(|item| self.flow(item)).collect();
         if self.is_flow(list) {
             return self.extend_flow(list, items);
         }
@@ -267,6 +280,10 @@ impl Layout<'_> {
                     items.iter().map(|item| self.string(item)).collect::<Vec<_>>().join(", ")
                 )
             }
+            New::Items(items) => format!(
+                "[{}]",
+                items.iter().map(|item| self.flow(item)).collect::<Vec<_>>().join(", ")
+            ),
             New::Map(entries) => {
                 format!(
                     "{{{}}}",
@@ -284,7 +301,7 @@ impl Layout<'_> {
         format!("{}: {}", self.string(key), self.flow(value))
     }
 
-    /// Only our own constants are written, and none needs an escape.
+    /// Only our own constants and plain paths are written, and none needs an escape.
     fn string(&self, text: &str) -> String {
         let is_plain = !self.is_json && !text.contains(':') && text.parse::<f64>().is_err();
         if is_plain { text.to_owned() } else { format!("\"{text}\"") }
@@ -304,6 +321,11 @@ fn block_lines(
             New::Map(inner) => {
                 lines.push(format!("{margin}{key}:"));
                 lines.extend(block_lines(layout, inner, column + step, step));
+            }
+            New::Items(items) => {
+                lines.push(format!("{margin}{key}:"));
+                let margin = " ".repeat(column + step);
+                lines.extend(items.iter().map(|item| format!("{margin}- {}", layout.flow(item))));
             }
             _ => lines.push(format!("{margin}{key}: {}", layout.flow(value))),
         }

@@ -8,8 +8,10 @@ mod document;
 mod encoding;
 mod grants;
 mod layout;
+mod logins;
 mod protections;
 mod services;
+mod writable;
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -18,9 +20,10 @@ use std::ops::Range;
 pub use apply::{Repair, repair};
 use conflicts::Mentions;
 use document::Document;
+use logins::Login;
 use services::Services;
 
-use crate::model::{Dialect, Executor, FileId, Finding, RuleId, Span, Workload};
+use crate::model::{Container, Dialect, Executor, FileId, Finding, RuleId, Span, Workload};
 use crate::rules::{self, Group};
 use crate::scan::Survey;
 
@@ -85,8 +88,8 @@ impl<'a> Planner<'a> {
     }
 
     pub fn plan(&mut self, finding: &Finding) -> Planned<Fix> {
-        let workload =
-            &self.survey.containers[finding.container.ok_or(Refusal::NoRemedy)?].workload;
+        let container = &self.survey.containers[finding.container.ok_or(Refusal::NoRemedy)?];
+        let workload = &container.workload;
         let is_grant = rules::page(finding.rule).group == Group::Escape;
         let protection = protections::for_rule(finding.rule);
         let is_fixable =
@@ -98,7 +101,9 @@ impl<'a> Planner<'a> {
         let (span, mut edits) = if workload.executor == Executor::Helm {
             self.in_values(finding, workload)?
         } else if let Some(protection) = protection {
-            self.protect(finding, workload, protection)?
+            self.protect(finding, container, protection)?
+        } else if let Some(mount) = logins::mount_of(finding, workload) {
+            (finding.location.span, self.move_login(finding, &Login::of(mount)?)?)
         } else {
             (finding.location.span, self.revoke(finding)?)
         };
@@ -153,9 +158,10 @@ impl<'a> Planner<'a> {
     fn protect(
         &mut self,
         finding: &Finding,
-        workload: &Workload,
+        container: &Container,
         protection: &protections::Remedy,
     ) -> Planned<(Span, Vec<Edit>)> {
+        let workload = &container.workload;
         let place = finding.location.span;
         let name = workload.origin.span;
         // A protection that is merely missing is reported at the container's name.
@@ -168,7 +174,8 @@ impl<'a> Planner<'a> {
 
         if workload.dialect == Dialect::DockerCli {
             let source = self.survey.repo.source(place.file);
-            let flags = protection.flags(workload);
+            let flags = protection.flags(container);
+            let flags: Vec<&str> = flags.iter().map(String::as_str).collect();
             let edits = if is_turned_off {
                 command::replace_flag(&source, place, &flags)
             } else {
@@ -180,7 +187,16 @@ impl<'a> Planner<'a> {
         // A `USER root` in its Dockerfile is overruled where the container is defined.
         let span = if finding.dialect == Dialect::Dockerfile { name } else { place };
         let dialect = workload.dialect.in_file(&self.survey.repo.source(span.file).path);
-        Ok((span, protection.edits(self.document(span.file)?, span, dialect, workload)?))
+        Ok((span, protection.edits(self.document(span.file)?, span, dialect, container)?))
+    }
+
+    fn move_login(&mut self, finding: &Finding, login: &Login) -> Planned {
+        let span = finding.location.span;
+        if finding.dialect == Dialect::DockerCli {
+            let source = self.survey.repo.source(span.file);
+            return command::replace_flag(&source, span, &[&login.flag()]).or(Err(logins::BY_HAND));
+        }
+        login.edits(self.document(span.file).or(Err(logins::BY_HAND))?, span, finding.dialect)
     }
 
     fn revoke(&mut self, finding: &Finding) -> Planned {

@@ -2,9 +2,9 @@
 
 use super::document::Document;
 use super::layout::New;
-use super::{Planned, Refusal, UNFAMILIAR, conflicts};
-use crate::knowledge::find_term;
-use crate::model::{Dialect, Protection, RuleId, Span, Workload};
+use super::{Planned, Refusal, UNFAMILIAR, conflicts, writable};
+use crate::knowledge::sudo;
+use crate::model::{Container, Dialect, Protection, Role, RuleId, Span, Workload};
 
 /// A key and its value.
 type Keyed = (&'static str, fn() -> New<'static>);
@@ -127,8 +127,13 @@ pub fn for_rule(rule: RuleId) -> Option<&'static Remedy> {
 }
 
 impl Remedy {
-    pub fn flags(&self, workload: &Workload) -> Vec<&'static str> {
-        self.needed(workload).map(|option| option.flag).collect()
+    pub fn flags(&self, container: &Container) -> Vec<String> {
+        let mut flags: Vec<String> =
+            self.needed(&container.workload).map(|option| option.flag.to_owned()).collect();
+        if self.needs_writable_places(container) {
+            flags.extend(writable::flags(&container.workload));
+        }
+        flags
     }
 
     /// `span` is the container's name, or the setting that turns the protection off.
@@ -137,33 +142,43 @@ impl Remedy {
         document: &Document,
         span: Span,
         dialect: Dialect,
-        workload: &Workload,
+        container: &Container,
     ) -> Planned {
         match dialect {
-            Dialect::Compose => self.in_compose(document, span, workload),
-            Dialect::Kubernetes => self.in_pod(document, span, workload),
-            Dialect::DevContainer => document.set(
-                document.chain_to(span)?[0].node,
-                &[],
-                &[("runArgs", New::List(self.flags(workload)))],
-            ),
+            Dialect::Compose => self.in_compose(document, span, container),
+            Dialect::Kubernetes => self.in_pod(document, span, container),
+            Dialect::DevContainer => {
+                let flags = self.flags(container);
+                let flags = New::List(flags.iter().map(String::as_str).collect());
+                document.set(document.chain_to(span)?[0].node, &[], &[("runArgs", flags)])
+            }
             _ => Err(UNFAMILIAR),
         }
+    }
+
+    /// An agent writes to its home and to `/tmp`. What a service writes, only its owner knows.
+    fn needs_writable_places(&self, container: &Container) -> bool {
+        self.rule == RuleId::MissingReadOnly && container.role == Role::Sandbox
     }
 
     fn needed(&self, workload: &Workload) -> impl Iterator<Item = &'static Spelling> {
         self.options.iter().filter(|option| (option.is_needed)(workload))
     }
 
-    fn in_compose(&self, document: &Document, span: Span, workload: &Workload) -> Planned {
+    fn in_compose(&self, document: &Document, span: Span, container: &Container) -> Planned {
+        let workload = &container.workload;
         let chain = document.chain_to(span)?;
         let service = match chain.as_slice() {
             [_, section, service, ..] if section.key() == "services" => service.node,
             _ => return Err(UNFAMILIAR),
         };
 
-        let values: Vec<_> =
+        let mut values: Vec<_> =
             self.needed(workload).map(|option| (option.compose.0, option.compose.1())).collect();
+        if self.needs_writable_places(container) {
+            values.extend(writable::compose_keys(workload, service));
+        }
+
         let deploy_name =
             |key: &str| DEPLOY_LIMITS.iter().find(|(own, _)| *own == key).map(|(_, name)| *name);
         let under_deploy: Option<Vec<_>> =
@@ -177,7 +192,8 @@ impl Remedy {
         }
     }
 
-    fn in_pod(&self, document: &Document, span: Span, workload: &Workload) -> Planned {
+    fn in_pod(&self, document: &Document, span: Span, container: &Container) -> Planned {
+        let workload = &container.workload;
         let is_elevated = workload.privileged().is_some()
             || workload.capabilities().any(|name| name == "SYS_ADMIN");
         if self.rule == RuleId::MissingNoNewPrivileges && is_elevated {
@@ -197,16 +213,23 @@ impl Remedy {
         let pod = chain.iter().rev().find(|step| step.node.get("containers").is_some());
         // A setting outside any container is the pod's, and is changed there.
         let holder = match list.and_then(|list| chain.get(list + 1)) {
-            Some(container) if self.rule != RuleId::ServiceAccountToken => container,
+            Some(own) if self.rule != RuleId::ServiceAccountToken => own,
             _ => pod.ok_or(UNFAMILIAR)?,
         };
 
         let keys = self.needed(workload).flat_map(|option| option.kubernetes);
-        document.set(
-            holder.node,
-            self.sections,
-            &keys.map(|(key, value)| (*key, value())).collect::<Vec<_>>(),
-        )
+        let keys: Vec<_> = keys.map(|(key, value)| (*key, value())).collect();
+        let edits = document.set(holder.node, self.sections, &keys)?;
+        if self.needs_writable_places(container) {
+            return writable::in_pod(
+                document,
+                pod.ok_or(UNFAMILIAR)?.node,
+                holder.node,
+                workload,
+                edits,
+            );
+        }
+        Ok(edits)
     }
 }
 
@@ -214,8 +237,5 @@ impl Remedy {
 fn gains_privileges(workload: &Workload) -> bool {
     let is_turned_off = workload.protections.get(Protection::NoNewPrivileges).disabled().is_some();
     let mut texts = workload.command.iter().chain(workload.clues.iter().map(|clue| &clue.text));
-    is_turned_off
-        || texts.any(|text| {
-            ["sudo", "sudoers"].iter().any(|term| find_term(text.as_str(), term).is_some())
-        })
+    is_turned_off || texts.any(|text| sudo::is_used_by(text.as_str()))
 }

@@ -25,6 +25,7 @@ static KEYWORDS: LazyLock<Prefilter> = LazyLock::new(|| {
         "container",
         "image",
         "NetworkPolicy",
+        "rbac.authorization",
         "automountService",
         "host",
         "volume",

@@ -1,6 +1,7 @@
 //! Capabilities, devices and runtimes.
 
 use super::places::is_at_or_below;
+use crate::model::Namespace;
 
 /// What each capability allows, worded to follow "can". These lead to the host.
 const HOST_CAPABILITIES: [(&str, &str); 8] = [
@@ -68,22 +69,32 @@ const ISOLATING_RUNTIMES: [&str; 7] =
     ["runsc", "gvisor", "kata", "firecracker", "krun", "microvm", "edera"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reach {
+pub enum Danger {
     Host,
     Lesser,
 }
 
 /// How far a capability reaches and what it allows. Docker's defaults give nothing.
-pub fn capability(name: &str) -> Option<(Reach, &'static str)> {
+pub fn capability(name: &str) -> Option<(Danger, &'static str)> {
     let find = |table: &[(&str, &'static str)]| {
         table.iter().find(|(listed, _)| *listed == name).map(|(_, allows)| *allows)
     };
-    let host = find(&HOST_CAPABILITIES).map(|allows| (Reach::Host, allows));
-    host.or_else(|| find(&RISKY_CAPABILITIES).map(|allows| (Reach::Lesser, allows)))
+    let host = find(&HOST_CAPABILITIES).map(|allows| (Danger::Host, allows));
+    host.or_else(|| find(&RISKY_CAPABILITIES).map(|allows| (Danger::Lesser, allows)))
+}
+
+/// A lesser capability that acts on the host in a namespace that is shared with it: that namespace,
+/// and what it then allows.
+pub fn capability_on_host(name: &str) -> Option<(Namespace, &'static str)> {
+    match name {
+        "NET_ADMIN" => Some((Namespace::Network, "rewrite the host's firewall and routes")),
+        "SYS_PTRACE" => Some((Namespace::Pid, "take over the host's processes")),
+        _ => None,
+    }
 }
 
 /// How far a device path, CDI name or device cgroup rule reaches.
-pub fn device(written: &str) -> Option<Reach> {
+pub fn device(written: &str) -> Option<Danger> {
     let mut rule = written.split([' ', ':']);
     match (rule.next(), rule.next()) {
         (Some("c"), Some("1"))
@@ -91,13 +102,13 @@ pub fn device(written: &str) -> Option<Reach> {
         {
             None
         }
-        (Some("a" | "b"), _) | (Some("c"), Some("*" | "1")) => Some(Reach::Host),
+        (Some("a" | "b"), _) | (Some("c"), Some("*" | "1")) => Some(Danger::Host),
         (Some("c"), Some(major)) if GPU_MAJORS.contains(&major) => None,
         _ if written.contains("/gpu=") || is_at_or_below(written, HARMLESS_DEVICES) => None,
         _ if written.trim_end_matches('/') == "/dev" || is_at_or_below(written, RAW_DEVICES) => {
-            Some(Reach::Host)
+            Some(Danger::Host)
         }
-        _ => Some(Reach::Lesser),
+        _ => Some(Danger::Lesser),
     }
 }
 

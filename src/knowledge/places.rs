@@ -1,7 +1,7 @@
 //! Places on the host, and what handing each to a container gives away.
 
 use super::{agents, engines, variables};
-use crate::model::{ANY, HostPath, Mount, path};
+use crate::model::{ANY, HostPath, Mount, Reach, path};
 
 /// How much of a place matters.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,32 +18,58 @@ enum Extent {
     WritableItself,
 }
 
+/// What a container gains from a place.
+#[derive(Clone, Copy)]
+enum Stake {
+    /// Root, even if it can only read.
+    Root,
+    /// Root if it can write, and secrets if it can read.
+    Secrets,
+    /// Root if it can write.
+    System,
+    User,
+}
+
+/// What a mount of a listed place gives away.
+pub struct Exposure {
+    /// Worded to follow "which".
+    pub words: &'static str,
+    pub reach: Reach,
+    /// Whether it is mounted for an agent's login.
+    pub is_login: bool,
+}
+
 use Extent::{Itself, Only, Tree, WritableItself, WritableTree};
+use Stake::{Root, Secrets, System, User};
 
 /// What a place exposes, worded to follow "which". A trailing `*` matches the rest of a name.
-const PLACES: &[(&str, Extent, &[&str])] = &[
-    ("is the host's whole filesystem", Itself, &["/"]),
+const PLACES: &[(&str, Stake, Extent, &[&str])] = &[
+    ("is the host's whole filesystem", Root, Itself, &["/"]),
     (
         "holds users' keys, tokens and shell start-up files",
+        User,
         Itself,
         &["~", "/home", "/Users", "/root"],
     ),
-    ("holds the host's accounts, keys and services", Itself, &["/etc", "/private"]),
-    ("exposes the host's processes and kernel settings", Itself, &["/proc", "/sys"]),
+    ("holds the host's accounts, keys and services", Secrets, Itself, &["/etc", "/private"]),
+    ("exposes the host's processes and kernel settings", System, Itself, &["/proc", "/sys"]),
     (
         "exposes the host's processes and kernel settings",
+        System,
         Tree,
         &["/proc/1", "/proc/self/root", "/proc/kcore", "/proc/sysrq-trigger"],
     ),
     (
         "controls the host's kernel",
+        System,
         WritableTree,
         &["/proc/sys", "/sys/kernel", "/sys/fs/cgroup", "/sys/fs/bpf", "/sys/firmware"],
     ),
-    ("exposes the host's disks and memory", Itself, &["/dev"]),
-    ("exposes the host's disks and memory", Tree, super::kernel::RAW_DEVICES),
+    ("exposes the host's disks and memory", Root, Itself, &["/dev"]),
+    ("exposes the host's disks and memory", Root, Tree, super::kernel::RAW_DEVICES),
     (
         "holds other containers' files and secrets",
+        Secrets,
         Tree,
         &[
             "/var/lib/docker",
@@ -55,16 +81,19 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
     ),
     (
         "holds the cluster's credentials",
+        Root,
         Tree,
         &["/etc/kubernetes", "/var/lib/etcd", "/var/lib/kubelet/pki", "/etc/rancher"],
     ),
     (
         "holds the host's passwords or private keys",
+        Secrets,
         Tree,
         &["/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private", "/etc/krb5.keytab"],
     ),
     (
         "decides who may act as root on the host",
+        System,
         WritableTree,
         &[
             "/etc/passwd",
@@ -76,9 +105,15 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
             "/etc/containerd",
         ],
     ),
-    ("makes the host run commands", Tree, &["/etc/cron*", "/var/spool/cron", "/etc/systemd"]),
     (
         "makes the host run commands",
+        System,
+        Tree,
+        &["/etc/cron*", "/var/spool/cron", "/etc/systemd"],
+    ),
+    (
+        "makes the host run commands",
+        System,
         WritableTree,
         &[
             "/etc/init.d",
@@ -90,6 +125,13 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
             "/lib/modules",
             "/usr/lib/systemd",
             "/lib/systemd",
+        ],
+    ),
+    (
+        "makes the host run commands",
+        User,
+        WritableTree,
+        &[
             "~/.bashrc",
             "~/.bash_profile",
             "~/.zshrc",
@@ -103,11 +145,13 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
     ),
     (
         "holds programs that the host runs",
+        System,
         WritableItself,
         &["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/lib", "C:/Windows"],
     ),
     (
         "takes commands for the host's services",
+        Root,
         Tree,
         &[
             "/run/systemd/private",
@@ -120,15 +164,17 @@ const PLACES: &[(&str, Extent, &[&str])] = &[
             "/run/user/*/bus",
         ],
     ),
-    ("lets it watch and type into the host's desktop", Only, &["/tmp/.X11-unix"]),
+    ("lets it watch and type into the host's desktop", User, Only, &["/tmp/.X11-unix"]),
     (
         SIGNS_WITH_KEYS,
+        User,
         Tree,
         &["/run/host-services/ssh-auth.sock", "/run/user/*/keyring", "/run/user/*/gnupg"],
     ),
-    ("holds the user's credentials", Tree, UNMISTAKABLE_STORES),
+    ("holds the user's credentials", User, Tree, UNMISTAKABLE_STORES),
     (
         "holds the user's credentials",
+        User,
         Tree,
         &[
             "~/.docker/config.json",
@@ -221,12 +267,22 @@ fn socket_folders() -> impl Iterator<Item = &'static str> {
     engines::all(|engine| engine.socket_folders)
 }
 
-/// What a listed place, or a parent of one, gives away. Worded to follow "which".
-pub fn exposure(mount: &Mount) -> Option<&'static str> {
+/// What a listed place, or a parent of one, gives away.
+pub fn exposure(mount: &Mount) -> Option<Exposure> {
+    let exposure = |words, stake| {
+        let reach = match stake {
+            Root => Reach::HostRoot,
+            Secrets | System if !mount.read_only => Reach::HostRoot,
+            Secrets | User => Reach::HostUser,
+            System => Reach::HostFiles,
+        };
+        Exposure { words, reach, is_login: false }
+    };
+
     let source = mount.real_source();
     let place = canonical(source);
     if source.as_str().contains(variables::SSH_AGENT_SOCKET) {
-        return Some(SIGNS_WITH_KEYS);
+        return Some(exposure(SIGNS_WITH_KEYS, User));
     }
     if source.is_in_repository() || PUBLIC_ENDINGS.iter().any(|ending| place.ends_with(ending)) {
         return None;
@@ -240,13 +296,13 @@ pub fn exposure(mount: &Mount) -> Option<&'static str> {
     };
     let listed = PLACES
         .iter()
-        .find(|(_, extent, places)| places.iter().any(|listed| matches(*extent, listed)));
-    if let Some((exposure, ..)) = listed {
-        return Some(exposure);
+        .find(|(_, _, extent, places)| places.iter().any(|listed| matches(*extent, listed)));
+    if let Some((words, stake, ..)) = listed {
+        return Some(exposure(words, *stake));
     }
 
     let is_login = agents::all(|agent| agent.logins).any(|login| matches(Tree, login));
-    is_login.then_some("holds an agent's login")
+    is_login.then(|| Exposure { is_login, ..exposure("holds an agent's login", User) })
 }
 
 /// Time zone and CA files when read-only, and devices that give nothing away.

@@ -81,7 +81,9 @@ fn keys(declaration: &Declaration) -> Vec<Key<'_>> {
         | Declaration::VolumeAlias { name, .. }
         | Declaration::OpenClaim { name, .. }
         | Declaration::FreeVolume { class: name, .. } => vec![(name, "")],
-        Declaration::BuiltImage { .. } => Vec::new(),
+        Declaration::BuiltImage { .. } | Declaration::Role { .. } | Declaration::RoleBinding(_) => {
+            Vec::new()
+        }
     }
 }
 
@@ -100,13 +102,13 @@ impl<'a> Declared<'a> {
 
 /// A chart stands alone. Other files go together where one's folder, or that folder's parent,
 /// holds the other, so that one example's policy does not vouch for every pod in the repository.
-fn is_deployed_with(unit: &str, workload: &Workload) -> bool {
+pub(super) fn is_deployed_with(unit: &str, workload: &Workload) -> bool {
     let is_own = unit == workload.unit || workload.variant() == Some(unit);
     if is_own || workload.executor == Executor::Helm {
         return is_own;
     }
     let (ours, theirs) = (path::parent(&workload.unit), path::parent(unit));
-    let is_shared_folder = ["polic", "network", "security", "base", "common"]
+    let is_shared_folder = ["polic", "network", "security", "rbac", "base", "common"]
         .iter()
         .any(|name| path::file_name(theirs).contains(name));
     workload.pod.is_none()

@@ -2,9 +2,11 @@
 
 mod declarations;
 mod fragments;
+mod hooks;
 mod identity;
 mod images;
 mod neighbours;
+mod roles;
 mod symlinks;
 
 use rayon::prelude::*;
@@ -27,6 +29,7 @@ pub fn link(repo: &Repo, mut units: Vec<(String, Found)>) -> (Vec<Workload>, Vec
     let mut workloads = identity::in_order_without_repeats(workloads);
     fragments::drop_repeated_grants(&mut workloads);
     declarations::apply(&mut workloads, &declared);
+    roles::bind(&mut workloads, &declared);
     images::join(repo, &mut workloads, &declared);
     symlinks::follow(repo, &mut workloads);
     for project in workloads.chunk_by_mut(|a, b| a.unit == b.unit && a.reading == b.reading) {
@@ -34,6 +37,9 @@ pub fn link(repo: &Repo, mut units: Vec<(String, Found)>) -> (Vec<Workload>, Vec
     }
 
     let mut workloads = identity::without_idle_readings(workloads);
-    workloads.par_iter_mut().for_each(authority::complete);
+    workloads.par_iter_mut().for_each(|workload| {
+        hooks::add(repo, workload);
+        authority::complete(workload);
+    });
     (workloads, problems)
 }

@@ -1,6 +1,6 @@
 //! What one file declares about containers that other files may start.
 
-use super::{Mount, Span};
+use super::{ClusterPower, Mount, Origin, Span};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Declaration {
@@ -38,11 +38,40 @@ pub enum Declaration {
         selectors: Vec<Selector>,
         span: Span,
     },
+    /// A Role or ClusterRole, with its strongest power and the rule that gives it.
+    Role {
+        name: RoleName,
+        namespace: Option<String>,
+        power: Option<(ClusterPower, Span)>,
+    },
+    RoleBinding(RoleBinding),
     /// `docker build -t`, with the Dockerfile's repository path.
     BuiltImage {
         tag: String,
         dockerfile: String,
     },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RoleName {
+    pub name: String,
+    pub is_cluster_role: bool,
+}
+
+/// A RoleBinding or ClusterRoleBinding.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RoleBinding {
+    pub role: RoleName,
+    pub namespace: Option<String>,
+    pub subjects: Vec<Subject>,
+    pub origin: Origin,
+}
+
+/// The service accounts that a binding names. A part that is left out matches any.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subject {
+    pub namespace: Option<String>,
+    pub account: Option<String>,
 }
 
 /// A NetworkPolicy that governs egress.

@@ -36,6 +36,11 @@ pub enum Grant {
     Credential(String, Delivery, Origin),
     /// The token of a service account other than the default one.
     ServiceAccount(String, Origin),
+    /// A role with power over the cluster, to which its service account is bound.
+    ClusterRole(ClusterRole),
+    Hooks(Hooks),
+    /// Its user can become root with no password.
+    Sudo(Origin),
     /// It is told to run as root.
     Root(Origin),
     /// The mount point of a tmpfs from which programs can run.
@@ -121,6 +126,34 @@ pub struct EngineAddress {
     pub origin: Origin,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClusterRole {
+    pub name: String,
+    /// The strongest that it gives.
+    pub power: ClusterPower,
+    /// Where the binding names it.
+    pub origin: Origin,
+}
+
+/// Strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ClusterPower {
+    Everything,
+    Escalate,
+    CreatePods,
+    EnterPods,
+    ReadSecrets,
+}
+
+/// Files that the host later runs, and that one mount lets the container write.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hooks {
+    /// The mount's source.
+    pub mount: String,
+    pub files: Vec<String>,
+    pub origin: Origin,
+}
+
 /// How a credential gets into the environment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delivery {
@@ -155,6 +188,9 @@ macro_rules! origin_of {
             | Grant::ProxySection(_, origin)
             | Grant::Credential(_, _, origin)
             | Grant::ServiceAccount(_, origin)
+            | Grant::ClusterRole(ClusterRole { origin, .. })
+            | Grant::Hooks(Hooks { origin, .. })
+            | Grant::Sudo(origin)
             | Grant::Root(origin)
             | Grant::ExecutableScratch(_, origin) => origin,
         }

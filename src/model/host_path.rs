@@ -60,6 +60,13 @@ impl HostPath {
         !(first.is_empty() || first == ".." || first.starts_with(['~', ANY]) || is_drive(first))
     }
 
+    /// Whether `other` is this place or lies below it.
+    pub fn holds(&self, other: &Self) -> bool {
+        let is_at_or_above_root = self.shown.split('/').all(|part| matches!(part, "." | ".."));
+        (is_at_or_above_root && other.is_in_repository())
+            || super::path::is_within(&other.shown, &self.shown)
+    }
+
     fn from_parts(mut parts: Vec<Part>, folder: &str) -> Self {
         let is_pipe =
             parts.iter().map(|part| part.pattern.as_str()).take(4).eq(["", "", ".", "pipe"]);

@@ -12,6 +12,7 @@ mod mount;
 mod origin;
 pub mod path;
 mod protection;
+mod reach;
 mod rule_id;
 mod setting;
 mod text;
@@ -19,17 +20,18 @@ mod workload;
 
 pub use budget::{Budget, Limit};
 pub use container::{Container, Evidence};
-pub use declaration::{Declaration, EgressPolicy, Selector};
+pub use declaration::{Declaration, EgressPolicy, RoleBinding, RoleName, Selector, Subject};
 pub use executor::Executor;
 pub use finding::{Finding, Location, Problem, ProblemKind, Related, Restraint, Role, Severity};
 pub use grant::{
-    Confinement, Delivery, EngineAddress, EngineService, Gap, Grant, Hidden, Namespace, Neighbour,
-    Port,
+    ClusterPower, ClusterRole, Confinement, Delivery, EngineAddress, EngineService, Gap, Grant,
+    Hidden, Hooks, Namespace, Neighbour, Port,
 };
 pub use host_path::{ANY, HostPath};
 pub use mount::{Clearance, Mount, MountKind, Via, Volume};
 pub use origin::{Condition, FileId, Origin, Span};
 pub use protection::{Cage, Protection, Protections};
+pub use reach::Reach;
 pub use rule_id::RuleId;
 pub use setting::Setting;
 pub use text::{Text, Unknown, Written};

@@ -51,6 +51,8 @@ pub enum MountKind {
     Workspace,
     /// A Compose secret from a file.
     Secret,
+    /// A part of a writable mount that is mounted again read-only. Set by the link step.
+    Cover,
     /// A Dockerfile's `VOLUME`, which mounts nothing of the host but shows what is expected.
     Expected,
 }

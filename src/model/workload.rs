@@ -75,6 +75,8 @@ pub enum Dialect {
     /// Keyword arguments of docker-py and its relatives.
     PythonSdk,
     Kit,
+    /// A job's or service's `container` in a GitHub workflow, which takes only some options.
+    GithubJob,
     Other,
 }
 
@@ -221,6 +223,14 @@ impl Workload {
         match self.variant() {
             Some(variant) => format!("{}@{variant}", self.base_id()),
             None => self.base_id(),
+        }
+    }
+
+    /// The syntax of its settings in one of the files that define it.
+    pub fn dialect_in(&self, file: &str) -> Dialect {
+        match (self.dialect, self.executor) {
+            (Dialect::Other, Executor::GithubActions) => Dialect::GithubJob,
+            (dialect, _) => dialect.in_file(file),
         }
     }
 

@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 use serde_json::ser::{Formatter, PrettyFormatter};
 
+use super::agent_records::AgentRecord;
 use super::{Report, Summary, View, escape};
 use crate::model::{Finding, Role, Severity};
-use crate::rules;
+use crate::{rules, scan};
 
 pub const SCHEMA_VERSION: u32 = 1;
 
@@ -20,6 +21,7 @@ struct Document<'a, Findings> {
     schema_version: u32,
     summary: &'a Summary<'a>,
     findings: Findings,
+    agents: Vec<AgentRecord<'a>>,
 }
 
 #[derive(Serialize)]
@@ -56,7 +58,12 @@ struct RelatedRecord<'a> {
 
 pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
     let findings = Each(view.shown.iter().map(|finding| record(view.report, finding)));
-    write(out, &Document { schema_version: SCHEMA_VERSION, summary: &view.summary, findings })
+    let verdicts = scan::agents(view.report.survey);
+    let agents = verdicts.iter().map(|verdict| AgentRecord::new(view.report, verdict)).collect();
+    write(
+        out,
+        &Document { schema_version: SCHEMA_VERSION, summary: &view.summary, findings, agents },
+    )
 }
 
 /// Indented JSON that is also safe to print in a terminal or a CI log. Its values are unchanged.

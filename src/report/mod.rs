@@ -1,5 +1,6 @@
 //! A scan's results in each format.
 
+mod agent_records;
 pub mod concise;
 pub mod diff;
 pub mod escape;

@@ -12,7 +12,7 @@ use crate::rules::{Page, Tier, pages};
 
 const INDEX_HEADS: [&str; 5] = ["Rule", "Sandbox", "Runner", "Service", "Reports"];
 const LABEL_WIDTH: usize = 16;
-const DIALECTS: [(&str, Dialect); 8] = [
+const DIALECTS: [(&str, Dialect); 9] = [
     ("Compose", Dialect::Compose),
     ("Kubernetes", Dialect::Kubernetes),
     ("docker run", Dialect::DockerCli),
@@ -21,6 +21,7 @@ const DIALECTS: [(&str, Dialect); 8] = [
     ("Engine API", Dialect::EngineApi),
     ("Python SDK", Dialect::PythonSdk),
     ("Sandbox Kit", Dialect::Kit),
+    ("GitHub job", Dialect::GithubJob),
 ];
 
 pub fn index(out: &mut dyn Write) -> io::Result<()> {

@@ -2,10 +2,10 @@
 
 use super::{Hit, Tier, mounts};
 use crate::authority::{class, words};
-use crate::knowledge::kernel::{self, Reach};
+use crate::knowledge::kernel::{self, Danger};
 use crate::model::{
     Cage, Container, Delivery, Gap, Grant, Hidden, Namespace, Neighbour, Origin, Protection,
-    Restraint, Role, RuleId, Text,
+    Restraint, Role, RuleId, Text, Workload,
 };
 
 pub fn check(container: &Container, hits: &mut Vec<Hit>) {
@@ -15,10 +15,17 @@ pub fn check(container: &Container, hits: &mut Vec<Hit>) {
     );
 }
 
+/// The hit on one of a container's grants.
+pub fn hit_on(grant: &Grant, container: &Container) -> Option<Hit> {
+    hit(grant, container, &mounts::Judge::new(container))
+}
+
 fn hit(grant: &Grant, container: &Container, mounts: &mounts::Judge) -> Option<Hit> {
     let class = class(grant)?;
     let subject = words::subject(grant);
     let hit = |rule, message: &str| Hit::new(rule, grant.origin(), message);
+    // A runner holds some grants on purpose, so it gets other advice.
+    let main_tier = if container.role == Role::Runner { Tier::Runner } else { Tier::Main };
 
     Some(match grant {
         Grant::Mount(mount) => mounts.hit(mount, class)?,
@@ -27,7 +34,9 @@ fn hit(grant: &Grant, container: &Container, mounts: &mounts::Judge) -> Option<H
         }
         Grant::Privileged(_) => hit(RuleId::Privileged, "It runs in privileged mode"),
         Grant::Namespace(shared, origin) => namespace(*shared, origin),
-        Grant::Capability(name, origin) => in_user_namespace(capability(name, origin)?, container),
+        Grant::Capability(name, origin) => {
+            in_user_namespace(capability(name, origin, &container.workload)?, container)
+        }
         Grant::Unconfined(..) => {
             hit(RuleId::Unconfined, &format!("It runs without {subject}")).about(subject)
         }
@@ -36,8 +45,12 @@ fn hit(grant: &Grant, container: &Container, mounts: &mounts::Judge) -> Option<H
             hit(RuleId::DockerClient, "It ships an engine's CLI or joins its group")
         }
         Grant::Port(_) => {
-            hit(RuleId::ExposedRunner, &format!("It publishes `{subject}` beyond loopback"))
-                .about(subject)
+            let rule = if container.role == Role::Sandbox {
+                RuleId::ExposedSandbox
+            } else {
+                RuleId::ExposedRunner
+            };
+            hit(rule, &format!("It publishes `{subject}` beyond loopback")).about(subject)
         }
         Grant::UnguardedImage(_) => {
             hit(RuleId::FlagInjection, "The caller chooses the image, and no `--` stands before it")
@@ -50,7 +63,7 @@ fn hit(grant: &Grant, container: &Container, mounts: &mounts::Judge) -> Option<H
         }
         Grant::EngineAddress(engine) => {
             let message = format!("`{}` points at the engine on `{subject}`", engine.variable);
-            hit(RuleId::EngineApi, &message).about(&engine.variable)
+            hit(RuleId::EngineApi, &message).about(&engine.variable).tier(main_tier)
         }
         Grant::EngineListener(..) => {
             let message =
@@ -63,6 +76,25 @@ fn hit(grant: &Grant, container: &Container, mounts: &mounts::Judge) -> Option<H
         // `service-account-token` reports any account's token, as a missing protection.
         Grant::ServiceAccount(..) => return None,
         Grant::Root(_) => in_user_namespace(hit(RuleId::RootUser, "It runs as root"), container),
+        Grant::Sudo(_) => {
+            let hit =
+                hit(RuleId::RootUser, "Its user can become root through `sudo`, with no password");
+            in_user_namespace(hit.about("sudo").tier(Tier::Sudo), container)
+        }
+        Grant::ClusterRole(role) => {
+            let message = format!(
+                "Its service account is bound to `{subject}`, so it can {}",
+                words::power(role.power)
+            );
+            hit(RuleId::ClusterAuthority, &message).about(subject).tier(main_tier)
+        }
+        Grant::Hooks(hooks) => {
+            let message = format!(
+                "It can write to {}, which the host later runs",
+                words::quoted_list(&hooks.files)
+            );
+            hit(RuleId::WritableHooks, &message).about(subject)
+        }
         Grant::ExecutableScratch(..) => {
             hit(RuleId::ExecTmpfs, &format!("Programs can run from the tmpfs at `{subject}`"))
                 .about(subject)
@@ -99,17 +131,28 @@ fn namespace(namespace: Namespace, origin: &Origin) -> Hit {
     Hit::new(RuleId::HostNamespace, origin, message).about(namespace.as_str()).tier(tier)
 }
 
-fn capability(name: &str, origin: &Origin) -> Option<Hit> {
+fn capability(name: &str, origin: &Origin, workload: &Workload) -> Option<Hit> {
+    if let Some((namespace, allows)) = kernel::capability_on_host(name)
+        && let Some((_, shared)) = workload.namespaces().find(|(own, _)| *own == namespace)
+    {
+        let origin = origin.clone().via(shared, "the namespace is the host's");
+        let message =
+            format!("With `{name}` in the host's {} namespace it can {allows}", namespace.as_str());
+        return Some(
+            Hit::new(RuleId::DangerousCapability, &origin, message).about(name).tier(Tier::OnHost),
+        );
+    }
+
     let (reach, allows) = kernel::capability(name)?;
-    let tier = if reach == Reach::Host { Tier::Main } else { Tier::Lesser };
+    let tier = if reach == Danger::Host { Tier::Main } else { Tier::Lesser };
     let message = format!("With `{name}` it can {allows}");
     Some(Hit::new(RuleId::DangerousCapability, origin, message).about(name).tier(tier))
 }
 
 fn device(device: &Text) -> Option<Hit> {
     let (tier, message) = match kernel::device(device.as_str())? {
-        Reach::Host => (Tier::Main, format!("`{device}` gives it the host's disks or memory")),
-        Reach::Lesser => (Tier::Other, format!("It is handed the host's device `{device}`")),
+        Danger::Host => (Tier::Main, format!("`{device}` gives it the host's disks or memory")),
+        Danger::Lesser => (Tier::Other, format!("It is handed the host's device `{device}`")),
     };
     Some(Hit::new(RuleId::HostDevice, &device.origin, message).about(device.as_str()).tier(tier))
 }

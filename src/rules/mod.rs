@@ -9,6 +9,7 @@ mod protections;
 
 pub use page::{Group, Page, Tier, page, pages};
 
+use crate::authority::reach::{Cause, Route};
 use crate::model::{Container, Origin, Restraint, RuleId};
 
 /// What a check found, before policy and severity are applied.
@@ -34,6 +35,23 @@ pub fn check(container: &Container) -> Vec<Hit> {
 
     hits.sort_by_key(|hit| hit.rule);
     hits
+}
+
+/// The hit whose fix closes a route, if a rule reports one for the container's role.
+pub fn hit_on(container: &Container, route: &Route) -> Option<Hit> {
+    let hit = match route.cause {
+        Cause::Grant(grant) => grants::hit_on(grant, container),
+        Cause::Setting => {
+            let span = route.steps.first()?.span;
+            check(container).into_iter().find(|hit| {
+                hit.origin.span == span
+                    && (page(hit.rule).group == Group::Escape || hit.tier == Tier::AllowAll)
+            })
+        }
+        Cause::OpenEgress => protections::open_egress(&container.workload),
+        Cause::None => None,
+    };
+    hit.filter(|hit| page(hit.rule).severity(hit.tier, container.role).is_some())
 }
 
 impl Hit {

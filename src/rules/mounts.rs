@@ -22,14 +22,17 @@ impl<'a> Judge<'a> {
 
     pub fn hit(&self, mount: &Mount, class: Class) -> Option<Hit> {
         if matches!(class, Class::EngineSocket | Class::ExpectedSocket) {
-            return Some(socket(mount));
+            return Some(socket(mount, self.role));
         }
         if mount.is_allowed() || places::is_harmless(mount) {
             return None;
         }
 
         let (tier, remark) = match places::exposure(mount) {
-            Some(exposure) => (Tier::Main, format!(", which {exposure}")),
+            Some(exposure) => {
+                let tier = if exposure.is_login { Tier::Login } else { Tier::Main };
+                (tier, format!(", which {}", exposure.words))
+            }
             None if self.is_expected(mount) => return None,
             None if places::is_temporary(mount) => {
                 (Tier::Temporary, ", which is made for this run".to_owned())
@@ -53,7 +56,7 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn socket(mount: &Mount) -> Hit {
+fn socket(mount: &Mount, role: Role) -> Hit {
     let source = mount.real_source();
     let (tier, message) = if mount.kind == MountKind::Expected {
         (Tier::Expected, format!("The image expects the engine's socket at `{}`", mount.target))
@@ -62,7 +65,8 @@ fn socket(mount: &Mount) -> Hit {
     } else {
         let route = mount.via.as_ref().map(|via| format!(" through {via}")).unwrap_or_default();
         let caveat = if mount.read_only { "; read-only does not restrict a socket" } else { "" };
-        (Tier::Main, format!("The host's engine socket is mounted from `{source}`{route}{caveat}"))
+        let tier = if role == Role::Runner { Tier::Runner } else { Tier::Main };
+        (tier, format!("The host's engine socket is mounted from `{source}`{route}{caveat}"))
     };
     Hit::new(RuleId::DockerSocket, &mount.origin, message).about(source.as_str()).tier(tier)
 }

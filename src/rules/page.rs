@@ -42,9 +42,11 @@ pub enum Tier {
     Expected,
     Lesser,
     Listener,
+    Login,
     Loopback,
     Microvm,
     Network,
+    OnHost,
     Other,
     Passed,
     ModelKey,
@@ -53,7 +55,9 @@ pub enum Tier {
     ReadOnly,
     SshAgent,
     Rewritable,
+    Runner,
     Skills,
+    Sudo,
     Temporary,
     Unknown,
     UserNamespace,
@@ -109,6 +113,7 @@ enum Syntax {
     Api,
     Python,
     Kit,
+    Github,
 }
 
 /// Each page is parsed on first use, so a small scan pays only for the rules that it hits.
@@ -169,6 +174,7 @@ impl Page {
             Dialect::EngineApi => Syntax::Api,
             Dialect::PythonSdk => Syntax::Python,
             Dialect::Kit => Syntax::Kit,
+            Dialect::GithubJob => Syntax::Github,
             Dialect::Other => Syntax::Any,
         };
         let fix = self

@@ -93,7 +93,7 @@ fn missing_limits(workload: &Workload) -> Option<Hit> {
     Some(Hit::new(RuleId::MissingLimits, &workload.origin, format!("It has no {listed} limit")))
 }
 
-fn open_egress(workload: &Workload) -> Option<Hit> {
+pub fn open_egress(workload: &Workload) -> Option<Hit> {
     let is_open = matches!(workload.egress, Setting::Absent | Setting::Known(Egress::Open, _));
     if !is_open || !is_whole(workload) {
         return None;

@@ -134,8 +134,7 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
     let Graded { page, severity, hit, container, owner } = graded;
     let workload = container.map(|index| &survey.containers[index].workload);
     let location = survey.repo.locate(hit.origin.span);
-    let dialect =
-        workload.map_or(Dialect::Other, |workload| workload.dialect.in_file(&location.path));
+    let dialect = workload.map_or(Dialect::Other, |workload| workload.dialect_in(&location.path));
     let switch = workload.and_then(|workload| match &workload.reading {
         Reading::Switch(condition) => Some(condition),
         _ => None,

@@ -1,5 +1,6 @@
 //! The pipeline: discover, read, link, give roles, apply the rules.
 
+mod agents;
 mod cache;
 mod dependents;
 mod discover;
@@ -11,6 +12,7 @@ mod set_aside;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicUsize;
 
+pub use agents::{Holds, Verdict, agents, verdict};
 pub use cache::Cache;
 pub use findings::{clipped, findings, fingerprint};
 use globset::GlobSet;

@@ -41,8 +41,11 @@ services:
         volumes:
         - data:/data
         # the engine
+        - /home
+        - /root
         security_opt: [label=level:s0, \"no-new-privileges:true\"]
         read_only: true
+        tmpfs: [/tmp]
         cap_drop: [ALL]
         user: \"1000:1000\"
         mem_limit: 4g
@@ -148,6 +151,11 @@ spec:
         runAsUser: 1000
         runAsNonRoot: true
         allowPrivilegeEscalation: false
+      volumeMounts:
+        - {name: sandbox-tmp, mountPath: /tmp}
+        - {name: sandbox-home, mountPath: /home/sandbox}
+      env:
+        - {name: HOME, value: /home/sandbox}
       resources:
         limits:
           memory: 4Gi
@@ -155,6 +163,8 @@ spec:
   volumes:
     - name: scratch
       emptyDir: {}
+    - {name: sandbox-tmp, emptyDir: {}}
+    - {name: sandbox-home, emptyDir: {}}
   automountServiceAccountToken: false
 ";
     assert_eq!(fixed("pod.yaml", before), after);
@@ -165,7 +175,7 @@ fn a_dev_container_stays_valid_jsonc() {
     let before = "{\n\t\"name\": \"sandbox\",\n\t\"runArgs\": [\"--network\", \"host\", \"--init\"],\n\t\"features\": {\n\t\t\"ghcr.io/devcontainers/features/node:1\": {},\n\t\t\"ghcr.io/devcontainers/features/docker-in-docker:2\": {}\n\t},\n\t\"image\": \"a\" // ours\n}\n";
     let after = fixed(".devcontainer/devcontainer.json", before);
     assert!(
-        after.contains("\"runArgs\": [\"--init\", \"--read-only\", \"--cap-drop=ALL\""),
+        after.contains("\"runArgs\": [\"--init\", \"--read-only\", \"--tmpfs=/tmp\""),
         "{after}"
     );
     assert!(
@@ -187,8 +197,43 @@ fn a_dev_container_stays_valid_jsonc() {
 fn docker_run_gains_and_loses_flags() {
     let before = "#!/bin/sh\ndocker run --rm --privileged \\\n  -v \"/var/run/docker.sock:/s\" \\\n  --name sandbox \"$1\" tool --privileged\n";
     let after = "#!/bin/sh\ndocker run --memory=4g --cpus=2 --pids-limit=1024 --user=1000:1000 --security-opt=no-new-privileges \
-                 --cap-drop=ALL --read-only --rm \\\n  --name sandbox -- \"$1\" tool --privileged\n";
+                 --cap-drop=ALL --read-only --tmpfs=/tmp --volume=/home --volume=/root --rm \\\n  --name sandbox -- \"$1\" tool --privileged\n";
     assert_eq!(fixed("run.sh", before), after);
+}
+
+#[test]
+fn a_login_moves_to_a_named_volume() {
+    let compose = fixed(
+        "compose.yaml",
+        "services:\n  sandbox:\n    image: a\n    volumes:\n      - ~/.claude:/home/node/.claude\n",
+    );
+    assert!(compose.contains("      - \"claude-login:/home/node/.claude\"\n"), "{compose}");
+    assert!(compose.ends_with("\nvolumes:\n  claude-login: {}\n"), "{compose}");
+
+    let config = r#"{"name": "sandbox", "image": "a",
+        "mounts": ["source=${localEnv:HOME}/.codex,target=/home/a/.codex,type=bind"]}"#;
+    let config = fixed(".devcontainer.json", config);
+    assert!(config.contains("source=codex-login,target=/home/a/.codex,type=volume"), "{config}");
+
+    // A volume cannot stand in for one file.
+    let script =
+        "#!/bin/sh\ndocker run --name sandbox -v ~/.claude:/c -v ~/.claude.json:/c.json a\n";
+    assert!(fixed("run.sh", script).contains("--volume=claude-login:/c -v ~/.claude.json:/c.json"));
+}
+
+#[test]
+fn a_feature_that_needs_sudo_leaves_no_safe_fix() {
+    let is_changed = |feature: &str| {
+        let config = format!(
+            r#"{{"name": "sandbox", "image": "a", "remoteUser": "vscode",
+                "features": {{"ghcr.io/devcontainers/features/{feature}:1": {{}}}}}}"#
+        );
+        let project = Project::new(&[(".devcontainer.json", &config)]);
+        project.run(&["scan", "--fix"]);
+        project.read(".devcontainer.json") != config
+    };
+    assert!(!is_changed("sshd"));
+    assert!(is_changed("python"));
 }
 
 #[test]

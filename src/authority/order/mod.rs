@@ -283,6 +283,9 @@ fn is_ordinary(grant: &Grant, class: Class, container: &Container) -> bool {
                 && !workload.protections.has(Protection::DroppedCapabilities)
         }
         Grant::Device(device) => kernel::device(device.as_str()).is_none(),
+        // What changes is the mount or a cover, and that is reported.
+        Grant::Hooks(_) => true,
+        Grant::ClusterRole(_) | Grant::Sudo(_) => is_service,
         Grant::Port(_) => is_service && !serves_engine(workload),
         Grant::EngineClient(_) | Grant::ExecutableScratch(..) => is_service,
         _ => false,
@@ -317,6 +320,10 @@ fn position(grant: &Grant, class: Class, moved: Option<Move>) -> Position {
         Grant::Unknown(gap) => Position::from(Key::Gap(gap.hides, normal_spelling(&gap.written)))
             .within((gap.hides == Hidden::Privilege).then_some(PRIVILEGED)),
         Grant::Neighbour(neighbour) => Key::Neighbour(neighbour.service).into(),
+        // Each power leads to the next, whatever the role is called.
+        Grant::ClusterRole(role) => {
+            Position::from(named(class, "")).ranked(u8::MAX - role.power as u8)
+        }
         Grant::EngineAddress(engine) => address_position(engine),
         Grant::Credential(_, delivery, _) => own.ranked(u8::from(*delivery == Delivery::Literal)),
         Grant::Privileged(_)
@@ -327,6 +334,8 @@ fn position(grant: &Grant, class: Class, moved: Option<Move>) -> Position {
         | Grant::ProxyWrites(_)
         | Grant::ProxySection(..)
         | Grant::ServiceAccount(..)
+        | Grant::Hooks(_)
+        | Grant::Sudo(_)
         | Grant::Root(_)
         | Grant::ExecutableScratch(..) => own,
     }
@@ -346,10 +355,16 @@ fn mount_position(mount: &Mount, class: Class, moved: Option<Move>) -> Position 
 
     let written = source.as_str().to_ascii_lowercase();
     let engine = crate::knowledge::engines::of_socket(&written);
-    let is_rootless = ROOTLESS_SIGNS.iter().any(|sign| written.contains(sign));
+    let is_rootless = is_rootless(source);
     Position::from(Key::Socket { engine, is_rootless })
         .within(holders())
         .within([Key::Socket { engine, is_rootless: false }])
+}
+
+/// Whether the engine behind a socket has only one user's rights.
+pub(super) fn is_rootless(socket: &HostPath) -> bool {
+    let written = socket.as_str().to_ascii_lowercase();
+    ROOTLESS_SIGNS.iter().any(|sign| written.contains(sign))
 }
 
 /// For a mount that hands over an engine: whether it is the folder around the socket.

@@ -1,5 +1,6 @@
 //! Objects that hold no pod but bear on pods elsewhere.
 
+use super::rbac;
 use crate::decode::Context;
 use crate::model::{Declaration, EgressPolicy, HostPath, Mount, Selector};
 use crate::syntax::Node;
@@ -11,6 +12,8 @@ pub fn declare(context: &mut Context, object: &Node, kind: &str) {
         "NetworkPolicy" | "CiliumNetworkPolicy" | "CiliumClusterwideNetworkPolicy" => {
             egress_policy(object)
         }
+        "Role" | "ClusterRole" => rbac::role(object),
+        "RoleBinding" | "ClusterRoleBinding" => rbac::binding(object),
         "ServiceAccount" => tokenless_account(object),
         "PersistentVolume" => host_volume(object),
         "PersistentVolumeClaim" => name_of(object).and_then(|name| claim(object, name)),

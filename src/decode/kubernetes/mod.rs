@@ -9,6 +9,7 @@ mod embedded;
 mod nodes;
 mod objects;
 mod pod;
+mod rbac;
 mod releases;
 mod search;
 mod value_switches;

@@ -9,12 +9,10 @@ use crate::eval::template::Mention;
 use crate::knowledge::prefilter::{self, Prefilter};
 
 /// Kinds that neither hold a pod nor bear on one.
-const INERT_KINDS: [&str; 36] = [
+const INERT_KINDS: [&str; 32] = [
     "APIService",
     "Certificate",
     "ClusterIssuer",
-    "ClusterRole",
-    "ClusterRoleBinding",
     "ConfigMap",
     "ConfigMapList",
     "CustomResourceDefinition",
@@ -36,8 +34,6 @@ const INERT_KINDS: [&str; 36] = [
     "Probe",
     "PrometheusRule",
     "ResourceQuota",
-    "Role",
-    "RoleBinding",
     "Route",
     "Secret",
     "SecurityContextConstraints",

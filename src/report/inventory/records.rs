@@ -8,11 +8,12 @@ use serde::Serialize;
 
 use super::holdings::{GrantRecord, Holdings, ProtectionRecord};
 use super::ledger::{Transition, transitions};
-use crate::model::{Cage, Container, Executor, Hidden, ProblemKind, Protection, Role, Setting};
+use crate::model::{Cage, Executor, Hidden, ProblemKind, Protection, Role, Setting};
 use crate::report::Report;
+use crate::report::agent_records::VerdictRecord;
 use crate::report::json::{self, Each, SCHEMA_VERSION};
 use crate::report::summary::Coverage;
-use crate::scan::Accepted;
+use crate::scan::{self, Accepted};
 
 #[derive(Serialize)]
 struct Document<'a, Workloads> {
@@ -44,6 +45,8 @@ struct Record<'a> {
     protections: Vec<ProtectionRecord>,
     mounts: Vec<Transition<'a>>,
     kit_authority: Option<Vec<String>>,
+    #[serde(flatten)]
+    verdict: Option<VerdictRecord>,
 }
 
 #[derive(Serialize)]
@@ -69,11 +72,12 @@ pub struct NotRead {
 }
 
 pub fn json(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let containers: Vec<&Container> = report.survey.live().collect();
+    let mut live: Vec<usize> = (0..report.survey.containers.len()).collect();
+    live.retain(|index| !report.survey.containers[*index].workload.is_dormant());
     let document = Document {
         schema_version: SCHEMA_VERSION,
         summary: Coverage::new(report.survey),
-        workloads: Each(containers.iter().map(|container| record(report, container))),
+        workloads: Each(live.iter().map(|index| record(report, *index))),
         accepted: report
             .accepted
             .iter()
@@ -99,7 +103,8 @@ pub fn not_read(report: &Report) -> Vec<NotRead> {
     places.collect::<IndexSet<_>>().into_iter().collect()
 }
 
-fn record<'a>(report: &Report, container: &'a Container) -> Record<'a> {
+fn record<'a>(report: &Report<'a>, index: usize) -> Record<'a> {
+    let container = &report.survey.containers[index];
     let (workload, redactor) = (&container.workload, &report.survey.redactor);
     let place = report.survey.repo.locate(workload.origin.span);
     // Options that are out of sight could turn on what is not set.
@@ -141,6 +146,7 @@ fn record<'a>(report: &Report, container: &'a Container) -> Record<'a> {
         protections,
         mounts: transitions(report, container),
         kit_authority: kit,
+        verdict: scan::verdict(report.survey, &[index]).as_ref().map(VerdictRecord::from),
     }
 }
 

@@ -1,12 +1,10 @@
 //! Ways from a sandbox to its host.
 
 use super::{Destination, destinations};
-use crate::authority::kit::describe_access;
+use crate::authority::kit::{ENGINE_PORTS, describe_access, rewritable_script};
 use crate::model::kit::{Access, AccessKind, HostCommand, Kit};
-use crate::model::{HostPath, RuleId, Workload, path};
+use crate::model::{RuleId, Workload};
 use crate::rules::{Hit, Tier};
-
-const ENGINE_PORTS: [u16; 2] = [2375, 2376];
 
 pub fn engine_api(kit: &Kit, hits: &mut Vec<Hit>) {
     for Destination { host, .. } in destinations(kit).into_iter().filter(leads_to_engine) {
@@ -95,13 +93,7 @@ fn channel(access: &Access) -> Option<(&'static str, Tier)> {
 }
 
 fn rewritable(command: &HostCommand, workload: &Workload) -> Option<Hit> {
-    let (script, mount) = command.scripts.iter().find_map(|script| {
-        let holding = workload.mounts().filter(|mount| holds(&mount.source, script));
-        // The innermost mount decides, since it hides the others.
-        let innermost = holding
-            .max_by_key(|mount| (mount.source.as_str() != ".", mount.source.as_str().len()))?;
-        (!innermost.read_only).then_some((script, innermost))
-    })?;
+    let (script, mount) = rewritable_script(command, workload)?;
     let message = format!("It can rewrite `{script}`, which {} runs on the host", command.purpose);
     let origin = command.origin.clone().via(&mount.origin, "this workspace is writable");
     Some(
@@ -109,10 +101,4 @@ fn rewritable(command: &HostCommand, workload: &Workload) -> Option<Hit> {
             .about(script.as_str())
             .tier(Tier::Rewritable),
     )
-}
-
-fn holds(folder: &HostPath, file: &HostPath) -> bool {
-    let is_at_or_above_root = folder.as_str().split('/').all(|part| matches!(part, "." | ".."));
-    (is_at_or_above_root && file.is_in_repository())
-        || path::is_within(file.as_str(), folder.as_str())
 }
