@@ -21,11 +21,17 @@ inputs:
     description: A baseline, whose findings are left out
     default: ""
   upload-sarif:
-    description: "Whether to upload to code scanning, which needs `security-events: write`. A fork's pull request is never uploaded"
+    description: "Whether to upload to code scanning, which needs `security-events: write`, and `actions: read` in a private repository"
     default: "false"
+  category:
+    description: The upload's category. Each use of the Action in one job needs its own
+    default: cagelint
   diff:
     description: Whether to also fail when authority widens against the base, and to take the policy from the base
     default: "false"
+  diff-fail-on:
+    description: "The least severity of a widening that fails the step, or never. Empty means any, unless `fail-on` is never"
+    default: ""
   binary:
     description: A cagelint to run in place of a release or a build
     default: ""
@@ -55,6 +61,12 @@ outputs:
   widened:
     description: "`true` if `diff` found that authority widened, else `false`"
     value: ${{ steps.scan.outputs.widened }}
+  approved:
+    description: "`true` if a label of the pull request approves exactly those widenings, else `false`"
+    value: ${{ steps.scan.outputs.approved }}
+  label:
+    description: The label that approves them. Empty if nothing widened
+    value: ${{ steps.scan.outputs.label }}
 
 # Every value reaches the scripts through the environment, so that none can become shell code.
 runs:
@@ -66,7 +78,6 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/action/install.sh" find
       env:
         INPUT_BINARY: ${{ inputs.binary }}
-        ACTION_REPOSITORY: ${{ github.action_repository }}
 
     - name: Restore an earlier build
       id: cache
@@ -103,20 +114,25 @@ runs:
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_UPLOAD_SARIF: ${{ inputs.upload-sarif }}
         INPUT_DIFF: ${{ inputs.diff }}
+        INPUT_DIFF_FAIL_ON: ${{ inputs.diff-fail-on }}
         BASE_COMMIT: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
-        HEAD_REPOSITORY: ${{ github.event.pull_request.head.repo.full_name }}
+        HEAD_COMMIT: ${{ github.event.pull_request.head.sha }}
+        LABELS: ${{ toJSON(github.event.pull_request.labels.*.name) }}
 
     - name: Upload to code scanning
       if: steps.scan.outputs.upload == 'true'
       uses: github/codeql-action/upload-sarif@ff2f1c621b7f889edc0d3c761ac2e6a3f8cdb0dd # v4.37.7
       with:
         sarif_file: ${{ steps.scan.outputs.sarif }}
-        category: cagelint
+        checkout_path: ${{ steps.scan.outputs.checkout }}
+        category: ${{ inputs.category }}
 
+    # A failed upload must not leave the job without a verdict.
     - name: Gate
+      if: ${{ !cancelled() && steps.scan.outcome == 'success' }}
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/scan.sh" gate
       env:
-        INPUT_FAIL_ON: ${{ inputs.fail-on }}
         FAILING: ${{ steps.scan.outputs.failing }}
-        WIDENED: ${{ steps.scan.outputs.widened }}
+        BLOCKED: ${{ steps.scan.outputs.blocked }}
+        LABEL: ${{ steps.scan.outputs.label }}

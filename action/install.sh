@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Gets the Action a cagelint: the one that it was given, else its own release, else a build.
+# Gets the Action a cagelint: the one that it was given, else the release that its tag names, else a
+# build of its own source.
 #   install.sh find    sets the output `binary`, and `cache-key` if that has yet to be built
 #   install.sh build   builds it
 set -euo pipefail
@@ -28,13 +29,20 @@ download() {
   curl --fail --silent --location --proto '=https' --retry 2 --max-time 120 --output "$2" "$1"
 }
 
-# Fails where there is no release that runs here. One that does not match its checksum ends the job.
+# Fails unless the workflow names a release's tag, and that release runs here. A release's files can
+# be replaced, so a workflow that pins a commit never gets one. A bad checksum ends the job.
 install_release() {
-  local version archive release expected
-  [[ -n ${ACTION_REPOSITORY:-} && -n $(target) ]] || return 1
+  local version archive release expected repository
+  [[ -n $(target) ]] || return 1
   version=$(sed -n 's/^version = "\(.*\)".*/\1/p' "$GITHUB_ACTION_PATH/Cargo.toml" | head -n 1)
+
+  # The runner unpacks an action in _actions/OWNER/REPOSITORY/REF. Inside another composite action,
+  # `github.action_repository` and `github.action_ref` would name that one.
+  [[ ${GITHUB_ACTION_PATH//\\//} =~ /_actions/([^/]+/[^/]+)/v"$version"/?$ ]] || return 1
+  repository=${BASH_REMATCH[1]}
+
   archive=cagelint-v$version-$(target).tar.gz
-  release=$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/v$version
+  release=$GITHUB_SERVER_URL/$repository/releases/download/v$version
   download "$release/SHA256SUMS" "$home/SHA256SUMS" || return 1
   download "$release/$archive" "$home/archive" || return 1
   expected=$(awk -v archive="$archive" '$2 == archive { print $1 }' "$home/SHA256SUMS")
@@ -62,7 +70,7 @@ find_binary() {
 
 # From the Action's own folder, so that the scanned repository's Cargo and rustup settings play no part.
 build() {
-  command -v cargo >/dev/null || fail "No release fits this runner, and building needs Rust. Install it, or set 'binary'."
+  command -v cargo >/dev/null || fail "Building cagelint needs Rust. Install it, use a release's tag, or set 'binary'."
   cd "$GITHUB_ACTION_PATH"
   cargo install --locked --force --path . --root "$home" --target-dir "$home/target"
 }

@@ -10,6 +10,10 @@ notice() {
   echo "::notice title=cagelint::$1"
 }
 
+warning() {
+  echo "::warning title=cagelint::$1"
+}
+
 output() {
   [[ $2 != *[$'\r\n']* ]] || fail "The value of '$1' holds a line break."
   echo "$1=$2" >>"$GITHUB_OUTPUT"

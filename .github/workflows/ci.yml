@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
 
 permissions:
   contents: read
@@ -41,4 +42,4 @@ jobs:
       - uses: ./ # zizmor: ignore[self-repository]
         with:
           config: .github/cagelint.toml
-          diff: true
+          diff: ${{ github.event_name == 'pull_request' }}

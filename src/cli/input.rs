@@ -58,7 +58,8 @@ impl InputArgs {
 
         let mut workspace = self.open_at(root_for(&working, &named), named)?;
         if is_project(&workspace.root) {
-            workspace.request.with_dependents = workspace.named_parts();
+            workspace.request.with_dependents =
+                named_parts(&workspace.repo, &workspace.request.targets);
         }
         if paths.iter().any(|path| is_piped(&path)) {
             workspace.repo.register(STANDARD_INPUT, standard_input()?);
@@ -101,15 +102,13 @@ impl InputArgs {
     }
 }
 
-impl Workspace {
-    /// The named files that others may use. A Compose project's main file stands alone, which
-    /// spares the most common small scan a read of the whole repository.
-    fn named_parts(&self) -> Vec<String> {
-        let is_part = |file: &&String| {
-            !file.starts_with("../") && self.repo.is_file(file) && !is_main_compose_file(file)
-        };
-        self.request.targets.iter().filter(is_part).cloned().collect()
-    }
+/// The named files that others may use. A Compose project's main file stands alone, which spares
+/// the most common small scan a read of the whole repository.
+pub fn named_parts(repo: &Repo, targets: &[String]) -> Vec<String> {
+    let is_part = |file: &&String| {
+        !file.starts_with("../") && repo.is_file(file) && !is_main_compose_file(file)
+    };
+    targets.iter().filter(is_part).cloned().collect()
 }
 
 /// Whether all that is below a root belongs together. A loose file in the home or temporary folder

@@ -83,13 +83,7 @@ impl OutputArgs {
         })?;
 
         // If no report on standard output shows why the scan fails, standard error says it.
-        let printed = self
-            .outputs
-            .plan()?
-            .into_iter()
-            .find(|(_, file)| file.is_none())
-            .map(|(format, _)| format);
-        let is_unexplained = match printed {
+        let is_unexplained = match self.outputs.printed()? {
             Some(Format::Human | Format::Markdown) => false,
             Some(_) => view.summary.hidden_failing > 0,
             None => !view.summary.passed,
@@ -120,6 +114,12 @@ impl<F: ValueEnum + Copy + Send + Sync + 'static> Outputs<F> {
                 print(choice(format, AutoStream::choice(&io::stdout())), |out| render(format, out))
             }
         })
+    }
+
+    /// The format that goes to standard output, if any does.
+    pub fn printed(&self) -> Result<Option<F>, Failure> {
+        let mut plan = self.plan()?.into_iter();
+        Ok(plan.find(|(_, file)| file.is_none()).map(|(format, _)| format))
     }
 
     /// Each format with its file. Standard output, which `-` also names, has none.

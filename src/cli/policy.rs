@@ -1,15 +1,14 @@
 //! The options that say which policy holds, and a workspace under that policy.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Failure;
 use super::input::{InputArgs, Workspace, existing, globs};
 use super::output::with_progress;
-use crate::diff;
+use crate::diff::{self, Version};
 use crate::inputs::documents::STANDARD_INPUT;
-use crate::model::{Container, ProblemKind, Role, path};
+use crate::model::{Container, Finding, Problem, ProblemKind, path};
 use crate::policy::{Approved, Base, Baseline, CONFIG_NAME, Config, ConfigError, Policy};
 use crate::repo::git::Commit;
 use crate::repo::{Disk, ReadError, Repo, Source};
@@ -37,7 +36,14 @@ pub struct Session {
     pub policy: Policy,
     /// The ref that `--policy-from` names, and its files.
     base: Option<(String, Repo)>,
-    base_containers: Vec<Container>,
+    /// What the same scan finds in that ref.
+    base_scan: Option<BaseScan>,
+}
+
+struct BaseScan {
+    containers: Vec<Container>,
+    problems: Vec<Problem>,
+    findings: Vec<Finding>,
 }
 
 impl PolicyArgs {
@@ -55,16 +61,20 @@ impl PolicyArgs {
             ignores_exceptions: self.no_exceptions,
             ..Policy::default()
         };
-        let mut session = Session { workspace, policy, base, base_containers: Vec::new() };
+        let mut session = Session { workspace, policy, base, base_scan: None };
         session.policy.config = session.config(self.config.as_deref())?;
         session.set_scope(input)?;
 
         if let Some((name, repo)) = &session.base {
             let survey = session.survey_of(repo);
             let accepted = scan::judge(&survey, &session.policy).accepted;
-            let accepted = accepted.iter().map(|accepted| &accepted.finding).collect();
-            session.base_containers = survey.containers;
-            session.policy.base = Some(Base::new(name, &session.base_containers, accepted));
+            let accepted = accepted.iter().map(|accepted| &accepted.finding);
+            session.policy.base = Some(Base::new(name, &survey.containers, accepted));
+            session.base_scan = Some(BaseScan {
+                findings: scan::findings(&survey),
+                containers: survey.containers,
+                problems: survey.problems,
+            });
         }
         Ok(session)
     }
@@ -95,31 +105,24 @@ impl Session {
         let mut survey = with_progress(|progress| {
             scan::survey(repo, &self.workspace.request, &self.policy, progress)
         });
-        self.keep_roles(&mut survey);
+        self.follow_renames(&mut survey);
         survey
     }
 
-    /// Gives a container the role that it has in the base under another name, if that is heavier.
-    fn keep_roles(&self, survey: &mut Survey) {
-        let (Some((_, repo)), Some(base)) = (&self.base, &self.policy.base) else {
+    /// Lets the base's policy find the containers that it knows under another name.
+    fn follow_renames(&self, survey: &mut Survey) {
+        let (Some((_, repo)), Some(base)) = (&self.base, &self.base_scan) else {
             return;
         };
-        let mut roles: HashMap<String, Role> = HashMap::new();
-        for pair in diff::pair((repo, &self.base_containers), (survey.repo, &survey.containers)) {
-            let heaviest = pair.old.iter().chain(&pair.rivals).map(|old| old.role).max();
-            if let Some((new, role)) = pair.new.zip(heaviest) {
-                roles
-                    .entry(new.id.clone())
-                    .and_modify(|known| *known = role.max(*known))
-                    .or_insert(role);
-            }
-        }
-        for container in &mut survey.containers {
-            if let Some(role) = roles.get(&container.id).filter(|role| **role > container.role) {
-                container.role = *role;
-                container.evidence = Some(base.evidence());
-            }
-        }
+        let old = Version { repo, containers: &base.containers, problems: &base.problems };
+        let new = Version::of(survey);
+
+        let pairs = diff::pair(old, new);
+        let mut lineage = diff::lineage(old, new, &pairs);
+        lineage.add_earlier_findings(&base.findings, &base.containers);
+
+        self.policy.follow(&mut survey.containers, &mut lineage);
+        survey.lineage = lineage;
     }
 
     /// Loads the baseline that the user named, or else the one that the config names.
@@ -138,7 +141,7 @@ impl Session {
         };
 
         if let Some(source) = source {
-            self.policy.baseline = Approved::from(parse_baseline(&source)?);
+            self.policy.baseline = Approved::from(&parse_baseline(&source)?);
         }
         Ok(())
     }

@@ -123,12 +123,8 @@ fn write_baseline(file: &Path, survey: &Survey, judgement: &mut Judgement) -> Re
 
     let findings = std::mem::take(&mut judgement.findings);
     judgement.baselined = findings.len();
-    let name = |finding| {
-        survey
-            .workload_of(finding)
-            .map(|workload| survey.redactor.text(&workload.name).into_owned())
-    };
-    let baseline = Baseline::new(findings.iter().map(|finding| (finding, name(finding))));
+    let mask = |text: &str| survey.redactor.text(text).into_owned();
+    let baseline = Baseline::new(findings.iter(), &survey.containers, &mask);
     let text = serde_json::to_string_pretty(&baseline).map_err(|error| failure(&error))? + "\n";
     replace(file, text.as_bytes()).map_err(|error| failure(&error.kind()))
 }

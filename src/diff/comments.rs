@@ -5,22 +5,27 @@ use std::collections::HashMap;
 use jiff::civil::Date;
 
 use super::pairing::Pair;
-use super::{Category, Change, Side};
-use crate::model::Container;
+use super::{Category, Change, Side, severity};
+use crate::model::{Container, Finding, RuleId, Severity};
 use crate::policy::exceptions::{self, Exception};
-use crate::scan;
 
 /// An exception, with the container of each finding that it covers.
 struct Comment<'a> {
-    exception: Exception<'a>,
+    exception: Exception,
     covered: Vec<Option<&'a Container>>,
 }
 
 /// The last day of each use, by rule and by what it is used for.
 type Uses<'a> = HashMap<(&'a str, String), Vec<Date>>;
 
-pub fn changes(old: &Side, new: &Side, pairs: &[Pair]) -> Vec<Change> {
-    let (before, after) = (comments(old), comments(new));
+/// Takes each side with its findings.
+pub fn changes(
+    (old, old_findings): (&Side, &[Finding]),
+    (new, new_findings): (&Side, &[Finding]),
+    pairs: &[Pair],
+) -> Vec<Change> {
+    let before = comments(old, old_findings);
+    let after = comments(new, new_findings);
     let renamed: HashMap<String, String> = pairs
         .iter()
         .filter_map(|pair| Some((pair.old?.workload.base_id(), pair.new?.workload.base_id())))
@@ -28,33 +33,38 @@ pub fn changes(old: &Side, new: &Side, pairs: &[Pair]) -> Vec<Change> {
     let holder = |container: &Option<&Container>| {
         container.map(|container| container.workload.base_id()).unwrap_or_default()
     };
-    let (mut by_container, mut by_reason) = (Uses::new(), Uses::new());
+
+    let mut by_container = Uses::new();
+    let mut by_reason = Uses::new();
     for Comment { exception, covered } in &before {
         let last = exception.expires.unwrap_or(Date::MAX);
         by_reason.entry((&exception.rule, exception.reason.clone())).or_default().push(last);
         for id in covered.iter().map(holder) {
-            by_container
-                .entry((&exception.rule, renamed.get(&id).cloned().unwrap_or(id)))
-                .or_default()
-                .push(last);
+            let id = renamed.get(&id).cloned().unwrap_or(id);
+            by_container.entry((&exception.rule, id)).or_default().push(last);
         }
     }
+
     let mut changes = Vec::new();
     for Comment { exception, covered } in &after {
         let is_written_before = take(&mut by_reason, exception, exception.reason.clone());
-        let newly: Vec<_> = covered
-            .iter()
-            .filter(|container| !take(&mut by_container, exception, holder(container)))
-            .collect();
-        if !newly.is_empty() || (covered.is_empty() && !is_written_before) {
-            let sentence =
-                format!("is now excepted from `{}`: {}", exception.rule, exception.reason);
-            let change = Change::new(true, Category::Policy, sentence, exception.location.clone());
-            changes.push(match newly.first() {
-                Some(Some(container)) => change.of(container),
-                _ => change,
-            });
+        let mut newly = covered.clone();
+        newly.retain(|container| !take(&mut by_container, exception, holder(container)));
+        if newly.is_empty() && (is_written_before || !covered.is_empty()) {
+            continue;
         }
+
+        let worst = RuleId::parse(&exception.rule)
+            .map_or(Severity::Low, |rule| severity::worst_of_rule(old.config, rule));
+        let sentence = format!("is now excepted from `{}`: {}", exception.rule, exception.reason);
+        let holders: Vec<String> = newly.iter().map(holder).collect();
+        let change =
+            Change::new(Some(worst), Category::Policy, sentence, exception.location.clone())
+                .detailed(&format!("{:?} {holders:?}", exception.expires));
+        changes.push(match newly.first() {
+            Some(Some(container)) => change.of(container),
+            _ => change,
+        });
     }
     changes
 }
@@ -72,12 +82,12 @@ fn take<'a>(uses: &mut Uses<'a>, exception: &'a Exception, purpose: String) -> b
     shortest.map(|index| dates.swap_remove(index)).is_some()
 }
 
-fn comments<'a>(side: &'a Side) -> Vec<Comment<'a>> {
+fn comments<'a>(side: &'a Side, findings: &[Finding]) -> Vec<Comment<'a>> {
     let survey = &side.survey;
     let mut exceptions = exceptions::collect(side.config, survey.repo, &survey.containers);
     exceptions.retain(|exception| exception.is_inline() && exception.fault.is_none());
-    let findings = if exceptions.is_empty() { Vec::new() } else { scan::findings(survey) };
-    let matches = exceptions::matches(&exceptions, &findings, &survey.containers);
+    let matches = exceptions::matching_comments(&exceptions, findings, &survey.containers);
+
     let mut comments: Vec<_> = exceptions
         .into_iter()
         .map(|exception| Comment { exception, covered: Vec::new() })

@@ -1,11 +1,12 @@
-//! What the scan could see before and cannot now: unreadable files, and files behind new ignore rules.
+//! What the scan could see before and cannot now: unreadable files, and newly ignored ones.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{Category, Change, Side};
-use crate::model::{Location, ProblemKind, path};
+use super::{Category, Change, Side, Version};
+use crate::authority::{Authority, without_variables};
+use crate::model::{Location, ProblemKind, Severity, path};
 use crate::policy::Policy;
 use crate::repo::{self, Repo};
 use crate::scan::{self, Progress, Request};
@@ -18,49 +19,88 @@ pub fn changes(old: &Side, new: &Side, request: &Request) -> Vec<Change> {
     changes
 }
 
-/// Each problem's kind, message and place, once.
-fn problems<'a>(side: &'a Side) -> Vec<(ProblemKind, &'a str, Location)> {
-    let placed =
-        side.survey.problems.iter().map(|problem| {
-            (problem.kind, problem.message.as_str(), side.locate(problem.origin.span))
-        });
-    let mut seen = HashSet::new();
-    placed
-        .filter(|(_, message, place)| seen.insert((*message, place.path.clone(), place.span.start)))
-        .collect()
+/// What makes a problem the same in two versions.
+#[derive(PartialEq, Eq, Hash)]
+struct Identity {
+    message: String,
+    /// An edit to a file that stays unreadable could be anything, so its content counts.
+    digest: Option<String>,
+    /// The file, unless only one side has it and so it may have been renamed.
+    path: Option<String>,
 }
 
-/// An edit to a file that stays unreadable could be anything, so only the same bytes are no change.
-fn new_problems(old: &Side, new: &Side) -> Vec<Change> {
-    let identity = |side: &Side, other: &Side, kind, message: &str, file: &str| {
-        let content =
-            (kind == ProblemKind::Unreadable).then(|| side.survey.repo.bytes(file).ok()).flatten();
-        // Line ends differ between a commit and its checkout on Windows.
-        let digest = content
-            .map(|bytes| scan::fingerprint(&repo::decode(&bytes).lines().collect::<Vec<_>>()));
-        let unless_renamed = other.survey.repo.is_file(file).then(|| file.to_owned());
-        (message.to_owned(), digest, unless_renamed)
-    };
-    let mut known: HashMap<_, usize> = HashMap::new();
-    for (kind, message, place) in problems(old) {
-        *known.entry(identity(old, new, kind, message, &place.path)).or_default() += 1;
-    }
-    let mut changes = Vec::new();
-    for (kind, message, place) in problems(new) {
-        if let Some(count) = known
-            .get_mut(&identity(new, old, kind, message, &place.path))
-            .filter(|count| **count > 0)
-        {
-            *count -= 1;
+struct Listed<'a> {
+    identity: Identity,
+    kind: ProblemKind,
+    message: &'a str,
+    place: Location,
+}
+
+/// Each problem of `side`, once.
+fn problems<'a>(side: Version<'a>, other: Version) -> Vec<Listed<'a>> {
+    let mut seen = HashSet::new();
+    let mut listed = Vec::new();
+    for problem in side.problems {
+        let place = side.repo.locate(problem.origin.span);
+        if !seen.insert((&problem.message, place.path.clone(), place.span.start)) {
             continue;
         }
-        let sentence = match kind {
-            ProblemKind::Unreadable => format!("has changed and cannot be read: {message}"),
+
+        let mut digest = None;
+        if problem.kind == ProblemKind::Unreadable
+            && let Ok(bytes) = side.repo.bytes(&place.path)
+        {
+            // Line ends differ between a commit and its checkout on Windows.
+            digest = Some(scan::fingerprint(&repo::decode(&bytes).lines().collect::<Vec<_>>()));
+        }
+        let identity = Identity {
+            message: without_variables(&problem.message).into_owned(),
+            digest,
+            path: other.repo.is_file(&place.path).then(|| place.path.clone()),
+        };
+        listed.push(Listed { identity, kind: problem.kind, message: &problem.message, place });
+    }
+    listed
+}
+
+/// Each problem of the new side, with the file that had it on the old side, if any did.
+fn matched<'a>(old: Version, new: Version<'a>) -> Vec<(Listed<'a>, Option<String>)> {
+    let mut known: HashMap<Identity, Vec<String>> = HashMap::new();
+    for problem in problems(old, new).into_iter().rev() {
+        known.entry(problem.identity).or_default().push(problem.place.path);
+    }
+
+    let with_former_file = |problem: Listed<'a>| {
+        let file = known.get_mut(&problem.identity).and_then(Vec::pop);
+        (problem, file)
+    };
+    problems(new, old).into_iter().map(with_former_file).collect()
+}
+
+/// The new and old path of each file that moved together with its problem.
+pub fn moved_files(old: Version, new: Version) -> Vec<(String, String)> {
+    let pairs = matched(old, new).into_iter();
+    let pairs = pairs.filter_map(|(problem, former)| Some((problem.place.path, former?)));
+    pairs.filter(|(to, from)| to != from).collect()
+}
+
+fn new_problems(old: &Side, new: &Side) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for (problem, former_file) in matched(old.version(), new.version()) {
+        if former_file.is_some() {
+            continue;
+        }
+
+        let Listed { identity, kind, message, place } = problem;
+        let (severity, lead) = match kind {
+            ProblemKind::Unreadable => (Severity::High, "has changed and cannot be read"),
             ProblemKind::Unresolved => {
-                format!("now holds something that cannot be followed: {message}")
+                (Severity::Medium, "now holds something that cannot be followed")
             }
         };
-        changes.push(Change::new(true, Category::Coverage, sentence, place));
+        let change =
+            Change::new(Some(severity), Category::Coverage, format!("{lead}: {message}"), place);
+        changes.push(change.detailed(&identity.digest.unwrap_or_default()));
     }
     changes
 }
@@ -73,6 +113,7 @@ fn newly_ignored(old: &Side, new: &Side, request: &Request) -> Vec<Change> {
     if before == after {
         return Vec::new();
     }
+
     let (before, after) = (matchers(&before), matchers(&after));
     let is_hidden = |file: &&String| {
         new.survey.repo.all_files().binary_search(file).is_err()
@@ -82,17 +123,15 @@ fn newly_ignored(old: &Side, new: &Side, request: &Request) -> Vec<Change> {
     let targets: Vec<String> = unfiltered.all_files().iter().filter(is_hidden).cloned().collect();
     let request = Request { targets, with_dependents: Vec::new(), ..request.clone() };
     let survey = scan::survey(unfiltered, &request, &Policy::default(), &Progress::default());
+
     let seen: HashSet<&str> = new.survey.live().map(|container| container.id.as_str()).collect();
     let hidden =
         survey.live().filter(|container| !seen.contains(container.id.as_str())).map(|container| {
             let sentence = format!("is hidden from the scan by a new rule in a {IGNORE_FILE}");
-            Change::new(
-                true,
-                Category::Coverage,
-                sentence,
-                unfiltered.locate(container.workload.origin.span),
-            )
-            .of(container)
+            let place = unfiltered.locate(container.workload.origin.span);
+            Change::new(Some(Severity::High), Category::Coverage, sentence, place)
+                .detailed(&Authority::of(container, None).signature())
+                .of(container)
         });
     hidden.collect()
 }

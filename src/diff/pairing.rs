@@ -1,11 +1,12 @@
 //! Finds each container's earlier self, across reordering and renamed files and services.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use crate::authority::Authority;
 use crate::knowledge::image_repository;
-use crate::model::{Container, path};
+use crate::model::{Container, Problem, path};
 use crate::repo::Repo;
+use crate::scan::Survey;
 
 /// Each costs one more comparison of a renamed container.
 const MAX_RIVALS: usize = 8;
@@ -14,12 +15,23 @@ const MAX_RIVALS: usize = 8;
 pub struct Pair<'a> {
     pub old: Option<&'a Container>,
     pub new: Option<&'a Container>,
-    /// Containers that are gone, and that the new one resembles as much as it does `old` but for what they held.
+    /// Other containers that are gone, and that only what they held tells apart from `old`.
     pub rivals: Vec<&'a Container>,
 }
 
-/// One side's files and the containers in them.
-pub type Version<'a> = (&'a Repo, &'a [Container]);
+/// One side's files, and what a scan found in them.
+#[derive(Clone, Copy)]
+pub struct Version<'a> {
+    pub repo: &'a Repo,
+    pub containers: &'a [Container],
+    pub problems: &'a [Problem],
+}
+
+impl<'a> Version<'a> {
+    pub fn of(survey: &'a Survey) -> Self {
+        Self { repo: survey.repo, containers: &survey.containers, problems: &survey.problems }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Trait {
@@ -59,48 +71,68 @@ struct Candidate<'a> {
     lasting_variant: Option<&'a str>,
 }
 
-/// The index of an old container, and of the round that found it.
-type Earlier = Option<(usize, usize)>;
+/// The old container that a new one was paired with.
+#[derive(Clone, Copy)]
+struct Match {
+    index: usize,
+    /// An index into [`ROUNDS`].
+    round: usize,
+}
 
 pub fn pair<'a>(old: Version<'a>, new: Version<'a>) -> Vec<Pair<'a>> {
-    let (before, after) = (candidates(old.1, new.0), candidates(new.1, old.0));
-    let mut earlier: Vec<Earlier> = vec![None; after.len()];
-    let mut is_taken = vec![false; before.len()];
-    for (number, round) in ROUNDS.into_iter().enumerate() {
-        let mut waiting: HashMap<Vec<&str>, VecDeque<usize>> = HashMap::new();
-        for (index, candidate) in before.iter().enumerate().filter(|(index, _)| !is_taken[*index]) {
-            waiting.entry(candidate.key(round)).or_default().push_back(index);
-        }
-        for (candidate, earlier) in
-            after.iter().zip(&mut earlier).filter(|(_, earlier)| earlier.is_none())
-        {
-            let found = waiting.get_mut(&candidate.key(round)).and_then(VecDeque::pop_front);
-            found.iter().for_each(|index| is_taken[*index] = true);
-            *earlier = found.map(|index| (index, number));
-        }
-    }
-    let gone: Vec<&Candidate> =
-        before.iter().zip(is_taken).filter(|(_, taken)| !taken).map(|(old, _)| old).collect();
+    let before = candidates(old.containers, new.repo);
+    let after = candidates(new.containers, old.repo);
+    let matches = match_in_rounds(&before, &after);
+
+    let taken: HashSet<usize> = matches.iter().flatten().map(|found| found.index).collect();
+    let gone = before.iter().enumerate().filter(|(index, _)| !taken.contains(index));
+    let gone: Vec<&Candidate> = gone.map(|(_, old)| old).collect();
     let mut lookalikes: HashMap<(usize, Vec<&str>), Vec<&Candidate>> = HashMap::new();
-    for (number, round) in ROUNDS.into_iter().enumerate() {
-        gone.iter()
-            .for_each(|old| lookalikes.entry((number, old.looks(round))).or_default().push(old));
+    for (round, traits) in ROUNDS.into_iter().enumerate() {
+        for old in &gone {
+            lookalikes.entry((round, old.appearance(traits))).or_default().push(old);
+        }
     }
-    let found = after.iter().zip(earlier).map(|(new, earlier)| {
-        let rivals = earlier.and_then(|(index, number)| {
-            let alike =
-                lookalikes.get(&(number, new.looks(ROUNDS[number])))?.iter().take(MAX_RIVALS);
-            // Namesakes in one place are told apart by nothing but what they hold.
-            let is_other =
-                |rival: &&&Candidate| rival.looks(ROUNDS[0]) != before[index].looks(ROUNDS[0]);
-            Some(alike.filter(is_other).map(|rival| rival.container).collect())
-        });
-        let old = earlier.map(|(index, _)| before[index].container);
-        Pair { old, new: Some(new.container), rivals: rivals.unwrap_or_default() }
-    });
-    let gone =
-        gone.iter().map(|old| Pair { old: Some(old.container), new: None, rivals: Vec::new() });
-    with_defaults(found.chain(gone).collect())
+
+    let mut pairs = Vec::new();
+    for (new, found) in after.iter().zip(matches) {
+        let mut pair = Pair { old: None, new: Some(new.container), rivals: Vec::new() };
+        if let Some(Match { index, round }) = found {
+            pair.old = Some(before[index].container);
+            let alike = lookalikes.get(&(round, new.appearance(ROUNDS[round])));
+            for rival in alike.into_iter().flatten().take(MAX_RIVALS) {
+                // Namesakes in one place can be told apart only by what they hold.
+                if rival.appearance(ROUNDS[0]) != before[index].appearance(ROUNDS[0]) {
+                    pair.rivals.push(rival.container);
+                }
+            }
+        }
+        pairs.push(pair);
+    }
+    for old in gone {
+        pairs.push(Pair { old: Some(old.container), new: None, rivals: Vec::new() });
+    }
+    with_defaults(pairs)
+}
+
+/// For each of `after`, its match in `before`. Each round pairs what the earlier ones left.
+fn match_in_rounds(before: &[Candidate], after: &[Candidate]) -> Vec<Option<Match>> {
+    let mut matches = vec![None; after.len()];
+    let mut is_taken = vec![false; before.len()];
+    for (round, traits) in ROUNDS.into_iter().enumerate() {
+        let mut waiting: HashMap<Vec<&str>, VecDeque<usize>> = HashMap::new();
+        for (index, old) in before.iter().enumerate().filter(|(index, _)| !is_taken[*index]) {
+            waiting.entry(old.key(traits)).or_default().push_back(index);
+        }
+
+        for (new, found) in after.iter().zip(&mut matches).filter(|(_, found)| found.is_none()) {
+            if let Some(index) = waiting.get_mut(&new.key(traits)).and_then(VecDeque::pop_front) {
+                is_taken[index] = true;
+                *found = Some(Match { index, round });
+            }
+        }
+    }
+    matches
 }
 
 fn candidates<'a>(containers: &'a [Container], other_side: &Repo) -> Vec<Candidate<'a>> {
@@ -112,13 +144,15 @@ fn candidates<'a>(containers: &'a [Container], other_side: &Repo) -> Vec<Candida
     containers.iter().filter(|container| !container.workload.is_dormant()).map(candidate).collect()
 }
 
-/// A variant that one side lacks leaves the container there as its default reading has it.
+/// Pairs a variant that only one side has with the other side's default reading.
 fn with_defaults(mut pairs: Vec<Pair>) -> Vec<Pair> {
-    let (mut earlier, mut later) = (HashMap::new(), HashMap::new());
+    let mut earlier = HashMap::new();
+    let mut later = HashMap::new();
     for (old, new) in pairs.iter().filter_map(|pair| pair.old.zip(pair.new)) {
         earlier.insert(new.id.as_str(), old);
         later.insert(old.id.as_str(), new);
     }
+
     for pair in &mut pairs {
         match (pair.old, pair.new) {
             (None, Some(new)) => pair.old = earlier.get(new.workload.base_id().as_str()).copied(),
@@ -131,14 +165,16 @@ fn with_defaults(mut pairs: Vec<Pair>) -> Vec<Pair> {
 
 impl Candidate<'_> {
     fn key(&self, round: &[Trait]) -> Vec<&str> {
-        let mut key = self.looks(round);
-        key.extend(round.contains(&Trait::Authority).then_some(self.signature.as_str()));
+        let mut key = self.appearance(round);
+        if round.contains(&Trait::Authority) {
+            key.push(&self.signature);
+        }
         key
     }
 
-    /// The key less what it holds. A variant never pairs with a default reading, or with another variant that was
-    /// already there, or a grant could move into that unseen.
-    fn looks(&self, round: &[Trait]) -> Vec<&str> {
+    /// The key without what the container holds. A variant never pairs with a default reading, or
+    /// with another variant that was already there, or a grant could move into that unseen.
+    fn appearance(&self, round: &[Trait]) -> Vec<&str> {
         let workload = &self.container.workload;
         let traits = round.iter().map(|shared| match shared {
             Unit => &workload.unit,

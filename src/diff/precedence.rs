@@ -1,5 +1,6 @@
 //! `[[workload]]` entries whose new order gives some container a lighter role.
 
+use super::entries::Followed;
 use crate::policy::NamePattern;
 use crate::policy::config::{Placed, RoleEntry};
 
@@ -10,14 +11,21 @@ pub fn overtaking<'a>(
     before: &[Placed<RoleEntry>],
     after: &'a [Placed<RoleEntry>],
     is_same: impl Fn(&RoleEntry, &RoleEntry) -> bool,
+    followed: &Followed,
 ) -> Vec<(&'a Placed<RoleEntry>, &'a Placed<RoleEntry>)> {
     let last_in = |entries: &[Placed<RoleEntry>], entry| {
         entries.iter().rposition(|other| is_same(other, entry))
     };
     let deciding =
         after.iter().enumerate().filter(|(index, entry)| last_in(after, entry) == Some(*index));
+    let old_position = |entry: &'a Placed<RoleEntry>| {
+        let renamed =
+            || before.iter().position(|old| followed.predecessor(entry) == Some(old.start()));
+        last_in(before, entry).or_else(renamed)
+    };
     let kept: Vec<_> =
-        deciding.filter_map(|(_, entry)| Some((last_in(before, entry)?, entry))).collect();
+        deciding.filter_map(|(_, entry)| Some((old_position(entry)?, entry))).collect();
+
     let overtaken = kept.iter().enumerate().filter_map(|(index, (position, entry))| {
         let mut passed =
             kept[..index].iter().filter(|(earlier, _)| earlier > position).map(|(_, other)| *other);

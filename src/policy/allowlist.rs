@@ -1,7 +1,7 @@
 //! Checks a mount against the `[[mount]]` entries. When in doubt, it is not allowed.
 
 use super::Config;
-use super::config::{Access, MountEntry};
+use super::config::{Access, MountEntry, Placed};
 use crate::knowledge::places;
 use crate::model::{Clearance, HostPath, Mount, MountKind, Workload, path};
 
@@ -15,15 +15,18 @@ struct Specificity {
     names_workload: bool,
 }
 
-/// What the most specific entry that covers the mount says of it.
-pub fn clearance(config: &Config, workload: &Workload, mount: &Mount) -> Option<Clearance> {
+/// What the most specific of a container's `entries` that covers the mount says of it.
+pub fn clearance(
+    config: &Config,
+    entries: &[&Placed<MountEntry>],
+    mount: &Mount,
+) -> Option<Clearance> {
     if !can_be_allowed(mount) {
         return None;
     }
 
-    let entries = config.settings.mounts.iter().map(|entry| &**entry);
-    let mut covering: Vec<&MountEntry> =
-        entries.filter(|entry| entry.picks(workload) && entry.covers(mount)).collect();
+    let mut covering = entries.to_vec();
+    covering.retain(|entry| entry.covers(mount));
     let best = covering.iter().map(|entry| entry.specificity(mount)).max()?;
     covering.retain(|entry| entry.specificity(mount) == best);
 
@@ -54,7 +57,7 @@ pub fn is_at_or_below(place: &HostPath, folder: &HostPath) -> bool {
 }
 
 impl MountEntry {
-    fn picks(&self, workload: &Workload) -> bool {
+    pub fn picks(&self, workload: &Workload) -> bool {
         self.workload.as_ref().is_none_or(|name| name.picks(workload))
             && self.path.as_ref().is_none_or(|path| path.picks(workload))
     }
@@ -66,7 +69,7 @@ impl MountEntry {
             .is_none_or(|folder| path::is_within(&normal(target), &normal(&folder.0)))
     }
 
-    fn covers(&self, mount: &Mount) -> bool {
+    pub fn covers(&self, mount: &Mount) -> bool {
         self.host.as_ref().is_none_or(|host| is_at_or_below(mount.real_source(), &host.0))
             && self.covers_target(&mount.target)
     }

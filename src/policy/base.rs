@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::Approved;
 use super::roles::{self, Project};
-use crate::model::{Container, Evidence, Role, Span, Workload};
+use super::{Approved, Baseline};
+use crate::model::{Container, Evidence, Finding, Role, Span, Workload};
 
 pub(super) const ROLE_LABEL: &str = "cagelint.role";
 
@@ -25,12 +25,18 @@ pub fn role_label(workload: &Workload) -> Option<(Role, Span)> {
 }
 
 impl Base {
-    pub fn new(name: &str, containers: &[Container], accepted: Approved) -> Self {
+    pub fn new<'a>(
+        name: &str,
+        containers: &[Container],
+        accepted: impl Iterator<Item = &'a Finding>,
+    ) -> Self {
         let mut roles = HashMap::new();
         for container in containers {
             let label = role_label(&container.workload).map(|(role, _)| role);
             roles.entry(container.id.clone()).or_insert((container.role, label));
         }
+
+        let accepted = Approved::from(&Baseline::new(accepted, containers, &str::to_owned));
         Self { name: name.to_owned(), accepted, roles }
     }
 

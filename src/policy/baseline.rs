@@ -1,56 +1,72 @@
 //! The findings that a repository had when it adopted cagelint, so that only new ones fail.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
-use crate::model::{Finding, Restraint, Severity};
+use super::Lineage;
+use crate::authority::run_time_identity;
+use crate::model::{Container, Finding, Restraint, Severity};
 
 const SCHEMA_VERSION: u64 = 1;
 
 #[derive(Debug, Deserialize, Serialize)]
 pub struct Baseline {
     schema_version: u64,
-    baseline: Vec<Known>,
+    #[serde(rename = "baseline")]
+    pub entries: Vec<BaselineEntry>,
 }
 
-/// Only the fingerprint, the severity and the restraints are compared. The other fields are for
+/// Only the fingerprints, the severity and the restraints are compared. The other fields are for
 /// whoever reviews the file.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-struct Known {
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub struct BaselineEntry {
     #[serde(default)]
-    path: String,
+    pub path: String,
     #[serde(default)]
-    workload: Option<String>,
+    pub workload: Option<String>,
     #[serde(default)]
-    rule: String,
+    pub rule: String,
     #[serde(default)]
-    subject: String,
-    severity: Severity,
+    pub subject: String,
+    pub severity: Severity,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    restraints: Vec<Restraint>,
-    fingerprint: String,
+    pub restraints: Vec<Restraint>,
+    pub fingerprint: String,
+    /// For a source that is known only at run time: a fingerprint without its variable's name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    mount_fingerprint: Option<String>,
 }
 
-/// Findings by fingerprint. One that has since grown worse is no longer among them.
+/// Findings that were let through. One that has since grown worse is no longer among them.
 #[derive(Debug, Default)]
-pub struct Approved(HashMap<String, (Severity, Vec<Restraint>)>);
+pub struct Approved {
+    by_fingerprint: HashMap<String, BaselineEntry>,
+    /// The fingerprints of the entries that have each mount fingerprint.
+    by_mount: HashMap<String, Vec<String>>,
+}
 
 impl Baseline {
-    /// Takes each finding with its container's name.
-    pub fn new<'a>(findings: impl Iterator<Item = (&'a Finding, Option<String>)>) -> Self {
-        let known = |(finding, workload): (&Finding, Option<String>)| Known {
+    /// `mask` hides the secrets in a container's name.
+    pub fn new<'a>(
+        findings: impl Iterator<Item = &'a Finding>,
+        containers: &[Container],
+        mask: &dyn Fn(&str) -> String,
+    ) -> Self {
+        let entry = |finding: &Finding| BaselineEntry {
             path: finding.location.path.clone(),
-            workload,
+            workload: finding.container.map(|index| mask(&containers[index].workload.name)),
             rule: finding.rule.to_string(),
             subject: finding.subject.clone(),
             severity: finding.severity,
             restraints: finding.restraints.clone(),
             fingerprint: finding.fingerprint.clone(),
+            mount_fingerprint: mount_fingerprint(finding, containers),
         };
-        let mut baseline: Vec<Known> = findings.map(known).collect();
-        baseline.sort();
-        Self { schema_version: SCHEMA_VERSION, baseline }
+        let mut entries: Vec<BaselineEntry> = findings.map(entry).collect();
+        entries.sort();
+        Self { schema_version: SCHEMA_VERSION, entries }
     }
 
     /// The error quotes nothing of the file, which may be something else that holds a secret.
@@ -74,32 +90,74 @@ impl Baseline {
     }
 }
 
-impl From<Baseline> for Approved {
-    fn from(baseline: Baseline) -> Self {
-        Self(
-            baseline
-                .baseline
-                .into_iter()
-                .map(|known| (known.fingerprint, (known.severity, known.restraints)))
-                .collect(),
-        )
-    }
-}
-
-impl<'a> FromIterator<&'a Finding> for Approved {
-    fn from_iter<I: IntoIterator<Item = &'a Finding>>(findings: I) -> Self {
-        let entry = |finding: &Finding| {
-            (finding.fingerprint.clone(), (finding.severity, finding.restraints.clone()))
-        };
-        Self(findings.into_iter().map(entry).collect())
+impl From<&Baseline> for Approved {
+    fn from(baseline: &Baseline) -> Self {
+        let mut approved = Self::default();
+        for entry in &baseline.entries {
+            if let Some(mount) = &entry.mount_fingerprint {
+                approved.by_mount.entry(mount.clone()).or_default().push(entry.fingerprint.clone());
+            }
+            approved.by_fingerprint.insert(entry.fingerprint.clone(), entry.clone());
+        }
+        approved
     }
 }
 
 impl Approved {
-    pub fn holds(&self, finding: &Finding) -> bool {
-        self.0.get(&finding.fingerprint).is_some_and(|(severity, restraints)| {
-            finding.severity <= *severity
-                && restraints.iter().all(|restraint| finding.restraints.contains(restraint))
+    /// The fingerprints of those `findings` that it holds, under their own or an earlier name.
+    pub fn held(
+        &self,
+        findings: &[Finding],
+        containers: &[Container],
+        lineage: &Lineage,
+    ) -> HashSet<String> {
+        let mut held = HashSet::new();
+        if self.by_fingerprint.is_empty() {
+            return held;
+        }
+
+        // An entry stands for one finding, so it passes to another only once its own is gone.
+        let mut taken: HashSet<&String> =
+            findings.iter().map(|finding| &finding.fingerprint).collect();
+        for finding in findings {
+            let fits = |entry: &str| self.covers(entry, finding.severity, &finding.restraints);
+            if fits(&finding.fingerprint) {
+                held.insert(finding.fingerprint.clone());
+                continue;
+            }
+
+            let renamed = lineage.former_fingerprints(finding, containers);
+            let mut candidates = renamed.iter().chain(self.at_same_mount(finding, containers));
+            if let Some(entry) = candidates.find(|entry| !taken.contains(entry) && fits(entry)) {
+                taken.insert(entry);
+                held.insert(finding.fingerprint.clone());
+            }
+        }
+        held
+    }
+
+    /// Whether it has an entry with this fingerprint that is at least as bad.
+    pub fn covers(&self, fingerprint: &str, severity: Severity, restraints: &[Restraint]) -> bool {
+        self.by_fingerprint.get(fingerprint).is_some_and(|entry| {
+            severity <= entry.severity
+                && entry.restraints.iter().all(|restraint| restraints.contains(restraint))
         })
     }
+
+    fn at_same_mount(&self, finding: &Finding, containers: &[Container]) -> &[String] {
+        if self.by_mount.is_empty() {
+            return &[];
+        }
+        let entries =
+            mount_fingerprint(finding, containers).and_then(|key| self.by_mount.get(&key));
+        entries.map_or(&[], Vec::as_slice)
+    }
+}
+
+fn mount_fingerprint(finding: &Finding, containers: &[Container]) -> Option<String> {
+    let workload = &containers[finding.container?].workload;
+    let mount = workload.mounts().find(|mount| mount.source.as_str() == finding.subject)?;
+    let parts = [finding.rule.as_str(), &workload.base_id(), &run_time_identity(mount)?];
+    let digest = Sha256::digest(parts.join("\0"));
+    Some(digest[..16].iter().map(|byte| format!("{byte:02x}")).collect())
 }

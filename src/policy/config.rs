@@ -8,10 +8,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::Address;
 use super::pattern::{NamePattern, PathPattern};
 use super::values::{Expiry, HostPlace, InnerPath, Prose, RuleName};
 use crate::knowledge::image_repository;
-use crate::model::{Finding, Role, Severity, Workload};
+use crate::model::{Role, Severity, Workload};
 
 /// The policy that cagelint holds a repository to.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -102,7 +103,7 @@ pub struct RoleEntry {
 }
 
 /// Needs `host`, `container` or both. It never covers an engine's socket.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MountEntry {
     /// Names the entry in the ledger. No two entries may share one.
@@ -192,21 +193,18 @@ impl RoleEntry {
 }
 
 impl AcceptEntry {
-    /// Whether it is about this finding, whatever its date.
-    pub fn picks(&self, finding: &Finding, workload: Option<&Workload>) -> bool {
+    /// Whether it covers a finding of its rule there, whatever its date.
+    pub fn picks(&self, Address { workload, path: file, subject }: &Address) -> bool {
+        let is_theirs = |name: &NamePattern| workload.is_some_and(|workload| name.picks(workload));
         let is_there = |path: &PathPattern| {
-            path.matches(&finding.location.path)
-                || workload.is_some_and(|workload| path.picks(workload))
+            path.matches(file) || workload.is_some_and(|workload| path.picks(workload))
         };
         // A host path is reported without the `./` that people write.
-        let is_about = |subject: &NamePattern| {
-            subject.matches(&finding.subject) || subject.matches(&format!("./{}", finding.subject))
+        let is_about = |pattern: &NamePattern| {
+            pattern.matches(subject) || pattern.matches(&format!("./{subject}"))
         };
-        self.rule.0 == finding.rule
-            && self
-                .workload
-                .as_ref()
-                .is_none_or(|name| workload.is_some_and(|workload| name.picks(workload)))
+
+        self.workload.as_ref().is_none_or(is_theirs)
             && self.path.as_ref().is_none_or(is_there)
             && self.subject.as_ref().is_none_or(is_about)
     }

@@ -9,9 +9,8 @@ use jiff::tz::TimeZone;
 use rayon::prelude::*;
 
 use super::comments::{LINES, Syntax};
-use super::config::AcceptEntry;
 use super::extent::Outline;
-use super::{Config, RuleName};
+use super::{Address, Config, Lineage, RuleName};
 use crate::model::{Container, FileId, Finding, Location, Span, Workload};
 use crate::repo::{Repo, Source};
 
@@ -20,7 +19,7 @@ const MARKER: &str = "cagelint:";
 const MAX_COMMENTS_PER_FILE: usize = 1_000;
 
 #[derive(Debug)]
-pub struct Exception<'a> {
+pub struct Exception {
     /// As written. A comment may name a rule that does not exist.
     pub rule: String,
     pub reason: String,
@@ -28,12 +27,12 @@ pub struct Exception<'a> {
     /// Why it does not apply to anything, worded to follow "it".
     pub fault: Option<String>,
     pub location: Location,
-    scope: Scope<'a>,
+    scope: Scope,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Scope<'a> {
-    Entry(&'a AcceptEntry),
+enum Scope {
+    Entry,
     /// The entry or statement that a comment is about.
     Code(Span),
     /// Such code in which containers are named or launched. The exception covers only those.
@@ -49,11 +48,7 @@ enum Match {
 }
 
 /// The config's entries, then the comments of every file that was read.
-pub fn collect<'a>(
-    config: &'a Config,
-    repo: &Repo,
-    containers: &[Container],
-) -> Vec<Exception<'a>> {
+pub fn collect(config: &Config, repo: &Repo, containers: &[Container]) -> Vec<Exception> {
     let mut exceptions: Vec<Exception> = Vec::new();
     exceptions.extend(config.settings.accepts.iter().map(|entry| Exception {
         rule: entry.rule.0.to_string(),
@@ -61,7 +56,7 @@ pub fn collect<'a>(
         expires: entry.expiry(),
         fault: None,
         location: config.locate(repo, entry.start()),
-        scope: Scope::Entry(entry),
+        scope: Scope::Entry,
     }));
 
     let mut starts: HashMap<FileId, Vec<usize>> = HashMap::new();
@@ -85,18 +80,32 @@ pub fn collect<'a>(
     exceptions
 }
 
-/// For each finding, the indices in order of the exceptions that are written for it.
-pub fn matches(
+/// The indices, among what [`collect`] gives, of the config's entries that cover a finding under
+/// its own name or an earlier one.
+pub fn matching_entries(
+    config: &Config,
+    finding: &Finding,
+    containers: &[Container],
+    lineage: &Lineage,
+) -> Vec<usize> {
+    let mut entries = config.accept_entries(finding.rule, &Address::of(finding, containers));
+    if let Some(former) = lineage.former_address(finding, containers) {
+        entries.extend(config.accept_entries(finding.rule, &former));
+    }
+    entries.into_iter().map(|(position, _)| position).collect()
+}
+
+/// For each finding, the indices in order of the comments that are written for it.
+pub fn matching_comments(
     exceptions: &[Exception],
     findings: &[Finding],
     containers: &[Container],
 ) -> Vec<Vec<usize>> {
-    let mut by_file: HashMap<Option<FileId>, Vec<usize>> = HashMap::new();
+    let mut by_file: HashMap<FileId, Vec<usize>> = HashMap::new();
     for (index, exception) in exceptions.iter().enumerate() {
-        by_file
-            .entry(exception.is_inline().then_some(exception.location.span.file))
-            .or_default()
-            .push(index);
+        if exception.is_inline() {
+            by_file.entry(exception.location.span.file).or_default().push(index);
+        }
     }
 
     let of_finding = |finding: &Finding| {
@@ -107,8 +116,8 @@ pub fn matches(
             .map(|related| related.location.span)
             .chain([finding.location.span]);
         let files =
-            places.chain(workload.map(|workload| workload.origin.span)).map(|span| Some(span.file));
-        let near = files.chain([None]).filter_map(|file| by_file.get(&file)).flatten().copied();
+            places.chain(workload.map(|workload| workload.origin.span)).map(|span| span.file);
+        let near = files.filter_map(|file| by_file.get(&file)).flatten().copied();
         let mut near: Vec<usize> = near.collect();
         near.sort_unstable();
         near.dedup();
@@ -134,19 +143,17 @@ pub fn matches(
     meant.collect()
 }
 
-impl Exception<'_> {
+impl Exception {
     pub fn is_inline(&self) -> bool {
-        !matches!(self.scope, Scope::Entry(_))
+        !matches!(self.scope, Scope::Entry)
     }
 
-    /// How it matches a finding, whether or not it has a fault.
+    /// How a comment matches a finding, whether or not it has a fault.
     fn matching(&self, finding: &Finding, workload: Option<&Workload>) -> Option<Match> {
         // A launch call may span all of its options, so only its first line stands for the whole.
         let starts_in = |code: Span, span: Span| code.contains(Span { end: span.start, ..span });
         let code = match (&self.scope, workload) {
-            (Scope::Entry(entry), _) => {
-                return entry.picks(finding, workload).then_some(Match::Direct);
-            }
+            (Scope::Entry, _) => return None,
             _ if self.rule != finding.rule.as_str() => return None,
             (Scope::Containers(code), Some(workload)) => {
                 return starts_in(*code, workload.origin.span).then_some(Match::Direct);
@@ -167,7 +174,7 @@ impl Exception<'_> {
 }
 
 /// `starts` are the offsets at which the file's containers are named or launched.
-fn in_file<'a>(source: &Source, mut starts: Vec<usize>) -> Vec<Exception<'a>> {
+fn in_file(source: &Source, mut starts: Vec<usize>) -> Vec<Exception> {
     starts.sort_unstable();
     let mut exceptions = Vec::new();
     let blocks = read(

@@ -4,9 +4,11 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use super::config::{Placed, Settings};
+use super::Address;
+use super::config::{AcceptEntry, MountEntry, Placed, RoleEntry, Settings};
+use super::index::Index;
 use super::values::suggestion;
-use crate::model::Location;
+use crate::model::{Location, RuleId, Workload};
 use crate::repo::{Repo, Source};
 
 pub const CONFIG_NAME: &str = "cagelint.toml";
@@ -16,6 +18,9 @@ pub const CONFIG_NAME: &str = "cagelint.toml";
 pub struct Config {
     pub settings: Settings,
     source: Option<Arc<Source>>,
+    roles: Index,
+    mounts: Index,
+    accepts: Index,
 }
 
 /// Why a config cannot be used.
@@ -69,12 +74,51 @@ impl Config {
                 cause,
             }
         };
-        let settings =
+        let settings: Settings =
             toml::from_str(&source.text).map_err(|error| refusal(explain(&error, &source.text)))?;
-        match first_fault(&settings) {
-            Some(fault) => Err(refusal(fault)),
-            None => Ok(Self { settings, source: Some(source) }),
+        if let Some(fault) = first_fault(&settings) {
+            return Err(refusal(fault));
         }
+
+        Ok(Self {
+            roles: Index::new(settings.roles.iter().map(|entry| (&entry.name, &entry.path))),
+            mounts: Index::new(settings.mounts.iter().map(|entry| (&entry.workload, &entry.path))),
+            accepts: Index::new(
+                settings.accepts.iter().map(|entry| (&entry.workload, &entry.path)),
+            ),
+            settings,
+            source: Some(source),
+        })
+    }
+
+    /// The `[[workload]]` entries that match a container, in order.
+    pub fn role_entries(&self, workload: &Workload) -> Vec<&Placed<RoleEntry>> {
+        let candidates = self.roles.candidates(Some(workload), None).into_iter();
+        let entries = candidates.map(|position| &self.settings.roles[position]);
+        entries.filter(|entry| entry.picks(workload)).collect()
+    }
+
+    /// The `[[workload]]` entry that decides a container's role.
+    pub fn role_entry(&self, workload: &Workload) -> Option<&Placed<RoleEntry>> {
+        self.role_entries(workload).pop()
+    }
+
+    /// The `[[mount]]` entries that are for a container, in order.
+    pub fn mount_entries(&self, workload: &Workload) -> Vec<&Placed<MountEntry>> {
+        let candidates = self.mounts.candidates(Some(workload), None).into_iter();
+        let entries = candidates.map(|position| &self.settings.mounts[position]);
+        entries.filter(|entry| entry.picks(workload)).collect()
+    }
+
+    /// The `[[accept]]` entries that cover a finding, in order, each with its position.
+    pub fn accept_entries(
+        &self,
+        rule: RuleId,
+        address: &Address,
+    ) -> Vec<(usize, &Placed<AcceptEntry>)> {
+        let candidates = self.accepts.candidates(address.workload, Some(&address.path)).into_iter();
+        let entries = candidates.map(|position| (position, &self.settings.accepts[position]));
+        entries.filter(|(_, entry)| entry.rule.0 == rule && entry.picks(address)).collect()
     }
 
     pub fn path(&self) -> &str {
@@ -100,7 +144,7 @@ impl Config {
         let Some(source) = &self.source else {
             return repo.locate(repo.start_of(CONFIG_NAME));
         };
-        let source = repo.register(&source.path, source.text.clone());
+        let source = repo.register(&source.path, source.text.as_str());
         source.locate(source.span(source.line_range(source.line_of(offset)).unwrap_or_default()))
     }
 

@@ -1,5 +1,7 @@
 //! The globs with which the config picks containers and files.
 
+use std::sync::OnceLock;
+
 use globset::{Glob, GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,7 +14,7 @@ use crate::model::{Workload, path};
 #[schemars(inline, with = "String")]
 pub struct NamePattern {
     written: String,
-    matcher: GlobMatcher,
+    matcher: Matcher,
 }
 
 /// A glob over paths from the repository root, as in .gitignore.
@@ -21,7 +23,35 @@ pub struct NamePattern {
 #[schemars(inline, with = "String")]
 pub struct PathPattern {
     written: String,
-    matcher: GlobMatcher,
+    matcher: Matcher,
+}
+
+/// A glob that is compiled only when it must be. A large config is nearly all literal names.
+#[derive(Clone, Debug)]
+struct Matcher {
+    glob: Glob,
+    compiled: OnceLock<GlobMatcher>,
+}
+
+impl Matcher {
+    fn new(glob: Glob) -> Self {
+        Self { glob, compiled: OnceLock::new() }
+    }
+
+    fn text(&self) -> &str {
+        self.glob.glob()
+    }
+
+    fn literal(&self) -> Option<&str> {
+        Some(self.text()).filter(|text| is_literal(text))
+    }
+
+    fn is_match(&self, text: &str) -> bool {
+        match self.literal() {
+            Some(literal) => literal == text,
+            None => self.compiled.get_or_init(|| self.glob.compile_matcher()).is_match(text),
+        }
+    }
 }
 
 /// As in .gitignore, `*` stays inside one folder and a pattern without `/` matches at any depth.
@@ -50,10 +80,7 @@ impl TryFrom<String> for NamePattern {
     type Error = String;
 
     fn try_from(written: String) -> Result<Self, String> {
-        Ok(Self {
-            matcher: compile(&written, &GlobBuilder::new(&written))?.compile_matcher(),
-            written,
-        })
+        Ok(Self { matcher: Matcher::new(compile(&written, &GlobBuilder::new(&written))?), written })
     }
 }
 
@@ -61,13 +88,18 @@ impl TryFrom<String> for PathPattern {
     type Error = String;
 
     fn try_from(written: String) -> Result<Self, String> {
-        Ok(Self { matcher: path_glob(&written)?.compile_matcher(), written })
+        Ok(Self { matcher: Matcher::new(path_glob(&written)?), written })
     }
 }
 
 impl NamePattern {
     pub fn as_str(&self) -> &str {
         &self.written
+    }
+
+    /// The one name that it matches, if it has no wildcard.
+    pub(super) fn literal(&self) -> Option<&str> {
+        self.matcher.literal()
     }
 
     /// A name copied from a report matches even where it holds glob characters, as `${IMAGE}` does.
@@ -95,6 +127,11 @@ impl PathPattern {
         &self.written
     }
 
+    /// The one file or folder that it names, if it starts from the root and has no wildcard.
+    pub(super) fn literal(&self) -> Option<&str> {
+        self.matcher.literal()
+    }
+
     /// A folder's pattern matches everything below it.
     pub fn matches(&self, file: &str) -> bool {
         std::iter::once(file).chain(path::ancestors(file)).any(|path| self.matcher.is_match(path))
@@ -103,9 +140,9 @@ impl PathPattern {
     /// Whether it surely matches all that `other` does: it is the same glob, or it matches a folder
     /// above `other`'s first wildcard.
     pub fn includes(&self, other: &Self) -> bool {
-        let glob = other.matcher.glob().glob();
+        let glob = other.matcher.text();
         let start: Vec<&str> = glob.split('/').take_while(|name| is_literal(name)).collect();
-        self.matcher.glob().glob().trim_end_matches("/**") == glob.trim_end_matches("/**")
+        self.matcher.text().trim_end_matches("/**") == glob.trim_end_matches("/**")
             || (!start.is_empty() && self.matches(&start.join("/")))
     }
 

@@ -12,7 +12,7 @@ use crate::model::{HostPath, RuleId, path};
 const MIN_SIMILARITY: f64 = 0.7;
 
 /// Text that is not blank.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(inline, extend("pattern" = "\\S"))]
 pub struct Prose(pub String);
@@ -21,7 +21,7 @@ pub struct Prose(pub String);
 #[serde(try_from = "String")]
 pub struct RuleName(pub RuleId);
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(inline, with = "String")]
 pub struct HostPlace(pub HostPath);

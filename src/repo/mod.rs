@@ -176,7 +176,7 @@ impl Repo {
 
     /// Adds text that is no file, so that spans can point into it: standard input, or a member of
     /// an archive.
-    pub fn register(&self, path: &str, text: String) -> Arc<Source> {
+    pub fn register(&self, path: &str, text: impl Into<String>) -> Arc<Source> {
         let source = writing(&self.sources).get_or_insert(path, text);
         self.log(|log| log.opened.push(Arc::clone(&source)));
         source

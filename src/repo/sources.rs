@@ -64,11 +64,11 @@ impl Sources {
     }
 
     /// The file at `path`, which gets `text` unless it is already open.
-    pub fn get_or_insert(&mut self, path: &str, text: String) -> Arc<Source> {
+    pub fn get_or_insert(&mut self, path: &str, text: impl Into<String>) -> Arc<Source> {
         if let Some(known) = self.at(path) {
             return known;
         }
-        let source = self.allocate(path, text);
+        let source = self.allocate(path, text.into());
         self.by_path.insert(path.to_owned(), Arc::clone(&source));
         source
     }

@@ -7,16 +7,17 @@ use serde_json::{Value, json};
 use super::human::layout::paragraph;
 use super::markdown::{code, prose, table};
 use super::sarif::{self, Alert, Rule};
-use super::style::{BAD, BOLD, DIM, GOOD};
+use super::style::{self, BAD, BOLD, DIM, GOOD};
 use super::words::{clipped, count, place};
 use super::{escape, json};
 use crate::diff::{Category, Change};
-use crate::model::{Role, Severity};
+use crate::model::Severity;
 
 /// Keeps a report within the 65,536 characters of a pull request comment, for names of usual
 /// length.
 const MAX_MARKDOWN_ROWS: usize = 100;
-const LABEL_WIDTH: usize = 11;
+/// Room for a direction and a severity.
+const LABEL_WIDTH: usize = 21;
 
 pub struct Comparison<'a> {
     /// Each side as the user named it.
@@ -26,44 +27,85 @@ pub struct Comparison<'a> {
     pub containers: usize,
     /// Widening first.
     pub changes: &'a [Change],
+    /// The least severity that fails.
+    pub threshold: Option<Severity>,
+    pub approval_code: Option<&'a str>,
+    pub is_approved: bool,
+    /// Whether any code was given. If it did not approve, the reader should learn why.
+    pub has_other_approval: bool,
 }
 
 impl Comparison<'_> {
-    pub fn human(&self, out: &mut dyn Write) -> io::Result<()> {
-        for (changes, label, style) in
-            [(self.widening(), "  widens", BAD), (self.narrowing(), "  narrows", GOOD)]
-        {
-            for group in
-                changes.chunk_by(|a, b| a.container == b.container && a.subject() == b.subject())
-            {
-                let about = group[0]
-                    .container
-                    .as_ref()
-                    .map(|holder| format!("  {}, {}", holder.role, clipped(&holder.id)));
-                let (name, about) = (clipped(group[0].subject()), about.unwrap_or_default());
-                writeln!(
-                    out,
-                    "{BOLD}{}{BOLD:#}{DIM}{}{DIM:#}",
-                    escape::line(&name),
-                    escape::line(&about)
-                )?;
-                for change in group {
-                    paragraph(out, style, label, LABEL_WIDTH, &change.sentence)?;
-                    let side =
-                        if change.is_in_old { format!(" in {}", self.old) } else { String::new() };
-                    writeln!(
-                        out,
-                        "{:LABEL_WIDTH$}{DIM}{}{DIM:#}",
-                        "",
-                        escape::line(&(place(&change.location) + &side))
-                    )?;
-                }
-                writeln!(out)?;
-            }
+    pub fn passed(&self) -> bool {
+        self.is_approved || self.failing() == 0
+    }
+
+    /// Why the widenings pass, or how to make them. Nothing if there are none.
+    pub fn outcome(&self) -> Option<String> {
+        let code = self.approval_code?;
+        if self.is_approved {
+            return Some(format!("Passed: `{code}` approves exactly these widenings."));
         }
-        let style = if self.widening().is_empty() { GOOD } else { BAD };
+        let level = match self.threshold {
+            None => return Some("Passed: no severity is set to fail.".to_owned()),
+            Some(Severity::Critical) => "critical".to_owned(),
+            Some(threshold) => format!("{threshold} or worse"),
+        };
+
+        let failing = match self.failing() {
+            0 => return Some(format!("Passed: no widening is {level}.")),
+            1 => format!("1 widening is {level}"),
+            failing => format!("{failing} widenings are {level}"),
+        };
+        let stale =
+            if self.has_other_approval { ", and the approval is for another set" } else { "" };
+        Some(format!(
+            "Failed: {failing}{stale}. Once reviewed, this set passes with `--approve {code}`."
+        ))
+    }
+
+    pub fn human(&self, out: &mut dyn Write) -> io::Result<()> {
+        let belong_together = |a: &Change, b: &Change| {
+            a.widens() == b.widens() && a.container == b.container && a.subject() == b.subject()
+        };
+        for group in self.changes.chunk_by(belong_together) {
+            let name = clipped(group[0].subject());
+            let holder = group[0].container.as_ref();
+            let about = holder.map(|holder| format!("  {}, {}", holder.role, clipped(&holder.id)));
+            let about = about.unwrap_or_default();
+            writeln!(
+                out,
+                "{BOLD}{}{BOLD:#}{DIM}{}{DIM:#}",
+                escape::line(&name),
+                escape::line(&about)
+            )?;
+
+            for change in group {
+                let (colour, label) = match change.severity {
+                    Some(severity) => {
+                        (style::of_severity(severity), format!("  widens   {severity}"))
+                    }
+                    None => (GOOD, "  narrows".to_owned()),
+                };
+                paragraph(out, colour, &label, LABEL_WIDTH, &change.sentence)?;
+
+                let side =
+                    if change.is_in_old { format!(" in {}", self.old) } else { String::new() };
+                let at = place(&change.location) + &side;
+                writeln!(out, "{:LABEL_WIDTH$}{DIM}{}{DIM:#}", "", escape::line(&at))?;
+            }
+            writeln!(out)?;
+        }
+
+        let colour = if self.passed() { GOOD } else { BAD };
         let (old, new) = (escape::line(self.old), escape::line(self.new));
-        writeln!(out, "{style}{}{style:#} from {old} to {new}: {}", self.verdict(), self.counts())
+        writeln!(
+            out,
+            "{colour}{}{colour:#} from {old} to {new}: {}",
+            self.verdict(),
+            self.counts()
+        )?;
+        self.outcome().map_or(Ok(()), |outcome| paragraph(out, DIM, "", 0, &outcome))
     }
 
     pub fn markdown(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -74,6 +116,10 @@ impl Comparison<'_> {
             self.verdict(),
             self.counts()
         )?;
+        if let Some(outcome) = self.outcome() {
+            writeln!(out, "{outcome}\n")?;
+        }
+
         let row = |change: &Change| {
             let role = change
                 .container
@@ -81,20 +127,20 @@ impl Comparison<'_> {
                 .map(|holder| format!(" ({})", holder.role))
                 .unwrap_or_default();
             let side = if change.is_in_old { " (before)" } else { "" };
-            vec![
+            let cells = [
                 code(&clipped(change.subject())) + &role,
                 prose(&change.sentence),
                 code(&place(&change.location)) + side,
-            ]
+            ];
+            change.severity.iter().map(Severity::to_string).chain(cells).collect()
         };
-        for (changes, title) in [(self.widening(), "Widens"), (self.narrowing(), "Narrows")] {
+        let heads = ["Severity", "What", "Change", "Where"];
+        for (changes, title, heads) in
+            [(self.widening(), "Widens", &heads[..]), (self.narrowing(), "Narrows", &heads[1..])]
+        {
             if !changes.is_empty() {
                 writeln!(out, "### {title}\n")?;
-                table(
-                    out,
-                    &["What", "Change", "Where"],
-                    changes.iter().take(MAX_MARKDOWN_ROWS).map(row),
-                )?;
+                table(out, heads, changes.iter().take(MAX_MARKDOWN_ROWS).map(row))?;
             }
             if let Some(more @ 1..) = changes.len().checked_sub(MAX_MARKDOWN_ROWS) {
                 writeln!(
@@ -111,8 +157,9 @@ impl Comparison<'_> {
         let record = |change: &Change| {
             let (holder, place) = (change.container.as_ref(), &change.location);
             json!({
-                "direction": if change.widens { "widens" } else { "narrows" },
+                "direction": if change.widens() { "widens" } else { "narrows" },
                 "category": change.category.as_str(),
+                "severity": change.severity,
                 "message": statement(change),
                 "workload": holder.map(|holder| &holder.name),
                 "workload_id": holder.map(|holder| &holder.id),
@@ -125,7 +172,11 @@ impl Comparison<'_> {
         let summary = json!({
             "old": self.old,
             "new": self.new,
-            "passed": self.widening().is_empty(),
+            "passed": self.passed(),
+            "fail_on": self.threshold,
+            "failing": self.failing(),
+            "approved": self.is_approved,
+            "approval_code": self.approval_code,
             "widening": self.widening().len(),
             "narrowing": self.narrowing().len(),
             "workloads": self.containers,
@@ -139,24 +190,17 @@ impl Comparison<'_> {
     /// Only widening is a result.
     pub fn sarif(&self, out: &mut dyn Write) -> io::Result<()> {
         let fingerprints: Vec<String> = self.widening().iter().map(Change::fingerprint).collect();
-        let alerts = self.widening().iter().zip(&fingerprints).map(|(change, fingerprint)| {
-            let is_sandbox =
-                change.container.as_ref().is_some_and(|holder| holder.role == Role::Sandbox);
-            Alert {
-                rule: change.category.rule_id(),
-                severity: if is_sandbox && change.category == Category::Engine {
-                    Severity::Critical
-                } else {
-                    Severity::High
-                },
-                message: statement(change),
-                fix: "",
-                location: &change.location,
-                related: &[],
-                fingerprint,
-                workload: change.container.as_ref().map(|holder| holder.id.as_str()),
-                patch: None,
-            }
+        let alerts = self.widening().iter().zip(&fingerprints).map(|(change, fingerprint)| Alert {
+            rule: change.category.rule_id(),
+            severity: change.severity.unwrap_or(Severity::Low),
+            message: statement(change),
+            fix: "",
+            location: &change.location,
+            related: &[],
+            fingerprint,
+            line_hash: None,
+            workload: change.container.as_ref().map(|holder| holder.id.as_str()),
+            patch: None,
         });
         let rule = |category: Category| Rule {
             id: category.rule_id(),
@@ -171,8 +215,15 @@ impl Comparison<'_> {
         sarif::log(out, Some("cagelint-diff"), Category::ALL.map(rule).into(), alerts.collect())
     }
 
+    /// The widenings at the threshold or above, approved or not.
+    fn failing(&self) -> usize {
+        let fails =
+            |change: &&Change| self.threshold.is_some() && change.severity >= self.threshold;
+        self.changes.iter().filter(fails).count()
+    }
+
     fn widening(&self) -> &[Change] {
-        &self.changes[..self.changes.partition_point(|change| change.widens)]
+        &self.changes[..self.changes.partition_point(Change::widens)]
     }
 
     fn narrowing(&self) -> &[Change] {

@@ -9,6 +9,7 @@ pub mod gitlab;
 pub mod human;
 pub mod inventory;
 pub mod json;
+mod line_hash;
 pub mod markdown;
 mod outline;
 pub mod pages;

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::{self, Each};
+use super::line_hash::LineHashes;
 use super::{View, escape};
 use crate::fix::{Edit, Fix, Planner};
 use crate::model::{Location, Related, Role, RuleId, Severity};
@@ -19,6 +20,8 @@ const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub rejects a run with more.
 const MAX_RESULTS: usize = 25_000;
+/// GitHub shows only this many, the most severe.
+const MAX_SHOWN_RESULTS: usize = 5_000;
 const ENCODED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -41,6 +44,7 @@ pub struct Alert<'a> {
     pub location: &'a Location,
     pub related: &'a [Related],
     pub fingerprint: &'a str,
+    pub line_hash: Option<String>,
     pub workload: Option<&'a str>,
     pub patch: Option<Patch>,
 }
@@ -74,6 +78,7 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
         .map(|finding| Some(report.quote(&report.container_of(finding)?.id)))
         .collect();
     let mut planner = Planner::new(report.survey);
+    let mut line_hashes = LineHashes::new(report.survey);
     let alerts = view.shown.iter().zip(&ids).map(|(finding, id)| Alert {
         rule: finding.rule.as_str(),
         severity: finding.severity,
@@ -82,6 +87,7 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
         location: &finding.location,
         related: &finding.related,
         fingerprint: &finding.fingerprint,
+        line_hash: line_hashes.at(&finding.location),
         workload: id.as_deref(),
         patch: planner
             .plan(finding)
@@ -116,10 +122,13 @@ pub fn log(
     if let Some(category) = category {
         about["automationDetails"] = json!({"id": format!("{}/", category.trim_end_matches('/'))});
     }
-    if left_out > 0 {
-        let text = format!(
-            "The {left_out} least severe results are left out, past the limit of {MAX_RESULTS}."
-        );
+    if alerts.len() > MAX_SHOWN_RESULTS {
+        let mut text = format!("GitHub shows only the {MAX_SHOWN_RESULTS} most severe results.");
+        if left_out > 0 {
+            text += &format!(
+                " The {left_out} least severe results are left out, past the limit of {MAX_RESULTS}."
+            );
+        }
         let notification = json!({"level": "warning", "message": {"text": text}});
         about["invocations"] =
             json!([{"executionSuccessful": true, "toolExecutionNotifications": [notification]}]);
@@ -201,6 +210,9 @@ fn result(alert: &Alert, rules: &[Rule]) -> Value {
         "partialFingerprints": {"cagelint/v1": alert.fingerprint},
         "properties": {"severity": alert.severity},
     });
+    if let Some(hash) = &alert.line_hash {
+        result["partialFingerprints"]["primaryLocationLineHash"] = hash.as_str().into();
+    }
     if let Some(index) = rules.iter().position(|rule| rule.id == alert.rule) {
         result["ruleIndex"] = index.into();
     }

@@ -9,8 +9,8 @@ use sha2::{Digest, Sha256};
 use super::Survey;
 use crate::knowledge::trees::Tree;
 use crate::model::{
-    Condition, Dialect, Finding, ProblemKind, Reading, Related, Restraint, Role, RuleId, Severity,
-    Span,
+    Condition, Container, Dialect, Finding, ProblemKind, Reading, Related, Restraint, Role, RuleId,
+    Severity, Span, Workload,
 };
 use crate::rules::{self, Group, Hit, Page, Tier};
 
@@ -30,7 +30,7 @@ struct Graded {
 pub fn findings(survey: &Survey) -> Vec<Finding> {
     let mut graded: Vec<Graded> = (0..survey.containers.len())
         .into_par_iter()
-        .flat_map_iter(|index| of_container(survey, index))
+        .flat_map_iter(|index| of_container(survey, &survey.containers[index], Some(index)))
         .collect();
     graded.extend(of_problems(survey));
     let mut findings: Vec<Finding> = once_each(survey, graded)
@@ -54,8 +54,13 @@ pub fn fingerprint(parts: &[&str]) -> String {
     format!("{:032x}", u128::from_be_bytes(first))
 }
 
-fn of_container(survey: &Survey, index: usize) -> Vec<Graded> {
-    let container = &survey.containers[index];
+/// Each hit on one of the survey's containers, or on a changed copy of it, with its severity.
+pub fn grade(survey: &Survey, container: &Container) -> Vec<(Hit, Severity)> {
+    let graded = of_container(survey, container, None).into_iter();
+    graded.map(|graded| (graded.hit, graded.severity)).collect()
+}
+
+fn of_container(survey: &Survey, container: &Container, index: Option<usize>) -> Vec<Graded> {
     let is_dormant = container.workload.is_dormant();
     let owner = container.workload.base_id();
 
@@ -67,8 +72,8 @@ fn of_container(survey: &Survey, index: usize) -> Vec<Graded> {
         }
         let severity = page.severity(hit.tier, container.role)?;
         let severity = if is_dormant { Severity::Low } else { severity };
-        let graded = Graded { page, severity, hit, container: Some(index), owner: owner.clone() };
-        Some(lowered_if_set_aside(survey, graded))
+        let graded = Graded { page, severity, hit, container: index, owner: owner.clone() };
+        Some(lowered_if_set_aside(survey, Some(&container.workload), graded))
     };
     rules::check(container).into_iter().filter_map(grade).collect()
 }
@@ -90,12 +95,19 @@ fn of_problems<'a>(survey: &'a Survey) -> impl Iterator<Item = Graded> + 'a {
 
         let hit = Hit::new(id, &problem.origin, message.as_str()).about(message);
         let severity = page.severity(Tier::Main, Role::Service)?;
-        Some(lowered_if_set_aside(survey, Graded { page, severity, hit, container: None, owner }))
+        Some(lowered_if_set_aside(
+            survey,
+            None,
+            Graded { page, severity, hit, container: None, owner },
+        ))
     })
 }
 
-fn lowered_if_set_aside(survey: &Survey, mut graded: Graded) -> Graded {
-    let workload = graded.container.map(|index| &survey.containers[index].workload);
+fn lowered_if_set_aside(
+    survey: &Survey,
+    workload: Option<&Workload>,
+    mut graded: Graded,
+) -> Graded {
     if graded.severity > Severity::Low
         && let Some(tree) = survey.set_aside.tree(&graded.owner, workload)
     {

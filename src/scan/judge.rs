@@ -2,12 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Survey, findings, fingerprint};
-use crate::model::{Dialect, FileId, Finding, ProblemKind, Related, Role, RuleId, Workload, path};
-use crate::policy::config::Level;
+use super::{Survey, findings, unused};
+use crate::model::{Finding, Related, Workload, path};
 use crate::policy::exceptions::{self, Exception};
 use crate::policy::{Policy, RuleName};
-use crate::rules::{self, Tier};
 
 #[derive(Debug, Default)]
 pub struct Judgement {
@@ -29,18 +27,20 @@ pub struct Accepted {
 }
 
 pub fn judge(survey: &Survey, policy: &Policy) -> Judgement {
-    let found = findings(survey)
-        .into_iter()
-        .filter_map(|finding| levelled(survey, policy, finding))
-        .collect();
+    let found =
+        findings(survey).into_iter().filter_map(|finding| levelled(survey, policy, finding));
+    let found: Vec<Finding> = found.collect();
+
     let mut judgement = Judgement::default();
     if policy.ignores_exceptions {
         judgement.findings = found;
     } else {
-        judgement.except(survey, policy, found);
+        judgement.apply_exceptions(survey, policy, found);
     }
+
     let open = judgement.findings.len();
-    judgement.findings.retain(|finding| !policy.baseline.holds(finding));
+    let known = policy.baseline.held(&judgement.findings, &survey.containers, &survey.lineage);
+    judgement.findings.retain(|finding| !known.contains(&finding.fingerprint));
     judgement.baselined = open - judgement.findings.len();
     judgement
 }
@@ -52,8 +52,9 @@ impl Survey<'_> {
 }
 
 impl Judgement {
-    /// Several projects may include one file, or borrow one chart. What it grants is then shown once, for the unit that
-    /// holds the file if that is among them. A baseline must have them all, since each may be scanned alone.
+    /// Several projects may include one file, or borrow one chart. What it grants is then shown
+    /// once, for the unit that holds the file if that is among them. A baseline must have them
+    /// all, since each may be scanned alone.
     pub fn drop_repeats(&mut self, survey: &Survey) {
         let grant = |finding: &Finding| {
             let workload = survey.workload_of(finding)?;
@@ -77,30 +78,37 @@ impl Judgement {
             .retain(|finding| grant(finding).is_none_or(|(key, unit)| keepers[&key].1 == unit));
     }
 
-    fn except(&mut self, survey: &Survey, policy: &Policy, found: Vec<Finding>) {
-        let exceptions = exceptions::collect(&policy.config, survey.repo, &survey.containers);
+    fn apply_exceptions(&mut self, survey: &Survey, policy: &Policy, found: Vec<Finding>) {
+        let Survey { containers, lineage, .. } = survey;
+        let exceptions = exceptions::collect(&policy.config, survey.repo, containers);
+        let comments = exceptions::matching_comments(&exceptions, &found, containers);
+        let accepted_in_base: HashSet<String> = policy
+            .base
+            .as_ref()
+            .map(|base| base.accepted.held(&found, containers, lineage))
+            .unwrap_or_default();
+
         let mut is_matched = vec![false; exceptions.len()];
-        for (indices, finding) in
-            exceptions::matches(&exceptions, &found, &survey.containers).into_iter().zip(found)
-        {
-            indices.iter().for_each(|index| is_matched[*index] = true);
-            let about: Vec<&Exception> = indices.iter().map(|index| &exceptions[*index]).collect();
-            self.file(survey, policy, finding, &about);
+        for (finding, comments) in found.into_iter().zip(comments) {
+            let mut matching = Vec::new();
+            let entries =
+                exceptions::matching_entries(&policy.config, &finding, containers, lineage);
+            for index in entries.into_iter().chain(comments) {
+                is_matched[index] = true;
+                matching.push(&exceptions[index]);
+            }
+
+            let is_new = !accepted_in_base.contains(&finding.fingerprint);
+            let obstacle = |exception: &Exception| match &policy.base {
+                Some(base) if is_new && exception.is_inline() && exception.fault.is_none() => {
+                    Some(format!("does not cover this in `{}`", base.name))
+                }
+                _ => exception.fault.clone(),
+            };
+            self.add(survey, finding, &matching, obstacle);
         }
-        let unreadable =
-            survey.problems.iter().filter(|problem| problem.kind == ProblemKind::Unreadable);
-        let unreadable: HashSet<FileId> =
-            unreadable.map(|problem| problem.origin.span.file).collect();
-        let idle = exceptions.iter().zip(is_matched).filter(|(exception, is_matched)| {
-            // Under `--policy-from` the config is the base's, which the change cannot tidy.
-            let can_be_judged =
-                !policy.is_partial && (exception.is_inline() || policy.base.is_none());
-            let can_be_judged =
-                can_be_judged && !unreadable.contains(&exception.location.span.file);
-            let has_lapsed = exception.expires.is_some() && exception.fault.is_some();
-            can_be_judged && (!is_matched || has_lapsed) && !is_off(policy, &exception.rule)
-        });
-        let unused = unused(survey, idle.map(|(exception, _)| exception));
+
+        let unused = unused::findings(survey, policy, &exceptions, &is_matched);
         self.findings
             .extend(unused.into_iter().filter_map(|finding| levelled(survey, policy, finding)));
         self.findings.sort_by(|a, b| {
@@ -109,28 +117,23 @@ impl Judgement {
     }
 
     /// Accepts the finding, or leaves it open with a note on each exception that was meant for it.
-    fn file(
+    /// `obstacle` says why an exception does not apply, worded to follow "it".
+    fn add(
         &mut self,
         survey: &Survey,
-        policy: &Policy,
         mut finding: Finding,
-        about: &[&Exception],
+        matching: &[&Exception],
+        obstacle: impl Fn(&Exception) -> Option<String>,
     ) {
-        let unapproved = policy.base.as_ref().filter(|base| !base.accepted.holds(&finding));
-        let obstacle = |exception: &Exception| {
-            let base = unapproved.filter(|_| exception.is_inline());
-            exception
-                .fault
-                .clone()
-                .or_else(|| Some(format!("does not cover this in `{}`", base?.name)))
-        };
-        let Some(exception) = about.iter().find(|exception| obstacle(exception).is_none()) else {
-            finding.related.extend(about.iter().filter_map(|exception| {
+        let Some(exception) = matching.iter().find(|exception| obstacle(exception).is_none())
+        else {
+            finding.related.extend(matching.iter().filter_map(|exception| {
                 let message = format!("this exception does not apply: it {}", obstacle(exception)?);
                 Some(Related { location: exception.location.clone(), message })
             }));
             return self.findings.push(finding);
         };
+
         self.accepted.push(Accepted {
             finding,
             reason: survey.redactor.text(&exception.reason).into_owned(),
@@ -138,15 +141,6 @@ impl Judgement {
             expires: exception.expires.map(|date| date.to_string()),
         });
     }
-}
-
-fn is_off(policy: &Policy, rule: &str) -> bool {
-    policy
-        .config
-        .settings
-        .rules
-        .iter()
-        .any(|(id, level)| id.0.as_str() == rule && *level == Level::Off)
 }
 
 /// A switch that is off, a test and a vendored tree stay low at any level.
@@ -161,36 +155,4 @@ fn levelled(survey: &Survey, policy: &Policy, mut finding: Finding) -> Option<Fi
         }
     }
     Some(finding)
-}
-
-fn unused<'a>(survey: &Survey, idle: impl Iterator<Item = &'a Exception<'a>>) -> Vec<Finding> {
-    let mut repeats = HashMap::new();
-    let finding = |exception: &'a Exception| {
-        let page = rules::page(RuleId::UnusedException);
-        let (path, rule) =
-            (&exception.location.path, survey.redactor.text(&exception.rule).into_owned());
-        let repeat: &mut usize = repeats.entry((path, rule.clone())).or_default();
-        *repeat += 1;
-        let message = match &exception.fault {
-            Some(fault) => {
-                format!("This exception does not apply: it {}", survey.redactor.text(fault))
-            }
-            None => format!("This exception matches no `{rule}` finding"),
-        };
-        Some(Finding {
-            rule: page.id,
-            severity: page.severity(Tier::Main, Role::Service)?,
-            message: if message.ends_with('?') { message } else { message + "." },
-            help: page.fix(Tier::Main, Dialect::Other),
-            dialect: Dialect::Other,
-            fingerprint: fingerprint(&[page.id.as_str(), path, &rule, &repeat.to_string()]),
-            subject: rule,
-            location: exception.location.clone(),
-            related: Vec::new(),
-            condition: None,
-            container: None,
-            restraints: Vec::new(),
-        })
-    };
-    idle.filter_map(finding).collect()
 }

@@ -8,13 +8,14 @@ mod findings;
 mod judge;
 mod redact;
 mod set_aside;
+mod unused;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicUsize;
 
 pub use agents::{Holds, Verdict, agents, verdict};
 pub use cache::Cache;
-pub use findings::{clipped, findings, fingerprint};
+pub use findings::{clipped, findings, fingerprint, grade};
 use globset::GlobSet;
 pub use judge::{Accepted, Judgement, judge};
 use rayon::prelude::*;
@@ -24,7 +25,7 @@ use self::set_aside::SetAside;
 use crate::decode::{Found, InputOptions};
 use crate::link;
 use crate::model::{Container, Problem};
-use crate::policy::Policy;
+use crate::policy::{Lineage, Policy};
 use crate::repo::Repo;
 
 /// What to read.
@@ -54,6 +55,8 @@ pub struct Survey<'a> {
     /// How many things of each kind were read.
     pub read: BTreeMap<&'static str, usize>,
     pub redactor: Redactor,
+    /// What was renamed since the ref that `--policy-from` names.
+    pub lineage: Lineage,
     set_aside: SetAside<'a>,
 }
 
@@ -88,7 +91,7 @@ fn assemble<'a>(
     let (workloads, problems) = link::link(repo, units);
     let containers = policy.admit(repo, workloads);
     let set_aside = SetAside::new(repo, request);
-    Survey { repo, containers, problems, read, redactor, set_aside }
+    Survey { repo, containers, problems, read, redactor, lineage: Lineage::default(), set_aside }
 }
 
 /// Takes the kind and path of each thing read, and counts each path once.

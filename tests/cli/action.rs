@@ -77,8 +77,8 @@ impl Runner {
     fn scan(&self, inputs: &[(&str, &str)]) -> (Step, i32) {
         let step = self.step("scan.sh", "report", inputs);
         assert_eq!(step.code, 0, "{}", step.log);
-        let results =
-            [("FAILING", step.outputs["failing"].as_str()), ("WIDENED", &step.outputs["widened"])];
+        let results = [("FAILING", "failing"), ("BLOCKED", "blocked"), ("LABEL", "label")]
+            .map(|(variable, output)| (variable, step.outputs[output].as_str()));
         let gate = self.step("scan.sh", "gate", &[inputs, &results].concat()).code;
         (step, gate)
     }
@@ -91,6 +91,22 @@ impl Runner {
             fs::Permissions::from_mode(0o755),
         )
         .unwrap();
+    }
+
+    /// Where the runner would put the Action for `uses: example/cagelint@REFERENCE`.
+    fn unpack_action(&self, reference: &str) -> String {
+        let folder = self.temp.path().join("_actions/example/cagelint");
+        fs::create_dir_all(&folder).unwrap();
+        std::os::unix::fs::symlink(ACTION, folder.join(reference)).unwrap();
+        folder.join(reference).display().to_string()
+    }
+
+    /// A shallow checkout of what `origin` has checked out, as actions/checkout makes it.
+    fn check_out(origin: &Project, folder: &str) -> Self {
+        let runner = Self::new(&[]);
+        let url = format!("file://{}", origin.path().display());
+        runner.workspace.git(&["clone", "--quiet", "--depth=1", &url, folder]);
+        runner
     }
 
     /// Packs a release as the release workflow does, and serves it through a stand-in for curl.
@@ -202,14 +218,161 @@ fn a_bad_input_fails_the_step_and_issues_no_command() {
 }
 
 #[test]
-fn only_a_run_with_write_access_uploads() {
+fn a_fork_s_pull_request_uploads_and_runs_that_may_not_are_told() {
     let runner = Runner::new(&[("compose.yaml", HARMLESS)]);
-    let uploads = |wanted, head| {
-        runner.scan(&[("INPUT_UPLOAD_SARIF", wanted), ("HEAD_REPOSITORY", head)]).0.outputs["upload"]
-            == "true"
+    for (wanted, event, actor, uploads) in [
+        ("true", "push", "someone", true),
+        ("true", "pull_request", "outsider", true),
+        ("true", "pull_request", "dependabot[bot]", true),
+        ("true", "push", "dependabot[bot]", false),
+        ("true", "pull_request_target", "outsider", false),
+        ("false", "push", "someone", false),
+    ] {
+        let run =
+            [("INPUT_UPLOAD_SARIF", wanted), ("GITHUB_EVENT_NAME", event), ("GITHUB_ACTOR", actor)];
+        let step = runner.scan(&run).0;
+        assert_eq!(step.outputs["upload"], uploads.to_string(), "{run:?}");
+        assert_eq!(step.log.contains("not uploaded"), wanted == "true" && !uploads, "{}", step.log);
+    }
+}
+
+#[test]
+fn a_sarif_file_past_code_scanning_s_limits_is_pointed_out() {
+    let services: String = (0..5001).map(|n| format!("  s{n}: {{privileged: true}}\n")).collect();
+    let runner = Runner::new(&[("compose.yaml", &format!("services:\n{services}"))]);
+    let step = runner.scan(&[("INPUT_UPLOAD_SARIF", "true")]).0;
+    assert!(step.outputs["upload"] == "true" && step.log.contains("only the worst 5000"));
+    assert!(fs::read_to_string(&step.outputs["sarif"]).unwrap().contains("only the 5000 most"));
+
+    runner.workspace.write("compose.yaml", HARMLESS);
+    runner.tool("gzip", "head -c 10000001 /dev/zero");
+    let step = runner.scan(&[("INPUT_UPLOAD_SARIF", "true")]).0;
+    assert!(step.outputs["upload"] == "false" && step.log.contains("10 MB"), "{}", step.log);
+}
+
+#[test]
+fn the_upload_has_its_category_and_checkout_and_cannot_skip_the_gate() {
+    let (upload, gate) = MANIFEST.split_once("- name: Gate\n").unwrap();
+    assert!(upload.contains("category: ${{ inputs.category }}"));
+    assert!(upload.contains("checkout_path: ${{ steps.scan.outputs.checkout }}"));
+    assert!(gate.starts_with("      if: ${{ !cancelled() && steps.scan.outcome == 'success' }}"));
+
+    let origin = Project::new(&[("deploy/compose.yaml", PRIVILEGED)]);
+    commit(&origin);
+    let runner = Runner::check_out(&origin, "app");
+    let step = runner.scan(&[("INPUT_PATH", "app/deploy")]).0;
+    let sarif = fs::read_to_string(&step.outputs["sarif"]).unwrap();
+    assert!(
+        step.outputs["checkout"].ends_with("/app") && sarif.contains("\"deploy/compose.yaml\"")
+    );
+}
+
+#[test]
+fn a_head_that_is_checked_out_alone_is_compared_with_the_merge_base() {
+    let origin = Project::new(&[("compose.yaml", PRIVILEGED)]);
+    let fork = commit(&origin);
+    origin.write("compose.yaml", HARMLESS);
+    let base = commit(&origin);
+    origin.git(&["checkout", "--quiet", "-b", "change", &fork]);
+    origin.write("README.md", "only words");
+    let head = commit(&origin);
+
+    let event = [
+        ("GITHUB_EVENT_NAME", "pull_request"),
+        ("BASE_COMMIT", &base),
+        ("HEAD_COMMIT", &head),
+        ("INPUT_DIFF", "true"),
+    ];
+    assert_eq!(Runner::check_out(&origin, ".").scan(&event).0.outputs["widened"], "false");
+}
+
+#[test]
+fn a_base_that_is_gone_fails_a_pull_request_but_not_a_force_push() {
+    let origin = Project::new(&[("compose.yaml", PRIVILEGED)]);
+    commit(&origin);
+    let runner = Runner::check_out(&origin, ".");
+    let gone = "1".repeat(40);
+    let event =
+        |name| [("GITHUB_EVENT_NAME", name), ("BASE_COMMIT", &gone), ("INPUT_DIFF", "true")];
+
+    let (step, gate) = runner.scan(&event("push"));
+    assert!(
+        gate == 1 && step.log.contains("force push") && !step.summary.is_empty(),
+        "{}",
+        step.log
+    );
+    assert_eq!(runner.step("scan.sh", "report", &event("pull_request")).code, 2);
+}
+
+#[test]
+fn the_diff_keeps_to_the_path() {
+    let runner = Runner::new(&[("a/compose.yaml", HARMLESS), ("b/compose.yaml", HARMLESS)]);
+    let base = commit(&runner.workspace);
+    runner.workspace.write("b/compose.yaml", PRIVILEGED);
+    for (path, widened) in [("a", "false"), ("a\nb/compose.yaml", "true")] {
+        let inputs = [("INPUT_PATH", path), ("BASE_COMMIT", &base), ("INPUT_DIFF", "true")];
+        assert_eq!(runner.scan(&inputs).0.outputs["widened"], widened);
+    }
+}
+
+#[test]
+fn pull_request_target_does_not_pass_on_the_base_s_own_files() {
+    let runner = Runner::new(&[("compose.yaml", HARMLESS)]);
+    let base = commit(&runner.workspace);
+    runner.workspace.write("compose.yaml", PRIVILEGED);
+    let head = commit(&runner.workspace);
+    let event = [
+        ("GITHUB_EVENT_NAME", "pull_request_target"),
+        ("BASE_COMMIT", &base),
+        ("HEAD_COMMIT", &head),
+        ("INPUT_DIFF", "true"),
+    ];
+    assert_eq!(runner.scan(&event).0.outputs["widened"], "true");
+
+    runner.workspace.git(&["checkout", "--quiet", &base]);
+    let step = runner.step("scan.sh", "report", &event);
+    assert!(step.code == 2 && step.log.contains("not the pull request"), "{}", step.log);
+    assert!(runner.scan(&event[..3]).0.log.contains("::warning title=cagelint::The checkout"));
+}
+
+#[test]
+fn a_label_approves_one_set_of_widenings_and_the_exceptions_among_them() {
+    let runner = Runner::new(&[("compose.yaml", HARMLESS)]);
+    let base = commit(&runner.workspace);
+    let run = |labels: &str| {
+        let event = [("GITHUB_EVENT_NAME", "pull_request"), ("BASE_COMMIT", &base)];
+        runner.scan(&[&event[..], &[("INPUT_DIFF", "true"), ("LABELS", labels)]].concat())
     };
-    assert!(uploads("true", "") && uploads("true", "example/app"));
-    assert!(!uploads("true", "fork/app") && !uploads("false", ""));
+    runner.workspace.write("compose.yaml", PRIVILEGED);
+    runner.workspace.write("cagelint.toml", ACCEPT);
+
+    let (step, gate) = run("[]");
+    let label = &step.outputs["label"];
+    assert!(gate == 1 && step.summary.contains(label) && label.len() <= 50, "{}", step.summary);
+    assert_eq!(run(&format!(r#"["not {label}", "x \"{label}\" $(false)"]"#)).1, 1);
+
+    let labels = format!("[\n  \"cagelint:0123\",\n  \"{label}\"\n]");
+    let (step, gate) = run(&labels);
+    assert_eq!((gate, &*step.outputs["approved"], &*step.outputs["widened"]), (0, "true", "true"));
+
+    runner.workspace.write("compose.yaml", format!("{PRIVILEGED}    volumes: [./a:/a]\n"));
+    let (step, gate) = run(&labels);
+    assert_eq!((gate, &*step.outputs["approved"], &*step.outputs["failing"]), (1, "false", "1"));
+}
+
+#[test]
+fn widenings_have_their_own_threshold() {
+    let runner = Runner::new(&[("compose.yaml", &format!("{HARMLESS}    read_only: true\n"))]);
+    let base = commit(&runner.workspace);
+    runner.workspace.write("compose.yaml", HARMLESS);
+    for (input, gate) in [
+        (("INPUT_FAIL_ON", "critical"), 1),
+        (("INPUT_FAIL_ON", "never"), 0),
+        (("INPUT_DIFF_FAIL_ON", "medium"), 0),
+    ] {
+        let (step, code) = runner.scan(&[input, ("BASE_COMMIT", &base), ("INPUT_DIFF", "true")]);
+        assert_eq!((code, &*step.outputs["widened"]), (gate, "true"), "{input:?}");
+    }
 }
 
 #[test]
@@ -219,14 +382,7 @@ fn a_pull_request_cannot_approve_itself_from_a_shallow_checkout() {
     origin.write("compose.yaml", PRIVILEGED);
     origin.write("cagelint.toml", ACCEPT);
     commit(&origin);
-    let runner = Runner::new(&[]);
-    runner.workspace.git(&[
-        "clone",
-        "--quiet",
-        "--depth=1",
-        &format!("file://{}", origin.path().display()),
-        "my app",
-    ]);
+    let runner = Runner::check_out(&origin, "my app");
     let inputs = [("INPUT_PATH", "my app"), ("BASE_COMMIT", &base), ("INPUT_DIFF", "true")];
     assert_eq!(runner.scan(&inputs[..2]).1, 0);
     let (step, gate) = runner.scan(&inputs);
@@ -283,7 +439,10 @@ fn a_given_binary_is_used_as_it_is() {
 fn a_release_runs_only_if_it_matches_its_checksum() {
     let runner = Runner::new(&[]);
     runner.publish_release();
-    let find = || runner.step("install.sh", "find", &[("ACTION_REPOSITORY", "example/cagelint")]);
+    let action = runner.unpack_action(concat!("v", env!("CARGO_PKG_VERSION")));
+    // Inside another composite action, the runner's own variables name that one.
+    let outer = ("GITHUB_ACTION_REPOSITORY", "example/outer");
+    let find = || runner.step("install.sh", "find", &[("GITHUB_ACTION_PATH", &action), outer]);
     let step = find();
     assert!(
         step.log.contains("released") && !step.outputs.contains_key("cache-key"),
@@ -300,11 +459,32 @@ fn a_release_runs_only_if_it_matches_its_checksum() {
 }
 
 #[test]
+fn a_pinned_commit_is_built_though_its_version_has_a_release() {
+    let runner = Runner::new(&[]);
+    runner.publish_release();
+    let action = runner.unpack_action(&"a".repeat(40));
+    let step = runner.step("install.sh", "find", &[("GITHUB_ACTION_PATH", &action)]);
+    assert!(
+        step.outputs.contains_key("cache-key") && !step.log.contains("released"),
+        "{}",
+        step.log
+    );
+}
+
+#[test]
+fn the_docs_name_what_a_private_repository_and_the_hook_need() {
+    let docs = include_str!("../../docs/integrations.md");
+    let toolchain = concat!("language_version: ", env!("CARGO_PKG_RUST_VERSION"));
+    assert!(docs.contains("actions: read") && docs.contains(toolchain));
+}
+
+#[test]
 fn without_a_release_the_action_builds_its_own_checkout() {
     let runner = Runner::new(&[]);
     runner.tool("curl", "exit 22");
     runner.tool("cargo", "echo \"in $PWD: $*\"");
-    let step = runner.step("install.sh", "find", &[("ACTION_REPOSITORY", "example/cagelint")]);
+    let action = runner.unpack_action(concat!("v", env!("CARGO_PKG_VERSION")));
+    let step = runner.step("install.sh", "find", &[("GITHUB_ACTION_PATH", &action)]);
     assert!(step.outputs["cache-key"].starts_with("cagelint-Linux-X64-"), "{}", step.log);
     let root = step.outputs["binary"].strip_suffix("/bin/cagelint").unwrap();
     let log = runner.step("install.sh", "build", &[]).log;
@@ -318,9 +498,17 @@ fn without_a_release_the_action_builds_its_own_checkout() {
 fn the_manifest_hands_each_input_over_in_the_environment() {
     let scripts =
         concat!(include_str!("../../action/install.sh"), include_str!("../../action/scan.sh"));
-    for input in
-        ["path", "fail-on", "min-severity", "config", "baseline", "upload-sarif", "diff", "binary"]
-    {
+    for input in [
+        "path",
+        "fail-on",
+        "min-severity",
+        "config",
+        "baseline",
+        "upload-sarif",
+        "diff",
+        "diff-fail-on",
+        "binary",
+    ] {
         let variable = format!("INPUT_{}", input.to_uppercase().replace('-', "_"));
         assert!(
             MANIFEST.contains(&format!("{variable}: ${{{{ inputs.{input} }}}}"))

@@ -78,9 +78,8 @@ fn project() -> Project {
 
 /// A report's text. SARIF loses its list of rules and its version, which change on their own.
 fn report(run: Run, format: &str) -> String {
-    assert_eq!(run.stderr, "");
     if format != "sarif" {
-        return run.stdout;
+        return run.stdout + &run.stderr;
     }
 
     let mut log = run.json();
@@ -90,7 +89,7 @@ fn report(run: Run, format: &str) -> String {
     for result in sarif_run["results"].as_array_mut().unwrap() {
         result["ruleIndex"] = Value::from("[index]");
     }
-    serde_json::to_string_pretty(&log).unwrap()
+    serde_json::to_string_pretty(&log).unwrap() + "\n" + &run.stderr
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub use network::{Cancellation, Policy, Verdict};
 pub use request::Request;
 pub use resolve::{Member, Remark, is_package, resolve};
 pub use unread::{unread_part, unread_reference};
-pub use widening::changes;
+pub use widening::{Change, changes};
 
 pub const ENGINE_PORTS: [u16; 2] = [2375, 2376];
 

@@ -237,6 +237,18 @@ impl Authority {
 }
 
 impl Item {
+    pub fn is_conditional(&self) -> bool {
+        self.is_conditional
+    }
+
+    /// The protection that it is, or the weakest degree of that.
+    pub fn protection(&self) -> Option<Protection> {
+        match self.position.key {
+            Key::Protection(protection) => Some(protection),
+            _ => None,
+        }
+    }
+
     /// Without wording, which an implied item does not need.
     fn new(kind: ItemKind, position: Position, workload: &Workload, origin: &Origin) -> Self {
         // A condition on the whole container makes its grants rarer, but no protection weaker.

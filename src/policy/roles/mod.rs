@@ -41,6 +41,11 @@ const SIGNS: &[(Role, Sign)] = &[
     (Role::Runner, runner::serves_agents),
 ];
 
+/// Whether it holds what a runner needs: a way to an engine or a cluster.
+pub fn can_start_containers(workload: &Workload) -> bool {
+    runner::access(workload).is_some()
+}
+
 /// A label wins over the signs. A container without any is a service.
 pub fn infer(workload: &Workload, project: &Project, strict: bool) -> (Role, Option<Evidence>) {
     let found = match role_label(workload) {

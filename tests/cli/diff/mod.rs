@@ -1,8 +1,10 @@
 //! `cagelint diff`
 
+mod approval;
 mod authority;
 mod git;
 mod policy;
+mod renames;
 
 use crate::support::{Project, Run};
 

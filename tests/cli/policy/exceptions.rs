@@ -286,3 +286,32 @@ fn recipes_and_batch_files_have_comments_of_their_own() {
         format!("REM {ignore}\n{launch} a\n:: {ignore}\n{launch} b\n{launch} c #> privileged\n");
     check(&[("Makefile", &make), ("run.bat", &batch)]).assert_none(&["unused-exception"]);
 }
+
+#[test]
+fn a_role_or_mount_entry_that_matches_nothing_is_reported() {
+    let config = "
+[[workload]]
+name = 'web'
+role = 'sandbox'
+
+[[workload]] #> unused-exception
+name = 'wbe'
+role = 'sandbox'
+
+[[mount]]
+id = 'used'
+host = './work'
+access = 'read'
+purpose = 'covers the mount, though it objects to writing'
+
+[[mount]] #> unused-exception
+id = 'elsewhere'
+host = './other'
+access = 'read'
+purpose = 'nothing mounts it'
+";
+    let compose = "services: {web: {volumes: ['./work:/w']}} #> host-path";
+    let project = Project::new(&[("cagelint.toml", config), ("compose.yaml", compose)]);
+    assert_eq!(project.check(&[]).matching("unused-exception").len(), 2);
+    project.scan(&["compose.yaml"]).assert_none(&["unused-exception"]);
+}

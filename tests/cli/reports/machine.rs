@@ -177,3 +177,21 @@ fn markdown_opens_with_the_verdict() {
         ],
     );
 }
+
+#[test]
+fn sarif_has_github_s_line_hash_except_near_a_secret() {
+    let hash = |text: &str| {
+        let project = crate::support::Project::new(&[("run.sh", text)]);
+        let log = project.run(&["scan", "--format", "sarif"]).json();
+        log["runs"][0]["results"][0]["partialFingerprints"]["primaryLocationLineHash"].clone()
+    };
+
+    // By GitHub's definition: 100 units with no blanks, then 65535 and zeros after the file's end.
+    let units = "dockerrun--privilegeda\n".bytes().map(u64::from).chain([65535]).chain([0; 100]);
+    let expected = units.take(100).fold(0_u64, |sum, unit| sum.wrapping_mul(37).wrapping_add(unit));
+    assert_eq!(hash("docker run --privileged a\n"), format!("{expected:x}:1"));
+    assert_eq!(hash("true\r\n\tdocker  run --privileged a\r\n"), format!("{expected:x}:1"));
+    assert!(
+        hash("docker run --privileged a\ndocker run -e API_TOKEN=k7Qw93zPxT41mv b\n").is_null()
+    );
+}
