@@ -42,7 +42,15 @@ const PHRASES: &[&str] = &[
     "llms",
     "language model",
     "language models",
-    "claude code",
+    "claude",
+    "codex",
+    "openai",
+    "anthropic",
+    "ai assistant",
+    "ai coding",
+    "coding assistant",
+    "for agents",
+    "agent sandbox",
     "ai-generated code",
 ];
 

@@ -24,6 +24,9 @@ pub const SANDBOXES: &[&[&str]] = &[
 /// Words that often mean a sandbox, but also have other meanings.
 pub const AMBIGUOUS: &[&str] = &["agent", "agents", "executor", "interpreter", "jail", "enclave"];
 
+/// The same, but only as a name of the container itself.
+pub const AMBIGUOUS_NAMES: &[&str] = &["desktop", "computer", "workspace"];
+
 /// The same, but only for the source code that launches a container.
 pub const AMBIGUOUS_IN_CODE: &[&str] = &[
     "executors",
@@ -114,24 +117,41 @@ pub const HELPERS: &[&str] = &[
     "dns",
     "relay",
     "webhook",
-    "ui",
     "frontend",
-    "dashboard",
     "docs",
     "db",
     "database",
-    "registry",
     "buildkit",
     "buildx",
     "exporter",
     "collector",
-    "init",
     "sidecar",
-    "installer",
     "dind",
-    "mcp",
+];
+
+/// The same, but so common that they count only at the end of a container's own name.
+pub const HELPER_NAMES: &[&str] = &[
+    "ui",
+    "web",
+    "dashboard",
+    "admin",
+    "registry",
+    "cache",
+    "queue",
+    "storage",
+    "auth",
+    "metrics",
+    "monitor",
+    "init",
+    "setup",
+    "seed",
+    "installer",
     "pause",
 ];
+
+/// These show that a function starts a container, and does not just add an option to one.
+pub const LAUNCH_WORDS: &[&str] =
+    &["start", "run", "launch", "spawn", "create", "container", "service", "pod", "deployment"];
 
 /// Work that ends by itself.
 pub const CHORES: &[&str] = &[
@@ -240,12 +260,14 @@ pub const OTHER_AGENTS: &[&str] = &[
     "ssm",
     "prefect",
     "dagster",
-    "user",
     "node",
 ];
 
 /// Kinds of custom resource that hold an agent, besides those that start with `Sandbox`.
 pub const RESOURCES: &[&str] = &["Agent", "AgentHarness", "AgentRuntime", "CodeInterpreter"];
+
+/// The kind of resource that stands for a pod's list of init containers.
+pub const INIT_CONTAINER: &str = "InitContainer";
 
 /// Images that hold only a system or a language, so say nothing of what runs in them.
 pub const GENERAL_IMAGES: &[&str] = &[

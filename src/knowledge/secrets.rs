@@ -151,6 +151,17 @@ const MODEL_PROVIDERS: &[&str] = &[
     "bedrock",
     "ollama",
     "litellm",
+    "foundry",
+    "opencode",
+    "qwen",
+    "kimi",
+    "minimax",
+    "zhipu",
+    "zai",
+    "nebius",
+    "sambanova",
+    "deepinfra",
+    "siliconflow",
 ];
 const MODEL_WORDS: &[&str] = &["llm", "model", "ai"];
 

@@ -136,6 +136,8 @@ fn an_open_command_or_an_ambiguous_word_needs_a_model() {
         ("app/executor.py", launch("'debian', 'serve'")),
         ("agents/run.sh", "docker run debian\n".to_owned()),
         ("compose.yaml", "services: {agent: {image: a}}".to_owned()),
+        ("compose.yaml", "services: {shop-desktop: {image: a}}".to_owned()),
+        ("app/start.py", launch("'--name', 'notes-mcp', 'debian', 'sleep', 'infinity'")),
         ("compose.yaml", "services: {client: {image: a, command: tail -f /dev/null}}".to_owned()),
     ] {
         assert_eq!(roles_without_and_with_a_model((path, &text)), ["service", "sandbox"], "{text}");
@@ -150,6 +152,8 @@ fn an_open_command_or_an_ambiguous_word_needs_a_model() {
         ("agents/search.py", launch("'example/search'")),
         ("agents/billing/tools/run.sh", "docker run debian\n".to_owned()),
         ("shell.sh", "docker run -it debian bash\n".to_owned()),
+        ("compose.yaml", "services: {boxsandbox-api: {image: a}}".to_owned()),
+        ("compose.dev.yaml", "services: {tools: {image: a, command: sleep infinity}}".to_owned()),
         ("compose.yaml", "services: {datadog-agent: {image: a}}".to_owned()),
     ] {
         assert_eq!(roles_without_and_with_a_model((path, &text)), ["service"; 2], "{path}: {text}");
@@ -196,6 +200,22 @@ services:
   target: {image: a, pid: host} #> host-namespace:high
 ";
     check(&[("t/compose.yaml", compose), ("t/task.py", "Task(sandbox='docker')\n")]);
+}
+
+#[test]
+fn an_init_container_only_prepares_a_sandbox() {
+    let resource = "
+apiVersion: agents.x-k8s.io/v1alpha1
+kind: Sandbox
+metadata: {name: box}
+spec:
+  podTemplate:
+    spec:
+      hostPID: true #> host-namespace:high@fetch, host-namespace:critical@main
+      initContainers: [{name: fetch, image: a}]
+      containers: [{name: main, image: a}]
+";
+    check(&[("box.yaml", resource)]);
 }
 
 #[test]

@@ -70,8 +70,11 @@ impl Builder {
                         ClueKind::Name,
                         Text::known(image_name(&file), reference.origin.clone()),
                     );
-                    workload
-                        .add_clue(ClueKind::Dockerfile, Text::known(&file, reference.origin.span));
+                    let stage = build.target.map(|target| format!("#{target}")).unwrap_or_default();
+                    workload.add_clue(
+                        ClueKind::Dockerfile,
+                        Text::known(format!("{file}{stage}"), reference.origin.span),
+                    );
                     self.open(context, &file, &reference.origin, build.target)
                 })
             }

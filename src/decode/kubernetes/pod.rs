@@ -4,9 +4,10 @@ use super::container;
 use super::declarations::labels_of;
 use super::volumes::{Volumes, add_unmounted};
 use crate::decode::engine::{Key, Settings, short_image_name};
+use crate::knowledge::role_words::INIT_CONTAINER;
 use crate::model::{
-    Confinement, Dialect, Egress, Executor, Grant, Hidden, Namespace, Pod, Protection, Setting,
-    Shape, Text, Workload,
+    ClueKind, Confinement, Dialect, Egress, Executor, Grant, Hidden, Namespace, Pod, Protection,
+    Setting, Shape, Text, Workload,
 };
 use crate::syntax::Node;
 
@@ -88,6 +89,9 @@ pub(super) fn workload_of(
     origin.inherit(container.origin());
     let mut workload = Workload::new(name.as_str(), source.executor, Dialect::Kubernetes, origin);
     workload.pod = Some(pod(spec, source));
+    if spec.items_at("initContainers").any(|own| std::ptr::eq(own, container)) {
+        workload.add_clue(ClueKind::Resource, Text::known(INIT_CONTAINER, name.origin.span));
+    }
     apply_metadata(&mut workload, source);
     apply_spec(&mut workload, spec);
     container::apply(&mut workload, container, spec);

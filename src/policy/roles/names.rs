@@ -62,8 +62,18 @@ impl Name {
         head.is_some_and(|head| is_ambiguous(head)) && !self.has_any(OTHER_AGENTS)
     }
 
+    /// Whether it starts with a product's name, as `quicksandbox-server` does.
+    pub fn is_part_of_product(&self) -> bool {
+        let is_product = |word: &String| word.ends_with("sandbox") && word != "sandbox";
+        self.words.iter().any(is_product) && !self.is_sandbox()
+    }
+
+    pub fn ends_with_any(&self, table: &[&str]) -> bool {
+        self.head().is_some_and(|head| table.contains(&head))
+    }
+
     pub fn is_launcher(&self) -> bool {
-        self.head().is_some_and(|head| LAUNCHERS.contains(&head)) && !self.is_sandbox()
+        self.ends_with_any(LAUNCHERS) && !self.is_sandbox()
     }
 
     /// Whether it names a database, a proxy or other help for a sandbox.
@@ -84,9 +94,7 @@ impl Name {
         let words = &self.words[..end.unwrap_or(self.words.len())];
 
         let head = words.iter().rfind(|word| !is_neutral(word)).map_or("", String::as_str);
-        // In code, these two are a constructor and a table.
-        (HELPERS.contains(&head) && head != "init" && head != "registry")
-            || PRODUCTS.contains(&head)
+        HELPERS.contains(&head) || head == "mcp" || PRODUCTS.contains(&head)
     }
 
     /// Whether a function, class or file is named for work that ends by itself.

@@ -29,9 +29,11 @@ pub fn starts_sandboxes(subject: &Subject) -> Option<Evidence> {
         return Some(evidence(variable.origin.span, text));
     }
 
+    // The server inside a sandbox may need privileged mode too.
+    let is_only_privileged = workload.privileged().is_some() && !holds_engine(workload);
     let launches = |name: &&Name| {
         let is_software = RUNNER_SOFTWARE.iter().any(|term| find_term(&name.shown, term).is_some());
-        let directs = name.is_launcher() || (name.has_any(SERVERS) && holds_engine(workload));
+        let directs = name.is_launcher() || (name.has_any(SERVERS) && !is_only_privileged);
         if name.mentions_sandbox() {
             directs && !name.is_sandbox()
         } else {

@@ -4,7 +4,10 @@ use super::command::Command;
 use super::evidence;
 use super::names::Name;
 use super::subject::{Launcher, Subject, clues};
-use crate::knowledge::role_words::{AMBIGUOUS_IN_CODE, COMMAND_PREFIXES, RESOURCES};
+use crate::knowledge::role_words::{
+    AMBIGUOUS_IN_CODE, AMBIGUOUS_NAMES, COMMAND_PREFIXES, HELPER_NAMES, LAUNCH_WORDS, PRODUCTS,
+    RESOURCES, SERVERS,
+};
 use crate::knowledge::{agents, find_term, kernel};
 use crate::model::{ClueKind, Evidence, Executor, Shape, Text, Written, path};
 
@@ -29,7 +32,7 @@ pub fn resource(subject: &Subject) -> Option<Evidence> {
             || (RESOURCES.contains(&kind.as_str()) && !subject.is_other_agent())
     };
     let kind = clues(subject.workload, ClueKind::Resource).find(holds_agent)?;
-    if subject.own_name.as_ref().is_some_and(Name::is_helper) {
+    if subject.is_init_container() || subject.own_name.as_ref().is_some_and(Name::is_helper) {
         return None;
     }
     Some(evidence(kind.origin.span, format!("it belongs to a resource of kind `{kind}`")))
@@ -92,7 +95,10 @@ pub fn name(subject: &Subject) -> Option<Evidence> {
         return None;
     }
 
-    let name = subject.names().find(|name| name.is_sandbox())?;
+    // A chart or a pod that is called a sandbox also holds the servers that manage one.
+    let is_server = subject.own_name.as_ref().is_some_and(|name| name.ends_with_any(SERVERS));
+    let outer = if is_server { &[] } else { subject.other_names.as_slice() };
+    let name = outer.iter().chain(&subject.image_name).find(|name| name.is_sandbox())?;
     Some(evidence(name.span, naming(subject, name)))
 }
 
@@ -148,8 +154,13 @@ pub fn ambiguous_name(subject: &Subject) -> Option<Evidence> {
         return None;
     }
 
-    let name = subject.names().find(|name| name.is_ambiguous() && !name.is_helper())?;
-    let is_faint = !name.mentions_sandbox() && !name.is_ambiguous_at_head();
+    let is_driven =
+        |name: &Name| name.ends_with_any(AMBIGUOUS_NAMES) && !subject.is_for_development();
+    let mut names = subject.names().filter(|name| !name.is_helper() && !name.is_part_of_product());
+    // Where `name` has passed over a plain `sandbox`, it had a reason.
+    let name = names.find(|name| (name.is_ambiguous() && !name.is_sandbox()) || is_driven(name))?;
+
+    let is_faint = !name.mentions_sandbox() && !name.is_ambiguous_at_head() && !is_driven(name);
     let second = if is_faint || subject.launcher == Launcher::Pipeline {
         format!("it is given `{}`", subject.model_variable()?)
     } else {
@@ -179,8 +190,7 @@ pub fn open_command(subject: &Subject) -> Option<Evidence> {
         Launcher::Config => {
             workload.executor == Executor::Compose
                 && subject.command == Command::Idles
-                && !workload.unit.contains("dev")
-                && !subject.names().any(|name| name.has_any(&["dev", "devcontainer"]))
+                && !subject.is_for_development()
         }
         Launcher::Pipeline => false,
     };
@@ -193,7 +203,7 @@ pub fn open_command(subject: &Subject) -> Option<Evidence> {
 /// The launching code has a name such as `Executor`, or is about agents, where a model is at hand.
 pub fn ambiguous_creator(subject: &Subject) -> Option<Evidence> {
     let is_code = subject.launcher == Launcher::Code;
-    if !is_code && subject.launcher != Launcher::Script {
+    if (!is_code && subject.launcher != Launcher::Script) || subject.command == Command::Trivial {
         return None;
     }
     if has_other_job(subject) || subject.is_other_agent() || subject.has_foreign_image() {
@@ -226,27 +236,47 @@ fn has_other_job(subject: &Subject) -> bool {
         return true;
     }
 
+    if subject.command == Command::Idles {
+        return false;
+    }
+    let has_side_job = |name: &Name| name.is_fixed && name.ends_with_any(HELPER_NAMES);
+    if subject.own_name.iter().chain(&subject.image_name).any(has_side_job) {
+        return true;
+    }
+
     // A function that only adds options, as `extract_mounts` does, is not named for the container.
     let is_whole = subject.workload.shape != Shape::Partial;
-    let is_other = |name: &Name| name.launches_helper() || (is_whole && name.does_chore());
-    subject.command != Command::Idles && subject.creators.iter().any(is_other)
+    for creator in &subject.creators {
+        let names_container =
+            is_whole || creator.has_any(LAUNCH_WORDS) || creator.has_any(PRODUCTS);
+        if (names_container && creator.launches_helper()) || (is_whole && creator.does_chore()) {
+            return true;
+        }
+        // The innermost name that says anything decides.
+        if creator.mentions_sandbox() {
+            break;
+        }
+    }
+    false
 }
 
 /// What is left for someone else to choose, as a clause.
 fn open_part(subject: &Subject) -> Option<&'static str> {
+    let workload = subject.workload;
+    let is_whole = workload.image.is_some()
+        || (subject.launcher == Launcher::Code && workload.shape != Shape::Partial);
     match subject.command {
         Command::Idles => Some("it idles until it is sent commands"),
         Command::Open => Some("its command comes from a caller"),
-        _ if subject.workload.image.is_some() && subject.image_name.is_none() => {
-            Some("its image comes from a caller")
-        }
+        _ if is_whole && subject.image_name.is_none() => Some("its image comes from a caller"),
         _ => None,
     }
 }
 
 fn is_about_agents(subject: &Subject) -> bool {
     let text = subject.source.text.to_ascii_lowercase();
-    let words = ["sandbox", "agent"].into_iter().chain(agents::all(|agent| agent.programs));
+    let words =
+        ["sandbox", "agent", "untrusted"].into_iter().chain(agents::all(|agent| agent.programs));
     words.flat_map(|word| text.matches(word)).nth(MIN_MENTIONS - 1).is_some()
 }
 

@@ -8,7 +8,7 @@ use super::runner;
 use super::subject::{Subject, clues};
 use crate::knowledge::role_words::{DRIVEN, GENERAL_IMAGES, NEUTRAL};
 use crate::knowledge::{engines, image_repository, trees, words};
-use crate::model::{ClueKind, Container, Dialect, Evidence, Role, Shape, Text, Workload, path};
+use crate::model::{ClueKind, Container, Evidence, Role, Shape, Text, Workload, path};
 
 /// More containers than this with one image tell nothing new, and comparing all would be slow.
 const MAX_DONORS: usize = 16;
@@ -107,14 +107,10 @@ fn from_same_program(containers: &[Container]) -> Found {
 
     let found = |Container { workload, .. }: &Container| {
         let fits = |donor: &&&Container| {
-            // A built image without a command may be any stage of its Dockerfile.
-            let shows_command = !workload.is_built || !workload.command.is_empty();
-            // A Dockerfile stays a workload beside a Compose file only if that builds another stage.
-            let is_its_image =
-                workload.shape == Shape::Image && donor.workload.dialect != Dialect::Compose;
-            let is_same_job = is_its_image
-                || workload.name == donor.workload.name
-                || (shows_command && command(workload).eq(command(&donor.workload)));
+            let is_same_job = workload.shape == Shape::Image
+                || (workload.name == donor.workload.name
+                    && !NEUTRAL.contains(&workload.name.as_str()))
+                || command(workload).eq(command(&donor.workload));
             let is_helper = Name::new(&workload.name, workload.origin.span).is_helper();
             is_same_job
                 && !is_helper
@@ -161,7 +157,7 @@ fn programs(workload: &Workload) -> Vec<Program<'_>> {
     if let Some(image) =
         workload.image.as_ref().filter(is_known).map(|image| image_repository(image.as_str()))
         && image.contains(['/', '-', '_'])
-        && !GENERAL_IMAGES.contains(&path::file_name(image))
+        && !words(image).last().is_some_and(|word| GENERAL_IMAGES.contains(&word.as_str()))
     {
         programs.push(Program::Image(image));
         programs.extend(component(image));

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::command::Command;
 use super::names::Name;
 use super::project::Project;
-use crate::knowledge::role_words::{CI_FOLDERS, GENERAL_IMAGES, OTHER_AGENTS, TOOLING_FOLDERS};
+use crate::knowledge::role_words::{
+    CI_FOLDERS, GENERAL_IMAGES, INIT_CONTAINER, OTHER_AGENTS, TOOLING_FOLDERS,
+};
 use crate::knowledge::{image_repository, models, secrets};
 use crate::model::{ClueKind, Executor, Shape, Text, Workload, Written, path};
 use crate::repo::Source;
@@ -103,8 +105,26 @@ impl<'a> Subject<'a> {
 
     /// Whether it is a database, a proxy, an MCP server or the like, whatever surrounds it.
     pub fn is_helper(&self) -> bool {
+        // An MCP server also lends its name to the containers in which it runs code.
+        let is_server = |name: &Name| name.has_any(&["mcp"]) && self.command < Command::Idles;
         self.workload.executor == Executor::Mcp
-            || self.own_name.iter().chain(&self.image_name).any(Name::is_helper)
+            || self.is_init_container()
+            || self
+                .own_name
+                .iter()
+                .chain(&self.image_name)
+                .any(|name| name.is_helper() || is_server(name))
+    }
+
+    pub fn is_init_container(&self) -> bool {
+        clues(self.workload, ClueKind::Resource).any(|kind| kind.as_str() == INIT_CONTAINER)
+    }
+
+    /// Whether people work in it, as far as its names and its file's tell.
+    pub fn is_for_development(&self) -> bool {
+        let file = Name::new(&self.workload.unit, self.workload.origin.span);
+        self.workload.executor == Executor::DevContainer
+            || self.names().chain([&file]).any(|name| name.has_any(&["dev", "devcontainer"]))
     }
 
     /// Whether any `agent` in its names is one that monitors or builds.
@@ -113,8 +133,10 @@ impl<'a> Subject<'a> {
         let mut images = workload.image.iter().chain(&workload.base_images);
         let is_vendor = |image: &Text| {
             let repository = image_repository(image.as_str());
+            let is_registry = |name: &&str| name.contains('.');
+            let names: Vec<&str> = repository.split('/').skip_while(is_registry).collect();
             !GENERAL_IMAGES.contains(&path::file_name(repository))
-                && Name::new(repository, image.origin.span).has_any(OTHER_AGENTS)
+                && Name::new(&names.join("/"), image.origin.span).has_any(OTHER_AGENTS)
         };
         clues(workload, ClueKind::Resource).any(|kind| kind.as_str() == "DaemonSet")
             || self
