@@ -184,3 +184,15 @@ fn an_agents_editor_extension_makes_a_sandbox() {
         ("c/.devcontainer.json", &config("ms-python.python", "medium")),
     ]);
 }
+
+#[test]
+fn old_feature_ids_and_variables_that_hold_a_name() {
+    check(&[(
+        ".devcontainer.json",
+        r#"
+{"image": "a",
+ "features": {"golang": "1.22"},  #> dangerous-capability, unconfined
+ "runArgs": ["-v", "${devcontainerId}:/history", "-v", "${localWorkspaceFolderBasename}:/b"]}
+"#,
+    )]);
+}

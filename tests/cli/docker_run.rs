@@ -1,7 +1,7 @@
 //! The command line of `docker run` and its relatives.
 
 use crate::shell::{host_paths, script, workloads};
-use crate::support::check;
+use crate::support::{Project, check};
 
 #[test]
 fn a_flag_takes_its_value_in_every_spelling() {
@@ -235,4 +235,48 @@ docker run $HARDENING debian true #> unresolved
 docker run $TOOLBOX bash
 "#;
     check(&[("run.sh", script)]);
+}
+
+#[test]
+fn each_engine_has_its_own_flags() {
+    check(&[(
+        "run.sh",
+        "
+container run --uid 501 --gid 20 -k vmlinux -v /etc:/e a  #> host-path
+docker service create --update-monitor 5s --rollback-order stop-first --cap-add SYS_ADMIN a  #> dangerous-capability
+docker service update web --mount-add type=bind,src=/etc,dst=/e  #> host-path
+docker service update --replicas 3 web
+nerdctl --host-gateway-ip 10.1.1.1 run --isolation host a  #> privileged
+nerdctl run --isolation hyperv a
+podman run --env 'GCP_*' a  #> secret-env
+podman run --env 'LC_*' a
+podman run --mount 'type=glob,src=/var/run/*.sock,dst=/s' a  #> docker-socket
+docker run --mount dst=/s,volume-opt=type=cifs,volume-opt=device=//files/share a
+",
+    )]);
+}
+
+#[test]
+fn an_engine_s_own_protections_count() {
+    let scan = |line: &str| Project::new(&[("run.sh", line)]).scan(&[]);
+
+    let apple = scan("container run --name sandbox --uid 501 a");
+    apple.assert_none(&["shared-kernel", "missing-limits", "root-user"]);
+    scan("podman run --name sandbox -m 1g --cpus 1 a").assert_none(&["missing-limits"]);
+    scan("podman run --name sandbox -m 1g --cpus 1 --pids-limit -1 a").one("missing-limits");
+    scan("docker run --name sandbox -m 1g -c 2 --pids-limit 9 a").one("missing-limits");
+}
+
+#[test]
+fn a_mount_is_read_only_if_its_submounts_are() {
+    let is_read_only = |options: &str| {
+        let line = format!("nerdctl run --mount type=bind,src=/srv,dst=/s,{options} a");
+        Project::new(&[("run.sh", &line)]).scan(&[]).one("host-path")["message"]
+            .as_str()
+            .unwrap()
+            .contains("can read")
+    };
+
+    assert!(is_read_only("rro"));
+    assert!(!is_read_only("ro,bind-recursive=writable"));
 }

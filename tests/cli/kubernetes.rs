@@ -396,3 +396,19 @@ spec:
     project.check(&[]);
     assert_eq!(project.inventory(&[]).len(), 4);
 }
+
+#[test]
+fn a_projected_token_counts_unless_it_is_for_another_audience() {
+    let tokens = |token: &str| {
+        let pod = format!(
+            "apiVersion: v1\nkind: Pod\nmetadata: {{name: sandbox}}\nspec:\n  \
+             automountServiceAccountToken: false\n  \
+             containers: [{{name: sandbox, image: a, volumeMounts: [{{name: t, mountPath: /t}}]}}]\n  \
+             volumes: [{{name: t, projected: {{sources: [{{serviceAccountToken: {token}}}]}}}}]"
+        );
+        check(&[("pod.yaml", &pod)]).matching("service-account-token").len()
+    };
+
+    assert_eq!(tokens("{path: token}"), 1);
+    assert_eq!(tokens("{path: token, audience: vault}"), 0);
+}

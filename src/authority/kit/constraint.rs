@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use regex::{Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder};
 
 use crate::model::Text;
 use crate::model::kit::Constraint;
@@ -22,7 +22,7 @@ pub fn admits_all<'a>(
             Some(values.all(|value| listed.contains(value)))
         }
         Constraint::Pattern(pattern) => {
-            compile(pattern).map(|regex| values.all(|value| regex.is_match(value)))
+            compile(pattern).map(|regex| values.all(|value| regex.is_match(value.as_bytes())))
         }
     }
 }
@@ -33,12 +33,13 @@ pub fn is_open(constraint: &Constraint) -> bool {
         Constraint::None => true,
         Constraint::OneOf(_) => false,
         Constraint::Pattern(pattern) => {
-            compile(pattern).is_none_or(|regex| regex.is_match("**") || regex.is_match("*"))
+            compile(pattern).is_none_or(|regex| regex.is_match(b"**") || regex.is_match(b"*"))
         }
     }
 }
 
-/// A pattern matches the whole value. RE2's classes are ASCII, which also keeps them small.
+/// A pattern matches the whole value. RE2's classes are ASCII, so it is matched against bytes, which
+/// also keeps it small.
 fn compile(pattern: &str) -> Option<Regex> {
     let build = |unicode| {
         RegexBuilder::new(&format!("^(?:{pattern})$"))

@@ -1,5 +1,7 @@
 //! `docker run` and its relatives, from words to a workload.
 
+use std::sync::LazyLock;
+
 use super::flags::{self, Effect, Flag};
 use super::settings::Key;
 use super::word::{after_options, option_value, program_name};
@@ -10,6 +12,9 @@ use crate::model::{
     ClueKind, Dialect, EnvValue, Executor, Grant, Hidden, Origin, Shape, Text, Unknown, Workload,
     Written, path,
 };
+
+static GLOBAL_VALUED: LazyLock<Vec<&str>> =
+    LazyLock::new(|| engines::all(|engine| engine.flags.global_valued).collect());
 
 const COMPOSE: &str = "docker-compose";
 /// In one word, and unknown words in a row. More would be slow to read, and no real command has them.
@@ -97,7 +102,7 @@ pub fn engine_call(words: &[Word]) -> Option<EngineCall<'_>> {
                 || (runs && has_distinctive_flag(rest));
         (is_engine && !is_other).then_some("docker")
     })?;
-    let valued = if engine == COMPOSE { flags::COMPOSE_VALUED } else { flags::GLOBAL_VALUED };
+    let valued = if engine == COMPOSE { flags::COMPOSE_VALUED } else { &GLOBAL_VALUED };
     let mut arguments = after_options(rest, valued);
     while arguments.len() > 1 && arguments[0].is_list && !is_unknown_run(arguments) {
         arguments = after_options(&arguments[1..], valued);
@@ -135,51 +140,74 @@ pub fn command(context: &mut Context, words: &[Word], launch: &Launch) -> Option
     if matches!(rest, [only] if only.as_str() == "--help") {
         return None;
     }
+    let is_update = group == "service" && verb.as_str() == "update";
     let starts_image = match verb.as_str() {
         "create" if group == "pod" => false,
-        "run" | "create" if !is_compose => true,
-        "run" | "exec" => false,
+        "run" | "create" => !is_compose,
+        "exec" => false,
+        _ if is_update => false,
         _ if is_unknown_run(arguments) => !is_compose,
         _ => return None,
     };
+    if is_compose && verb.as_str() == "create" {
+        return None;
+    }
+
     let executor = if is_compose { Executor::DOCKER } else { Executor::Engine(engine) };
     let mut workload = Workload::new("", executor, Dialect::DockerCli, call_origin(program, verb));
-    workload.shape = if starts_image { Shape::LongRunning } else { Shape::Partial };
+    if starts_image {
+        super::add_default_protections(&mut workload);
+    } else {
+        workload.shape = Shape::Partial;
+    }
     let mut parser =
         Parser { verb: verb.as_str(), ..Parser::new(context, &mut workload, launch.folder) };
     let operands = parser.options(rest, true);
-    let (is_guarded, has_root_folder) = (parser.saw_marker, parser.has_root_folder);
-    let subject = operands.first().map(Word::text);
-    if let Some(root) = subject.filter(|_| has_root_folder) {
-        let is_overlay = root.as_str().ends_with(":O");
-        let source = root.split_once(':').map_or_else(|| root.clone(), |(source, _)| source);
-        Settings { workload: &mut workload, folder: launch.folder }.bind(
-            &source,
-            "/",
-            is_overlay,
-            root.origin.clone(),
-        );
+    let Parser { saw_marker, has_root_folder, .. } = parser;
+
+    if let Some((subject, command)) = operands.split_first() {
+        if is_update {
+            // It takes no command, so flags may also follow the service's name.
+            apply_flags(context, &mut workload, command, launch.folder);
+        } else {
+            workload.command.extend(command.iter().flat_map(Word::values).cloned());
+        }
+        if has_root_folder {
+            mount_root(&mut workload, subject.text(), launch.folder);
+        } else if starts_image {
+            set_image(&mut workload, subject, saw_marker);
+        }
     }
-    workload.command.extend(operands.iter().skip(1).flat_map(Word::values).cloned());
-    if let Some(image) = subject.filter(|_| starts_image && !has_root_folder) {
-        let from_caller = |value: &&Text| {
-            value.known_prefix().is_empty() && value.first_unknown() == Some(Unknown::Caller)
-        };
-        let unguarded = operands[0].values().find(from_caller).filter(|_| !is_guarded);
-        workload.grants.extend(unguarded.map(|image| Grant::UnguardedImage(image.origin.clone())));
-        workload.image = Some(image.clone());
-    }
-    let given =
-        workload.clues.iter().rfind(|clue| clue.kind == ClueKind::Name).map(|clue| &clue.text);
-    let given = given.filter(|name| {
-        !name.known_prefix().is_empty() && !name.parseable().contains(char::is_whitespace)
-    });
-    let given = given.map(Text::as_str);
-    workload.name = given
-        .or_else(|| subject.and_then(short_image_name))
-        .unwrap_or(launch.fallback_name)
-        .to_owned();
+
+    let subject = operands.first().and_then(|subject| short_image_name(subject.text()));
+    workload.name = given_name(&workload).or(subject).unwrap_or(launch.fallback_name).to_owned();
     (starts_image || workload.has_grants()).then_some(workload)
+}
+
+/// The operand of `--rootfs`: a host folder, with `:O` if it is only overlaid.
+fn mount_root(workload: &mut Workload, root: &Text, folder: &str) {
+    let is_overlay = root.as_str().ends_with(":O");
+    let source = root.split_once(':').map_or_else(|| root.clone(), |(source, _)| source);
+    Settings { workload, folder }.bind(&source, "/", is_overlay, root.origin.clone());
+}
+
+/// Without `--` before it, an image that the caller chooses can be a flag instead.
+fn set_image(workload: &mut Workload, image: &Word, follows_marker: bool) {
+    let is_from_caller = |value: &&Text| {
+        value.known_prefix().is_empty() && value.first_unknown() == Some(Unknown::Caller)
+    };
+    if !follows_marker && let Some(chosen) = image.values().find(is_from_caller) {
+        workload.grant(Grant::UnguardedImage(chosen.origin.clone()));
+    }
+    workload.image = Some(image.text().clone());
+}
+
+/// The value of `--name`, if at least its start is known.
+fn given_name(workload: &Workload) -> Option<&str> {
+    let name = &workload.clues.iter().rfind(|clue| clue.kind == ClueKind::Name)?.text;
+    let is_usable =
+        !name.known_prefix().is_empty() && !name.parseable().contains(char::is_whitespace);
+    is_usable.then(|| name.as_str())
 }
 
 /// Applies words that are all flags of `run`, such as a dev container's `runArgs`.
@@ -267,7 +295,9 @@ impl<'a, 'c> Parser<'a, 'c> {
                 return words;
             }
 
-            if unknown.is_some() || !self.follows_unlisted_flag {
+            // A flag's value or a stray mount holds no further options.
+            if unknown.is_some() || !(self.follows_unlisted_flag || word.text().find(':').is_some())
+            {
                 let hidden = unknown.unwrap_or(word.text());
                 self.workload.add_gap(option_hint(hidden).unwrap_or(Hidden::Options), hidden);
             }
@@ -296,13 +326,9 @@ impl<'a, 'c> Parser<'a, 'c> {
     }
 
     /// Whether a word that is no flag could be something other than the first operand: the value
-    /// of an unlisted flag, an unknown, or a template's placeholder such as `@FLAGS@`.
+    /// of an unlisted flag, an unknown, a stray mount or a template's placeholder such as `@FLAGS@`.
     fn may_be_option(&self, word: &Word) -> bool {
-        let is_vague = |value: &Text| {
-            !value.known_prefix().starts_with(|first: char| first.is_alphanumeric() || first == '-')
-                && !value.parseable().contains([':', '/'])
-        };
-        self.follows_unlisted_flag || word.values().any(is_vague)
+        self.follows_unlisted_flag || (word.as_str() != "--" && !word.values().all(is_like_image))
     }
 
     /// Reads on as if each doubtful word were an option. Returns how many words are left after the
@@ -343,7 +369,7 @@ impl<'a, 'c> Parser<'a, 'c> {
             self.workload.add_gap(Hidden::Options, word);
         }
 
-        match flags::flag(name.as_str()) {
+        match flags::flag_of(self.workload.executor, name.as_str()) {
             Some(flag) if name.len() > 1 => self.give(flag, word, attached, rest),
             _ => attached.is_none() && self.unlisted_flag(rest),
         }
@@ -356,7 +382,9 @@ impl<'a, 'c> Parser<'a, 'c> {
                 continue;
             }
             let tail = word.slice(at + letter.len_utf8()..word.len());
-            let Some(flag) = flags::flag(letter.encode_utf8(&mut [0; 4])) else {
+            let Some(flag) =
+                flags::flag_of(self.workload.executor, letter.encode_utf8(&mut [0; 4]))
+            else {
                 if tail.is_empty() {
                     return self.unlisted_flag(rest);
                 }
@@ -411,9 +439,7 @@ impl<'a, 'c> Parser<'a, 'c> {
                 settings.variable("", EnvValue::Bundle, value.origin.clone())
             }
             Effect::EnvFile => env_file::apply(self.context, self.workload, value, self.folder),
-            Effect::HostEnvironment => {
-                settings.variable("the host's environment", EnvValue::Bundle, value.origin.clone())
-            }
+
             Effect::RootFolder => self.has_root_folder = true,
             Effect::Nothing => {}
         }
@@ -424,6 +450,14 @@ fn is_listed_flag(word: &Word) -> bool {
     let name = word.as_str().split('=').next().unwrap_or_default();
     matches!(name, "--" | "-it")
         || (name.starts_with('-') && flags::flag(name.trim_start_matches('-')).is_some())
+}
+
+/// Whether the known parts of a word fit an image's name, as those of `$REGISTRY/tool` do.
+fn is_like_image(word: &Text) -> bool {
+    let masked = word.parseable();
+    let starts_well = word.known_prefix().chars().next().is_none_or(char::is_alphanumeric);
+    let is_named = !word.known_prefix().is_empty() || masked.contains([':', '/']);
+    starts_well && is_named && masked.contains(char::is_alphanumeric) && !masked.contains(":/")
 }
 
 /// Whether an unknown word where the image could stand holds options instead.

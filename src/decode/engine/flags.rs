@@ -1,14 +1,15 @@
-//! The flags of `run`, `create` and `exec` in Docker, Podman and nerdctl.
+//! The flags of `run`, `create` and `exec` that grant or protect something. Each engine's record
+//! lists its others.
 
 use super::settings::Key;
-use crate::model::Namespace;
+use crate::knowledge::engines::{self, ENGINES};
+use crate::model::{Executor, Namespace};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
     Sets(Key),
     EnvFile,
-    /// Podman's `--env-host`.
-    HostEnvironment,
+
     /// Podman's `--rootfs`.
     RootFolder,
     Nothing,
@@ -26,6 +27,8 @@ const SWITCHES: &[(Key, &[&str])] = &[
     (Key::AutoRemove, &["rm"]),
     (Key::PublishAll, &["publish-all", "P"]),
     (Key::ApiSocket, &["use-api-socket"]),
+    (Key::HostEnvironment, &["env-host"]),
+    (Key::SshAgent, &["ssh"]),
 ];
 
 const VALUED: &[(Key, &[&str])] = &[
@@ -56,85 +59,7 @@ const VALUED: &[(Key, &[&str])] = &[
     (Key::Cpu, &["cpus", "cpu-quota", "cpuset-cpus", "cpu-count", "limit-cpu"]),
     (Key::Processes, &["pids-limit", "limit-pids"]),
     (Key::Runtime, &["runtime"]),
-];
-
-/// Switches without bearing on authority. Docker's come first, then Podman's and nerdctl's, then
-/// those of `service create` and `compose run`.
-const OTHER_SWITCHES: &str = "d detach disable-content-trust help init i interactive no-healthcheck \
-    oom-kill-disable q quiet sig-proxy t tty \
-    http-proxy latest no-hostname no-hosts passwd read-only-tmpfs replace rmi no-session tls-verify \
-    unsetenv-all insecure-registry debug debug-full \
-    no-resolve-image with-registry-auth T build no-deps no-TTY no-tty quiet-build quiet-pull \
-    remove-orphans service-ports use-aliases";
-
-/// Flags that take a value without bearing on authority, in the same order.
-const OTHER_VALUED: &str = "a add-host attach blkio-weight blkio-weight-device c cgroup-parent cidfile \
-    cpu-percent cpu-period cpu-rt-period cpu-rt-runtime cpu-shares cpuset-mems detach-keys \
-    device-read-bps device-read-iops device-write-bps device-write-iops dns dns-opt dns-option \
-    dns-search domainname expose gpus health-cmd health-interval health-retries \
-    health-start-interval health-start-period health-timeout io-maxbandwidth io-maxiops ip ip6 \
-    isolation kernel-memory label-file link link-local-ip log-driver log-opt mac-address \
-    memory-reservation memory-swap memory-swappiness oom-score-adj platform pull restart shm-size \
-    stop-signal stop-timeout storage-opt sysctl ulimit volume-driver w workdir \
-    arch authfile cert-dir cgroup-conf cgroups chrootdirs conmon-pidfile creds decryption-key \
-    env-merge gidmap group-entry health-log-destination health-max-log-count health-max-log-size \
-    health-on-failure health-startup-cmd health-startup-interval health-startup-retries \
-    health-startup-success health-startup-timeout hosts-file hostuser image-volume init-binary \
-    init-ctr init-path os passwd-entry personality pidfile pod pod-id-file preserve-fd preserve-fds \
-    rdt-class requires retry retry-delay sdnotify seccomp-policy shm-size-systemd \
-    subgidname subuidname systemd timeout tz uidmap umask unsetenv variant verify cosign-key \
-    infra-command infra-image infra-name share snapshotter namespace \
-    config constraint credential-spec endpoint-mode generic-resource host index max-concurrent mode \
-    placement-pref replicas replicas-max-per-node reserve-cpu reserve-memory restart-condition \
-    restart-delay restart-max-attempts restart-window stop-grace-period update-delay \
-    update-failure-action update-order update-parallelism";
-
-/// Options of the engine itself that take a value and stand before the subcommand.
-pub const GLOBAL_VALUED: &[&str] = &[
-    "-H",
-    "--host",
-    "-c",
-    "--context",
-    "--config",
-    "-l",
-    "--log-level",
-    "--tlscacert",
-    "--tlscert",
-    "--tlskey",
-    "--root",
-    "--runroot",
-    "--runtime",
-    "--storage-driver",
-    "--storage-opt",
-    "--cgroup-manager",
-    "--connection",
-    "--url",
-    "--identity",
-    "--events-backend",
-    "--tmpdir",
-    "-n",
-    "--namespace",
-    "-a",
-    "--address",
-    "--snapshotter",
-    "--cdi-spec-dir",
-    "--conmon",
-    "--hooks-dir",
-    "--imagestore",
-    "--module",
-    "--network-config-dir",
-    "--out",
-    "--runtime-flag",
-    "--ssh",
-    "--tls-ca",
-    "--tls-cert",
-    "--tls-details",
-    "--tls-key",
-    "--volumepath",
-    "--data-root",
-    "--cni-path",
-    "--cni-netconfpath",
-    "--hosts-dir",
+    (Key::Isolation, &["isolation"]),
 ];
 
 /// Options of `compose` that take a value and stand before its subcommand.
@@ -151,7 +76,14 @@ pub const COMPOSE_VALUED: &[&str] = &[
     "--parallel",
 ];
 
-/// Looks up a flag by its name without dashes.
+/// Looks up a flag as the engine of `executor` names it.
+pub fn flag_of(executor: Executor, name: &str) -> Option<Flag> {
+    let aliases = engines::of_executor(executor).map_or(&[][..], |engine| engine.flags.aliases);
+    let standard = aliases.iter().find(|(alias, _)| *alias == name);
+    flag(standard.map_or(name, |(_, standard)| standard))
+}
+
+/// Looks up a flag of any engine by its name without dashes, since one may stand in for another.
 pub fn flag(name: &str) -> Option<Flag> {
     let key_in = |table: &[(Key, &[&str])]| {
         table.iter().find(|(_, names)| names.contains(&name)).map(|(key, _)| *key)
@@ -160,11 +92,13 @@ pub fn flag(name: &str) -> Option<Flag> {
     let (takes_value, effect) = match name {
         "env-file" => (true, Effect::EnvFile),
         "rootfs" => (false, Effect::RootFolder),
-        "env-host" => (false, Effect::HostEnvironment),
+
         _ if let Some(key) = key_in(VALUED) => (true, Effect::Sets(key)),
         _ if let Some(key) = key_in(SWITCHES) => (false, Effect::Sets(key)),
-        _ if listed_in(OTHER_SWITCHES) => (false, Effect::Nothing),
-        _ if listed_in(OTHER_VALUED) => (true, Effect::Nothing),
+        _ if ENGINES.iter().any(|engine| listed_in(engine.flags.switches)) => {
+            (false, Effect::Nothing)
+        }
+        _ if ENGINES.iter().any(|engine| listed_in(engine.flags.valued)) => (true, Effect::Nothing),
         _ => return None,
     };
     Some(Flag { takes_value, effect })

@@ -40,11 +40,18 @@ const NAMES: &[(Key, &[&str])] = &[
     (Key::Cpu, &["cpus", "nanocpus", "cpuquota", "cpuset", "cpusetcpus", "cpucount"]),
     (Key::Processes, &["pidslimit"]),
     (Key::Runtime, &["runtime"]),
+    (Key::Isolation, &["isolation"]),
     (Key::AutoRemove, &["autoremove", "remove"]),
+    (Key::HostEnvironment, &["envhost"]),
+    (Key::Secret, &["secretenv"]),
+    (Key::NoNewPrivileges, &["nonewprivileges"]),
 ];
 
 /// Maps that hold further options.
 const SECTIONS: [&str; 3] = ["config", "hostconfig", "resources"];
+
+/// Maps that hold further fields of a mount.
+const MOUNT_SECTIONS: [&str; 4] = ["volumeoptions", "driverconfig", "options", "bind"];
 
 impl Settings<'_> {
     /// Applies every option of a map that has a known name, in any letter case.
@@ -63,6 +70,9 @@ impl Settings<'_> {
             self.apply_map(&entry.value);
         } else if name == "networkdisabled" && entry.value.as_bool() == Some(true) {
             self.apply(Key::Network, &Text::known("none", entry.origin()));
+        } else if name == "maskedpaths" && entry.value.is_list() && entry.value.items().is_empty() {
+            // This is how the CLI sends `systempaths=unconfined`.
+            self.apply(Key::SecurityOpt, &Text::known("systempaths=unconfined", entry.origin()));
         } else if let Some((key, _)) =
             NAMES.iter().find(|(_, names)| names.contains(&name.as_str()))
         {
@@ -87,10 +97,11 @@ impl Settings<'_> {
         match (&item.value, key) {
             (Value::Scalar { text, .. }, _) => self.apply(key, text),
             (Value::List(parts, origin), _) => {
-                // python-on-whales writes `a:b:ro` as a tuple.
+                // python-on-whales writes `a:b:ro` and `type=bind,src=a` as tuples.
+                let separator = if key == Key::Mount { "," } else { ":" };
                 let mut joined = Text::known("", origin.clone());
                 for (index, part) in parts.iter().filter_map(Node::text).enumerate() {
-                    joined.push_str(if index == 0 { "" } else { ":" });
+                    joined.push_str(if index == 0 { "" } else { separator });
                     joined.push(part);
                 }
                 self.apply(key, &joined);
@@ -128,6 +139,8 @@ impl Settings<'_> {
                 let together = name.origin.span.through(value.origin().span, 8);
                 self.variable(name.as_str(), content, together.map_or(at_name, |_| entry.origin()));
             }
+            // podman-py's `{variable: secret}`.
+            Key::Secret => self.variable(name.as_str(), EnvValue::Secret, at_name),
             Key::Label => {
                 self.workload.labels.extend(entry.text().map(|text| (name.to_string(), text)))
             }
@@ -184,8 +197,13 @@ fn mount_fields(map: &Node) -> MountFields {
             let name = plain_name(&entry.key);
             match entry.value.text() {
                 Some(value) => fields.set(&name, value.clone()),
-                None if matches!(name.as_str(), "volumeoptions" | "driverconfig" | "options") => {
-                    collect(&entry.value, fields)
+                None if MOUNT_SECTIONS.contains(&name.as_str()) => collect(&entry.value, fields),
+                // podman-py lists further options.
+                None if name == "extendedmode" => {
+                    if let Some(option) = entry.value.texts().find(|option| option.as_str() == "ro")
+                    {
+                        fields.set("mode", option.clone());
+                    }
                 }
                 None => {}
             }

@@ -14,5 +14,5 @@ pub use argv::{
     EngineCall, Launch, apply_flags, command, engine_call, is_container_name, short_image_name,
 };
 pub use keyed::plain_name;
-pub use settings::{Key, Settings, is_root};
+pub use settings::{Key, Settings, add_default_protections, is_root};
 pub use word::{Word, after_options, option_value, split_words, without_wrappers};

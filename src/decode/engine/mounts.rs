@@ -1,7 +1,9 @@
 //! The two mount syntaxes: `source:target:options`, and fields such as `type=bind,src=…`.
 
+use globset::Glob;
+
 use super::Settings;
-use crate::knowledge::engines::DOCKER_SOCKET;
+use crate::knowledge::engines::{DOCKER_SOCKET, ENGINES, REMOTE_FILE_SYSTEMS};
 use crate::model::{Hidden, HostPath, Mount, Origin, Text, Tmpfs, Via, Volume};
 use crate::syntax::truth;
 
@@ -17,18 +19,30 @@ pub(super) struct MountFields {
     read_only: Option<bool>,
     /// The host path behind a volume of the `local` driver.
     device: Option<Text>,
+    /// The volume's device is on another machine.
+    is_remote: bool,
+    /// Read-only applies to the top folder alone, and not to what is mounted below it.
+    has_writable_submounts: bool,
 }
 
 impl MountFields {
     /// `name` is in lower case without separators.
     pub fn set(&mut self, name: &str, value: Text) {
         match name {
+            "type"
+                if value.as_str() != "tmpfs" && REMOTE_FILE_SYSTEMS.contains(&value.as_str()) =>
+            {
+                self.is_remote = true
+            }
             "type" => self.kind = Some(value),
+            "bindrecursive" | "recursive" => {
+                self.has_writable_submounts = value.as_str() == "writable"
+            }
             "source" | "src" | "hostpath" => self.source = Some(value),
             "target" | "destination" | "dst" | "dest" | "containerpath" | "bind" => {
                 self.target = value.to_string()
             }
-            "readonly" | "ro" => self.restrict(truth(&value) == Some(true), &value),
+            "readonly" | "ro" | "rro" => self.restrict(truth(&value) == Some(true), &value),
             "rw" | "readwrite" => self.restrict(truth(&value) == Some(false), &value),
             // `docker inspect` gives `Mode` beside `RW`, and leaves it empty for `--mount`.
             "mode" if !value.is_empty() => self.restrict(has_read_only_option(&value), &value),
@@ -38,6 +52,8 @@ impl MountFields {
             "volumeopt" => {
                 if let Some(device) = value.strip_prefix("device=") {
                     self.set("device", device);
+                } else if let Some(system) = value.strip_prefix("type=") {
+                    self.is_remote = REMOTE_FILE_SYSTEMS.contains(&system.as_str());
                 }
             }
             _ => {}
@@ -88,8 +104,9 @@ impl Settings<'_> {
     }
 
     pub(super) fn mount_from(&mut self, fields: MountFields, origin: Origin) {
-        let MountFields { kind, source, target, read_only, device } = fields;
-        let read_only = read_only.unwrap_or(false);
+        let MountFields { kind, source, target, .. } = fields;
+        let read_only = fields.read_only == Some(true) && !fields.has_writable_submounts;
+        let device = if fields.is_remote { None } else { fields.device };
         // SDKs spell the type as a constant, such as `mount.TypeBind`.
         let kind = kind.map(|kind| kind.as_str().to_ascii_lowercase()).unwrap_or_default();
         let is = |name: &str| kind.contains(name);
@@ -104,6 +121,12 @@ impl Settings<'_> {
                 self.workload.tmpfs.push(Tmpfs { target, executable: false, origin })
             }
             (Some(source), _) if source.is_empty() => {}
+            (Some(glob), _)
+                if is("glob")
+                    && let Some(socket) = matching_socket(&glob) =>
+            {
+                self.bind(&socket, &target, read_only, origin)
+            }
             (Some(source), _) if is("bind") || is("npipe") || is("glob") => {
                 self.bind(&source, &target, read_only, origin)
             }
@@ -225,4 +248,16 @@ fn has_read_only_option(options: &Text) -> bool {
         .as_str()
         .split(',')
         .any(|option| matches!(option.trim(), "ro" | "rro" | "readonly" | "O"))
+}
+
+/// An engine's socket that one of Podman's globs matches.
+fn matching_socket(glob: &Text) -> Option<Text> {
+    let without_var = |path: &'static str| path.strip_prefix("/var").unwrap_or(path);
+    let pattern = glob.value()?;
+    let matcher =
+        Glob::new(pattern.strip_prefix("/var").unwrap_or(pattern)).ok()?.compile_matcher();
+    let mut sockets = ENGINES.iter().filter_map(|engine| engine.default_socket.map(without_var));
+    sockets
+        .find(|socket| matcher.is_match(socket))
+        .map(|socket| Text::known(socket, glob.origin.clone()))
 }

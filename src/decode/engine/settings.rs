@@ -1,8 +1,10 @@
 //! The value syntax of each Docker-style option.
 
+use crate::knowledge::engines;
+use crate::knowledge::variables::SSH_AGENT_SOCKET;
 use crate::model::{
     ClueKind, Confinement, Egress, EnvValue, EnvVar, Grant, Hidden, Namespace, Origin, Port,
-    Protection, Setting, Text, Tmpfs, Workload,
+    Protection, Setting, Text, Tmpfs, Unknown, Workload,
 };
 use crate::syntax::truth;
 
@@ -37,8 +39,18 @@ pub enum Key {
     Cpu,
     Processes,
     Runtime,
+    /// nerdctl's `host` runs a Windows process outside any container.
+    Isolation,
     AutoRemove,
+    /// Copies all of the host's variables.
+    HostEnvironment,
+    /// Forwards the user's SSH agent.
+    SshAgent,
+    NoNewPrivileges,
 }
+
+/// Patterns of variables that only describe the user's terminal and language.
+const PLAIN_PATTERNS: [&str; 4] = ["LC_*", "LANG*", "TERM*", "XDG_*"];
 
 /// The modes of `--userns` that map root to an ordinary user of the host.
 const OWN_USER_NAMESPACES: [&str; 3] = ["auto", "keep-id", "nomap"];
@@ -104,7 +116,25 @@ impl Settings<'_> {
                 workload.runtime = Setting::new(value.value().map(str::to_owned), origin)
             }
             Key::AutoRemove if truth(value) == Some(true) => workload.mark_one_off(),
-            Key::PublishAll | Key::AutoRemove => {}
+            Key::Isolation if value.as_str() == "host" => {
+                workload.set_privileged(Some(true), origin)
+            }
+            Key::HostEnvironment if truth(value) != Some(false) => {
+                self.variable("the host's environment", EnvValue::Bundle, origin)
+            }
+            Key::SshAgent if truth(value) != Some(false) => {
+                let socket = format!("${SSH_AGENT_SOCKET}");
+                let source = Text::unknown(&socket, Unknown::Environment, origin.clone());
+                self.bind(&source, &socket, false, origin);
+            }
+            Key::NoNewPrivileges => {
+                workload.protections.assign(Protection::NoNewPrivileges, truth(value), origin)
+            }
+            Key::PublishAll
+            | Key::AutoRemove
+            | Key::Isolation
+            | Key::HostEnvironment
+            | Key::SshAgent => {}
         }
     }
 
@@ -134,6 +164,10 @@ impl Settings<'_> {
             }
             Some((name, value)) => self.variable(name.as_str(), EnvValue::Text(value), origin),
             None if entry.is_wholly_unknown() => self.workload.add_gap(Hidden::Environment, entry),
+            // Podman copies every variable that matches.
+            None if entry.as_str().ends_with('*') && !PLAIN_PATTERNS.contains(&entry.as_str()) => {
+                self.variable(entry.as_str(), EnvValue::Bundle, origin)
+            }
             None => self.variable(entry.as_str(), EnvValue::PassedThrough, origin),
         }
     }
@@ -294,10 +328,22 @@ fn capability_name(written: &str) -> String {
     name.strip_prefix("CAP_").unwrap_or(&name).to_owned()
 }
 
-/// Zero and negative values mean "unlimited", and leave any other spelling of the limit standing.
+/// Zero and negative values mean "unlimited". They lift the engine's default, but leave any other
+/// spelling of the limit standing.
 fn set_limit(workload: &mut Workload, limit: Protection, value: &Text) {
     let amount = value.as_str().trim_end_matches(char::is_alphabetic).parse::<f64>();
     if !amount.is_ok_and(|amount| amount <= 0.0) {
         workload.protections.assign(limit, Some(true), value.origin.clone());
+    } else if workload.protections.get(limit).origin() == Some(&workload.origin) {
+        workload.protections.set(limit, Setting::Absent);
+    }
+}
+
+/// Gives a new container what its engine gives every container.
+pub fn add_default_protections(workload: &mut Workload) {
+    for protection in
+        engines::of_executor(workload.executor).map_or(&[][..], |engine| engine.protections)
+    {
+        workload.protections.turn_on(*protection, workload.origin.clone());
     }
 }

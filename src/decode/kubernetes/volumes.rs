@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::container::entries_at;
 use super::declarations::claim_volume;
 use super::pod::CONTAINER_LISTS;
-use crate::model::{Hidden, HostPath, Mount, Origin, Text, Volume, Workload};
+use crate::model::{Hidden, HostPath, Mount, Origin, Protection, Setting, Text, Volume, Workload};
 use crate::syntax::{Entry, Node};
 
 pub struct Volumes<'a> {
@@ -84,6 +84,10 @@ fn mount_volume(workload: &mut Workload, volume: &Node, mount: &Node) {
             origin: used_at.clone(),
         });
     }
+    if let Some(token) = api_token(volume) {
+        workload.protections.set(Protection::WithheldToken, Setting::Known(false, token));
+    }
+
     let unknown = volume.get("hostPath").and_then(Node::unknown).cloned();
     for mut path in
         entries_at(volume, &["hostPath", "path"]).into_iter().filter_map(Entry::text).chain(unknown)
@@ -98,4 +102,14 @@ fn mount_volume(workload: &mut Workload, volume: &Node, mount: &Node) {
             workload.grant(Mount::bind(HostPath::new(&path, "/"), target, read_only, origin));
         }
     }
+}
+
+/// Where a volume projects a token for the API server, which is the audience unless one is named.
+fn api_token(volume: &Node) -> Option<Origin> {
+    let sources = volume.get("projected")?.items_at("sources");
+    let mut tokens = sources.filter_map(|source| source.entry("serviceAccountToken"));
+    let is_for_api =
+        |audience: &str| audience.is_empty() || audience.contains("kubernetes.default");
+    let token = tokens.find(|token| token.value.str_at("audience").is_none_or(is_for_api))?;
+    Some(token.key.origin.clone())
 }

@@ -129,6 +129,12 @@ impl Shell<'_> {
                 return Value::default();
             };
             let text = text.slice(0..text.as_str().trim_end_matches(['\n', '\r']).len());
+            let is_fresh =
+                |unknown: &Fragment| unknown.text.first_unknown() == Some(Unknown::Fresh);
+            if Value::from(&text).lone_unknown().is_some_and(is_fresh) {
+                return Value::unknown(written, Unknown::Fresh);
+            }
+
             let is_informative = |fragment: &Fragment| {
                 fragment.text.first_unknown() != Some(Unknown::Computed)
                     && !fragment.text.as_str().trim().is_empty()

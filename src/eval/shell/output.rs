@@ -25,6 +25,8 @@ const PRINTERS: [&str; 12] = [
     "envsubst",
     "which",
 ];
+/// Commands that print a new random name or token, by their first words.
+const RANDOM_SOURCES: [&[&str]; 4] = [&["mktemp"], &["uuidgen"], &["openssl", "rand"], &["pwgen"]];
 /// Programs that print nothing when they succeed.
 const SILENT: [&str; 9] = ["mkdir", "rm", "cp", "mv", "ln", "chmod", "chown", "touch", "sleep"];
 
@@ -125,10 +127,9 @@ impl Shell<'_> {
             && self.spend(words.size() * words.variant_count())
         {
             let unknown = |words: &[Field]| {
-                let mut line = Value::unknown(
-                    &Text::known(format!("$({name})"), self.current_span),
-                    Unknown::Computed,
-                );
+                let why = if is_random(words) { Unknown::Fresh } else { Unknown::Computed };
+                let mut line =
+                    Value::unknown(&Text::known(format!("$({name})"), self.current_span), why);
                 line.push(
                     &Text::known("\n", words.first().map_or(self.current_span, Field::span)).into(),
                 );
@@ -261,4 +262,17 @@ fn formatted(words: &[Field]) -> Option<Value> {
             return Some(out);
         }
     }
+}
+
+/// `mktemp` counts only where it uses the system's folder for temporary files.
+fn is_random(words: &[Field]) -> bool {
+    let starts_with = |start: &&[&str]| {
+        words.iter().map(Field::as_str).take(start.len()).eq(start.iter().copied())
+    };
+    let names_folder = |word: &Field| {
+        let word = word.as_str();
+        let is_temporary = word.starts_with("/tmp/") || word.contains("TMPDIR");
+        word == "-p" || word.starts_with("--tmpdir=") || (word.contains('/') && !is_temporary)
+    };
+    RANDOM_SOURCES.iter().any(starts_with) && !words.iter().skip(1).any(names_folder)
 }

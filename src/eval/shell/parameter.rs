@@ -12,6 +12,9 @@ use crate::syntax::shell::ast::{Operator, Parameter, Select, Word};
 /// Variables that the shell computes, rather than takes from the environment.
 const COMPUTED: [&str; 9] = ["?", "$", "!", "-", "#", "RANDOM", "UID", "EUID", "SECONDS"];
 
+/// About 25 short words.
+const MAX_INDEXED_BYTES: usize = 2048;
+
 impl Shell<'_> {
     pub(super) fn parameter(
         &mut self,
@@ -152,9 +155,7 @@ impl Shell<'_> {
             // Outside quotes, Zsh gives every element.
             Select::Whole if stored.is_array() && !splits => element(stored, 0, written),
             Select::Index(index) if stored.is_array() => element(stored, *index, written),
-            Select::AnyIndex => {
-                stored.map(|words| Value::choice(words.iter().map(Value::from))).uncertain()
-            }
+            Select::AnyIndex => any_element(stored, written),
             _ => Value::clone(stored),
         })
     }
@@ -264,6 +265,15 @@ fn element(list: &Value, index: usize, written: &Text) -> Value {
         }
         word => word.map(Value::from).unwrap_or_default(),
     })
+}
+
+/// `${list[$i]}`. Any element of a long list is unknown, since a loop that searches the list would
+/// otherwise carry all of them through each of its statements.
+fn any_element(list: &Value, written: &Text) -> Value {
+    if list.size() > MAX_INDEXED_BYTES {
+        return Value::unknown(written, Unknown::Computed);
+    }
+    list.map(|words| Value::choice(words.iter().map(Value::from))).uncertain()
 }
 
 fn unset(parameter: &Parameter) -> Value {

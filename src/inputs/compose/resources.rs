@@ -5,13 +5,11 @@ use std::collections::HashMap;
 use super::loader::Loader;
 use super::{merge, shape};
 use crate::decode::engine::{Key, Settings};
+use crate::knowledge::engines::REMOTE_FILE_SYSTEMS;
 use crate::model::{
     Egress, HostPath, Mount, MountKind, Origin, Setting, Text, Via, Workload, path,
 };
 use crate::syntax::{Entry, Node, Value};
-
-/// File systems whose `device` is not a path on the host.
-const REMOTE_TYPES: [&str; 7] = ["nfs", "nfs4", "cifs", "smb3", "ceph", "glusterfs", "tmpfs"];
 
 pub struct Resources<'a> {
     /// By section and name.
@@ -144,7 +142,7 @@ fn outside_name(definition: &Node) -> Option<&Text> {
 
 /// The host paths behind a volume of the `local` driver: its device, or an overlay's layers.
 fn backing_paths(options: &Node, flags: &[Text]) -> Vec<Text> {
-    let is_remote = options.str_at("type").is_some_and(|kind| REMOTE_TYPES.contains(&kind));
+    let is_remote = options.str_at("type").is_some_and(|kind| REMOTE_FILE_SYSTEMS.contains(&kind));
     let is_bind = flags.iter().any(|flag| matches!(flag.as_str().trim(), "bind" | "rbind"));
     let device = options.entry("device").and_then(Entry::text);
     let device =

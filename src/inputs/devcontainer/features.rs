@@ -13,6 +13,9 @@ const SOCKET: Options = &[(Key::Volume, "/var/run/docker.sock:/var/run/docker-ho
 const PRIVILEGED: Options = &[(Key::Privileged, "true")];
 const DEBUGGER: Options = &[(Key::CapAdd, "SYS_PTRACE"), (Key::SecurityOpt, "seccomp=unconfined")];
 
+/// Ids from before features had publishers, and the names that they have now.
+const OLD_IDS: [(&str, &str); 2] = [("rust", "rust"), ("golang", "go")];
+
 /// By the end of the feature's id. A bare name holds for every publisher's copy.
 const PUBLISHED: [(&str, Options); 5] = [
     ("docker-outside-of-docker", SOCKET),
@@ -39,7 +42,10 @@ pub fn apply(context: &mut Context, workload: &mut Workload, config: &Node, fold
 fn apply_published(workload: &mut Workload, id: &Text) {
     let written = id.as_str().split('@').next().unwrap_or_default().to_ascii_lowercase();
     let name = path::file_name(&written).split(':').next().unwrap_or_default();
-    let unversioned = format!("/{}/{name}", path::parent(&written));
+    let unversioned = match OLD_IDS.iter().find(|(old, _)| *old == written) {
+        Some((_, current)) => format!("/devcontainers/features/{current}"),
+        None => format!("/{}/{name}", path::parent(&written)),
+    };
     let known = workload.mounts().count();
     let mut settings = Settings { workload, folder: "" };
     let asked = PUBLISHED.iter().filter(|(ending, _)| unversioned.ends_with(&format!("/{ending}")));

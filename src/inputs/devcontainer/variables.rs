@@ -14,6 +14,14 @@ pub fn filled(text: &Text) -> Text {
         let mut parts = inside.splitn(3, ':');
         match (parts.next()?, parts.next(), parts.next()) {
             ("localWorkspaceFolder", None, _) => known("."),
+            // These hold a plain name, so a source that starts with one is a volume.
+            (
+                "localWorkspaceFolderBasename"
+                | "containerWorkspaceFolderBasename"
+                | "devcontainerId",
+                None,
+                _,
+            ) if !text.as_str().contains(&format!("/{written}")) => known(written.as_str()),
             ("localEnv" | "env", Some("USERPROFILE"), _) if names_home => known(""),
             ("localEnv" | "env", Some(name), _) if is_home(name) => known("~"),
             ("localEnv" | "env", Some(name), Some(default)) if !is_stand_in(name, default) => {

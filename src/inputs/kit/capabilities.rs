@@ -102,8 +102,7 @@ impl Block<'_> {
             }
             _ => {}
         }
-        let is_single =
-            matches!(meaning, Meaning::Lifecycle | Meaning::Resources | Meaning::Engine);
+        let is_single = matches!(meaning, Meaning::Resources | Meaning::Engine);
         let faults = self.draft.kit.faults.len();
         if meaning == Meaning::Network {
             self.once("a network policy", origin);
@@ -148,6 +147,15 @@ impl Block<'_> {
                 kit.reject(origin, "Only a workload can have `sbx@1`")
             }
             Meaning::Sandbox | Meaning::Inert => {}
+            Meaning::WorkloadToken => {
+                let domains =
+                    config.items_at("inject").filter_map(|inject| inject.text_at("domain"));
+                self.injected.extend(domains.map(|domain| (Phase::Runtime, domain.clone())));
+                self.gated(&format!("{}{name}", tables::NAMESPACES[0]), config, origin);
+            }
+            Meaning::Gated => {
+                self.gated(&format!("{}{name}", tables::NAMESPACES[0]), config, origin)
+            }
             Meaning::Opaque => self.opaque(name, config, origin),
         }
     }
@@ -352,7 +360,14 @@ impl Block<'_> {
                 origin,
                 format!("`{name}` is not a known type, so it is not checked; `{known}` is"),
             );
+        } else {
+            self.draft.unknown_types.push(Text::known(name, origin.clone()));
         }
+        self.gated(name, config, origin);
+    }
+
+    /// Records a capability with a digest of its configuration, so that `diff` sees any change.
+    fn gated(&mut self, name: &str, config: &Node, origin: &Origin) {
         let settings = if config.is_null() {
             String::new()
         } else {

@@ -58,7 +58,12 @@ impl Reader<'_, '_> {
             arguments::trace(&mut draft, &open);
         }
         match holder {
-            Holder::File => self.own_recipe(&mut draft.workload, source, &document),
+            Holder::File => {
+                let has_content = self.own_recipe(&mut draft.workload, source, &document);
+                if !has_content && kind == KitKind::Workload && document.get("kits").is_none() {
+                    draft.kit.doubt(&origin, "A workload needs content: `build`, `dockerfile`, or a Dockerfile of its name beside it");
+                }
+            }
             Holder::Dockerfile => {
                 self.recipe(&mut draft.workload, Recipe::Inline(&source.to_text()))
             }

@@ -19,6 +19,8 @@ pub struct Draft {
     pub kit: Kit,
     /// The unknown parts of everything that crosses the boundary, as written.
     pub references: HashSet<String>,
+    /// The capability types that no table lists.
+    pub unknown_types: Vec<Text>,
     network_size: usize,
     domain_count: usize,
     parts_size: usize,
@@ -37,6 +39,7 @@ impl Draft {
             workload,
             kit,
             references: HashSet::new(),
+            unknown_types: Vec::new(),
             network_size: 0,
             domain_count: 0,
             parts_size: 0,
@@ -112,6 +115,11 @@ impl Draft {
     }
 
     pub fn finish(mut self, context: &mut Context) -> Workload {
+        for name in self.unknown_types.drain(..) {
+            let message =
+                format!("What the capability `{name}` grants is unknown, so it is not judged");
+            context.unresolved(name.origin, message);
+        }
         let excess = [
             (cut_off(&mut self.kit.faults).map(|fault| fault.origin), "mistakes"),
             (cut_off(&mut self.kit.accesses).map(|access| access.origin), "capabilities"),

@@ -46,6 +46,10 @@ pub enum Meaning {
     Resources,
     /// Marks a workload as an agent sandbox.
     Sandbox,
+    /// Has the runtime present the sandbox's identity to some domains.
+    WorkloadToken,
+    /// Gives nothing of the host, but a change to it needs approval.
+    Gated,
     /// Nothing crosses the boundary.
     Inert,
     /// Any other type, whose configuration only a host that knows it can read.
@@ -89,7 +93,7 @@ const LIFECYCLE: Grammar = &[
 ];
 
 /// Each type, without its namespace.
-pub const TYPES: [(&str, Meaning, Config); 28] = [
+pub const TYPES: [(&str, Meaning, Config); 33] = [
     ("network-policy@1", Meaning::Network, Config::Keys(NETWORK)),
     ("network-policy@2", Meaning::Network, Config::Keys(NETWORK)),
     ("credential@1", Meaning::Credential, Config::Keys(CREDENTIAL)),
@@ -118,6 +122,15 @@ pub const TYPES: [(&str, Meaning, Config); 28] = [
     ("lifecycle@1", Meaning::Lifecycle, Config::Keys(LIFECYCLE)),
     ("resources@1", Meaning::Resources, Config::Unchecked),
     ("sbx@1", Meaning::Sandbox, Config::None),
+    (
+        "workload-token@1",
+        Meaning::WorkloadToken,
+        Config::Keys(&[("", "name! audience! inject[]!"), ("inject", "domain! header format")]),
+    ),
+    ("workload-identity@1", Meaning::Gated, Config::Unchecked),
+    ("fuse@1", Meaning::Gated, Config::None),
+    ("git-push@1", Meaning::Gated, Config::Unchecked),
+    ("auto-restart@1", Meaning::Inert, Config::None),
     ("long-running@1", Meaning::Inert, Config::Unchecked),
     ("acp@1", Meaning::Inert, Config::Unchecked),
     ("agent-context@1", Meaning::Inert, Config::Unchecked),

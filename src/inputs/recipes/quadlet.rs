@@ -1,7 +1,7 @@
 //! Podman Quadlets: units whose keys stand for the flags of `podman run`.
 
 use super::systemd::{Directive, Environment, directives, unit_name};
-use crate::decode::engine::{Key, Settings, Word, apply_flags};
+use crate::decode::engine::{Key, Settings, Word, add_default_protections, apply_flags};
 use crate::decode::{Context, env_file};
 use crate::model::{
     Declaration, Dialect, EnvValue, Executor, HostPath, Mount, Namespace, Shape, Text, Workload,
@@ -115,6 +115,7 @@ fn container(context: &mut Context, source: &Source, directives: &[Directive], i
     let origin = source.span(start..start + section.len() + 2).into();
     let mut workload =
         Workload::new(unit_name(&source.path), Executor::PODMAN, Dialect::Other, origin);
+    add_default_protections(&mut workload);
     let environment = Environment::of(directives);
 
     // An empty value takes back the earlier ones of its key.

@@ -1,12 +1,15 @@
 //! One record for each container engine.
 
 mod access;
+mod flags;
 
 use std::sync::LazyLock;
 
 pub use access::*;
 
+use self::flags::Flags;
 use super::prefilter::Prefilter;
+use crate::model::{Executor, Protection};
 
 /// Every field but the name may be empty, so a record states only what applies.
 pub struct Engine {
@@ -33,6 +36,9 @@ pub struct Engine {
     pub client_installers: &'static [&'static str],
     /// Package names that are also ordinary words, so count only after `install` or `add`.
     pub client_packages: &'static [&'static str],
+    pub flags: Flags,
+    /// What its containers have without being asked for.
+    pub protections: &'static [Protection],
 }
 
 const fn engine(name: &'static str) -> Engine {
@@ -49,6 +55,8 @@ const fn engine(name: &'static str) -> Engine {
         host_names: &[],
         client_installers: &[],
         client_packages: &[],
+        flags: flags::NONE,
+        protections: &[],
     }
 }
 
@@ -96,6 +104,7 @@ pub const DOCKER: Engine = Engine {
         "docker-outside-of-docker",
     ],
     client_packages: &["docker.io", "docker"],
+    flags: flags::DOCKER,
     ..engine("docker")
 };
 
@@ -111,12 +120,25 @@ pub const ENGINES: &[Engine] = &[
         host_names: &["host.containers.internal"],
         client_installers: &["podman-remote"],
         client_packages: &["podman"],
+        flags: flags::PODMAN,
+        protections: &[Protection::ProcessLimit],
         ..engine("podman")
     },
-    Engine { programs: &["nerdctl", "nerdctl.lima"], ..engine("nerdctl") },
+    Engine { programs: &["nerdctl", "nerdctl.lima"], flags: flags::NERDCTL, ..engine("nerdctl") },
     Engine { programs: &["finch"], ..engine("finch") },
-    // Apple's.
-    Engine { programs: &["container"], has_common_name: true, ..engine("container") },
+    // Apple's. Each container is a virtual machine of a fixed size.
+    Engine {
+        programs: &["container"],
+        has_common_name: true,
+        flags: flags::APPLE,
+        protections: &[
+            Protection::OwnKernel,
+            Protection::MemoryLimit,
+            Protection::CpuLimit,
+            Protection::ProcessLimit,
+        ],
+        ..engine("container")
+    },
     Engine {
         default_socket: Some("/run/containerd/containerd.sock"),
         socket_names: &["containerd.sock", "containerd.sock.ttrpc", "containerd-containerd"],
@@ -144,6 +166,10 @@ pub const LAUNCH_VERBS: [&str; 3] = ["run", "create", "exec"];
 
 /// Words that stand for an engine in the name of a variable, as in `$CONTAINER_CLI`.
 pub const GENERIC_NAMES: [&str; 3] = ["container", "engine", "oci"];
+
+/// File systems of a volume whose `device` is not a path on the host.
+pub const REMOTE_FILE_SYSTEMS: [&str; 7] =
+    ["nfs", "nfs4", "cifs", "smb3", "ceph", "glusterfs", "tmpfs"];
 
 /// Flags that show an unknown program to be an engine, since no other common `run` has them.
 pub const DISTINCTIVE_FLAGS: [&str; 16] = [
@@ -187,6 +213,10 @@ pub fn is_named_in(text: &str) -> bool {
 /// The engine that `program` drives with the arguments of `docker run`.
 pub fn of_program(program: &str) -> Option<&'static Engine> {
     ENGINES.iter().find(|engine| engine.programs.contains(&program))
+}
+
+pub fn of_executor(executor: Executor) -> Option<&'static Engine> {
+    ENGINES.iter().find(|engine| Executor::Engine(engine.name) == executor)
 }
 
 /// The name of the engine that a socket's path names. Any other socket is Docker's.

@@ -1,8 +1,9 @@
 //! The executors of agent frameworks, and the arguments through which they hand out authority.
 
+use Argument::{EachSets, Flags, HostNetwork, MountList, Nested, Passed, Sets, Switch, Workspace};
+
 use super::Language::{JavaScript, Python};
 use super::{Marker, marker};
-use Argument::{EachSets, Flags, HostNetwork, MountList, Nested, Passed, Sets, Switch, Workspace};
 
 #[derive(Clone, Copy)]
 pub enum Argument {
@@ -44,27 +45,34 @@ const FOLDER: Argument = Workspace { unless: "" };
 pub const FRAMEWORKS: &[Framework] = &[
     Framework {
         name: "AutoGen",
-        executors: &["DockerCommandLineCodeExecutor", "DockerJupyterServer"],
+        // Its `work_dir` is the folder's place inside the container.
+        executors: &["DockerJupyterServer"],
+        libraries: &[""],
+        arguments: &[
+            ("custom_image_name", Sets("image")),
+            ("container_name", Sets("name")),
+            ("bind_dir", FOLDER),
+            ("docker_env", Sets("env")),
+        ],
+        markers: &[marker(&[Python], &["DockerJupyterServer("], &[&["_dir", "docker_env", "**"]])],
+    },
+    Framework {
+        name: "AutoGen",
+        executors: &["DockerCommandLineCodeExecutor"],
         libraries: &[""],
         arguments: &[
             ("image", Sets("image")),
-            ("custom_image_name", Sets("image")),
             ("container_name", Sets("name")),
             ("work_dir", Workspace { unless: "bind_dir" }),
             ("bind_dir", FOLDER),
             ("extra_volumes", Sets("volumes")),
-            ("docker_env", Sets("env")),
             ("container_create_kwargs", Passed),
         ],
         markers: &[
             marker(
                 &[Python],
-                &[
-                    "DockerCommandLineCodeExecutor(",
-                    "DockerCommandLineCodeExecutor as ",
-                    "DockerJupyterServer(",
-                ],
-                &[&["_dir", "extra_volumes", "docker_env", "**"]],
+                &["DockerCommandLineCodeExecutor(", "DockerCommandLineCodeExecutor as "],
+                &[&["_dir", "extra_volumes", "**"]],
             ),
             marker(&[Python], &["super().__init__("], &[&["DockerCommandLineCodeExecutor)"]]),
         ],
@@ -86,6 +94,8 @@ pub const FRAMEWORKS: &[Framework] = &[
             "SandboxSession",
             "DockerSession",
             "PodmanSession",
+            "MicromambaSession",
+            "KubernetesSession",
             "create_session",
             "create_pool_manager",
         ],
@@ -94,33 +104,47 @@ pub const FRAMEWORKS: &[Framework] = &[
             ("image", Sets("image")),
             ("runtime_configs", Passed),
             ("mounts", Sets("mounts")),
+            ("env_vars", Sets("env")),
         ],
-        markers: &[marker(&[Python], &["runtime_configs", "mounts="], &[&["llm_sandbox"]])],
+        markers: &[marker(
+            &[Python],
+            &["runtime_configs", "mounts=", "env_vars"],
+            &[&["llm_sandbox"]],
+        )],
     },
     Framework {
         name: "smolagents",
-        executors: &["DockerExecutor", "CodeAgent"],
+        executors: &["DockerExecutor", "E2BExecutor", "CodeAgent"],
         libraries: &["smolagents"],
         arguments: &[
             ("image_name", Sets("image")),
             ("executor_kwargs", Nested),
             ("container_run_kwargs", Passed),
+            ("envs", Sets("env")),
         ],
-        markers: &[marker(&[Python], &["container_run_kwargs"], &[])],
+        markers: &[
+            marker(&[Python], &["container_run_kwargs"], &[]),
+            marker(&[Python], &["executor_kwargs", "E2BExecutor("], &[&["smolagents"], &["envs"]]),
+        ],
     },
     Framework {
         name: "OpenHands",
-        executors: &["DockerWorkspace"],
+        executors: &["DockerWorkspace", "DockerDevWorkspace", "ApptainerWorkspace"],
         libraries: &["openhands"],
         arguments: &[
             ("server_image", Sets("image")),
+            ("base_image", Sets("image")),
             ("mount_dir", FOLDER),
             ("volumes", Sets("volumes")),
             ("forward_env", Sets("env")),
             ("network", Sets("network")),
         ],
         markers: &[
-            marker(&[Python], &["DockerWorkspace("], &[&["openhands"]]),
+            marker(
+                &[Python],
+                &["DockerWorkspace(", "DockerDevWorkspace(", "ApptainerWorkspace("],
+                &[&["openhands"]],
+            ),
             marker(&[Python], &["super().__init__("], &[&["DockerWorkspace)"]]),
         ],
     },
@@ -130,6 +154,29 @@ pub const FRAMEWORKS: &[Framework] = &[
         libraries: &["swerex"],
         arguments: &[("image", Sets("image")), ("docker_args", Flags)],
         markers: &[marker(&[Python], &["docker_args"], &[])],
+    },
+    Framework {
+        name: "mini-swe-agent",
+        executors: &["DockerEnvironment", "DockerEnvironmentConfig"],
+        libraries: &["minisweagent"],
+        arguments: &[
+            ("image", Sets("image")),
+            ("run_args", Flags),
+            ("env", Sets("env")),
+            ("forward_env", Sets("env")),
+        ],
+        markers: &[marker(
+            &[Python],
+            &["DockerEnvironment(", "DockerEnvironmentConfig("],
+            &[&["minisweagent"], &["run_args", "env="]],
+        )],
+    },
+    Framework {
+        name: "LangChain",
+        executors: &["DockerExecutionPolicy"],
+        libraries: &["langchain"],
+        arguments: &[("image", Sets("image")), ("extra_run_args", Flags)],
+        markers: &[marker(&[Python], &["extra_run_args"], &[&["langchain"]])],
     },
     Framework {
         name: HOSTED,

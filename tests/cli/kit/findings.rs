@@ -58,8 +58,9 @@ provides: ['tool@${{ kit.args.version }}']";
     install: [{command: "docker run --privileged -v /var/run/docker.sock:/s tool", user: "0"}]
 - {type: $/agent-context@1, optional: true, config: &note {content: Be brief.}}
 - {type: $/agent-context@2, optional: true, config: *note}
-- {type: $/gpu@1}
-- {type: com.example.lab/bench@2, config: {anything: goes}}"#,
+- {type: $/fuse@1}
+- {type: $/auto-restart@1}
+- {type: com.example.lab/bench@2, config: {anything: goes}} #> unresolved"#,
     );
     let recipe =
         "FROM docker:dind\nUSER root\nVOLUME /var/run/docker.sock\nRUN apk add docker-cli\n";

@@ -54,8 +54,8 @@ fn capabilities_are_held_to_their_types() {
 - {type: $/credential@1, config: {service: c, phase: runtime, apiKey: {inject: [{domain: c.example.com}]}}} #> invalid-kit
 - {type: $/network-polcy@1} #> invalid-kit
 - {type: gpu} #> invalid-kit
-- {type: com.example/note@1}
-- {type: com.example/note@1} #> invalid-kit
+- {type: com.example/note@1} #> unresolved
+- {type: com.example/note@1} #> invalid-kit, unresolved
 - group:
     capabilities:
       - {type: $/volume@1, config: {path: /state}}
@@ -94,4 +94,24 @@ conflicts: ["python < 3"] #> invalid-kit"#,
             .iter()
             .any(|finding| { finding["message"].as_str().unwrap().contains("`displayName` is") })
     );
+}
+
+#[test]
+fn a_workload_needs_content_and_a_token_needs_an_allowed_domain() {
+    let findings = check(&[(
+        "box.yaml",
+        r#"
+schemaVersion: "3"
+kind: workload  #> invalid-kit
+args:
+  tag: {required: true, pattern: '\S{1,300}'}
+capabilities:
+  - {type: com.docker.sandbox/lifecycle@1, config: {startup: [{command: [a]}]}}
+  - {type: com.docker.sandbox/lifecycle@1, config: {startup: [{command: [b]}]}}
+  - type: com.docker.sandbox/workload-token@1
+    config: {name: a, audience: b, inject: [{domain: api.example.com}]}  #> invalid-kit
+"#,
+    )]);
+
+    assert_eq!(findings.matching("invalid-kit").len(), 2);
 }
