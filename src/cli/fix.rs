@@ -1,9 +1,5 @@
 //! `scan --fix`: writes the fixes that hold, or prints them as a diff.
 
-use std::io::{self, Write};
-
-use similar::TextDiff;
-
 use super::input::Workspace;
 use super::output::to_standard_output;
 use super::replace::replace;
@@ -11,10 +7,10 @@ use super::{Failure, remark};
 use crate::fix::{self, Repair};
 use crate::inputs::documents::STANDARD_INPUT;
 use crate::model::Finding;
-use crate::repo::{Changes, Repo};
-use crate::report::escape;
+use crate::repo::Repo;
+use crate::report::dry_run;
 use crate::report::words::count;
-use crate::scan::Survey;
+use crate::scan::{Redactor, Survey};
 
 const MAX_DECLINED_SHOWN: usize = 50;
 
@@ -51,7 +47,12 @@ impl FixArgs {
         let fixed = workspace.repo.with_changes(repair.changes.clone());
         if self.dry_run {
             let (before, after) = (scan(&workspace.repo).0, scan(&fixed).0);
-            to_standard_output(|out| write_diff(out, &repair.changes, &before, &after))?;
+            to_standard_output(|out| {
+                repair
+                    .changes
+                    .keys()
+                    .try_for_each(|path| dry_run::write(out, path, &before, &after))
+            })?;
         } else {
             for (path, bytes) in &repair.changes {
                 replace(&workspace.root.join(path), bytes)
@@ -67,7 +68,8 @@ impl FixArgs {
         for (key, reason) in repair.declined.iter().take(MAX_DECLINED_SHOWN) {
             let subject =
                 if key.subject.is_empty() { String::new() } else { format!(" ({})", key.subject) };
-            remark(&format!("Not fixed: {}{subject} in {}: {reason}.", key.rule, key.container));
+            let line = format!("Not fixed: {}{subject} in {}: {reason}.", key.rule, key.container);
+            remark(&Redactor::default().text(&line));
         }
         let more = repair.declined.len().saturating_sub(MAX_DECLINED_SHOWN);
         if more > 0 {
@@ -87,38 +89,4 @@ impl FixArgs {
             ));
         }
     }
-}
-
-fn write_diff(
-    out: &mut dyn Write,
-    changes: &Changes,
-    before: &Survey,
-    after: &Survey,
-) -> io::Result<()> {
-    for path in changes.keys() {
-        let masked = |survey: &Survey| {
-            survey
-                .repo
-                .open(path)
-                .map(|source| survey.redactor.excerpt(&source, 0..source.text.len()))
-        };
-        let (old, new) = (masked(before).unwrap_or_default(), masked(after).unwrap_or_default());
-        let path = escape::line(path);
-        let diff = TextDiff::from_lines(&old, &new)
-            .unified_diff()
-            .header(&format!("a/{path}"), &format!("b/{path}"))
-            .to_string();
-
-        for line in diff.split_terminator('\n') {
-            // Tabs and line ends stay, so that the diff applies.
-            let (content, end) =
-                line.strip_suffix('\r').map_or((line, "\n"), |content| (content, "\r\n"));
-            write!(
-                out,
-                "{}{end}",
-                content.split('\t').map(escape::line).collect::<Vec<_>>().join("\t")
-            )?;
-        }
-    }
-    Ok(())
 }

@@ -86,10 +86,14 @@ pub fn compare(old: &Side, new: &Side, request: &Request) -> Diff {
     changes.extend(roles::changes(old, new, &pairs, &changes));
     changes.extend(of_policy(old, new, &pairs));
 
+    let (earlier, later) = (&old.survey.redactor, &new.survey.redactor);
     for change in &mut changes {
-        change.mask(|text| new.survey.redactor.text(&old.survey.redactor.text(text)).into_owned());
+        change.mask(|text| later.identity(&earlier.identity(text)).into_owned());
     }
     let approval_code = approval_code(&changes);
+    for change in &mut changes {
+        change.mask(|text| later.text(text).into_owned());
+    }
     Diff { changes: for_display(changes), approval_code }
 }
 

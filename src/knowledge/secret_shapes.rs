@@ -26,6 +26,7 @@ const TOKEN_SHAPES: [(&str, usize); 17] = [
 ];
 
 const MIN_SHAPE_LENGTH: usize = 20;
+const MIN_RANDOM_LENGTH: usize = 12;
 const BEARER: &str = "Bearer ";
 const KEY_LABEL: &str = "PRIVATE KEY-----";
 
@@ -114,6 +115,41 @@ pub fn suspects(text: &str) -> Vec<Range<usize>> {
         );
     }
     found
+}
+
+/// Runs of letters and digits that no person would have chosen as a name.
+pub fn random_tokens(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let mut start = 0;
+    for run in text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()) {
+        let range = start..start + run.len();
+        start = range.end + 1;
+        if run.len() < MIN_RANDOM_LENGTH {
+            continue;
+        }
+
+        // An image's digest and a pinned commit are public.
+        let is_hex = run.iter().all(u8::is_ascii_hexdigit);
+        let is_pin = is_hex && run.len() >= 40 && text[..range.start].ends_with([':', '@']);
+        let digits = run.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).count() / 2;
+        let is_long_mix = run.len() >= MIN_TOKEN_LENGTH && digits >= 3;
+        if !is_pin && (is_long_mix || has_random_case(&text[range.clone()])) {
+            found.push(range);
+        }
+    }
+    found
+}
+
+/// Whether capitals and digits break `word` into more and shorter parts than a name has.
+pub fn has_random_case(word: &str) -> bool {
+    if word.len() < MIN_RANDOM_LENGTH || word.contains(['_', '-', '.']) {
+        return false;
+    }
+
+    // Names such as `runAsNonRoot` have short parts too, but no digits among them.
+    let parts = super::words(word).len();
+    let usual_length = if word.contains(|c: char| c.is_ascii_digit()) { 3.3 } else { 2.7 };
+    parts >= 5 && (word.len() as f64) < parts as f64 * usual_length
 }
 
 /// The value that follows a credential's name, as in `a=b`, `"a": "b"`, `--a b`, `"--a", "b"` or `name: a, value: b`.

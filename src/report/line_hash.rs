@@ -43,9 +43,10 @@ impl<'a> LineHashes<'a> {
             self.files.entry(source.id).or_insert_with(|| lines(&source)).get(place.line - 1)?;
 
         let window = source.line_range(place.line)?.start..source.line_range(line.last_line)?.end;
-        let is_clean = *self.is_clean.entry((source.id, place.line)).or_insert_with(|| {
-            self.survey.redactor.excerpt(&source, window.clone()) == source.text[window]
-        });
+        let is_clean = *self
+            .is_clean
+            .entry((source.id, place.line))
+            .or_insert_with(|| self.survey.redactor.secrets_in(&source, window).is_empty());
         is_clean.then(|| format!("{:x}:{}", line.hash, line.count))
     }
 }

@@ -3,7 +3,9 @@
 mod agent_records;
 pub mod concise;
 pub mod diff;
+pub mod dry_run;
 pub mod escape;
+mod excerpt;
 pub mod github;
 pub mod gitlab;
 pub mod human;

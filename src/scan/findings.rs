@@ -180,7 +180,7 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
         .map(|condition| condition.text.as_str())
         .collect::<Vec<_>>()
         .join(" and ");
-    let subject = shown(&hit.subject);
+    let identity = clipped(survey.redactor.identity(&hit.subject).into_owned());
 
     let mut restraints = Vec::from_iter(hit.restraint);
     if workload.is_some_and(|workload| workload.variant().is_some()) {
@@ -196,8 +196,8 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
         message: shown(&hit.message) + ".",
         help: page.fix(hit.tier, dialect),
         dialect,
-        fingerprint: fingerprint(&[page.id.as_str(), &owner, &subject, &repeat.to_string()]),
-        subject: if container.is_some() { subject } else { String::new() },
+        fingerprint: fingerprint(&[page.id.as_str(), &owner, &identity, &repeat.to_string()]),
+        subject: if container.is_some() { shown(&hit.subject) } else { String::new() },
         location,
         related,
         condition: (!condition.is_empty()).then(|| shown(&condition)),

@@ -4,6 +4,7 @@ mod agents;
 mod cache;
 mod dependents;
 mod discover;
+mod elide;
 mod findings;
 mod judge;
 mod redact;
@@ -15,6 +16,7 @@ use std::sync::atomic::AtomicUsize;
 
 pub use agents::{Holds, Verdict, agents, verdict};
 pub use cache::Cache;
+pub use elide::{Focus, words};
 pub use findings::{clipped, findings, fingerprint, grade};
 use globset::GlobSet;
 pub use judge::{Accepted, Judgement, judge};

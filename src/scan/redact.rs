@@ -42,59 +42,37 @@ impl Redactor {
             };
             values.extend(secret.value().filter(is_distinct));
         }
-        for ranges in places.values_mut() {
-            ranges.sort_by_key(|range| range.start);
-            ranges.dedup_by(|later, earlier| {
-                let overlaps = later.start <= earlier.end;
-                earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
-                overlaps
-            });
-        }
+        places.values_mut().for_each(join_overlaps);
         Self {
             places,
             values: (!values.is_empty()).then(|| AhoCorasick::new(values).ok()).flatten(),
         }
     }
 
-    /// Any string that quotes scanned text.
+    /// The one step through which every string that quotes scanned text passes.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let mut secrets = self.by_sight(text);
-        if secrets.is_empty() {
-            return Cow::Borrowed(text);
-        }
-        secrets.sort_by_key(|range| range.start);
-        let (mut masked, mut done) = (String::new(), 0);
-        for range in secrets {
-            if range.start >= done {
-                masked.extend([&text[done..range.start], "***"]);
-            }
-            done = done.max(range.end);
-        }
-        Cow::Owned(masked + &text[done..])
+        masked(text, [self.by_sight(text), secret_shapes::random_tokens(text)].concat())
     }
 
-    /// Whole lines of a file, with each byte of a secret as `*`, so that offsets still hold.
-    pub fn excerpt(&self, source: &Source, lines: Range<usize>) -> String {
-        let text = source.text.get(lines.clone()).unwrap_or_default();
+    /// For what identifies a finding. Words that merely look random stay, to tell findings apart.
+    pub fn identity<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        masked(text, self.by_sight(text))
+    }
+
+    /// The secrets in a part of a file, by their offsets in that part. Sorted, and apart.
+    pub fn secrets_in(&self, source: &Source, part: Range<usize>) -> Vec<Range<usize>> {
+        let text = source.text.get(part.clone()).unwrap_or_default();
+        let mut found = [self.by_sight(text), secret_shapes::random_tokens(text)].concat();
+
         let places = self.places.get(&source.id).map_or(&[][..], Vec::as_slice);
-        let placed = places[places.partition_point(|range| range.end <= lines.start)..]
-            .iter()
-            .take_while(|range| range.start < lines.end);
-        let placed = placed.map(|range| {
-            range.start.saturating_sub(lines.start)
-                ..range.end.min(lines.end).saturating_sub(lines.start)
-        });
-        let mut bytes = text.as_bytes().to_vec();
-        for range in self.by_sight(text).into_iter().chain(placed).filter(|range| !range.is_empty())
-        {
-            let whole_characters =
-                text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
-            bytes[whole_characters]
-                .iter_mut()
-                .filter(|byte| !matches!(byte, b'\n' | b'\r'))
-                .for_each(|byte| *byte = b'*');
+        let first = places.partition_point(|place| place.end <= part.start);
+        for place in places[first..].iter().take_while(|place| place.start < part.end) {
+            let start = text.floor_char_boundary(place.start.saturating_sub(part.start));
+            found.push(start..text.ceil_char_boundary((place.end - part.start).min(text.len())));
         }
-        String::from_utf8_lossy(&bytes).into_owned()
+
+        join_overlaps(&mut found);
+        found
     }
 
     fn by_sight(&self, text: &str) -> Vec<Range<usize>> {
@@ -107,6 +85,32 @@ impl Redactor {
         );
         found
     }
+}
+
+fn masked(text: &str, mut secrets: Vec<Range<usize>>) -> Cow<'_, str> {
+    if secrets.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    join_overlaps(&mut secrets);
+
+    let (mut masked, mut done) = (String::new(), 0);
+    for range in secrets {
+        masked.extend([&text[done..range.start], "***"]);
+        done = range.end;
+    }
+    Cow::Owned(masked + &text[done..])
+}
+
+/// Sorts the ranges, and makes one of those that touch.
+fn join_overlaps(ranges: &mut Vec<Range<usize>>) {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|later, earlier| {
+        let overlaps = later.start <= earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(later.end);
+        }
+        overlaps
+    });
 }
 
 /// The text in which a variable's credential is written, in whole or in part.

@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::excerpt::Excerpts;
 use super::layout::paragraph;
 use super::{INDENT, headline, mention, note};
-use crate::model::{Finding, Location, Related, RuleId, Severity};
+use crate::model::{Finding, Location, Related, Severity};
 use crate::report::outline::{Entry, Section};
 use crate::report::style::{self, BOLD, DIM, GOOD};
 use crate::report::words::{count, place};
@@ -111,10 +111,7 @@ impl<'a> Sections<'a> {
             let entry = line[0];
             let finding = entry.finding;
             let is_drawn = self.verbose || index < MAX_EXCERPTS;
-            // In a file that did not parse, nothing says which of its words are secrets.
-            let is_safe = finding.rule != RuleId::UnreadableInput;
-            let drawing =
-                if is_drawn && is_safe { self.excerpts.draw(&finding.location) } else { None };
+            let drawing = if is_drawn { self.excerpts.draw(finding) } else { None };
             match drawing {
                 Some(drawing) => drawing
                     .iter()

@@ -212,7 +212,7 @@ fn secrets_beside_a_finding_are_masked_however_they_are_written() {
         ("b/compose.yaml", "services: {A_PASSWORD: *walnut}\n"),
     ]);
     let dry_run = project.run(&["scan", "--fix", "--unsafe-fixes", "--dry-run"]).stdout;
-    assert!(dry_run.contains("--quiet") && dry_run.contains("image: a8"), "{dry_run}");
+    assert!(dry_run.contains("--quiet") && dry_run.contains("s8: {privileged: false"), "{dry_run}");
     for (format, output) in outputs(&project).into_iter().chain([("dry run", dry_run)]) {
         assert!(!output.contains("walnut"), "{format}: {output}");
     }

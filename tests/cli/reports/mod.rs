@@ -6,6 +6,7 @@ mod inventory;
 mod machine;
 mod options;
 mod pages;
+mod secrets;
 
 use crate::support::Project;
 
