@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::knowledge::places;
-use crate::model::{Grant, MountKind};
+use crate::model::{Grant, MountKind, Shell};
 
 /// Weightiest first. The names are those of `inventory`'s JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -15,6 +15,8 @@ pub enum Class {
     EngineApi,
     EngineListener,
     Privileged,
+    NoCage,
+    OpenTrigger,
     Namespace,
     Capability,
     Unconfined,
@@ -35,6 +37,11 @@ pub enum Class {
     Root,
     Sudo,
     ExecutableScratch,
+    LastingMachine,
+    CagedShell,
+    IgnoredBypass,
+    HostCommand,
+    Allowance,
 }
 
 /// The kinds of change that `diff` reports.
@@ -43,6 +50,7 @@ pub enum Category {
     Mount,
     Engine,
     Privilege,
+    Agent,
     Credential,
     Network,
     Protection,
@@ -72,6 +80,13 @@ pub fn class(grant: &Grant) -> Option<Class> {
         Grant::Port(port) if port.beyond_loopback => Class::Port,
         Grant::Port(_) => return None,
         Grant::UnguardedImage(_) => Class::UnguardedImage,
+        Grant::Shell(Shell::Host, _) => Class::NoCage,
+        Grant::Shell(Shell::Caged, _) => Class::CagedShell,
+        Grant::Shell(Shell::Ignored, _) => Class::IgnoredBypass,
+        Grant::LastingMachine(_) => Class::LastingMachine,
+        Grant::OpenTrigger(..) => Class::OpenTrigger,
+        Grant::HostCommand(_) => Class::HostCommand,
+        Grant::Allowance(..) => Class::Allowance,
         Grant::Unknown(_) => Class::Unknown,
         Grant::Neighbour(_) => Class::Neighbour,
         Grant::EngineAddress(_) => Class::EngineApi,
@@ -113,6 +128,13 @@ impl Class {
             | Self::Root
             | Self::ExecutableScratch => Category::Privilege,
             Self::Credential | Self::ServiceAccount => Category::Credential,
+            Self::NoCage
+            | Self::OpenTrigger
+            | Self::LastingMachine
+            | Self::CagedShell
+            | Self::IgnoredBypass
+            | Self::HostCommand
+            | Self::Allowance => Category::Agent,
             Self::Port => Category::Network,
             Self::Unknown => Category::Coverage,
         }
@@ -125,10 +147,11 @@ impl Class {
 }
 
 impl Category {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Mount,
         Self::Engine,
         Self::Privilege,
+        Self::Agent,
         Self::Credential,
         Self::Network,
         Self::Protection,
@@ -148,6 +171,7 @@ impl Category {
             Self::Mount => "widened-mount",
             Self::Engine => "widened-engine",
             Self::Privilege => "widened-privilege",
+            Self::Agent => "widened-agent",
             Self::Credential => "widened-credential",
             Self::Network => "widened-network",
             Self::Protection => "widened-protection",
@@ -164,6 +188,7 @@ impl Category {
             Self::Mount => "A container reaches more of the host's files",
             Self::Engine => "A container reaches a container engine",
             Self::Privilege => "A container gets more from the host's kernel",
+            Self::Agent => "An agent may do more unasked, or more people can start it",
             Self::Credential => "A container is handed a credential",
             Self::Network => "A container can connect further, or be reached from further",
             Self::Protection => "A container loses a protection",

@@ -2,7 +2,9 @@
 
 use super::{Class, Cover};
 use crate::knowledge::engines;
-use crate::model::{ClusterPower, Delivery, EngineService, Gap, Grant, Hidden, Mount, Protection};
+use crate::model::{
+    ClusterPower, Delivery, EngineService, Gap, Grant, Hidden, Mount, Protection, Shell,
+};
 
 /// The path, name or address that a grant is about. Empty where its class says it all.
 pub fn subject(grant: &Grant) -> &str {
@@ -12,6 +14,7 @@ pub fn subject(grant: &Grant) -> &str {
         Grant::Unconfined(confinement, _) => confinement.as_str(),
         Grant::Device(name) | Grant::Group(name) => name.as_str(),
         Grant::Port(port) => &port.written,
+        Grant::HostCommand(command) => &command.shown,
         Grant::Unknown(gap) => &gap.written,
         Grant::Neighbour(neighbour) => &neighbour.name,
         Grant::ClusterRole(role) => &role.name,
@@ -20,11 +23,15 @@ pub fn subject(grant: &Grant) -> &str {
         Grant::Capability(name, _)
         | Grant::EngineListener(name, _)
         | Grant::ProxySection(name, _)
+        | Grant::Allowance(name, _)
         | Grant::Credential(name, ..)
         | Grant::ServiceAccount(name, _)
         | Grant::ExecutableScratch(name, _) => name,
         Grant::Privileged(_)
         | Grant::UnguardedImage(_)
+        | Grant::Shell(..)
+        | Grant::LastingMachine(_)
+        | Grant::OpenTrigger(..)
         | Grant::EngineClient(_)
         | Grant::ProxyWrites(_)
         | Grant::Sudo(_)
@@ -71,6 +78,13 @@ pub fn noun(grant: &Grant) -> String {
         Grant::ClusterRole(_) => format!("the Kubernetes role `{subject}`"),
         Grant::Hooks(hooks) => format!("write access to {}", quoted_list(&hooks.files)),
         Grant::Sudo(_) => "`sudo` with no password".to_owned(),
+        Grant::Shell(Shell::Host, _) => "a shell with no approval and no cage".to_owned(),
+        Grant::Shell(Shell::Caged, _) => "a shell with no approval, inside a cage".to_owned(),
+        Grant::Shell(Shell::Ignored, _) => "a bypass that only older releases honour".to_owned(),
+        Grant::LastingMachine(_) => "a machine that lasts".to_owned(),
+        Grant::OpenTrigger(..) => "a trigger that anyone can use".to_owned(),
+        Grant::HostCommand(_) => format!("the host command `{subject}`"),
+        Grant::Allowance(..) => subject.to_owned(),
         Grant::Root(_) => "the root user".to_owned(),
         Grant::ExecutableScratch(..) => format!("executable scratch space at `{subject}`"),
     }
@@ -119,6 +133,13 @@ pub fn label(class: Class, subject: &str) -> String {
         Class::ClusterRole => format!("role `{subject}`"),
         Class::Hooks => format!("rewrites hooks in `{subject}`"),
         Class::Sudo => "sudo".to_owned(),
+        Class::NoCage => "shell with no cage".to_owned(),
+        Class::CagedShell => "shell in its cage".to_owned(),
+        Class::IgnoredBypass => "ignored bypass".to_owned(),
+        Class::LastingMachine => "lasting machine".to_owned(),
+        Class::OpenTrigger => "anyone can start it".to_owned(),
+        Class::HostCommand => format!("runs `{subject}`"),
+        Class::Allowance => subject.to_owned(),
         Class::Root => "root user".to_owned(),
         Class::ExecutableScratch => format!("executable tmpfs `{subject}`"),
     }
@@ -140,6 +161,7 @@ pub fn arrow(class: Class, subject: &str) -> Option<(&'static str, String)> {
         Class::Device => ("opens", subject),
         Class::WritableMount => ("writes", subject),
         Class::ReadOnlyMount => ("reads", subject),
+        Class::NoCage => ("runs any command", "the user's account".to_owned()),
         Class::Unknown => ("unknown", subject),
         Class::Credential
         | Class::Port
@@ -152,6 +174,12 @@ pub fn arrow(class: Class, subject: &str) -> Option<(&'static str, String)> {
         | Class::EngineClient
         | Class::Hooks
         | Class::Sudo
+        | Class::OpenTrigger
+        | Class::LastingMachine
+        | Class::CagedShell
+        | Class::IgnoredBypass
+        | Class::HostCommand
+        | Class::Allowance
         | Class::Root
         | Class::ExecutableScratch => return None,
     })
@@ -215,6 +243,11 @@ pub fn protection(protection: Protection) -> ProtectionWords {
             ("internal network", "egress limited to an internal network")
         }
         Protection::NetworkPolicy => ("network policy", "a network policy on its egress"),
+        Protection::Sandbox => ("sandbox", "a sandbox around its commands"),
+        Protection::SealedSandbox => {
+            ("no retry outside", "the ban on commands outside its sandbox")
+        }
+        Protection::Approval => ("approval", "the need for approval of its commands"),
         Protection::ReadOnlyRoot => ("read-only root", "a read-only root filesystem"),
         Protection::DroppedCapabilities => {
             ("capabilities dropped", "the dropping of all capabilities")

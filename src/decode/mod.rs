@@ -1,5 +1,6 @@
 //! Decoders that several inputs share. Each turns one vocabulary of options into workloads.
 
+pub mod agents;
 pub mod chart_layout;
 pub mod commands;
 mod context;

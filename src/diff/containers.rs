@@ -8,7 +8,7 @@ use super::renames::moved_folder;
 use super::severity::Grades;
 use super::{Category, Change, Side};
 use crate::authority::{Authority, Item, ItemKind, kit, respell};
-use crate::model::{Container, Severity};
+use crate::model::{Container, Executor, Severity};
 
 pub fn changes(old: &Side, new: &Side, pair: &Pair) -> Vec<Change> {
     let Some(after) = pair.new else {
@@ -37,6 +37,15 @@ fn removed(old: &Side, before: &Container) -> Vec<Change> {
     for item in Authority::of(before, None).items.iter().filter(|item| is_grant(item)) {
         let sentence = format!("is gone, and with it {}", item.noun);
         changes.push(Change::narrowing(item.category, sentence, old.locate(item.span)).in_old());
+    }
+    // An agent still runs when its settings are gone, only without what they held back.
+    if before.workload.executor == Executor::AgentSettings {
+        let items = Authority::of(before, None).items;
+        for item in items.iter().filter(|item| item.kind == ItemKind::Protection) {
+            let (sentence, place) = (format!("loses {}", item.noun), old.locate(item.span));
+            changes
+                .push(Change::new(Some(Severity::Medium), item.category, sentence, place).in_old());
+        }
     }
     for change in kit::changes(Some(&before.workload), None) {
         let severity = change.widens.then_some(Severity::Medium);

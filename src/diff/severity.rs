@@ -52,7 +52,7 @@ impl Grades {
         // Some grants are reported only through another, as a socket proxy's sections are.
         self.at(item.span).unwrap_or(match item.category {
             Category::Engine => Severity::High,
-            Category::Credential => Severity::Medium,
+            Category::Credential | Category::Agent => Severity::Medium,
             _ => Severity::Low,
         })
     }
@@ -80,6 +80,7 @@ fn rule_for(protection: Protection) -> RuleId {
         Protection::NoNetwork | Protection::InternalNetwork | Protection::NetworkPolicy => {
             RuleId::OpenEgress
         }
+        Protection::Sandbox | Protection::SealedSandbox | Protection::Approval => RuleId::NoCage,
         Protection::ReadOnlyRoot => RuleId::MissingReadOnly,
         Protection::DroppedCapabilities => RuleId::MissingCapDrop,
         Protection::NoNewPrivileges => RuleId::MissingNoNewPrivileges,

@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod credentials;
 pub mod engines;
+pub mod jails;
 pub mod kernel;
 pub mod models;
 pub mod places;

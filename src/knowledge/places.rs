@@ -321,6 +321,19 @@ pub fn is_temporary(mount: &Mount) -> bool {
     source.has_fresh_part() && is_in_temporary_root && !place.split('/').any(|name| name == "..")
 }
 
+pub fn is_root_or_home(source: &HostPath) -> bool {
+    matches!(canonical(source).as_str(), "/" | "~" | "/home" | "/Users" | "/root")
+}
+
+/// A read-only system folder, which a sandbox around a process cannot do without.
+pub fn is_system_folder(mount: &Mount) -> bool {
+    let place = mount.real_source().pattern();
+    let is_listed = |folder: &&str| relation(place, folder) == Relation::Same;
+    mount.read_only
+        && (super::jails::SYSTEM_FOLDERS.iter().any(is_listed)
+            || (is_at_or_below(place, super::jails::SYSTEM_FOLDERS) && exposure(mount).is_none()))
+}
+
 pub(super) fn is_at_or_below(place: &str, listed: &[&str]) -> bool {
     listed.iter().any(|listed| matches!(relation(place, listed), Relation::Same | Relation::Below))
 }

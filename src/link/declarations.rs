@@ -81,9 +81,11 @@ fn keys(declaration: &Declaration) -> Vec<Key<'_>> {
         | Declaration::VolumeAlias { name, .. }
         | Declaration::OpenClaim { name, .. }
         | Declaration::FreeVolume { class: name, .. } => vec![(name, "")],
-        Declaration::BuiltImage { .. } | Declaration::Role { .. } | Declaration::RoleBinding(_) => {
-            Vec::new()
-        }
+        Declaration::BuiltImage { .. }
+        | Declaration::CagedCommand(_)
+        | Declaration::LastingCommand(_)
+        | Declaration::Role { .. }
+        | Declaration::RoleBinding(_) => Vec::new(),
     }
 }
 

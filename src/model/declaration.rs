@@ -1,6 +1,6 @@
 //! What one file declares about containers that other files may start.
 
-use super::{ClusterPower, Mount, Origin, Span};
+use super::{ClusterPower, Mount, Origin, Span, Text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Declaration {
@@ -45,6 +45,10 @@ pub enum Declaration {
         power: Option<(ClusterPower, Span)>,
     },
     RoleBinding(RoleBinding),
+    /// A word of a command that is sent into a cage. It may name a file of the repository.
+    CagedCommand(Text),
+    /// A script that runs on a machine that lasts, such as an install hook.
+    LastingCommand(Text),
     /// `docker build -t`, with the Dockerfile's repository path.
     BuiltImage {
         tag: String,

@@ -20,6 +20,11 @@ pub enum Executor {
     Kind,
     K3d,
     Mcp,
+    /// An agent's CLI, action or SDK.
+    Agent,
+    AgentSettings,
+    /// A cage that is no container engine, by its name in the table of those.
+    Jail(&'static str),
     Kit,
     Sbx,
     GithubActions,
@@ -42,7 +47,7 @@ impl Executor {
 
     pub fn as_str(self) -> &'static str {
         match self {
-            Self::Engine(name) => name,
+            Self::Engine(name) | Self::Jail(name) => name,
             Self::Compose => "compose",
             Self::ComposeHook => "compose-hook",
             Self::ComposeBuild => "compose-build",
@@ -57,6 +62,8 @@ impl Executor {
             Self::Kind => "kind",
             Self::K3d => "k3d",
             Self::Mcp => "mcp",
+            Self::Agent => "agent",
+            Self::AgentSettings => "agent-settings",
             Self::Kit => "kit",
             Self::Sbx => "sbx",
             Self::GithubActions => "github-actions",

@@ -18,6 +18,15 @@ pub enum Grant {
     Port(Port),
     /// An image that a caller chooses, with no `--` before it.
     UnguardedImage(Origin),
+    /// An agent runs any command without asking.
+    Shell(Shell, Origin),
+    /// The machine under such an agent outlives the run.
+    LastingMachine(Origin),
+    /// The events, with commas between, through which anyone can start a CI agent.
+    OpenTrigger(String, Origin),
+    HostCommand(HostCommand),
+    /// A loosening of an agent's settings that is no finding, worded to follow "gains".
+    Allowance(String, Origin),
     /// What cannot be known may be anything, so it counts as a grant.
     Unknown(Gap),
 
@@ -63,6 +72,25 @@ pub enum Confinement {
     AppArmor,
     SeLinux,
     MaskedPaths,
+}
+
+/// Where an agent's commands land, from the mildest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shell {
+    /// Nowhere, since the agent ignores the setting.
+    Ignored,
+    Caged,
+    Host,
+}
+
+/// A hook or a tool server that an agent's settings have the host run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HostCommand {
+    /// Its leading words.
+    pub shown: String,
+    /// All of it, for comparing. It may hold a secret.
+    pub line: String,
+    pub origin: Origin,
 }
 
 /// A published port.
@@ -179,6 +207,11 @@ macro_rules! origin_of {
             | Grant::Group(Text { origin, .. })
             | Grant::Port(Port { origin, .. })
             | Grant::UnguardedImage(origin)
+            | Grant::Shell(_, origin)
+            | Grant::LastingMachine(origin)
+            | Grant::OpenTrigger(_, origin)
+            | Grant::HostCommand(HostCommand { origin, .. })
+            | Grant::Allowance(_, origin)
             | Grant::Unknown(Gap { origin, .. })
             | Grant::Neighbour(Neighbour { origin, .. })
             | Grant::EngineAddress(EngineAddress { origin, .. })

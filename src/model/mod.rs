@@ -25,7 +25,7 @@ pub use executor::Executor;
 pub use finding::{Finding, Location, Problem, ProblemKind, Related, Restraint, Role, Severity};
 pub use grant::{
     ClusterPower, ClusterRole, Confinement, Delivery, EngineAddress, EngineService, Gap, Grant,
-    Hidden, Hooks, Namespace, Neighbour, Port,
+    Hidden, Hooks, HostCommand, Namespace, Neighbour, Port, Shell,
 };
 pub use host_path::{ANY, HostPath};
 pub use mount::{Clearance, Mount, MountKind, Via, Volume};

@@ -32,6 +32,10 @@ pub enum Via {
     Config(String),
     /// A dev container's feature.
     Feature(String),
+    /// The cage shares it unless told not to.
+    Default,
+    /// A sandbox that lets every Unix socket through.
+    AllSockets,
 }
 
 /// The allowlist entry whose path covers a mount.
@@ -114,6 +118,8 @@ impl fmt::Display for Via {
             Self::Secret(name) => write!(formatter, "secret {name}"),
             Self::Config(name) => write!(formatter, "config {name}"),
             Self::Feature(name) => write!(formatter, "feature {name}"),
+            Self::Default => write!(formatter, "a default mount"),
+            Self::AllSockets => write!(formatter, "access to every socket"),
         }
     }
 }

@@ -11,9 +11,7 @@ pub enum Cage {
     Container,
     MicroVm,
     /// A sandbox around a process on the host, such as bubblewrap or an agent's own.
-    #[allow(dead_code)]
     Process,
-    #[allow(dead_code)]
     None,
 }
 
@@ -28,6 +26,12 @@ pub enum Protection {
     NetworkPolicy,
 
     // Inputs give these.
+    /// A sandbox or container around an agent that could also run without one.
+    Sandbox,
+    /// No command that fails in that sandbox is tried again outside.
+    SealedSandbox,
+    /// An agent is told to ask before it runs a command, or to run only listed ones.
+    Approval,
     ReadOnlyRoot,
     DroppedCapabilities,
     NoNewPrivileges,

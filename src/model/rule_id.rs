@@ -37,6 +37,8 @@ rule_ids! {
     EscapePath = "escape-path",
     ClusterAuthority = "cluster-authority",
     Privileged = "privileged",
+    NoCage = "no-cage",
+    OpenTrigger = "open-trigger",
     HostPath = "host-path",
     WritableHooks = "writable-hooks",
     HostNamespace = "host-namespace",

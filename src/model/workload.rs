@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::kit::Kit;
 use super::{
     Cage, Condition, Confinement, Executor, Gap, Grant, Hidden, Mount, Namespace, Origin,
-    Protection, Protections, Setting, Text, Volume, path,
+    Protection, Protections, Setting, Shell, Text, Volume, path,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -246,6 +246,11 @@ impl Workload {
         matches!(self.reading, Reading::Switch(_))
     }
 
+    /// Whether it is a process on the machine that starts it, with or without a sandbox.
+    pub fn is_process(&self) -> bool {
+        matches!(self.cage, Cage::Process | Cage::None)
+    }
+
     pub fn mark_one_off(&mut self) {
         if self.shape == Shape::LongRunning {
             self.shape = Shape::OneOff;
@@ -357,6 +362,20 @@ impl Workload {
 
     pub fn privileged(&self) -> Option<&Origin> {
         self.grants.iter().find(|grant| matches!(grant, Grant::Privileged(_))).map(Grant::origin)
+    }
+
+    /// The furthest that the commands go which it runs unasked.
+    pub fn shell(&self) -> Option<(Shell, &Origin)> {
+        let shells = self.grants.iter().filter_map(|grant| match grant {
+            Grant::Shell(shell, origin) => Some((*shell, origin)),
+            _ => None,
+        });
+        shells.max_by_key(|(shell, _)| *shell)
+    }
+
+    pub fn lasting_machine(&self) -> Option<&Origin> {
+        let is_sign = |grant: &&Grant| matches!(grant, Grant::LastingMachine(_));
+        self.grants.iter().find(is_sign).map(Grant::origin)
     }
 
     /// The namespaces that it shares with the host.

@@ -1,6 +1,6 @@
 //! The rule under which each kind of grant is reported.
 
-use super::{Hit, Tier, mounts};
+use super::{Hit, Tier, agents, mounts};
 use crate::authority::{class, words};
 use crate::knowledge::kernel::{self, Danger};
 use crate::model::{
@@ -22,6 +22,9 @@ pub fn hit_on(grant: &Grant, container: &Container) -> Option<Hit> {
 
 fn hit(grant: &Grant, container: &Container, mounts: &mounts::Judge) -> Option<Hit> {
     let class = class(grant)?;
+    if agents::is_ordinary_default(grant, &container.workload, container.role) {
+        return None;
+    }
     let subject = words::subject(grant);
     let hit = |rule, message: &str| Hit::new(rule, grant.origin(), message);
     // A runner holds some grants on purpose, so it gets other advice.
@@ -55,6 +58,12 @@ fn hit(grant: &Grant, container: &Container, mounts: &mounts::Judge) -> Option<H
         Grant::UnguardedImage(_) => {
             hit(RuleId::FlagInjection, "The caller chooses the image, and no `--` stands before it")
         }
+        Grant::Shell(shell, origin) => agents::no_cage(*shell, origin, &container.workload)?,
+        Grant::OpenTrigger(events, origin) => {
+            agents::open_trigger(events, origin, &container.workload)?
+        }
+        // These only weigh on other findings, or count in `diff`.
+        Grant::LastingMachine(_) | Grant::HostCommand(_) | Grant::Allowance(..) => return None,
         Grant::Unknown(gap) => unknown(gap),
         Grant::Neighbour(neighbour) => escape_path(neighbour),
         // For a sandbox, `escape-path` says more of the same.

@@ -1,5 +1,6 @@
 //! A container in, hits out. Each rule's page gives its wording, severities and fixes.
 
+mod agents;
 mod grants;
 mod images;
 mod kit;

@@ -33,6 +33,7 @@ pub enum Tier {
     #[serde(skip_deserializing)]
     Main,
     AllowAll,
+    Anywhere,
     ApiSocket,
     Argument,
     Cancelled,
@@ -40,6 +41,7 @@ pub enum Tier {
     Environment,
     EnvironmentFile,
     Expected,
+    Ignored,
     Lesser,
     Listener,
     Login,
@@ -56,6 +58,7 @@ pub enum Tier {
     SshAgent,
     Rewritable,
     Runner,
+    SelfHosted,
     Skills,
     Sudo,
     Temporary,

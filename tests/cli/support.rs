@@ -14,7 +14,9 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 /// A finding of one of these rules must be marked, so every unmarked line is a harmless lookalike.
-const GRANT_RULES: [&str; 13] = [
+const GRANT_RULES: [&str; 15] = [
+    "no-cage",
+    "open-trigger",
     "docker-socket",
     "engine-api",
     "escape-path",

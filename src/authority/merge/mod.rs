@@ -16,7 +16,7 @@ pub use repeats::fold_repeats;
 use super::words;
 use crate::knowledge::kernel;
 use crate::model::{
-    ClueKind, Egress, EnvVar, Grant, Hidden, Origin, Protection, Setting, Shape, Span, Text,
+    Cage, ClueKind, Egress, EnvVar, Grant, Hidden, Origin, Protection, Setting, Shape, Span, Text,
     Workload,
 };
 
@@ -40,6 +40,9 @@ pub fn merge(kept: &mut Workload, mut other: Workload) {
     kept.origin.keep_shared_conditions(&other.origin);
     if other.shape == Shape::LongRunning {
         kept.shape = Shape::LongRunning;
+    }
+    if other.cage == Cage::None {
+        kept.cage = Cage::None;
     }
     kept.is_unprivileged &= other.is_unprivileged;
     add_grants(kept, &mut other);

@@ -322,6 +322,8 @@ fn position(grant: &Grant, class: Class, moved: Option<Move>) -> Position {
         }
         Grant::Unconfined(..) | Grant::Device(_) => own.within([PRIVILEGED]),
         Grant::Group(_) => named(class, "").into(),
+        Grant::Shell(shell, _) => Position::from(named(Class::NoCage, "")).ranked(*shell as u8),
+        Grant::HostCommand(command) => named(class, &command.line).into(),
         Grant::Port(port) => {
             // The host's port, which is all that the long syntax keeps of `ADDRESS:HOST:CONTAINER`.
             let ports = port.written.trim_end_matches("/tcp");
@@ -341,6 +343,9 @@ fn position(grant: &Grant, class: Class, moved: Option<Move>) -> Position {
         Grant::Privileged(_)
         | Grant::Namespace(..)
         | Grant::UnguardedImage(_)
+        | Grant::LastingMachine(_)
+        | Grant::OpenTrigger(..)
+        | Grant::Allowance(..)
         | Grant::EngineListener(..)
         | Grant::EngineClient(_)
         | Grant::ProxyWrites(_)

@@ -6,7 +6,8 @@ use crate::authority::{Class, class, words};
 use crate::knowledge::kernel::{self, Danger};
 use crate::knowledge::places;
 use crate::model::{
-    Cage, EngineService, Grant, Hidden, Mount, MountKind, Namespace, Protection, Reach, Workload,
+    Cage, EngineService, Grant, Hidden, Mount, MountKind, Namespace, Protection, Reach, Shell,
+    Workload,
 };
 
 /// Nothing for a grant that leads no further than the cage.
@@ -72,6 +73,7 @@ pub fn route<'a>(workload: &'a Workload, grant: &'a Grant, class: Class) -> Opti
         Grant::EngineAddress(_) => {
             route(Reach::HostRoot, ", so it can start a privileged container there")
         }
+        Grant::Shell(Shell::Host, _) => route(Reach::HostUser, ""),
         Grant::Hooks(_) => route(Reach::HostUser, ", which the host later runs"),
         Grant::ClusterRole(role) => {
             route(Reach::HostRoot, &format!(", so it can {}", words::power(role.power)))
@@ -89,6 +91,11 @@ pub fn route<'a>(workload: &'a Workload, grant: &'a Grant, class: Class) -> Opti
         | Grant::ProxySection(..)
         | Grant::Credential(..)
         | Grant::ServiceAccount(..)
+        | Grant::Shell(Shell::Ignored | Shell::Caged, _)
+        | Grant::LastingMachine(_)
+        | Grant::OpenTrigger(..)
+        | Grant::HostCommand(_)
+        | Grant::Allowance(..)
         | Grant::Root(_)
         | Grant::Sudo(_)
         | Grant::ExecutableScratch(..) => return None,

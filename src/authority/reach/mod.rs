@@ -6,7 +6,9 @@ mod kits;
 use std::cmp::Reverse;
 
 use super::{Class, class};
-use crate::model::{Cage, Condition, Egress, Grant, Origin, Reach, Setting, Shape, Span, Workload};
+use crate::model::{
+    Cage, Condition, Egress, Grant, Origin, Reach, Setting, Shape, Shell, Span, Workload,
+};
 
 /// One way out of the cage.
 #[derive(Debug)]
@@ -42,8 +44,9 @@ pub enum Cause<'a> {
 /// The furthest first. Of those that get as far, one that always holds comes first. Never empty.
 pub fn routes(workload: &Workload) -> Vec<Route<'_>> {
     let mut routes = Vec::new();
-    if workload.cage == Cage::None {
-        let sentence = "It runs in no cage, so it can do whatever its user can";
+    if workload.cage == Cage::None && !matches!(workload.shell(), Some((Shell::Host, _))) {
+        let sentence =
+            "It runs in no cage, so a command that is approved can do whatever its user can";
         routes.push(Route::new(Reach::HostUser, sentence, Cause::Setting).step(
             "no cage",
             &workload.origin,

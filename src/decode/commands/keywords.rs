@@ -71,6 +71,7 @@ pub fn mentions_launch(text: &str) -> bool {
     (has_any(&ENGINE_VERBS) && (names_engine(text) || has_telling_pair(text)))
         || (has_any(&engines::DISTINCTIVE_FLAGS) && engines::is_named_in(text))
         || has_any(&LONE_SIGNS)
+        || crate::decode::agents::mentions_launch(text)
         || DOCUMENT_SIGNS.iter().any(|sign| text.contains(sign))
         || (text.contains(SANDBOX_PREFIX) && agents::is_named_in(text))
         || (names_cluster() && has_any(&CLUSTER_VERBS))

@@ -16,6 +16,7 @@ mod written;
 pub use exports::exports;
 use indexmap::IndexMap;
 pub use keywords::{is_worth_parsing, may_launch, may_source, mentions_launch};
+pub use programs::only_prints;
 use reader::Reader;
 pub use reader::word;
 pub use script::{Sign, add_launches, has_shell_shebang, sign};
@@ -116,6 +117,8 @@ pub fn nested_workloads(context: &mut Context, outer: &Workload) -> Vec<Workload
     }
     // A daemon that the command starts is the workload itself.
     found.retain(|inner| inner.shape != Shape::Partial || inner.has_grants());
+    // An agent or a sandbox in there is the outer cage's business.
+    found.retain(|inner| !inner.is_process());
     for inner in &mut found {
         inner
             .origin

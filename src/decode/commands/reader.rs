@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::written::Documents;
 use super::{agents, builds, engines, keywords, kubectl, programs, written};
 use crate::authority;
+use crate::decode::agents::Processes;
 use crate::decode::engine::{self, Launch, Word};
 use crate::decode::{Context, Embedded};
 use crate::eval::shell::{Call, Child, Field, System};
@@ -35,6 +36,7 @@ pub struct Reader<'a, 'c> {
     libraries: HashSet<FileId>,
     /// The manifests and configs that the script writes or pipes to a program.
     documents: Documents,
+    processes: Processes,
     launch_steps: usize,
 }
 
@@ -47,6 +49,7 @@ impl<'a, 'c> Reader<'a, 'c> {
             seen: HashMap::new(),
             libraries: HashSet::new(),
             documents: Documents::default(),
+            processes: Processes::default(),
             launch_steps: 0,
         }
     }
@@ -128,6 +131,9 @@ impl System for Reader<'_, '_> {
     fn run(&mut self, call: &Call) -> Option<Child> {
         if let Some(sandbox) = agents::sandbox(self.context, call) {
             self.add(sandbox, call);
+        }
+        if let Some(process) = self.processes.read(self.context, call) {
+            self.add(process, call);
         }
         if let Some(input) = call.input
             && written::takes_document(call.words)

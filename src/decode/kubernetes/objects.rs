@@ -201,5 +201,8 @@ fn mentions_pod_setting(node: &Node) -> bool {
 fn started_by(context: &mut Context, workload: &Workload) -> Vec<Workload> {
     let scripts = workload.clues.iter().filter(|clue| clue.kind == ClueKind::Software);
     let surroundings = Surroundings { folder: "/", variables: &[], fallback_name: &workload.name };
-    scripts.flat_map(|script| commands::workloads(context, &script.text, &surroundings)).collect()
+    let started =
+        scripts.flat_map(|script| commands::workloads(context, &script.text, &surroundings));
+    // These scripts run in a pod, which is the cage of any agent in them.
+    started.filter(|workload| !workload.is_process()).collect()
 }

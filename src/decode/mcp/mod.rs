@@ -1,5 +1,6 @@
 //! The MCP servers that an agent's settings start in containers.
 
+mod on_host;
 mod server;
 
 use std::collections::HashMap;

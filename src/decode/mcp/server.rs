@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::supply_variables;
+use super::{on_host, supply_variables};
 use crate::decode::Context;
 use crate::decode::commands::{self, Surroundings};
 use crate::decode::engine::{Key, Settings, Word, apply_flags, split_words};
@@ -52,8 +52,11 @@ pub fn server_workloads(
     let folder = path::join(outer.folder, moved.unwrap_or_default());
     let surroundings =
         Surroundings { folder: &folder, variables: &variables, fallback_name: "server" };
-    let mut workloads =
-        commands::argv_workloads(context, &words(command, launch, outer.variables), &surroundings);
+    let words = words(command, launch, outer.variables);
+    let mut workloads = commands::argv_workloads(context, &words, &surroundings);
+    if workloads.is_empty() {
+        workloads.extend(on_host::workload(&words, &folder));
+    }
     for workload in &mut workloads {
         workload.executor = Executor::Mcp;
         if let Some(name) = name {

@@ -1,5 +1,6 @@
 //! CI systems. Each adapter walks its own layout, and hands containers and scripts to a [`Pipeline`].
 
+mod agents;
 mod azure;
 mod buildkite;
 mod circleci;
@@ -58,7 +59,8 @@ const SYSTEMS: [System; 11] = [
 ];
 
 fn claim(_: &Repo, file: &str) -> Option<String> {
-    (jenkins::is_named(file) || system_named(file).is_some()).then(|| file.to_owned())
+    let is_named = jenkins::is_named(file) || github::is_agentic_workflow(file);
+    (is_named || system_named(file).is_some()).then(|| file.to_owned())
 }
 
 fn system_named(file: &str) -> Option<&'static System> {
@@ -80,6 +82,9 @@ fn read_named(context: &mut Context, file: &str) {
     let Some(source) = context.open(file) else {
         return;
     };
+    if github::is_agentic_workflow(file) {
+        return github::read_agentic_workflow(context, &source);
+    }
     let Some(system) = system_named(file) else {
         return jenkins::read(context, &source);
     };

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::agents;
 use super::launches::Launches;
 use super::scope::Scope;
 use crate::decode::commands::{self, Surroundings};
@@ -73,6 +74,7 @@ impl<'a, 'c> Pipeline<'a, 'c> {
         script: &Text,
         container: Option<&mut Workload>,
     ) {
+        let scope = &*agents::scope_of_script(self.context, scope, script, container.as_deref());
         if let Some(container) = container {
             container.add_clue(ClueKind::Software, script.clone());
         }
@@ -121,7 +123,10 @@ impl<'a, 'c> Pipeline<'a, 'c> {
     pub fn run_argv(&mut self, scope: &Scope, words: &[Word]) {
         let Some(program) = words.first() else { return };
         self.follow(scope, program.text(), |context, surroundings| {
-            commands::argv_workloads(context, words, surroundings)
+            // Such a command is a container's, which is the cage of any agent that it names.
+            let mut workloads = commands::argv_workloads(context, words, surroundings);
+            workloads.retain(|workload| !workload.is_process());
+            workloads
         });
     }
 
@@ -145,6 +150,7 @@ impl<'a, 'c> Pipeline<'a, 'c> {
         let mut repeats: HashMap<Span, usize> = HashMap::new();
         for mut workload in workloads {
             mcp::supply_variables(&mut workload, &scope.variables);
+            agents::place_command(scope, &mut workload);
             let repeat = repeats.entry(workload.origin.span).or_default();
             self.record(scope, workload, *repeat);
             *repeat += 1;
@@ -157,6 +163,11 @@ impl<'a, 'c> Pipeline<'a, 'c> {
             workload.networks.push(format!("job {}", scope.job));
             self.record(scope, workload, 0);
         }
+    }
+
+    /// Adds an agent that an action runs.
+    pub fn add_process(&mut self, scope: &Scope, workload: Workload) {
+        self.record(scope, workload, 0);
     }
 
     /// How many containers were added so far, repeats included.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::agents::Runner;
 use crate::eval::github_expression::Contexts;
 use crate::knowledge::variables::{self, Place, Setter};
 use crate::model::{Budget, Condition, Limit, Origin, Text, Unknown, path};
@@ -33,6 +34,7 @@ pub struct Scope {
     /// A name repeats where it has alternatives, of which the first is the default.
     pub variables: Vec<(String, Text)>,
     pub conditions: Vec<Condition>,
+    pub runner: Runner,
     /// Shared by every scope of a pipeline.
     pub budget: Rc<Budget>,
 }
@@ -45,6 +47,7 @@ impl Scope {
             checkout: checkout.to_owned(),
             variables: Vec::new(),
             conditions: Vec::new(),
+            runner: Runner::default(),
             budget: Rc::new(Budget::new(EXPANSION)),
         }
     }

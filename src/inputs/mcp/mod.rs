@@ -29,9 +29,11 @@ fn interest(file: &str, text: &str) -> Interest {
     }
 
     let has_section = is_named_for_servers(file) || SECTIONS.occurs_in(text);
-    if !(has_section && engines::is_named_in(text) && COMMANDS.occurs_in(text)) {
+    if !(has_section && COMMANDS.occurs_in(text)) {
         Interest::filtered_out()
-    } else if CERTAIN_SECTIONS.iter().any(|section| text.contains(section)) {
+    } else if engines::is_named_in(text)
+        && CERTAIN_SECTIONS.iter().any(|section| text.contains(section))
+    {
         Interest::Certain
     } else {
         Interest::Possible

@@ -1,5 +1,6 @@
 //! Inputs through which a step has an action start a container.
 
+use super::agents;
 use crate::decode::engine::{Key, Settings, Word, split_words};
 use crate::decode::mcp;
 use crate::inputs::ci::Scope;
@@ -36,6 +37,8 @@ pub fn follow(pipeline: &mut Pipeline, scope: &Scope, used: &Text, given: &Node)
     if let Some(wrapper) = WRAPPERS.iter().find(|(name, ..)| *name == action) {
         return wrapped_command(pipeline, scope, used, given, wrapper);
     }
+    agents::follow_action(pipeline, scope, &action, used, given);
+    let scope = &*agents::scope_of_inputs(scope, &action, used, given);
     launched_container(pipeline, scope, &action, used, given);
     for entry in given.entries() {
         let Some(value) = entry.value.text() else {

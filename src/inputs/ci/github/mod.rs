@@ -1,7 +1,11 @@
 //! GitHub Actions workflows and actions, and those of Gitea and Forgejo, which share their syntax.
 
+mod agents;
 mod inputs;
 mod steps;
+mod triggers;
+
+pub use agents::{is_agentic_workflow, read_agentic_workflow};
 
 use self::steps::Steps;
 use super::pipeline::{Pipeline, apply_keys, short_or_long};
@@ -129,6 +133,10 @@ fn job(
         configure(pipeline, &scope, &mut workload, definition);
         Some(workload)
     });
+    let runs_on = job.get("runs-on").map(|labels| expressions.node(&scope, labels));
+    scope.runner = triggers::runner(workflow, job, runs_on.as_ref());
+    scope.runner.container = container.as_ref().map(|container| container.origin.clone());
+
     // A reusable workflow takes inputs as a step does.
     if let Some(used) = job.text_at("uses") {
         inputs::follow(pipeline, &scope, used, &steps::inputs_of(&scope, expressions, job));

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::inputs;
+use super::{inputs, triggers};
 use crate::decode::commands::{self, Surroundings};
 use crate::decode::engine::Key;
 use crate::eval::github_expression::Expressions;
@@ -30,6 +30,7 @@ impl Steps<'_, '_, '_> {
         for step in job.items_at("steps") {
             let mut scope = inherited.nested();
             scope.only_if(step.text_at("if"));
+            triggers::restrict(&mut scope.runner, step.text_at("if"));
             scope.set_all(step.get("env"), &|scope, value| self.expressions.text(scope, value));
             if let Some(used) = step.text_at("uses") {
                 self.action(&scope, step, used);

@@ -1,5 +1,13 @@
 //! One record for each AI agent or agent framework.
 
+mod controls;
+mod executors;
+mod tables;
+
+pub use controls::{Action, Control, Controls, Effect, When};
+pub use executors::{LOCAL_EXECUTORS, LocalExecutor};
+pub use tables::AGENTIC_WORKFLOW;
+
 /// Every field but the name may be empty, so a record states only what applies.
 pub struct Agent {
     pub name: &'static str,
@@ -21,6 +29,7 @@ pub struct Agent {
     pub mcp_files: &'static [&'static str],
     /// The variables that configure the container it starts, each without [`SANDBOX_PREFIX`].
     pub sandbox_variables: &'static [(&'static str, SandboxVariable)],
+    pub controls: &'static Controls,
 }
 
 /// What the names of all sandbox variables start with.
@@ -51,6 +60,7 @@ const fn agent(name: &'static str, packages: &'static [&'static str]) -> Agent {
         variables: &[],
         mcp_files: &[],
         sandbox_variables: &[],
+        controls: &controls::NONE,
     }
 }
 
@@ -62,6 +72,7 @@ pub const AGENTS: &[Agent] = &[
         logins: &["~/.claude/.credentials.json", "~/.claude.json"],
         variables: &["CLAUDE_CODE_", "CLAUDE_CONFIG_DIR", "IS_SANDBOX"],
         mcp_files: &["claude_desktop_config.json"],
+        controls: &tables::CLAUDE,
         ..agent("Claude Code", &["claude-code", "claude.ai/install", "claude-agent-sdk"])
     },
     Agent {
@@ -71,6 +82,7 @@ pub const AGENTS: &[Agent] = &[
         state: &[".codex"],
         logins: &["~/.codex/auth.json"],
         variables: &["CODEX_HOME"],
+        controls: &tables::CODEX,
         ..agent(
             "Codex",
             &["@openai/codex", "openai/codex", "codex-cli", "codex-universal", "openai.chatgpt"],
@@ -88,12 +100,14 @@ pub const AGENTS: &[Agent] = &[
             ("ENV", SandboxVariable::Environment),
             ("FLAGS", SandboxVariable::Flags),
         ],
+        controls: &tables::GEMINI,
         ..agent("Gemini CLI", &["gemini-cli"])
     },
     Agent {
         programs: &["qwen"],
         has_common_name: true,
         bypass_flags: &["--yolo"],
+        controls: &tables::QWEN,
         ..agent("Qwen Code", &["qwen-code"])
     },
     Agent {
@@ -106,24 +120,35 @@ pub const AGENTS: &[Agent] = &[
         programs: &["opencode"],
         state: &[".opencode"],
         mcp_files: &["opencode.json"],
+        controls: &tables::OPENCODE,
         ..agent("OpenCode", &["opencode-ai", "opencode.ai/install", "sst/opencode"])
     },
     Agent {
         programs: &["cursor-agent"],
+        controls: &tables::CURSOR,
         ..agent("Cursor", &["cursor-agent", "cursor.com/install"])
     },
     Agent {
         bypass_flags: &["--allow-all-tools"],
+        programs: &["copilot"],
+        has_common_name: true,
+        controls: &tables::COPILOT,
         ..agent("GitHub Copilot", &["@github/copilot", "copilot-cli"])
     },
-    Agent { bypass_flags: &["--dangerously-allow-all"], ..agent("Amp", &["@sourcegraph/amp"]) },
+    Agent {
+        bypass_flags: &["--dangerously-allow-all"],
+        programs: &["amp"],
+        has_common_name: true,
+        controls: &tables::AMP,
+        ..agent("Amp", &["@sourcegraph/amp"])
+    },
     agent("Goose", &["block/goose", "goose-ai", "goose run", "goose session"]),
     agent("Agent Zero", &["agent-zero"]),
     agent("Strands Agents", &["strands-agents"]),
     agent("Deep Agents", &["deepagents"]),
     agent("Microsoft Agent Framework", &["agent-framework"]),
     agent("Pi", &["pi-coding-agent"]),
-    agent("Kiro", &["kiro-cli"]),
+    Agent { programs: &["kiro-cli"], controls: &tables::KIRO, ..agent("Kiro", &["kiro-cli"]) },
     Agent {
         programs: &["openhands"],
         has_common_name: true,
@@ -143,7 +168,9 @@ pub const AGENTS: &[Agent] = &[
             ],
         )
     },
-    agent("OpenClaw", &["openclaw"]),
+    Agent { controls: &tables::OPENCLAW, ..agent("OpenClaw", &["openclaw"]) },
+    Agent { controls: &tables::DEER_FLOW, ..agent("DeerFlow", &[]) },
+    Agent { controls: &tables::SANDBOX_RUNTIME, ..agent("sandbox-runtime", &[]) },
     agent("Hermes Agent", &["hermes-agent"]),
     agent("SWE-agent", &["swe-agent", "swe-rex"]),
     agent("Open Interpreter", &["open-interpreter"]),

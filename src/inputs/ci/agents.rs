@@ -1,0 +1,71 @@
+//! Agents in a pipeline: the runner that they are on, who can start them, and what they hold.
+
+use std::borrow::Cow;
+
+use super::Scope;
+use super::pipeline::hand_variables;
+use crate::decode::Context;
+use crate::decode::agents::{into_container, on_lasting_machine};
+use crate::model::{Cage, Declaration, Grant, Origin, Shell, Text, Workload};
+
+/// What the files show of where a step runs, and of who can start it.
+#[derive(Clone, Default)]
+pub struct Runner {
+    /// The job's container.
+    pub container: Option<Origin>,
+    /// What shows the runner to be self-hosted.
+    pub self_hosted: Option<Origin>,
+    /// The events through which someone without write access reaches the step.
+    pub open_events: Vec<Text>,
+}
+
+/// The scope in which a step's script runs. On a self-hosted runner, so do the files that it runs.
+pub fn scope_of_script<'s>(
+    context: &mut Context,
+    scope: &'s Scope,
+    script: &Text,
+    container: Option<&Workload>,
+) -> Cow<'s, Scope> {
+    let mut scope = Cow::Borrowed(scope);
+    match (container, &scope.runner.container) {
+        (Some(container), None) => scope.to_mut().runner.container = Some(container.origin.clone()),
+        (None, None) if scope.runner.self_hosted.is_some() => {
+            context.declare(Declaration::LastingCommand(script.clone()));
+        }
+        _ => {}
+    }
+    scope
+}
+
+/// Puts an agent or a cage that a script starts on its runner. Containers stay as they are.
+pub fn place_command(scope: &Scope, workload: &mut Workload) {
+    if workload.is_process() {
+        let opening = workload.shell().map(|_| workload.origin.clone());
+        place(scope, workload, opening);
+    }
+}
+
+/// `opening` is what lets through anyone whom the workflow's events let in.
+pub fn place(scope: &Scope, workload: &mut Workload, opening: Option<Origin>) {
+    let runner = &scope.runner;
+    if let Some(mut origin) = opening
+        && !runner.open_events.is_empty()
+    {
+        origin.add_step(workload.origin.span, "the agent is started here");
+        for event in &runner.open_events {
+            origin.add_step(event.origin.span, "anyone can cause this event");
+        }
+        let events: Vec<&str> = runner.open_events.iter().map(Text::as_str).collect();
+        workload.grant(Grant::OpenTrigger(events.join(", "), origin));
+    }
+
+    // Only a shell can read the step's variables. A job's container holds them itself.
+    if let Some(container) = &runner.container {
+        into_container(workload, container);
+    } else if workload.cage == Cage::None && matches!(workload.shell(), Some((Shell::Host, _))) {
+        hand_variables(workload, scope);
+    }
+    if let Some(sign) = &runner.self_hosted {
+        on_lasting_machine(workload, sign);
+    }
+}
