@@ -8,6 +8,7 @@ pub mod kernel;
 pub mod models;
 pub mod places;
 pub mod prefilter;
+pub mod probes;
 pub mod role_words;
 pub mod sdks;
 pub mod secret_shapes;

@@ -1,6 +1,7 @@
 //! Finds the files that a container can write and the host later runs.
 
 use crate::authority::covers;
+use crate::knowledge::sdks::Language;
 use crate::knowledge::{agents, places};
 use crate::model::{Grant, Hooks, HostPath, Mount, MountKind, Workload, path};
 use crate::repo::Repo;
@@ -79,21 +80,28 @@ fn candidates(repo: &Repo, workload: &Workload, source: &HostPath) -> Vec<Hook> 
     // A scan may be of an export, but what is run is a checkout.
     hooks.extend(GIT_PARTS.map(|part| hook(".git", part)));
 
-    let mounted = path::join("", source.as_str());
-    let project = if source.is_in_repository() { mounted.as_str() } else { "" };
-    for folder in ["", project] {
-        for name in PROJECT_SETTINGS.into_iter().chain(agent_folders()) {
-            let settings = path::join(folder, name);
-            if repo.is_folder(&settings) || repo.is_file(&settings) {
-                hooks.push(hook(&settings, &settings));
-            }
+    let project =
+        if source.is_in_repository() { path::join("", source.as_str()) } else { String::new() };
+    let is_settings =
+        |name: &str| PROJECT_SETTINGS.into_iter().chain(agent_folders()).any(|own| own == name);
+    for entry in repo.list(&project).iter() {
+        if is_settings(&entry.name) {
+            let settings = path::join(&project, &entry.name);
+            hooks.push(hook(&settings, &settings));
         }
+    }
+    // A folder of that name deeper down is more likely state than settings.
+    if is_settings(&project) {
+        hooks.push(hook(&project, &project));
     }
 
     // The files that start it decide what it is handed next time.
     for file in workload.variant().into_iter().chain([workload.unit.as_str()]) {
         let folder = path::ancestors(file).find(|folder| path::file_name(folder) == DEV_CONTAINER);
-        if repo.is_file(file) {
+        // A program's `.` is wherever its user starts it, and CI runs a workflow as it was committed.
+        let is_elsewhere =
+            (project.is_empty() && Language::of(file).is_some()) || file.starts_with(".github/");
+        if !is_elsewhere && repo.is_file(file) {
             hooks.push(hook(folder.unwrap_or(file), file));
         }
     }

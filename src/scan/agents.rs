@@ -8,11 +8,14 @@ use serde::Serialize;
 
 use super::{Survey, clipped};
 use crate::authority::reach::{self, Cause, Route};
-use crate::model::{Container, Location, Reach, Reading, Role, RuleId};
+use crate::knowledge::probes;
+use crate::model::{ClueKind, Container, Location, Reach, Reading, Role, RuleId, Shape};
 use crate::rules;
 
 /// Past this length, a condition is no longer a short clause.
 const MAX_CONDITION_CHARS: usize = 80;
+/// How many routes are searched for one that a rule reports. Each search runs the rules again.
+const MAX_CHANGES_TRIED: usize = 64;
 
 /// Its strings are free of secrets, but may hold any other character of a scanned file. Code in
 /// them is between backticks.
@@ -71,23 +74,46 @@ struct Candidate<'a> {
     holds: Holds,
 }
 
-/// One verdict for each sandbox, over all its readings. Those that get furthest come first.
+/// One verdict for each sandbox, over all its readings. Those that get furthest come first, and
+/// those in tests and vendored trees last.
 pub fn agents(survey: &Survey) -> Vec<Verdict> {
     let mut readings: IndexMap<String, Vec<usize>> = IndexMap::new();
     for (index, container) in survey.containers.iter().enumerate() {
-        if container.role == Role::Sandbox {
-            readings.entry(container.workload.base_id()).or_default().push(index);
-        }
+        readings.entry(container.workload.base_id()).or_default().push(index);
     }
+    // An overlay that hands it an engine may make it a runner too, but the agent is still inside.
+    let is_sandbox = |index: &usize| survey.containers[*index].role == Role::Sandbox;
+    let readings: Vec<Vec<usize>> =
+        readings.into_values().filter(|indices| indices.iter().any(is_sandbox)).collect();
 
-    let readings: Vec<Vec<usize>> = readings.into_values().collect();
     let mut verdicts: Vec<Verdict> =
         readings.par_iter().filter_map(|indices| verdict(survey, indices)).collect();
-    // An image, or a part of a launch, says least of all.
-    let says_little =
-        |verdict: &Verdict| verdict.reach == Reach::Unknown && verdict.route.is_empty();
-    verdicts.sort_by_key(|verdict| (says_little(verdict), Reverse(verdict.reach), verdict.holds));
+    verdicts.sort_by_cached_key(|verdict| {
+        let workload = &survey.containers[verdict.container].workload;
+        let is_set_aside = survey.set_aside.tree(&workload.unit, Some(workload)).is_some();
+        (is_set_aside, verdict.is_out_of_sight(), Reverse(verdict.reach), verdict.holds)
+    });
+
+    // A few variables that a helper sets are no further agent.
+    let is_fragment = |verdict: &Verdict| {
+        let workload = &survey.containers[verdict.container].workload;
+        let is_declared = workload
+            .clues
+            .iter()
+            .any(|clue| matches!(clue.kind, ClueKind::Framework | ClueKind::Resource));
+        verdict.is_out_of_sight() && workload.shape == Shape::Partial && !is_declared
+    };
+    if !verdicts.iter().all(is_fragment) {
+        verdicts.retain(|verdict| !is_fragment(verdict));
+    }
     verdicts
+}
+
+impl Verdict {
+    /// Whether the files hold only its image, or a part of its launch that leads nowhere.
+    pub fn is_out_of_sight(&self) -> bool {
+        self.reach == Reach::Unknown && self.route.is_empty()
+    }
 }
 
 /// The verdict on these readings of one container, given as indices into the survey's containers.
@@ -102,7 +128,7 @@ pub fn verdict(survey: &Survey, readings: &[usize]) -> Option<Verdict> {
                 routes.push(unseen);
             }
         }
-        candidates.extend(routes.into_iter().map(|route| Candidate::new(index, container, route)));
+        candidates.extend(routes.into_iter().map(|route| Candidate::new(survey, index, route)));
     }
     candidates.sort_by_key(|candidate| (Reverse(candidate.rank()), candidate.holds));
 
@@ -127,12 +153,21 @@ pub fn verdict(survey: &Survey, readings: &[usize]) -> Option<Verdict> {
         condition: best.condition(&shown),
         default_reach: by_default.map(|candidate| candidate.route.reach),
         other_routes: as_far.count() - 1,
-        change: candidates.iter().find_map(|candidate| candidate.change(survey)),
+        change: candidates
+            .iter()
+            .take(MAX_CHANGES_TRIED)
+            .find_map(|candidate| candidate.change(survey)),
     })
 }
 
 impl<'a> Candidate<'a> {
-    fn new(index: usize, container: &'a Container, route: Route<'a>) -> Self {
+    fn new(survey: &'a Survey, index: usize, mut route: Route<'a>) -> Self {
+        route.conditions.retain(|condition| {
+            let source = survey.repo.source(condition.span.file);
+            !source.text.get(condition.span.range()).is_some_and(probes::is_probe)
+        });
+
+        let container = &survey.containers[index];
         let holds = match container.workload.reading {
             Reading::Switch(_) => Holds::Switch,
             Reading::Variant(_) => Holds::Overlay,

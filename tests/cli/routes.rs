@@ -88,6 +88,27 @@ fn an_overlay_or_a_branch_is_not_the_default() {
 }
 
 #[test]
+fn a_grant_that_only_waits_for_the_host_to_have_it_is_the_default() {
+    let holds = |test: &str| {
+        let script = format!(
+            "#!/bin/sh\nflags=\nif {test}; then flags='-v /run/docker.sock:/s'; fi\n\
+             docker run --name sandbox $flags example/box\n"
+        );
+        agents(&[("run.sh", &script)])[0]["holds"].clone()
+    };
+    assert_eq!(holds("[ -S /run/docker.sock ]"), "default");
+    assert_eq!(holds("[ -S /run/docker.sock -a -n \"$SHARE\" ]"), "branch");
+}
+
+#[test]
+fn an_overlay_that_makes_an_agent_a_runner_still_counts() {
+    let overlay = format!("services:\n  sandbox: {{labels: [cagelint.role=runner], {SOCKET}}}\n");
+    let found =
+        agents(&[("compose.yaml", &sandbox("init: true")), ("compose.engine.yaml", &overlay)]);
+    assert_eq!(found[0]["reach"], "host-root");
+}
+
+#[test]
 fn a_route_passes_through_a_neighbour() {
     let compose = format!(
         "services:\n  sandbox: {{image: example/box}}\n  relay: {{image: alpine/socat, {SOCKET}}}\n"

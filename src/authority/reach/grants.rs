@@ -24,7 +24,10 @@ pub fn route<'a>(workload: &'a Workload, grant: &'a Grant, class: Class) -> Opti
             route(reach, &effect)
         }
         Grant::Privileged(_) if workload.cage == Cage::MicroVm => return None,
-        Grant::Privileged(_) => route(Reach::HostRoot, ", so it can mount the host's disk"),
+        Grant::Privileged(_) => Route {
+            sentence: "It runs privileged, so it can mount the host's disk".to_owned(),
+            ..route(Reach::HostRoot, "")
+        },
         Grant::Namespace(Namespace::Pid, _) => {
             route(Reach::HostUser, ", so it can watch and kill the host's processes")
         }
@@ -50,7 +53,17 @@ pub fn route<'a>(workload: &'a Workload, grant: &'a Grant, class: Class) -> Opti
             let (Danger::Host, allows) = kernel::capability(name)? else {
                 return None;
             };
-            route(Reach::HostRoot, &format!(", so it can {allows}"))
+            // The default profiles stand in the way of the best-known escapes.
+            match find(workload, |other| {
+                matches!(other, Grant::Unconfined(..)) && !other.origin().is_conditional()
+            }) {
+                Some(partner) => {
+                    let effect =
+                        format!(" with {} off, so it can {allows}", words::subject(partner));
+                    with_step(route(Reach::HostRoot, &effect), partner, workload)?
+                }
+                None => route(Reach::HostRoot, &format!(", so it can {allows}")),
+            }
         }
         Grant::Device(device) => match kernel::device(device.as_str())? {
             Danger::Host => route(Reach::HostRoot, ", which gives it the host's disks or memory"),

@@ -39,7 +39,12 @@ pub fn role(object: &Node) -> Option<Declaration> {
 
 /// A RoleBinding or ClusterRoleBinding.
 pub fn binding(object: &Node) -> Option<Declaration> {
-    let reference = object.get("roleRef")?;
+    let reference = object.entry("roleRef")?;
+    let name = reference.value.entry("name")?;
+    // The name may be made elsewhere, as by a chart's helper, but it is the binding that grants.
+    let origin = reference.key.origin.clone().via(name.value.origin(), "the role is named here");
+    let reference = &reference.value;
+
     let namespace = namespace_of(object);
     let subjects =
         object.items_at("subjects").filter_map(|item| subject(item, namespace.as_deref()));
@@ -47,7 +52,7 @@ pub fn binding(object: &Node) -> Option<Declaration> {
         role: role_name(reference.str_at("kind")?, reference)?,
         subjects: subjects.collect(),
         namespace,
-        origin: reference.entry("name")?.origin(),
+        origin,
     }))
 }
 
