@@ -293,7 +293,7 @@ fn a_base_that_is_gone_fails_a_pull_request_but_not_a_force_push() {
     let runner = Runner::check_out(&origin, ".");
     let gone = "1".repeat(40);
     let event =
-        |name| [("GITHUB_EVENT_NAME", name), ("BASE_COMMIT", &gone), ("INPUT_DIFF", "true")];
+        |name| [("GITHUB_EVENT_NAME", name), ("BASE_COMMIT", &*gone), ("INPUT_DIFF", "true")];
 
     let (step, gate) = runner.scan(&event("push"));
     assert!(
