@@ -218,6 +218,7 @@ impl Args {
             files.iter().map(|file| repository_path(root, file)).collect()
         };
         let options = InputOptions {
+            debug: false,
             include_tests: input.include_tests,
             values: paths(&input.values),
             set: input.set.clone(),

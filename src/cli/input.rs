@@ -83,6 +83,7 @@ impl InputArgs {
         }
 
         let options = InputOptions {
+            debug: false,
             include_tests: self.include_tests,
             values,
             set: self.set.clone(),

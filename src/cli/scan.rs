@@ -25,6 +25,9 @@ pub struct Args {
     /// Exit 1 on a finding of this severity or worse [default: the config's, else high]
     #[arg(long, value_name = "SEVERITY", ignore_case = true)]
     fail_on: Option<FailOn>,
+    /// List on standard error each file, call and sighting that was passed over, and why
+    #[arg(long)]
+    debug: bool,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -53,7 +56,8 @@ impl Args {
 }
 
 pub fn run(arguments: &Args) -> Outcome {
-    let workspace = arguments.input.open(&arguments.paths)?;
+    let mut workspace = arguments.input.open(&arguments.paths)?;
+    workspace.request.options.debug = arguments.debug;
     let mut session = arguments.policy.open(&arguments.input, workspace)?;
     if !arguments.no_baseline && arguments.write_baseline.is_none() {
         session.load_baseline(arguments.baseline.as_deref())?;
@@ -68,6 +72,9 @@ pub fn run(arguments: &Args) -> Outcome {
         Some(fixed) => session.survey_of(fixed),
         None => session.survey()?,
     };
+    if arguments.debug {
+        list_skips(&survey);
+    }
     let mut judgement = scan::judge(&survey, &session.policy);
     if let Some(named) = &arguments.write_baseline {
         let file = match named.as_ref().or(arguments.baseline.as_ref()) {
@@ -127,4 +134,19 @@ fn write_baseline(file: &Path, survey: &Survey, judgement: &mut Judgement) -> Re
     let baseline = Baseline::new(findings.iter(), &survey.containers, &mask);
     let text = serde_json::to_string_pretty(&baseline).map_err(|error| failure(&error))? + "\n";
     replace(file, text.as_bytes()).map_err(|error| failure(&error.kind()))
+}
+
+fn list_skips(survey: &Survey) {
+    let mut lines: Vec<_> = survey
+        .skips
+        .iter()
+        .map(|skip| (&skip.path, skip.span.map(|span| survey.repo.locate(span).line), &skip.reason))
+        .collect();
+    lines.sort();
+    lines.dedup();
+
+    for (path, line, reason) in lines {
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        super::remark(&survey.redactor.text(&format!("{path}{line}: {reason}")));
+    }
 }

@@ -1,9 +1,12 @@
 //! What an input reads with, and what it hands back.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use super::{Dispatcher, Embedded, commands};
-use crate::model::{Budget, Declaration, Origin, Problem, ProblemKind, Span, Workload};
+use crate::model::{
+    Budget, Declaration, Origin, Problem, ProblemKind, Sighting, Skip, Span, Workload,
+};
 use crate::repo::{ReadError, Repo, Source};
 use crate::syntax::SyntaxError;
 
@@ -11,6 +14,8 @@ use crate::syntax::SyntaxError;
 #[derive(Clone, Debug, Default)]
 pub struct InputOptions {
     pub include_tests: bool,
+    /// Whether to record what is passed over.
+    pub debug: bool,
     pub values: Vec<String>,
     pub set: Vec<String>,
     pub env_files: Vec<String>,
@@ -26,6 +31,12 @@ pub struct Found {
     pub absorbed: Vec<String>,
     /// The kind and path of each thing read, for the summary.
     pub read: Vec<(&'static str, String)>,
+    pub sightings: Vec<Sighting>,
+    /// Files of which a reader knows every key.
+    pub decoded: Vec<String>,
+    /// Text that a reader has shown to grant nothing, with the reason.
+    pub ruled_out: Vec<(Span, &'static str)>,
+    pub skips: Vec<Skip>,
 }
 
 impl Found {
@@ -34,6 +45,15 @@ impl Found {
             && self.workloads.is_empty()
             && self.problems.is_empty()
             && self.declarations.is_empty()
+            && self.sightings.is_empty()
+            && self.ruled_out.is_empty()
+            && self.skips.is_empty()
+    }
+
+    /// Whether a reader knows every key of `file`, and gave up nowhere in it.
+    pub fn has_decoded(&self, repo: &Repo, file: &str) -> bool {
+        let is_in_file = |problem: &Problem| repo.source(problem.origin.span.file).path == file;
+        self.decoded.iter().any(|decoded| decoded == file) && !self.problems.iter().any(is_in_file)
     }
 }
 
@@ -44,6 +64,8 @@ pub struct Context<'a> {
     /// The repository path of the unit being read.
     pub unit: &'a str,
     pub found: Found,
+    /// Whether the text being read is only a part of its file.
+    is_in_part: bool,
     /// The size of the kits that this unit has followed, each time counted anew.
     pub followed_kit_bytes: usize,
 }
@@ -55,7 +77,15 @@ impl<'a> Context<'a> {
         dispatcher: &'a dyn Dispatcher,
         unit: &'a str,
     ) -> Self {
-        Self { repo, options, dispatcher, unit, found: Found::default(), followed_kit_bytes: 0 }
+        Self {
+            repo,
+            options,
+            dispatcher,
+            unit,
+            found: Found::default(),
+            is_in_part: false,
+            followed_kit_bytes: 0,
+        }
     }
 
     /// Opens a file that the unit consists of. Failure is an `unreadable-input` finding.
@@ -69,10 +99,12 @@ impl<'a> Context<'a> {
         path: &str,
         wanted: impl FnOnce(&str) -> bool,
     ) -> Option<Arc<Source>> {
-        self.repo.open_if(path, wanted).unwrap_or_else(|error| {
-            self.unreadable(self.repo.start_of(path), error.to_string());
-            None
-        })
+        match self.repo.open_if(path, wanted) {
+            Ok(Some(source)) => return Some(source),
+            Ok(None) => self.pass_over_file(path, "not traced: it has no keyword of a launch"),
+            Err(error) => self.unreadable(self.repo.start_of(path), error.to_string()),
+        }
+        None
     }
 
     /// Opens a file that another refers to. If it is not to be had, the reference is `unresolved`.
@@ -89,7 +121,11 @@ impl<'a> Context<'a> {
 
     /// Has the input that knows the kind of `embedded` read it.
     pub fn read_embedded(&mut self, embedded: Embedded) -> Vec<Workload> {
-        self.dispatcher.read(self, embedded)
+        let is_part = !matches!(embedded, Embedded::File(_));
+        let was_in_part = std::mem::replace(&mut self.is_in_part, is_part);
+        let workloads = self.dispatcher.read(self, embedded);
+        self.is_in_part = was_in_part;
+        workloads
     }
 
     pub fn add(&mut self, mut workload: Workload) {
@@ -126,6 +162,39 @@ impl<'a> Context<'a> {
     /// `kind` is a singular noun that takes an `s`, such as `Compose file`.
     pub fn note_read(&mut self, kind: &'static str, path: &str) {
         self.found.read.push((kind, path.to_owned()));
+    }
+
+    /// Like [`Context::note_read`], for a kind of file whose reader knows every key. Such a file
+    /// needs no search for sightings.
+    pub fn note_decoded(&mut self, kind: &'static str, path: &str) {
+        self.note_read(kind, path);
+        if !self.is_in_part && self.found.decoded.last().is_none_or(|last| last != path) {
+            self.found.decoded.push(path.to_owned());
+        }
+    }
+
+    /// Silences sightings in text that is shown to grant nothing, such as a dead branch.
+    #[allow(dead_code)]
+    pub fn rule_out(&mut self, span: Span, reason: &'static str) {
+        self.found.ruled_out.push((span, reason));
+    }
+
+    /// Tells `--debug` why a call or a sighting gave nothing.
+    pub fn pass_over(&mut self, span: Span, reason: impl Display) {
+        if self.options.debug {
+            let path = self.repo.source(span.file).path.clone();
+            self.found.skips.push(Skip { path, span: Some(span), reason: reason.to_string() });
+        }
+    }
+
+    pub fn pass_over_file(&mut self, path: &str, reason: impl Display) {
+        if self.options.debug {
+            self.found.skips.push(Skip {
+                path: path.to_owned(),
+                span: None,
+                reason: reason.to_string(),
+            });
+        }
     }
 
     /// `cause` follows "This file cannot be read: ".

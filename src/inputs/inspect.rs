@@ -26,7 +26,7 @@ fn read(context: &mut Context, source: &Source, documents: &[Node]) {
     let objects =
         documents.iter().flat_map(|document| std::iter::once(document).chain(document.items()));
     for container in objects.filter(|object| is_container(object)) {
-        context.note_read("inspect output", &source.path);
+        context.note_decoded("inspect output", &source.path);
         context.add(workload(container));
     }
 }

@@ -19,6 +19,8 @@ use crate::syntax::Node;
 
 pub const DOCUMENTS: &[DocumentInput] = &[DocumentInput { interest, read }];
 
+const KIND: &str = "Kubernetes manifest";
+
 /// One of these is in every object that can grant or withhold something.
 static KEYWORDS: LazyLock<Prefilter> = LazyLock::new(|| {
     Prefilter::new([
@@ -66,8 +68,16 @@ fn read(context: &mut Context, source: &Source, documents: &[Node]) {
     let maps = may_refer_to_config_map(&source.text).then(|| ConfigMaps::of(objects.clone()));
     let folder = (source.path != STANDARD_INPUT).then(|| path::parent(&source.path));
     let mut filler = maps.as_ref().map(|maps| Filler::new(maps, folder));
+
+    // A ConfigMap may hold any program's settings, and a playbook any task.
+    let holds_free_text = !applied.is_empty()
+        || objects.clone().any(|object| object.str_at("kind") == Some("ConfigMap"));
     for mut object in objects.map(Cow::Borrowed) {
-        context.note_read("Kubernetes manifest", &source.path);
+        if holds_free_text {
+            context.note_read(KIND, &source.path);
+        } else {
+            context.note_decoded(KIND, &source.path);
+        }
         if let Some(filler) = &mut filler {
             filler.fill(context, object.to_mut());
         }

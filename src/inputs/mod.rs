@@ -17,6 +17,7 @@ mod kustomize;
 mod mcp;
 mod recipes;
 mod shell;
+pub mod sightings;
 mod values;
 
 pub use compose::is_main_file as is_main_compose_file;

@@ -13,6 +13,7 @@ pub mod role_words;
 pub mod sdks;
 pub mod secret_shapes;
 pub mod secrets;
+pub mod sightings;
 pub mod sudo;
 pub mod trees;
 pub mod variables;

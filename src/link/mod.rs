@@ -7,25 +7,34 @@ mod identity;
 mod images;
 mod neighbours;
 mod roles;
+mod sightings;
 mod symlinks;
 
 use rayon::prelude::*;
 
 use crate::authority;
 use crate::decode::Found;
-use crate::model::{Problem, Workload};
+use crate::model::{Problem, Skip, Workload};
 use crate::repo::Repo;
 
 /// The workloads of all units in a fixed order, each with a unique id, and the problems met.
-pub fn link(repo: &Repo, mut units: Vec<(String, Found)>) -> (Vec<Workload>, Vec<Problem>) {
+pub fn link(
+    repo: &Repo,
+    mut units: Vec<(String, Found)>,
+    skips: &mut Vec<Skip>,
+) -> (Vec<Workload>, Vec<Problem>) {
+    let sighted = sightings::untraced(repo, &units, skips);
     identity::drop_absorbed(&mut units);
     let (mut workloads, mut problems, mut declared) = (Vec::new(), Vec::new(), Vec::new());
     for (unit, found) in units {
         workloads.extend(found.workloads);
         problems.extend(found.problems);
+        skips.extend(found.skips);
         declared
             .extend(found.declarations.into_iter().map(|declaration| (unit.clone(), declaration)));
     }
+    workloads.extend(sighted);
+
     let mut workloads = identity::in_order_without_repeats(workloads);
     fragments::drop_repeated_grants(&mut workloads);
     declarations::apply(&mut workloads, &declared);

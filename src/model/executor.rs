@@ -2,6 +2,8 @@
 
 use serde::{Serialize, Serializer};
 
+use super::Certainty;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Executor {
     /// A container engine, by its name in the table of engines.
@@ -39,11 +41,17 @@ pub enum Executor {
     Jenkins,
     TravisCi,
     Woodpecker,
+    /// Its grants were sighted, with no launch in view.
+    Unknown,
 }
 
 impl Executor {
     pub const DOCKER: Self = Self::Engine("docker");
     pub const PODMAN: Self = Self::Engine("podman");
+
+    pub fn certainty(self) -> Certainty {
+        if self == Self::Unknown { Certainty::Sighted } else { Certainty::Traced }
+    }
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -78,6 +86,7 @@ impl Executor {
             Self::Jenkins => "jenkins",
             Self::TravisCi => "travis-ci",
             Self::Woodpecker => "woodpecker",
+            Self::Unknown => "unknown",
         }
     }
 }

@@ -15,6 +15,7 @@ mod protection;
 mod reach;
 mod rule_id;
 mod setting;
+mod sighting;
 mod text;
 mod workload;
 
@@ -34,6 +35,7 @@ pub use protection::{Cage, Protection, Protections};
 pub use reach::Reach;
 pub use rule_id::RuleId;
 pub use setting::Setting;
+pub use sighting::{Certainty, Sighting, Skip};
 pub use text::{Text, Unknown, Written};
 pub use workload::{
     Clue, ClueKind, Dialect, Egress, EnvValue, EnvVar, Pod, Reading, Shape, Tmpfs, Workload,

@@ -8,7 +8,7 @@ use serde_json::ser::{Formatter, PrettyFormatter};
 
 use super::agent_records::AgentRecord;
 use super::{Report, Summary, View, escape};
-use crate::model::{Finding, Role, Severity};
+use crate::model::{Certainty, Finding, Role, Severity};
 use crate::{rules, scan};
 
 pub const SCHEMA_VERSION: u32 = 1;
@@ -28,6 +28,7 @@ struct Document<'a, Findings> {
 struct Record<'a> {
     rule: &'a str,
     severity: Severity,
+    certainty: Certainty,
     message: &'a str,
     help: &'a str,
     path: &'a str,
@@ -88,6 +89,8 @@ fn record<'a>(report: &'a Report, finding: &'a Finding) -> Record<'a> {
     Record {
         rule: finding.rule.as_str(),
         severity: finding.severity,
+        certainty: container
+            .map_or(Certainty::Traced, |container| container.workload.executor.certainty()),
         message: &finding.message,
         help: finding.help,
         path: &finding.location.path,

@@ -34,6 +34,12 @@ pub fn survey<'a>(
     let mut files_read = Vec::new();
     for (_, found, _) in read.iter().filter(|(_, _, is_wanted)| *is_wanted) {
         workloads.extend(found.workloads.iter().map(|own| (own.unit.clone(), own.origin.span)));
+        workloads.extend(
+            found
+                .sightings
+                .iter()
+                .map(|sighting| (sighting.holder.unit.clone(), sighting.holder.origin.span)),
+        );
         problems.extend(found.problems.iter().map(|problem| problem.origin.span));
         files_read.extend(found.read.iter().cloned());
     }

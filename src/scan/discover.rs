@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Progress, Request};
 use crate::decode::{Context, Found};
-use crate::inputs::{Inputs, UNIT_INPUTS, documents};
+use crate::inputs::{Inputs, UNIT_INPUTS, documents, sightings};
 use crate::model::path;
 use crate::repo::{Accesses, Repo};
 
@@ -15,8 +15,23 @@ use crate::repo::{Accesses, Repo};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Unit {
     pub path: String,
-    /// The index of the input that reads it. A loose document has none.
-    input: Option<usize>,
+    reader: Reader,
+    /// Whether the file at `path` is also searched for sightings. One unit does so for each file.
+    seeks_sightings: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Reader {
+    Document,
+    /// An index into the inputs that are known by path.
+    Input(usize),
+    None,
+}
+
+impl Unit {
+    fn new(path: String, reader: Reader) -> Self {
+        Self { path, reader, seeks_sightings: false }
+    }
 }
 
 /// The units that own the files at or below `targets`, sorted.
@@ -24,7 +39,12 @@ pub fn units(repo: &Repo, request: &Request, targets: &[String]) -> Vec<Unit> {
     let mut units: Vec<Unit> =
         targets.par_iter().flat_map(|target| units_at(repo, request, target)).collect();
     units.par_sort_unstable();
-    units.dedup();
+    // Several files may name one unit, and only its own file asks for sightings.
+    units.dedup_by(|later, earlier| {
+        let is_same = later.path == earlier.path && later.reader == earlier.reader;
+        earlier.seeks_sightings |= is_same && later.seeks_sightings;
+        is_same
+    });
     units
 }
 
@@ -55,7 +75,7 @@ fn units_at(repo: &Repo, request: &Request, target: &str) -> Vec<Unit> {
         if is_excluded(file) { Vec::new() } else { owners(repo, file) }
     };
     match target {
-        documents::STANDARD_INPUT => vec![Unit { path: target.to_owned(), input: None }],
+        documents::STANDARD_INPUT => vec![Unit::new(target.to_owned(), Reader::Document)],
         _ if repo.is_folder(target) => {
             repo.walk(target).par_iter().flat_map_iter(|file| owners(file)).collect()
         }
@@ -65,24 +85,36 @@ fn units_at(repo: &Repo, request: &Request, target: &str) -> Vec<Unit> {
 
 fn owners(repo: &Repo, file: &str) -> Vec<Unit> {
     let claims = UNIT_INPUTS.iter().enumerate().filter_map(|(index, input)| {
-        Some(Unit { path: (input.claim)(repo, file)?, input: Some(index) })
+        Some(Unit::new((input.claim)(repo, file)?, Reader::Input(index)))
     });
     let mut units: Vec<Unit> = claims.collect();
     if units.is_empty() && documents::is_document(file) {
-        units.push(Unit { path: file.to_owned(), input: None });
+        units.push(Unit::new(file.to_owned(), Reader::Document));
+    }
+
+    match units.iter_mut().find(|unit| unit.path == file) {
+        Some(own) => own.seeks_sightings = true,
+        None => {
+            units.push(Unit { path: file.to_owned(), reader: Reader::None, seeks_sightings: true })
+        }
     }
     units
 }
 
 /// A parser's panic costs one unit, not the scan.
 pub fn read(repo: &Repo, request: &Request, unit: &Unit) -> Found {
-    let Unit { path: unit, input } = unit;
+    let Unit { path: unit, reader, seeks_sightings } = unit;
     let mut context = Context::new(repo, &request.options, &Inputs, unit);
-    let read =
-        input.map_or(documents::read as fn(&mut Context, &str), |index| UNIT_INPUTS[index].read);
     let work = || {
-        read(&mut context, unit);
+        match reader {
+            Reader::Document => documents::read(&mut context, unit),
+            Reader::Input(index) => (UNIT_INPUTS[*index].read)(&mut context, unit),
+            Reader::None => {}
+        }
         context.add_nested_launches();
+        if *seeks_sightings {
+            sightings::read(&mut context, unit);
+        }
     };
     if catch_unwind(AssertUnwindSafe(work)).is_err() {
         context.unreadable(repo.start_of(unit), "its reader failed, which is a fault of cagelint");

@@ -9,8 +9,8 @@ use sha2::{Digest, Sha256};
 use super::Survey;
 use crate::knowledge::trees::Tree;
 use crate::model::{
-    Condition, Container, Dialect, Finding, ProblemKind, Reading, Related, Restraint, Role, RuleId,
-    Severity, Span, Workload,
+    Certainty, Condition, Container, Dialect, Finding, ProblemKind, Reading, Related, Restraint,
+    Role, RuleId, Severity, Span, Workload,
 };
 use crate::rules::{self, Group, Hit, Page, Tier};
 
@@ -190,10 +190,14 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
         restraints.push(Restraint::Conditional);
     }
 
+    let is_sighted =
+        workload.is_some_and(|workload| workload.executor.certainty() == Certainty::Sighted);
+    let ending = if is_sighted { " (not traced to a launch)." } else { "." };
+
     Finding {
         rule: page.id,
         severity,
-        message: shown(&hit.message) + ".",
+        message: shown(&hit.message) + ending,
         help: page.fix(hit.tier, dialect),
         dialect,
         fingerprint: fingerprint(&[page.id.as_str(), &owner, &identity, &repeat.to_string()]),

@@ -26,7 +26,7 @@ pub use redact::Redactor;
 use self::set_aside::SetAside;
 use crate::decode::{Found, InputOptions};
 use crate::link;
-use crate::model::{Container, Problem};
+use crate::model::{Container, Problem, Skip};
 use crate::policy::{Lineage, Policy};
 use crate::repo::Repo;
 
@@ -54,6 +54,8 @@ pub struct Survey<'a> {
     /// In a fixed order. Includes those that exist only if a switch is turned on.
     pub containers: Vec<Container>,
     pub problems: Vec<Problem>,
+    /// What was passed over. Complete only if the request asks to debug.
+    pub skips: Vec<Skip>,
     /// How many things of each kind were read.
     pub read: BTreeMap<&'static str, usize>,
     pub redactor: Redactor,
@@ -90,10 +92,20 @@ fn assemble<'a>(
 ) -> Survey<'a> {
     let read = count_read(units.iter().flat_map(|(_, found)| &found.read));
     let redactor = Redactor::new(units.par_iter().flat_map_iter(|(_, found)| &found.workloads));
-    let (workloads, problems) = link::link(repo, units);
+    let mut skips = Vec::new();
+    let (workloads, problems) = link::link(repo, units, &mut skips);
     let containers = policy.admit(repo, workloads);
     let set_aside = SetAside::new(repo, request);
-    Survey { repo, containers, problems, read, redactor, lineage: Lineage::default(), set_aside }
+    Survey {
+        repo,
+        containers,
+        problems,
+        skips,
+        read,
+        redactor,
+        lineage: Lineage::default(),
+        set_aside,
+    }
 }
 
 /// Takes the kind and path of each thing read, and counts each path once.

@@ -13,6 +13,7 @@ pub mod make;
 pub mod placeholders;
 mod reshape;
 pub mod shell;
+pub mod token_tree;
 pub mod toml;
 mod tree;
 pub mod variables;

@@ -34,5 +34,6 @@ mod rules;
 mod scan;
 mod server;
 mod shell;
+mod sightings;
 mod snapshots;
 mod values;

@@ -103,3 +103,25 @@ pub fn flag(name: &str) -> Option<Flag> {
     };
     Some(Flag { takes_value, effect })
 }
+
+/// What a flag such as `--cap-add` or `-v` grants, and whether it takes a value.
+pub fn flag_key(written: &str) -> Option<(Key, bool)> {
+    let name = written.strip_prefix("--").filter(|long| long.len() > 1);
+    let name = name.or_else(|| written.strip_prefix('-').filter(|short| short.len() == 1))?;
+    let Flag { takes_value, effect: Effect::Sets(key) } = flag(name)? else { return None };
+
+    let is_grant = matches!(
+        key,
+        Key::Privileged
+            | Key::ApiSocket
+            | Key::Volume
+            | Key::Mount
+            | Key::Network
+            | Key::Namespace(_)
+            | Key::CapAdd
+            | Key::SecurityOpt
+            | Key::Device
+            | Key::Env
+    );
+    is_grant.then_some((key, takes_value))
+}

@@ -13,6 +13,7 @@ mod word;
 pub use argv::{
     EngineCall, Launch, apply_flags, command, engine_call, is_container_name, short_image_name,
 };
+pub use flags::flag_key;
 pub use keyed::plain_name;
 pub use settings::{Key, Settings, add_default_protections, is_root};
 pub use word::{Word, after_options, option_value, split_words, without_wrappers};

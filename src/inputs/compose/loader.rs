@@ -173,7 +173,7 @@ impl<'a, 'c> Loader<'a, 'c> {
         let document = normalise::document(document, &expander);
         let services = document.get("services");
         if services.is_some() || document.get("include").is_some() {
-            self.context.note_read("Compose file", &source.path);
+            self.context.note_decoded("Compose file", &source.path);
         }
         let misshapen = if document.is_map() {
             services.filter(|services| !services.is_map())

@@ -81,7 +81,7 @@ fn read(context: &mut Context, file: &str) {
     let Some(config) = context.open(file).and_then(|source| parse(context, &source)) else {
         return;
     };
-    context.note_read("dev container", file);
+    context.note_decoded("dev container", file);
     let holder = path::ancestors(file)
         .take(2)
         .find(|folder| path::file_name(folder).eq_ignore_ascii_case(".devcontainer"));

@@ -64,7 +64,7 @@ pub(super) fn read_dockerfile(context: &mut Context, source: &Source) -> bool {
 
 fn add(context: &mut Context, source: &Source, workload: Workload) {
     let is_launch = workload.kit.as_ref().is_some_and(|kit| kit.kind == KitKind::Launch);
-    context.note_read(if is_launch { "sbx environment" } else { "Sandbox Kit" }, &source.path);
+    context.note_decoded(if is_launch { "sbx environment" } else { "Sandbox Kit" }, &source.path);
     context.add(workload);
 }
 

@@ -105,7 +105,7 @@ impl<'a, 'c> Builder<'a, 'c> {
         if !self.spend_on_file(&source, source.span(0..0)) {
             return;
         }
-        self.context.note_read("kustomization", file);
+        self.context.note_decoded("kustomization", file);
         let parsed = yaml::parse(&*source);
         parsed.error.iter().for_each(|error| self.context.syntax_error(error));
         let Some(config) = parsed.documents.first() else {
@@ -182,7 +182,7 @@ impl<'a, 'c> Builder<'a, 'c> {
         let documents = self.documents(folder, reference);
         self.absorb_file(folder, &target, &documents);
         for document in documents {
-            self.context.note_read("Kubernetes manifest", &target);
+            self.context.note_decoded("Kubernetes manifest", &target);
             let is_list = document.str_at("kind").is_some_and(|kind| kind.ends_with("List"))
                 && document.get("items").is_some();
             let objects = if is_list {

@@ -1,0 +1,174 @@
+//! Decodes what a shape has matched, and names the function or file that holds it.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::clause::{Definition, Entry};
+use super::scope::{Harmless, Scope, ScopeKind};
+use super::values::literals;
+use super::walk::Walker;
+use crate::decode::Context;
+use crate::decode::engine::{Key, Settings};
+use crate::knowledge::sightings::{CAGES, has_word};
+use crate::model::{
+    ClueKind, Dialect, Executor, Origin, Shape, Sighting, Span, Text, Workload, path,
+};
+use crate::repo::Source;
+use crate::syntax::condition;
+use crate::syntax::token_tree::Style;
+
+/// A group with more clauses is a body, whose other statements say nothing of this one.
+const MAX_RECORD_FIELDS: usize = 40;
+
+pub struct Collector<'c> {
+    pub source: &'c Source,
+    style: Style,
+    sightings: Vec<Sighting>,
+    /// The grants so far, each by its line and its value, since two shapes may see one.
+    seen: HashSet<(usize, String)>,
+    passed_over: Vec<(Span, Harmless)>,
+}
+
+/// Where a shape has matched.
+pub struct Place {
+    /// Where to report it.
+    pub range: Range<usize>,
+    /// A traced grant anywhere in here is the same one.
+    pub extent: Range<usize>,
+}
+
+impl From<Range<usize>> for Place {
+    fn from(range: Range<usize>) -> Self {
+        Self { extent: range.clone(), range }
+    }
+}
+
+impl Walker<'_, '_> {
+    pub fn sight(&mut self, key: Key, value: &str, range: Range<usize>, scope: &Scope) {
+        let value = Text::known(value, self.collector.source.span(range.clone()));
+        self.sight_text(key, &value, range, scope);
+    }
+
+    pub fn sight_text(&mut self, key: Key, value: &Text, range: Range<usize>, scope: &Scope) {
+        self.collector.add(&range.into(), value.as_str(), scope, |settings, origin| {
+            settings.apply(key, &value.clone().with_origin(origin));
+        });
+    }
+
+    pub fn sight_bind(
+        &mut self,
+        source: &Text,
+        target: &str,
+        read_only: bool,
+        place: impl Into<Place>,
+        scope: &Scope,
+    ) {
+        self.collector.add(&place.into(), source.as_str(), scope, |settings, origin| {
+            settings.bind(source, target, read_only, origin);
+        });
+    }
+}
+
+impl<'c> Collector<'c> {
+    pub fn new(source: &'c Source, style: Style) -> Self {
+        Self { source, style, sightings: Vec::new(), seen: HashSet::new(), passed_over: Vec::new() }
+    }
+
+    pub fn finish(self, context: &mut Context) {
+        for (span, harmless) in self.passed_over {
+            context.pass_over(span, format_args!("sighting: {}", harmless.reason()));
+        }
+        context.found.sightings.extend(self.sightings);
+    }
+
+    fn add(
+        &mut self,
+        place: &Place,
+        value: &str,
+        scope: &Scope,
+        apply: impl FnOnce(&mut Settings, Origin),
+    ) {
+        let origin = self.origin(place, scope);
+        let function =
+            scope.definitions().find(|(definition, ..)| *definition == Definition::Function);
+        let function = function.or_else(|| scope.definitions().next());
+        let function = function.map(|(_, name, range)| (name, self.source.span(range.clone())));
+        let mut holder = self.holder(function, origin.span);
+
+        let folder = if self.style.is_code() { "" } else { path::parent(&self.source.path) };
+        apply(&mut Settings { workload: &mut holder, folder }, origin.clone());
+        // An option whose value is unknown does not have a grant's shape.
+        holder.grants.retain(|grant| grant.as_gap().is_none());
+        if holder.grants.is_empty() && holder.environment.is_empty() {
+            return;
+        }
+
+        if let Some(harmless) = scope.harmless() {
+            self.passed_over.push((origin.span, harmless));
+        } else if self.seen.insert((self.source.line_of(place.range.end), value.to_owned())) {
+            self.introduce(&mut holder, scope);
+            let extent = self.source.span(place.extent.clone());
+            self.sightings.push(Sighting {
+                holder,
+                function: function.map(|(_, span)| span),
+                extent,
+            });
+        }
+    }
+
+    /// The sighting's place, under the tests of the branches around it.
+    fn origin(&self, place: &Place, scope: &Scope) -> Origin {
+        let mut origin = Origin::from(self.source.span(place.range.clone()));
+        for kind in scope.chain() {
+            if let ScopeKind::Branch(test) = kind {
+                let written = self.source.text.get(test.clone()).unwrap_or_default();
+                origin.add_condition(&condition(
+                    written,
+                    "holds",
+                    &self.source.span(test.clone()).into(),
+                ));
+            }
+        }
+        origin
+    }
+
+    /// An empty workload, named after the function or else the file.
+    fn holder(&self, function: Option<(&str, Span)>, sighted: Span) -> Workload {
+        let stem = path::file_name(&self.source.path).split('.').find(|part| !part.is_empty());
+        let (name, span) = function.unwrap_or((stem.unwrap_or_default(), sighted));
+
+        let mut workload = Workload::new(name, Executor::Unknown, Dialect::Other, span.into());
+        workload.unit.clone_from(&self.source.path);
+        // Keeps it apart from a traced launch of the same name.
+        "sighted".clone_into(&mut workload.object);
+        workload.shape = Shape::Partial;
+        workload
+    }
+
+    /// Gathers the clues to who is in the container.
+    fn introduce(&self, workload: &mut Workload, scope: &Scope) {
+        let span = workload.origin.span;
+        let callers = scope.names().filter(|name| has_word(name, CAGES));
+        for name in callers
+            .chain(scope.definitions().map(|(_, name, _)| name))
+            .chain([self.source.path.as_str()])
+        {
+            workload.add_clue(ClueKind::Creator, Text::known(name, span));
+        }
+
+        let records = scope
+            .siblings()
+            .take(4)
+            .map(|(_, all)| all)
+            .filter(|all| all.len() <= MAX_RECORD_FIELDS);
+        for field in records.flatten().filter_map(|clause| Entry::of(clause, self.style)) {
+            let [value] = literals(field.value, self.style)[..] else { continue };
+            let value = Text::known(value.text, self.source.span(value.range.clone()));
+            match field.name().to_ascii_lowercase().as_str() {
+                "image" if workload.image.is_none() => workload.image = Some(value),
+                "container_name" | "containername" => workload.add_clue(ClueKind::Name, value),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,298 @@
+//! The shapes of a host path that is mounted: `source:target`, a record, or a call with both.
+
+use std::ops::Range;
+
+use super::clause::{Entry, last_name};
+use super::collector::Place;
+use super::scope::{Harmless, Scope, ScopeKind};
+use super::values::literals;
+use super::walk::Walker;
+use crate::decode::engine::Key;
+use crate::knowledge::sightings::{self as table, ends_with_word, has_word};
+use crate::knowledge::{engines, words};
+use crate::model::{Text, path};
+use crate::syntax::token_tree::{Bracket, Clause, Kind, Style, Token, extent};
+
+/// A record with more fields is no mount.
+const MAX_FIELDS: usize = 16;
+
+/// How strongly the text of `source:target` alone says that it is a bind.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Likeness {
+    /// Two values, such as `{a}:{b}`.
+    Pair,
+    /// Its target is a path.
+    Paths,
+    /// It ends in a bind's options, or its source is an engine's socket.
+    Bind,
+}
+
+impl Walker<'_, '_> {
+    /// A string that no flag precedes.
+    pub fn bind_string(&mut self, tokens: &[Token], at: usize, scope: &Scope) {
+        let token = &tokens[at];
+        if token.range.start < self.bind_end {
+            return;
+        }
+        if is_socket(token.text) && !token.text.contains(':') {
+            return self.lone_socket(token, scope);
+        }
+        if !token.text.contains(':') && !token.text.contains("type=bind") {
+            return;
+        }
+
+        let (spec, range) = self.speller(scope).around(tokens, at);
+        let needed = if scope.is_about(table::MOUNTS) { Likeness::Paths } else { Likeness::Bind };
+        self.bind(&spec, needed, range, scope);
+    }
+
+    /// The value of `-v` or `--mount`.
+    pub fn flagged_bind(&mut self, spec: &Text, range: Range<usize>, scope: &Scope) {
+        self.bind(spec, Likeness::Pair, range, scope);
+    }
+
+    fn bind(&mut self, spec: &Text, needed: Likeness, range: Range<usize>, scope: &Scope) {
+        let key = if spec.as_str().split(',').any(|field| field == "type=bind") {
+            Key::Mount
+        } else if likeness(spec).is_some_and(|likeness| likeness >= needed) {
+            Key::Volume
+        } else {
+            return;
+        };
+        self.bind_end = range.end;
+        self.sight_text(key, spec, range, scope);
+    }
+
+    /// A socket's path as an item of a list of mounts.
+    fn lone_socket(&mut self, token: &Token, scope: &Scope) {
+        let is_item = !matches!(scope.kind, ScopeKind::Value(_));
+        let is_in_mounts = scope.names().next().is_some_and(|name| has_word(name, table::MOUNTS));
+        if is_item && is_in_mounts {
+            let source = self.speller(scope).string(token, &[]);
+            self.sight_bind(&source, token.text, false, token.range.clone(), scope);
+        }
+    }
+
+    /// `mount(source, target)`, under any name that says so.
+    pub fn mount_call(
+        &mut self,
+        callee: &Token,
+        arguments: &[Clause],
+        range: Range<usize>,
+        scope: &Scope,
+    ) {
+        let name = last_name(callee.text);
+        if !has_word(name, table::MOUNTS) && !has_word(name, &["bind"]) {
+            return;
+        }
+        let speller = self.speller(scope);
+        let [source, target] = [0, 1].map(|at| speller.expression(&arguments[at]));
+        let is_positional =
+            arguments[..2].iter().all(|argument| Entry::of(argument, self.style).is_none());
+
+        // The system call of the same name takes a type and flags as well.
+        if is_positional
+            && arguments.len() <= 3
+            && is_host_path(&source)
+            && target.known_prefix().starts_with('/')
+        {
+            let read_only = arguments.get(2).is_some_and(|access| says_read_only(access));
+            self.bind_end = range.end;
+            self.sight_bind(&source, target.as_str(), read_only, range, scope);
+        }
+    }
+
+    /// The `path` of Kubernetes' `hostPath`.
+    pub fn host_path_volume(&mut self, entry: Entry, range: Range<usize>, scope: &Scope) {
+        if scope.names().skip(1).take(2).any(|name| words(name).concat().contains("hostpath")) {
+            let source = self.speller(scope).expression(entry.value);
+            if !is_type(entry.value) && is_host_path(&source) {
+                self.sight_bind(&source, "", false, range, scope);
+            }
+        }
+    }
+
+    /// A map, a struct or named arguments with a mount's fields.
+    pub fn mount_record(&mut self, group: &Token, scope: &Scope) {
+        if group.clauses.len() > MAX_FIELDS || group.is_group(Bracket::Square) {
+            return;
+        }
+        let record = Record::of(group, self.style);
+        let Some((source, range, harmless)) = self.source_of(&record, scope) else { return };
+
+        let speller = self.speller(scope);
+        let path = speller.expression(source);
+        if is_type(source) || !is_host_path(&path) {
+            return;
+        }
+        let target = record.field(table::TARGET_FIELDS).or_else(|| record.field(&["bind"]));
+        let target =
+            target.map(|field| speller.expression(field.value).to_string()).unwrap_or_default();
+
+        let is_set = |names, value: &str| {
+            let field = record.field(names);
+            field.is_some_and(|field| {
+                field.value.iter().any(|token| token.text.eq_ignore_ascii_case(value))
+            })
+        };
+        let is_true = |names| {
+            let field = record.field(names);
+            field.is_some_and(|field| {
+                literals(field.value, self.style)
+                    .iter()
+                    .any(|token| token.text.eq_ignore_ascii_case("true"))
+            })
+        };
+        let read_only = is_true(&["readonly", "ro"])
+            || is_set(&["writable", "writeable", "rw"], "false")
+            || record.field(table::ACCESS_FIELDS).is_some_and(|field| says_read_only(field.value));
+
+        let scope = harmless.map_or(*scope, |reason| scope.inside(ScopeKind::Harmless(reason)));
+        let extent = range.start.min(group.range.start)..group.range.end;
+        self.sight_bind(&path, &target, read_only, Place { range, extent }, &scope);
+    }
+
+    /// The tokens that spell a record's source, and where to report it.
+    fn source_of<'a>(
+        &self,
+        record: &Record<'a>,
+        scope: &Scope<'a>,
+    ) -> Option<(&'a [Token<'a>], Range<usize>, Option<Harmless>)> {
+        // docker-py's `{source: {"bind": target}}`.
+        if record.field(&["bind"]).is_some()
+            && record
+                .fields
+                .iter()
+                .all(|(name, _)| matches!(name.as_str(), "bind" | "mode" | "propagation"))
+        {
+            let entry = scope.chain().take(2).find_map(|kind| match kind {
+                ScopeKind::Value(entry) => Some(entry),
+                _ => None,
+            })?;
+            let is_key = !entry.is_assignment || entry.left.last()?.is_group(Bracket::Square);
+            let has_mode = record.field(&["mode"]).is_some() || scope.is_named(table::MOUNTS);
+            return (is_key && has_mode).then(|| (entry.key, extent(entry.key), None));
+        }
+
+        let source = record.field(table::SOURCE_FIELDS)?;
+        record.field(table::TARGET_FIELDS)?;
+        let kind = record
+            .field(table::KIND_FIELDS)
+            .map(|field| self.collector.source.text[extent(field.value)].to_ascii_lowercase());
+        let is_bind = kind.as_ref().is_some_and(|kind| kind.contains("bind"));
+        let is_other_kind = record
+            .field(table::KIND_FIELDS)
+            .is_some_and(|field| !literals(field.value, self.style).is_empty())
+            || kind.is_some_and(|kind| kind.contains("volume") || kind.contains("tmpfs"));
+        let names_host_path =
+            has_word(source.name(), &["host"]) && has_word(source.name(), table::PATHS);
+        if !is_bind && (is_other_kind || !(names_host_path || scope.is_named(table::MOUNTS))) {
+            return None;
+        }
+
+        // `{source: mount.source}` only changes the form of a mount.
+        let member = source
+            .value
+            .first()
+            .and_then(Token::word)
+            .filter(|word| word.contains('.'))
+            .unwrap_or_default();
+        let is_copy = member
+            .split('.')
+            .skip(1)
+            .any(|name| table::SOURCE_FIELDS.contains(&words(name).concat().as_str()));
+        let range = extent(source.left).start..extent(source.value).end;
+        Some((source.value, range, (is_copy && !is_bind).then_some(Harmless::Copy)))
+    }
+}
+
+/// The fields of a group, by their names without separators.
+struct Record<'a> {
+    fields: Vec<(String, Entry<'a>)>,
+}
+
+impl<'a> Record<'a> {
+    fn of(group: &'a Token<'a>, style: Style) -> Self {
+        let field = |clause: &'a Clause<'a>| match clause.as_slice() {
+            // `{ source }` is short for `{ source: source }`.
+            [name]
+                if name.kind == Kind::Word && style.is_code() && group.is_group(Bracket::Curly) =>
+            {
+                Some(Entry { left: clause, key: clause, value: clause, is_assignment: false })
+            }
+            _ => Entry::of(clause, style)
+                .filter(|entry| entry.left.len() == 1 && !entry.value.is_empty()),
+        };
+        let fields = group.clauses.iter().filter_map(field);
+        Self { fields: fields.map(|entry| (words(entry.name()).concat(), entry)).collect() }
+    }
+
+    fn field(&self, names: &[&str]) -> Option<Entry<'a>> {
+        self.fields.iter().find(|(name, _)| names.contains(&name.as_str())).map(|(_, entry)| *entry)
+    }
+}
+
+fn likeness(spec: &Text) -> Option<Likeness> {
+    let parts = spec.split(':');
+    let (source, target, options) = match parts.as_slice() {
+        [source, target] => (source, target, None),
+        [source, target, options] => (source, target, Some(options)),
+        _ => return None,
+    };
+    let is_absolute = target.known_prefix().starts_with('/') && !target.as_str().starts_with("//");
+    let starts_unknown = target.known_prefix().is_empty() && !target.is_empty();
+    if !is_host_path(source)
+        || !(is_absolute || starts_unknown)
+        || ends_with_word(target.as_str(), &["port", "tag", "line"])
+    {
+        return None;
+    }
+
+    let has_options = match options.and_then(Text::value) {
+        Some(options) if options.split(',').all(|option| table::BIND_OPTIONS.contains(&option)) => {
+            true
+        }
+        // A search path, such as `PATH`.
+        Some(_) => return None,
+        None => options.is_some_and(|options| {
+            ["ro", "rw"].contains(&options.known_prefix().trim_end_matches(','))
+        }),
+    };
+    if has_options || is_socket(source.as_str()) {
+        Some(Likeness::Bind)
+    } else if is_absolute
+        || has_word(target.as_str(), table::PATHS)
+        || has_word(source.as_str(), table::PATHS)
+    {
+        Some(Likeness::Paths)
+    } else {
+        Some(Likeness::Pair)
+    }
+}
+
+/// Whether a mount's source may be a path, and not the name of a volume.
+fn is_host_path(source: &Text) -> bool {
+    let written = source.as_str();
+    if source.known_prefix().is_empty() && !written.is_empty() {
+        let has_folder =
+            source.parts().any(|(part, _, unknown)| unknown.is_none() && part.contains('/'));
+        return has_folder
+            || (source.is_wholly_unknown() && !ends_with_word(written, table::NOT_PATHS));
+    }
+    written.starts_with(['/', '~', '.']) && !written.starts_with("//")
+}
+
+fn is_socket(written: &str) -> bool {
+    engines::ENGINES.iter().any(|engine| engine.socket_names.contains(&path::file_name(written)))
+}
+
+fn is_type(value: &[Token]) -> bool {
+    let is_converted = matches!(value, [.., arguments] if arguments.is_group(Bracket::Round) && !arguments.clauses.is_empty() && value[0].text != "Field");
+    let first = value.first().and_then(Token::word).unwrap_or_default();
+    !is_converted && table::TYPE_NAMES.contains(&first.split('.').next().unwrap_or(first))
+}
+
+fn says_read_only(tokens: &[Token]) -> bool {
+    let says = |wanted: &[&str]| tokens.iter().any(|token| has_word(token.text, wanted));
+    says(&["ro", "readonly", "only"]) && !says(&["rw", "write"])
+}

@@ -1,0 +1,275 @@
+//! The shapes of options other than mounts: flags, keys, capabilities, profiles and variables.
+
+use std::ops::Range;
+
+use super::clause::{Entry, last_name};
+use super::scope::{Harmless, Scope, ScopeKind};
+use super::values::literals;
+use super::walk::Walker;
+use crate::decode::engine::{Key, flag_key};
+use crate::knowledge::secrets::is_credential_name;
+use crate::knowledge::sightings::{self as table, has_word, sets_key};
+use crate::knowledge::{engines, kernel, words};
+use crate::model::{Text, Unknown, path};
+use crate::syntax::token_tree::{Clause, Kind, Token, extent};
+
+/// How far after a flag its value may start, in bytes.
+const MAX_VALUE_DISTANCE: usize = 120;
+
+impl Walker<'_, '_> {
+    /// A word or a string without spaces.
+    pub fn word(&mut self, tokens: &[Token], at: usize, scope: &Scope) {
+        let token = &tokens[at];
+        let word = token.text.trim_matches(['"', '\'', '\\']);
+        let range = token.range.clone();
+
+        if word.starts_with('-') {
+            self.flag(token, word, scope);
+        } else if is_capability(word, scope) {
+            self.sight(Key::CapAdd, word, range, scope);
+        } else if word.starts_with("/dev/") && scope.is_named(table::DEVICES) {
+            self.sight(Key::Device, word, range, scope);
+        } else if word
+            .split_once([':', '='])
+            .is_some_and(|(_, value)| matches!(value, "unconfined" | "disable"))
+        {
+            self.sight(Key::SecurityOpt, word, range, scope);
+        } else if is_handed_variable(word.split('=').next().unwrap_or(word)) {
+            let is_listed = word.contains('=') || scope.is_named(table::FORWARDING);
+            if is_listed && self.is_in_environment(scope) {
+                let (value, _) = self.speller(scope).around(tokens, at);
+                self.sight_text(Key::Env, &value, range, scope);
+            }
+        } else {
+            self.bind_string(tokens, at, scope);
+        }
+    }
+
+    fn flag(&mut self, token: &Token, word: &str, scope: &Scope) {
+        let name = word.split('=').next().unwrap_or(word);
+        let Some((key, takes_value)) = flag_key(name) else { return };
+        let is_declared = scope
+            .names()
+            .next()
+            .is_some_and(|call| table::ends_with_word(call, table::OPTION_DECLARATIONS));
+        let scope = &if is_declared {
+            scope.inside(ScopeKind::Harmless(Harmless::Declaration))
+        } else {
+            *scope
+        };
+
+        let attached =
+            self.speller(scope).string(token, &[]).split_once('=').map(|(_, value)| value);
+        match attached {
+            Some(value) if !value.is_empty() => {
+                self.option(key, &value, token.range.clone(), scope)
+            }
+            _ if takes_value && scope.harmless().is_none() => {
+                self.open_flag = Some((key, token.range.clone()))
+            }
+            _ if takes_value => {}
+            _ => self.sight(key, "true", token.range.clone(), scope),
+        }
+    }
+
+    pub fn awaits_value(&self, at: usize) -> bool {
+        self.open_flag.as_ref().is_some_and(|(_, flag)| at <= flag.end + MAX_VALUE_DISTANCE)
+    }
+
+    /// Gives `tokens` to the flag before them, if one awaits its value.
+    pub fn flag_value(&mut self, tokens: &[Token], scope: &Scope) {
+        let range = extent(tokens);
+        let is_near = self.awaits_value(range.start);
+        let Some((key, flag)) = self.open_flag.take().filter(|_| is_near) else { return };
+
+        // Two words on different lines are reported at the value.
+        let is_together =
+            !self.collector.source.text.get(flag.end..range.start).unwrap_or("\n").contains('\n');
+        let value = self.speller(scope).expression(tokens);
+        self.option(key, &value, if is_together { flag.start..range.end } else { range }, scope);
+    }
+
+    /// Other programs have flags of the same names, so the value must have a grant's shape too.
+    fn option(&mut self, key: Key, value: &Text, range: Range<usize>, scope: &Scope) {
+        match key {
+            Key::Volume | Key::Mount => self.flagged_bind(value, range, scope),
+            Key::Device if !value.as_str().starts_with("/dev/") => {}
+            Key::Env
+                if !is_handed_variable(value.as_str().split('=').next().unwrap_or_default()) => {}
+            _ => self.sight_text(key, value, range, scope),
+        }
+    }
+
+    /// Whether a list names flags without giving them values, as a parser or a filter does.
+    pub fn lists_flag_names(&self, clauses: &[Clause]) -> bool {
+        let flag = |clause: &Clause| {
+            clause
+                .first()
+                .filter(|token| token.kind == Kind::Quoted)
+                .and_then(|token| flag_key(token.text))
+        };
+        clauses.windows(2).any(|pair| {
+            flag(&pair[0]).is_some_and(|(_, takes_value)| takes_value) && flag(&pair[1]).is_some()
+        })
+    }
+
+    /// `key: value`, or an assignment.
+    pub fn entry(&mut self, entry: Entry, scope: &Scope) {
+        let name = entry.name();
+        let range = extent(entry.left).start..extent(entry.value).end;
+        if entry.value.is_empty() {
+            return;
+        }
+
+        if is_handed_variable(name) && self.is_in_environment(scope) {
+            self.variable(name, entry.value, range, scope);
+        } else if name.eq_ignore_ascii_case("path") {
+            self.host_path_volume(entry, range, scope);
+        } else if !self.style.is_code() && name.eq_ignore_ascii_case("name") {
+            self.listed_variable(entry, scope);
+        } else {
+            self.setting(name, entry.value, range, scope);
+        }
+    }
+
+    /// A call that sets one option, such as `.withPrivileged(true)`.
+    pub fn call(&mut self, callee: &Token, arguments: &Token, scope: &Scope) {
+        let name = last_name(callee.text);
+        let range = callee.range.start..arguments.range.end;
+        match arguments.clauses.as_slice() {
+            [] if table::starts_with_word(name, &["with"])
+                && sets_key(name, table::PRIVILEGED_KEYS) =>
+            {
+                self.sight(Key::Privileged, "true", range, scope);
+            }
+            [value] => self.setting(name, value, range, scope),
+            [key, value, ..] => {
+                // A setter that is told the option's name, such as `set("privileged", true)`.
+                let option = key
+                    .first()
+                    .filter(|token| token.kind == Kind::Quoted)
+                    .map_or("", |token| token.text);
+                let is_setter =
+                    has_word(name, &["set", "setdefault", "put", "insert", "with", "env"]);
+                if is_setter && is_handed_variable(option) && self.is_in_environment(scope) {
+                    self.variable(option, value, range, scope);
+                } else if is_setter && !option.is_empty() {
+                    self.setting(option, value, range, scope);
+                } else {
+                    self.mount_call(callee, &arguments.clauses, range, scope);
+                }
+            }
+            [] => {}
+        }
+    }
+
+    fn setting(&mut self, name: &str, value: &[Token], range: Range<usize>, scope: &Scope) {
+        let namespace_in = |keys: &[(_, &[&str])]| {
+            keys.iter().find(|(_, keys)| sets_key(name, keys)).map(|(namespace, _)| *namespace)
+        };
+        for literal in literals(value, self.style) {
+            let option = match literal.text.to_ascii_lowercase().as_str() {
+                "true" | "yes" if sets_key(name, table::PRIVILEGED_KEYS) => {
+                    Some((Key::Privileged, "true"))
+                }
+                "true" | "yes" => namespace_in(table::NAMESPACE_SWITCHES)
+                    .map(|kind| (Key::Namespace(kind), "host")),
+                "host" => {
+                    namespace_in(table::NAMESPACE_MODES).map(|kind| (Key::Namespace(kind), "host"))
+                }
+                "unconfined" => {
+                    profile_option(name, scope).map(|option| (Key::SecurityOpt, option))
+                }
+                _ => None,
+            };
+            if let Some((key, value)) = option {
+                self.sight(key, value, range.clone(), scope);
+            }
+        }
+    }
+
+    /// Kubernetes' `{name: NAME, valueFrom: …}`.
+    fn listed_variable(&mut self, entry: Entry, scope: &Scope) {
+        let name = entry.value[0].text;
+        let fields = scope.siblings().next().map_or([].as_slice(), |(_, all)| all);
+        let value = fields
+            .iter()
+            .filter_map(|field| Entry::of(field, self.style))
+            .find(|field| field.name().starts_with("value"));
+        if let Some(value) =
+            value.filter(|_| is_handed_variable(name) && self.is_in_environment(scope))
+        {
+            self.variable(name, value.value, extent(entry.value), scope);
+        }
+    }
+
+    fn variable(&mut self, name: &str, value: &[Token], range: Range<usize>, scope: &Scope) {
+        let speller = self.speller(scope);
+        let made_by = value.first().and_then(|first| speller.assigned(first.text)).unwrap_or(value);
+        if made_by.iter().any(|token| has_word(token.text, table::GENERATORS)) {
+            return;
+        }
+
+        let value = speller.expression(value);
+        let mut assignment = Text::known(format!("{name}="), value.origin.clone());
+        // An expression may hold a secret of its own, so it is not repeated.
+        let unknown = Text::unknown(format!("${name}"), Unknown::Environment, value.origin.clone());
+        assignment.push(if value.is_wholly_unknown() { &unknown } else { &value });
+        self.sight_text(Key::Env, &assignment, range, scope);
+    }
+
+    /// Whether this is the environment of a container, and not that of a process on the host.
+    fn is_in_environment(&self, scope: &Scope) -> bool {
+        if !scope.is_named(table::ENVIRONMENTS) || scope.is_named(table::HOST_PROCESSES) {
+            return false;
+        }
+
+        let names_image = |clause: &Clause| {
+            Entry::of(clause, self.style).is_some_and(|entry| {
+                matches!(entry.name(), "image" | "Image" | "container")
+                    && entry.value.len() == 1
+                    && entry.value[0].atom().is_some()
+            })
+        };
+        let has_image =
+            scope.siblings().take(4).any(|(_, all)| all.len() < 40 && all.iter().any(names_image));
+        if !self.style.is_code() {
+            return has_image && !scope.names().any(|name| name == "steps");
+        }
+
+        let file = path::file_name(&self.collector.source.path);
+        let mut names =
+            scope.names().chain(scope.definitions().map(|(_, name, _)| name)).chain([file]);
+        has_image || names.any(|name| has_word(name, table::CAGES))
+    }
+}
+
+/// Whether a variable of this name hands over a credential or an engine.
+fn is_handed_variable(name: &str) -> bool {
+    let is_shouted =
+        name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
+    is_shouted && name.contains('_') && (is_credential_name(name) || engines::is_address_name(name))
+}
+
+fn is_capability(word: &str, scope: &Scope) -> bool {
+    let name = word.strip_prefix("CAP_").unwrap_or(word);
+    if name == "ALL" {
+        return scope.is_named(&["add"]) && scope.is_named(&["cap", "caps", "capabilities"]);
+    }
+    kernel::capability(name).is_some() && scope.is_named(table::CAPABILITIES)
+}
+
+/// The option that `unconfined` stands for, under a key that names a kind of profile.
+fn profile_option(name: &str, scope: &Scope) -> Option<&'static str> {
+    let keys = [name].into_iter().chain(scope.names().take(3));
+    let keys: String = keys.flat_map(words).collect();
+
+    // A constant that is named after its value only spells that value.
+    if keys.contains("unconfined") {
+        None
+    } else if keys.contains("seccomp") {
+        Some("seccomp=unconfined")
+    } else {
+        keys.contains("apparmor").then_some("apparmor=unconfined")
+    }
+}

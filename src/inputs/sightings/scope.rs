@@ -1,0 +1,164 @@
+//! What surrounds a piece of text, and whether that shows it to be harmless.
+
+use std::ops::Range;
+
+use super::clause::{Definition, Entry};
+use crate::knowledge::sightings::{self as table, has_word};
+use crate::syntax::token_tree::Clause;
+
+/// One step from the file down to a token. Scopes form a chain on the walk's stack.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub kind: ScopeKind<'a>,
+    pub parent: Option<&'a Scope<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum ScopeKind<'a> {
+    File,
+    /// The clauses of a group, before the current one, and then all of them.
+    Siblings(&'a [Clause<'a>], &'a [Clause<'a>]),
+    /// The value of a key or a variable.
+    Value(Entry<'a>),
+    /// The arguments of a call, or the fields of a struct, by the path that is written before them.
+    Call(&'a str),
+    Definition(Definition, &'a str, &'a Range<usize>),
+    /// Statements, which the names around them say nothing about.
+    Body,
+    /// Runs only if the test at these bytes holds.
+    Branch(&'a Range<usize>),
+    /// Text that a command writes to a file or to another command.
+    Redirected,
+    Harmless(Harmless),
+}
+
+/// Why text with the shape of a grant is none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Harmless {
+    Prose,
+    Message,
+    Check,
+    Denylist,
+    Declaration,
+    Copy,
+    BuildStep,
+    Unreachable,
+    Test,
+}
+
+impl Harmless {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Prose => "it is prose",
+            Self::Message => "it is part of a message",
+            Self::Check => "it is compared or searched for",
+            Self::Denylist => "it is in a list of what is refused or recognised",
+            Self::Declaration => "it declares a type",
+            Self::Copy => "it copies a mount that is made elsewhere",
+            Self::BuildStep => "it is part of an image's build",
+            Self::Unreachable => "it is switched off",
+            Self::Test => "it is part of a test",
+        }
+    }
+}
+
+impl<'a> Scope<'a> {
+    pub const FILE: Self = Self { kind: ScopeKind::File, parent: None };
+
+    pub fn inside(&'a self, kind: ScopeKind<'a>) -> Self {
+        Self { kind, parent: Some(self) }
+    }
+
+    /// Innermost first.
+    pub fn chain(&self) -> impl Iterator<Item = ScopeKind<'a>> {
+        std::iter::successors(Some(*self), |scope| scope.parent.copied()).map(|scope| scope.kind)
+    }
+
+    /// The scopes of the current statement, innermost first.
+    fn statement(&self) -> impl Iterator<Item = ScopeKind<'a>> {
+        self.chain().take_while(|kind| !matches!(kind, ScopeKind::Body | ScopeKind::Definition(..)))
+    }
+
+    /// The keys, variables and calls of the current statement, innermost first.
+    pub fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.statement().flat_map(|kind| {
+            let (call, left) = match kind {
+                ScopeKind::Call(path) => (Some(path), [].as_slice()),
+                ScopeKind::Value(entry) => (None, entry.left),
+                _ => (None, [].as_slice()),
+            };
+            call.into_iter().chain(left.iter().rev().map(|token| token.text))
+        })
+    }
+
+    /// For each group around it, innermost first: the clauses before this place, and all of them.
+    pub fn siblings(&self) -> impl Iterator<Item = (&'a [Clause<'a>], &'a [Clause<'a>])> {
+        self.chain().filter_map(|kind| match kind {
+            ScopeKind::Siblings(before, all) => Some((before, all)),
+            _ => None,
+        })
+    }
+
+    /// The functions and classes around it, innermost first.
+    pub fn definitions(&self) -> impl Iterator<Item = (Definition, &'a str, &'a Range<usize>)> {
+        self.chain().filter_map(|kind| match kind {
+            ScopeKind::Definition(definition, name, range) => Some((definition, name, range)),
+            _ => None,
+        })
+    }
+
+    /// Whether one of the nearest names has a listed word.
+    pub fn is_named(&self, listed: &[&str]) -> bool {
+        const NEAREST: usize = 5;
+        self.names().take(NEAREST).any(|name| has_word(name, listed))
+    }
+
+    /// Like [`Scope::is_named`], but the function's name counts too, for what it returns.
+    pub fn is_about(&self, listed: &[&str]) -> bool {
+        self.is_named(listed)
+            || self.definitions().next().is_some_and(|(_, name, _)| has_word(name, listed))
+    }
+
+    pub fn is_redirected(&self) -> bool {
+        self.chain().any(|kind| matches!(kind, ScopeKind::Redirected))
+    }
+
+    pub fn harmless(&self) -> Option<Harmless> {
+        let is_lasting = |kind| match kind {
+            ScopeKind::Harmless(reason @ (Harmless::Unreachable | Harmless::Test)) => Some(reason),
+            ScopeKind::Definition(Definition::Type, ..) => Some(Harmless::Declaration),
+            _ => None,
+        };
+        let is_local = |kind| match kind {
+            ScopeKind::Harmless(reason) => Some(reason),
+            ScopeKind::Call(path) => call_purpose(path),
+            ScopeKind::Value(entry) => value_purpose(entry.name()),
+            _ => None,
+        };
+        self.chain().find_map(is_lasting).or_else(|| self.statement().find_map(is_local))
+    }
+}
+
+pub fn call_purpose(path: &str) -> Option<Harmless> {
+    let name = super::clause::last_name(path);
+    let receiver =
+        path.split(['.', ':']).rev().filter(|part| !part.is_empty()).nth(1).unwrap_or_default();
+    let is_one_of =
+        |listed| table::ends_with_word(name, listed) || table::starts_with_word(name, listed);
+
+    if is_one_of(table::MESSAGE_CALLS) || table::ends_with_word(receiver, table::MESSAGE_CALLS) {
+        Some(Harmless::Message)
+    } else if is_one_of(table::CHECK_CALLS) {
+        Some(Harmless::Check)
+    } else {
+        has_word(path, table::DENYLISTS).then_some(Harmless::Denylist)
+    }
+}
+
+fn value_purpose(name: &str) -> Option<Harmless> {
+    if table::ends_with_word(name, table::MESSAGE_KEYS) {
+        Some(Harmless::Message)
+    } else {
+        has_word(name, table::DENYLISTS).then_some(Harmless::Denylist)
+    }
+}

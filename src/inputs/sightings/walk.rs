@@ -1,0 +1,249 @@
+//! Walks a token tree, keeps track of the scope, and shows each token to the shapes.
+
+use std::ops::Range;
+
+use super::clause::{self, Entry};
+use super::scope::{Harmless, Scope, ScopeKind, call_purpose};
+use super::values::Speller;
+use super::{Collector, commands};
+use crate::decode::engine::Key;
+use crate::knowledge::sightings::starts_with_word;
+use crate::syntax::token_tree::{self, Bracket, Clause, Kind, Style, Token, extent};
+
+/// A string in a string in a string is still read, as `sh -c "echo '{…}'"` needs.
+const MAX_STRING_DEPTH: usize = 4;
+
+pub struct Walker<'w, 'c> {
+    pub collector: &'w mut Collector<'c>,
+    pub style: Style,
+    /// Where the text may have a grant's shape, in order. Clauses without one are skipped.
+    anchors: Option<&'w [usize]>,
+    /// A flag whose value is yet to come.
+    pub open_flag: Option<(Key, Range<usize>)>,
+    /// Where the last bind that was pieced together from several tokens ends.
+    pub bind_end: usize,
+    string_depth: usize,
+}
+
+impl<'w, 'c> Walker<'w, 'c> {
+    pub fn new(
+        collector: &'w mut Collector<'c>,
+        style: Style,
+        anchors: Option<&'w [usize]>,
+    ) -> Self {
+        Self { collector, style, anchors, open_flag: None, bind_end: 0, string_depth: 0 }
+    }
+
+    pub fn speller<'a>(&self, scope: &'a Scope<'a>) -> Speller<'a>
+    where
+        'c: 'a,
+    {
+        Speller::new(self.collector.source, self.style, scope)
+    }
+
+    /// `holds_values` is false for statements.
+    pub fn clauses(&mut self, clauses: &[Clause], holds_values: bool, scope: &Scope) {
+        for (at, clause) in clauses.iter().enumerate() {
+            let scope = scope.inside(ScopeKind::Siblings(&clauses[..at], clauses));
+            if holds_values && self.style.is_code() {
+                self.flag_value(clause, &scope);
+            }
+            if self.is_wanted(&extent(clause)) {
+                self.clause(clause, &scope);
+            }
+        }
+    }
+
+    fn is_wanted(&self, range: &Range<usize>) -> bool {
+        let holds_one = |anchors: &[usize]| {
+            anchors
+                .get(anchors.partition_point(|at| *at < range.start))
+                .is_some_and(|at| *at <= range.end)
+        };
+        self.awaits_value(range.start) || self.anchors.is_none_or(holds_one)
+    }
+
+    fn clause(&mut self, clause: &[Token], scope: &Scope) {
+        if let Some((definition, name)) = clause::definition(clause) {
+            let scope = scope.inside(ScopeKind::Definition(definition, name.text, &name.range));
+            if self.style.is_code() && starts_with_word(name.text, &["test", "tests"]) {
+                return self.tokens(clause, &scope.inside(ScopeKind::Harmless(Harmless::Test)));
+            }
+            let body = clause.len() - 1;
+            // A parameter's default may be a grant.
+            let parameters = clause[..body].iter().filter(|token| token.is_group(Bracket::Round));
+            parameters.for_each(|group| self.clauses(&group.clauses, false, &scope));
+            return self.clauses(&clause[body].clauses, false, &scope);
+        }
+
+        match Entry::of(clause, self.style) {
+            Some(entry) if entry.left.len() == 1 || self.style.is_code() => {
+                let scope = scope.inside(ScopeKind::Value(entry));
+                self.entry(entry, &scope);
+                self.statement(entry.value, &scope);
+            }
+            _ => self.statement(clause, scope),
+        }
+    }
+
+    fn statement(&mut self, tokens: &[Token], scope: &Scope) {
+        if self.style.is_code() {
+            return self.tokens(tokens, scope);
+        }
+
+        let mut rest = tokens;
+        while !rest.is_empty() {
+            // A lone `|` after a YAML key starts a block of text, and is no pipe.
+            let end = rest.iter().skip(1).position(|token| token.is_any(&["|", "&&", "||"]));
+            let (command, after) = rest.split_at(end.map_or(rest.len(), |at| at + 1));
+            let is_case_pattern = after.iter().any(|token| token.is_any(&[")"]));
+            let purpose = if is_case_pattern {
+                Some(ScopeKind::Harmless(Harmless::Check))
+            } else {
+                commands::purpose(command, after, scope)
+            };
+            self.tokens(command, &purpose.map_or(*scope, |kind| scope.inside(kind)));
+            rest = after.get(1..).unwrap_or_default();
+        }
+    }
+
+    fn tokens(&mut self, tokens: &[Token], scope: &Scope) {
+        let is_thrown =
+            tokens.first().is_some_and(|first| first.is_any(&["raise", "throw", "assert"]));
+        for (at, token) in
+            tokens.iter().enumerate().filter(|(_, token)| token.kind != Kind::Operator)
+        {
+            if !self.style.is_code() && token.atom().is_some() {
+                self.flag_value(std::slice::from_ref(token), scope);
+            }
+            let is_setting = !self.style.is_code() && at >= 2 && tokens[at - 1].is_any(&["="]);
+            if is_setting && let Some(entry) = Entry::of(&tokens[at - 2..=at], self.style) {
+                self.entry(entry, scope);
+            }
+            if !self.is_wanted(&token.range) && !token.is_group(Bracket::Round) {
+                continue;
+            }
+
+            let harmless = if is_thrown {
+                Some(Harmless::Message)
+            } else {
+                (clause::is_compared(tokens, at) || is_searched(tokens, at))
+                    .then_some(Harmless::Check)
+            };
+            let scope = harmless.map_or(*scope, |reason| scope.inside(ScopeKind::Harmless(reason)));
+            match token.kind {
+                Kind::Group(_) => self.group(tokens, at, &scope),
+                Kind::Word if self.style.is_code() => {}
+                _ => self.atom(tokens, at, &scope),
+            }
+        }
+    }
+
+    fn group(&mut self, tokens: &[Token], at: usize, scope: &Scope) {
+        let group = &tokens[at];
+        if self.style.is_code() && (clause::is_body(tokens, at) || group.is_group(Bracket::Indent))
+        {
+            let body = scope.inside(ScopeKind::Body);
+            let test = clause::test_of(tokens, at).unwrap_or_default();
+            let range = extent(test);
+            let scope = match test {
+                [] => body,
+                [never] if never.is_any(&["false", "False", "0"]) => {
+                    body.inside(ScopeKind::Harmless(Harmless::Unreachable))
+                }
+                _ => body.inside(ScopeKind::Branch(&range)),
+            };
+            return self.clauses(&group.clauses, false, &scope);
+        }
+
+        let callee = at.checked_sub(1).map(|before| &tokens[before]).filter(|callee| {
+            callee.kind == Kind::Word
+                && (self.style.is_code() || callee.range.end == group.range.start)
+        });
+        let scope = match callee.map(|callee| callee.text) {
+            // What a command in `$(…)` prints is a value, and no message.
+            Some(sign) if sign.ends_with('$') && !self.style.is_code() => {
+                scope.inside(ScopeKind::Redirected)
+            }
+            None if at > 0 && tokens[at - 1].is_any(&["<"]) => scope.inside(ScopeKind::Redirected),
+            Some(path) => scope.inside(ScopeKind::Call(path)),
+            None => *scope,
+        };
+        let harmless = if self.lists_flag_names(&group.clauses) {
+            Some(Harmless::Denylist)
+        } else {
+            group.clauses.iter().any(|clause| switches_off(clause)).then_some(Harmless::Unreachable)
+        };
+        let scope = harmless.map_or(scope, |reason| scope.inside(ScopeKind::Harmless(reason)));
+
+        if self.is_wanted(
+            &(callee.map_or(group.range.start, |callee| callee.range.start)..group.range.end),
+        ) {
+            self.mount_record(group, &scope);
+            if let Some(callee) = callee.filter(|_| group.is_group(Bracket::Round)) {
+                self.call(callee, group, &scope);
+            }
+        }
+        self.clauses(&group.clauses, true, &scope);
+    }
+
+    fn atom(&mut self, tokens: &[Token], at: usize, scope: &Scope) {
+        let token = &tokens[at];
+        if !holds_several_words(token.text) {
+            return self.word(tokens, at, scope);
+        }
+        if self.string_depth >= MAX_STRING_DEPTH {
+            return;
+        }
+
+        let is_statement = matches!(
+            scope.parent.map(|parent| parent.kind),
+            Some(ScopeKind::File | ScopeKind::Definition(..) | ScopeKind::Body)
+        );
+        let is_docstring = self.style == Style::Python
+            && tokens.len() == 1
+            && is_statement
+            && matches!(scope.kind, ScopeKind::Siblings(..));
+        let is_prose = is_docstring || commands::is_document(token.text);
+        let scope =
+            if is_prose { scope.inside(ScopeKind::Harmless(Harmless::Prose)) } else { *scope };
+
+        // A word of several quoted runs is read from inside its first quote.
+        let mut range = token.text_range();
+        if token.kind == Kind::Word {
+            range.start += token.text.find(['"', '\'']).map_or(token.text.len(), |quote| quote + 1);
+        }
+        let clauses = token_tree::parse(&self.collector.source.text, range, Style::Embedded);
+        let style = std::mem::replace(&mut self.style, Style::Embedded);
+        self.string_depth += 1;
+        self.clauses(&clauses, false, &scope);
+        self.string_depth -= 1;
+        self.style = style;
+    }
+}
+
+/// Whether text has a space outside its placeholders, or is JSON.
+fn holds_several_words(text: &str) -> bool {
+    let mut depth = 0_usize;
+    let is_gap = |byte: u8| {
+        match byte {
+            b'{' => depth += 1,
+            b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        byte == b'\n' || (depth == 0 && byte == b' ')
+    };
+    let is_json = ["{\"", "{\\\"", "{ \"", "[\""].iter().any(|start| text.starts_with(start));
+    is_json || text.contains("\\n") || text.bytes().any(is_gap)
+}
+
+/// Whether a list is only asked whether it holds something, as in `[…].includes(x)`.
+fn is_searched(tokens: &[Token], at: usize) -> bool {
+    let method = tokens.get(at + 1).and_then(Token::word).filter(|word| word.starts_with('.'));
+    let is_check = |name: &str| name != ".filter" && call_purpose(name) == Some(Harmless::Check);
+    !tokens[at].is_group(Bracket::Round) && method.is_some_and(is_check)
+}
+
+fn switches_off(clause: &[Token]) -> bool {
+    matches!(clause, [key, _, value] if key.text == "enabled" && value.is_any(&["false", "False"]))
+}

@@ -1,0 +1,366 @@
+//! The words that give text the shape of a grant, or show that such text grants nothing.
+//!
+//! Names are compared word by word, in lower case, so `capAdd`, `cap_add` and `CAP_ADD` are one.
+
+use super::words;
+use crate::model::Namespace;
+
+/// A file in which none of these occurs, nor an engine's name, is about another trade.
+pub const TRADE_TERMS: &[&str] = &[
+    "container",
+    "sandbox",
+    "compose",
+    "kube",
+    "k8s",
+    "helm",
+    "securitycontext",
+    "security_context",
+    "hostpath",
+    "host_path",
+    "hostconfig",
+    "host_config",
+    "hostnetwork",
+    "hostpid",
+    "network_mode",
+    "networkmode",
+    "cap_add",
+    "capadd",
+    "cap-add",
+    "seccomp",
+    "apparmor",
+    "--privileged",
+];
+
+/// Endings of files that neither run nor configure anything.
+pub const INERT_ENDINGS: &str = "md mdx markdown mdc rst adoc txt tex rtf html htm css scss sass less svg po pot \
+    csv tsv jsonl ndjson log out diff patch lock sum map snap golden sarif har cast traj proto graphql sql rego cel \
+    yar yara png jpg jpeg gif webp avif ico icns bmp tif tiff psd pdf mp3 mp4 mov wav ogg webm woff woff2 ttf otf eot \
+    zip gz tgz xz bz2 zst 7z tar jar whl wasm so dll dylib exe bin a o pyc class db sqlite parquet npy npz pkl pt \
+    onnx docx xlsx pptx";
+/// Folders of text for people.
+pub const PROSE_FOLDERS: &[&str] = &["locales", "locale", "i18n", "translations", "ISSUE_TEMPLATE"];
+/// Names, in lower case, of text for people that has no ending.
+pub const PROSE_FILES: &[&str] =
+    &["readme", "changelog", "changes", "news", "license", "notice", "copying", "todo"];
+
+/// Keys whose value `host` shares a namespace. A key may have more words in front.
+pub const NAMESPACE_MODES: &[(Namespace, &[&str])] = &[
+    (Namespace::Network, &["network", "networkmode", "net", "netmode", "netns"]),
+    (Namespace::Pid, &["pid", "pidmode", "pidns"]),
+    (Namespace::Ipc, &["ipc", "ipcmode", "ipcns"]),
+    (Namespace::Uts, &["uts", "utsmode", "utsns"]),
+    (Namespace::User, &["userns", "usernsmode"]),
+    (Namespace::Cgroup, &["cgroup", "cgroupns", "cgroupnsmode"]),
+];
+/// Keys whose value `true` does the same.
+pub const NAMESPACE_SWITCHES: &[(Namespace, &[&str])] = &[
+    (Namespace::Network, &["hostnetwork", "hostnetworking", "networkhost"]),
+    (Namespace::Pid, &["hostpid"]),
+    (Namespace::Ipc, &["hostipc"]),
+];
+pub const PRIVILEGED_KEYS: &[&str] = &["privileged", "privilegedmode"];
+/// In front of a key, these make it a question, a permission or a refusal.
+pub const NOT_SETTING: &[&str] = &[
+    "is", "has", "was", "found", "saw", "seen", "no", "not", "non", "allow", "allows", "deny",
+    "disallow", "forbid", "block", "require", "requires", "needs", "supports", "warn", "check",
+];
+
+/// Fields of a mount, without separators.
+pub const SOURCE_FIELDS: &[&str] =
+    &["source", "src", "sourcepath", "host", "hostpath", "hostdir", "hostfolder", "localpath"];
+pub const TARGET_FIELDS: &[&str] = &[
+    "target",
+    "targetpath",
+    "destination",
+    "dest",
+    "dst",
+    "container",
+    "containerpath",
+    "containerdir",
+    "sandboxpath",
+    "guest",
+    "guestpath",
+    "mountpath",
+    "mountpoint",
+];
+pub const KIND_FIELDS: &[&str] = &["type", "typ", "kind", "mounttype"];
+pub const ACCESS_FIELDS: &[&str] = &["mode", "options", "access", "permissions"];
+/// What may follow `source:target:`.
+pub const BIND_OPTIONS: &[&str] = &[
+    "ro",
+    "rw",
+    "z",
+    "Z",
+    "U",
+    "O",
+    "cached",
+    "delegated",
+    "consistent",
+    "shared",
+    "slave",
+    "private",
+    "rshared",
+    "rslave",
+    "rprivate",
+    "nocopy",
+    "rbind",
+];
+
+pub const MOUNTS: &[&str] =
+    &["mount", "mounts", "volume", "volumes", "vol", "vols", "binds", "bindmount"];
+/// A variable that is named so holds a path.
+pub const PATHS: &[&str] = &[
+    "path",
+    "dir",
+    "directory",
+    "folder",
+    "file",
+    "root",
+    "home",
+    "workspace",
+    "workdir",
+    "cwd",
+    "target",
+    "dest",
+    "destination",
+    "dst",
+    "mount",
+    "guest",
+    "sock",
+    "socket",
+];
+/// A variable whose name ends so holds a volume or a machine, and no path.
+pub const NOT_PATHS: &[&str] =
+    &["volume", "vol", "name", "id", "container", "pod", "server", "ip", "remote"];
+pub const CAPABILITIES: &[&str] = &["cap", "caps", "capability", "capabilities", "add", "added"];
+pub const DEVICES: &[&str] = &["device", "devices"];
+pub const ENVIRONMENTS: &[&str] = &["env", "envs", "environment"];
+pub const FORWARDING: &[&str] = &["forward", "forwarded", "passthrough", "pass", "inherit"];
+/// What receives an environment that is a container's.
+pub const CAGES: &[&str] = &["sandbox", "sandboxes", "container", "containers", "pod"];
+/// What receives an environment that stays on the host.
+pub const HOST_PROCESSES: &[&str] =
+    &["subprocess", "popen", "spawn", "execa", "process", "environ", "cmd"];
+/// Signs that a value is made on the spot, and is no credential of the host's.
+pub const GENERATORS: &[&str] =
+    &["random", "rand", "uuid", "generate", "hex", "urlsafe", "mint", "nanoid"];
+
+/// Calls and commands that show text to a person.
+pub const MESSAGE_CALLS: &[&str] = &[
+    "print",
+    "println",
+    "printf",
+    "eprint",
+    "eprintln",
+    "puts",
+    "echo",
+    "say",
+    "log",
+    "logger",
+    "logging",
+    "console",
+    "tracing",
+    "debug",
+    "debugf",
+    "info",
+    "infof",
+    "warn",
+    "warnf",
+    "warning",
+    "error",
+    "errors",
+    "errorf",
+    "exception",
+    "fatal",
+    "fatalf",
+    "panic",
+    "die",
+    "fail",
+    "bail",
+    "anyhow",
+    "describe",
+    "help",
+    "usage",
+    "stderr",
+    "stdout",
+];
+/// Keys and variables whose name ends so hold text for a person or a model.
+pub const MESSAGE_KEYS: &[&str] = &[
+    "help",
+    "usage",
+    "description",
+    "desc",
+    "doc",
+    "docs",
+    "summary",
+    "title",
+    "message",
+    "msg",
+    "hint",
+    "tip",
+    "note",
+    "notes",
+    "comment",
+    "example",
+    "examples",
+    "placeholder",
+    "reason",
+    "remediation",
+    "recommendation",
+    "suggestion",
+    "warning",
+    "error",
+    "prompt",
+    "instruction",
+    "instructions",
+    "long",
+    "short",
+    "about",
+    "epilog",
+];
+/// Calls and commands that look for text or take it out.
+pub const CHECK_CALLS: &[&str] = &[
+    "contains",
+    "contain",
+    "includes",
+    "has",
+    "starts",
+    "startswith",
+    "ends",
+    "endswith",
+    "prefix",
+    "suffix",
+    "match",
+    "matches",
+    "search",
+    "find",
+    "index",
+    "count",
+    "equal",
+    "equals",
+    "eq",
+    "assert",
+    "expect",
+    "compile",
+    "regex",
+    "remove",
+    "discard",
+    "delete",
+    "filter",
+    "grep",
+    "egrep",
+    "rg",
+    "sed",
+    "awk",
+    "select",
+];
+/// Calls whose name ends so declare a program's own option, which may be spelled like an engine's.
+pub const OPTION_DECLARATIONS: &[&str] = &["argument", "option", "flag", "long", "alias"];
+/// Names of lists that say what is refused, dropped or recognised.
+pub const DENYLISTS: &[&str] = &[
+    "deny",
+    "denied",
+    "denylist",
+    "blocked",
+    "blocklist",
+    "blacklist",
+    "forbidden",
+    "refused",
+    "rejected",
+    "banned",
+    "disallowed",
+    "prohibited",
+    "dangerous",
+    "unsafe",
+    "risky",
+    "suspicious",
+    "sensitive",
+    "reserved",
+    "drop",
+    "dropped",
+    "exclude",
+    "excluded",
+    "known",
+    "valid",
+    "supported",
+    "allowed",
+    "allowlist",
+    "whitelist",
+    "choices",
+    "enum",
+    "schema",
+    "pattern",
+    "patterns",
+    "regex",
+    "expected",
+    "condition",
+    "keywords",
+    "completions",
+];
+/// Words that show a sentence, and are no part of a command.
+pub const PROSE_WORDS: &[&str] = &[
+    "the", "an", "is", "are", "was", "be", "to", "of", "with", "without", "and", "or", "not",
+    "that", "this", "it", "its", "you", "your", "may", "must", "should", "can", "cannot", "will",
+    "when", "which", "requires", "needs", "please", "try", "via", "using", "instead", "e.g.",
+];
+
+/// Calls whose first argument is a format.
+pub const FORMAT_CALLS: &[&str] = &["format", "format!", "Format", "Sprintf", "sprintf"];
+/// Calls and methods that leave a path or a string as it is.
+pub const CONVERSIONS: &[&str] = &[
+    "str",
+    "String",
+    "string",
+    "Some",
+    "from",
+    "new",
+    "Path",
+    "PathBuf",
+    "resolve",
+    "absolute",
+    "abspath",
+    "realpath",
+    "expanduser",
+    "Clean",
+    "into",
+    "clone",
+    "display",
+    "to_string",
+    "toString",
+    "to_owned",
+    "to_path_buf",
+    "as_str",
+    "as_posix",
+    "to_string_lossy",
+    "into_owned",
+    "unwrap",
+];
+/// Names, without separators, of the calls and variables that give the user's home.
+pub const HOME_NAMES: &[&str] = &["home", "homedir", "userhome", "userhomedir", "hosthome"];
+/// A field whose value starts so is being declared.
+pub const TYPE_NAMES: &[&str] = &[
+    "str", "string", "String", "Path", "PathBuf", "Option", "Optional", "Field", "z", "Type",
+    "Schema", "Joi",
+];
+
+/// Whether any word of `name` is listed.
+pub fn has_word(name: &str, listed: &[&str]) -> bool {
+    words(name).iter().any(|word| listed.contains(&word.as_str()))
+}
+
+pub fn starts_with_word(name: &str, listed: &[&str]) -> bool {
+    words(name).first().is_some_and(|word| listed.contains(&word.as_str()))
+}
+
+pub fn ends_with_word(name: &str, listed: &[&str]) -> bool {
+    words(name).last().is_some_and(|word| listed.contains(&word.as_str()))
+}
+
+/// Whether `name` sets one of `keys`, which are written without separators.
+pub fn sets_key(name: &str, keys: &[&str]) -> bool {
+    let words = words(name);
+    (0..words.len()).any(|start| {
+        keys.contains(&words[start..].concat().as_str())
+            && !words[..start].iter().any(|word| NOT_SETTING.contains(&word.as_str()))
+    })
+}

@@ -1,0 +1,155 @@
+//! Drops each sighting that a reader has accounted for, and makes workloads of the rest.
+
+use std::collections::{HashMap, HashSet};
+use std::mem::{Discriminant, discriminant};
+use std::ops::Range;
+
+use indexmap::IndexMap;
+
+use crate::decode::Found;
+use crate::model::{FileId, Grant, Origin, Sighting, Skip, Span, Workload};
+use crate::repo::Repo;
+
+const TRACED: &str = "it is traced to a launch";
+/// A step of a trail that is this much longer than a sighting is the call around it, not its value.
+const MAX_STEP_SURPLUS: usize = 160;
+
+/// One workload for each function or file that has sightings left. `skips` learns of the others.
+pub fn untraced(repo: &Repo, units: &[(String, Found)], skips: &mut Vec<Skip>) -> Vec<Workload> {
+    let sightings: Vec<&Sighting> = units.iter().flat_map(|(_, found)| &found.sightings).collect();
+    let accounts = Accounts::of(repo, units, &sightings);
+
+    let mut workloads: IndexMap<(FileId, Option<Span>), Workload> = IndexMap::new();
+    for sighting in sightings {
+        let Sighting { holder, function, extent } = sighting;
+        if let Some(reason) = accounts.reason(sighting) {
+            let reason = format!("sighting: {reason}");
+            skips.push(Skip { path: holder.unit.clone(), span: Some(*extent), reason });
+        } else if let Some(workload) = workloads.get_mut(&(extent.file, *function)) {
+            workload.grants.extend(holder.grants.iter().cloned());
+            workload.environment.extend(holder.environment.iter().cloned());
+        } else {
+            workloads.insert((extent.file, *function), accounts.introduced(sighting));
+        }
+    }
+    workloads.into_values().collect()
+}
+
+/// The kind of grant that a sighting would be. Only a traced one of that kind accounts for it.
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    /// A host path or a volume.
+    Mount,
+    Variable,
+    Other(Discriminant<Grant>),
+}
+
+impl Class {
+    fn of(grant: &Grant) -> Self {
+        if grant.as_mount().is_some() { Self::Mount } else { Self::Other(discriminant(grant)) }
+    }
+}
+
+enum Account<'a> {
+    Option(Class),
+    /// A value on its way to an option.
+    Step(Class),
+    /// Shown to be no option at all, for this reason.
+    RuledOut(&'a str),
+}
+
+#[derive(Default)]
+struct Accounts<'a> {
+    /// Only for files that have sightings.
+    by_file: HashMap<FileId, Vec<(Range<usize>, Account<'a>)>>,
+    launches: HashMap<FileId, Vec<&'a Workload>>,
+    /// Files of which a reader knows every key, and has read all.
+    decoded: HashSet<&'a str>,
+}
+
+impl<'a> Accounts<'a> {
+    fn of(repo: &Repo, units: &'a [(String, Found)], sightings: &[&Sighting]) -> Self {
+        let by_file = sightings.iter().map(|sighting| (sighting.extent.file, Vec::new())).collect();
+        let mut accounts = Self { by_file, ..Self::default() };
+        if sightings.is_empty() {
+            return accounts;
+        }
+
+        for (_, found) in units {
+            found.workloads.iter().for_each(|workload| accounts.add_workload(workload));
+            for (span, reason) in &found.ruled_out {
+                accounts.add(*span, Account::RuledOut(reason));
+            }
+            let decoded = found.decoded.iter().filter(|file| found.has_decoded(repo, file));
+            accounts.decoded.extend(decoded.map(String::as_str));
+        }
+        accounts
+    }
+
+    /// Why a sighting needs no finding of its own.
+    fn reason(&self, sighting: &Sighting) -> Option<&'a str> {
+        if self.decoded.contains(sighting.holder.unit.as_str()) {
+            return Some("a reader knows every key of this file");
+        }
+
+        let class = sighting.holder.grants.first().map_or(Class::Variable, Class::of);
+        let sighted = sighting.extent.range();
+        let accounts = self.by_file.get(&sighting.extent.file)?.iter();
+        let mut overlapping =
+            accounts.filter(|(range, _)| range.start < sighted.end && sighted.start < range.end);
+        overlapping.find_map(|(range, account)| match account {
+            Account::Option(traced) if *traced == class => Some(TRACED),
+            Account::Step(traced)
+                if *traced == class && range.len() <= sighted.len() + MAX_STEP_SURPLUS =>
+            {
+                Some(TRACED)
+            }
+            Account::RuledOut(reason) => Some(*reason),
+            _ => None,
+        })
+    }
+
+    /// Options in a function of a file that launches one container are most likely for that one.
+    fn introduced(&self, sighting: &Sighting) -> Workload {
+        let mut workload = sighting.holder.clone();
+        if let Some([launch]) = self.launches.get(&sighting.extent.file).map(Vec::as_slice)
+            && workload.image.is_none()
+            && sighting.function.is_some()
+        {
+            workload.image.clone_from(&launch.image);
+            workload.clues.extend(launch.clues.iter().cloned());
+        }
+        workload
+    }
+
+    fn add_workload(&mut self, workload: &'a Workload) {
+        self.launches.entry(workload.origin.span.file).or_default().push(workload);
+        for grant in &workload.grants {
+            self.add_option(grant.origin(), Class::of(grant));
+        }
+        for volume in &workload.volumes {
+            self.add_option(&volume.origin, Class::Mount);
+        }
+        for variable in &workload.environment {
+            self.add_option(&variable.origin, Class::Variable);
+        }
+        for (_, span, unknown) in workload.command.iter().flat_map(|word| word.parts()) {
+            if unknown.is_none() {
+                self.add(span, Account::RuledOut("it is part of a container's own command"));
+            }
+        }
+    }
+
+    fn add_option(&mut self, origin: &Origin, class: Class) {
+        self.add(origin.span, Account::Option(class));
+        for step in origin.trail() {
+            self.add(step.span, Account::Step(class));
+        }
+    }
+
+    fn add(&mut self, span: Span, account: Account<'a>) {
+        if let Some(accounts) = self.by_file.get_mut(&span.file) {
+            accounts.push((span.range(), account));
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Grants that no reader traces to a launch, beside the text that only looks like them.
+
+use std::process::Command;
+
+use proptest::prelude::*;
+use serde_json::Value;
+
+use crate::support::{Project, check, seeded};
+
+const SPEC: &str = r#"
+class SandboxSpec {
+    static Request build(Settings settings, String folder) {
+        Request request = new Request("tools:1");
+        request.setPrivileged(true); #> privileged
+        request.capAdd(List.of("SYS_ADMIN", "CHOWN")); #> dangerous-capability
+        request.capDrop(List.of("SYS_MODULE"));
+        request.securityOpts("seccomp=unconfined"); #> unconfined
+        request.devices("/dev/kvm"); #> host-device
+        request.binds(folder + ":/work:rw"); #> host-path
+        request.binds(cacheVolume + ":/cache");
+        request.addMount("/etc", "/host/etc"); #> host-path
+        if (settings.nested) {
+            request.binds("/run/docker.sock:/run/docker.sock"); #> docker-socket
+        }
+        request.withNetworkMode("host"); #> host-namespace
+        request.withPidMode("private");
+        return request;
+    }
+}
+"#;
+
+#[test]
+fn a_language_without_a_reader_is_searched() {
+    let findings = check(&[("SandboxSpec.java", SPEC)]);
+
+    let socket = findings.one("docker-socket:critical@build");
+    assert_eq!(socket["certainty"], "sighted");
+    assert_eq!(socket["condition"], "`settings.nested` holds");
+    assert!(socket["message"].as_str().unwrap().contains("not traced to a launch"));
+}
+
+#[test]
+fn a_flag_finds_its_value_in_the_next_item_call_or_statement() {
+    check(&[(
+        "Box.kt",
+        r#"
+fun dockerArguments(home: String, data: String): List<String> {
+    val arguments = mutableListOf("--network", "host", "--pid", "private") #> host-namespace
+    arguments.add("-v")
+    arguments.add("$home/.ssh:/keys") #> host-path
+    builder.arg("--cap-add").arg("SYS_PTRACE") #> dangerous-capability
+    arguments.add("--mount=type=bind,source=$data,target=/data") #> host-path
+    arguments.add("--mount=type=volume,source=cache,target=/cache")
+    grep("-v", pattern)
+    return arguments
+}
+"#,
+    )]);
+}
+
+#[test]
+fn a_record_with_a_mounts_fields_is_a_mount() {
+    let findings = check(&[(
+        "sandbox.rb",
+        r#"
+def shares(project, other)
+  list = [{ host_path: project, container_path: "/p", read_only: true }] #> host-path:medium
+  list << { type: "bind", source: "/var/run/docker.sock", target: "/s" } #> docker-socket
+  list << { type: "volume", source: other, target: "/v" }
+  list << { host_path: other.host_path, container_path: other.container_path }
+  edge = { source: project, target: other }
+end
+"#,
+    )]);
+
+    assert!(findings.one("host-path")["message"].as_str().unwrap().contains("can read"));
+}
+
+#[test]
+fn a_config_of_an_unknown_kind_is_searched() {
+    check(&[(
+        "fleet.conf",
+        r#"
+workers:
+  - container: builder
+    privileged: true #> privileged
+    volumes:
+      - /srv/builds:/builds #> host-path
+      - cache:/cache
+    description: needs --cap-add SYS_ADMIN
+  - container: spare
+    enabled: false
+    privileged: true
+"#,
+    )]);
+}
+
+#[test]
+fn text_that_refuses_checks_or_describes_a_grant_is_silent() {
+    check(&[(
+        "SandboxPolicy.cs",
+        r#"
+// docker run --privileged
+class SandboxPolicy {
+    string[] ForbiddenFlags = { "--privileged", "--pid=host" };
+    string[] FlagsWithValues = { "--cap-add", "--device", "--privileged" };
+    void Inspect(string flag, Options options) {
+        if (flag == "--privileged" || flags.Contains("--network=host")) {
+            throw new Refusal("docker run --privileged");
+        }
+        switch (flag) { case "--privileged": break; }
+        if (false) { options.Privileged = true; }
+        logger.Warn("-v /:/host");
+        var advice = "Start it with --privileged to use the debugger";
+        options.AllowPrivileged = true;
+        options.Search = "/usr/bin:/bin:/sbin";
+    }
+}
+"#,
+    )]);
+}
+
+#[test]
+fn the_same_words_in_another_trade_or_in_prose_are_silent() {
+    check(&[
+        ("Account.java", "class Account { void promote() { user.privileged = true; } }"),
+        ("guide.md", "docker run --privileged tools"),
+    ]);
+}
+
+#[test]
+fn a_script_that_shows_a_command_differs_from_one_that_writes_it() {
+    check(&[(
+        "setup.fish",
+        r#"
+echo "docker run --privileged tools"
+echo "alias box 'docker run --privileged tools'" >> config.fish #> privileged
+grep -- --privileged config.fish
+"#,
+    )]);
+}
+
+#[test]
+fn a_traced_grant_is_reported_once() {
+    let findings = check(&[("run.sh", "docker run --privileged tools #> privileged")]);
+
+    assert_eq!(findings.one("privileged")["certainty"], "traced");
+}
+
+#[test]
+fn a_sighting_takes_exceptions_and_widens_a_diff() {
+    let launcher = "void sandbox() {\n  run(\"--privileged\");\n}\n";
+    let project = Project::new(&[("old/Box.java", ""), ("new/Box.java", launcher)]);
+    assert_eq!(project.run(&["diff", "old", "new"]).code, 1);
+
+    let excepted = launcher.replace(";", "; // cagelint: ignore[privileged] nested builds");
+    project.write("new/Box.java", excepted);
+    project.scan(&[]).assert_none(&["privileged", "unused-exception"]);
+}
+
+#[test]
+fn debug_says_why_a_file_or_a_sighting_was_passed_over() {
+    let project = Project::new(&[
+        ("Guard.java", "String[] denied = { \"--privileged\" };"),
+        ("notes.md", "docker run --privileged tools"),
+    ]);
+
+    let run = project.run(&["scan", "--debug"]);
+
+    assert!(
+        run.stderr.contains("Guard.java:1: sighting: it is in a list of what is refused"),
+        "{}",
+        run.stderr
+    );
+    assert!(run.stderr.contains("notes.md: no sightings sought"), "{}", run.stderr);
+    assert_eq!(project.run(&["scan"]).stderr, "");
+}
+
+/// What does not depend on where in its file a finding sits.
+fn grants(findings: &[Value]) -> Vec<String> {
+    let mut grants: Vec<String> = findings
+        .iter()
+        .map(|finding| format!("{} {}", finding["rule"], finding["severity"]))
+        .collect();
+    grants.sort();
+    grants
+}
+
+proptest! {
+    #![proptest_config(seeded(12))]
+
+    #[test]
+    fn renaming_respacing_and_prefilters_change_no_sighting(
+        name in "[a-z]{1,6}Q",
+        gap in "[ \t]{0,3}",
+        line_end in "\r?\n",
+    ) {
+        let project = Project::new(&[("SandboxSpec.java", SPEC)]);
+        let expected = grants(&project.scan(&[]).0);
+
+        let changed = project.read("SandboxSpec.java").replace("request", &name).replace("build", &name);
+        project.write("SandboxSpec.java", changed.replace('(', &format!("({gap}")).replace('\n', &line_end));
+        prop_assert_eq!(&grants(&project.scan(&[]).0), &expected);
+
+        let mut unfiltered = Command::new(env!("CARGO_BIN_EXE_cagelint"));
+        unfiltered.args(["scan", "--format", "json"]).env("CAGELINT_NO_PREFILTERS", "1");
+        let output = unfiltered.current_dir(project.path()).output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        prop_assert_eq!(grants(report["findings"].as_array().unwrap()), expected);
+    }
+}
