@@ -83,6 +83,7 @@ fn keys(declaration: &Declaration) -> Vec<Key<'_>> {
         | Declaration::FreeVolume { class: name, .. } => vec![(name, "")],
         Declaration::BuiltImage { .. }
         | Declaration::CagedCommand(_)
+        | Declaration::CalledLaunch { .. }
         | Declaration::LastingCommand(_)
         | Declaration::Role { .. }
         | Declaration::RoleBinding(_) => Vec::new(),

@@ -35,6 +35,29 @@ pub fn drop_absorbed(units: &mut [(String, Found)]) {
             .declarations
             .retain(|declaration| matches!(declaration, Declaration::InternalNetwork { .. }));
     }
+
+    drop_called_launches(units);
+}
+
+/// Drops a library's own view of each launch that a script has reached with real arguments.
+fn drop_called_launches(units: &mut [(String, Found)]) {
+    let mut called = HashSet::new();
+    for (_, found) in units.iter_mut() {
+        found.declarations.retain(|declaration| {
+            let Declaration::CalledLaunch { span } = declaration else {
+                return true;
+            };
+            called.insert((span.file, span.end));
+            false
+        });
+    }
+
+    for (unit, found) in units {
+        found.workloads.retain(|workload| {
+            let span = workload.origin.span;
+            workload.unit != *unit || !called.contains(&(span.file, span.end))
+        });
+    }
 }
 
 /// Sorts by unit and reading, drops what two units both read, and numbers namesakes.

@@ -27,6 +27,7 @@ pub fn join(project: &mut [Workload]) {
         project[index].grants.extend(mounts.into_iter().map(Grant::Mount));
         unknown.iter().for_each(|source| project[index].add_gap(Hidden::Mounts, source));
         share_network(project, &names, index);
+        share_namespaces(project, &names, index);
     }
     let servers: Vec<usize> = (0..project.len())
         .filter(|index| serves_engine(&project[*index]))
@@ -91,6 +92,30 @@ fn share_network(project: &mut [Workload], names: &Names, index: usize) {
     }
     workload.egress = owner.egress;
     workload.networks = owner.networks;
+}
+
+/// Joining a namespace of a container that has the host's is joining the host's.
+fn share_namespaces(project: &mut [Workload], names: &Names, index: usize) {
+    for (namespace, reference) in project[index].joined_namespaces.clone() {
+        let next = |at: &usize| {
+            let (_, name) =
+                project[*at].joined_namespaces.iter().find(|(joined, _)| *joined == namespace)?;
+            names.get(name.as_str()).copied()
+        };
+        let chain = std::iter::successors(names.get(reference.as_str()).copied(), next);
+        let shared = chain.take(MAX_CHAIN).find_map(|owner| {
+            let (_, origin) = project[owner].namespaces().find(|(own, _)| *own == namespace)?;
+            Some(
+                reference
+                    .origin
+                    .clone()
+                    .via(origin, format!("`{}` has the host's", project[owner].name)),
+            )
+        });
+        if let Some(origin) = shared {
+            project[index].grant(Grant::Namespace(namespace, origin));
+        }
+    }
 }
 
 fn serves_engine(workload: &Workload) -> bool {

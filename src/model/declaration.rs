@@ -4,6 +4,10 @@ use super::{ClusterPower, Mount, Origin, Span, Text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Declaration {
+    /// A launch in a shell library that a script has reached with real arguments.
+    CalledLaunch {
+        span: Span,
+    },
     EgressPolicy(EgressPolicy),
     /// A service account that turns off its token for the pods that use it.
     TokenlessAccount {

@@ -88,6 +88,9 @@ pub enum AccessKind {
     /// A relay to this port of the host's loopback, if its number is known.
     HostPort(Option<u16>),
     OpenUrl,
+    /// Its subject lists the directions, each with its media types.
+    Clipboard,
+    Display,
     HostMount,
     SkillsWrite,
     SkillsRead,

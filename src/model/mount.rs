@@ -24,6 +24,8 @@ pub struct Mount {
 pub enum Via {
     VolumesFrom,
     ApiSocket,
+    /// An engine relays the user's SSH agent into a microVM.
+    SshForwarding,
     Volume(String),
     AnonymousVolume,
     /// A persistent volume claim, by its name as a volume.
@@ -112,6 +114,7 @@ impl fmt::Display for Via {
         match self {
             Self::VolumesFrom => write!(formatter, "volumes_from"),
             Self::ApiSocket => write!(formatter, "use_api_socket"),
+            Self::SshForwarding => write!(formatter, "--ssh"),
             Self::Volume(name) => write!(formatter, "volume {name}"),
             Self::AnonymousVolume => write!(formatter, "a volume"),
             Self::Claim(name) => write!(formatter, "{name}"),

@@ -55,6 +55,8 @@ pub struct Workload {
     pub networks: Vec<String>,
     /// The container whose network stack it shares.
     pub network_of: Option<Text>,
+    /// Its other namespaces that are another container's, with that container's name.
+    pub joined_namespaces: Vec<(Namespace, Text)>,
     /// Names besides `name` under which neighbours reach it.
     pub hostnames: Vec<String>,
     pub pod: Option<Pod>,
@@ -205,6 +207,7 @@ impl Workload {
             egress: Setting::Absent,
             networks: Vec::new(),
             network_of: None,
+            joined_namespaces: Vec::new(),
             hostnames: Vec::new(),
             pod: None,
             kit: None,

@@ -11,13 +11,19 @@ pub struct Judge<'a> {
     role: Role,
     /// One option may be read-only on one branch and writable on another.
     writable: HashSet<(Span, &'a HostPath)>,
+    /// The options, each with its target, that mount a listed place on some branch.
+    exposing: HashSet<(Span, &'a str)>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(container: &'a Container) -> Self {
         let writable = container.workload.mounts().filter(|mount| !mount.read_only);
         let writable = writable.map(|mount| (mount.origin.span, &mount.source)).collect();
-        Self { role: container.role, writable }
+        let exposing = container.workload.mounts();
+        let exposing =
+            exposing.filter(|mount| !mount.is_allowed() && places::exposure(mount).is_some());
+        let exposing = exposing.map(|mount| (mount.origin.span, mount.target.as_str())).collect();
+        Self { role: container.role, writable, exposing }
     }
 
     pub fn hit(&self, mount: &Mount, class: Class) -> Option<Hit> {
@@ -27,13 +33,18 @@ impl<'a> Judge<'a> {
         if mount.is_allowed() || places::is_harmless(mount) {
             return None;
         }
+        if mount.via == Some(Via::SshForwarding) {
+            let message = "It can log in and sign with the user's SSH keys";
+            let hit = Hit::new(RuleId::HostChannel, &mount.origin, message);
+            return Some(hit.about("ssh-agent").tier(Tier::SshAgent));
+        }
 
         let (tier, remark) = match places::exposure(mount) {
             Some(exposure) => {
                 let tier = if exposure.is_login { Tier::Login } else { Tier::Main };
                 (tier, format!(", which {}", exposure.words))
             }
-            None if self.is_expected(mount) => return None,
+            None if self.is_expected(mount) || self.is_overshadowed(mount) => return None,
             None if places::is_temporary(mount) => {
                 (Tier::Temporary, ", which is made for this run".to_owned())
             }
@@ -53,6 +64,13 @@ impl<'a> Judge<'a> {
     fn is_expected(&self, mount: &Mount) -> bool {
         mount.real_source().is_in_repository()
             && (self.role != Role::Sandbox || mount.kind != MountKind::Bind)
+    }
+
+    /// An ordinary path adds nothing to an option that can also mount a listed place. In a
+    /// sandbox, every path counts.
+    fn is_overshadowed(&self, mount: &Mount) -> bool {
+        self.role != Role::Sandbox
+            && self.exposing.contains(&(mount.origin.span, mount.target.as_str()))
     }
 }
 

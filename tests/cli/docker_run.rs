@@ -246,6 +246,10 @@ container run --uid 501 --gid 20 -k vmlinux -v /etc:/e a  #> host-path
 docker service create --update-monitor 5s --rollback-order stop-first --cap-add SYS_ADMIN a  #> dangerous-capability
 docker service update web --mount-add type=bind,src=/etc,dst=/e  #> host-path
 docker service update --replicas 3 web
+container run --ssh a  #> host-channel
+docker run --name probe --pid host a  #> host-namespace
+docker run --pid container:probe a  #> host-namespace
+docker run --ipc container:probe a
 nerdctl --host-gateway-ip 10.1.1.1 run --isolation host a  #> privileged
 nerdctl run --isolation hyperv a
 podman run --env 'GCP_*' a  #> secret-env

@@ -62,6 +62,8 @@ pub fn describe_access(access: &Access) -> String {
         AccessKind::OpenUrl => {
             "open any URL in the user's browser, past the network policy".to_owned()
         }
+        AccessKind::Clipboard => format!("use the user's clipboard at any moment ({subject})"),
+        AccessKind::Display => "draw windows on the user's desktop".to_owned(),
         AccessKind::HostMount => {
             format!("write a host folder, at `{subject}`, that other sandboxes share")
         }

@@ -61,6 +61,8 @@ pub fn merge(kept: &mut Workload, mut other: Workload) {
     }
 
     kept.network_of = kept.network_of.take().or(other.network_of);
+    other.joined_namespaces.retain(|joined| !kept.joined_namespaces.contains(joined));
+    kept.joined_namespaces.extend(other.joined_namespaces);
     unite(&mut kept.clues, other.clues, |clue| clue.text.to_string());
     unite(&mut kept.labels, other.labels, |(name, _)| name.clone());
     unite(&mut kept.networks, other.networks, String::clone);

@@ -81,10 +81,12 @@ fn access_reach(kind: AccessKind) -> Option<(Reach, &'static str)> {
         AccessKind::Usb => (Reach::HostFiles, "a USB device"),
         AccessKind::HostPort(_) => (Reach::Network, "the host's loopback"),
         AccessKind::OpenUrl => (Reach::Network, "the user's browser"),
+        AccessKind::Clipboard => (Reach::Network, "the user's clipboard"),
         AccessKind::SshSigning(_)
         | AccessKind::SshLogin(_)
         | AccessKind::RegistryLogin
         | AccessKind::SkillsRead
+        | AccessKind::Display
         | AccessKind::KitRegistry
         | AccessKind::GitIdentity
         | AccessKind::PrivateEngine

@@ -1,16 +1,17 @@
 //! Hands each command of a script to the decoder that knows its program, and gathers the results.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::written::Documents;
-use super::{agents, builds, engines, keywords, kubectl, programs, written};
+use super::{agents, builds, engines, keywords, kubectl, programs, script, written};
 use crate::authority;
 use crate::decode::agents::Processes;
 use crate::decode::engine::{self, Launch, Word};
 use crate::decode::{Context, Embedded};
 use crate::eval::shell::{Call, Child, Field, System};
-use crate::model::{ClueKind, FileId, Limit, Span, Text, Workload, path};
-use crate::repo::ReadError;
+use crate::model::{ClueKind, Declaration, FileId, Limit, Span, Text, Workload, path};
+use crate::repo::{ReadError, Source};
 
 /// Programs that stand in front of another. `ssh host sudo kubectl exec pod -- docker` has three.
 const WRAPPERS: Limit = Limit::count("it has more than", 8, "wrappers");
@@ -34,6 +35,8 @@ pub struct Reader<'a, 'c> {
     seen: HashMap<(FileId, u32, Sameness), usize>,
     /// The files that have been sourced.
     libraries: HashSet<FileId>,
+    /// Whether the script has left functions of a library to that library's own unit.
+    shares_library: bool,
     /// The manifests and configs that the script writes or pipes to a program.
     documents: Documents,
     processes: Processes,
@@ -48,6 +51,7 @@ impl<'a, 'c> Reader<'a, 'c> {
             workloads: Vec::new(),
             seen: HashMap::new(),
             libraries: HashSet::new(),
+            shares_library: false,
             documents: Documents::default(),
             processes: Processes::default(),
             launch_steps: 0,
@@ -55,6 +59,12 @@ impl<'a, 'c> Reader<'a, 'c> {
     }
 
     pub fn finish(self) -> Vec<Workload> {
+        if self.shares_library {
+            let launches = self.workloads.iter().map(|workload| workload.origin.span);
+            for span in launches.filter(|span| self.libraries.contains(&span.file)) {
+                self.context.declare(Declaration::CalledLaunch { span });
+            }
+        }
         self.documents.read(self.context, &self.workloads);
         self.workloads
     }
@@ -188,6 +198,18 @@ impl System for Reader<'_, '_> {
         self.context.absorb(path);
         self.libraries.insert(source.id);
         Some(source.to_text())
+    }
+
+    fn leave_to_library(&mut self, path: &str) -> bool {
+        let is_script = |source: Arc<Source>| {
+            script::sign(path).is_some() && script::is_script(path, &source.text)
+        };
+        if !self.context.repo.open(path).is_ok_and(is_script) {
+            return false;
+        }
+        self.shares_library = true;
+        self.context.found.absorbed.retain(|absorbed| absorbed != path);
+        true
     }
 
     fn list(&mut self, folder: &str) -> Vec<String> {

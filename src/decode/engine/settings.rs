@@ -3,8 +3,8 @@
 use crate::knowledge::engines;
 use crate::knowledge::variables::SSH_AGENT_SOCKET;
 use crate::model::{
-    ClueKind, Confinement, Egress, EnvValue, EnvVar, Grant, Hidden, Namespace, Origin, Port,
-    Protection, Setting, Text, Tmpfs, Unknown, Workload,
+    ClueKind, Confinement, Egress, EnvValue, EnvVar, Grant, Hidden, HostPath, Mount, Namespace,
+    Origin, Port, Protection, Setting, Text, Tmpfs, Unknown, Via, Workload,
 };
 use crate::syntax::truth;
 
@@ -125,7 +125,8 @@ impl Settings<'_> {
             Key::SshAgent if truth(value) != Some(false) => {
                 let socket = format!("${SSH_AGENT_SOCKET}");
                 let source = Text::unknown(&socket, Unknown::Environment, origin.clone());
-                self.bind(&source, &socket, false, origin);
+                let mount = Mount::bind(HostPath::new(&source, ""), socket, false, origin);
+                workload.grant(Mount { via: Some(Via::SshForwarding), ..mount });
             }
             Key::NoNewPrivileges => {
                 workload.protections.assign(Protection::NoNewPrivileges, truth(value), origin)
@@ -243,6 +244,10 @@ impl Settings<'_> {
             self.workload.grant(Grant::Namespace(namespace, value.origin.clone()));
         } else if value.is_wholly_unknown() {
             self.workload.add_gap(Hidden::Setting("namespaces"), value);
+        } else if let Some(other) =
+            value.strip_prefix("container:").or_else(|| value.strip_prefix("service:"))
+        {
+            self.workload.joined_namespaces.push((namespace, other));
         }
 
         let mode = value.as_str().split(':').next().unwrap_or_default();

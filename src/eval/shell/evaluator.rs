@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::control::{Jump, JumpTarget};
-use super::state::{self, ARGUMENTS, FOLDER, OUTPUT, Slot, State};
+use super::state::{self, FOLDER, OUTPUT, Slot, State};
 use super::value::PIECE_BYTES;
 use super::{Field, Frame, System, Value, paths, repository_path};
 use crate::model::{Budget, Condition, Limit, Origin, Span, Text, Unknown, Written};
@@ -41,6 +41,8 @@ pub struct Shell<'a> {
     /// The files whose statements are running, innermost last.
     pub(super) files: Vec<Rc<str>>,
     pub(super) libraries: HashMap<Rc<str>, Option<Rc<[Statement]>>>,
+    /// The variables as sourced files have left them.
+    pub(super) library_values: HashMap<Rc<str>, Slot>,
     pub(super) defined: Vec<FunctionEntry>,
     pub(super) functions: HashMap<String, usize>,
     pub(super) frames: Vec<Frame>,
@@ -84,6 +86,7 @@ impl<'a> Shell<'a> {
             files: script.iter().cloned().collect(),
             script,
             libraries: HashMap::default(),
+            library_values: HashMap::default(),
             defined: Vec::new(),
             functions: HashMap::default(),
             frames: Vec::new(),
@@ -150,12 +153,25 @@ impl<'a> Shell<'a> {
     }
 
     pub(super) fn parse(&mut self, script: &Field, is_built: bool) -> Vec<Statement> {
-        let text = script.as_str();
-        if !self.spend(text.len() * PARSING_WEIGHT) {
+        if !self.spend_on_parsing(script.as_str()) {
             return Vec::new();
         }
+        let (statements, errors) = shell::parse(script, script.as_str());
+        self.report_errors(script, errors, is_built);
+        statements
+    }
 
-        let (statements, errors) = shell::parse(script, text);
+    pub(super) fn spend_on_parsing(&mut self, text: &str) -> bool {
+        self.spend(text.len() * PARSING_WEIGHT)
+    }
+
+    pub(super) fn report_errors(
+        &mut self,
+        script: &Field,
+        errors: Vec<ParseError>,
+        is_built: bool,
+    ) {
+        let text = script.as_str();
         for ParseError { cause, range, affected } in errors {
             let start = text.floor_char_boundary(range.start.min(text.len().saturating_sub(1)));
             let end = text.ceil_char_boundary(range.end.max(start + 1));
@@ -167,7 +183,6 @@ impl<'a> Shell<'a> {
                 None => self.system.over_limit(span, cause),
             }
         }
-        statements
     }
 
     /// Pays for one step that copies `bytes`. False once the budget has run out.
@@ -226,33 +241,11 @@ impl<'a> Shell<'a> {
         self.mark_variables_uncertain();
     }
 
-    fn mark_variables_uncertain(&mut self) {
+    pub(super) fn mark_variables_uncertain(&mut self) {
         for (name, value) in self.state.named() {
             self.spend(if value.is_uncertain { 0 } else { value.size() });
             if !value.is_uncertain {
                 self.state.set(&name, Value::clone(&value).uncertain());
-            }
-        }
-    }
-
-    /// Evaluates the functions that nothing has called, since another script may call them. Those
-    /// that no other function mentions go first, so that the rest get real arguments.
-    pub(super) fn run_uncalled(&mut self) {
-        if self.defined.iter().all(|defined| defined.was_called) {
-            return;
-        }
-
-        self.mark_variables_uncertain();
-        self.state.put(ARGUMENTS.into(), None);
-        let calls = self.defined.iter().flat_map(|defined| &defined.function.calls);
-        let named: HashSet<String> = calls.cloned().collect();
-        for is_named in [false, true] {
-            for index in 0..self.defined.len() {
-                let defined = &self.defined[index];
-                if !defined.was_called && named.contains(defined.function.name.as_str()) == is_named
-                {
-                    self.subshell(|shell| shell.call(index, None));
-                }
             }
         }
     }

@@ -23,6 +23,7 @@ mod source;
 mod state;
 #[cfg(test)]
 pub(super) mod tests;
+mod uncalled;
 mod value;
 
 pub use evaluator::Shell;
@@ -39,6 +40,11 @@ pub trait System {
     fn run(&mut self, call: &Call) -> Option<Child>;
     /// The text of a file that is sourced, by repository path.
     fn source(&mut self, path: &str) -> Option<Text>;
+    /// Asks to leave some functions of a sourced file unevaluated. That is allowed only if the file
+    /// is also evaluated by itself.
+    fn leave_to_library(&mut self, _path: &str) -> bool {
+        false
+    }
     /// The names of the files in a folder of the repository.
     fn list(&mut self, folder: &str) -> Vec<String>;
     /// Handles a file that the script has written. Returns the commands in it, if any.

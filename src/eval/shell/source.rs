@@ -1,5 +1,7 @@
 //! `source`, and finding the scripts that it names.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::control::Jump;
@@ -7,6 +9,14 @@ use super::evaluator::Shell;
 use super::{Field, paths, pattern};
 use crate::model::{Text, path};
 use crate::syntax::shell::ast::Statement;
+use crate::syntax::shell::{self};
+
+const CACHED_LIBRARIES: usize = 16;
+
+thread_local! {
+    /// The libraries that were last parsed without error, since many scripts may source one.
+    static PARSED: RefCell<VecDeque<(Text, Rc<[Statement]>)>> = RefCell::default();
+}
 
 impl Shell<'_> {
     /// `source FILE`. A file that is not in the repository may have set anything.
@@ -18,6 +28,7 @@ impl Shell<'_> {
             return;
         }
 
+        let checkpoint = self.state.checkpoint();
         self.files.push(path);
         self.catch(Jump::Return, |shell| {
             shell.sequence(&statements);
@@ -26,6 +37,7 @@ impl Shell<'_> {
             None
         });
         self.files.pop();
+        self.library_values.extend(self.state.changes_since(checkpoint));
     }
 
     /// The scripts of the repository that match a glob such as `lib/*.sh`, or else the word itself.
@@ -65,7 +77,7 @@ impl Shell<'_> {
             let path: Rc<str> = paths::resolve(relative.value()?, &folder)?.into();
             if !self.libraries.contains_key(&path) {
                 let text = self.system.source(&path);
-                let statements = text.map(|text| self.parse(&text.into(), false).into());
+                let statements = text.map(|text| self.parse_library(text));
                 self.libraries.insert(Rc::clone(&path), statements);
             }
             if let Some(Some(statements)) = self.libraries.get(&path) {
@@ -73,5 +85,33 @@ impl Shell<'_> {
             }
         }
         None
+    }
+
+    fn parse_library(&mut self, text: Text) -> Rc<[Statement]> {
+        // A cached library costs the same, so that no result depends on which thread reads it.
+        if !self.spend_on_parsing(text.as_str()) {
+            return Rc::default();
+        }
+        let cached = PARSED.with_borrow(|parsed| {
+            parsed
+                .iter()
+                .find(|(known, _)| *known == text)
+                .map(|(_, statements)| Rc::clone(statements))
+        });
+        if let Some(statements) = cached {
+            return statements;
+        }
+
+        let script = Field::from(text.clone());
+        let (statements, errors) = shell::parse(&script, script.as_str());
+        let statements: Rc<[Statement]> = statements.into();
+        if errors.is_empty() {
+            PARSED.with_borrow_mut(|parsed| {
+                parsed.push_front((text, Rc::clone(&statements)));
+                parsed.truncate(CACHED_LIBRARIES);
+            });
+        }
+        self.report_errors(&script, errors, false);
+        statements
     }
 }

@@ -133,6 +133,8 @@ impl Block<'_> {
             Meaning::Usb => self.usb(config, origin),
             Meaning::Privileged => self.draft.workload.set_privileged(Some(true), origin.clone()),
             Meaning::OpenUrl => kit.grant(AccessKind::OpenUrl, "", origin),
+            Meaning::Clipboard => self.clipboard(config, origin),
+            Meaning::Display => kit.grant(AccessKind::Display, "", origin),
             Meaning::Engine => kit.grant(AccessKind::PrivateEngine, "", origin),
             Meaning::KitRegistry => kit.grant(AccessKind::KitRegistry, "", origin),
             Meaning::GitIdentity => kit.grant(AccessKind::GitIdentity, "", origin),
@@ -324,6 +326,21 @@ impl Block<'_> {
             }
         };
         self.draft.kit.grant(AccessKind::Usb, device, origin);
+    }
+
+    /// A direction with no list takes every media type, and one with an empty list none.
+    fn clipboard(&mut self, config: &Node, origin: &Origin) {
+        let directions = ["read", "write"].into_iter().filter_map(|direction| {
+            let Some(list) = config.get(direction) else {
+                return Some(direction.to_owned());
+            };
+            let types: Vec<&str> = list.texts().map(Text::as_str).collect();
+            (!types.is_empty()).then(|| format!("{direction} {}", types.join(", ")))
+        });
+        let uses: Vec<String> = directions.collect();
+        if !uses.is_empty() {
+            self.draft.kit.grant(AccessKind::Clipboard, uses.join("; "), origin);
+        }
     }
 
     fn lifecycle(&mut self, config: &Node) {

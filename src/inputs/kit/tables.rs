@@ -32,6 +32,8 @@ pub enum Meaning {
     SshAgent,
     HostPort,
     OpenUrl,
+    Clipboard,
+    Display,
     HostMount,
     Skills,
     Privileged,
@@ -93,7 +95,7 @@ const LIFECYCLE: Grammar = &[
 ];
 
 /// Each type, without its namespace.
-pub const TYPES: [(&str, Meaning, Config); 33] = [
+pub const TYPES: [(&str, Meaning, Config); 35] = [
     ("network-policy@1", Meaning::Network, Config::Keys(NETWORK)),
     ("network-policy@2", Meaning::Network, Config::Keys(NETWORK)),
     ("credential@1", Meaning::Credential, Config::Keys(CREDENTIAL)),
@@ -109,6 +111,8 @@ pub const TYPES: [(&str, Meaning, Config); 33] = [
         Config::Keys(&[("", "host! container transport family name")]),
     ),
     ("open-url@1", Meaning::OpenUrl, Config::None),
+    ("clipboard@1", Meaning::Clipboard, Config::Keys(&[("", "read[] write[]")])),
+    ("display@1", Meaning::Display, Config::None),
     ("host-mount@1", Meaning::HostMount, Config::Keys(&[("", "path! mode")])),
     ("agent-skills@1", Meaning::Skills, Config::Keys(&[("", "path! mode")])),
     ("privileged@1", Meaning::Privileged, Config::None),

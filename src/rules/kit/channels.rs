@@ -74,6 +74,8 @@ fn channel(access: &Access) -> Option<(&'static str, Tier)> {
         AccessKind::OwnDefinition => ("environment-file", Tier::EnvironmentFile),
         AccessKind::HostPort(_) => ("host-port", Tier::Loopback),
         AccessKind::OpenUrl => ("open-url", Tier::Main),
+        AccessKind::Clipboard => ("clipboard", Tier::Main),
+        AccessKind::Display => ("display", Tier::Main),
         AccessKind::HostMount => ("host-mount", Tier::Main),
         AccessKind::SkillsWrite => ("agent-skills", Tier::Skills),
         AccessKind::RegistryLogin => ("docker-auth", Tier::Main),

@@ -86,6 +86,8 @@ pub struct Function {
     pub body: Statement,
     /// The programs and functions that its body names.
     pub calls: Vec<String>,
+    /// The variables that its body reads.
+    pub variables: Vec<String>,
 }
 
 pub enum Redirect {

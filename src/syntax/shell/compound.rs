@@ -58,12 +58,14 @@ impl Parser<'_> {
     pub(super) fn function(&mut self, name: Text) -> Statement {
         self.take_empty_parentheses();
         self.skip_lines();
-        let outer = std::mem::take(&mut self.calls);
+        let outer_calls = std::mem::take(&mut self.calls);
+        let outer_variables = std::mem::take(&mut self.variables);
         let body = self.command();
         Statement::Function(Rc::new(Function {
             name,
             body,
-            calls: std::mem::replace(&mut self.calls, outer),
+            calls: std::mem::replace(&mut self.calls, outer_calls),
+            variables: std::mem::replace(&mut self.variables, outer_variables),
         }))
     }
 

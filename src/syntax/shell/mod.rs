@@ -48,6 +48,8 @@ struct Parser<'a> {
     heredocs: Vec<simple::PendingHeredoc>,
     /// The programs named so far in the function being read.
     calls: Vec<String>,
+    /// The variables read so far in that function.
+    variables: Vec<String>,
     errors: Vec<ParseError>,
     /// A quote or bracket never closed, so that what followed it was not read as commands.
     has_aborted: bool,
@@ -65,6 +67,7 @@ pub fn parse(script: &dyn Written, display_text: &str) -> (Vec<Statement>, Vec<P
         depth: 0,
         heredocs: Vec::new(),
         calls: Vec::new(),
+        variables: Vec::new(),
         errors: Vec::new(),
         has_aborted: false,
     };

@@ -204,6 +204,9 @@ impl Parser<'_> {
             _ => return None,
         };
 
+        if let Part::Parameter { parameter, .. } = &part {
+            self.variables.push(parameter.name.clone());
+        }
         Some(vec![part])
     }
 

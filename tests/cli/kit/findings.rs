@@ -277,3 +277,21 @@ fn a_customers_host_under_the_vendors_domain_is_foreign() {
       - some-bucket.storage.googleapis.com #> credential-scope:high";
     check(&[("k.yaml", &mixin(credential))]);
 }
+
+#[test]
+fn the_clipboard_and_the_display_are_channels() {
+    let findings = check(&[(
+        "k.yaml",
+        r#"
+schemaVersion: "3"
+kind: mixin
+capabilities:
+  - type: com.docker.sandbox/clipboard@1  #> host-channel
+    config: {read: [image/*], write: []}
+  - type: com.docker.sandbox/display@1  #> host-channel
+"#,
+    )]);
+
+    let message = &findings.matching("host-channel")[0]["message"];
+    assert_eq!(message, "It can use the user's clipboard at any moment (read image/*).");
+}

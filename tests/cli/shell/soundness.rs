@@ -54,6 +54,32 @@ docker run $mode a
 }
 
 #[test]
+fn a_large_library_keeps_the_grants_of_called_and_uncalled_functions() {
+    let filler: String =
+        (0..40).map(|n| format!("job{n}() {{ docker run job{n}:1; }}\n")).collect();
+    let library = format!(
+        "{filler}\
+         start() {{ docker run \"$@\" a:1; }}\n\
+         debug() {{ start --privileged; }}\n\
+         tuned() {{ docker run $MODE b:1; }}\n\
+         alone() {{ docker run --ipc=host c:1; }}\n"
+    );
+    let project = Project::new(&[
+        ("lib.sh", &library),
+        ("one.sh", ". ./lib.sh\nstart -t"),
+        ("two.sh", ". ./lib.sh\nMODE=--pid=host\nstart -i"),
+    ]);
+
+    let findings = project.scan(&[]);
+
+    findings.one("privileged@a");
+    findings.one("host-namespace@b");
+    findings.one("host-namespace@c");
+    findings.assert_none(&["unresolved"]);
+    assert_eq!(project.inventory(&[]).len(), 43);
+}
+
+#[test]
 fn unseen_code_may_fill_in_an_empty_variable() {
     for unseen in ["export $(xargs < settings)", ". /etc/site.conf", "eval \"$(load)\""] {
         script(&format!("more=\n{unseen}\ndocker run $more a:1  #> unresolved"));
