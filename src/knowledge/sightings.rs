@@ -21,14 +21,17 @@ pub const TRADE_TERMS: &[&str] = &[
     "host_config",
     "hostnetwork",
     "hostpid",
-    "network_mode",
-    "networkmode",
     "cap_add",
     "capadd",
     "cap-add",
     "seccomp",
     "apparmor",
     "--privileged",
+    ":rw",
+    ":ro\"",
+    ":ro'",
+    ":ro`",
+    "type=bind",
 ];
 
 /// Endings of files that neither run nor configure anything.
@@ -133,7 +136,14 @@ pub const PATHS: &[&str] = &[
 pub const NOT_PATHS: &[&str] =
     &["volume", "vol", "name", "id", "container", "pod", "server", "ip", "remote"];
 pub const CAPABILITIES: &[&str] = &["cap", "caps", "capability", "capabilities", "add", "added"];
-pub const DEVICES: &[&str] = &["device", "devices"];
+pub const DEVICES: &[&str] = &["devices"];
+/// A call whose name has only these words, and one for a mount, makes a mount of its arguments.
+pub const MOUNT_MAKERS: &str = "add with new make create push append bind mount volume host container docker \
+    sandbox file dir directory system ro rw read only readonly mapping spec point";
+/// A mount under one of these names is not of a host path.
+pub const OTHER_MOUNTS: &[&str] = &["secret", "secrets", "image", "tmpfs", "named"];
+/// Keys, without separators, that hold the flags of a program other than an engine.
+pub const FOREIGN_FLAGS: &[&str] = &["runtimeargs"];
 pub const ENVIRONMENTS: &[&str] = &["env", "envs", "environment"];
 pub const FORWARDING: &[&str] = &["forward", "forwarded", "passthrough", "pass", "inherit"];
 /// What receives an environment that is a container's.

@@ -35,6 +35,7 @@ const TEST_WORDS: &[&str] =
 /// These are also everyday words, so they must be a folder's whole name.
 const TEST_FOLDERS: &[&str] = &[
     "fixtures",
+    "molecule",
     "__fixtures__",
     "__mocks__",
     "__snapshots__",

@@ -7,7 +7,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 
 use crate::decode::Found;
-use crate::model::{FileId, Grant, Origin, Sighting, Skip, Span, Workload};
+use crate::model::{ClueKind, FileId, Grant, Origin, Sighting, Skip, Span, Workload};
 use crate::repo::Repo;
 
 const TRACED: &str = "it is traced to a launch";
@@ -112,11 +112,13 @@ impl<'a> Accounts<'a> {
     /// Options in a function of a file that launches one container are most likely for that one.
     fn introduced(&self, sighting: &Sighting) -> Workload {
         let mut workload = sighting.holder.clone();
-        if let Some([launch]) = self.launches.get(&sighting.extent.file).map(Vec::as_slice)
+        if let Some([launch, others @ ..]) =
+            self.launches.get(&sighting.extent.file).map(Vec::as_slice)
+            && others.iter().all(|other| other.origin.span == launch.origin.span)
             && workload.image.is_none()
             && sighting.function.is_some()
         {
-            workload.image.clone_from(&launch.image);
+            launch.image.iter().for_each(|image| workload.add_clue(ClueKind::Name, image.clone()));
             workload.clues.extend(launch.clues.iter().cloned());
         }
         workload

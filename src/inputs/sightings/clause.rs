@@ -56,7 +56,10 @@ impl<'a> Entry<'a> {
             clause.iter().position(|token| token.is_any(&[":"]) || token.is_any(&ASSIGNMENTS))?;
         let left = &clause[..operator];
         let is_choice = left.iter().rev().skip(1).any(|token| token.is_any(&["?"]));
-        if is_choice || (!style.is_code() && left.len() > 2) {
+        let is_test = left
+            .first()
+            .is_some_and(|first| first.text.starts_with('$') && first.kind == Kind::Quoted);
+        if is_choice || (!style.is_code() && (left.len() > 2 || is_test)) {
             return None;
         }
 
@@ -88,7 +91,14 @@ pub fn last_name(path: &str) -> &str {
 }
 
 /// What a clause defines, and the token that names it.
-pub fn definition<'a>(clause: &'a [Token<'a>]) -> Option<(Definition, &'a Token<'a>)> {
+pub fn definition<'a>(
+    clause: &'a [Token<'a>],
+    style: Style,
+) -> Option<(Definition, &'a Token<'a>)> {
+    if !style.is_code() {
+        return shell_function(clause).map(|name| (Definition::Function, name));
+    }
+
     let mut words =
         clause.iter().filter(|token| token.kind == Kind::Word && !token.is_any(&MODIFIERS));
     let first = words.next()?;
@@ -109,7 +119,7 @@ pub fn definition<'a>(clause: &'a [Token<'a>]) -> Option<(Definition, &'a Token<
             .map(|name| (*definition, name));
     }
 
-    // A method, a shell function, or a closure that is given a name.
+    // A method, or a closure that is given a name.
     let parameters = clause.iter().position(|token| token.is_group(Bracket::Round))?;
     let head = &clause[..parameters];
     let is_assigned =
@@ -123,6 +133,20 @@ pub fn definition<'a>(clause: &'a [Token<'a>]) -> Option<(Definition, &'a Token<
         .take_while(|token| !token.is_any(&["=", ":=", ":"]))
         .filter(|token| token.kind == Kind::Word);
     names.last().map(|name| (Definition::Function, name))
+}
+
+fn shell_function<'a>(clause: &'a [Token<'a>]) -> Option<&'a Token<'a>> {
+    let (body, head) = clause.split_last()?;
+    let name = match head {
+        [keyword, name, ..] if keyword.is_any(&["function"]) => name,
+        [name, parameters]
+            if parameters.is_group(Bracket::Round) && parameters.clauses.is_empty() =>
+        {
+            name
+        }
+        _ => return None,
+    };
+    body.is_group(Bracket::Curly).then_some(name)
 }
 
 pub fn is_block(token: &Token) -> bool {

@@ -62,7 +62,7 @@ pub fn is_of_the_trade(file: &str, text: &str) -> bool {
 }
 
 pub fn anchors(text: &str) -> Vec<usize> {
-    ANCHOR.find_iter(text.as_bytes()).map(|anchor| anchor.end()).collect()
+    ANCHOR.find_iter(text.as_bytes()).map(|anchor| anchor.end() - 1).collect()
 }
 
 pub fn style(file: &str, text: &str) -> Style {

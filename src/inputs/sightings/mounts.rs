@@ -81,22 +81,30 @@ impl Walker<'_, '_> {
         range: Range<usize>,
         scope: &Scope,
     ) {
-        let name = last_name(callee.text);
-        if !has_word(name, table::MOUNTS) && !has_word(name, &["bind"]) {
-            return;
-        }
-        let speller = self.speller(scope);
-        let [source, target] = [0, 1].map(|at| speller.expression(&arguments[at]));
+        // A constructor is named by its type.
+        let name = words(last_name(callee.text.trim_end_matches("::new")));
+        let is_maker = name
+            .iter()
+            .all(|word| table::MOUNT_MAKERS.split_whitespace().any(|listed| listed == word));
+        let names_mount =
+            name.iter().any(|word| matches!(word.as_str(), "mount" | "volume" | "bind"));
+        // The system call `mount` takes a type and flags as well.
         let is_positional =
             arguments[..2].iter().all(|argument| Entry::of(argument, self.style).is_none());
+        if !is_maker || !names_mount || !is_positional || arguments.len() > 3 {
+            return;
+        }
 
-        // The system call of the same name takes a type and flags as well.
-        if is_positional
-            && arguments.len() <= 3
-            && is_host_path(&source)
-            && target.known_prefix().starts_with('/')
-        {
-            let read_only = arguments.get(2).is_some_and(|access| says_read_only(access));
+        let speller = self.speller(scope);
+        let [source, target] = [0, 1].map(|at| speller.expression(&arguments[at]));
+        let access = arguments.get(2).map_or([].as_slice(), Vec::as_slice);
+        let is_path_pair = name.len() > 1
+            && target.known_prefix().is_empty()
+            && (has_word(target.as_str(), table::PATHS)
+                || access.iter().any(|token| has_word(token.text, &["mode"])));
+        if is_host_path(&source) && (target.known_prefix().starts_with('/') || is_path_pair) {
+            let read_only = says_read_only(access)
+                || name.iter().any(|word| matches!(word.as_str(), "ro" | "only" | "readonly"));
             self.bind_end = range.end;
             self.sight_bind(&source, target.as_str(), read_only, range, scope);
         }
@@ -145,7 +153,10 @@ impl Walker<'_, '_> {
         };
         let read_only = is_true(&["readonly", "ro"])
             || is_set(&["writable", "writeable", "rw"], "false")
-            || record.field(table::ACCESS_FIELDS).is_some_and(|field| says_read_only(field.value));
+            || [table::ACCESS_FIELDS, table::KIND_FIELDS]
+                .iter()
+                .filter_map(|names| record.field(names))
+                .any(|field| says_read_only(field.value));
 
         let scope = harmless.map_or(*scope, |reason| scope.inside(ScopeKind::Harmless(reason)));
         let extent = range.start.min(group.range.start)..group.range.end;
@@ -184,9 +195,13 @@ impl Walker<'_, '_> {
             .field(table::KIND_FIELDS)
             .is_some_and(|field| !literals(field.value, self.style).is_empty())
             || kind.is_some_and(|kind| kind.contains("volume") || kind.contains("tmpfs"));
-        let names_host_path =
-            has_word(source.name(), &["host"]) && has_word(source.name(), table::PATHS);
-        if !is_bind && (is_other_kind || !(names_host_path || scope.is_named(table::MOUNTS))) {
+        let has_access = record.field(&["readonly", "ro", "writable", "mode"]).is_some();
+        let is_mount = if has_word(source.name(), &["host"]) {
+            has_access || scope.is_about(table::MOUNTS)
+        } else {
+            scope.is_named(table::MOUNTS)
+        };
+        if !is_bind && (is_other_kind || !is_mount || scope.is_named(table::OTHER_MOUNTS)) {
             return None;
         }
 
@@ -216,7 +231,9 @@ impl<'a> Record<'a> {
         let field = |clause: &'a Clause<'a>| match clause.as_slice() {
             // `{ source }` is short for `{ source: source }`.
             [name]
-                if name.kind == Kind::Word && style.is_code() && group.is_group(Bracket::Curly) =>
+                if name.kind == Kind::Word
+                    && matches!(style, Style::JavaScript | Style::Rust)
+                    && group.is_group(Bracket::Curly) =>
             {
                 Some(Entry { left: clause, key: clause, value: clause, is_assignment: false })
             }
@@ -287,6 +304,11 @@ fn is_socket(written: &str) -> bool {
 }
 
 fn is_type(value: &[Token]) -> bool {
+    if let [reference, rest @ ..] = value
+        && reference.is_any(&["&"])
+    {
+        return is_type(rest);
+    }
     let is_converted = matches!(value, [.., arguments] if arguments.is_group(Bracket::Round) && !arguments.clauses.is_empty() && value[0].text != "Field");
     let first = value.first().and_then(Token::word).unwrap_or_default();
     !is_converted && table::TYPE_NAMES.contains(&first.split('.').next().unwrap_or(first))

@@ -27,7 +27,9 @@ impl Walker<'_, '_> {
             self.flag(token, word, scope);
         } else if is_capability(word, scope) {
             self.sight(Key::CapAdd, word, range, scope);
-        } else if word.starts_with("/dev/") && scope.is_named(table::DEVICES) {
+        } else if word.starts_with("/dev/")
+            && (scope.is_named(table::DEVICES) || scope.is_named(&["host"]))
+        {
             self.sight(Key::Device, word, range, scope);
         } else if word
             .split_once([':', '='])
@@ -221,6 +223,16 @@ impl Walker<'_, '_> {
     /// Whether this is the environment of a container, and not that of a process on the host.
     fn is_in_environment(&self, scope: &Scope) -> bool {
         if !scope.is_named(table::ENVIRONMENTS) || scope.is_named(table::HOST_PROCESSES) {
+            return false;
+        }
+
+        // A copy of this process's own environment is for a child process.
+        let speller = self.speller(scope);
+        let mut assigned =
+            scope.names().filter_map(|name| speller.assigned(name.split('.').next()?)).flatten();
+        if assigned.any(|token| {
+            has_word(token.text, &["environ"]) || token.text.contains("...process.env")
+        }) {
             return false;
         }
 

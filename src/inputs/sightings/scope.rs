@@ -42,6 +42,8 @@ pub enum Harmless {
     Declaration,
     Copy,
     BuildStep,
+    Foreign,
+    Unused,
     Unreachable,
     Test,
 }
@@ -56,6 +58,8 @@ impl Harmless {
             Self::Declaration => "it declares a type",
             Self::Copy => "it copies a mount that is made elsewhere",
             Self::BuildStep => "it is part of an image's build",
+            Self::Foreign => "it is another program's option",
+            Self::Unused => "its variable is never read",
             Self::Unreachable => "it is switched off",
             Self::Test => "it is part of a test",
         }
@@ -125,7 +129,9 @@ impl<'a> Scope<'a> {
 
     pub fn harmless(&self) -> Option<Harmless> {
         let is_lasting = |kind| match kind {
-            ScopeKind::Harmless(reason @ (Harmless::Unreachable | Harmless::Test)) => Some(reason),
+            ScopeKind::Harmless(
+                reason @ (Harmless::Unreachable | Harmless::Test | Harmless::Prose),
+            ) => Some(reason),
             ScopeKind::Definition(Definition::Type, ..) => Some(Harmless::Declaration),
             _ => None,
         };
@@ -158,6 +164,8 @@ pub fn call_purpose(path: &str) -> Option<Harmless> {
 fn value_purpose(name: &str) -> Option<Harmless> {
     if table::ends_with_word(name, table::MESSAGE_KEYS) {
         Some(Harmless::Message)
+    } else if table::sets_key(name, table::FOREIGN_FLAGS) {
+        Some(Harmless::Foreign)
     } else {
         has_word(name, table::DENYLISTS).then_some(Harmless::Denylist)
     }

@@ -64,7 +64,7 @@ impl<'w, 'c> Walker<'w, 'c> {
     }
 
     fn clause(&mut self, clause: &[Token], scope: &Scope) {
-        if let Some((definition, name)) = clause::definition(clause) {
+        if let Some((definition, name)) = clause::definition(clause, self.style) {
             let scope = scope.inside(ScopeKind::Definition(definition, name.text, &name.range));
             if self.style.is_code() && starts_with_word(name.text, &["test", "tests"]) {
                 return self.tokens(clause, &scope.inside(ScopeKind::Harmless(Harmless::Test)));
@@ -78,12 +78,26 @@ impl<'w, 'c> Walker<'w, 'c> {
 
         match Entry::of(clause, self.style) {
             Some(entry) if entry.left.len() == 1 || self.style.is_code() => {
-                let scope = scope.inside(ScopeKind::Value(entry));
+                let value = scope.inside(ScopeKind::Value(entry));
+                let scope = if self.is_never_read(entry) {
+                    value.inside(ScopeKind::Harmless(Harmless::Unused))
+                } else {
+                    value
+                };
                 self.entry(entry, &scope);
                 self.statement(entry.value, &scope);
             }
             _ => self.statement(clause, scope),
         }
+    }
+
+    /// Whether a script sets an array, which no other process inherits, and never names it again.
+    fn is_never_read(&self, entry: Entry) -> bool {
+        let is_array = matches!(entry.value, [array] if array.is_group(Bracket::Round));
+        self.style == Style::Plain
+            && entry.is_assignment
+            && is_array
+            && self.collector.source.text.matches(entry.name()).nth(1).is_none()
     }
 
     fn statement(&mut self, tokens: &[Token], scope: &Scope) {
@@ -116,7 +130,10 @@ impl<'w, 'c> Walker<'w, 'c> {
             if !self.style.is_code() && token.atom().is_some() {
                 self.flag_value(std::slice::from_ref(token), scope);
             }
-            let is_setting = !self.style.is_code() && at >= 2 && tokens[at - 1].is_any(&["="]);
+            let is_setting = !self.style.is_code()
+                && at >= 2
+                && tokens[at - 1].is_any(&["="])
+                && !clause::is_compared(tokens, at);
             if is_setting && let Some(entry) = Entry::of(&tokens[at - 2..=at], self.style) {
                 self.entry(entry, scope);
             }
@@ -172,7 +189,7 @@ impl<'w, 'c> Walker<'w, 'c> {
         let harmless = if self.lists_flag_names(&group.clauses) {
             Some(Harmless::Denylist)
         } else {
-            group.clauses.iter().any(|clause| switches_off(clause)).then_some(Harmless::Unreachable)
+            group.clauses.iter().find_map(|field| disarms(field))
         };
         let scope = harmless.map_or(scope, |reason| scope.inside(ScopeKind::Harmless(reason)));
 
@@ -244,6 +261,13 @@ fn is_searched(tokens: &[Token], at: usize) -> bool {
     !tokens[at].is_group(Bracket::Round) && method.is_some_and(is_check)
 }
 
-fn switches_off(clause: &[Token]) -> bool {
-    matches!(clause, [key, _, value] if key.text == "enabled" && value.is_any(&["false", "False"]))
+/// What one field shows of its whole record.
+fn disarms(field: &[Token]) -> Option<Harmless> {
+    let [key, _, value] = field else { return None };
+    match (key.text, value.text) {
+        ("enabled", "false" | "False") => Some(Harmless::Unreachable),
+        // A notebook's text.
+        ("cell_type", "markdown") => Some(Harmless::Prose),
+        _ => None,
+    }
 }

@@ -58,13 +58,22 @@ impl<'t> Builder<'t> {
 
         let indent = self.indent;
         let mut tokens = Vec::new();
+        let mut open_angles = 0_usize;
         loop {
             self.starts_line = false;
-            if let Some(b',' | b';') = self.lexer.rest(self.lexer.at).first() {
+            if self.is_at_separator(&tokens, open_angles) {
                 self.lexer.at += 1;
                 return tokens;
             }
-            tokens.push(self.token(tokens.last()));
+            let token = self.token(tokens.last());
+            let touches_word =
+                |word: &Token| word.kind == Kind::Word && word.range.end == token.range.start;
+            if token.is_any(&["<"]) && tokens.last().is_some_and(touches_word) {
+                open_angles += 1;
+            } else if token.is_any(&[">"]) {
+                open_angles = open_angles.saturating_sub(1);
+            }
+            tokens.push(token);
 
             self.skip_line_breaks();
             if self.lexer.is_done() || self.closes_group() {
@@ -74,6 +83,23 @@ impl<'t> Builder<'t> {
                 tokens.extend(self.lines_below(&tokens, indent));
                 return tokens;
             }
+        }
+    }
+
+    /// In code, a comma in `Map<K, V>` and the separators in `for i, v := …; …` end no clause.
+    fn is_at_separator(&self, clause: &[Token], open_angles: usize) -> bool {
+        let is_header = match clause {
+            [keyword, first, rest @ ..] if keyword.is_any(&["for", "if", "switch"]) => {
+                !first.is_group(Bracket::Round)
+                    && !rest.last().is_some_and(|last| last.is_group(Bracket::Curly))
+            }
+            _ => false,
+        };
+        let is_code = self.lexer.style.is_code();
+        match self.lexer.byte(self.lexer.at) {
+            b',' => !is_code || !(is_header || open_angles > 0),
+            b';' => !is_code || !is_header,
+            _ => false,
         }
     }
 

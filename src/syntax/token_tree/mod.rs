@@ -133,6 +133,11 @@ mod tests {
             (Style::Plain, "x -v \"$A\":/b \\\n  k=v # no", "x -v \"$A\":/b k = v"),
             (Style::Plain, "cat <<E > f\nit's\nE\ny", "cat «it's\n» > f ; y"),
             (Style::Plain, "v: {{ a b }}:/c", "v : {{ a b }}:/c"),
+            (
+                Style::C,
+                "for i, v := range x { f<A, B>(i, v) }",
+                "for i , v := range x <f < A , B > <i ; v>>",
+            ),
             (Style::Embedded, "a: 1\\nb: 2", "a : 1 ; b : 2"),
         ];
         for (style, text, expected) in cases {

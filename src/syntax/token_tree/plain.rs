@@ -21,6 +21,10 @@ impl<'t> Lexer<'t> {
             return self.take_whole(Kind::Operator, self.at + operator);
         }
 
+        // Python in a heredoc or a workflow's step.
+        if matches!(self.rest(self.at), [b'f' | b'r', b'"' | b'\'', ..]) {
+            self.at += 1;
+        }
         let first_quote = self.quoted_end(self.at);
         let end = self.plain_word_end(holds_items);
         if first_quote == Some(end) {
