@@ -298,3 +298,14 @@ ENV DB_PASSWORD=1234 #> secret-env
 ";
     check(&[("Dockerfile", dockerfile)]);
 }
+
+#[test]
+fn what_is_made_for_one_run_does_not_fail_a_scan() {
+    let script = r#"
+scratch=$(mktemp -d)
+docker run --name sandbox-1 -v "$scratch:/w" -e "API_TOKEN=$(openssl rand -hex 16)" a #> host-path:low
+docker run --name sandbox-2 -v "$scratch/..:/w" a #> host-path:high
+docker run --name sandbox-3 -v /tmp/shared:/w -e "API_TOKEN=$(gh auth token)" a #> host-path:high, secret-env:high
+"#;
+    check(&[("run.sh", script)]);
+}

@@ -53,6 +53,12 @@ pub fn pod_workloads(spec: &Node, source: &PodSource) -> Vec<Workload> {
         workload_of(container, &unnamed, spec, &volumes, source)
     };
     let mut workloads: Vec<Workload> = containers.map(workload).collect();
+
+    let init_containers = spec.items_at("initContainers").filter(|item| item.is_map()).count();
+    for workload in &mut workloads[..init_containers] {
+        workload.add_clue(ClueKind::Resource, Text::known(INIT_CONTAINER, workload.origin.span));
+    }
+
     let lists = CONTAINER_LISTS.iter().flat_map(|list| spec.each(list)).map(|entry| &entry.value);
     let unknown = lists.flat_map(Node::texts).filter(|text| !text.is_known());
     if let Some(first) = workloads.first_mut() {
@@ -89,9 +95,6 @@ pub(super) fn workload_of(
     origin.inherit(container.origin());
     let mut workload = Workload::new(name.as_str(), source.executor, Dialect::Kubernetes, origin);
     workload.pod = Some(pod(spec, source));
-    if spec.items_at("initContainers").any(|own| std::ptr::eq(own, container)) {
-        workload.add_clue(ClueKind::Resource, Text::known(INIT_CONTAINER, name.origin.span));
-    }
     apply_metadata(&mut workload, source);
     apply_spec(&mut workload, spec);
     container::apply(&mut workload, container, spec);

@@ -3,32 +3,62 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
+use crate::knowledge::agents;
 use crate::knowledge::models::{self, MANIFESTS};
 use crate::model::path;
-use crate::repo::{self, Repo};
+use crate::repo::{self, Repo, Source};
 
 /// A README says what a project is for near its start. Further down, it may mention anything.
 const README_OPENING_BYTES: usize = 4096;
 
-/// What was found in each folder.
+const MAX_OPTION_CHARS: usize = 200;
+/// A file that says `sandbox` or `agent` this often is about one.
+const MIN_MENTIONS: usize = 3;
+
+/// What was found in each folder or file.
 type Cache<T> = Mutex<HashMap<String, T>>;
 
 pub struct Project<'a> {
     pub repo: &'a Repo,
     model_signs: Cache<Option<String>>,
+    imports: Cache<Option<&'static str>>,
+    topics: Cache<bool>,
     /// Each Python file that gives a task a sandbox, with the text that follows the option.
     tasks: Cache<Vec<(String, String)>>,
 }
 
 impl<'a> Project<'a> {
     pub fn new(repo: &'a Repo) -> Self {
-        Self { repo, model_signs: Cache::default(), tasks: Cache::default() }
+        Self {
+            repo,
+            model_signs: Cache::default(),
+            imports: Cache::default(),
+            topics: Cache::default(),
+            tasks: Cache::default(),
+        }
     }
 
     /// How the project around `file` shows that it works with a model, as a clause.
     pub fn model_sign(&self, file: &str) -> Option<String> {
         path::ancestors(file)
             .find_map(|folder| cached(&self.model_signs, folder, || self.model_sign_in(folder)))
+    }
+
+    pub fn imported_model(&self, source: &Source) -> Option<&'static str> {
+        let is_import = |line: &&str| line.starts_with("import ") || line.starts_with("from ");
+        cached(&self.imports, &source.path, || {
+            source.text.lines().filter(is_import).find_map(models::library_in)
+        })
+    }
+
+    pub fn is_about_agents(&self, source: &Source) -> bool {
+        cached(&self.topics, &source.path, || {
+            let text = source.text.to_ascii_lowercase();
+            let words = ["sandbox", "agent", "untrusted"]
+                .into_iter()
+                .chain(agents::all(|agent| agent.programs));
+            words.flat_map(|word| text.matches(word)).nth(MIN_MENTIONS - 1).is_some()
+        })
     }
 
     /// The evaluation task, beside or above a Compose file, that names it as its sandbox.
@@ -77,8 +107,8 @@ impl<'a> Project<'a> {
         for file in self.files_in(folder).into_iter().filter(|file| file.ends_with(".py")) {
             let text = self.lower_case(&file);
             for (at, _) in text.match_indices("sandbox=") {
-                let option = text[at..].split(')').next().unwrap_or_default();
-                tasks.push((file.clone(), option.chars().take(200).collect()));
+                let option = text[at..].chars().take(MAX_OPTION_CHARS).take_while(|c| *c != ')');
+                tasks.push((file.clone(), option.collect()));
             }
         }
         tasks
@@ -96,7 +126,7 @@ impl<'a> Project<'a> {
     }
 }
 
-fn cached<T: Clone>(cache: &Cache<T>, folder: &str, find: impl FnOnce() -> T) -> T {
+fn cached<T: Clone>(cache: &Cache<T>, path: &str, find: impl FnOnce() -> T) -> T {
     let mut cache = cache.lock().unwrap_or_else(PoisonError::into_inner);
-    cache.entry(folder.to_owned()).or_insert_with(find).clone()
+    cache.entry(path.to_owned()).or_insert_with(find).clone()
 }

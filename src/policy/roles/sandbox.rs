@@ -11,9 +11,6 @@ use crate::knowledge::role_words::{
 use crate::knowledge::{agents, find_term, kernel};
 use crate::model::{ClueKind, Evidence, Executor, Shape, Text, Written, path};
 
-/// A file that says `sandbox` or `agent` this often is about one.
-const MIN_MENTIONS: usize = 3;
-
 pub fn bypass_flag(subject: &Subject) -> Option<Evidence> {
     let workload = subject.workload;
     let mut texts = workload.command.iter().chain(clues(workload, ClueKind::Software));
@@ -185,7 +182,7 @@ pub fn open_command(subject: &Subject) -> Option<Evidence> {
         Launcher::Code | Launcher::Script => {
             subject.command >= Command::Idles
                 && !subject.has_foreign_image()
-                && is_about_agents(subject)
+                && subject.is_about_agents()
         }
         Launcher::Config => {
             workload.executor == Executor::Compose
@@ -218,7 +215,7 @@ pub fn ambiguous_creator(subject: &Subject) -> Option<Evidence> {
     let is_fragment = is_code && subject.image_name.is_none() && !subject.is_tooling();
     let (span, seen) = match creator {
         Some(creator) => (creator.span, created_by(subject, creator)),
-        None if is_fragment && is_about_agents(subject) => (
+        None if is_fragment && subject.is_about_agents() => (
             subject.workload.origin.span,
             "the file that sets it up is about agents or sandboxes".to_owned(),
         ),
@@ -271,13 +268,6 @@ fn open_part(subject: &Subject) -> Option<&'static str> {
         _ if is_whole && subject.image_name.is_none() => Some("its image comes from a caller"),
         _ => None,
     }
-}
-
-fn is_about_agents(subject: &Subject) -> bool {
-    let text = subject.source.text.to_ascii_lowercase();
-    let words =
-        ["sandbox", "agent", "untrusted"].into_iter().chain(agents::all(|agent| agent.programs));
-    words.flat_map(|word| text.matches(word)).nth(MIN_MENTIONS - 1).is_some()
 }
 
 fn naming(subject: &Subject, name: &Name) -> String {

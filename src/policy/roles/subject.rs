@@ -8,7 +8,7 @@ use super::project::Project;
 use crate::knowledge::role_words::{
     CI_FOLDERS, GENERAL_IMAGES, INIT_CONTAINER, OTHER_AGENTS, TOOLING_FOLDERS,
 };
-use crate::knowledge::{image_repository, models, secrets};
+use crate::knowledge::{image_repository, secrets};
 use crate::model::{ClueKind, Executor, Shape, Text, Workload, Written, path};
 use crate::repo::Source;
 
@@ -171,13 +171,13 @@ impl<'a> Subject<'a> {
         if let Some(name) = self.model_variable() {
             return Some(format!("it is given `{name}`"));
         }
-        self.project.model_sign(&self.source.path).or_else(|| self.imported_model())
+        self.project.model_sign(&self.source.path).or_else(|| {
+            Some(format!("its file imports `{}`", self.project.imported_model(&self.source)?))
+        })
     }
 
-    fn imported_model(&self) -> Option<String> {
-        let is_import = |line: &&str| line.starts_with("import ") || line.starts_with("from ");
-        let library = self.source.text.lines().filter(is_import).find_map(models::library_in)?;
-        Some(format!("its file imports `{library}`"))
+    pub fn is_about_agents(&self) -> bool {
+        self.project.is_about_agents(&self.source)
     }
 }
 
