@@ -15,5 +15,5 @@ pub use class::{Category, Class, class};
 pub use covers::{Cover, covers};
 pub use derive::{complete, engine_addresses};
 pub use merge::{Identity, add_grants, fold_repeats, identity, merge};
-pub use names::{respell, run_time_identity, without_variables};
+pub use names::{Names, former_targets, respell, run_time_identity, without_variables};
 pub use order::{Authority, Item, ItemKind, Move};

@@ -15,11 +15,14 @@ use crate::model::{Grant, Mount, Workload};
 static VARIABLE: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"\$?\{+[^{}]*\}+|\$\([^()]*\)|\$\w+|%\w+%").ok());
 
+/// Earlier names, by the later ones.
+pub type Names = HashMap<String, String>;
+
 /// A workload under the names that a later version of it uses.
 pub struct Respelled<'a> {
     pub workload: Cow<'a, Workload>,
-    /// The earlier name of each grant that was renamed, by its later name.
-    pub former_names: HashMap<String, String>,
+    /// Of the grants that were renamed.
+    pub former_names: Names,
 }
 
 /// Text in which every variable has the same spelling.
@@ -34,12 +37,32 @@ pub fn run_time_identity(mount: &Mount) -> Option<String> {
         return None;
     }
 
-    // A bare variable of a programming language looks like a relative path.
-    let is_path = mount.target.contains(['/', '\\']);
-    let target = if is_path { without_variables(&mount.target) } else { Cow::Borrowed("") };
+    let target = target_identity(mount);
     let is_sensitive = places::exposure(mount).is_some();
     let is_socket = places::is_engine_socket(mount);
     Some(format!("{}\0{target}\0{is_sensitive}\0{is_socket}", mount.source.pattern()))
+}
+
+/// The earlier spelling of each mount point that holds a renamed variable, by its later one.
+pub fn former_targets(old: &Workload, new: &Workload, names: &Names) -> Names {
+    let old_targets: HashSet<&str> = old.mounts().map(|mount| mount.target.as_str()).collect();
+    let by_source: HashMap<_, _> = old
+        .mounts()
+        .map(|mount| ((mount.source.as_str(), target_identity(mount)), &mount.target))
+        .collect();
+
+    let former = |mount: &Mount| {
+        let source = names.get(mount.source.as_str()).map_or(mount.source.as_str(), String::as_str);
+        let target = by_source.get(&(source, target_identity(mount)))?;
+        Some((mount.target.clone(), String::clone(target)))
+    };
+    new.mounts().filter(|mount| !old_targets.contains(&*mount.target)).filter_map(former).collect()
+}
+
+fn target_identity(mount: &Mount) -> String {
+    // A bare variable of a programming language looks like a relative path.
+    let is_path = mount.target.contains(['/', '\\']);
+    if is_path { without_variables(&mount.target).into_owned() } else { String::new() }
 }
 
 /// Each name that only `old` has may become one that only `new` has, where the two grants are

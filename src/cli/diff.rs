@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::input::{InputArgs, existing, named_parts};
-use super::output::{Outputs, note, with_progress};
+use super::output::{Outputs, note, warn_of, with_progress};
 use super::policy::{excludes, named_file, parse_baseline, path_inside, refusal};
 use super::{Failure, Outcome, Verdict};
 use crate::decode::InputOptions;
@@ -83,6 +83,12 @@ pub fn run(arguments: &Args) -> Outcome {
     let request = arguments.request(root, &old, &new)?;
     let (before, after) =
         with_progress(|progress| (old.side(&request, progress), new.side(&request, progress)));
+    for (version, side) in [(&old, &before), (&new, &after)] {
+        warn_of(side.survey.repo);
+        // A commit's files may also be in the work tree.
+        let folder = existing(Path::new(&version.name)).ok().filter(|folder| folder.is_dir());
+        arguments.outputs.spare_inputs(folder.as_deref().unwrap_or(root), &side.survey, &[])?;
+    }
     let diff = diff::compare(&before, &after, &request);
 
     let is_given = |code: &String| arguments.approve.iter().any(|it| it.eq_ignore_ascii_case(code));

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 
 use super::input::InputArgs;
-use super::output::{to_standard_output, with_progress};
+use super::output::{to_standard_output, warn_of, with_progress};
 use super::{Failure, Outcome, Verdict};
 use crate::policy::{CONFIG_NAME, Config, Policy, draft};
 use crate::scan;
@@ -31,6 +31,7 @@ pub fn run(arguments: &Args) -> Outcome {
     let survey = with_progress(|progress| {
         scan::survey(&workspace.repo, &workspace.request, &Policy::default(), progress)
     });
+    warn_of(survey.repo);
     let mask = |text: &str| survey.redactor.text(text).into_owned();
     let text = draft(&survey.containers, &scan::findings(&survey), &arguments.input.exclude, &mask);
     if arguments.stdout {

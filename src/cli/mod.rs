@@ -11,6 +11,7 @@ mod kit;
 mod output;
 mod policy;
 mod replace;
+mod repositories;
 mod rules;
 mod scan;
 mod server;

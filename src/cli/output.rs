@@ -15,14 +15,17 @@ use clap::builder::{EnumValueParser, PossibleValue, PossibleValuesParser, TypedV
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Failure;
-use crate::model::Severity;
+use crate::model::{Severity, path};
+use crate::repo::{Disk, Repo};
 use crate::report::{self, Report, View, escape};
-use crate::scan::Progress;
+use crate::scan::{Progress, Survey};
 
 /// A scan that ends sooner shows no progress.
 const QUIET_PERIOD: Duration = Duration::from_secs(1);
 const REDRAW_PERIOD: Duration = Duration::from_millis(100);
 const BUFFER_BYTES: usize = 64 << 10;
+/// A scan may open an earlier report, find nothing of its own there, and then replace it.
+const REPORT_ENDINGS: [&str; 7] = ["json", "sarif", "md", "html", "txt", "log", ""];
 
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Output")]
@@ -70,6 +73,15 @@ struct Output<F> {
 struct OutputParser<F>(PhantomData<F>);
 
 impl OutputArgs {
+    pub fn spare_inputs(
+        &self,
+        root: &Path,
+        survey: &Survey,
+        named: &[&Path],
+    ) -> Result<(), Failure> {
+        self.outputs.spare_inputs(root, survey, named)
+    }
+
     pub fn write(&self, report: &Report) -> Result<(), Failure> {
         let view = View::new(report, self.min_severity, self.verbose);
         self.outputs.write(|format, out| match format {
@@ -114,6 +126,24 @@ impl<F: ValueEnum + Copy + Send + Sync + 'static> Outputs<F> {
                 print(choice(format, AutoStream::choice(&io::stdout())), |out| render(format, out))
             }
         })
+    }
+
+    /// Refuses a report that would replace a file that the scan read, or one of those `named`.
+    pub fn spare_inputs(
+        &self,
+        root: &Path,
+        survey: &Survey,
+        named: &[&Path],
+    ) -> Result<(), Failure> {
+        for file in self.plan()?.into_iter().filter_map(|(_, file)| file) {
+            let Ok(real) = file.canonicalize() else { continue };
+            let is_named = named.iter().any(|it| it.canonicalize().is_ok_and(|it| it == real));
+            if is_named || was_read(survey, &Disk::relative(root, &real)) {
+                let what = format!("will not write a report over `{}`", file.display());
+                return Err(Failure::of(what, "the scan reads that file"));
+            }
+        }
+        Ok(())
     }
 
     /// The format that goes to standard output, if any does.
@@ -177,6 +207,15 @@ impl<F: ValueEnum + Copy + Send + Sync + 'static> TypedValueParser for OutputPar
     }
 }
 
+fn was_read(survey: &Survey, file: &str) -> bool {
+    let Some(source) = survey.repo.opened().into_iter().find(|source| source.path == file) else {
+        return false;
+    };
+    let mut workloads = survey.containers.iter().map(|container| &container.workload);
+    !REPORT_ENDINGS.contains(&path::extension(file).as_str())
+        || workloads.any(|it| it.unit == file || it.origin.span.file == source.id)
+}
+
 pub fn severity() -> impl TypedValueParser<Value = Severity> {
     PossibleValuesParser::new(Severity::ALL.map(Severity::as_str))
         .try_map(|name| Severity::parse(&name).ok_or("no severity"))
@@ -208,6 +247,13 @@ fn show(progress: &Progress, ended: &Receiver<()>) {
         bar.set_position(progress.done.load(Ordering::Relaxed) as u64);
     }
     bar.finish_and_clear();
+}
+
+/// Says why files may be missing from a scan, or in it against an ignore rule.
+pub fn warn_of(repo: &Repo) {
+    for warning in repo.warnings() {
+        note(&warning);
+    }
 }
 
 /// One escaped line on standard error.

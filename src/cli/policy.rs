@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Failure;
 use super::input::{InputArgs, Workspace, existing, globs};
-use super::output::with_progress;
+use super::output::{warn_of, with_progress};
 use crate::diff::{self, Version};
 use crate::inputs::documents::STANDARD_INPUT;
 use crate::model::{Container, Finding, Problem, ProblemKind, path};
@@ -84,6 +84,7 @@ impl Session {
     /// Fails if standard input was named and holds nothing that can be scanned.
     pub fn survey(&self) -> Result<Survey<'_>, Failure> {
         let survey = self.survey_of(&self.workspace.repo);
+        warn_of(survey.repo);
         if survey.containers.iter().any(|container| container.workload.unit == STANDARD_INPUT) {
             return Ok(survey);
         }

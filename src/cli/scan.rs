@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::fix::FixArgs;
-use super::input::InputArgs;
+use super::input::{InputArgs, Workspace};
 use super::output::OutputArgs;
 use super::policy::{PolicyArgs, Session};
 use super::replace::replace;
+use super::repositories::Repositories;
 use super::{Failure, Outcome, Verdict};
 use crate::inputs::is_main_compose_file;
 use crate::policy::Baseline;
 use crate::policy::config::FailOn;
-use crate::repo;
+use crate::repo::{self, Repo};
 use crate::report::Report;
 use crate::scan::{self, Judgement, Survey};
 
@@ -53,52 +54,113 @@ impl Args {
     pub fn names_one_unit(&self) -> bool {
         matches!(self.paths.as_slice(), [path] if path.to_str().is_some_and(is_main_compose_file))
     }
+
+    fn open(&self, mut workspace: Workspace) -> Result<Session, Failure> {
+        workspace.request.options.debug = self.debug;
+        let mut session = self.policy.open(&self.input, workspace)?;
+        if !self.no_baseline && self.write_baseline.is_none() {
+            session.load_baseline(self.baseline.as_deref())?;
+        }
+        Ok(session)
+    }
+
+    fn apply_fixes(&self, session: &Session) -> Result<Option<Repo>, Failure> {
+        self.fix.apply(&session.workspace, |repo| {
+            let survey = session.survey_of(repo);
+            let findings = scan::judge(&survey, &session.policy).findings;
+            (survey, findings)
+        })
+    }
+
+    /// Scans the `fixed` files if there are any, and writes the baseline if asked to.
+    fn scan<'a>(
+        &self,
+        session: &'a Session,
+        fixed: Option<&'a Repo>,
+    ) -> Result<(Survey<'a>, Judgement), Failure> {
+        let survey = match fixed {
+            Some(fixed) => session.survey_of(fixed),
+            None => session.survey()?,
+        };
+        if self.debug {
+            list_skips(&survey);
+        }
+
+        let mut judgement = scan::judge(&survey, &session.policy);
+        if let Some(named) = &self.write_baseline {
+            let file = match named.as_ref().or(self.baseline.as_ref()) {
+                Some(file) => file.clone(),
+                None => default_baseline(session)?,
+            };
+            write_baseline(&file, &survey, &mut judgement)?;
+        }
+        judgement.drop_repeats(&survey);
+        Ok((survey, judgement))
+    }
+
+    fn fail_on(&self, session: &Session) -> FailOn {
+        self.fail_on.or(session.policy.config.settings.fail_on).unwrap_or_default()
+    }
+
+    /// `baseline` is the file that the config names.
+    fn report(
+        &self,
+        root: &Path,
+        baseline: Option<PathBuf>,
+        survey: &Survey,
+        judgement: &Judgement,
+        fail_on: FailOn,
+    ) -> Outcome {
+        let report = Report::new(survey, judgement, fail_on.threshold());
+        if !self.fix.dry_run {
+            let named = self.paths.iter().chain(&self.baseline).chain(&baseline);
+            let named: Vec<&Path> =
+                named.chain(&self.policy.config).map(PathBuf::as_path).collect();
+            self.output.spare_inputs(root, survey, &named)?;
+            self.output.write(&report)?;
+        }
+        Ok(if report.failing() > 0 { Verdict::Fail } else { Verdict::Pass })
+    }
 }
 
 pub fn run(arguments: &Args) -> Outcome {
-    let mut workspace = arguments.input.open(&arguments.paths)?;
-    workspace.request.options.debug = arguments.debug;
-    let mut session = arguments.policy.open(&arguments.input, workspace)?;
-    if !arguments.no_baseline && arguments.write_baseline.is_none() {
-        session.load_baseline(arguments.baseline.as_deref())?;
+    let names_policy = arguments.policy.config.is_some()
+        || arguments.baseline.is_some()
+        || arguments.write_baseline.is_some();
+    if let Some(repositories) = Repositories::of(&arguments.paths, !names_policy)? {
+        return run_each(arguments, &repositories);
     }
 
-    let fixed = arguments.fix.apply(&session.workspace, |repo| {
-        let survey = session.survey_of(repo);
-        let findings = scan::judge(&survey, &session.policy).findings;
-        (survey, findings)
-    })?;
-    let survey = match &fixed {
-        Some(fixed) => session.survey_of(fixed),
-        None => session.survey()?,
-    };
-    if arguments.debug {
-        list_skips(&survey);
-    }
-    let mut judgement = scan::judge(&survey, &session.policy);
-    if let Some(named) = &arguments.write_baseline {
-        let file = match named.as_ref().or(arguments.baseline.as_ref()) {
-            Some(file) => file.clone(),
-            None => default_baseline(&session)?,
-        };
-        write_baseline(&file, &survey, &mut judgement)?;
-    }
-    judgement.drop_repeats(&survey);
+    let session = arguments.open(arguments.input.open(&arguments.paths)?)?;
+    let fixed = arguments.apply_fixes(&session)?;
+    let (survey, judgement) = arguments.scan(&session, fixed.as_ref())?;
 
-    let threshold = arguments
-        .fail_on
-        .or(session.policy.config.settings.fail_on)
-        .unwrap_or_default()
-        .threshold();
-    let report = Report::new(&survey, &judgement, threshold);
-    if !arguments.fix.dry_run {
-        arguments.output.write(&report)?;
-    }
-
-    let verdict = if report.failing() > 0 { Verdict::Fail } else { Verdict::Pass };
+    let root = &session.workspace.root;
+    let baseline = session.policy.config.baseline().map(|path| root.join(path));
+    let outcome =
+        arguments.report(root, baseline, &survey, &judgement, arguments.fail_on(&session));
     // The process is about to end, and freeing a large scan piece by piece takes time.
     std::mem::forget((survey, judgement));
-    Ok(verdict)
+    outcome
+}
+
+/// One report has one threshold, so the strictest of the repositories' holds.
+fn run_each(arguments: &Args, repositories: &Repositories) -> Outcome {
+    let mut collector = repositories.collector();
+    let mut fail_on = FailOn::Never;
+    for paths in repositories.paths() {
+        let workspace = arguments.input.open(paths)?;
+        collector.prepare(&workspace);
+        let session = arguments.open(workspace)?;
+        fail_on = fail_on.min(arguments.fail_on(&session));
+
+        let fixed = arguments.apply_fixes(&session)?;
+        let (survey, judgement) = arguments.scan(&session, fixed.as_ref())?;
+        collector.add(&session.workspace.root, survey, judgement);
+    }
+
+    let (root, survey, judgement) = collector.finish();
+    arguments.report(root, None, &survey, &judgement, fail_on)
 }
 
 /// The repository chooses this path, so no link on it may lead outside.

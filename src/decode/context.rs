@@ -90,7 +90,10 @@ impl<'a> Context<'a> {
 
     /// Opens a file that the unit consists of. Failure is an `unreadable-input` finding.
     pub fn open(&mut self, path: &str) -> Option<Arc<Source>> {
-        self.open_if(path, |_| true)
+        self.repo.open_text_if(path, |_| true).unwrap_or_else(|error| {
+            self.unreadable(self.repo.start_of(path), error.to_string());
+            None
+        })
     }
 
     /// Like [`Context::open`], for a file that matters only if its text is `wanted`.
@@ -99,12 +102,20 @@ impl<'a> Context<'a> {
         path: &str,
         wanted: impl FnOnce(&str) -> bool,
     ) -> Option<Arc<Source>> {
-        match self.repo.open_if(path, wanted) {
+        match self.repo.open_text_if(path, wanted) {
             Ok(Some(source)) => return Some(source),
             Ok(None) => self.pass_over_file(path, "not traced: it has no keyword of a launch"),
+            // Other things share these endings, as video does `.ts`, so it must not fail a scan.
+            Err(error @ ReadError::NotText) => self.not_searched(path, &error),
             Err(error) => self.unreadable(self.repo.start_of(path), error.to_string()),
         }
         None
+    }
+
+    /// Reports a file that is most likely data, but is not known to be clean.
+    pub fn not_searched(&mut self, path: &str, error: &ReadError) {
+        let message = format!("This file was not searched for containers: {error}");
+        self.unresolved(self.repo.start_of(path).into(), message);
     }
 
     /// Opens a file that another refers to. If it is not to be had, the reference is `unresolved`.

@@ -3,6 +3,8 @@
 //! A new entry follows an old one if it grants no more, its globs are no looser, and all that it
 //! matches was matched by the old one under an earlier name.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::config::{holds_place, lasts_as_long};
 use super::{Category, Change, Side};
 use crate::model::{Container, Finding};
@@ -70,7 +72,8 @@ pub fn left_behind(new: &Side, findings: &[Finding], lineage: &Lineage) -> Vec<C
         }
         for mount in workload.mounts().filter(|mount| mount.clearance.is_none()) {
             let mut entries = new.config.mount_entries(former).into_iter();
-            let entry = entries.find(|entry| entry.covers(&lineage.former_mount(mount)));
+            let entry =
+                entries.find(|entry| entry.covers(&lineage.former_mount(&container.id, mount)));
             stale.extend(entry.map(|entry| (entry.start(), &*workload.name)));
         }
     }
@@ -85,13 +88,21 @@ pub fn left_behind(new: &Side, findings: &[Finding], lineage: &Lineage) -> Vec<C
         }
     }
 
-    let change = |(offset, name)| {
-        let sentence = format!(
-            "has an entry that no longer matches `{name}` after a rename; update it in this change"
-        );
-        Change::narrowing(Category::Policy, sentence, new.config.locate(new.survey.repo, offset))
+    let mut by_name: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
+    for (offset, name) in stale {
+        by_name.entry(name).or_default().insert(offset);
+    }
+    let change = |(name, offsets): (&str, BTreeSet<usize>)| {
+        let entries = match offsets.len() {
+            1 => "an entry that no longer matches".to_owned(),
+            count => format!("{count} entries that no longer match"),
+        };
+        let sentence = format!("has {entries} `{name}` after a rename; update that in this change");
+        let first =
+            new.config.locate(new.survey.repo, offsets.first().copied().unwrap_or_default());
+        Change::narrowing(Category::Policy, sentence, first)
     };
-    stale.into_iter().map(change).collect()
+    by_name.into_iter().map(change).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -122,6 +133,12 @@ impl<'a> Renames<'a> {
         let mut moved_back = new.clone();
         if let Some(host) = &mut moved_back.host {
             host.0 = self.lineage.former_place(&host.0);
+        }
+        if let Some(target) = &mut moved_back.container {
+            let mut ids = picked.iter().map(|(_, current)| &current.id);
+            if let Some(former) = ids.find_map(|id| self.lineage.former_target(id, &target.0)) {
+                target.0 = former.to_owned();
+            }
         }
 
         Some(move |old: &MountEntry| {

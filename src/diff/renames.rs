@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::coverage;
 use super::pairing::{Pair, Version};
-use crate::authority::{Move, respell};
+use crate::authority::{Move, former_targets, respell};
 use crate::model::{Container, path};
 use crate::policy::{Lineage, Predecessor};
 
@@ -29,12 +29,13 @@ pub fn lineage(old: Version, new: Version, pairs: &[Pair]) -> Lineage {
         lineage.moves.extend(moved_files(old, new, before, after));
 
         let mut subjects = respell(&before.workload, &after.workload).former_names;
+        let targets = former_targets(&before.workload, &after.workload, &subjects);
         if let Some((from, to)) = moved_folder(old, new, before, after) {
             lineage.moves.insert(to.to_owned(), from.to_owned());
             subjects.extend(moved_mounts(after, (from, to)));
         }
-        if is_renamed(before, after) || !subjects.is_empty() {
-            let predecessor = Predecessor { container: before.clone(), subjects };
+        if is_renamed(before, after) || !subjects.is_empty() || !targets.is_empty() {
+            let predecessor = Predecessor { container: before.clone(), subjects, targets };
             lineage.predecessors.insert(after.id.clone(), predecessor);
         }
     }

@@ -30,6 +30,38 @@ pub fn end_flags(source: &Source, image: Span) -> Planned {
     Ok(vec![Edit::insert(before.len(), "-- ")])
 }
 
+/// Takes one capability out of `--cap-add=A,B` or `--cap-add={A,B}`. Nothing if it stands alone.
+pub fn remove_capability(source: &Source, flag: Span, name: &str) -> Option<Vec<Edit>> {
+    let written = source.text.get(flag.range())?;
+    let is_in_list = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '_' | ',');
+    let is_named = |item: &&str| item.to_ascii_uppercase().trim_start_matches("CAP_") == name;
+    let list = written
+        .split(|letter| !is_in_list(letter))
+        .find(|list| list.split(',').any(|item| is_named(&item)))?;
+
+    let kept: Vec<&str> =
+        list.split(',').filter(|item| !item.is_empty() && !is_named(item)).collect();
+    if kept.is_empty() {
+        return None;
+    }
+
+    let start = flag.range().start + written.find(list)?;
+    let mut range = start..start + list.len();
+    // A shell does not expand braces around a single word.
+    let is_braced =
+        source.text[..range.start].ends_with('{') && source.text[range.end..].starts_with('}');
+    if is_braced && kept.len() == 1 {
+        range = range.start - 1..range.end + 1;
+    }
+    Some(vec![Edit { range, text: kept.join(",") }])
+}
+
+/// Whether a shell makes several words of it, as of `-v={/a:/a,/b:/b}`.
+fn has_brace_list(written: &str) -> bool {
+    let mut openings = written.match_indices('{').filter(|(at, _)| !written[..*at].ends_with('$'));
+    openings.any(|(at, _)| written[at..].split('}').next().is_some_and(|list| list.contains(',')))
+}
+
 /// Replaces a flag and its value with `flags`, which may be none.
 pub fn replace_flag(source: &Source, flag: Span, flags: &[&str]) -> Planned {
     let text = &source.text;
@@ -46,7 +78,7 @@ pub fn replace_flag(source: &Source, flag: Span, flags: &[&str]) -> Planned {
         && !before[..before.len() - 1].ends_with('=');
     let is_list_item =
         before.trim_end().ends_with(['-', ',', '[']) && !before.trim_end().ends_with("--");
-    if !is_one_flag || !is_balanced || is_whole_string || is_list_item {
+    if !is_one_flag || !is_balanced || is_whole_string || is_list_item || has_brace_list(written) {
         return Err(UNFAMILIAR);
     }
 

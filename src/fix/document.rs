@@ -73,6 +73,36 @@ impl Document {
         Ok(Self { source, roots, is_json, aliased, alias_names, block_scalars })
     }
 
+    /// The same edits, but each keeps the comments that have a line of their own in what it removes.
+    /// An inline exception goes, or it would pass to the next entry.
+    pub fn keep_comments(&self, mut edits: Vec<Edit>) -> Vec<Edit> {
+        let source = &self.source;
+        let opener = if self.is_json { "//" } else { "#" };
+        for edit in &mut edits {
+            let first = source.line_of(edit.range.start);
+            let last = source.line_of(edit.range.end);
+            let lines = (first + 1..=last).filter_map(|line| source.line_range(line));
+            let lines: Vec<&str> = lines.map(|line| &source.text[line]).collect();
+
+            // Any deeper, a comment could become part of a block scalar above it.
+            let indent =
+                lines.first().map_or("", |line| &line[..line.len() - line.trim_start().len()]);
+            let line_end = self.layout().line_end();
+            let kept_length = edit.text.len();
+            for comment in lines.iter().map(|line| line.trim_start()) {
+                if comment.starts_with(opener) && !comment.contains("cagelint:") {
+                    edit.text.extend([line_end, indent, comment]);
+                }
+            }
+
+            let ends_line = source.line_range(last).is_some_and(|line| line.end <= edit.range.end);
+            if edit.text.len() > kept_length && !ends_line {
+                edit.text.extend([line_end, indent]);
+            }
+        }
+        edits
+    }
+
     /// The same edits, placed so that they change no string beside them.
     pub fn protect_block_scalars(&self, edits: Vec<Edit>) -> Planned {
         edits.into_iter().map(|edit| self.block_scalars.protect(&self.source, edit)).collect()

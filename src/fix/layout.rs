@@ -265,7 +265,7 @@ impl Layout<'_> {
         offset - self.line(offset).start
     }
 
-    fn line_end(&self) -> &'static str {
+    pub fn line_end(&self) -> &'static str {
         let rest = &self.source.text[self.line(0).end..];
         ["\r\n", "\r"].into_iter().find(|end| rest.starts_with(end)).unwrap_or("\n")
     }

@@ -11,6 +11,7 @@ mod layout;
 mod logins;
 mod protections;
 mod services;
+mod variables;
 mod writable;
 
 use std::cell::OnceCell;
@@ -109,7 +110,7 @@ impl<'a> Planner<'a> {
         };
         if let Some(Ok(document)) = self.documents.get(&span.file) {
             self.check_conflicts(document, span, finding, workload)?;
-            edits = document.protect_block_scalars(edits)?;
+            edits = document.protect_block_scalars(document.keep_comments(edits))?;
         }
 
         let is_safe = match protection {
@@ -177,6 +178,7 @@ impl<'a> Planner<'a> {
             let flags = protection.flags(container);
             let flags: Vec<&str> = flags.iter().map(String::as_str).collect();
             let edits = if is_turned_off {
+                variables::check(self.survey.repo, finding)?;
                 command::replace_flag(&source, place, &flags)
             } else {
                 command::add_flags(&source, name, &flags)
@@ -202,8 +204,20 @@ impl<'a> Planner<'a> {
     fn revoke(&mut self, finding: &Finding) -> Planned {
         let span = finding.location.span;
         let source = self.survey.repo.source(span.file);
+        if finding.rule == RuleId::FlagInjection {
+            return command::end_flags(&source, span);
+        }
+
+        if finding.dialect == Dialect::DockerCli {
+            variables::check(self.survey.repo, finding)?;
+        }
+        if finding.rule == RuleId::DangerousCapability
+            && let Some(edits) = command::remove_capability(&source, span, &finding.subject)
+        {
+            return Ok(edits);
+        }
+
         match finding.dialect {
-            _ if finding.rule == RuleId::FlagInjection => command::end_flags(&source, span),
             Dialect::Compose | Dialect::Kubernetes | Dialect::DevContainer => {
                 grants::remove(self.document(span.file)?, span, finding.dialect)
             }

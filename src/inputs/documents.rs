@@ -24,7 +24,7 @@ pub fn is_document(file: &str) -> bool {
 
 pub fn read(context: &mut Context, file: &str) {
     let mut interested: Vec<(&DocumentInput, Interest)> = Vec::new();
-    let opened = context.repo.open_if(file, |text| {
+    let opened = context.repo.open_text_if(file, |text| {
         let judged = inputs().map(|input| (input, (input.interest)(file, text)));
         interested.extend(judged.filter(|(_, interest)| *interest > Interest::None));
         !interested.is_empty() || file == STANDARD_INPUT
@@ -90,16 +90,13 @@ fn inputs() -> impl Iterator<Item = &'static DocumentInput> {
 }
 
 fn report_unopened(context: &mut Context, file: &str, error: &ReadError) {
-    let start = context.repo.start_of(file);
     let is_named = inputs().any(|input| (input.interest)(file, "") == Interest::Certain);
-    if is_named || (format_of(file) == Some(Format::Yaml) && *error != ReadError::Outside) {
-        context.unreadable(start, error.to_string());
+    let is_likely_ours = format_of(file) == Some(Format::Yaml)
+        && !matches!(error, ReadError::Outside | ReadError::NotText);
+    if is_named || is_likely_ours || file == STANDARD_INPUT {
+        context.unreadable(context.repo.start_of(file), error.to_string());
     } else {
-        // Most likely data, so it must not fail a scan, but nor is it known to be clean.
-        context.unresolved(
-            start.into(),
-            format!("This file was not searched for containers: {error}"),
-        );
+        context.not_searched(file, error);
     }
 }
 

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use crate::authority::Names;
 use crate::model::{Container, Finding, HostPath, Mount, Role, RuleId, Workload, path};
 
 #[derive(Debug, Default)]
@@ -20,8 +21,10 @@ pub struct Lineage {
 #[derive(Debug)]
 pub struct Predecessor {
     pub container: Container,
-    /// The earlier subject of each grant that has another now, by its subject.
-    pub subjects: HashMap<String, String>,
+    /// Of the grants whose subject has changed with a variable, a neighbour or a folder.
+    pub subjects: Names,
+    /// Of the mount points that are written with a variable.
+    pub targets: Names,
 }
 
 /// What an exception knows a finding by.
@@ -71,12 +74,19 @@ impl Lineage {
         Some(&self.predecessors.get(&container.id)?.container.workload)
     }
 
-    /// A mount of the repository's own files as it was before they moved.
-    pub fn former_mount(&self, mount: &Mount) -> Mount {
+    /// A mount of the container with this id, as it was written before.
+    pub fn former_mount(&self, id: &str, mount: &Mount) -> Mount {
         let mut former = mount.clone();
+        if let Some(target) = self.former_target(id, &mount.target) {
+            former.target = target.to_owned();
+        }
         former.source = self.former_place(&mount.source);
         former.link_target = mount.link_target.as_ref().map(|target| self.former_place(target));
         former
+    }
+
+    pub fn former_target(&self, id: &str, target: &str) -> Option<&str> {
+        self.predecessors.get(id)?.targets.get(target).map(String::as_str)
     }
 
     pub fn former_place(&self, place: &HostPath) -> HostPath {
@@ -98,7 +108,7 @@ impl Lineage {
 
         let mut address = Address::of(finding, containers);
         match predecessor {
-            Some(Predecessor { container, subjects }) => {
+            Some(Predecessor { container, subjects, .. }) => {
                 address.workload = Some(&container.workload);
                 address.subject = subjects.get(address.subject).unwrap_or(&finding.subject);
             }

@@ -112,8 +112,11 @@ impl Policy {
         let mut entries = self.config.mount_entries(former);
         entries.extend(self.config.mount_entries(&container.workload));
         for mount in container.workload.mounts_mut() {
-            let followed =
-                allowlist::clearance(&self.config, &entries, &lineage.former_mount(mount));
+            let followed = allowlist::clearance(
+                &self.config,
+                &entries,
+                &lineage.former_mount(&container.id, mount),
+            );
             mount.clearance = followed.or(mount.clearance.take());
         }
     }

@@ -1,15 +1,13 @@
 //! A folder on disk as a store. Nothing outside it and the named paths is read.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{RwLock, mpsc};
+use std::sync::RwLock;
 
-use ignore::{WalkBuilder, WalkState};
-
-use super::{Entry, MAX_FILE_BYTES, ReadError, Store, reading, writing};
+use super::{Entry, MAX_FILE_BYTES, ReadError, Store, reading, walk, writing};
 use crate::model::path;
 
 pub struct Disk {
@@ -19,13 +17,20 @@ pub struct Disk {
     honours_ignores: bool,
     /// Whether each folder seen so far is in bounds once links are followed.
     folders: RwLock<HashMap<String, bool>>,
+    warnings: RwLock<BTreeSet<String>>,
 }
 
 impl Disk {
     /// `root` and `named` must be canonical.
     pub fn new(root: PathBuf, named: Vec<PathBuf>, honours_ignores: bool) -> Self {
         let named = named.into_iter().filter(|path| !path.starts_with(&root)).collect();
-        Self { root, named, honours_ignores, folders: RwLock::default() }
+        Self {
+            root,
+            named,
+            honours_ignores,
+            folders: RwLock::default(),
+            warnings: RwLock::default(),
+        }
     }
 
     /// The top of the git work tree that holds `path`.
@@ -86,7 +91,12 @@ impl Disk {
         inside
     }
 
-    fn read_checked(&self, path: &str) -> io::Result<Result<Vec<u8>, ReadError>> {
+    /// With a `limit`, reads only that much of a file of any size.
+    fn read_checked(
+        &self,
+        path: &str,
+        limit: Option<u64>,
+    ) -> io::Result<Result<Vec<u8>, ReadError>> {
         let full = self.root.join(path);
         let climbs = path.starts_with("../") || Path::new(path).is_absolute();
         // The error must not reveal whether a file exists outside the repository.
@@ -106,66 +116,48 @@ impl Disk {
         if !metadata.is_file() {
             return Ok(Err(ReadError::NotAFile));
         }
-        if metadata.len() > MAX_FILE_BYTES {
+        let length = metadata.len().min(limit.unwrap_or(u64::MAX));
+        if length > MAX_FILE_BYTES {
             return Ok(Err(ReadError::TooLarge));
         }
 
-        let mut bytes = Vec::with_capacity(usize::try_from(metadata.len()).unwrap_or_default());
-        fs::File::open(&full)?.take(metadata.len()).read_to_end(&mut bytes)?;
+        let mut bytes = Vec::with_capacity(usize::try_from(length).unwrap_or_default());
+        fs::File::open(&full)?.take(length).read_to_end(&mut bytes)?;
         Ok(Ok(bytes))
     }
 
-    fn walk_unignored(&self, start: &Path, in_git: bool) -> Vec<String> {
-        let (sender, found) = mpsc::channel();
-        WalkBuilder::new(start)
-            .standard_filters(false)
-            .git_ignore(self.honours_ignores)
-            .git_exclude(self.honours_ignores)
-            .parents(in_git)
-            .require_git(in_git)
-            .threads(rayon::current_num_threads())
-            .filter_entry(|entry| entry.file_name() != ".git")
-            .build_parallel()
-            .run(|| {
-                let sender = sender.clone();
-                Box::new(move |entry| {
-                    let is_file = |entry: &ignore::DirEntry| {
-                        entry.file_type().is_some_and(|kind| {
-                            kind.is_file() || (kind.is_symlink() && entry.path().is_file())
-                        })
-                    };
-                    let Some(file) = entry.ok().filter(is_file) else {
-                        return WalkState::Continue;
-                    };
-                    match sender.send(Self::relative(&self.root, file.path())) {
-                        Ok(()) => WalkState::Continue,
-                        Err(_) => WalkState::Quit,
-                    }
-                })
-            });
-        drop(sender);
-        found.into_iter().collect()
+    fn read_up_to(&self, path: &str, limit: Option<u64>) -> Result<Vec<u8>, ReadError> {
+        self.read_checked(path, limit).unwrap_or_else(|error| match error.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory => Err(ReadError::Missing),
+            kind => Err(ReadError::Failed(kind.to_string())),
+        })
     }
 
-    /// Files that git tracks although an ignore rule matches them.
-    fn tracked_but_ignored(start: &Path) -> Vec<PathBuf> {
-        let arguments = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
-        let listing = Self::git(start).args(arguments).output().map(|output| output.stdout);
-        let listing = String::from_utf8_lossy(&listing.unwrap_or_default()).into_owned();
-        listing
-            .split_terminator('\0')
-            .map(|name| start.join(name))
-            .filter(|path| path.is_file())
-            .collect()
+    fn warn_of(&self, walk: &walk::Walk) {
+        let mut warnings = writing(&self.warnings);
+        for file in &walk.unusable {
+            warnings.insert(format!(
+                "`{}` is not obeyed, since it is no regular file of the repository or is too \
+                 large; nothing in its folder is ignored",
+                Self::relative(&self.root, file)
+            ));
+        }
+        if let Some(cause) = &walk.git_error {
+            warnings.insert(format!(
+                "files that git tracks but a .gitignore matches are not scanned, unless \
+                 --no-ignore is given: {cause}"
+            ));
+        }
     }
 }
 
 impl Store for Disk {
     fn read(&self, path: &str) -> Result<Vec<u8>, ReadError> {
-        self.read_checked(path).unwrap_or_else(|error| match error.kind() {
-            ErrorKind::NotFound | ErrorKind::NotADirectory => Err(ReadError::Missing),
-            kind => Err(ReadError::Failed(kind.to_string())),
-        })
+        self.read_up_to(path, None)
+    }
+
+    fn read_start(&self, path: &str, length: usize) -> Result<Vec<u8>, ReadError> {
+        self.read_up_to(path, Some(length as u64))
     }
 
     fn list(&self, folder: &str) -> Vec<Entry> {
@@ -193,18 +185,13 @@ impl Store for Disk {
             return Vec::new();
         }
 
-        let in_git = Self::git_top(&start).is_some();
-        if !(in_git && self.honours_ignores) {
-            return self.walk_unignored(&start, in_git);
-        }
+        let walk = walk::walk(&self.root, &start, self.honours_ignores);
+        self.warn_of(&walk);
+        walk.files.iter().map(|file| Self::relative(&self.root, file)).collect()
+    }
 
-        std::thread::scope(|scope| {
-            let tracked = scope.spawn(|| Self::tracked_but_ignored(&start));
-            let mut files = self.walk_unignored(&start, in_git);
-            let tracked = tracked.join().unwrap_or_default();
-            files.extend(tracked.iter().map(|path| Self::relative(&self.root, path)));
-            files
-        })
+    fn warnings(&self) -> Vec<String> {
+        reading(&self.warnings).iter().cloned().collect()
     }
 
     fn link_target(&self, path: &str) -> Option<String> {

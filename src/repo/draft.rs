@@ -23,6 +23,17 @@ impl Store for Draft {
         }
     }
 
+    fn read_start(&self, path: &str, length: usize) -> Result<Vec<u8>, ReadError> {
+        match self.changes.get(path) {
+            Some(bytes) => Ok(bytes[..length.min(bytes.len())].to_vec()),
+            None => self.base.read_start(path, length),
+        }
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.base.warnings()
+    }
+
     fn list(&self, folder: &str) -> Vec<Entry> {
         let mut entries = self.base.list(folder);
         for file in self.changes.keys().filter(|file| path::is_within(file, folder)) {

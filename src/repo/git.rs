@@ -42,6 +42,7 @@ struct Batch {
 /// The work tree as git would commit it, so that a local `.env` is no difference from a commit.
 pub struct WorkTree {
     disk: Disk,
+    files: Vec<String>,
     ignored: HashSet<String>,
 }
 
@@ -53,9 +54,7 @@ fn output(folder: &Path, arguments: &[&str]) -> Result<String, String> {
 fn raw_output(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
     let output =
         Disk::git(folder).args(arguments).output().map_err(|error| match error.kind() {
-            ErrorKind::NotFound => {
-                "`git` is needed to read a ref, and is not on the PATH".to_owned()
-            }
+            ErrorKind::NotFound => "`git` is needed, and is not on the PATH".to_owned(),
             kind => format!("`git` cannot be run: {kind}"),
         })?;
     if !output.status.success() {
@@ -66,6 +65,12 @@ fn raw_output(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
             .to_owned());
     }
     Ok(output.stdout)
+}
+
+/// The files below `folder` that git tracks, as paths from there. This reads no ignore file.
+pub(super) fn tracked_files(folder: &Path) -> Result<Vec<String>, String> {
+    let listing = output(folder, &["ls-files", "-z", "--cached"])?;
+    Ok(listing.split_terminator('\0').map(str::to_owned).collect())
 }
 
 /// The id of the commit that a ref names. `A...B` names their merge base, and B defaults to `HEAD`.
@@ -155,13 +160,24 @@ impl Commit {
         Ok(commit)
     }
 
-    fn content(&self, blob: &Blob) -> Result<Vec<u8>, ReadError> {
-        self.databases[blob.database].read(&blob.id)
+    /// With a `limit`, only that much of a file of any size.
+    fn content(&self, blob: &Blob, limit: Option<usize>) -> Result<Vec<u8>, ReadError> {
+        self.databases[blob.database].read(&blob.id, limit)
+    }
+
+    fn read_up_to(&self, file: &str, limit: Option<usize>) -> Result<Vec<u8>, ReadError> {
+        let real = self.real(file)?;
+        match self.files.get(&real) {
+            Some(blob) if blob.is_misnamed => Err(ReadError::Missing),
+            Some(blob) => self.content(blob, limit),
+            None if self.below(&real).next().is_some() => Err(ReadError::NotAFile),
+            None => Err(ReadError::Missing),
+        }
     }
 
     fn target_of(&self, link: &str) -> Option<String> {
         let blob = self.files.get(link).filter(|blob| blob.is_link)?;
-        Some(String::from_utf8_lossy(&self.content(blob).ok()?).into_owned())
+        Some(String::from_utf8_lossy(&self.content(blob, None).ok()?).into_owned())
     }
 
     /// The path with every link followed.
@@ -206,13 +222,11 @@ fn is_checked_out(folder: &Path, name: &str) -> bool {
 
 impl Store for Commit {
     fn read(&self, file: &str) -> Result<Vec<u8>, ReadError> {
-        let real = self.real(file)?;
-        match self.files.get(&real) {
-            Some(blob) if blob.is_misnamed => Err(ReadError::Missing),
-            Some(blob) => self.content(blob),
-            None if self.below(&real).next().is_some() => Err(ReadError::NotAFile),
-            None => Err(ReadError::Missing),
-        }
+        self.read_up_to(file, None)
+    }
+
+    fn read_start(&self, file: &str, length: usize) -> Result<Vec<u8>, ReadError> {
+        self.read_up_to(file, Some(length))
     }
 
     fn list(&self, folder: &str) -> Vec<Entry> {
@@ -254,7 +268,8 @@ impl Store for Commit {
 }
 
 impl Database {
-    fn read(&self, id: &str) -> Result<Vec<u8>, ReadError> {
+    /// A batch that has failed, or has a large file still to send, is dropped.
+    fn read(&self, id: &str, limit: Option<usize>) -> Result<Vec<u8>, ReadError> {
         let failed = |_: io::Error| {
             ReadError::Failed("git does not have its content; is this a partial clone?".into())
         };
@@ -262,9 +277,15 @@ impl Database {
         let spare = idle().pop();
         let mut batch = spare.map_or_else(|| Batch::start(&self.folder), Ok).map_err(failed)?;
 
-        // A batch that has failed, or has a large file still to send, is dropped.
-        let bytes = batch.read(id).map_err(failed)?.ok_or(ReadError::TooLarge)?;
+        let size = batch.request(id).map_err(failed)?;
+        if size as u64 > MAX_FILE_BYTES {
+            return batch.receive(limit.ok_or(ReadError::TooLarge)?).map_err(failed);
+        }
+
+        // A line end follows the content.
+        let mut bytes = batch.receive(size + 1).map_err(failed)?;
         idle().push(batch);
+        bytes.truncate(size.min(limit.unwrap_or(size)));
         Ok(bytes)
     }
 }
@@ -281,27 +302,21 @@ impl Batch {
         Ok(Self { child, replies })
     }
 
-    /// Nothing for a file that is too large.
-    fn read(&mut self, id: &str) -> io::Result<Option<Vec<u8>>> {
-        self.child
-            .stdin
-            .as_mut()
-            .ok_or(ErrorKind::BrokenPipe)?
-            .write_all(format!("{id}\n").as_bytes())?;
+    /// Asks for an object, and gives its size.
+    fn request(&mut self, id: &str) -> io::Result<usize> {
+        let requests = self.child.stdin.as_mut().ok_or(ErrorKind::BrokenPipe)?;
+        requests.write_all(format!("{id}\n").as_bytes())?;
 
         let mut header = String::new();
         self.replies.read_line(&mut header)?;
-        let size = header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok());
-        let size = size.ok_or(ErrorKind::NotFound)?;
-        if size as u64 > MAX_FILE_BYTES {
-            return Ok(None);
-        }
+        let size = header.split_whitespace().nth(2).and_then(|size| size.parse().ok());
+        size.ok_or(ErrorKind::NotFound.into())
+    }
 
-        // A line end follows the content.
-        let mut bytes = vec![0; size + 1];
+    fn receive(&mut self, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
         self.replies.read_exact(&mut bytes)?;
-        bytes.pop();
-        Ok(Some(bytes))
+        Ok(bytes)
     }
 }
 
@@ -323,12 +338,20 @@ impl WorkTree {
             "--exclude-per-directory=.gitignore",
             "--directory",
         ];
-        let listing = output(root, &listing).unwrap_or_default();
+        // Git would wait for ever on an ignore file that is a pipe, and the walk finds those.
+        let disk = Disk::new(root.to_owned(), Vec::new(), true);
+        let files = disk.walk("");
+        let listing = if disk.warnings().is_empty() {
+            output(root, &listing).unwrap_or_default()
+        } else {
+            String::new()
+        };
+
         let ignored = listing
             .split_terminator('\0')
             .map(|name| name.trim_end_matches('/').to_owned())
             .collect();
-        Self { disk: Disk::new(root.to_owned(), Vec::new(), true), ignored }
+        Self { disk, files, ignored }
     }
 
     fn is_ignored(&self, file: &str) -> bool {
@@ -341,6 +364,18 @@ impl Store for WorkTree {
         if self.is_ignored(file) { Err(ReadError::Missing) } else { self.disk.read(file) }
     }
 
+    fn read_start(&self, file: &str, length: usize) -> Result<Vec<u8>, ReadError> {
+        if self.is_ignored(file) {
+            Err(ReadError::Missing)
+        } else {
+            self.disk.read_start(file, length)
+        }
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.disk.warnings()
+    }
+
     fn list(&self, folder: &str) -> Vec<Entry> {
         let mut entries = self.disk.list(folder);
         entries.retain(|entry| !self.is_ignored(&path::join(folder, &entry.name)));
@@ -348,7 +383,7 @@ impl Store for WorkTree {
     }
 
     fn walk(&self, folder: &str) -> Vec<String> {
-        self.disk.walk(folder)
+        if folder.is_empty() { self.files.clone() } else { self.disk.walk(folder) }
     }
 
     fn link_target(&self, link: &str) -> Option<String> {

@@ -5,6 +5,7 @@ mod draft;
 pub mod git;
 mod source;
 mod sources;
+mod walk;
 
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
@@ -27,12 +28,18 @@ const OPENING_BYTES: usize = 512;
 pub trait Store: Send + Sync {
     /// A regular file's bytes. Refuses one past [`MAX_FILE_BYTES`], or linked from outside.
     fn read(&self, path: &str) -> Result<Vec<u8>, ReadError>;
+    /// The first bytes of a file of any size.
+    fn read_start(&self, path: &str, length: usize) -> Result<Vec<u8>, ReadError>;
     /// What is directly in a folder, ignored files included, in any order.
     fn list(&self, folder: &str) -> Vec<Entry>;
     /// The files at or below a folder that a scan considers, in any order.
     fn walk(&self, folder: &str) -> Vec<String>;
     /// What a link at exactly this path points to, as written.
     fn link_target(&self, path: &str) -> Option<String>;
+    /// What the user should know about the walks so far.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +54,7 @@ pub enum ReadError {
     Outside,
     NotAFile,
     TooLarge,
+    NotText,
     Failed(String),
 }
 
@@ -59,6 +67,8 @@ impl fmt::Display for ReadError {
             Self::TooLarge => {
                 write!(formatter, "it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)
             }
+            Self::NotText => formatter
+                .write_str("it is not text; save it as UTF-8, or as UTF-16 with a byte order mark"),
             Self::Failed(cause) => formatter.write_str(cause),
         }
     }
@@ -97,6 +107,7 @@ impl Repo {
     pub fn with_changes(&self, changes: Changes) -> Self {
         let adds_files = changes.keys().any(|path| !self.is_file(path));
         let mut changed = Self::new(draft::Draft { base: Arc::clone(&self.store), changes });
+        writing(&changed.sources).skip_ids(reading(&self.sources).skipped_ids());
         if !adds_files {
             changed.listings = Arc::clone(&self.listings);
         }
@@ -163,10 +174,41 @@ impl Repo {
         Ok(Some(source))
     }
 
-    /// The start of a file's text. Decoding all of a program or an archive would be slow.
+    /// The start of a file's text. Reading all of a program or an archive would be slow.
     pub fn opening(&self, path: &str) -> Result<String, ReadError> {
-        let bytes = self.bytes(path)?;
-        Ok(decode(&bytes[..bytes.len().min(OPENING_BYTES)]).into_owned())
+        self.log(|log| log.paths.push(path.to_owned()));
+        Ok(decode(&self.store.read_start(path, OPENING_BYTES)?).into_owned())
+    }
+
+    /// Like [`Repo::open_if`], for a file that must be text. One with a NUL near its start is not,
+    /// unless it is a script that carries an archive.
+    pub fn open_text_if(
+        &self,
+        path: &str,
+        wanted: impl FnOnce(&str) -> bool,
+    ) -> Result<Option<Arc<Source>>, ReadError> {
+        let mut is_text = true;
+        let source = self.open_if(path, |text| {
+            let start = &text.as_bytes()[..text.len().min(OPENING_BYTES)];
+            is_text = start.starts_with(b"#!") || !start.contains(&0);
+            is_text && wanted(text)
+        })?;
+        if is_text { Ok(source) } else { Err(ReadError::NotText) }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.store.warnings()
+    }
+
+    /// Leaves free every file id that `other` has given out. Nothing may be open yet.
+    pub fn skip_ids_of(&self, other: &Self) {
+        writing(&self.sources).skip_ids_of(&reading(&other.sources));
+    }
+
+    /// Takes over the files of a repository in `folder` that skipped this one's ids, so that spans
+    /// into them hold here too.
+    pub fn take_over(&self, folder: &str, other: &Self) {
+        writing(&self.sources).take_over(folder, &reading(&other.sources));
     }
 
     pub fn bytes(&self, path: &str) -> Result<Vec<u8>, ReadError> {

@@ -2,6 +2,7 @@
 
 mod agents;
 mod cache;
+mod combined;
 mod dependents;
 mod discover;
 mod elide;
@@ -16,6 +17,7 @@ use std::sync::atomic::AtomicUsize;
 
 pub use agents::{Holds, Verdict, agents, verdict};
 pub use cache::Cache;
+pub use combined::Combined;
 pub use elide::{Focus, words};
 pub use findings::{clipped, findings, fingerprint, grade};
 use globset::GlobSet;

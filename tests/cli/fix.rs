@@ -497,3 +497,75 @@ fn a_string_keeps_its_trailing_blank_lines() {
     let unended = "services:\n  a:\n    image: a\n    command: |\n      hi";
     assert_eq!(fixed("compose.yaml", unended), unended);
 }
+
+#[test]
+fn the_other_items_of_a_list_stay() {
+    for (flag, left) in [
+        ("--cap-add=SYS_ADMIN,NET_BIND_SERVICE", "--cap-add=NET_BIND_SERVICE"),
+        ("--cap-add CHOWN,cap_sys_admin,KILL", "--cap-add CHOWN,KILL"),
+        ("--cap-add={SYS_ADMIN,NET_BIND_SERVICE}", "--cap-add=NET_BIND_SERVICE"),
+        ("--cap-add={CHOWN,SYS_ADMIN,KILL}", "--cap-add={CHOWN,KILL}"),
+        ("--cap-add=SYS_ADMIN,SYS_MODULE --rm", "--read-only --rm"),
+        ("--volume={/etc:/a,./data:/b}", "--volume={/etc:/a,./data:/b}"),
+    ] {
+        let script = fixed("run.sh", &format!("podman run --read-only {flag} a\n"));
+        assert!(script.ends_with(&format!(" {left} a\n")), "{script}");
+    }
+
+    let config = r#"{"image": "a", "runArgs": ["--cap-add", "SYS_ADMIN,CHOWN"]}"#;
+    assert!(fixed(".devcontainer.json", config).contains(r#"["--cap-add", "CHOWN""#));
+}
+
+#[test]
+fn a_comment_on_a_line_of_its_own_stays() {
+    let compose = "
+services:
+  db:
+    read_only: true
+    command: |
+      serve
+    volumes:
+      # The engine, for now.
+      - type: bind
+        # Root on the host.
+        source: /var/run/docker.sock
+        target: /s
+    cap_add:
+      - CHOWN
+      - SYS_ADMIN
+        # Ask before changing.
+";
+    let expected = "\
+services:
+  db:
+    read_only: true
+    command: |
+      serve
+    # The engine, for now.
+    # Root on the host.
+    cap_add:
+      - CHOWN
+      # Ask before changing.
+";
+    assert_eq!(fixed("compose.yaml", compose), expected);
+
+    let config = "{\n  \"image\": \"a\",\n  \"runArgs\": [\n    \"--init\",\n    \"--pid\",\n    \
+                  // For the profiler.\n    \"host\"\n  ]\n}\n";
+    let config = fixed(".devcontainer.json", config);
+    assert!(
+        config.contains("\n    // For the profiler.\n") && !config.contains("host"),
+        "{config}"
+    );
+}
+
+#[test]
+fn a_variable_that_something_else_uses_is_left_alone() {
+    let keeps_grant = |path, text| fixed(path, text).contains("--network=host");
+    assert!(keeps_grant("run.sh", "NET=\"--network=host\"\ndocker run $NET a\nother-tool $NET\n"));
+    assert!(keeps_grant("run.sh", "export NET=\"--network=host\"\ndocker run $NET a\n./next\n"));
+    assert!(keeps_grant("Makefile", "N = --network=host\na:\n\tdocker run $(N) a\n\tother $(N)\n"));
+
+    let own =
+        "A=\"--rm --network=host\"\nA=\"$A -i\"\n# $A is for one launch\ndocker run $A $AB a\n";
+    assert!(!keeps_grant("run.sh", own));
+}

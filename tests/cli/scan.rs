@@ -1,3 +1,5 @@
+mod vanishing;
+
 use crate::support::{Project, check, run_in};
 
 const PRIVILEGED: &str = "services:\n  a:\n    image: a\n    privileged: true\n";

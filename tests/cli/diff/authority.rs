@@ -92,7 +92,7 @@ fn each_widening_fails_and_its_reverse_passes() {
 #[test]
 fn a_neighbouring_path_is_not_covered() {
     for (old, new) in
-        [("./work", "./workshop"), ("..", "../.."), ("${A}", "${B}"), ("${A}", "${A}/..")]
+        [("./work", "./workshop"), ("..", "../.."), ("${A}/in", "${B}"), ("${A}", "${A}/..")]
     {
         assert_widens(
             &changed(&format!("volumes: ['{old}:/a']"), &format!("volumes: ['{new}:/a']")),

@@ -225,3 +225,15 @@ fn a_role_that_goes_with_its_grant_only_narrows() {
     assert_widens(&compare(unrelated, ""), "is now a service");
     assert_widens(&compare(&runner, "volumes: ['/var/run/docker.sock:/s']"), "is now a service");
 }
+
+#[test]
+fn an_entry_follows_a_mount_point_that_is_a_variable() {
+    let script = "docker run --name sandbox -v $JOB:$JOB a\n";
+    let config = "[[mount]]\nid = 'job'\ncontainer = '$JOB'\naccess = 'read_write'\npurpose = 'x'";
+    let project = committed(&[("run.sh", script), ("cagelint.toml", config)]);
+    project.write("run.sh", script.replace("JOB", "TASK"));
+    project.write("cagelint.toml", config.replace("JOB", "TASK"));
+
+    assert_passes(&diff(&project));
+    assert!(!open_findings(&project).contains(&"host-path@sandbox".to_owned()));
+}

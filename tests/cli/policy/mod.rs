@@ -5,6 +5,7 @@ mod allowlist;
 mod base;
 mod config;
 mod exceptions;
+mod repositories;
 
 use crate::support::{Project, Run};
 
