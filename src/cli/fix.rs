@@ -47,12 +47,7 @@ impl FixArgs {
         let fixed = workspace.repo.with_changes(repair.changes.clone());
         if self.dry_run {
             let (before, after) = (scan(&workspace.repo).0, scan(&fixed).0);
-            to_standard_output(|out| {
-                repair
-                    .changes
-                    .keys()
-                    .try_for_each(|path| dry_run::write(out, path, &before, &after))
-            })?;
+            to_standard_output(|out| dry_run::write(out, &repair, &before, &after))?;
         } else {
             for (path, bytes) in &repair.changes {
                 replace(&workspace.root.join(path), bytes)

@@ -142,7 +142,7 @@ pub fn random_tokens(text: &str) -> Vec<Range<usize>> {
 
 /// Whether capitals and digits break `word` into more and shorter parts than a name has.
 pub fn has_random_case(word: &str) -> bool {
-    if word.len() < MIN_RANDOM_LENGTH || word.contains(['_', '-', '.']) {
+    if word.len() < MIN_RANDOM_LENGTH {
         return false;
     }
 

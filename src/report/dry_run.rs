@@ -1,15 +1,34 @@
 //! What `--fix` would change in a file, as a diff that shows no unchanged value.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use similar::{ChangeTag, TextDiff};
 
 use super::escape;
+use crate::fix::Repair;
 use crate::repo::Source;
 use crate::scan::{Focus, Survey, words};
 
-pub fn write(out: &mut dyn Write, path: &str, before: &Survey, after: &Survey) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    repair: &Repair,
+    before: &Survey,
+    after: &Survey,
+) -> io::Result<()> {
+    let subjects = repair.fixed.iter().map(|finding| finding.subject.as_str());
+    let subjects = subjects.flat_map(|text| words(text).map(|word| &text[word])).collect();
+    repair.changes.keys().try_for_each(|path| write_file(out, path, &subjects, before, after))
+}
+
+/// `subjects` are the words of the mounts, capabilities and other grants that are taken away.
+fn write_file(
+    out: &mut dyn Write,
+    path: &str,
+    subjects: &HashSet<&str>,
+    before: &Survey,
+    after: &Survey,
+) -> io::Result<()> {
     let (Ok(old), Ok(new)) = (before.repo.open(path), after.repo.open(path)) else {
         return Ok(());
     };
@@ -28,7 +47,9 @@ pub fn write(out: &mut dyn Write, path: &str, before: &Survey, after: &Survey) -
             };
             let is_changed = |word: &str| match change.tag() {
                 ChangeTag::Equal => false,
-                ChangeTag::Delete => gain(word) < 0,
+                ChangeTag::Delete => {
+                    gain(word) < 0 && (subjects.contains(word) || word.starts_with('/'))
+                }
                 ChangeTag::Insert => gain(word) > 0,
             };
 

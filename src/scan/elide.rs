@@ -175,9 +175,18 @@ fn is_syntax(text: &str, range: &Range<usize>) -> bool {
     let is_key = match rest.strip_prefix(':') {
         // `user:password` has no space.
         Some(value) => unquoted.is_some() || value.chars().next().is_none_or(char::is_whitespace),
-        None => rest.starts_with('=') && !rest.starts_with("=="),
+        None => rest.starts_with('=') && !is_padding(after) && !rest.starts_with("=="),
     };
     (is_key || after.starts_with('(')) && is_name(word.trim_start_matches('.'))
+}
+
+/// Whether `after` starts with the `=` that ends a value in base64.
+fn is_padding(after: &str) -> bool {
+    let Some(rest) = after.strip_prefix('=') else {
+        return false;
+    };
+    let next = rest.strip_prefix(['"', '\'']).unwrap_or(rest).chars().next();
+    next.is_none_or(|next| next.is_whitespace() || ",;@)]}".contains(next))
 }
 
 fn is_name(word: &str) -> bool {
@@ -185,7 +194,7 @@ fn is_name(word: &str) -> bool {
         && word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
         && word.bytes().filter(u8::is_ascii_digit).count() <= 2
-        && !secret_shapes::has_random_case(word)
+        && !word.split(['_', '-', '.']).any(secret_shapes::has_random_case)
 }
 
 /// Whether a word is a part of a path, or of a mount such as `${DIR:-/a}/b:/c:ro`.

@@ -185,11 +185,7 @@ impl Scope<'_> {
             }
             ("join", [one, other]) => {
                 let (separator, items) = if one.is_list() { (other, one) } else { (one, other) };
-                let mut parts = Vec::new();
-                for item in into_items((*items).clone()) {
-                    parts.extend([vec![(*separator).clone()], vec![item]]);
-                }
-                return Some(self.joined(parts.get(1..).unwrap_or_default(), span));
+                return Some(self.join_items(separator, items, span));
             }
             ("format", [pattern, rest @ ..]) => {
                 return Some(self.format(pattern.text()?, rest, span));
@@ -220,6 +216,24 @@ impl Scope<'_> {
             _ => return None,
         };
         Some(vec![result])
+    }
+
+    /// Items that are there only on some branches make a second alternative, so that their
+    /// conditions do not spread to the others.
+    fn join_items(&self, separator: &Node, list: &Node, span: Span) -> Values {
+        let join = |items: &[Node]| {
+            let mut parts = Vec::new();
+            for item in items.iter().take_while(|_| self.evaluator.budget.spend(separator.size())) {
+                parts.extend([vec![separator.clone()], vec![item.clone()]]);
+            }
+            self.joined(parts.get(1..).unwrap_or_default(), span)
+        };
+
+        let mut items = into_items(list.clone());
+        let all = join(&items);
+        let count = items.len();
+        items.retain(|item| item.origin().conditions().len() <= list.origin().conditions().len());
+        if items.len() == count { all } else { [join(&items), all].concat() }
     }
 
     fn join_within_budget(&self, parts: &[Text], separator: &Text) -> Option<Node> {

@@ -56,6 +56,7 @@ fn hcl_expressions() {
         ("<<-END\n    a\n      b\n    END", r#""a\n  b\n""#),
         (r#"sha256("hunter2")"#, "${sha256(…)}"),
         ("x.y ? 1 : 2", "1 if `x.y` is true | 2 if `x.y` is false"),
+        (r#"join("+", concat([1], x.y ? [2] : []))"#, r#""1" | "1+2" if `x.y` is true"#),
         ("x.y && false", "false"),
     ] {
         assert_eq!(evaluate(Language::Hcl, Pass::Defaults, "", expression), value, "{expression}");

@@ -26,7 +26,7 @@ const SYNONYMS: [(&str, &str); 12] = [
 /// A container that is called by its `name`, or by `fallback` where that is not known.
 pub fn named(options: &Node, fallback: &Text, executor: Executor) -> Workload {
     let given: Vec<Text> = texts(options, "name").collect();
-    let is_known = given.iter().all(Text::is_known);
+    let is_known = given.iter().all(|name| name.is_known() && !name.is_empty());
     let name = if is_known { given.last().unwrap_or(fallback) } else { fallback };
 
     // A name may come from a variable, so the container is placed where it is declared.

@@ -43,7 +43,8 @@ fn merged(workloads: Vec<Workload>) -> Vec<Workload> {
     let mut by_place: IndexMap<_, Workload> = IndexMap::new();
     for workload in workloads {
         // A launch without `--name` is called after its image, which may differ by branch.
-        let is_unnamed = workload.dialect == Dialect::DockerCli && workload.hostnames.is_empty();
+        let is_unnamed =
+            workload.dialect == Dialect::DockerCli && !workload.hostnames.contains(&workload.name);
         let id = if is_unnamed { workload.object.clone() } else { workload.id() };
         let place = (id, workload.variant().map(str::to_owned), workload.origin.span);
         match by_place.get_mut(&place) {

@@ -139,7 +139,10 @@ fn a_long_line_is_clipped_around_its_finding() {
         "é".repeat(100_000)
     );
     let report = report(&[("compose.yaml", &compose)], &[]);
-    assert_in_order(&report, &["[compose.yaml:1:100027]", "1 │ …é", "privileged: true", "é…\n"]);
+    assert_in_order(
+        &report,
+        &["[compose.yaml:1:100027]", "1 │ …, privileged: true, hostname: …\n"],
+    );
     assert!(report.len() < 3_000, "{report}");
 }
 
@@ -147,7 +150,7 @@ fn a_long_line_is_clipped_around_its_finding() {
 fn an_excerpt_is_the_same_however_the_file_is_saved() {
     let text = "services:\n  web:\n    image: nginx\n    volumes:\n      - /etc:/étc # café\n";
     let plain = report(&[("compose.yaml", text)], &[]);
-    assert_in_order(&plain, &["5 │ - /etc:/étc # café\n", "·   ─────────\n"]);
+    assert_in_order(&plain, &["5 │ - /etc:/étc # …\n", "·   ─────────\n"]);
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for bytes in
         [windows.clone().into_bytes(), windows.encode_utf16().flat_map(u16::to_le_bytes).collect()]

@@ -92,7 +92,7 @@ fn assert_hidden(secret: &str, output: &str) {
 }
 
 proptest! {
-    #![proptest_config(seeded(12))]
+    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(12) })]
 
     #[test]
     fn no_value_beside_a_finding_is_printed(
