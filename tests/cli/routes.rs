@@ -60,6 +60,13 @@ fn each_grant_leads_as_far_as_it_allows() {
 }
 
 #[test]
+fn a_jailed_process_is_no_more_than_its_user() {
+    let script =
+        "#!/bin/sh\nbwrap --unshare-all --ro-bind / / claude --dangerously-skip-permissions\n";
+    assert_eq!(agents(&[("jail.sh", script)])[0]["reach"], "host-user");
+}
+
+#[test]
 fn a_service_is_no_agent() {
     assert!(
         agents(&[("compose.yaml", "services: {db: {image: postgres, privileged: true}}")])

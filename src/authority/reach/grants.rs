@@ -20,7 +20,11 @@ pub fn route<'a>(workload: &'a Workload, grant: &'a Grant, class: Class) -> Opti
 
     Some(match grant {
         Grant::Mount(mount) => {
-            let (reach, effect) = mount_reach(mount, class)?;
+            let (mut reach, effect) = mount_reach(mount, class)?;
+            // A jailed process is still only its user, whose file permissions hold.
+            if workload.cage == Cage::Process && class != Class::EngineSocket {
+                reach = reach.min(Reach::HostUser);
+            }
             route(reach, &effect)
         }
         Grant::Privileged(_) if workload.cage == Cage::MicroVm => return None,
