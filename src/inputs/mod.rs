@@ -1,6 +1,7 @@
 //! Trees into workloads, one folder or file per kind of input. No input imports another: what
 //! they share is in `decode`, and embedded text goes through `dispatch`.
 
+mod agents;
 mod ci;
 mod code;
 mod compose;
@@ -81,6 +82,7 @@ const DOCUMENT_INPUTS: &[&[DocumentInput]] = &[
     ci::DOCUMENTS,
     recipes::DOCUMENTS,
     mcp::DOCUMENTS,
+    agents::DOCUMENTS,
     inspect::DOCUMENTS,
     kit::DOCUMENTS,
     infrastructure::DOCUMENTS,

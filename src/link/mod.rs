@@ -5,6 +5,7 @@ mod fragments;
 mod hooks;
 mod identity;
 mod images;
+mod machines;
 mod neighbours;
 mod roles;
 mod sightings;
@@ -35,6 +36,7 @@ pub fn link(
     }
     workloads.extend(sighted);
 
+    machines::place(repo, &mut workloads, &declared);
     let mut workloads = identity::in_order_without_repeats(workloads);
     fragments::drop_repeated_grants(&mut workloads);
     declarations::apply(&mut workloads, &declared);

@@ -3,6 +3,7 @@
 mod support;
 
 mod action;
+mod agents;
 mod ci;
 mod code;
 mod compose;

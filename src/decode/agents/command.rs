@@ -36,7 +36,7 @@ impl Processes {
         }
 
         let words: Vec<Word> = call.words.iter().map(word).collect();
-        if self.is_caged(words[0].text()) {
+        if words.iter().any(|word| self.is_caged(word.text())) {
             return None;
         }
         if enters_cage(&words) {
@@ -47,8 +47,20 @@ impl Processes {
         launch(context, &words, call.folder, |name| Some(switch(name)?.1.to_text()))
     }
 
-    fn is_caged(&self, program: &Text) -> bool {
-        let place = program.span_of(0..program.len());
+    /// A script that is written by one which deals with cages is meant for such a cage.
+    pub fn note_written(&mut self, context: &Context, script: &Field) {
+        if !mentions_launch(script.as_str()) {
+            return;
+        }
+
+        let script = script.to_text();
+        if jails::is_hinted(&context.repo.source(script.origin.span.file).text) {
+            self.caged.extend(script.parts().map(|(_, span, _)| span));
+        }
+    }
+
+    fn is_caged(&self, word: &Text) -> bool {
+        let place = word.span_of(0..word.len());
         self.caged.iter().any(|script| script.contains(place))
     }
 

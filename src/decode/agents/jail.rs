@@ -81,18 +81,19 @@ fn after_verb<'w>(jail: &Jail, words: &'w [Word]) -> Option<(&'w str, &'w [Word]
 
 /// The mounts in a list as Lima's templates write it.
 pub fn lima_mounts(list: &Node, folder: &str) -> Vec<Mount> {
-    let mount = |item: &Node| {
+    let listed = |item: &Node| {
         let location = item.entry("location")?.text()?;
         let read_only = item.get("writable").and_then(Node::as_bool) != Some(true);
-        let source = HostPath::new(&location, folder);
-        // Sharing the project is what such a machine is for.
-        let kind = if source.is_in_repository() { MountKind::Workspace } else { MountKind::Bind };
-        Some(Mount {
-            kind,
-            ..Mount::bind(source, location.as_str(), read_only, location.origin.clone())
-        })
+        Some(mount(&location, &location, read_only, folder))
     };
-    list.items().iter().chain([list]).filter_map(mount).collect()
+    list.items().iter().chain([list]).filter_map(listed).collect()
+}
+
+/// Sharing the project is what these cages are for, as it is for a dev container.
+fn mount(source: &Text, target: &Text, read_only: bool, folder: &str) -> Mount {
+    let place = HostPath::new(source, folder);
+    let kind = if place.is_in_repository() { MountKind::Workspace } else { MountKind::Bind };
+    Mount { kind, ..Mount::bind(place, target.as_str(), read_only, source.origin.clone()) }
 }
 
 struct Parser<'a, 'c> {
@@ -272,8 +273,7 @@ impl Parser<'_, '_> {
     }
 
     fn bind(&mut self, source: &Text, target: &Text, read_only: bool) {
-        let place = HostPath::new(source, self.folder);
-        let mount = Mount::bind(place, target.as_str(), read_only, source.origin.clone());
+        let mount = mount(source, target, read_only, self.folder);
         if !source.is_empty() && !places::is_system_folder(&mount) {
             self.workload.grant(mount);
         }

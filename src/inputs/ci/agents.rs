@@ -64,8 +64,19 @@ pub fn place(scope: &Scope, workload: &mut Workload, opening: Option<Origin>) {
         into_container(workload, container);
     } else if workload.cage == Cage::None && matches!(workload.shell(), Some((Shell::Host, _))) {
         hand_variables(workload, scope);
+        for token in workload.environment.extract_if(.., |own| own.text().is_some_and(is_job_token))
+        {
+            workload.grants.push(Grant::Allowance("the job's token".to_owned(), token.origin));
+        }
     }
     if let Some(sign) = &runner.self_hosted {
         on_lasting_machine(workload, sign);
     }
+}
+
+/// The job's own token is narrow and ends with the job, which is all that `secret-env` would ask.
+fn is_job_token(value: &Text) -> bool {
+    let written =
+        value.as_str().to_ascii_lowercase().replace("secrets.github_token", "github.token");
+    written.contains("github.token") && !written.contains("secrets.")
 }

@@ -119,6 +119,8 @@ pub enum Effect {
 /// A GitHub action that runs the agent.
 pub struct Action {
     pub name: &'static str,
+    /// An input that only it has, which also shows a fork or a wrapper of it. May be empty.
+    pub own_input: &'static str,
     /// What the action does before any input applies.
     pub implies: &'static [Effect],
     pub inputs: &'static [Control],

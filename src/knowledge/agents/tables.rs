@@ -68,6 +68,7 @@ pub const CLAUDE: Controls = Controls {
     actions: &[
         Action {
             name: "anthropics/claude-code-action",
+            own_input: "claude_args",
             implies: &[],
             inputs: CLAUDE_INPUTS,
             actor_inputs: &["allowed_non_write_users", "allowed_bots"],
@@ -82,6 +83,7 @@ pub const CLAUDE: Controls = Controls {
 
 const CLAUDE_BASE_ACTION: Action = Action {
     name: "anthropics/claude-code-base-action",
+    own_input: "",
     implies: &[],
     inputs: CLAUDE_INPUTS,
     actor_inputs: &[],
@@ -146,6 +148,7 @@ pub const CODEX: Controls = Controls {
     ],
     actions: &[Action {
         name: "openai/codex-action",
+        own_input: "codex-args",
         implies: &[Sandbox, Unattended],
         inputs: &[
             control("sandbox permission-profile", FULL_ACCESS, NoSandbox),
@@ -190,6 +193,7 @@ const fn gemini_keys(approval_mode: Control) -> [Control; 12] {
 
 const GEMINI_ACTION: Action = Action {
     name: "google-github-actions/run-gemini-cli",
+    own_input: "",
     implies: &[Unattended],
     inputs: &[control("settings", Any, Settings)],
     actor_inputs: &[],

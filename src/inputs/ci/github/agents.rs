@@ -14,8 +14,6 @@ use crate::repo::Source;
 use crate::syntax::{Entry, Node, yaml};
 
 const FENCE: &str = "---";
-/// A job's own token is narrow, and ends with the job.
-const JOB_TOKEN: &str = "secrets.github_token";
 
 /// Adds the agent of a step that uses `action`, if that runs one.
 pub fn follow_action(
@@ -28,7 +26,9 @@ pub fn follow_action(
     let mut actions = AGENTS
         .iter()
         .flat_map(|agent| agent.controls.actions.iter().map(move |action| (agent, action)));
-    let Some((agent, action)) = actions.find(|(_, action)| action.name == name) else { return };
+    let named = actions.clone().find(|(_, action)| action.name == name);
+    let alike = || actions.find(|(_, action)| given.get(action.own_input).is_some());
+    let Some((agent, action)) = named.or_else(alike) else { return };
 
     let workload = workload_of(agent, Executor::Agent, used.origin.clone());
     let folder = checkout_of(pipeline.context.unit);
@@ -39,13 +39,13 @@ pub fn follow_action(
     permissions.inputs(action.inputs, given);
     let mut workload = permissions.finish();
 
-    // An action gets its inputs as variables.
+    // An action hands its secret inputs on to the agent as variables.
     let mut scope = scope.nested();
     for input in given.entries() {
-        if let Some(secret) = input.text().filter(is_stored_secret)
+        if let Some(secret) = input.text().filter(is_secret)
             && !action.guarded_inputs.contains(&input.key.as_str())
         {
-            scope.set(&format!("INPUT_{}", input.key.as_str().to_ascii_uppercase()), secret);
+            scope.set(&input.key.as_str().to_ascii_uppercase().replace('-', "_"), secret);
         }
     }
 
@@ -67,10 +67,8 @@ pub fn scope_of_inputs<'s>(
     scope
 }
 
-fn is_stored_secret(value: &Text) -> bool {
-    let written = value.as_str().to_ascii_lowercase();
-    value.first_unknown() == Some(Unknown::Environment)
-        && written.replace(JOB_TOKEN, "").contains("secrets.")
+fn is_secret(value: &Text) -> bool {
+    value.first_unknown() == Some(Unknown::Environment) && !value.as_str().contains("vars.")
 }
 
 /// What lets anyone past the action's own check of who started it.

@@ -1,0 +1,7 @@
+//! Agents with another cage than a container, or none.
+
+mod ci;
+mod diff;
+mod jails;
+mod scripts;
+mod settings;
