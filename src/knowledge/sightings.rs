@@ -306,6 +306,7 @@ pub const DENYLISTS: &[&str] = &[
     "condition",
     "keywords",
     "completions",
+    "syscalls",
 ];
 /// Words that show a sentence, and are no part of a command.
 pub const PROSE_WORDS: &[&str] = &[

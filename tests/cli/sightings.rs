@@ -209,3 +209,21 @@ proptest! {
         prop_assert_eq!(grants(report["findings"].as_array().unwrap()), expected);
     }
 }
+
+#[test]
+fn a_credential_counts_where_its_environment_is_a_containers() {
+    check(&[(
+        "demo.rb",
+        r#"
+def hosted
+  env = { "GITHUB_TOKEN": token, "SESSION_TOKEN": random_hex(16) } #> secret-env
+  Sandbox.create("tools", env: env)
+end
+
+def local
+  env = { "NPM_TOKEN": token }
+  system(env, "npm publish")
+end
+"#,
+    )]);
+}

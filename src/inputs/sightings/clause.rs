@@ -125,7 +125,9 @@ pub fn definition<'a>(
     let is_assigned =
         head.iter().any(|token| token.kind == Kind::Operator && token.is_any(&["=", ":=", ":"]));
     let is_closure = clause.iter().any(|token| token.is_any(&["=>", "func", "function"]));
-    if !has_body || first.is_any(&CONTROL_KEYWORDS) || (is_assigned && !is_closure) {
+    let is_entry =
+        style == Style::Python || matches!(clause, [.., colon, _] if colon.is_any(&[":"]));
+    if !has_body || is_entry || first.is_any(&CONTROL_KEYWORDS) || (is_assigned && !is_closure) {
         return None;
     }
     let names = head

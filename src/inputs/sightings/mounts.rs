@@ -130,7 +130,8 @@ impl Walker<'_, '_> {
 
         let speller = self.speller(scope);
         let path = speller.expression(source);
-        if is_type(source) || !is_host_path(&path) {
+        let is_record = source.first().is_some_and(|first| matches!(first.kind, Kind::Group(_)));
+        if is_record || is_type(source) || !is_host_path(&path) {
             return;
         }
         let target = record.field(table::TARGET_FIELDS).or_else(|| record.field(&["bind"]));
@@ -196,11 +197,12 @@ impl Walker<'_, '_> {
             .is_some_and(|field| !literals(field.value, self.style).is_empty())
             || kind.is_some_and(|kind| kind.contains("volume") || kind.contains("tmpfs"));
         let has_access = record.field(&["readonly", "ro", "writable", "mode"]).is_some();
-        let is_mount = if has_word(source.name(), &["host"]) {
-            has_access || scope.is_about(table::MOUNTS)
-        } else {
-            scope.is_named(table::MOUNTS)
-        };
+        let is_mount =
+            if has_word(source.name(), &["host"]) && has_word(source.name(), table::PATHS) {
+                has_access || scope.is_about(table::MOUNTS)
+            } else {
+                scope.is_named(table::MOUNTS)
+            };
         if !is_bind && (is_other_kind || !is_mount || scope.is_named(table::OTHER_MOUNTS)) {
             return None;
         }
@@ -212,10 +214,13 @@ impl Walker<'_, '_> {
             .and_then(Token::word)
             .filter(|word| word.contains('.'))
             .unwrap_or_default();
-        let is_copy = member
-            .split('.')
-            .skip(1)
-            .any(|name| table::SOURCE_FIELDS.contains(&words(name).concat().as_str()));
+        let is_renamed =
+            has_word(source.name(), &["host"]) && source.value[0].text.ends_with("host");
+        let is_copy = is_renamed
+            || member
+                .split('.')
+                .skip(1)
+                .any(|name| table::SOURCE_FIELDS.contains(&words(name).concat().as_str()));
         let range = extent(source.left).start..extent(source.value).end;
         Some((source.value, range, (is_copy && !is_bind).then_some(Harmless::Copy)))
     }
@@ -275,7 +280,10 @@ fn likeness(spec: &Text) -> Option<Likeness> {
             ["ro", "rw"].contains(&options.known_prefix().trim_end_matches(','))
         }),
     };
-    if has_options || is_socket(source.as_str()) {
+    let names_both_sides = has_word(source.as_str(), &["host"])
+        && has_word(target.as_str(), &["container", "guest"])
+        && has_word(source.as_str(), table::PATHS);
+    if has_options || names_both_sides || is_socket(source.as_str()) {
         Some(Likeness::Bind)
     } else if is_absolute
         || has_word(target.as_str(), table::PATHS)

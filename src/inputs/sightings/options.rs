@@ -9,12 +9,16 @@ use super::walk::Walker;
 use crate::decode::engine::{Key, flag_key};
 use crate::knowledge::secrets::is_credential_name;
 use crate::knowledge::sightings::{self as table, has_word, sets_key};
-use crate::knowledge::{engines, kernel, words};
+use crate::knowledge::{engines, find_term, kernel, words};
 use crate::model::{Text, Unknown, path};
-use crate::syntax::token_tree::{Clause, Kind, Token, extent};
+use crate::syntax::token_tree::{Bracket, Clause, Kind, Token, extent};
 
 /// How far after a flag its value may start, in bytes.
 const MAX_VALUE_DISTANCE: usize = 120;
+/// A longer block is not searched for the call that takes a variable.
+const MAX_STATEMENTS: usize = 100;
+/// A longer list is a catalogue of all capabilities.
+const MAX_ADDED_CAPABILITIES: usize = 30;
 
 impl Walker<'_, '_> {
     /// A word or a string without spaces.
@@ -25,7 +29,7 @@ impl Walker<'_, '_> {
 
         if word.starts_with('-') {
             self.flag(token, word, scope);
-        } else if is_capability(word, scope) {
+        } else if self.is_added_capability(word, scope) {
             self.sight(Key::CapAdd, word, range, scope);
         } else if word.starts_with("/dev/")
             && (scope.is_named(table::DEVICES) || scope.is_named(&["host"]))
@@ -45,6 +49,23 @@ impl Walker<'_, '_> {
         } else {
             self.bind_string(tokens, at, scope);
         }
+    }
+
+    fn is_added_capability(&self, word: &str, scope: &Scope) -> bool {
+        let name = word.strip_prefix("CAP_").unwrap_or(word);
+        if name == "ALL" {
+            return scope.is_named(&["add"]) && scope.is_named(&["cap", "caps", "capabilities"]);
+        }
+        let list = scope.siblings().next().map_or(0, |(_, all)| all.len());
+        if kernel::capability(name).is_none() || list > MAX_ADDED_CAPABILITIES {
+            return false;
+        }
+
+        // In code, a list without a name is looped over or returned.
+        let is_anonymous = self.style.is_code()
+            && name.contains('_')
+            && scope.names().all(|name| name == "in" || name == "vec!");
+        scope.is_named(table::CAPABILITIES) || (is_anonymous && !scope.is_about(table::DENYLISTS))
     }
 
     fn flag(&mut self, token: &Token, word: &str, scope: &Scope) {
@@ -169,8 +190,31 @@ impl Walker<'_, '_> {
         let namespace_in = |keys: &[(_, &[&str])]| {
             keys.iter().find(|(_, keys)| sets_key(name, keys)).map(|(namespace, _)| *namespace)
         };
-        for literal in literals(value, self.style) {
-            let option = match literal.text.to_ascii_lowercase().as_str() {
+        // A constant stands for its value, and is no setting if it is only named after that.
+        let speller = self.speller(scope);
+        let constants = value.iter().chain(
+            value
+                .first()
+                .into_iter()
+                .filter(|first| first.is_group(Bracket::Round))
+                .flat_map(|group| group.clauses.iter().flatten()),
+        );
+        let constants = constants.filter(|token| {
+            token.word().is_some_and(is_constant)
+                && !value.iter().any(|token| token.is_any(&["==", "!=", "==="]))
+        });
+        let mut spelled: Vec<String> = constants
+            .filter_map(|name| speller.assigned(name.text))
+            .flat_map(|value| literals(value, self.style))
+            .map(|literal| literal.text.to_ascii_lowercase())
+            .collect();
+        spelled.extend(
+            literals(value, self.style).iter().map(|literal| literal.text.to_ascii_lowercase()),
+        );
+        spelled.retain(|literal| !(is_constant(name) && has_word(name, &[literal])));
+
+        for literal in spelled {
+            let option = match literal.as_str() {
                 "true" | "yes" if sets_key(name, table::PRIVILEGED_KEYS) => {
                     Some((Key::Privileged, "true"))
                 }
@@ -252,23 +296,44 @@ impl Walker<'_, '_> {
         let file = path::file_name(&self.collector.source.path);
         let mut names =
             scope.names().chain(scope.definitions().map(|(_, name, _)| name)).chain([file]);
-        has_image || names.any(|name| has_word(name, table::CAGES))
+        let is_handed_on = || {
+            let variable = scope.names().find(|name| has_word(name, table::ENVIRONMENTS));
+            let mut blocks =
+                scope.siblings().take(3).filter(|(_, all)| all.len() <= MAX_STATEMENTS);
+            variable.is_some_and(|variable| {
+                blocks.any(|(before, all)| is_handed_to_cage(&all[before.len()..], variable))
+            })
+        };
+        has_image
+            || scope.is_named(table::FORWARDING)
+            || names.any(|name| has_word(name, table::CAGES))
+            || is_handed_on()
     }
 }
 
 /// Whether a variable of this name hands over a credential or an engine.
 fn is_handed_variable(name: &str) -> bool {
-    let is_shouted =
-        name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
-    is_shouted && name.contains('_') && (is_credential_name(name) || engines::is_address_name(name))
+    is_constant(name) && (is_credential_name(name) || engines::is_address_name(name))
 }
 
-fn is_capability(word: &str, scope: &Scope) -> bool {
-    let name = word.strip_prefix("CAP_").unwrap_or(word);
-    if name == "ALL" {
-        return scope.is_named(&["add"]) && scope.is_named(&["cap", "caps", "capabilities"]);
-    }
-    kernel::capability(name).is_some() && scope.is_named(table::CAPABILITIES)
+fn is_constant(name: &str) -> bool {
+    name.contains('_')
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
+}
+
+/// Whether `variable` is handed to a call whose name says that it makes a container.
+fn is_handed_to_cage(clauses: &[Clause], variable: &str) -> bool {
+    clauses.iter().any(|clause| {
+        let is_call = |pair: &[Token]| {
+            pair[0].kind == Kind::Word
+                && find_term(pair[1].text, variable).is_some()
+                && has_word(pair[0].text, table::CAGES)
+        };
+        clause.windows(2).any(is_call)
+            || clause.iter().any(|token| is_handed_to_cage(&token.clauses, variable))
+    })
 }
 
 /// The option that `unconfined` stands for, under a key that names a kind of profile.
