@@ -127,6 +127,8 @@ pub const HELPERS: &[&str] = &[
     "collector",
     "sidecar",
     "dind",
+    "embedding",
+    "embeddings",
 ];
 
 /// The same, but so common that they count only at the end of a container's own name.
@@ -164,6 +166,7 @@ pub const CHORES: &[&str] = &[
     "packaging",
     "zip",
     "backup",
+    "snapshot",
     "prepull",
     "chown",
     "permissions",

@@ -43,6 +43,7 @@ const TEST_FOLDERS: &[&str] = &[
     "golden",
     "goldens",
     "benches",
+    "molecule",
 ];
 /// Before a file's extension, these mark recorded output.
 const TEST_SUFFIXES: &[&str] = &[".redacted", ".expected", ".golden", ".recorded"];

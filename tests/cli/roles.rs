@@ -309,3 +309,24 @@ docker run --name sandbox-3 -v /tmp/shared:/w -e "API_TOKEN=$(gh auth token)" a 
 "#;
     check(&[("run.sh", script)]);
 }
+
+#[test]
+fn a_sighting_takes_its_role_from_the_code_around_it() {
+    let code = r#"
+def agent_options():
+    return {"cap_add": ["SYS_ADMIN"]} #> dangerous-capability:critical
+
+def build_agent_init_container():
+    return {"cap_add": ["SYS_ADMIN"]} #> dangerous-capability:high
+
+def start_proxy():
+    return {"cap_add": ["SYS_ADMIN"]} #> dangerous-capability:high
+"#;
+    check(&[("app/options.py", code), AGENT_PROJECT]);
+}
+
+#[test]
+fn a_nested_engine_is_a_runner_only_in_an_agent_project() {
+    let compose = ("compose.yaml", "services: {engine: {image: a, container_name: shop-dind}}");
+    assert_eq!(roles_without_and_with_a_model(compose), ["service", "runner"]);
+}

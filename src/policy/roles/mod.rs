@@ -39,6 +39,7 @@ const SIGNS: &[(Role, Sign)] = &[
     (Role::Sandbox, sandbox::open_command),
     (Role::Sandbox, sandbox::ambiguous_creator),
     (Role::Runner, runner::serves_agents),
+    (Role::Runner, runner::nested_engine),
 ];
 
 /// Whether it holds what a runner needs: a way to an engine or a cluster.

@@ -94,7 +94,9 @@ impl Name {
         let words = &self.words[..end.unwrap_or(self.words.len())];
 
         let head = words.iter().rfind(|word| !is_neutral(word)).map_or("", String::as_str);
-        HELPERS.contains(&head) || head == "mcp" || PRODUCTS.contains(&head)
+        // `init_container` sets one up, where `build_init_container` makes an init container.
+        let is_init = head == "init" && words[0] != "init";
+        is_init || HELPERS.contains(&head) || head == "mcp" || PRODUCTS.contains(&head)
     }
 
     /// Whether a function, class or file is named for work that ends by itself.

@@ -64,6 +64,20 @@ pub fn serves_agents(subject: &Subject) -> Option<Evidence> {
     Some(evidence(workload.origin.span, text))
 }
 
+/// In an agent project, a nested engine is there to run the sandboxes.
+pub fn nested_engine(subject: &Subject) -> Option<Evidence> {
+    let name =
+        subject.names().chain(subject.creators.first()).find(|name| name.has_any(&["dind"]))?;
+    if subject.launcher == Launcher::Pipeline
+        || subject.is_for_development()
+        || subject.is_other_agent()
+    {
+        return None;
+    }
+    let text = format!("`{}` runs an engine of its own, and {}", name.shown, subject.model_sign()?);
+    Some(evidence(name.span, text))
+}
+
 /// How it could start a container, as a clause.
 pub fn access(workload: &Workload) -> Option<&'static str> {
     let has_account =

@@ -5,8 +5,8 @@ use super::evidence;
 use super::names::Name;
 use super::subject::{Launcher, Subject, clues};
 use crate::knowledge::role_words::{
-    AMBIGUOUS_IN_CODE, AMBIGUOUS_NAMES, COMMAND_PREFIXES, HELPER_NAMES, LAUNCH_WORDS, PRODUCTS,
-    RESOURCES, SERVERS,
+    AMBIGUOUS_IN_CODE, AMBIGUOUS_NAMES, COMMAND_PREFIXES, HELPER_NAMES, HELPERS, LAUNCH_WORDS,
+    PRODUCTS, RESOURCES, SERVERS,
 };
 use crate::knowledge::{agents, find_term, kernel};
 use crate::model::{ClueKind, Evidence, Executor, Shape, Text, Written, path};
@@ -121,7 +121,10 @@ pub fn evaluation_task(subject: &Subject) -> Option<Evidence> {
 
 /// The launching function, class, file or folder is called a sandbox.
 pub fn creator(subject: &Subject) -> Option<Evidence> {
-    if has_other_job(subject) {
+    // A workflow is named for all that it does, and not for one container.
+    let is_workflow = subject.launcher == Launcher::Pipeline
+        && matches!(path::extension(&subject.source.path).as_str(), "yml" | "yaml");
+    if is_workflow || has_other_job(subject) {
         return None;
     }
 
@@ -208,11 +211,16 @@ pub fn ambiguous_creator(subject: &Subject) -> Option<Evidence> {
     }
 
     // A folder far above, such as `agents/`, holds all sorts of things.
-    let mut near =
-        subject.creators.iter().chain(subject.folders.iter().take(if is_code { 2 } else { 1 }));
+    let depth = if is_code || subject.workload.executor == Executor::Unknown { 2 } else { 1 };
+    let mut near = subject.creators.iter().chain(subject.folders.iter().take(depth));
     let creator =
         near.find(|name| name.is_ambiguous() || (is_code && name.has_any(AMBIGUOUS_IN_CODE)));
-    let is_fragment = is_code && subject.image_name.is_none() && !subject.is_tooling();
+
+    let mentions_helper = |name: &Name| name.has_any(HELPERS) || name.has_any(&["mcp"]);
+    let is_fragment = is_code
+        && subject.image_name.is_none()
+        && !subject.is_tooling()
+        && !subject.creators.iter().any(mentions_helper);
     let (span, seen) = match creator {
         Some(creator) => (creator.span, created_by(subject, creator)),
         None if is_fragment && subject.is_about_agents() => (
@@ -233,11 +241,9 @@ fn has_other_job(subject: &Subject) -> bool {
         return true;
     }
 
-    if subject.command == Command::Idles {
-        return false;
-    }
+    let idles = subject.command == Command::Idles;
     let has_side_job = |name: &Name| name.is_fixed && name.ends_with_any(HELPER_NAMES);
-    if subject.own_name.iter().chain(&subject.image_name).any(has_side_job) {
+    if !idles && subject.own_name.iter().chain(&subject.image_name).any(has_side_job) {
         return true;
     }
 
@@ -246,7 +252,9 @@ fn has_other_job(subject: &Subject) -> bool {
     for creator in &subject.creators {
         let names_container =
             is_whole || creator.has_any(LAUNCH_WORDS) || creator.has_any(PRODUCTS);
-        if (names_container && creator.launches_helper()) || (is_whole && creator.does_chore()) {
+        if (names_container && creator.launches_helper())
+            || (is_whole && !idles && creator.does_chore())
+        {
             return true;
         }
         // The innermost name that says anything decides.

@@ -73,12 +73,14 @@ impl<'a> Subject<'a> {
         let is_called_after_creator = written.iter().any(|creator| {
             [creator.as_str(), path::file_name(creator.as_str())].contains(&workload.name.as_str())
         });
-        let is_launched = matches!(workload.executor, Executor::Engine(_));
+        // A sighting is always called after its function or its file.
+        let is_sighted = workload.executor == Executor::Unknown;
+        let is_launched = is_sighted || matches!(workload.executor, Executor::Engine(_));
         let is_called_after_image =
             image_name.as_ref().is_some_and(|image| image.shown == workload.name);
         let own_name = if is_launched && !other_names.is_empty() {
             Some(other_names.remove(0))
-        } else if is_called_after_creator || (is_launched && is_called_after_image) {
+        } else if is_sighted || is_called_after_creator || (is_launched && is_called_after_image) {
             None
         } else {
             Some(Name::new(&workload.name, span))
