@@ -87,6 +87,7 @@ fn add_unknown_engines(workload: &Workload, grants: &mut Vec<Grant>) {
         if is_unknown && !engines::has_socket(workload) {
             grants.push(Grant::Unknown(Gap {
                 hides: Hidden::Engine,
+                is_pass_through: false,
                 written: variable.name.clone(),
                 origin: variable.origin.clone(),
             }));

@@ -53,6 +53,7 @@ fn apply_to(workload: &mut Workload, declared: &Declared) {
             let origin = volume.origin.clone();
             grants.push(Grant::Unknown(Gap {
                 hides: Hidden::Mounts,
+                is_pass_through: false,
                 written: volume.name.clone(),
                 origin,
             }));

@@ -107,6 +107,8 @@ pub struct Gap {
     pub hides: Hidden,
     /// The expression as written.
     pub written: String,
+    /// Whether it is a library's option that is empty by default, and that nothing here sets.
+    pub is_pass_through: bool,
     pub origin: Origin,
 }
 

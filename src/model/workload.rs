@@ -292,7 +292,12 @@ impl Workload {
     }
 
     pub fn add_gap(&mut self, hides: Hidden, unknown: &Text) {
-        let gap = Gap { hides, written: unknown.to_string(), origin: unknown.origin.clone() };
+        let gap = Gap {
+            hides,
+            is_pass_through: false,
+            written: unknown.to_string(),
+            origin: unknown.origin.clone(),
+        };
         self.grant(Grant::Unknown(gap));
     }
 

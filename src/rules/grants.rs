@@ -168,6 +168,21 @@ fn device(device: &Text) -> Option<Hit> {
 
 fn unknown(gap: &Gap) -> Hit {
     let written = &gap.written;
+    if gap.is_pass_through {
+        let message = match gap.hides {
+            Hidden::Privilege => {
+                "Its callers can make it privileged, though none here does".to_owned()
+            }
+            _ => format!(
+                "Its callers can pass it any {} through `{written}`, though none here does",
+                words::hidden(gap)
+            ),
+        };
+        return Hit::new(RuleId::Unresolved, &gap.origin, message)
+            .about(written)
+            .tier(Tier::PassThrough);
+    }
+
     let question = match gap.hides {
         Hidden::Privilege => "Whether it is privileged".to_owned(),
         Hidden::Engine => format!("Which engine `{written}` points at"),

@@ -51,6 +51,7 @@ pub enum Tier {
     OnHost,
     Other,
     Passed,
+    PassThrough,
     ModelKey,
     Pid,
     Writable,

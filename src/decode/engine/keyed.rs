@@ -98,7 +98,11 @@ impl Settings<'_> {
             (Value::Scalar { text, .. }, _) => self.apply(key, text),
             (Value::List(parts, origin), _) => {
                 // python-on-whales writes `a:b:ro` and `type=bind,src=a` as tuples.
-                let separator = if key == Key::Mount { "," } else { ":" };
+                let separator = match key {
+                    Key::Mount => ",",
+                    Key::Env => "=",
+                    _ => ":",
+                };
                 let mut joined = Text::known("", origin.clone());
                 for (index, part) in parts.iter().filter_map(Node::text).enumerate() {
                     joined.push_str(if index == 0 { "" } else { separator });
@@ -108,7 +112,7 @@ impl Settings<'_> {
             }
             (Value::Map(..), Key::Volume | Key::Mount) => self.mount_map(item),
             (Value::Map(..), Key::Device) => {
-                field(item, &["pathonhost", "source"])
+                field(item, &["pathonhost", "source", "path"])
                     .into_iter()
                     .for_each(|device| self.apply(key, &device));
             }
@@ -197,14 +201,16 @@ fn mount_fields(map: &Node) -> MountFields {
             let name = plain_name(&entry.key);
             match entry.value.text() {
                 Some(value) => fields.set(&name, value.clone()),
-                None if MOUNT_SECTIONS.contains(&name.as_str()) => collect(&entry.value, fields),
-                // podman-py lists further options.
-                None if name == "extendedmode" => {
+                // podman-py and the OCI runtime's format list further options.
+                None if entry.value.is_list()
+                    && matches!(name.as_str(), "extendedmode" | "options") =>
+                {
                     if let Some(option) = entry.value.texts().find(|option| option.as_str() == "ro")
                     {
                         fields.set("mode", option.clone());
                     }
                 }
+                None if MOUNT_SECTIONS.contains(&name.as_str()) => collect(&entry.value, fields),
                 None => {}
             }
         }

@@ -44,6 +44,8 @@ pub enum Dependency {
     Function(Span),
     /// The methods that write this field, as it is read in this file.
     Field(FileId, Name),
+    /// The classes that have a method of this name.
+    Method(Name),
 }
 
 pub type Dependencies = Vec<Rc<Dependency>>;
@@ -53,8 +55,8 @@ pub type Dependencies = Vec<Rc<Dependency>>;
 pub struct Scalar {
     pub text: Text,
     pub literal: Literal,
-    /// Set for a default: who may override it, and where the parameter or variable is written.
-    pub overridden_by: Option<(Unknown, Span)>,
+    /// Set if it is only a default: the unknown that may take its place.
+    pub overridden_by: Option<ObjectId>,
     /// Set for the result of a join: the list and the separator.
     pub joined: Option<(Value, char)>,
     pub dependencies: Dependencies,
@@ -85,6 +87,10 @@ pub struct Object {
     /// Set if it may hold more than its slots, with the reason.
     pub(super) open: Option<Unknown>,
     pub(super) class: Option<ClassId>,
+    /// Set for a collection that is only a default: the unknown that may take its place.
+    pub(super) overridden_by: Option<ObjectId>,
+    /// Whether it is the unknown value of a function's parameter.
+    pub(super) is_parameter: bool,
     /// Unknown members that have been read, so that a second read gives the same value.
     pub(super) members: Vec<(Name, Value)>,
     /// The branches in which it was created. The guards of its slots leave these out.
@@ -110,8 +116,8 @@ pub struct Slot {
     pub(super) spread: Option<Spread>,
     /// Where the collection that held it was spread into another.
     pub(super) moves: Vec<Span>,
-    /// The collection that it was copied from, if that has dependencies.
-    pub(super) from: Option<Value>,
+    /// The collection that it was copied from, if another round may change that.
+    pub(super) from: Option<ObjectId>,
 }
 
 #[derive(Default)]
@@ -148,16 +154,6 @@ impl From<Text> for Scalar {
     }
 }
 
-impl Scalar {
-    /// The parameter whose default this is.
-    pub fn parameter(&self) -> Option<Span> {
-        match self.overridden_by {
-            Some((Unknown::Caller, span)) => Some(span),
-            _ => None,
-        }
-    }
-}
-
 impl Slot {
     pub fn new(value: Value, span: Span) -> Self {
         Self {
@@ -173,6 +169,10 @@ impl Slot {
 
     pub fn is_positional(&self) -> bool {
         self.key.is_none() && self.spread != Some(Spread::Entries)
+    }
+
+    pub fn key_span(&self) -> Option<Span> {
+        self.key.map(|(_, span)| span)
     }
 
     pub fn is_spread(&self) -> bool {
@@ -205,6 +205,8 @@ impl Object {
             is_library: false,
             open: None,
             class: None,
+            overridden_by: None,
+            is_parameter: false,
             members: Vec::new(),
             created_under: Guard::default(),
             call: None,
@@ -304,6 +306,17 @@ impl Heap {
 
     pub fn key(&self, slot: &Slot) -> Option<&str> {
         self.string(slot.key?.0)
+    }
+
+    /// If `value` is a default that a caller may override, the unknown that stands for the argument.
+    pub fn overriding_parameter(&self, value: Value) -> Option<&Object> {
+        let setting = match value {
+            Value::Scalar(id) => self.scalars[id].overridden_by?,
+            Value::Object(id) => self.objects[id].overridden_by?,
+            _ => return None,
+        };
+        let setting = &self.objects[setting];
+        (setting.open == Some(Unknown::Caller)).then_some(setting)
     }
 
     pub fn dependencies(&self, value: Value) -> &[Rc<Dependency>] {

@@ -1,96 +1,187 @@
-//! Where a text names something, told without parsing it.
+//! Searches in raw source text, which spare most files and functions from being parsed.
+//!
+//! White space between tokens never changes an answer, so that reformatting changes no result.
+
+use memchr::memmem;
 
 use super::Language;
+use crate::syntax::code::effects::MUTATORS;
 
+/// How far back the start of a line is looked for.
 const MAX_LINE_BYTES: usize = 400;
-/// Lines that a value may start above one of its words.
-const MAX_VALUE_LINES: usize = 8;
-const DEFINING_WORDS: [&str; 5] = ["def ", "fn ", "func ", "function ", "class "];
+const DEFINING_WORDS: [&str; 5] = ["def", "fn", "func", "function", "class"];
 
-fn is_in_name(letter: char) -> bool {
+/// A short run of tokens, such as `containers.run` or `privileged=`.
+pub struct Phrase<'a> {
+    before: &'a str,
+    /// Its longest token, which is what a search looks for.
+    pub anchor: &'a str,
+    after: &'a str,
+}
+
+impl<'a> Phrase<'a> {
+    pub fn new(phrase: &'a str) -> Self {
+        let tokens = phrase.split(|letter| !is_in_name(letter) && !"\"'-/".contains(letter));
+        let anchor = tokens.rev().max_by_key(|token| token.len()).unwrap_or_default();
+        let anchor = if anchor.is_empty() { phrase } else { anchor };
+        let (before, after) = phrase.split_once(anchor).unwrap_or_default();
+        Self { before, anchor, after }
+    }
+
+    /// Whether the phrase surrounds the occurrence of its anchor at `offset`.
+    pub fn is_at(&self, text: &str, offset: usize) -> bool {
+        let mut before = letters(&text[..offset]).rev();
+        let mut after = letters(&text[offset + self.anchor.len()..]);
+        letters(self.before).rev().all(|letter| before.next() == Some(letter))
+            && letters(self.after).all(|letter| after.next() == Some(letter))
+    }
+
+    pub fn occurs_in(&self, text: &str) -> bool {
+        memmem::find_iter(text.as_bytes(), self.anchor).any(|offset| self.is_at(text, offset))
+    }
+}
+
+/// Without white space, and without the backslashes that continue a line.
+fn letters(text: &str) -> impl DoubleEndedIterator<Item = u8> {
+    text.bytes().filter(|byte| !byte.is_ascii_whitespace() && *byte != b'\\')
+}
+
+pub(super) fn is_in_name(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 
 /// The offsets at which `word` stands in `text` as a whole identifier.
 pub(super) fn occurrences<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
-    memchr::memmem::find_iter(text.as_bytes(), word).filter(move |at| {
+    memmem::find_iter(text.as_bytes(), word).filter(move |at| {
         !word.is_empty()
             && !text[..*at].ends_with(is_in_name)
             && !text[at + word.len()..].starts_with(is_in_name)
     })
 }
 
-/// The offsets at which code calls `name`, builds one of it or passes it on.
+/// Each occurrence of `word`, with the text before and after it, trimmed.
+fn surroundings<'a>(
+    text: &'a str,
+    word: &'a str,
+) -> impl Iterator<Item = (usize, &'a str, &'a str)> + 'a {
+    occurrences(text, word)
+        .map(|at| (at, text[..at].trim_end(), text[at + word.len()..].trim_start()))
+}
+
+fn last_word(text: &str) -> &str {
+    &text[text.trim_end_matches(is_in_name).len()..]
+}
+
+/// The offsets at which code may call `name`, build one of it or pass it on.
 pub(super) fn uses(text: &str, language: Language, name: &str) -> Vec<usize> {
-    let mut prose = Prose::new(text, language);
-    let is_use = |at: &usize| {
-        let (before, after) = (&text[..*at], &text[at + name.len()..]);
-        let is_type = before.ends_with('*') || before.ends_with(": ") || before.ends_with("-> ");
-        (after.starts_with(['(', '{', '<'])
-            || after.starts_with("::")
-            || (!is_type && (after.starts_with([',', ')']) || after.starts_with(" {"))))
-            && !DEFINING_WORDS.iter().any(|word| before.ends_with(word))
-            && !prose.holds(*at)
-    };
-    occurrences(text, name).filter(is_use).collect()
-}
+    let mut comments = Comments::new(text, language);
+    let mut uses = Vec::new();
 
-/// The start of the line, up to `offset`.
-fn line_before(text: &str, offset: usize) -> &str {
-    let recent = &text[text.floor_char_boundary(offset.saturating_sub(MAX_LINE_BYTES))..offset];
-    recent.rsplit(['\n', '\r']).next().unwrap_or_default()
-}
+    for (at, before, after) in surroundings(text, name) {
+        let is_called = after.starts_with(['(', '<']) || after.starts_with("::");
+        let is_type = before.ends_with('*')
+            || before.ends_with("->")
+            || (before.ends_with(':') && language != Language::Go && !after.starts_with('{'));
+        let is_passed = !is_type && after.starts_with([',', ')', '{']);
+        let is_defined = DEFINING_WORDS.contains(&last_word(before));
 
-pub(super) fn imports(text: &str, name: &str) -> bool {
-    let words = ["import", "from", "require", "use ", "mod ", "::"];
-    occurrences(text, name).any(|at| words.iter().any(|word| line_before(text, at).contains(word)))
-}
-
-/// The name that is given the value around `offset`, and whether it is written as a member.
-pub(super) fn assigned_name(text: &str, offset: usize) -> Option<(&str, bool)> {
-    let recent = &text[text.floor_char_boundary(offset.saturating_sub(MAX_LINE_BYTES))..offset];
-    let (target, value) =
-        recent.rsplit('\n').take(MAX_VALUE_LINES).find_map(|line| line.split_once(" = "))?;
-    // The result of a call is a container that is running, not the makings of one.
-    if !value.is_empty() && !value.starts_with('(') && !value.contains(['[', '{', '"', '\'', '`']) {
-        return None;
+        if (is_called || is_passed) && !is_defined && !comments.contains(at) {
+            uses.push(at);
+        }
     }
-    let target = target.split(':').next()?;
-    let holder = target.trim_end_matches(is_in_name);
-    Some((&target[holder.len()..], holder.ends_with('.')))
+    uses
 }
 
-/// Tells comments and docstrings from code.
-pub struct Prose<'a> {
+/// The offsets at which code may assign to `name`, or mutate it.
+pub(super) fn writes<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = usize> + 'a {
+    surroundings(text, name)
+        .filter(|(_, before, after)| may_write(before, after))
+        .map(|(at, ..)| at)
+}
+
+fn may_write(before: &str, after: &str) -> bool {
+    if before.ends_with('&') || last_word(before) == "mut" {
+        return true;
+    }
+
+    // Skips the members in `name.a.b = …`, up to one that mutates.
+    let mut rest = after;
+    while let Some(member) = rest.strip_prefix('.').map(str::trim_start) {
+        rest = member.trim_start_matches(is_in_name);
+        if MUTATORS.contains(&&member[..member.len() - rest.len()]) {
+            return true;
+        }
+        rest = rest.trim_start();
+    }
+    is_assignment(rest)
+        || rest.starts_with(['[', ':'])
+        || (rest.starts_with(',') && before.ends_with('.'))
+}
+
+fn is_assignment(text: &str) -> bool {
+    let rest = text.trim_start_matches(['+', '|', '?']);
+    rest.starts_with('=') && !rest.starts_with("==") && !rest.starts_with("=>")
+}
+
+/// Whether code may assign to `name` as a member of something, such as a module.
+pub(super) fn assigns_member(text: &str, name: &str) -> bool {
+    surroundings(text, name).any(|(_, before, after)| before.ends_with('.') && is_assignment(after))
+}
+
+/// Whether a Go file may declare `name`, as a method or at its top level.
+pub(super) fn may_declare(text: &str, name: &str) -> bool {
+    surroundings(text, name).any(|(_, before, after)| {
+        let after_type = after.trim_start_matches(is_in_name).trim_start();
+        matches!(last_word(before), "func" | "var" | "const" | "type")
+            || (before.ends_with(')') && after.starts_with('(') && is_receiver(before))
+            || (!before.ends_with('.') && is_assignment(after_type))
+    })
+}
+
+/// Whether `text` ends like `func (p *Pool)`.
+fn is_receiver(text: &str) -> bool {
+    text.rsplit_once('(').is_some_and(|(before, _)| last_word(before.trim_end()) == "func")
+}
+
+/// Tells whole-line comments and docstrings from code.
+pub struct Comments<'a> {
     text: &'a str,
     language: Language,
     triple_quotes: Option<Vec<usize>>,
 }
 
-impl<'a> Prose<'a> {
+impl<'a> Comments<'a> {
     pub fn new(text: &'a str, language: Language) -> Self {
         Self { text, language, triple_quotes: None }
     }
 
-    pub fn holds(&mut self, offset: usize) -> bool {
-        let before = line_before(self.text, offset);
-        // The start of a very long line is out of sight.
-        let line = if before.len() < MAX_LINE_BYTES { before.trim_start() } else { "" };
-        if self.language != Language::Python {
-            return line.starts_with("//")
-                || line.starts_with("* ")
-                || (line.starts_with("/*") && !line.contains("*/"));
+    pub fn contains(&mut self, offset: usize) -> bool {
+        let start = self.text.floor_char_boundary(offset.saturating_sub(MAX_LINE_BYTES));
+        let line = match self.text[start..offset].rsplit_once(['\n', '\r']) {
+            Some((_, line)) => line.trim_start(),
+            None if start == 0 => self.text[..offset].trim_start(),
+            None => "",
+        };
+
+        if self.language == Language::Python {
+            return line.starts_with('#') || self.is_in_docstring(offset);
         }
-        let find_quotes = || memchr::memmem::find_iter(self.text.as_bytes(), "\"\"\"").collect();
+        line.starts_with("//")
+            || line.starts_with("* ")
+            || (line.starts_with("/*") && !line.contains("*/"))
+    }
+
+    fn is_in_docstring(&mut self, offset: usize) -> bool {
+        let text = self.text;
+        let find_quotes = || memmem::find_iter(text.as_bytes(), "\"\"\"").collect();
         let quotes: &Vec<usize> = self.triple_quotes.get_or_insert_with(find_quotes);
         let passed = quotes.partition_point(|at| *at < offset);
-        let is_docstring = passed % 2 == 1 && {
-            let before = self.text[..quotes[passed - 1]].trim_end_matches([' ', '\t', 'r']);
-            before.is_empty()
-                || (before.ends_with('\n')
-                    && before.trim_end().ends_with(':')
-                    && passed < quotes.len())
-        };
-        line.starts_with('#') || is_docstring
+        if passed.is_multiple_of(2) || passed == quotes.len() {
+            return false;
+        }
+
+        // A docstring starts a file, or the line after a header.
+        let before = text[..quotes[passed - 1]].trim_end_matches([' ', '\t', 'r']);
+        before.is_empty() || (before.ends_with('\n') && before.trim_end().ends_with(':'))
     }
 }

@@ -8,9 +8,11 @@
 mod arena;
 mod guard;
 mod heap;
+mod index;
 mod interpreter;
 mod locate;
 mod mentions;
+mod packages;
 mod program;
 mod reader;
 #[cfg(test)]
@@ -19,9 +21,10 @@ mod trace;
 
 pub use guard::Guard;
 pub use heap::{Object, Slot, Value};
-pub use mentions::Prose;
+pub use index::Index;
+pub use mentions::{Comments, Phrase};
 pub use program::Program;
-pub use reader::{Item, Needs, Reader, Spelling};
+pub use reader::{Item, Needs, OptionalValue, Reader, Spelling};
 pub use trace::{Call, Run, Trace};
 
 pub use crate::knowledge::sdks::Language;

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 
-use super::Trace;
 use super::guard::Guard;
-use super::heap::{Dependency, Object, Scalar, Shape, Slot, Value};
+use super::heap::{Dependency, Object, Shape, Slot, Value};
 use super::interpreter::{truncated_part, with_trail};
-use crate::model::{Origin, Span, Text, Unknown};
+use super::{Run, Trace};
+use crate::model::{Condition, FileId, Origin, Span, Text, Unknown};
 use crate::syntax::{Entry, Node, Value as NodeValue};
 
 const SOURCE_STARTS: [&str; 5] = ["~/", "src=", "source=", "\"", "'"];
@@ -41,9 +41,26 @@ pub trait Spelling {
 /// What another round must interpret to make the values that were read more precise.
 #[derive(Clone, Default)]
 pub struct Needs {
-    /// Places in the functions whose callers are to be found, such as a parameter that was read.
-    pub callers: IndexSet<Span>,
+    pub(super) callers: IndexSet<CallerRequest>,
     pub(super) dependencies: IndexSet<Rc<Dependency>>,
+    /// The dependencies that may change a collection that was read. No unknown shows their absence.
+    borrowers: IndexSet<Rc<Dependency>>,
+}
+
+/// Asks for the callers of a function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct CallerRequest {
+    /// A place in the function, such as the parameter that was read.
+    pub span: Span,
+    /// How many members deep in that parameter the value lies.
+    pub depth: usize,
+}
+
+/// A value that is empty unless a caller sets it.
+pub struct OptionalValue {
+    /// Where it is used.
+    pub span: Span,
+    pub parameter: Span,
 }
 
 /// One item of a flat list, with a text for each branch.
@@ -64,24 +81,47 @@ pub struct Reader<'t> {
     /// The path condition of that use. It is left out of the values' conditions.
     given: Guard,
     pub needs: Needs,
-    /// Where the objects that were read are written.
-    pub objects: Vec<Span>,
+    /// Where the objects that were read are written, and the keys of their entries.
+    pub visited: Vec<Span>,
+    /// Where values were read that are empty unless a caller sets them.
+    pub optional: Vec<OptionalValue>,
+    /// The files in which anything that was read is written.
+    pub files: IndexSet<FileId>,
     /// Whether the value being read is worth another round.
     matters: bool,
     depth: usize,
     values: usize,
 }
 
+impl CallerRequest {
+    fn new(span: Span, written: &str) -> Self {
+        Self { span, depth: written.matches('.').count() }
+    }
+}
+
 impl Item {
-    fn new(values: Vec<Text>, is_many: bool, guard: &Guard) -> Self {
+    pub fn new(values: Vec<Text>, is_many: bool, guard: &Guard) -> Self {
         Self { values, is_many, is_replaceable: false, guard: guard.clone() }
     }
 }
 
 impl Needs {
+    /// Asks for the code that uses what a run's function returns or changes.
+    pub fn add_callers_of(&mut self, run: &Run) {
+        let span = Span { end: run.returned.span.start, ..run.returned.span };
+        self.callers.insert(CallerRequest { span, depth: 1 });
+    }
+
     pub fn add(&mut self, other: Needs) {
         self.callers.extend(other.callers);
         self.dependencies.extend(other.dependencies);
+        self.borrowers.extend(other.borrowers);
+    }
+
+    /// The part that could add to what was read without showing as an unknown in it.
+    #[must_use]
+    pub fn unseen_changes(&self) -> Self {
+        Self { dependencies: self.borrowers.clone(), ..Self::default() }
     }
 }
 
@@ -98,7 +138,9 @@ impl<'t> Reader<'t> {
             destination,
             given,
             needs: Needs::default(),
-            objects: Vec::new(),
+            visited: Vec::new(),
+            optional: Vec::new(),
+            files: destination.iter().map(|(span, _)| span.file).collect(),
             matters: true,
             depth: 0,
             values: 0,
@@ -132,8 +174,8 @@ impl<'t> Reader<'t> {
                     self.depth -= 1;
                 }
                 _ => {
-                    let scalar = self.trace.heap.scalar(choice.value);
-                    own.is_replaceable |= scalar.and_then(Scalar::parameter).is_some();
+                    own.is_replaceable |=
+                        self.trace.heap.overriding_parameter(choice.value).is_some();
                     own.values.push(self.text(&choice));
                 }
             }
@@ -165,7 +207,7 @@ impl<'t> Reader<'t> {
 
     fn alternatives(&mut self, slot: &Slot) -> Vec<Slot> {
         if let Some(source) = slot.from {
-            self.note_dependencies(self.trace.heap.dependencies(source));
+            self.note_object(&self.trace.heap.objects[source]);
         }
 
         let is_infeasible = slot.guard.excludes(&self.given) || slot.guard.excludes(&slot.guard);
@@ -183,10 +225,28 @@ impl<'t> Reader<'t> {
         let has_room = self.depth < MAX_DEPTH && self.values < MAX_VALUES;
         if has_room {
             self.depth += 1;
-            self.objects.push(object.span);
-            self.note_dependencies(&object.dependencies);
+            self.visited.push(object.span);
+            self.files.insert(object.span.file);
+            self.note_object(object);
         }
         has_room
+    }
+
+    /// Notes what may yet change a collection, or take its place.
+    fn note_object(&mut self, object: &Object) {
+        if !self.matters {
+            return;
+        }
+
+        self.note_dependencies(&object.dependencies);
+        if object.shape != Shape::Opaque {
+            self.needs.borrowers.extend(object.dependencies.iter().cloned());
+        }
+        if let Some(setting) = object.overridden_by.map(|id| &self.trace.heap.objects[id])
+            && setting.open == Some(Unknown::Caller)
+        {
+            self.needs.callers.insert(CallerRequest::new(setting.span, &setting.written));
+        }
     }
 
     fn note_dependencies(&mut self, dependencies: &[Rc<Dependency>]) {
@@ -200,16 +260,23 @@ impl<'t> Reader<'t> {
             Value::Scalar(id) => {
                 let scalar = &self.trace.heap.scalars[id];
                 self.note_dependencies(&scalar.dependencies);
-                if self.matters {
-                    self.needs.callers.extend(scalar.parameter());
-                }
+
                 scalar.text.clone()
             }
             Value::Object(id) => self.object_text(&self.trace.heap.objects[id], slot.span),
             _ => Text::unknown("…", Unknown::Computed, slot.span),
         };
         if self.matters {
+            let setting = self.trace.heap.overriding_parameter(slot.value);
+            self.needs
+                .callers
+                .extend(setting.map(|setting| CallerRequest::new(setting.span, &setting.written)));
             self.needs.callers.extend(decisive_parameters(&text));
+        }
+        self.files.insert(slot.span.file);
+        self.files.extend(text.parts().map(|(_, span, _)| span.file));
+        if let Some(parameter) = self.trace.optional_parameter(&text) {
+            self.optional.push(OptionalValue { span: slot.span, parameter });
         }
 
         let origin = self.slot_origin(with_trail(slot.span, &[&text.origin]), slot);
@@ -220,7 +287,8 @@ impl<'t> Reader<'t> {
         if let Some(constant) = self.spelling.constant(object.type_name()) {
             return Text::known(constant, span);
         }
-        if object.shape == Shape::Opaque || object.call.is_some() {
+        if object.shape == Shape::Opaque || object.call.is_some() || !object.dependencies.is_empty()
+        {
             self.note_dependencies(&object.dependencies);
             return object.as_unknown();
         }
@@ -311,16 +379,51 @@ impl<'t> Reader<'t> {
             let mattered = self.matters;
             self.matters &= self.spelling.matters(key.as_str());
 
-            let values = if self.spelling.is_switch(key.as_str()) && self.trace.is_tested(slot) {
-                vec![Text::known("true", self.origin(slot.span, &guard)).into()]
+            let slot = Slot { guard, ..slot.clone() };
+            let values = if self.spelling.is_switch(key.as_str()) {
+                self.switch(&slot)
             } else {
-                self.nodes_under(key.as_str(), &Slot { guard, ..slot.clone() })
+                self.nodes_under(key.as_str(), &slot)
             };
 
             self.matters = mattered;
             entries.extend(values.into_iter().map(|value| Entry { key: key.clone(), value }));
         }
         entries
+    }
+
+    /// The values of a boolean. A default of `false` is no certainty.
+    fn switch(&mut self, slot: &Slot) -> Vec<Node> {
+        if self.trace.is_tested(slot) {
+            return vec![Text::known("true", self.origin(slot.span, &slot.guard)).into()];
+        }
+
+        let heap = &self.trace.heap;
+        let mut values = Vec::new();
+        for choice in self.alternatives(slot) {
+            let text = self.text(&choice);
+            let setting = match heap.scalar(choice.value).and_then(|scalar| scalar.overridden_by) {
+                Some(id) if text.as_str() == "false" => &heap.objects[id],
+                _ => {
+                    values.push(text.into());
+                    continue;
+                }
+            };
+
+            // A parameter is for callers to set, and those are searched for. A setting is for users.
+            let mut origin = text.origin;
+            values.push(if setting.is_parameter {
+                self.optional.push(OptionalValue { span: slot.span, parameter: setting.span });
+                Text::unknown(setting.written.as_str(), Unknown::Caller, origin).into()
+            } else {
+                origin.add_condition(&Condition {
+                    span: slot.span,
+                    text: format!("`{}` is set", setting.written),
+                });
+                Text::known("true", origin).into()
+            });
+        }
+        values
     }
 
     /// Each key that a slot may have, with its guard. A positional slot gets the key `name`.
@@ -330,6 +433,7 @@ impl<'t> Reader<'t> {
             return vec![(key, slot.guard.clone())];
         };
 
+        self.visited.push(span);
         let choices = self.alternatives(&Slot { value, span, ..slot.clone() });
         choices.into_iter().map(|choice| (self.text(&choice), choice.guard)).collect()
     }
@@ -355,7 +459,7 @@ fn spread_entry(unknown: Text) -> Entry {
 }
 
 /// Where the parts are written that a caller chooses, if they start a value or a host path.
-fn decisive_parameters(text: &Text) -> impl Iterator<Item = Span> {
+fn decisive_parameters(text: &Text) -> impl Iterator<Item = CallerRequest> {
     let mut end = 0;
     text.parts().filter_map(move |(part, span, why)| {
         let start = end;
@@ -366,6 +470,6 @@ fn decisive_parameters(text: &Text) -> impl Iterator<Item = Span> {
                 || (word.starts_with('-') && word.ends_with('='))
                 || SOURCE_STARTS.iter().any(|start| word.ends_with(start))
         };
-        (why == Some(Unknown::Caller) && is_decisive()).then_some(span)
+        (why == Some(Unknown::Caller) && is_decisive()).then(|| CallerRequest::new(span, part))
     })
 }

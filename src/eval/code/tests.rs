@@ -4,8 +4,8 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use super::{Language, Needs, Program, Reader, Spelling, Trace};
-use crate::model::Text;
+use super::{Index, Language, Needs, Program, Reader, Spelling, Trace};
+use crate::model::{Limit, Text};
 use crate::repo::{Disk, Repo};
 
 struct Plain;
@@ -37,11 +37,12 @@ fn sinks(files: &[(&str, &str)]) -> Vec<String> {
     let source = repo.open(files[0].0).unwrap();
     let language = Language::of(&source.path).unwrap();
     let seeds: Vec<usize> = source.text.match_indices("sink").map(|(at, _)| at).collect();
-    let mut program = Program::new(&repo, &source, language, &seeds, false).unwrap();
+    let mut program = Program::new(Index::new(&repo, language, false), &source, &seeds).unwrap();
 
     loop {
-        let (shown, needs) = read_sinks(&program.trace());
-        if !program.follow(&needs, || repo.all_files().to_vec()) {
+        let (shown, needs) =
+            read_sinks(&program.trace(Limit::count("it takes more than", 10_000, "steps")));
+        if !program.follow(&needs) {
             return shown;
         }
     }

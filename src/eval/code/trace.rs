@@ -4,14 +4,14 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::arena::{Arena, CallId, ModuleId, ObjectId, TestId};
+use super::arena::{Arena, CallId, ModuleId, ObjectId, ScalarId, TestId};
 use super::guard::{Guard, Outcome};
 use super::heap::{Heap, Object, Shape, Slot, Value};
-use super::{Needs, split_last_name};
+use super::{Language, Needs, Phrase, split_last_name};
 use crate::knowledge::secrets::is_credential_name;
-use crate::model::{Condition, FileId, Span, Text};
+use crate::model::{Condition, FileId, Span, Text, Unknown};
 use crate::syntax::code::ir::{Module, Spread};
 
 pub(super) const MAX_QUOTED_BYTES: usize = 80;
@@ -24,6 +24,12 @@ pub struct Trace {
     pub steps: usize,
     /// What the interpreter itself found to be missing.
     pub needs: Needs,
+    /// Code that was shown to have no effect, with the reason.
+    pub ruled_out: Vec<(Span, &'static str)>,
+    /// Calls of loaded functions that were not followed, with the reason.
+    pub skipped: Vec<(Span, &'static str)>,
+    /// How reports name the unknowns that are empty unless a caller sets them.
+    pub(super) optional: HashSet<String>,
     pub(super) calls: Arena<CallId, Call>,
     pub(super) heap: Heap,
     pub(super) tests: Arena<TestId, Test>,
@@ -38,9 +44,10 @@ pub struct Run {
     pub is_public: bool,
     pub(super) calls: Range<CallId>,
     pub(super) objects: Range<ObjectId>,
+    pub(super) scalars: Range<ScalarId>,
 }
 
-/// A call of a function that was not interpreted.
+/// A call, usually of a function that was not interpreted.
 pub struct Call {
     /// The callee with imports spelt out, as in `docker.from_env().containers.run`.
     pub path: String,
@@ -53,6 +60,10 @@ pub struct Call {
     pub starts_chain: bool,
     /// Made by code that ran only for the values that it leaves behind.
     pub(super) is_muted: bool,
+    pub(super) is_library: bool,
+    /// Whether the callee was interpreted after all. Such a call is only recorded if it is given a
+    /// seed, in case the callee's own calls lose track of it.
+    pub is_followed: bool,
 }
 
 /// A test that cannot be decided.
@@ -72,18 +83,12 @@ pub enum TestKind {
     HasAllItems,
     Fails,
     WasCalled,
+    CallsBack,
 }
 
 impl Test {
     pub fn new(span: Span, kind: TestKind) -> Self {
         Self { span, kind, conditions: Default::default() }
-    }
-}
-
-impl Run {
-    /// The start of its function, which stands for the function in a request for callers.
-    pub fn start(&self) -> Span {
-        Span { end: self.returned.span.start, ..self.returned.span }
     }
 }
 
@@ -99,7 +104,22 @@ impl Call {
 
 impl Trace {
     pub fn calls(&self, run: &Run) -> impl Iterator<Item = &Call> {
-        self.calls.range(&run.calls).map(|(_, call)| call).filter(|call| !call.is_muted)
+        self.calls
+            .range(&run.calls)
+            .map(|(_, call)| call)
+            .filter(|call| !call.is_muted && !call.is_followed)
+    }
+
+    pub fn followed_calls(&self, run: &Run) -> impl Iterator<Item = &Call> {
+        self.calls
+            .range(&run.calls)
+            .map(|(_, call)| call)
+            .filter(|call| !call.is_muted && call.is_followed)
+    }
+
+    /// The strings that a run created, oldest first.
+    pub fn strings(&self, run: &Run) -> impl Iterator<Item = (Value, &Text)> {
+        self.heap.scalars.range(&run.scalars).map(|(id, scalar)| (Value::Scalar(id), &scalar.text))
     }
 
     /// The objects that a run created and that hold anything.
@@ -111,6 +131,21 @@ impl Trace {
 
     pub fn object(&self, value: Value) -> Option<&Object> {
         self.heap.object(value)
+    }
+
+    /// If each unknown part of `text` is empty unless a caller sets it, the parameter of the first.
+    pub(super) fn optional_parameter(&self, text: &Text) -> Option<Span> {
+        let is_option = |written: &str| {
+            let name = written.trim_matches(['{', '}']);
+            let ends = name.match_indices(['.', '[']).map(|(at, _)| at).chain([name.len()]);
+            ends.map(|end| &name[..end]).any(|holder| self.optional.contains(holder))
+        };
+
+        let unknowns = || text.parts().filter(|(.., why)| why.is_some());
+        let (_, parameter, _) = unknowns().next()?;
+        unknowns()
+            .all(|(part, _, why)| why == Some(Unknown::Caller) && is_option(part))
+            .then_some(parameter)
     }
 
     pub fn key(&self, slot: &Slot) -> Option<&str> {
@@ -195,8 +230,13 @@ impl Trace {
 
     /// Whether the file that holds `span` has one of `words` in it.
     pub fn file_mentions(&self, span: Span, words: &[&str]) -> bool {
-        self.module_of(span)
-            .is_some_and(|module| words.iter().any(|word| module.source.text.contains(word)))
+        self.module_of(span).is_some_and(|module| {
+            words.iter().any(|word| Phrase::new(word).occurs_in(&module.source.text))
+        })
+    }
+
+    pub fn language_of(&self, span: Span) -> Option<Language> {
+        self.module_of(span).map(|module| module.language)
     }
 
     fn module_of(&self, span: Span) -> Option<&Arc<Module>> {
@@ -249,6 +289,7 @@ impl Trace {
             }
             TestKind::HasAllItems => format!("the optional items of `{subject}` do {not}apply"),
             TestKind::Fails => format!("an error is {not}caught"),
+            TestKind::CallsBack => format!("`{subject}` does {not}run its callback"),
             TestKind::WasCalled => {
                 let name = self.enclosing(span).first().map(Text::to_string).unwrap_or_default();
                 format!("`{name}` has {not}been called")

@@ -1,6 +1,6 @@
 //! Testcontainers, whose options are set by a chain of method calls.
 
-use super::launch::{Form, Launches, Options, entry, list, map, reader_for};
+use super::launch::{Launch, Launches, Options, entry, list, map, reader_for};
 use super::spelling::EngineOptions;
 use crate::eval::code::{Call, Reader, Run, Trace};
 use crate::knowledge::sdks::{TESTCONTAINERS, Takes};
@@ -31,7 +31,7 @@ pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
         launches.add(
             run,
             reader,
-            Form::Options(Options::new(entries, start.callee.into(), Dialect::Other)),
+            Launch::Options(Options::new(entries, start.callee.into(), Dialect::Other)),
         );
     }
 }

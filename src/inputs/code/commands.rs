@@ -1,11 +1,15 @@
 //! Command lines: argvs, command strings and Rust's `Command` builder.
 
-use super::launch::{Form, Launches, reader_for};
+use indexmap::IndexMap;
+
+use super::launch::{Launch, Launches, reader_for};
+use super::shapes::has_key;
 use super::spelling::EngineOptions;
-use crate::decode::commands::may_launch;
+use crate::decode::commands::mentions_launch;
 use crate::decode::engine::{Word, engine_call, split_words};
-use crate::eval::code::{Call, Guard, Item, Reader, Run, Slot, Trace};
-use crate::knowledge::engines::LAUNCH_VERBS as VERBS;
+use crate::eval::code::{Call, Guard, Item, Reader, Run, Slot, Trace, Value};
+use crate::knowledge;
+use crate::knowledge::engines::{self, LAUNCH_VERBS};
 use crate::model::{Span, Text, Unknown};
 
 /// Keywords and fields that hold a command line or its parts, in the order of the line.
@@ -16,11 +20,11 @@ const RUNNERS: [&str; 5] = ["run", "exec", "spawn", "system", "popen"];
 const STRING_RUNNERS: &str =
     "call shell command cmd output getoutput getstatusoutput sh bash sudo ssh";
 /// Words in the names of functions that only show, compare or keep what they are given.
-const BYSTANDERS: &str = "log logf print printf println pprint debug debugf info infof warn warnf warning error errorf \
-    exception echo trace fatal fatalf assert expect equal includes contains index dump dumps stringify len isinstance \
-    startswith write match help show display format render suggest parse validate is has should redact quote \
-    copy explain describe";
-/// Words in the names of objects whose `run` or `execute` takes a query, a prompt or a text to search.
+const NON_RUNNERS: &str = "log logf print printf println pprint debug debugf info infof warn warnf \
+    warning error errorf exception echo trace fatal fatalf assert expect equal includes contains \
+    index dump dumps stringify len isinstance startswith write match help show display format \
+    render suggest parse validate is has should redact quote copy explain describe";
+/// Words in the names of objects whose `run` or `execute` takes a query, a prompt or a text.
 const OTHER_RECEIVERS: &str =
     "db database cursor sql agent assistant llm chain crew team model regex regexp pattern";
 /// Programs that have another machine run their arguments.
@@ -28,88 +32,154 @@ const REMOTE_SHELLS: [&str; 2] = ["ssh", "sshpass"];
 const QUERY_STARTS: [&str; 4] = ["select", "insert", "update", "delete"];
 /// Argvs tried for one call whose arguments depend on branches.
 const MAX_VARIANTS: usize = 64;
+/// How many collections down a returned argv is looked for.
+const MAX_RESULT_DEPTH: usize = 3;
+
+/// What a callee does with a command, as far as its name tells.
+#[derive(Clone, Copy, PartialEq)]
+enum Runs {
+    Nothing,
+    /// A list of an engine's arguments is a launch wherever it goes, but a string may be prose.
+    Lists,
+    ListsAndStrings,
+}
 
 pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
-    let mut parts: indexmap::IndexMap<_, Vec<&Call>> = indexmap::IndexMap::new();
-    for call in
-        trace.calls(run).filter(|call| !call.starts_chain && matches!(call.name(), "arg" | "args"))
-    {
-        parts.entry(call.root).or_default().push(call);
+    let (additions, calls): (Vec<&Call>, Vec<&Call>) = trace
+        .calls(run)
+        .partition(|call| !call.starts_chain && matches!(call.name(), "arg" | "args"));
+    let mut builders: IndexMap<Value, Vec<&Call>> = IndexMap::new();
+    for call in additions {
+        builders.entry(call.root).or_default().push(call);
     }
-    for call in
-        trace.calls(run).filter(|call| call.starts_chain || !matches!(call.name(), "arg" | "args"))
-    {
-        let later = if call.starts_chain {
-            parts.get(&call.root).map_or(&[][..], Vec::as_slice)
-        } else {
-            &[]
+
+    for call in calls.into_iter().chain(trace.followed_calls(run)) {
+        let later = match builders.get(&call.root) {
+            Some(later) if call.starts_chain => later.as_slice(),
+            _ => &[],
         };
-        let has_fields =
-            || trace.object(call.root).is_some_and(|command| !command.slots.is_empty());
-        if later.is_empty()
-            && !has_fields()
-            && !call.arguments.iter().any(|slot| trace.holds_text(slot.value, 2, &has_verb))
-        {
-            continue;
-        }
-        let arguments = arguments(trace, call, later);
-        if !arguments.iter().any(|slot| trace.holds_text(slot.value, 1, &has_verb)) {
-            continue;
-        }
-        let Some(takes_strings) = takes_strings(call) else {
-            continue;
-        };
-        for variant in variants(trace, &arguments) {
-            let mut reader = reader_for(trace, &EngineOptions, call);
-            let program = Text::unknown(call.path.as_str(), Unknown::Computed, call.callee);
-            match form(trace, &mut reader, &variant, takes_strings, program) {
-                Some(form) => launches.add(run, reader, form),
-                // Another file may show that the program is an engine.
-                None if takes_strings
-                    && variant.iter().any(|slot| {
-                        trace.holds_text(slot.value, 1, &|word| VERBS.contains(&word))
-                    }) =>
-                {
-                    launches.needs.add(reader.needs)
-                }
-                None => {}
-            }
-        }
+        find_in_call(trace, run, call, later, launches);
     }
-    returned(trace, run, launches);
+
+    find_in_result(trace, run, &run.returned, MAX_RESULT_DEPTH, launches);
+    find_in_records(trace, run, launches);
 }
 
-/// An argv that a function builds for a caller that is out of sight.
-fn returned(trace: &Trace, run: &Run, launches: &mut Launches) {
-    let arguments = [vec![run.returned.clone()], keyed(trace, std::slice::from_ref(&run.returned))];
-    for arguments in arguments
-        .iter()
-        .filter(|slots| slots.iter().any(|slot| trace.holds_text(slot.value, 2, &has_verb)))
-    {
-        for variant in variants(trace, arguments) {
-            let mut reader = Reader::new(trace, &EngineOptions, None, Guard::default());
-            let name =
-                trace.enclosing(run.returned.span).first().map(Text::to_string).unwrap_or_default();
-            let program = Text::unknown(name, Unknown::Computed, run.returned.span);
-            if let Some(form) = form(trace, &mut reader, &variant, false, program) {
-                launches.add_with(run, true, reader, form);
+fn find_in_call(trace: &Trace, run: &Run, call: &Call, later: &[&Call], launches: &mut Launches) {
+    let has_fields = trace.object(call.root).is_some_and(|command| !command.slots.is_empty());
+    if later.is_empty() && !has_fields && !holds_verb(trace, &call.arguments, 2) {
+        return;
+    }
+    let arguments = arguments(trace, call, later);
+    let runs = what_it_runs(call);
+    if runs == Runs::Nothing || !holds_verb(trace, &arguments, 1) {
+        return;
+    }
+
+    for variant in variants(trace, &arguments) {
+        let mut reader = reader_for(trace, &EngineOptions, call);
+        let program = Text::unknown(call.path.as_str(), Unknown::Computed, call.callee);
+        let is_verb =
+            |slot: &Slot| trace.holds_text(slot.value, 1, &|word| LAUNCH_VERBS.contains(&word));
+
+        match launch(trace, &mut reader, &variant, runs, program) {
+            Some(launch) if call.is_followed => launches.add_indirect(run, reader, launch),
+            Some(launch) => launches.add(run, reader, launch),
+            // Another file may show that the program is an engine.
+            None if runs == Runs::ListsAndStrings && variant.iter().any(is_verb) => {
+                launches.need(reader)
             }
+            None => {}
         }
     }
 }
 
-/// Whether the callee runs a command string. Nothing if it runs nothing at all.
-fn takes_strings(call: &Call) -> Option<bool> {
-    let name = crate::knowledge::words(call.name());
-    let has =
-        |table: &str| table.split_whitespace().any(|known| name.iter().any(|word| word == known));
-    let runs = name.iter().any(|word| RUNNERS.iter().any(|runner| word.starts_with(runner)));
-    let is_builder = call.name() == "$" || call.path.ends_with("Command.new");
-    let receiver = crate::knowledge::words(call.path.rsplit('.').nth(1).unwrap_or_default());
-    let is_other =
-        receiver.last().is_some_and(|last| OTHER_RECEIVERS.split(' ').any(|known| known == last))
-            || call.path.starts_with('/');
-    (runs || !has(BYSTANDERS)).then(|| has(STRING_RUNNERS) || is_builder || (runs && !is_other))
+/// Argvs that a function builds for a caller that is not in sight.
+fn find_in_result(trace: &Trace, run: &Run, result: &Slot, depth: usize, launches: &mut Launches) {
+    for choice in trace.alternatives(result) {
+        let Some(object) = trace.object(choice.value) else {
+            // A command string is only known for one by what a caller does with it.
+            let starts_with_engine =
+                |text: &str| text.split_whitespace().next().and_then(engines::of_program).is_some();
+            if trace.holds_text(choice.value, 0, &|text| starts_with_engine(text) && has_verb(text))
+            {
+                launches.needs.add_callers_of(run);
+            }
+            continue;
+        };
+
+        let starts_with_list = object.slots.first().is_some_and(|first| trace.is_list(first.value));
+        if trace.is_list(choice.value) && !starts_with_list {
+            if add_unsent(trace, run, &[choice], launches) {
+                launches.needs.add_callers_of(run);
+            }
+        } else if depth > 0 && !is_command_record(trace, &object.slots) {
+            for slot in &object.slots {
+                find_in_result(trace, run, &slot.within(&choice.guard), depth - 1, launches);
+            }
+        }
+    }
+}
+
+/// Records with a `command` and its `args`, as an MCP server's settings have.
+fn find_in_records(trace: &Trace, run: &Run, launches: &mut Launches) {
+    for (value, object) in trace.objects(run) {
+        if object.is_record() && is_command_record(trace, &object.slots) {
+            let arguments = keyed(trace, &[Slot::new(value, object.span)]);
+            if add_unsent(trace, run, &arguments, launches) {
+                launches.needs.add_callers_of(run);
+            }
+        }
+    }
+}
+
+fn is_command_record(trace: &Trace, slots: &[Slot]) -> bool {
+    let (programs, lists) = COMMAND_KEYS.split_at(4);
+    [programs, lists].iter().all(|keys| keys.iter().any(|key| has_key(trace, slots, key)))
+}
+
+/// Adds an argv that no call in sight runs. Returns whether it is a launch.
+fn add_unsent(trace: &Trace, run: &Run, arguments: &[Slot], launches: &mut Launches) -> bool {
+    if !holds_verb(trace, arguments, 1) {
+        return false;
+    }
+
+    let function =
+        trace.enclosing(run.returned.span).first().map(Text::to_string).unwrap_or_default();
+    let mut is_launch = false;
+    for variant in variants(trace, arguments) {
+        let mut reader = Reader::new(trace, &EngineOptions, None, Guard::default());
+        let program = Text::unknown(function.as_str(), Unknown::Computed, run.returned.span);
+        if let Some(launch) = launch(trace, &mut reader, &variant, Runs::Lists, program) {
+            is_launch |= launches.involves_own_file(&reader);
+            launches.add_indirect(run, reader, launch);
+        }
+    }
+    is_launch
+}
+
+fn what_it_runs(call: &Call) -> Runs {
+    let name = knowledge::words(call.name());
+    let is_listed =
+        |table: &str, word: &String| table.split_whitespace().any(|known| known == word);
+    let has = |table: &str| name.iter().any(|word| is_listed(table, word));
+
+    let is_runner = name.iter().any(|word| RUNNERS.iter().any(|runner| word.starts_with(runner)));
+    if !is_runner && has(NON_RUNNERS) {
+        return Runs::Nothing;
+    }
+
+    let receiver = knowledge::words(call.path.rsplit('.').nth(1).unwrap_or_default());
+    let is_regex_literal = call.path.starts_with('/');
+    let runs_other_text =
+        is_regex_literal || receiver.last().is_some_and(|last| is_listed(OTHER_RECEIVERS, last));
+    let is_shell = call.name().starts_with('$') || call.path.ends_with("Command.new");
+
+    if has(STRING_RUNNERS) || is_shell || (is_runner && !runs_other_text) {
+        Runs::ListsAndStrings
+    } else {
+        Runs::Lists
+    }
 }
 
 /// A sentence or a query. No program's name is a capitalised word.
@@ -121,37 +191,37 @@ fn is_prose(text: &str) -> bool {
 }
 
 fn has_verb(text: &str) -> bool {
-    text.split_whitespace().any(|word| VERBS.contains(&word))
+    text.split_whitespace().any(|word| LAUNCH_VERBS.contains(&word))
+}
+
+fn holds_verb(trace: &Trace, slots: &[Slot], depth: usize) -> bool {
+    slots.iter().any(|slot| trace.holds_text(slot.value, depth, &has_verb))
 }
 
 /// The parts of the command line, from the call and from the `later` calls that add to it.
-fn arguments(trace: &Trace, call: &Call, later: &[&Call]) -> Vec<Slot> {
+pub fn arguments(trace: &Trace, call: &Call, later: &[&Call]) -> Vec<Slot> {
     let is_record =
         |slot: &&Slot| trace.object(slot.value).is_some_and(|object| object.is_record());
-    let skipped = usize::from(call.name().ends_with("Context"));
-    let mut slots: Vec<Slot> =
-        call.positional().skip(skipped).take_while(|slot| !is_record(slot)).cloned().collect();
+    let positional = call.positional().skip(usize::from(call.name().ends_with("Context")));
+    let mut slots: Vec<Slot> = positional.take_while(|slot| !is_record(slot)).cloned().collect();
     slots.extend(keyed(trace, &call.arguments));
-    for part in later {
-        let own = part.arguments.iter().map(|slot| slot.within(&part.guard));
-        slots.extend(own.map(
-            |slot| {
-                if part.name() == "args" { trace.as_many(slot) } else { slot }
-            },
-        ));
+
+    for addition in later {
+        for slot in &addition.arguments {
+            let slot = slot.within(&addition.guard);
+            slots.push(if addition.name() == "args" { trace.as_many(slot) } else { slot });
+        }
     }
-    // Go's `cmd.Args = append(cmd.Args, …)`, which starts with what the call gave.
-    let fields = trace
-        .object(call.root)
-        .filter(|_| call.starts_chain)
-        .map_or(&[][..], |command| &command.slots);
-    let lists = fields
-        .iter()
-        .filter(|slot| trace.key(slot) == Some("Args"))
-        .filter_map(|slot| trace.object(slot.value));
-    slots.extend(
-        lists.flat_map(|list| list.slots.iter().skip_while(|slot| slot.is_spread())).cloned(),
-    );
+
+    // Go's `cmd.Args = append(cmd.Args, …)`, whose first part is what the call gave.
+    if call.starts_chain
+        && let Some(command) = trace.object(call.root)
+    {
+        let fields = command.slots.iter().filter(|slot| trace.key(slot) == Some("Args"));
+        for list in fields.filter_map(|slot| trace.object(slot.value)) {
+            slots.extend(list.slots.iter().skip_while(|slot| slot.is_spread()).cloned());
+        }
+    }
     slots
 }
 
@@ -167,139 +237,136 @@ fn keyed(trace: &Trace, arguments: &[Slot]) -> Vec<Slot> {
 
 /// One sequence for each whole list, or whole command string, that an argument may be.
 fn variants(trace: &Trace, arguments: &[Slot]) -> Vec<Vec<Slot>> {
+    let is_whole = |choice: &Slot| {
+        trace.holds_text(choice.value, 1, &has_verb)
+            && (trace.is_list(choice.value) || arguments.len() == 1)
+    };
+
     let mut variants = vec![Vec::new()];
     for slot in arguments {
         let mut choices = trace.alternatives(slot);
-        let is_whole = |choice: &Slot| {
-            trace.holds_text(choice.value, 1, &has_verb)
-                && (trace.is_list(choice.value) || arguments.len() == 1)
-        };
         if !choices.iter().any(is_whole) || variants.len() * choices.len() > MAX_VARIANTS {
             choices = vec![slot.clone()];
         }
-        match choices.as_slice() {
-            [only] => variants.iter_mut().for_each(|variant| variant.push(only.clone())),
-            _ => {
-                let longer = |start: &Vec<Slot>| {
-                    choices
-                        .iter()
-                        .map(|choice| [start.as_slice(), std::slice::from_ref(choice)].concat())
-                        .collect::<Vec<_>>()
-                };
-                variants = variants.iter().flat_map(longer).collect();
+
+        let mut longer = Vec::new();
+        for start in variants {
+            for (mut variant, choice) in std::iter::repeat_n(start, choices.len()).zip(&choices) {
+                variant.push(choice.clone());
+                longer.push(variant);
             }
         }
+        variants = longer;
     }
     variants
 }
 
-/// `program` stands in where the words start at the verb, for a function that supplies the engine.
-fn form(
+/// `program` stands in for the engine where the words start at the verb.
+fn launch(
     trace: &Trace,
     reader: &mut Reader,
     slots: &[Slot],
-    takes_strings: bool,
+    runs: Runs,
     program: Text,
-) -> Option<Form> {
-    let mut items = Vec::new();
-    for slot in slots {
-        // Go gives an argv back beside an error.
-        let first = trace
-            .object(slot.value)
-            .and_then(|results| results.slots.first())
-            .filter(|first| trace.is_list(first.value));
-        items.extend(
-            reader.items(
-                first
-                    .filter(|_| {
-                        slots.len() == 1
-                            && trace.object(slot.value).is_some_and(|list| list.slots.len() == 2)
-                    })
-                    .unwrap_or(slot),
-            ),
-        );
-    }
+) -> Option<Launch> {
+    let mut items: Vec<Item> = slots.iter().flat_map(|slot| reader.items(slot)).collect();
     if let ([slot], [line]) = (slots, items.as_slice()) {
-        let Some(list) = trace.joined_list(slot, ' ') else {
-            return line.values.first().filter(|_| takes_strings).and_then(script);
-        };
-        let joined = reader.items(&list);
-        items = joined.into_iter().flat_map(split_item).collect();
-        if !takes_strings {
-            return None;
+        // Reading the list behind a joined string keeps each item's place and condition.
+        match trace.joined_list(slot, ' ') {
+            _ if runs != Runs::ListsAndStrings => return None,
+            Some(list) => items = reader.items(&list).into_iter().flat_map(split_item).collect(),
+            None => return script(line.values.first()?),
         }
     }
-    let replaceable: Vec<Span> = items
-        .iter()
-        .filter(|item| item.is_replaceable)
-        .flat_map(|item| &item.values)
-        .map(|value| value.origin.span)
-        .collect();
-    let mut words = words(items);
-    // `execvp` takes the program twice.
-    if matches!(words.as_slice(), [program, again, ..] if program.program() == again.program()) {
-        words.remove(0);
-    }
-    let verb = words.iter().position(|word| VERBS.contains(&word.as_str()));
-    if verb == Some(0)
-        || (verb == Some(1)
-            && matches!(words[0].as_str(), "container" | "network")
-            && engine_call(&words).is_none())
-    {
-        words.insert(0, program.into());
-    }
+
+    let defaults = items.iter().filter(|item| item.is_replaceable).flat_map(|item| &item.values);
+    let replaceable: Vec<Span> = defaults.map(|value| value.origin.span).collect();
+    let words = with_program(words(items), program);
+
     let has_flag = words.iter().any(|word| word.text().known_prefix().starts_with('-'));
     let is_engine =
         engine_call(&words).is_some_and(|call| has_flag || call.program.text().is_known());
-    let is_handed_on = |pair: &[Word]| {
-        let (before, word) = (pair[0].as_str(), pair[1].as_str());
-        (before.starts_with('-') && before.ends_with('c') && has_verb(word))
-            || (REMOTE_SHELLS.contains(&words[0].program()) && has_verb(word))
-    };
-    let has_script = takes_strings && words.windows(2).any(is_handed_on);
-    if !is_engine && !has_script && takes_strings {
-        // A command string beside a context, a callback or other settings.
-        return words
-            .iter()
-            .map(Word::text)
-            .find(|word| !word.is_wholly_unknown())
-            .and_then(script);
+    if is_engine || (runs == Runs::ListsAndStrings && hands_on_script(&words)) {
+        return Some(Launch::Argv { words: with_lists_as_options(words), replaceable });
     }
-    (is_engine || has_script).then(|| Form::Argv(with_lists_as_options(words), replaceable))
+    if runs != Runs::ListsAndStrings {
+        return None;
+    }
+
+    // A command string beside a context, a callback or other settings.
+    script(words.iter().map(Word::text).find(|word| !word.is_wholly_unknown())?)
+}
+
+/// Makes sure that the words start with their program, once.
+fn with_program(mut words: Vec<Word>, program: Text) -> Vec<Word> {
+    // `execvp` takes the program twice.
+    if matches!(words.as_slice(), [first, again, ..] if first.program() == again.program()) {
+        words.remove(0);
+    }
+
+    let lacks_program = match words.iter().position(|word| LAUNCH_VERBS.contains(&word.as_str())) {
+        Some(0) => true,
+        Some(1) => {
+            matches!(words[0].as_str(), "container" | "network") && engine_call(&words).is_none()
+        }
+        _ => false,
+    };
+    if lacks_program {
+        words.insert(0, program.into());
+    }
+    words
+}
+
+/// `sh -c "… run …"`, or the same through `ssh`.
+fn hands_on_script(words: &[Word]) -> bool {
+    words.windows(2).any(|pair| {
+        let is_script_flag = pair[0].as_str().starts_with('-') && pair[0].as_str().ends_with('c');
+        (is_script_flag || REMOTE_SHELLS.contains(&words[0].program()))
+            && has_verb(pair[1].as_str())
+    })
 }
 
 /// A shell cannot tell an unquoted image from a list of options, but code spreads only the latter.
 /// A flag that changes nothing, put after each such list, tells the shared decoder so.
 fn with_lists_as_options(words: Vec<Word>) -> Vec<Word> {
-    let (mut marked, mut is_past_verb) = (Vec::<Word>::new(), false);
+    let mut marked: Vec<Word> = Vec::new();
+    let mut is_past_verb = false;
+
     for word in words {
-        if let Some(list) = marked.last().filter(|last| last.is_list && is_past_verb) {
+        if is_past_verb && let Some(list) = marked.last().filter(|last| last.is_list) {
             marked.push(Text::known("--interactive", list.text().origin.clone()).into());
         }
-        is_past_verb |= VERBS.contains(&word.as_str());
+        is_past_verb |= LAUNCH_VERBS.contains(&word.as_str());
         marked.push(word);
     }
     marked
 }
 
-/// An unknown part remembers where it comes from, which may be far away. A word that starts with
-/// one is to sit in the command, so the part moves to the known text after it.
-fn script(line: &Text) -> Option<Form> {
-    if !may_launch(line.as_str()) || is_prose(line.known_prefix()) {
-        return None;
+pub fn script(line: &Text) -> Option<Launch> {
+    let is_script = mentions_launch(line.as_str()) && !is_prose(line.known_prefix());
+    is_script.then(|| Launch::Script(with_local_unknowns(line)))
+}
+
+/// An unknown part remembers where its value comes from, which may be far away. A finding should sit
+/// in the string, so each such part moves to the known text that follows it.
+pub fn with_local_unknowns(text: &Text) -> Text {
+    let mut place = text.origin.span;
+    let mut parts = Vec::new();
+    for (part, span, why) in text.parts().collect::<Vec<_>>().into_iter().rev() {
+        match why {
+            Some(why) => parts.push(Text::unknown(part, why, Span { end: place.start, ..place })),
+            None => {
+                place = span;
+                parts.push(Text::known(part, span));
+            }
+        }
     }
-    let parts: Vec<_> = line.parts().collect();
-    let mut script = line.slice(0..0);
-    let mut near = line.origin.span;
-    let mut placed = Vec::new();
-    for &(part, span, why) in parts.iter().rev() {
-        near = if why.is_some() { Span { end: near.start, ..near } } else { span };
-        placed.push(
-            why.map_or_else(|| Text::known(part, span), |why| Text::unknown(part, why, near)),
-        );
+
+    let mut moved = text.slice(0..0);
+    for part in parts.iter().rev() {
+        moved.push(part);
     }
-    placed.iter().rev().for_each(|part| script.push(part));
-    Some(Form::Script(script))
+    moved
 }
 
 /// An item of a list that is joined with spaces may hold several words.
@@ -307,22 +374,24 @@ fn split_item(item: Item) -> Vec<Item> {
     if !item.values.iter().any(|value| value.find(' ').is_some()) {
         return vec![item];
     }
-    let word = |value: &Text, word: Word| {
-        let text = word.text().clone().with_origin(value.origin.clone());
-        Item { values: vec![text], is_many: false, is_replaceable: false, guard: Guard::default() }
-    };
-    item.values
-        .iter()
-        .flat_map(|value| split_words(value).into_iter().map(move |own| word(value, own)))
-        .collect()
+
+    let mut items = Vec::new();
+    for value in &item.values {
+        for word in split_words(value) {
+            let text = word.text().clone().with_origin(value.origin.clone());
+            items.push(Item::new(vec![text], false, &Guard::default()));
+        }
+    }
+    items
 }
 
 /// Neighbours of which only one can apply are one word, as the images of an `if` and its `else` are.
 pub fn words(items: Vec<Item>) -> Vec<Word> {
-    let mut merged: Vec<Item> = Vec::new();
     let is_operand = |item: &Item| {
         !item.is_many && item.values.iter().all(|value| !value.as_str().starts_with('-'))
     };
+
+    let mut merged: Vec<Item> = Vec::new();
     for item in items {
         match merged.last_mut() {
             Some(last)
@@ -334,6 +403,7 @@ pub fn words(items: Vec<Item>) -> Vec<Word> {
             _ => merged.push(item),
         }
     }
+
     let word = |item: Item| {
         if item.is_many {
             item.values.into_iter().next().map(Word::list)

@@ -1,7 +1,7 @@
 //! The containers that the executors of agent frameworks start.
 
 use super::commands::words;
-use super::launch::{Form, Launches, Options, entry, function_origin, list, map, reader_for};
+use super::launch::{Launch, Launches, Options, entry, function_origin, list, map, reader_for};
 use super::spelling::EngineOptions;
 use crate::eval::code::{Guard, Reader, Run, Slot, Trace};
 use crate::knowledge::sdks::Argument::{
@@ -108,7 +108,7 @@ pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
                 new_options(framework, call.callee.into()),
             );
             apply(framework, trace, &mut reader, &trace.named(&call.arguments), &mut options);
-            launches.add(run, reader, Form::Options(options));
+            launches.add(run, reader, Launch::Options(options));
         }
     }
     settings(trace, run, &OPENHANDS_SETTINGS, launches);
@@ -134,7 +134,7 @@ fn settings(trace: &Trace, run: &Run, framework: &Framework, launches: &mut Laun
                 let mut reader = Reader::new(trace, &EngineOptions, None, Guard::default());
                 let mut options = new_options(framework, function_origin(trace, slot.span));
                 apply(framework, trace, &mut reader, std::slice::from_ref(slot), &mut options);
-                launches.add(run, reader, Form::Options(options));
+                launches.add(run, reader, Launch::Options(options));
             }
         }
     }

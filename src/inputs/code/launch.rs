@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::{builders, commands, frameworks, pods, sdks};
+use super::{builders, commands, documents, frameworks, pods, sdks, shapes};
+use crate::decode::commands::Surroundings;
 use crate::decode::engine::{self, Settings, Word, short_image_name};
-use crate::decode::{self, Context};
-use crate::eval::code::{Call, Language, Needs, Reader, Run, Spelling, Trace};
+use crate::decode::{self, Context, Embedded};
+use crate::eval::code::{Call, Needs, OptionalValue, Program, Reader, Run, Slot, Spelling, Trace};
+use crate::knowledge::credentials::credential;
 use crate::model::{
-    ClueKind, Declaration, Dialect, EnvValue, EnvVar, Executor, Gap, Grant, Hidden, Origin, Shape,
-    Span, Text, Workload,
+    ClueKind, Declaration, Dialect, EnvValue, EnvVar, Executor, FileId, Gap, Grant, Hidden, Origin,
+    Shape, Span, Text, Workload,
 };
 use crate::syntax::{Entry, Node, Value};
 
@@ -18,10 +20,15 @@ const HOST_ENVIRONMENTS: [&str; 4] = ["os.environ", "process.env", "Bun.env", "e
 /// What the unknown parts of a text start with.
 const UNKNOWN_SIGNS: [char; 4] = ['{', '$', '…', '('];
 
-pub enum Form {
-    /// With the places of words that a caller may replace.
-    Argv(Vec<Word>, Vec<Span>),
+pub enum Launch {
+    Argv {
+        words: Vec<Word>,
+        /// The places of words that are only defaults, which a caller may replace.
+        replaceable: Vec<Span>,
+    },
     Script(Text),
+    /// A Compose file or a manifest.
+    Document(Text),
     Options(Options),
     Decoded(Vec<Workload>),
     InternalNetwork(Text),
@@ -36,24 +43,39 @@ pub struct Options {
     pub dialect: Dialect,
     pub shape: Shape,
     pub framework: Option<&'static str>,
+    /// The variable that holds them, which may say what the container is for.
+    pub variable: Option<Text>,
+    /// Known only by their keys. A schema or a parser has the same, but grants nothing.
+    pub is_guessed: bool,
 }
 
 /// How good a view of a launch is, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Standing {
-    /// An argv that a function gives back, with no call that starts it in sight.
-    pub is_only_returned: bool,
-    /// Seen from a function on its own, although its caller is in sight.
+pub struct Rank {
+    /// A command that is returned, stored or handed on, with no call in sight that runs it.
+    pub is_indirect: bool,
+    /// Seen with unknown arguments, although the function's caller is in sight.
     pub has_caller: bool,
     /// Whether only the callers in sight can reach that function.
     pub is_private: bool,
 }
 
-#[derive(Default)]
+struct View {
+    rank: Rank,
+    launch: Launch,
+    /// Where it takes values that are empty unless a caller sets them.
+    optional: Vec<OptionalValue>,
+    /// The entry point through which it was reached.
+    entry: Span,
+}
+
 pub struct Launches {
-    found: Vec<(Standing, Form)>,
+    /// The file being scanned.
+    file: FileId,
+    views: Vec<View>,
     pub needs: Needs,
-    /// The objects that are part of a launch, by where they are written.
+
+    /// The objects and keys that are part of a launch, by where they are written.
     pub covered: HashSet<Span>,
 }
 
@@ -66,6 +88,8 @@ impl Options {
             dialect,
             shape: Shape::LongRunning,
             framework: None,
+            variable: None,
+            is_guessed: false,
         }
     }
 }
@@ -99,85 +123,142 @@ pub fn function_origin(trace: &Trace, span: Span) -> Origin {
     trace.enclosing(span).into_iter().next().map_or(span.into(), |name| name.origin)
 }
 
+/// The opening bracket of an object, which stands for it in a report.
+pub fn start_of(span: Span) -> Span {
+    Span { end: span.start + 1, ..span }
+}
+
 impl Launches {
-    pub fn find(trace: &Trace, language: Language) -> Self {
-        let mut launches = Self { needs: trace.needs.clone(), ..Self::default() };
+    pub fn find(trace: &Trace, file: FileId) -> Self {
+        let needs = trace.needs.clone();
+        let mut launches = Self { file, views: Vec::new(), needs, covered: HashSet::new() };
+
         for run in &trace.runs {
             commands::find(trace, run, &mut launches);
             builders::find(trace, run, &mut launches);
-            sdks::find(trace, run, language, &mut launches);
+            sdks::find(trace, run, &mut launches);
             frameworks::find(trace, run, &mut launches);
         }
-        // What is part of no launch is only known once all launches are.
-        sdks::find_loose(trace, &mut launches);
+
+        // These take only what is part of no launch above.
         pods::find(trace, &mut launches);
+        shapes::find(trace, &mut launches);
+        documents::find(trace, &mut launches);
         launches
     }
 
-    pub fn add(&mut self, run: &Run, reader: Reader, form: Form) {
-        self.add_with(run, false, reader, form);
+    /// Whether a record, or one of its entries, is written in the file being scanned.
+    pub fn is_own(&self, span: Span, slots: &[Slot]) -> bool {
+        span.file == self.file || slots.iter().any(|slot| slot.span.file == self.file)
     }
 
-    pub fn add_with(&mut self, run: &Run, is_only_returned: bool, reader: Reader, form: Form) {
-        self.needs.add(reader.needs);
-        self.needs.callers.extend(is_only_returned.then(|| run.start()));
-        self.covered.extend(reader.objects);
-        self.found.push((
-            Standing {
-                is_only_returned,
-                has_caller: run.has_caller,
-                is_private: run.has_caller && !run.is_public,
-            },
-            form,
-        ));
+    /// A launch in a calling file may have nothing to do with the file being scanned.
+    pub fn involves_own_file(&self, reader: &Reader) -> bool {
+        reader.files.contains(&self.file)
     }
 
-    pub fn into_workloads(self, context: &mut Context, trace: &Trace) -> Vec<(Standing, Workload)> {
+    /// Asks for the code that would make what `reader` has read more precise.
+    pub fn need(&mut self, reader: Reader) {
+        if self.involves_own_file(&reader) {
+            self.needs.add(reader.needs);
+        }
+    }
+
+    pub fn add(&mut self, run: &Run, reader: Reader, launch: Launch) {
+        self.add_ranked(run, Rank::of(run), reader, launch);
+    }
+
+    pub fn add_indirect(&mut self, run: &Run, reader: Reader, launch: Launch) {
+        self.add_ranked(run, Rank { is_indirect: true, ..Rank::of(run) }, reader, launch);
+    }
+
+    fn add_ranked(&mut self, run: &Run, rank: Rank, mut reader: Reader, launch: Launch) {
+        self.covered.extend(reader.visited.drain(..));
+        if self.involves_own_file(&reader) {
+            self.views.push(View {
+                rank,
+                launch,
+                optional: reader.optional,
+                entry: run.returned.span,
+            });
+            self.needs.add(reader.needs);
+        }
+    }
+
+    pub fn into_workloads(
+        self,
+        context: &mut Context,
+        program: &Program,
+        trace: &Trace,
+    ) -> Vec<(Rank, Workload)> {
         let mut workloads = Vec::new();
-        for (standing, form) in self.found {
-            for mut workload in decode(context, form) {
-                describe(context, trace, &mut workload);
-                workloads.push((standing, workload));
+        for View { rank, launch, mut optional, entry } in self.views {
+            // Only a search for callers shows that nothing here sets an option.
+            optional.retain(|value| program.knows_callers(value.parameter));
+
+            for mut workload in decode(context, launch) {
+                describe(context, trace, entry, &mut workload);
+                recognise_host_environment(&mut workload);
+                mark_optional(&mut workload, &optional);
+                workloads.push((rank, workload));
             }
         }
         workloads
     }
 }
 
-fn decode(context: &mut Context, form: Form) -> Vec<Workload> {
-    let surroundings =
-        decode::commands::Surroundings { folder: "", variables: &[], fallback_name: "" };
-    match form {
-        Form::Argv(words, replaceable) => {
+impl Rank {
+    fn of(run: &Run) -> Self {
+        let has_caller = run.has_caller;
+        Self { is_indirect: false, has_caller, is_private: has_caller && !run.is_public }
+    }
+}
+
+fn mark_optional(workload: &mut Workload, optional: &[OptionalValue]) {
+    for grant in &mut workload.grants {
+        // An unknown network or variable has a lower tier of its own.
+        if let Grant::Unknown(gap) = grant
+            && !matches!(gap.hides, Hidden::Network | Hidden::Environment)
+        {
+            gap.is_pass_through = optional.iter().any(|value| gap.origin.span.contains(value.span));
+        }
+    }
+}
+
+fn decode(context: &mut Context, launch: Launch) -> Vec<Workload> {
+    let surroundings = Surroundings { folder: "", variables: &[], fallback_name: "" };
+    match launch {
+        Launch::Argv { words, replaceable } => {
             let mut workloads = decode::commands::argv_workloads(context, &words, &surroundings);
-            let is_guarded = words.iter().any(|word| word.as_str() == "--");
-            for workload in workloads.iter_mut().filter(|workload| {
-                !is_guarded
-                    && !workload
-                        .grants
-                        .iter()
-                        .any(|grant| matches!(grant, Grant::UnguardedImage(_)))
-            }) {
-                let image = workload
-                    .image
-                    .as_ref()
-                    .filter(|image| replaceable.contains(&image.origin.span));
-                workload
-                    .grants
-                    .extend(image.map(|image| Grant::UnguardedImage(image.origin.clone())));
+            if words.iter().all(|word| word.as_str() != "--") {
+                for workload in &mut workloads {
+                    flag_replaceable_image(workload, &replaceable);
+                }
             }
             workloads
         }
-        Form::Script(script) => decode::commands::workloads(context, &script, &surroundings),
-        Form::Options(options) => decode_options(context, options).into_iter().collect(),
-        Form::Decoded(workloads) => workloads,
-        Form::InternalNetwork(name) => {
-            context.declare(Declaration::InternalNetwork {
-                name: name.to_string(),
-                span: name.origin.span,
-            });
+        Launch::Script(script) => decode::commands::workloads(context, &script, &surroundings),
+        Launch::Document(text) => {
+            context.read_embedded(Embedded::Document { name: "", text: &text })
+        }
+        Launch::Options(options) => decode_options(context, options).into_iter().collect(),
+        Launch::Decoded(workloads) => workloads,
+        Launch::InternalNetwork(name) => {
+            let span = name.origin.span;
+            context.declare(Declaration::InternalNetwork { name: name.to_string(), span });
             Vec::new()
         }
+    }
+}
+
+/// An image that is only a default is the caller's to choose, like an unknown one.
+fn flag_replaceable_image(workload: &mut Workload, replaceable: &[Span]) {
+    let is_flagged = workload.grants.iter().any(|grant| matches!(grant, Grant::UnguardedImage(_)));
+    if let Some(image) = &workload.image
+        && replaceable.contains(&image.origin.span)
+        && !is_flagged
+    {
+        workload.grant(Grant::UnguardedImage(image.origin.clone()));
     }
 }
 
@@ -194,13 +275,29 @@ fn decode_options(context: &mut Context, options: Options) -> Option<Workload> {
         .or_else(|| short_image_name(workload.image.as_ref()?))
         .unwrap_or_default()
         .to_owned();
+    if let Some(variable) = options.variable {
+        workload.add_clue(ClueKind::Creator, variable);
+    }
     if let Some(framework) = options.framework {
         workload.add_clue(ClueKind::Framework, Text::known(framework, options.origin));
     }
-    (options.shape != Shape::Partial
-        || workload.has_grants()
-        || workload.gaps().any(|gap| gap.hides != Hidden::Privilege))
-    .then_some(workload)
+
+    let is_kept = match options.shape {
+        _ if options.is_guessed => grants_authority(&workload),
+        Shape::Partial => {
+            workload.has_grants() || workload.gaps().any(|gap| gap.hides != Hidden::Privilege)
+        }
+        _ => true,
+    };
+    is_kept.then_some(workload)
+}
+
+/// Whether a workload is handed anything but unknowns and plain variables.
+pub fn grants_authority(workload: &Workload) -> bool {
+    let is_minor =
+        |grant: &Grant| matches!(grant, Grant::Unknown(_) | Grant::Port(_) | Grant::Group(_));
+    !workload.grants.iter().all(is_minor)
+        || workload.environment.iter().any(|variable| credential(variable).is_some())
 }
 
 fn known_start(name: &str) -> &str {
@@ -208,7 +305,7 @@ fn known_start(name: &str) -> &str {
 }
 
 /// Adds what the code around a launch says of it.
-fn describe(context: &Context, trace: &Trace, workload: &mut Workload) {
+fn describe(context: &Context, trace: &Trace, entry: Span, workload: &mut Workload) {
     let span = workload.origin.span;
     let names = trace.enclosing(span);
     let file = context.repo.source(span.file);
@@ -224,9 +321,15 @@ fn describe(context: &Context, trace: &Trace, workload: &mut Workload) {
     let name =
         Some(own).filter(|own| !own.is_empty() && !varies).or(names.first().map(Text::as_str));
     workload.name = name.unwrap_or("container").to_owned();
-    for name in names.into_iter().chain([Text::known(file.path.as_str(), span)]) {
+
+    let callers = if entry.contains(span) { Vec::new() } else { trace.enclosing(entry) };
+    for name in names.into_iter().chain(callers).chain([Text::known(file.path.as_str(), span)]) {
         workload.add_clue(ClueKind::Creator, name);
     }
+}
+
+/// An unknown set of variables that is the whole of the host's is a bundle of credentials.
+fn recognise_host_environment(workload: &mut Workload) {
     let is_host = |gap: &Gap| {
         // A loop over them has one condition. With a second, it picks some out.
         let is_filtered = gap.written.contains('[') && gap.origin.conditions().len() > 1;

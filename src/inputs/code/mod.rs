@@ -2,128 +2,176 @@
 
 mod builders;
 mod commands;
-mod files;
+mod documents;
 mod frameworks;
 mod launch;
-mod marks;
 mod pods;
 mod sdks;
+mod seeds;
+mod shapes;
 mod spelling;
 mod views;
 
+use indexmap::IndexSet;
 use launch::Launches;
 
 use crate::decode::Context;
-use crate::eval::code::{Language, Program, Trace};
+use crate::eval::code::{Index, Language, Program, Trace};
 use crate::inputs::UnitInput;
-use crate::model::{Span, path};
-use crate::repo::Repo;
+use crate::knowledge::trees;
+use crate::model::{Budget, Limit, Span, Workload, path};
+use crate::repo::{Repo, Source};
 
 pub const UNIT: UnitInput = UnitInput { claim, read };
 
-/// How often a file is traced, each time with the imports and callers that it turned out to need.
-const MAX_ROUNDS: usize = 8;
-/// Past this many rounds, another one follows only while all of them together have been cheap.
-const ASSURED_ROUNDS: usize = 3;
-const CHEAP_STEPS: usize = 60_000;
+const TOO_MUCH_WORK: &str = "following its values takes more than";
+/// For the first round over a file, without which nothing is known.
+const FIRST_STEPS: Limit = Limit::count(TOO_MUCH_WORK, 4_000_000, "steps");
+/// For all later rounds together.
+const LATER_STEPS: Limit = Limit::count(TOO_MUCH_WORK, 400_000, "steps");
+/// The least that a round is charged, which bounds the number of rounds.
+const MIN_ROUND_STEPS: usize = LATER_STEPS.amount() / 16;
+
+const OUTPUT_FOLDERS: [&str; 4] = ["dist", "build", "out", "bundle"];
+/// What generators write at the top of a file.
+const GENERATED_HEADERS: [&str; 3] = ["@generated", "DO NOT EDIT", "Code generated"];
+/// What bundlers write anywhere in one.
+const BUNDLER_SIGNS: [&str; 4] =
+    ["__webpack_require__", "__commonJS", "__nccwpck_require__", "sourceMappingURL="];
+const HEADER_BYTES: usize = 1024;
 
 fn claim(_: &Repo, file: &str) -> Option<String> {
     let may_be_source = Language::of(file).is_some() || !path::file_name(file).contains('.');
-    (may_be_source && !files::is_foreign(file)).then(|| file.to_owned())
+    (may_be_source && !trees::is_vendored(file) && !trees::is_generated(file))
+        .then(|| file.to_owned())
 }
 
 fn read(context: &mut Context, file: &str) {
     let language =
         Language::of(file).or_else(|| Language::of_script(&context.repo.opening(file).ok()?));
-    let Some(language) = language.filter(|_| is_scanned(context, file)) else {
+    let Some(language) = language else {
         return;
     };
-    let mut marks = Vec::new();
-    let is_marked = |text: &str| {
-        marks = marks::find(text, language);
-        !marks.is_empty()
+    // A fixture is often a whole project that someone scans on purpose. Its findings stay low.
+    let is_fixture = file.split('/').any(|folder| folder == "fixtures");
+    if trees::is_test(file) && !is_fixture && !context.options.include_tests {
+        return context.pass_over_file(file, "it is a test");
+    }
+
+    let mut seeds = Vec::new();
+    let has_seeds = |text: &str| {
+        seeds = seeds::find(text, language);
+        !seeds.is_empty()
     };
-    let Some(source) = context.open_if(file, is_marked) else {
+    let Some(source) = context.open_if(file, has_seeds) else {
         return;
     };
     context.note_read("source file", file);
-    let mut program = match Program::new(
-        context.repo,
-        &source,
-        language,
-        &marks,
-        context.options.include_tests,
-    ) {
-        Ok(program) => program,
-        Err(error) => return context.syntax_error(&error),
-    };
-    let (trace, launches) = explore(context, &mut program, language);
+
+    let index = Index::new(context.repo, language, context.options.include_tests);
+    match Program::new(index, &source, &seeds) {
+        Ok(program) => read_program(context, &source, program, &seeds),
+        Err(error) => unreadable(context, &source, error.span, &error.message),
+    }
+}
+
+fn read_program(context: &mut Context, source: &Source, mut program: Program, seeds: &[usize]) {
+    let (trace, launches) = run_rounds(&mut program, source);
+    let whole = source.span(0..source.text.len());
     if let Some((span, cause)) = &trace.limit_reached {
-        context.unreadable(
-            if span.file == source.id { *span } else { source.span(0..0) },
-            cause.as_str(),
+        unreadable(
+            context,
+            source,
+            if whole.contains(*span) { *span } else { source.span(0..0) },
+            cause,
         );
     }
-    let workloads = views::merged(launches.into_workloads(context, &trace));
-    let is_lost = |damage: &&Span| {
-        let is_near = |at: usize| damage.range().contains(&at);
-        marks.iter().any(|mark| is_near(*mark))
-            && !workloads.iter().any(|workload| damage.contains(workload.origin.span))
-    };
-    if let Some(damage) = program.damaged().iter().find(is_lost) {
-        context.unreadable(
-            Span { end: damage.start, ..*damage },
-            "a syntax error hides what looks like a container's launch",
-        );
+
+    for (span, reason) in trace.ruled_out.iter().filter(|(span, _)| whole.contains(*span)) {
+        context.rule_out(*span, reason);
     }
+    for (span, reason) in trace.skipped.iter().collect::<IndexSet<_>>() {
+        context.pass_over(*span, format_args!("the call is not followed: {reason}"));
+    }
+
+    let workloads = views::merged(launches.into_workloads(context, &program, &trace));
+    if let Some(error) = hidden_launch(&program, seeds, &workloads) {
+        let cause = "a syntax error hides what looks like a container's launch";
+        unreadable(context, source, Span { end: error.start, ..error }, cause);
+    }
+    if !workloads.is_empty() {
+        for (span, limit) in &program.limits_reached {
+            context.unresolved(
+                (*span).into(),
+                format!("Some of the code around its launch is not read: {limit}"),
+            );
+        }
+    }
+
     // A launch is reported by the file that holds it. Another file reports only what it adds.
-    let own = source.span(0..source.text.len());
     for workload in workloads {
-        let part = if own.contains(workload.origin.span) {
-            Some(workload)
-        } else {
-            views::written_in(workload, own, &trace)
-        };
-        part.into_iter().for_each(|part| context.add(part));
+        if whole.contains(workload.origin.span) {
+            context.add(workload);
+        } else if let Some(part) = views::written_in(workload, whole, &trace) {
+            context.add(part);
+        }
     }
 }
 
-fn is_scanned(context: &Context, file: &str) -> bool {
-    context.options.include_tests || !files::is_test(file)
-}
+/// Interprets the program again and again, until a round needs no further code.
+fn run_rounds(program: &mut Program, source: &Source) -> (Trace, Launches) {
+    let budget = Budget::new(LATER_STEPS);
+    let mut trace = program.trace(FIRST_STEPS);
+    let mut launches = Launches::find(&trace, source.id);
 
-/// Traces until no further file would tell more about a launch.
-fn explore(context: &Context, program: &mut Program, language: Language) -> (Trace, Launches) {
-    let mut trace = program.trace();
-    let mut launches = Launches::find(&trace, language);
-    let mut steps = trace.steps;
-    for round in 1..MAX_ROUNDS {
-        let may_go_on =
-            trace.limit_reached.is_none() && (round < ASSURED_ROUNDS || steps < CHEAP_STEPS);
-        if !may_go_on || !program.follow(&launches.needs, || nearby_files(context, language)) {
+    while trace.limit_reached.is_none() {
+        let may_be_incomplete = program.follow(&launches.needs.unseen_changes());
+        if !program.follow(&launches.needs) && !may_be_incomplete {
             break;
         }
-        let richer = program.trace();
-        // The last trace is whole, and shows as unknown what this one was to tell.
-        if richer.limit_reached.is_some() {
-            break;
+
+        let next =
+            budget.spend(trace.steps.max(MIN_ROUND_STEPS)).then(|| program.trace(LATER_STEPS));
+        let limit = match next {
+            Some(next) if next.limit_reached.is_none() => {
+                launches = Launches::find(&next, source.id);
+                trace = next;
+                continue;
+            }
+            Some(next) => next.limit_reached.map(|(_, message)| message),
+            None => budget.report(),
+        };
+
+        // The last whole round stands. Most of what it lacks shows in it as unknown values.
+        if may_be_incomplete {
+            program.limits_reached.extend(limit.map(|message| (source.span(0..0), message)));
         }
-        steps += richer.steps;
-        (launches, trace) = (Launches::find(&richer, language), richer);
+        break;
     }
     (trace, launches)
 }
 
-/// The files in which callers are sought: those of the file's own folder, and of the one above.
-fn nearby_files(context: &Context, language: Language) -> Vec<String> {
-    let files_in = |folder: &str| {
-        let entries = context.repo.list(folder);
-        entries
-            .iter()
-            .filter(|entry| !entry.is_folder)
-            .map(|entry| path::join(folder, &entry.name))
-            .collect::<Vec<_>>()
-    };
-    let files = path::ancestors(context.unit).take(2).flat_map(files_in);
-    files.filter(|file| Language::of(file) == Some(language) && is_scanned(context, file)).collect()
+/// A syntax error around a seed, in which no launch was found.
+fn hidden_launch(program: &Program, seeds: &[usize], workloads: &[Workload]) -> Option<Span> {
+    let mut errors = seeds.iter().filter_map(|seed| program.syntax_error_at(*seed));
+    errors.find(|error| !workloads.iter().any(|workload| error.contains(workload.origin.span)))
+}
+
+/// Nobody can mend a generated file, and its source is what a scan should read.
+fn unreadable(context: &mut Context, source: &Source, span: Span, cause: &str) {
+    if is_generated(source) {
+        context.pass_over(span, format!("the file is generated, and {cause}"));
+    } else {
+        context.unreadable(span, cause);
+    }
+}
+
+fn is_generated(source: &Source) -> bool {
+    let header = &source.text[..source.text.floor_char_boundary(HEADER_BYTES)];
+    let is_script = matches!(path::extension(&source.path).as_str(), "js" | "mjs" | "cjs");
+    let is_output =
+        path::parent(&source.path).split('/').any(|folder| OUTPUT_FOLDERS.contains(&folder));
+
+    GENERATED_HEADERS.iter().any(|sign| header.contains(sign))
+        || (is_script && (is_output || BUNDLER_SIGNS.iter().any(|sign| source.text.contains(sign))))
 }

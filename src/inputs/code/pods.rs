@@ -1,7 +1,8 @@
 //! Kubernetes objects that code builds. They count once built, since a controller or a helper far
 //! away usually sends them.
 
-use super::launch::{Form, Launches, entry, function_origin, list, map};
+use super::launch::{Launch, Launches, entry, function_origin, list, map, start_of};
+use super::shapes::has_key;
 use super::spelling::{EMBEDDED, Manifest};
 use crate::decode::kubernetes::{PodSource, container_workload, pod_workloads};
 use crate::eval::code::{Guard, Object, Reader, Run, Slot, Spelling, Trace, Value};
@@ -13,6 +14,9 @@ use crate::syntax::{self, Entry, Node};
 
 const EXECUTOR: Executor = Executor::Kubernetes;
 const BARE: PodSource = PodSource { executor: EXECUTOR, metadata: None, owner: None };
+
+/// Where Go and Rust keep the types of a pod.
+const TYPE_PACKAGES: [&str; 2] = ["k8s.io/api/core", "k8s_openapi"];
 
 /// Largest first, since a part is only read on its own if nothing larger holds it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,70 +42,94 @@ const PARTS: [(&str, Part); 7] = [
 ];
 
 pub fn find(trace: &Trace, launches: &mut Launches) {
-    let parts_in = |run| {
-        trace
-            .objects(run)
-            .filter_map(move |(value, object)| Some((part(trace, object)?, run, value, object)))
-    };
-    let mut parts: Vec<(Part, &Run, Value, &Object)> =
-        trace.runs.iter().flat_map(parts_in).collect();
+    let mut parts: Vec<(Part, &Run, Value, &Object)> = Vec::new();
+    for run in &trace.runs {
+        for (value, object) in trace.objects(run) {
+            parts.extend(part(trace, object).map(|part| (part, run, value, object)));
+        }
+    }
     parts.sort_by_key(|(part, ..)| *part);
+
     for group in parts.chunk_by(|one, other| one.0 == other.0) {
+        // Several runs may see one object, and each of them counts.
         let loose: Vec<_> =
             group.iter().filter(|(.., object)| !launches.covered.contains(&object.span)).collect();
         for &(part, run, value, object) in loose {
-            let destination =
-                (part == Part::Spec).then(|| (start_of(object.span), "the pod is built here"));
-            let given =
-                if part == Part::Spec { object.made_under().clone() } else { Guard::default() };
-            let mut reader = Reader::new(trace, &Manifest, destination, given);
-            let Some(mut node) =
-                reader.nodes(&Slot::new(value, object.span).within(object.made_under())).pop()
-            else {
-                continue;
-            };
-            inline_embedded(&mut node);
-            let mut workloads = if part == Part::Spec {
-                whole_pod(trace, run, &mut reader, value, &node)
-            } else {
-                Vec::new()
-            };
-            if workloads.is_empty() {
-                workloads.extend(fragment(trace, part, node, object.span));
-            }
-            if !workloads.is_empty() {
-                reader.needs.callers.insert(run.start());
-                launches.add(run, reader, Form::Decoded(workloads));
-            }
+            read_part(
+                trace,
+                run,
+                part,
+                &Slot::new(value, object.span).within(object.made_under()),
+                launches,
+            );
         }
     }
 }
 
-fn start_of(span: Span) -> Span {
-    Span { end: span.start + 1, ..span }
+fn read_part(trace: &Trace, run: &Run, part: Part, slot: &Slot, launches: &mut Launches) {
+    let mut reader = if part == Part::Spec {
+        let destination = (start_of(slot.span), "the pod is built here");
+        Reader::new(trace, &Manifest, Some(destination), slot.guard.clone())
+    } else {
+        Reader::new(trace, &Manifest, None, Guard::default())
+    };
+    let Some(mut node) = reader.nodes(slot).pop() else {
+        return;
+    };
+    inline_embedded(&mut node);
+
+    let mut workloads = Vec::new();
+    if part == Part::Spec {
+        workloads = whole_pod(trace, run, &mut reader, slot.value, &node);
+    }
+    if workloads.is_empty() {
+        workloads.extend(fragment(trace, part, node, slot.span));
+    }
+
+    if !workloads.is_empty() {
+        reader.needs.add_callers_of(run);
+        launches.add(run, reader, Launch::Decoded(workloads));
+    }
 }
 
 fn part(trace: &Trace, object: &Object) -> Option<Part> {
-    let lists_containers = |slot: &Slot| {
-        let items = trace
-            .object(slot.value)
-            .filter(|_| trace.key(slot) == Some("containers"))
-            .map_or(&[][..], |list| &list.slots);
-        let mut fields = items
-            .iter()
-            .filter_map(|item| trace.object(item.value))
-            .flat_map(|container| &container.slots);
-        fields.any(|field| trace.key(field) == Some("image"))
-    };
-    if object.is_record() && object.slots.iter().any(lists_containers) {
-        return Some(Part::Spec);
-    }
+    part_by_type(trace, object).or_else(|| part_by_keys(trace, object))
+}
+
+fn part_by_type(trace: &Trace, object: &Object) -> Option<Part> {
     let name = Manifest.key("", object.type_name().trim_start_matches("V1"));
     let (_, part) = PARTS.iter().find(|(known, _)| *known == name)?;
-    let is_typed = object.type_name().starts_with("V1") || object.path.contains("k8s.io/api/core");
+
+    let is_typed = object.type_name().starts_with("V1")
+        || TYPE_PACKAGES.iter().any(|package| object.path.contains(package));
     let is_field = !object.is_record() && matches!(part, Part::Spec | Part::Field(_));
-    (is_typed || (is_field && trace.file_mentions(object.span, &["k8s.io/api/core", "kubernetes"])))
-        .then_some(*part)
+    let names_client = || trace.file_mentions(object.span, &["k8s.io/api/core", "kubernetes"]);
+    (is_typed || (is_field && names_client())).then_some(*part)
+}
+
+fn part_by_keys(trace: &Trace, object: &Object) -> Option<Part> {
+    let has = |key: &str| has_key(trace, &object.slots, key);
+    let has_image = |item: &Slot| {
+        trace.object(item.value).is_some_and(|container| has_key(trace, &container.slots, "image"))
+    };
+    let lists_containers = |slot: &Slot| {
+        trace.key(slot).is_some_and(|key| key.eq_ignore_ascii_case("containers"))
+            && trace.object(slot.value).is_some_and(|list| list.slots.iter().any(has_image))
+    };
+    let has_host_path = |slot: &Slot| {
+        trace.key(slot) == Some("hostPath")
+            && trace.object(slot.value).is_some_and(|source| has_key(trace, &source.slots, "path"))
+    };
+
+    if object.slots.iter().any(lists_containers) {
+        Some(Part::Spec)
+    } else if has("security_context") {
+        Some(Part::Container)
+    } else if object.slots.iter().any(has_host_path) {
+        Some(Part::Volume)
+    } else {
+        None
+    }
 }
 
 fn whole_pod(
@@ -137,7 +165,7 @@ fn whole_pod(
 /// A part whose pod is out of sight, if it grants anything. Parts of one function are one workload.
 fn fragment(trace: &Trace, part: Part, mut node: Node, span: Span) -> Option<Workload> {
     let origin = function_origin(trace, span);
-    // What an object held before it was changed here is its maker's affair.
+    // What an object held before it was changed here is reported where it was built.
     if let syntax::Value::Map(entries, _) = &mut node.value {
         entries.retain(|entry| entry.key.is_known());
     }

@@ -8,8 +8,9 @@ pub struct EngineOptions;
 /// Kubernetes objects, which the decoders read as a manifest spells them.
 pub struct Manifest;
 
-const ENGINE_KEYS: [(&str, &str); 4] = [
+const ENGINE_KEYS: [(&str, &str); 5] = [
     ("ContainerRequest", "config"),
+    ("kind", "type"),
     ("networks", "network"),
     ("Networks", "network"),
     ("typ", "type"),
@@ -95,7 +96,7 @@ impl Spelling for EngineOptions {
     }
 
     fn matters(&self, key: &str) -> bool {
-        !is_incidental(key)
+        key == "container_name" || !is_incidental(key)
     }
 
     fn is_switch(&self, key: &str) -> bool {

@@ -4,20 +4,21 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::launch::Standing;
+use super::launch::Rank;
 use crate::authority;
 use crate::decode::engine::short_image_name;
 use crate::eval::code::Trace;
 use crate::knowledge::words;
 use crate::model::{
-    ANY, Dialect, Grant, Mount, Origin, Protection, Setting, Shape, Span, Workload,
+    ANY, ClueKind, Dialect, Grant, Mount, Origin, Protection, Setting, Shape, Span, Workload,
 };
 
 /// One workload for each launch.
-pub fn merged(mut views: Vec<(Standing, Workload)>) -> Vec<Workload> {
-    views.sort_by_key(|(standing, _)| *standing);
-    let mut launches: IndexMap<_, (Standing, Workload)> = IndexMap::new();
-    for (standing, mut view) in views {
+pub fn merged(mut views: Vec<(Rank, Workload)>) -> Vec<Workload> {
+    // Of two gaps in one place the first is kept, so one that a caller does fill must come first.
+    views.sort_by_key(|(rank, view)| (*rank, view.gaps().any(|gap| gap.is_pass_through)));
+    let mut launches: IndexMap<_, (Rank, Workload)> = IndexMap::new();
+    for (rank, mut view) in views {
         view.retain_mounts(|mount| !names_a_volume(mount));
         authority::fold_repeats(&mut view);
 
@@ -28,34 +29,66 @@ pub fn merged(mut views: Vec<(Standing, Workload)>) -> Vec<Workload> {
         } else {
             view.image.as_ref().and_then(short_image_name).unwrap_or_default()
         };
-        let key = (place, if standing.has_caller { String::new() } else { name.to_owned() });
+        let key = (place, if rank.has_caller { String::new() } else { name.to_owned() });
 
         // A function on its own is one more view of what its first caller launches.
         let mut index = launches.get_index_of(&key);
-        if index.is_none() && standing.has_caller {
+        if index.is_none() && rank.has_caller {
             index = launches.keys().position(|(other, _)| *other == place);
         }
         match index {
             Some(index) => {
                 let (best, workload) = &mut launches[index];
-                add_view(workload, *best, view, standing);
+                add_view(workload, *best, view, rank);
             }
-            None => drop(launches.insert(key, (standing, view))),
+            None => drop(launches.insert(key, (rank, view))),
         }
     }
 
-    let mut workloads: Vec<Workload> =
-        launches.into_values().map(|(_, workload)| workload).collect();
+    let mut workloads: Vec<Workload> = Vec::new();
+    for (_, workload) in launches.into_values() {
+        match workloads.iter_mut().find(|first| is_retry(first, &workload)) {
+            Some(first) => authority::merge(first, workload),
+            None => workloads.push(workload),
+        }
+    }
     workloads.iter_mut().for_each(authority::fold_repeats);
     workloads
 }
 
-fn add_view(workload: &mut Workload, best: Standing, mut view: Workload, standing: Standing) {
-    if standing.is_only_returned == best.is_only_returned && standing.has_caller == best.has_caller
+/// Whether two launches in one function start one container from the same settings, as a retry does.
+fn is_retry(first: &Workload, second: &Workload) -> bool {
+    fn function(workload: &Workload) -> Option<Span> {
+        workload
+            .clues
+            .iter()
+            .find(|clue| clue.kind == ClueKind::Creator)
+            .map(|clue| clue.text.origin.span)
+    }
+    let places = |workload: &Workload| -> HashSet<Span> {
+        let mut places: HashSet<Span> = workload.handed_over().map(|origin| origin.span).collect();
+        // An unknown argument is written anew in each call.
+        for gap in workload.gaps() {
+            places.remove(&gap.origin.span);
+        }
+        places
+    };
+
+    if first.name != second.name
+        || first.dialect != second.dialect
+        || function(first) != function(second)
     {
+        return false;
+    }
+    let (ours, theirs) = (places(first), places(second));
+    !ours.is_disjoint(&theirs) && (ours.is_subset(&theirs) || theirs.is_subset(&ours))
+}
+
+fn add_view(workload: &mut Workload, best: Rank, mut view: Workload, rank: Rank) {
+    if rank.is_indirect == best.is_indirect && rank.has_caller == best.has_caller {
         return authority::merge(workload, view);
     }
-    if standing.is_private || standing.is_only_returned {
+    if rank.is_private || rank.is_indirect {
         return;
     }
 

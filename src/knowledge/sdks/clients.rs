@@ -1,9 +1,10 @@
 //! The client libraries of container engines and of Kubernetes.
 
+use Action::{CreatesNetwork, Enters, Starts};
+
 use super::Language::{self, Go, JavaScript, Python, Rust};
 use super::{LANGUAGES, Marker, marker};
 use crate::knowledge::engines::LAUNCH_VERBS;
-use Action::{CreatesNetwork, Enters, Starts};
 
 pub struct Client {
     /// A file that uses it holds one of these.
@@ -99,7 +100,8 @@ pub const CLIENTS: &[Client] = &[
                 &["name"],
             ),
         ],
-        markers: &[marker(&[Python], &["create_host_config"], &[DOCKER_PY])],
+        // The collection of containers may be kept in a variable.
+        markers: &[marker(&[Python], &["create_host_config", ".containers"], &[DOCKER_PY])],
     },
     // The low-level client of docker-py, under any name.
     client(

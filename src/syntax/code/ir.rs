@@ -2,12 +2,14 @@
 //!
 //! It keeps only what matters for tracking strings, lists and maps. Statements are expressions too.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
-use super::Language;
+use super::effects::Effects;
+use super::{Language, parse};
 use crate::model::Span;
 use crate::repo::Source;
+use crate::syntax::SyntaxError;
 
 pub type Name = Arc<str>;
 
@@ -17,14 +19,32 @@ pub struct Module {
     pub source: Arc<Source>,
     pub language: Language,
     pub statements: Vec<Expression>,
-    /// The statement that first defines each name, since a use may come before it.
-    pub definitions: HashMap<Name, usize>,
-    /// The modules named by `from x import *` or `export * from "x"`.
+    /// For each global, the statements that declare or change it.
+    pub definitions: HashMap<Name, Vec<usize>>,
+    /// The modules named by `from x import *`, `export * from "x"` or `use x::*`.
     pub wildcards: Vec<Name>,
-    /// Methods and nested ones included, except inside a deferred body. Ordered by where they start.
+    /// Names that JavaScript exports apart from their declarations.
+    pub(super) exports: HashSet<Name>,
+    /// Methods and nested ones included, except inside a lazy body. Ordered by where they start.
     pub functions: Vec<Arc<Function>>,
-    /// The regions that did not parse.
-    pub syntax_errors: Vec<Span>,
+    /// Ordered by where they start.
+    pub(super) lazy_bodies: Vec<Arc<LazyBody>>,
+    /// The regions that did not parse, except inside a lazy body.
+    pub(super) syntax_errors: Vec<Span>,
+}
+
+/// The statements of a function, which are parsed on first use.
+pub struct LazyBody {
+    pub(super) source: Arc<Source>,
+    pub(super) language: Language,
+    pub(super) span: Span,
+    pub(super) parsed: OnceLock<Result<Body, SyntaxError>>,
+}
+
+pub struct Body {
+    pub statements: Expression,
+    pub(super) functions: Vec<Arc<Function>>,
+    pub(super) syntax_errors: Vec<Span>,
 }
 
 pub struct Expression {
@@ -71,8 +91,11 @@ pub enum Kind {
     Class(Arc<Class>),
     /// A module, or a name in it.
     Import(Name, Option<Name>),
-    /// The statements of a function, which are parsed when it is first called.
-    Deferred(OnceLock<Box<Expression>>),
+    Deferred(Arc<LazyBody>),
+    /// An argument through which the callee can assign: Go's `&x` or Rust's `&mut x`.
+    AddressOf(Box<Expression>),
+    /// Python's `global` and `nonlocal`.
+    Nonlocal(Vec<Name>),
     /// Anything else. Its parts are walked, and its value is unknown.
     Other(Vec<Expression>),
 }
@@ -130,11 +153,19 @@ pub struct Function {
     pub is_public: bool,
     pub parameters: Vec<Parameter>,
     pub body: Expression,
+    /// Whether its `yield` gives the value of a `with` statement, rather than an item.
+    pub is_context_manager: bool,
+    pub(super) language: Language,
+    pub(super) effects: OnceLock<Effects>,
 }
 
 /// A parameter, or a field of a class.
 pub struct Parameter {
     pub pattern: Expression,
+    /// Whether it is a class attribute, which no constructor or loader sets.
+    pub is_constant: bool,
+    /// TypeScript's `name?: T`.
+    pub is_optional: bool,
     pub default: Option<Expression>,
     pub annotation: Option<Expression>,
     pub rest: Option<Spread>,
@@ -144,6 +175,8 @@ pub struct Class {
     pub name: Name,
     pub span: Span,
     pub bases: Vec<Expression>,
+    /// The interfaces or traits that it is declared to implement.
+    pub interfaces: Vec<Name>,
     pub fields: Vec<Parameter>,
     pub methods: Vec<Arc<Function>>,
 }
@@ -156,20 +189,63 @@ impl Expression {
         }
     }
 
-    /// The names that this statement defines.
-    pub fn defines(&self) -> Vec<&Name> {
+    /// Visits the direct children. This parses a lazy body.
+    pub fn for_each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expression)) {
         match &self.kind {
-            Kind::Assign(Assignment::Declare | Assignment::Replace, target, _) => {
-                target.name().into_iter().collect()
+            Kind::Null
+            | Kind::Literal(..)
+            | Kind::Name(_)
+            | Kind::Break
+            | Kind::Throw
+            | Kind::Import(..)
+            | Kind::Nonlocal(_) => {}
+            Kind::Member(only, _)
+            | Kind::Not(only)
+            | Kind::Loop(only)
+            | Kind::Return(only)
+            | Kind::AddressOf(only) => visit(only),
+            Kind::Index(left, right)
+            | Kind::Binary(_, left, right)
+            | Kind::Assign(_, left, right)
+            | Kind::Comprehension(left, right) => {
+                visit(left);
+                visit(right);
             }
-            Kind::Class(class) => vec![&class.name],
-            Kind::Sequence(parts) => parts.iter().flat_map(Self::defines).collect(),
-            _ => Vec::new(),
+            Kind::Slice(parts) | Kind::If(parts) | Kind::For(parts) => parts.iter().for_each(visit),
+            Kind::Template(parts)
+            | Kind::Block(parts)
+            | Kind::Sequence(parts)
+            | Kind::Other(parts) => {
+                parts.iter().for_each(visit);
+            }
+            Kind::Try(body, handlers) => std::iter::once(&**body).chain(handlers).for_each(visit),
+            Kind::List(elements) | Kind::Record(_, elements) => {
+                elements.iter().flat_map(Element::parts).for_each(visit);
+            }
+            Kind::Call(callee, arguments) => {
+                visit(callee);
+                arguments.iter().flat_map(Element::parts).for_each(visit);
+            }
+            Kind::Yield(element) => element.parts().for_each(visit),
+            Kind::Function(function) => visit(&function.body),
+            Kind::Class(class) => class.bases.iter().for_each(visit),
+            Kind::Deferred(body) => body.get().iter().for_each(|body| visit(&body.statements)),
         }
     }
 }
 
+impl LazyBody {
+    /// Fails only past a limit.
+    pub fn get(&self) -> &Result<Body, SyntaxError> {
+        self.parsed.get_or_init(|| parse::body(self))
+    }
+}
+
 impl Function {
+    pub fn effects(&self) -> &Effects {
+        self.effects.get_or_init(|| Effects::of(self, self.language == Language::Python))
+    }
+
     pub fn is_constructor(&self) -> bool {
         CONSTRUCTORS.contains(&&*self.name)
     }
@@ -190,6 +266,10 @@ impl From<Expression> for Element {
 }
 
 impl Element {
+    fn parts(&self) -> impl Iterator<Item = &Expression> {
+        self.key.iter().chain([&self.value])
+    }
+
     pub fn keyed(key: Expression, value: Expression) -> Self {
         Self { key: Some(key), value, spread: None }
     }
@@ -201,7 +281,14 @@ impl Element {
 
 impl From<Expression> for Parameter {
     fn from(pattern: Expression) -> Self {
-        Self { pattern, default: None, annotation: None, rest: None }
+        Self {
+            pattern,
+            is_constant: false,
+            is_optional: false,
+            default: None,
+            annotation: None,
+            rest: None,
+        }
     }
 }
 
@@ -210,13 +297,44 @@ impl Module {
         self.source.text.get(span.range()).unwrap_or_default()
     }
 
+    /// Whether other files can call the function.
+    pub fn is_public(&self, function: &Function) -> bool {
+        function.is_public || self.exports.contains(&function.name)
+    }
+
     /// The functions around an offset, innermost first.
     pub fn functions_at(&self, offset: usize) -> impl Iterator<Item = &Arc<Function>> {
-        let started =
-            self.functions.partition_point(|function| function.span.range().start <= offset);
-        self.functions[..started]
-            .iter()
-            .rev()
-            .filter(move |function| offset < function.span.range().end)
+        let nested = self.body_at(offset).map_or(&[][..], |body| &body.functions);
+        around(nested, offset).chain(around(&self.functions, offset))
     }
+
+    /// The region around an offset that did not parse.
+    pub fn syntax_error_at(&self, offset: usize) -> Option<Span> {
+        let nested = self.body_at(offset).into_iter().flat_map(|body| &body.syntax_errors);
+        nested.chain(&self.syntax_errors).find(|error| error.range().contains(&offset)).copied()
+    }
+
+    /// The classes at the top level.
+    pub fn classes(&self) -> impl Iterator<Item = &Arc<Class>> {
+        let statements = self.statements.iter().flat_map(|statement| match &statement.kind {
+            Kind::Sequence(parts) => parts.as_slice(),
+            _ => std::slice::from_ref(statement),
+        });
+        statements.filter_map(|statement| match &statement.kind {
+            Kind::Class(class) => Some(class),
+            _ => None,
+        })
+    }
+
+    fn body_at(&self, offset: usize) -> Option<&Body> {
+        let started = self.lazy_bodies.partition_point(|body| body.span.range().start <= offset);
+        let body =
+            self.lazy_bodies[..started].last().filter(|body| offset < body.span.range().end)?;
+        body.get().as_ref().ok()
+    }
+}
+
+fn around(functions: &[Arc<Function>], offset: usize) -> impl Iterator<Item = &Arc<Function>> {
+    let started = functions.partition_point(|function| function.span.range().start <= offset);
+    functions[..started].iter().rev().filter(move |function| offset < function.span.range().end)
 }

@@ -1,5 +1,6 @@
 //! Python, JavaScript, TypeScript, Go and Rust: parsed with tree-sitter and lowered to one IR.
 
+pub mod effects;
 pub mod ir;
 mod lower;
 mod outline;

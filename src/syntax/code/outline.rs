@@ -1,5 +1,5 @@
-//! Finds the bodies of functions by their indentation, so that the parser can leave out those that
-//! no value passes through. The parser checks each guess.
+//! Guesses where the bodies of functions lie from their indentation, so that each can be parsed
+//! only when it is needed. The parser checks every guess, so a wrong one only costs time.
 
 use std::ops::Range;
 
@@ -18,6 +18,13 @@ pub struct Body {
     /// Whole lines.
     pub bytes: Range<usize>,
     pub rows: Range<usize>,
+    pub is_test_module: bool,
+}
+
+struct Header {
+    anchor: usize,
+    /// In lines.
+    length: usize,
 }
 
 struct Line<'a> {
@@ -27,40 +34,61 @@ struct Line<'a> {
     code: &'a str,
 }
 
-/// The outermost bodies that hold none of the sorted `seeds`.
-pub fn bodies(text: &str, language: Language, seeds: &[usize]) -> Vec<Body> {
+impl Line<'_> {
+    fn last_byte(&self) -> usize {
+        self.start + self.indent + self.code.len() - 1
+    }
+}
+
+/// The bodies of the outermost functions, and of Rust's test modules unless those are wanted.
+pub fn bodies(text: &str, language: Language, include_tests: bool) -> Vec<Body> {
     let lines = lines(text, language);
-    let (mut bodies, mut row) = (Vec::new(), 0);
+    let mut bodies = Vec::new();
+    let mut row = 0;
+
     while row < lines.len() {
-        let header = if language == Language::Python {
-            colon_header(&lines[row..])
-        } else {
-            brace_header(&lines[row..], language)
+        let is_test_module = language == Language::Rust
+            && !include_tests
+            && row > 0
+            && lines[row - 1].code == "#[cfg(test)]"
+            && lines[row].code.starts_with("mod ")
+            && lines[row].code.ends_with('{');
+        let header = match language {
+            _ if is_test_module => Some(Header { anchor: lines[row].last_byte(), length: 1 }),
+            Language::Python => colon_header(&lines[row..]),
+            _ => brace_header(&lines[row..], language),
         };
-        let body = header.and_then(|(anchor, length)| {
-            let first = row + length;
-            let is_outside =
-                |line: &Line| !line.code.is_empty() && line.indent <= lines[row].indent;
-            let end = lines[first..]
-                .iter()
-                .position(is_outside)
-                .map_or(lines.len(), |length| first + length);
-            let start_of = |row: usize| lines.get(row).map_or(text.len(), |line| line.start);
-            let bytes = start_of(first)..start_of(end);
-            let is_closed = language == Language::Python || lines.get(end)?.code.starts_with('}');
-            let has_seed = seeds
-                .get(seeds.partition_point(|at| *at < bytes.start))
-                .is_some_and(|at| *at < bytes.end);
-            (is_closed && !has_seed && bytes.len() >= MIN_BODY_BYTES).then_some(Body {
-                anchor,
-                bytes,
-                rows: first..end,
-            })
-        });
-        row = body.as_ref().map_or(row + 1, |body| body.rows.end);
-        bodies.extend(body);
+
+        match header.and_then(|header| body_after(text, &lines, row, &header, language)) {
+            Some(body) => {
+                row = body.rows.end;
+                bodies.push(Body { is_test_module, ..body });
+            }
+            None => row += 1,
+        }
     }
     bodies
+}
+
+/// The lines that are indented deeper than the header that starts at `row`.
+fn body_after(
+    text: &str,
+    lines: &[Line],
+    row: usize,
+    header: &Header,
+    language: Language,
+) -> Option<Body> {
+    let first = row + header.length;
+    let is_inside = |line: &&Line| line.code.is_empty() || line.indent > lines[row].indent;
+    let end = first + lines[first..].iter().take_while(is_inside).count();
+
+    let start_of = |row: usize| lines.get(row).map_or(text.len(), |line| line.start);
+    let bytes = start_of(first)..start_of(end);
+    let is_closed = language == Language::Python || lines.get(end)?.code.starts_with('}');
+    if !is_closed || bytes.len() < MIN_BODY_BYTES {
+        return None;
+    }
+    Some(Body { anchor: header.anchor, bytes, rows: first..end, is_test_module: false })
 }
 
 fn lines(text: &str, language: Language) -> Vec<Line<'_>> {
@@ -93,8 +121,8 @@ fn lines(text: &str, language: Language) -> Vec<Line<'_>> {
     text.split_inclusive('\n').map(line).collect()
 }
 
-/// The anchor and the number of lines of the Python header that `lines` start with.
-fn colon_header(lines: &[Line]) -> Option<(usize, usize)> {
+/// The Python function header that `lines` start with.
+fn colon_header(lines: &[Line]) -> Option<Header> {
     let first = lines
         .first()
         .filter(|line| line.code.starts_with("def ") || line.code.starts_with("async def "))?;
@@ -106,11 +134,13 @@ fn colon_header(lines: &[Line]) -> Option<(usize, usize)> {
     })?;
 
     let header_end = lines[last].code.split(" #").next()?.trim_end();
-    header_end.ends_with(':').then_some((first.start + first.indent, last + 1))
+    header_end
+        .ends_with(':')
+        .then_some(Header { anchor: first.start + first.indent, length: last + 1 })
 }
 
 /// The same for a header that ends with a brace.
-fn brace_header(lines: &[Line], language: Language) -> Option<(usize, usize)> {
+fn brace_header(lines: &[Line], language: Language) -> Option<Header> {
     let first = lines.first().filter(|line| line.code.ends_with(['{', '(', ',']))?;
     let is_function = match language {
         Language::Go => first.code.starts_with("func "),
@@ -142,5 +172,5 @@ fn brace_header(lines: &[Line], language: Language) -> Option<(usize, usize)> {
         || before.ends_with("=>")
         || (before.contains("): ")
             && before.ends_with(|last: char| last.is_alphanumeric() || ">]".contains(last)));
-    opens_body.then_some((last.start + last.indent + last.code.len() - 1, index + 1))
+    opens_body.then_some(Header { anchor: last.last_byte(), length: index + 1 })
 }

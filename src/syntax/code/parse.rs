@@ -2,24 +2,28 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::{ControlFlow, Range};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Point, Tree};
 
 use super::Language;
-use super::ir::{Expression, Kind, Module};
-use super::lower::{Lowerer, MAX_NESTING, merge_classes, named_children};
+use super::effects::written_variables;
+use super::ir::{self, Expression, Kind, LazyBody, Module, Name};
+use super::lower::{Lowerer, merge_classes, named_children};
 use super::outline::{self, Body};
-use crate::model::{Span, path};
+use crate::knowledge::prefilter;
+use crate::model::{Limit, path};
 use crate::repo::Source;
 use crate::syntax::SyntaxError;
 
-const MAX_SOURCE_BYTES: usize = 2 << 20;
+const SIZE: Limit = Limit::mebibytes("it is larger than", 2);
+const TOO_MUCH_WORK: &str = "parsing it takes more work than the limit for a file of its size";
 /// The Python grammar aborts the process at about 512 levels.
 const MAX_INDENT_LEVELS: usize = 250;
 /// The parser reports progress once in about 100 operations, and real code takes one per byte.
 const BYTES_PER_REPORT: usize = 10;
-const BODY_HOLDERS: [&str; 3] = ["function_definition", "statement_block", "block"];
+const BODY_HOLDERS: [&str; 4] =
+    ["function_definition", "statement_block", "block", "declaration_list"];
 const DEFINITION_STARTS: [&str; 12] = [
     "def ",
     "async ",
@@ -35,21 +39,16 @@ const DEFINITION_STARTS: [&str; 12] = [
     "let ",
 ];
 
-/// The bodies of functions that hold none of the sorted `seeds` are deferred.
+/// Parses a file's outline. The bodies of its functions are parsed on first use.
 pub fn module(
     source: &Arc<Source>,
     language: Language,
-    seeds: &[usize],
     include_tests: bool,
 ) -> Result<Module, SyntaxError> {
     let refusal = |message: String| SyntaxError { message, span: source.span(0..0) };
-    if source.text.len() > MAX_SOURCE_BYTES {
-        return Err(refusal(format!(
-            "it is larger than the limit of {} MiB for source code",
-            MAX_SOURCE_BYTES >> 20
-        )));
+    if source.text.len() > SIZE.amount() {
+        return Err(refusal(format!("{SIZE} for source code")));
     }
-
     if language == Language::Python && is_indented_too_deeply(&source.text) {
         return Err(refusal(format!(
             "it is indented deeper than the limit of {MAX_INDENT_LEVELS} levels"
@@ -57,44 +56,65 @@ pub fn module(
     }
 
     let mut lowerer = Lowerer::new(source, language, include_tests);
-    let mut statements = outlined(&mut lowerer, seeds)
+    let mut statements = outlined(&mut lowerer, source)
         .or_else(|| statements_in(&mut lowerer, 0..source.text.len(), true))
-        .ok_or_else(|| {
-            refusal("parsing it takes more work than the limit for a file of its size".to_owned())
-        })?;
-    if let Some(span) = lowerer.too_deep {
-        return Err(SyntaxError {
-            message: format!("it nests deeper than the limit of {MAX_NESTING} levels"),
-            span,
-        });
-    }
-
+        .ok_or_else(|| refusal(TOO_MUCH_WORK.to_owned()))?;
+    lowerer.finish()?;
     merge_classes(&mut statements);
-    let mut definitions = HashMap::new();
-    for (index, statement) in statements.iter().enumerate() {
-        for name in statement.defines() {
-            definitions.entry(name.clone()).or_insert(index);
+
+    let mut lazy_bodies: Vec<_> = lowerer.lazy_bodies.into_values().collect();
+    lazy_bodies.sort_by_key(|body| body.span.start);
+    let definitions = definitions(&statements);
+    let mut exports = lowerer.exports;
+    for name in ["module", "exports"] {
+        for index in definitions.get(name).into_iter().flatten() {
+            add_names(&statements[*index], &mut exports);
         }
     }
 
-    let Lowerer { mut functions, wildcards, syntax_errors, .. } = lowerer;
-    functions.sort_by_key(|function| function.span.start);
     Ok(Module {
         source: Arc::clone(source),
         language,
         statements,
         definitions,
-        wildcards,
-        functions,
-        syntax_errors,
+        wildcards: lowerer.wildcards,
+        exports,
+        functions: lowerer.functions,
+        lazy_bodies,
+        syntax_errors: lowerer.syntax_errors,
     })
 }
 
-/// Nothing if the outline turns out wrong, or the rest of the file has an error.
-fn outlined(lowerer: &mut Lowerer, seeds: &[usize]) -> Option<Vec<Expression>> {
-    let (source, language) = (lowerer.source, lowerer.language);
-    let bodies = outline::bodies(&source.text, language, seeds);
-    if bodies.is_empty() {
+fn definitions(statements: &[Expression]) -> HashMap<Name, Vec<usize>> {
+    let mut definitions: HashMap<Name, Vec<usize>> = HashMap::new();
+    for (index, statement) in statements.iter().enumerate() {
+        let mut names = Vec::new();
+        written_variables(statement, &mut names);
+
+        for name in names {
+            let indices = definitions.entry(name).or_default();
+            if indices.last() != Some(&index) {
+                indices.push(index);
+            }
+        }
+    }
+    definitions
+}
+
+/// The names in a statement such as `module.exports = { a, b }`.
+fn add_names(expression: &Expression, names: &mut HashSet<Name>) {
+    match &expression.kind {
+        Kind::Name(name) => drop(names.insert(name.clone())),
+        Kind::Function(_) => {}
+        _ => expression.for_each_child(&mut |child| add_names(child, names)),
+    }
+}
+
+/// Returns `None` if the guessed outline is wrong, or the rest of the file has an error.
+fn outlined(lowerer: &mut Lowerer, source: &Arc<Source>) -> Option<Vec<Expression>> {
+    let language = lowerer.language;
+    let bodies = outline::bodies(&source.text, language, lowerer.include_tests);
+    if bodies.is_empty() || prefilter::is_off() {
         return None;
     }
 
@@ -106,42 +126,47 @@ fn outlined(lowerer: &mut Lowerer, seeds: &[usize]) -> Option<Vec<Expression>> {
             BODY_HOLDERS.contains(&holder.kind()) && holder.start_byte() == body.anchor
         })
     };
-
     if root.has_error() || !bodies.iter().all(is_confirmed) {
         return None;
     }
 
-    lowerer.deferred =
-        bodies.into_iter().map(|body| (body.anchor, source.span(body.bytes))).collect();
+    for body in bodies.into_iter().filter(|body| !body.is_test_module) {
+        let span = source.span(body.bytes);
+        let lazy = LazyBody { source: Arc::clone(source), language, span, parsed: OnceLock::new() };
+        lowerer.lazy_bodies.insert(body.anchor, Arc::new(lazy));
+    }
     Some(named_children(root).into_iter().map(|node| lowerer.lower(node)).collect())
 }
 
-/// The statements of a deferred body. Nothing if it is past a limit.
-pub fn body(module: &Module, span: Span) -> Option<Expression> {
-    let (opening, closing) = match module.language {
+pub(super) fn body(lazy: &LazyBody) -> Result<ir::Body, SyntaxError> {
+    let LazyBody { source, language, span, .. } = lazy;
+    let (opening, closing) = match language {
         Language::Python => ("def f():\n", ""),
-        Language::JavaScript => ("async function f() {\n", "}"),
+        Language::JavaScript => ("async function* f() {\n", "}"),
         Language::Go => ("func f() {\n", "}"),
         Language::Rust => ("fn f() {\n", "}"),
     };
+    let text = format!("{opening}{}{closing}", &source.text[span.range()]);
+    let tree = tree(&source.path, *language, &text)
+        .ok_or_else(|| SyntaxError { message: TOO_MUCH_WORK.to_owned(), span: *span })?;
 
-    let tree = tree(
-        &module.source.path,
-        module.language,
-        &format!("{opening}{}{closing}", module.text(span)),
-    )?;
-    let mut lowerer = Lowerer::new(&module.source, module.language, false);
-    lowerer.shift = span.range().start.cast_signed() - opening.len().cast_signed();
     // A syntax error can end the function early, and leave its other statements beside it.
-    let parts = named_children(tree.root_node()).into_iter().enumerate();
-    let parts =
-        parts.map(
-            |(index, node)| {
-                if index == 0 { node.child_by_field_name("body").unwrap_or(node) } else { node }
-            },
-        );
-    let kind = Kind::Sequence(parts.map(|node| lowerer.lower(node)).collect());
-    lowerer.too_deep.is_none().then_some(Expression { span, kind })
+    let root = tree.root_node();
+    let mut nodes = if root.is_error() { vec![root] } else { named_children(root) };
+    if let Some(function) = nodes.first_mut() {
+        *function = function.child_by_field_name("body").unwrap_or(*function);
+    }
+
+    let mut lowerer = Lowerer::new(source, *language, false);
+    lowerer.shift = span.range().start.cast_signed() - opening.len().cast_signed();
+    let kind = Kind::Sequence(nodes.into_iter().map(|node| lowerer.lower(node)).collect());
+    lowerer.finish()?;
+
+    Ok(ir::Body {
+        statements: Expression { span: *span, kind },
+        functions: lowerer.functions,
+        syntax_errors: lowerer.syntax_errors,
+    })
 }
 
 /// Parses `text` as the language of the file at `file`.

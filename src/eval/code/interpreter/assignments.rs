@@ -3,7 +3,7 @@
 use super::Interpreter;
 use crate::eval::code::Language;
 use crate::eval::code::heap::{Shape, Slot, Value};
-use crate::model::Span;
+use crate::model::{Span, Unknown};
 use crate::syntax::code::ir::{Assignment, Expression, Kind, Operator};
 
 impl Interpreter<'_, '_> {
@@ -122,10 +122,12 @@ impl Interpreter<'_, '_> {
         }
 
         // In Go's `value, err := f()`, the result of `f` stands for the first value.
-        let is_result = self
-            .heap
-            .object(whole)
-            .is_none_or(|object| object.call.is_some() || object.is_named || object.is_record());
+        let is_result = self.heap.object(whole).is_none_or(|object| {
+            object.call.is_some()
+                || object.open == Some(Unknown::Fresh)
+                || object.is_named
+                || object.is_record()
+        });
         if self.language == Language::Go && index == 0 && is_result {
             return whole;
         }

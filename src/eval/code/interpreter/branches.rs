@@ -4,12 +4,13 @@ use std::mem;
 
 use super::{Flow, Interpreter};
 use crate::eval::code::Language;
+use crate::eval::code::arena::ObjectId;
 use crate::eval::code::guard::{Guard, Outcome};
 use crate::eval::code::heap::{Choice, Object, Shape, Value};
 use crate::eval::code::trace::{Test, TestKind};
 use crate::knowledge::secrets::is_credential_name;
 use crate::model::{Span, Unknown};
-use crate::syntax::code::ir::{Expression, Kind, Literal, Operator};
+use crate::syntax::code::ir::{Expression, Kind, Literal, Name, Operator};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Truth {
@@ -34,7 +35,10 @@ impl Interpreter<'_, '_> {
         then: &Expression,
         otherwise: &Expression,
     ) -> Value {
-        let outcome = match self.test(&test.kind, test.span) {
+        let truth = self.test(&test.kind, test.span);
+        self.note_side(then, truth != Truth::Known(false));
+        self.note_side(otherwise, truth != Truth::Known(true));
+        let outcome = match truth {
             Truth::Known(holds) => return self.evaluate(if holds { then } else { otherwise }),
             Truth::Depends(outcome) => outcome,
         };
@@ -59,6 +63,13 @@ impl Interpreter<'_, '_> {
             self.guard = self.guard.and(&only.guard);
         }
         self.union(continuing, test.span)
+    }
+
+    /// A side that only this call's arguments rule out may be taken by a call that is not in sight.
+    fn note_side(&mut self, side: &Expression, is_possible: bool) {
+        if !matches!(side.kind, Kind::Null) && (is_possible || !self.frame.has_arguments) {
+            *self.branches.entry(side.span).or_default() |= is_possible;
+        }
     }
 
     /// `left or right`, `left || right` and `left ?? right`.
@@ -95,9 +106,10 @@ impl Interpreter<'_, '_> {
     /// A scalar default stands in for the setting, and is flagged so that tests of it stay
     /// undecided. An empty default says nothing, so the setting stays unknown.
     pub(super) fn with_default(&mut self, unknown: Value, default: Value, span: Span) -> Value {
-        let Some(setting) = self.heap.object(unknown).cloned() else {
+        let Value::Object(id) = unknown else {
             return default;
         };
+        let setting = &self.heap.objects[id];
 
         // A credential in the environment is passed on whenever it is set, whatever its default.
         let is_credential = setting.open == Some(Unknown::Environment)
@@ -108,35 +120,88 @@ impl Interpreter<'_, '_> {
 
         let mut choices = self.choices(default);
         for choice in &mut choices {
-            choice.value = self.overridable(choice.value, &setting).unwrap_or(unknown);
+            choice.value = self.overridable(choice.value, id).unwrap_or(unknown);
         }
         self.union(choices, span)
     }
 
     /// `default`, flagged as one that `setting` may override. `None` if it is empty or unknown.
-    fn overridable(&mut self, default: Value, setting: &Object) -> Option<Value> {
+    fn overridable(&mut self, default: Value, unknown: ObjectId) -> Option<Value> {
+        let is_empty = match default {
+            Value::Null => true,
+            Value::Scalar(id) => self.heap.scalars[id].text.is_empty(),
+            _ => self.heap.object(default).is_some_and(|object| {
+                object.shape != Shape::Opaque && object.slots.is_empty() && object.class.is_none()
+            }),
+        };
+        if is_empty {
+            self.note_optional(Value::Object(unknown));
+            return None;
+        }
+
+        let setting = &self.heap.objects[unknown];
         match default {
-            Value::Null => None,
-            Value::Scalar(id) if self.heap.scalars[id].text.is_empty() => None,
             Value::Scalar(id) => {
                 let mut scalar = self.heap.scalars[id].clone();
                 let note = format!("the default applies unless `{}` is set", setting.written);
                 scalar.text.origin.add_step(setting.span, note);
-                scalar.overridden_by = setting.open.map(|why| (why, setting.span));
+                scalar.overridden_by = Some(unknown);
                 scalar.dependencies.extend(setting.dependencies.iter().cloned());
                 Some(self.heap.add_scalar(scalar))
             }
             Value::Object(id) => {
+                let open = setting.open;
                 let object = &mut self.heap.objects[id];
                 if object.class.is_some() {
-                    object.open = setting.open;
-                } else if object.shape == Shape::Opaque || object.slots.is_empty() {
+                    object.open = open;
+                } else if object.shape == Shape::Opaque {
                     return None;
                 }
+                object.overridden_by = Some(unknown);
                 Some(default)
             }
             _ => Some(default),
         }
+    }
+
+    /// Records that the code expects a caller's value to be empty at times.
+    pub(super) fn note_optional(&mut self, value: Value) {
+        if let Some(object) = self.heap.object(value)
+            && object.open == Some(Unknown::Caller)
+            && object.class.is_none()
+        {
+            self.trace.optional.insert(object.written.clone());
+        }
+    }
+
+    /// After `name == "text"` is left undecided: a choice that is this text applies only where the test
+    /// holds. Elsewhere, a default has given way to its setting.
+    fn narrow(&mut self, name: &Name, text: &str, outcome: Outcome) {
+        let Some(scope) = self.scope_with(name) else {
+            return;
+        };
+
+        let mut narrowed = Vec::new();
+        for outer in &self.scopes[scope].variables[name] {
+            for Choice { guard, value } in self.heap.choices(outer.value, &outer.guard) {
+                let guard = outer.guard.and(&guard);
+                let Some(scalar) =
+                    self.heap.scalar(value).filter(|scalar| scalar.text.value() == Some(text))
+                else {
+                    narrowed.push(Choice { guard, value });
+                    continue;
+                };
+
+                if let Some(setting) = scalar.overridden_by {
+                    narrowed.push(Choice {
+                        guard: guard.and(&outcome.opposite().into()),
+                        value: Value::Object(setting),
+                    });
+                }
+                narrowed.push(Choice { guard: guard.and(&outcome.into()), value });
+            }
+        }
+        self.scopes[scope].variables.insert(name.clone(), narrowed);
     }
 
     /// The value of `a == b` or `not a`.
@@ -195,10 +260,23 @@ impl Interpreter<'_, '_> {
             return self.repeatable_test(subject, None, left.span, TestKind::IsSet).opposite();
         }
         let kind = TestKind::Equals(right.span);
-        match self.heap.string(other).map(str::to_owned) {
-            Some(string) => self.repeatable_test(subject, Some(string), left.span, kind),
-            None => Truth::Depends(self.new_test(left.span, kind)),
+        let Some(string) = self.heap.string(other).map(str::to_owned) else {
+            return Truth::Depends(self.new_test(left.span, kind));
+        };
+
+        let may_match = self
+            .choices(subject)
+            .iter()
+            .any(|choice| self.heap.string(choice.value) == Some(&string));
+        let truth = self.repeatable_test(subject, Some(string.clone()), left.span, kind);
+        // Only paths are worth the extra choices: a wrong one would be stated as a grant.
+        if may_match
+            && string.starts_with('/')
+            && let (Some(name), Truth::Depends(outcome)) = (left.name(), truth)
+        {
+            self.narrow(name, &string, outcome);
         }
+        truth
     }
 
     /// Whether two values are equal, if that is certain.
@@ -229,7 +307,8 @@ impl Interpreter<'_, '_> {
             return Truth::Known(holds);
         }
 
-        let is_name = !self.trace.source_text(span).contains(['(', ' ']);
+        let code = self.trace.source_text(span);
+        let is_name = !code.contains(['(', '<', '>', '=']) && code.split_whitespace().count() == 1;
         let kind = if is_name { TestKind::IsSet } else { TestKind::IsTrue };
         // A collection may change between two tests of it.
         if matches!(self.heap.shape(value), Some(Shape::List | Shape::Map)) {

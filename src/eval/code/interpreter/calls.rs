@@ -2,18 +2,20 @@
 
 use std::mem;
 
+use super::dispatch::is_stub;
 use super::library::builtin;
 use super::members::member_path;
 use super::pruning::Decision;
+use super::settings::go_flag_default;
 use super::{Closure, Frame, Interpreter, Invocation};
 use crate::eval::code::Language;
 use crate::eval::code::arena::ClassId;
-use crate::eval::code::heap::{Object, Shape, Slot, Value};
+use crate::eval::code::heap::{Choice, Dependency, Object, Shape, Slot, Value};
 use crate::model::{Span, Unknown};
 use crate::syntax::code::ir::{Assignment, Element, Expression, Kind, Name, Parameter, Spread};
 
 /// Nested calls. The result of a deeper one is unknown.
-const MAX_CALL_DEPTH: usize = 12;
+const MAX_CALL_DEPTH: usize = 20;
 
 impl Interpreter<'_, '_> {
     pub(super) fn call(&mut self, callee: &Expression, elements: &[Element], span: Span) -> Value {
@@ -21,7 +23,10 @@ impl Interpreter<'_, '_> {
             Kind::Member(subject, name) => (&**subject, Some(name)),
             _ => (callee, None),
         };
-        let is_super = matches!(self.trace.source_text(subject.span), "super" | "super()");
+        let is_super = match &subject.kind {
+            Kind::Call(inner, _) => is_named(inner, "super"),
+            _ => is_named(subject, "super"),
+        };
 
         let discarded_call = self.discarded_call;
         let receiver = if is_super { Value::Null } else { self.evaluate(subject) };
@@ -32,15 +37,39 @@ impl Interpreter<'_, '_> {
         if is_super {
             return self.call_inherited(method.map_or("constructor", |name| name), call);
         }
-        let Some(method) = method else {
-            return self.apply(receiver, call);
-        };
-
-        if let Some(longer) = self.append_in_place(receiver, method, call) {
+        if let Some(longer) = method.and_then(|method| self.append_in_place(receiver, method, call))
+        {
             self.bind(Assignment::Extend, subject, longer);
             return Value::Null;
         }
-        self.map_choices(receiver, span, |this, receiver| this.call_method(receiver, method, call))
+
+        let result = match method {
+            Some(method) => {
+                self.map_choices(receiver, span, |this, one| this.call_method(one, method, call))
+            }
+            None => self.apply(receiver, call),
+        };
+        self.escape_pointers(elements, method, call, result);
+        result
+    }
+
+    fn escape_pointers(
+        &mut self,
+        elements: &[Element],
+        method: Option<&Name>,
+        call: Invocation,
+        result: Value,
+    ) {
+        let is_followed = self.heap.object(result).is_none_or(|result| result.span != call.span);
+        for (element, argument) in elements.iter().zip(call.arguments) {
+            let Kind::AddressOf(target) = &element.value.kind else {
+                continue;
+            };
+            match method.and_then(|method| go_flag_default(method, call)) {
+                Some(default) => self.rebind_to_default(target, default),
+                None => self.escape_pointer(target, argument.value, is_followed),
+            }
+        }
     }
 
     /// The new value of a Go or Rust string or path that a method such as `push_str` adds to.
@@ -59,7 +88,10 @@ impl Interpreter<'_, '_> {
 
         match method {
             // `String::push` takes a character, and `PathBuf::push` a component.
-            "push" if is_text() && !self.trace.source_text(call.span).ends_with("')") => {
+            "push"
+                if is_text()
+                    && !self.trace.source_text(call.arguments[0].span).starts_with('\'') =>
+            {
                 Some(self.join_path(&parts, call.span))
             }
             "push" | "WriteString" if is_text() => Some(self.concatenate(&parts, call.span)),
@@ -69,8 +101,14 @@ impl Interpreter<'_, '_> {
     }
 
     fn call_method(&mut self, receiver: Value, name: &Name, call: Invocation) -> Value {
+        let has_unknown_class = self.has_unknown_class(receiver);
         if let Some(method) = self.own_method(receiver, name, call.span) {
-            return self.apply(method, call);
+            // The method of a declared type may be a placeholder that a subclass fills in.
+            if !has_unknown_class || !is_stub(&method.function) {
+                return self.invoke(&method, Some(call), call.span);
+            }
+            let unknown = self.unknown_member(receiver, name, call.callee);
+            return self.call_unknown_method(unknown, name, call);
         }
 
         // `os.path.join` is a library function, not the `join` method of `os.path`.
@@ -91,7 +129,22 @@ impl Interpreter<'_, '_> {
         {
             object.root = Some(root);
         }
+
+        if has_unknown_class && self.heap.shape(method) == Some(Shape::Opaque) {
+            return self.call_unknown_method(method, name, call);
+        }
         self.apply(method, call)
+    }
+
+    /// The call is recorded in any case, since the receiver may as well be a library's.
+    fn call_unknown_method(&mut self, method: Value, name: &Name, call: Invocation) -> Value {
+        let result = self.apply(method, call);
+        if let Some(object) = self.heap.object_mut(result)
+            && object.span == call.span
+        {
+            object.dependencies.push(Dependency::Method(name.clone()).into());
+        }
+        self.call_implementations(name, call).unwrap_or(result)
     }
 
     /// The builder that a method call adds to: the start of its chain, or a parameter.
@@ -156,22 +209,28 @@ impl Interpreter<'_, '_> {
         span: Span,
     ) -> Value {
         let function = closure.function.span;
-        let is_too_deep = self.stack.len() >= MAX_CALL_DEPTH || self.stack.contains(&function);
+        let is_recursive = self.stack.contains(&function);
+        if is_recursive || self.stack.len() >= MAX_CALL_DEPTH {
+            return match call {
+                Some(call) => self.abandon(closure, call, is_recursive),
+                None => self.unknown(span, &[]),
+            };
+        }
 
         if let Some(call) = call {
-            let decision = if is_too_deep { Decision::Skip } else { self.decide(closure, call) };
-            match decision {
-                Decision::Follow => {}
-                Decision::Postpone(dependency) => {
-                    return self.skip(closure, call, Some(dependency));
+            match self.decide(closure, call) {
+                Decision::Follow => self.record_followed(closure, call),
+                Decision::Postpone => return self.postpone(closure, call, call.arguments),
+                Decision::PostponeResult => return self.postpone(closure, call, &[]),
+                Decision::Skip => {
+                    return self.skip(
+                        closure,
+                        call,
+                        Vec::new(),
+                        "it changes nothing that is tracked",
+                    );
                 }
-                Decision::Skip => return self.skip(closure, call, None),
             }
-            if !self.is_muted {
-                self.called.insert(function);
-            }
-        } else if is_too_deep {
-            return self.unknown(span, &[]);
         }
 
         if let Some(receiver) = &mut self.entry_receiver
@@ -190,6 +249,8 @@ impl Interpreter<'_, '_> {
             scope: self.new_scope(closure.scope),
             class: closure.class,
             receiver: closure.receiver.or(inherited),
+            has_arguments: call.is_some()
+                && (!function.parameters.is_empty() || closure.receiver.is_some()),
             ..Frame::default()
         };
         let caller = mem::replace(&mut self.frame, frame);
@@ -201,12 +262,18 @@ impl Interpreter<'_, '_> {
         }
         self.bind_parameters(&function.parameters, call);
 
-        let was_logging = mem::take(&mut self.is_logging);
         self.evaluate(&function.body);
-        self.is_logging = was_logging;
 
         self.stack.pop();
-        let mut returns = mem::replace(&mut self.frame, caller).returns;
+        let frame = mem::replace(&mut self.frame, caller);
+        let mut returns = match frame.yielded {
+            Some(list) if function.is_context_manager => {
+                let items = self.items(list, span).into_iter();
+                items.map(|item| Choice { guard: item.guard, value: item.value }).collect()
+            }
+            Some(list) => vec![list.into()],
+            None => frame.returns,
+        };
         for choice in &mut returns {
             choice.guard = choice.guard.without(&guard);
         }
@@ -273,7 +340,13 @@ impl Interpreter<'_, '_> {
             _ => {
                 let span = parameter.pattern.span;
                 let name = parameter.pattern.name().map_or("options", |name| name);
-                let unknown = self.add_object(Object::named(name, Unknown::Caller, span));
+                let unknown = self.add_object(Object {
+                    is_parameter: true,
+                    ..Object::named(name, Unknown::Caller, span)
+                });
+                if parameter.rest.is_some() || parameter.is_optional {
+                    self.note_optional(unknown);
+                }
                 self.with_declaration(unknown, parameter, default, span)
             }
         }
@@ -297,4 +370,8 @@ impl Interpreter<'_, '_> {
             None => unknown,
         }
     }
+}
+
+fn is_named(expression: &Expression, name: &str) -> bool {
+    expression.name().is_some_and(|own| **own == *name)
 }

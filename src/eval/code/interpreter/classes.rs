@@ -4,13 +4,10 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::members::member_path;
-use super::pruning::is_long;
 use super::{Closure, DefinedClass, EntryReceiver, Interpreter, Invocation};
 use crate::eval::code::Language;
 use crate::eval::code::arena::ClassId;
-use crate::eval::code::heap::{Dependency, Import, Object, Shape, Slot, Value};
-use crate::eval::code::trace::TestKind;
+use crate::eval::code::heap::{Import, Object, Shape, Slot, Value};
 use crate::model::{Span, Unknown};
 use crate::syntax::code::ir::{Assignment, CONSTRUCTORS, Class, Name, Parameter};
 
@@ -63,7 +60,11 @@ impl Interpreter<'_, '_> {
         }
     }
 
-    fn methods(&self, lineage: &[ClassId], receiver: Value) -> impl Iterator<Item = Closure> {
+    pub(super) fn methods(
+        &self,
+        lineage: &[ClassId],
+        receiver: Value,
+    ) -> impl Iterator<Item = Closure> {
         lineage.iter().flat_map(move |&id| {
             let DefinedClass { ir, scope, .. } = &self.classes[id];
             ir.methods.iter().map(move |function| Closure {
@@ -75,22 +76,30 @@ impl Interpreter<'_, '_> {
         })
     }
 
-    fn find_method(&self, class: ClassId, receiver: Value, names: &[&str]) -> Option<Closure> {
+    pub(super) fn find_method(
+        &self,
+        class: ClassId,
+        receiver: Value,
+        names: &[&str],
+    ) -> Option<Closure> {
         self.methods(&self.classes[class].lineage, receiver)
             .find(|method| names.contains(&&*method.function.name))
     }
 
     /// The method that the receiver's class defines under this name.
-    pub(super) fn own_method(&mut self, receiver: Value, name: &Name, span: Span) -> Option<Value> {
+    pub(super) fn own_method(
+        &mut self,
+        receiver: Value,
+        name: &Name,
+        span: Span,
+    ) -> Option<Closure> {
         let class = match receiver {
             Value::Class(class) => class,
             _ => self.heap.object(receiver)?.class?,
         };
 
-        let method = self
-            .find_method(class, receiver, &[name])
-            .or_else(|| self.method_in_package(class, receiver, name, span))?;
-        Some(Value::Function(self.closures.add(method)))
+        self.find_method(class, receiver, &[name])
+            .or_else(|| self.method_in_package(class, receiver, name, span))
     }
 
     /// Go spreads the methods of one type over the files of its package.
@@ -189,7 +198,7 @@ impl Interpreter<'_, '_> {
             return Some(*value);
         }
 
-        let value = self.detached(scope, |this| this.field_default(field, subject, name, span));
+        let value = self.detached(scope, |this| this.field_default(class, field, subject, span));
         if let Some(object) = self.heap.object_mut(subject) {
             object.members.push((cache_key, value));
         }
@@ -198,23 +207,29 @@ impl Interpreter<'_, '_> {
 
     fn field_default(
         &mut self,
+        class: ClassId,
         field: &Parameter,
         subject: Value,
-        name: &Name,
         span: Span,
     ) -> Value {
-        let default = field.default.as_ref().map(|default| self.evaluate(default));
+        let Some(name) = field.pattern.name() else {
+            return Value::Null;
+        };
         let is_open = self.heap.object(subject).is_some_and(|object| {
             object.open.is_some() || object.slots.iter().any(Slot::is_spread)
         });
 
-        // Only Python's annotated fields are set by a generated constructor.
-        let with_next_byte = Span { end: field.pattern.span.end + 1, ..field.pattern.span };
-        let is_settable = self.language == Language::Python
-            && self.trace.source_text(with_next_byte).ends_with(':');
+        // Tags and attributes are for loaders. A struct that the code builds has zero values.
+        if !is_open && self.language.has_builders() {
+            return Value::Null;
+        }
 
+        let default = match &field.default {
+            Some(default) => Some(self.evaluate(default)),
+            None => self.type_default(class, name, span),
+        };
         match default {
-            Some(default) if !(is_open && is_settable) => default,
+            Some(default) if !is_open || field.is_constant => default,
             _ => {
                 let unknown = self.unknown_member(subject, name, span);
                 self.with_declaration(unknown, field, default, span)
@@ -227,6 +242,9 @@ impl Interpreter<'_, '_> {
         let Some(object @ &Object { class: Some(class), .. }) = self.heap.object(instance) else {
             return Vec::new();
         };
+        if self.language.has_builders() {
+            return Vec::new();
+        }
 
         let mut unset = Vec::new();
         for field in self.classes[class].lineage.iter().flat_map(|id| &self.classes[*id].ir.fields)
@@ -313,7 +331,7 @@ impl Interpreter<'_, '_> {
             Language::Rust => ["new", "default"]
                 .iter()
                 .find_map(|name| self.find_method(class, Value::Class(class), &[name]))?,
-            Language::Go => self.go_constructor(class, method)?,
+            Language::Go => self.go_constructor(class)?,
         };
         let result = self.invoke(&constructor, None, span);
 
@@ -326,77 +344,23 @@ impl Interpreter<'_, '_> {
     }
 
     /// `NewPool`, `newPool` or `New`, by convention.
-    fn go_constructor(&mut self, class: ClassId, method: &Closure) -> Option<Closure> {
+    fn go_constructor(&mut self, class: ClassId) -> Option<Closure> {
         let name = &self.classes[class].ir.name;
         let capitalised = name.get(..1)?.to_uppercase() + name.get(1..)?;
-        let names = [format!("New{name}"), format!("new{capitalised}"), "New".to_owned()];
+        let names = [format!("New{capitalised}"), format!("new{capitalised}"), "New".to_owned()];
+        self.function_beside(class, &names)
+    }
 
-        let found = self.detached(method.scope, |this| {
-            names.iter().find_map(|name| this.variable(name, method.function.span))
+    /// The first function with one of these names in the file that declares `class`.
+    pub(super) fn function_beside(&mut self, class: ClassId, names: &[String]) -> Option<Closure> {
+        let span = self.classes[class].ir.span;
+        let found = self.detached(self.classes[class].scope, |this| {
+            names.iter().find_map(|name| this.variable(name, span))
         });
+
         match found? {
             Value::Function(id) => Some(self.closures[id].clone()),
             _ => None,
         }
-    }
-
-    /// Before a field of the entry receiver is first read, runs the methods that write it, since any
-    /// of them may have been called earlier.
-    ///
-    /// Long methods are postponed until the field is known to matter. In that case this returns an
-    /// unknown that stands for what they store.
-    pub(super) fn run_field_writers(
-        &mut self,
-        object: Value,
-        name: &Name,
-        span: Span,
-    ) -> Option<Value> {
-        let receiver = self.entry_receiver.as_mut().filter(|receiver| receiver.value == object)?;
-        if let Some(postponed) = receiver.fields.get(name) {
-            return *postponed;
-        }
-        receiver.fields.insert(name.clone(), None);
-
-        let class = self.heap.object(object)?.class?;
-        let is_writer = |method: &Closure| {
-            !method.function.is_constructor() && self.changes_field(&method.function, Some(name))
-        };
-        let writers: Vec<Closure> =
-            self.methods(&self.classes[class].lineage, object).filter(is_writer).collect();
-
-        let dependency = Dependency::Field(span.file, name.clone());
-        let mut is_postponed = false;
-        for writer in writers {
-            if self.entry_receiver.as_ref()?.called.contains(&writer.function.span) {
-                continue;
-            }
-            if is_long(&writer.function) && !self.program.follows(&dependency) {
-                is_postponed = true;
-            } else {
-                self.run_writer(&writer);
-            }
-        }
-        if !is_postponed {
-            return None;
-        }
-
-        let written = member_path(&self.heap.object(object)?.written, name);
-        let unknown = self.add_object(Object {
-            dependencies: vec![dependency.into()],
-            ..Object::named(written, Unknown::Computed, span)
-        });
-        self.entry_receiver.as_mut()?.fields.insert(name.clone(), Some(unknown));
-        Some(unknown)
-    }
-
-    /// Runs a function that may have been called earlier, for its side effects.
-    fn run_writer(&mut self, writer: &Closure) {
-        let span = writer.function.span;
-        let was_called = self.new_test(span, TestKind::WasCalled);
-        self.detached(writer.scope, |this| {
-            this.under(&was_called.into(), |this| {
-                this.muted(|this| this.invoke(writer, None, span))
-            })
-        });
     }
 }

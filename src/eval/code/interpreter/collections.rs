@@ -95,14 +95,20 @@ impl Interpreter<'_, '_> {
 
     /// Adds the slots of the object in `source`, and `source` itself if the object may hold more.
     fn spread_object(&self, shape: Shape, source: &Slot, slots: &mut Vec<Slot>) {
-        let Some(object) = self.heap.object(source.value) else {
+        let Value::Object(id) = source.value else {
             return;
         };
-        if object.open.is_some() {
+        let object = &self.heap.objects[id];
+
+        // An empty collection has no slot to carry its dependencies to a reader, so it stands for them.
+        let may_be_filled = object.slots.is_empty()
+            && object.dependencies.iter().any(|own| self.program.is_pending(own));
+        if object.open.is_some() || may_be_filled {
             slots.push(source.clone());
         }
 
-        let may_change = !object.dependencies.is_empty() && object.shape != Shape::Opaque;
+        let may_change = object.shape != Shape::Opaque
+            && (!object.dependencies.is_empty() || object.overridden_by.is_some());
         for own in object.slots.iter().filter(|own| !own.guard.excludes(&self.guard)) {
             let mut own = own.within(&source.guard);
             // A map that is spread into a list gives its keys.
@@ -115,7 +121,7 @@ impl Interpreter<'_, '_> {
                 own.moves.push(source.span);
             }
             if may_change {
-                own.from.get_or_insert(source.value);
+                own.from.get_or_insert(id);
             }
             slots.push(own);
         }
@@ -148,9 +154,8 @@ impl Interpreter<'_, '_> {
     fn push(&mut self, slots: &mut Vec<Slot>, slot: Slot) {
         if let Some(key) = self.heap.key(&slot) {
             self.budget.charge(slots.len() / 16);
-            slots.retain_mut(|old| {
-                self.heap.key(old) != Some(key) || old.guard.survive_write(&slot.guard)
-            });
+            let key = key.to_owned();
+            self.overwrite(slots, &key, &slot.guard);
         }
 
         if slots.len() < MAX_ITEMS {
@@ -227,9 +232,25 @@ impl Interpreter<'_, '_> {
 
     pub(super) fn remove_entry(&mut self, map: Value, key: &str) {
         self.mutate(map, &[], |this, slots, _| {
-            slots.retain_mut(|old| {
-                this.heap.key(old) != Some(key) || old.guard.survive_write(&this.guard)
-            });
+            this.overwrite(slots, key, &this.guard.clone());
+        });
+    }
+
+    /// Removes or narrows the entries that a write to `key` under `guard` replaces.
+    fn overwrite(&mut self, slots: &mut Vec<Slot>, key: &str, guard: &Guard) {
+        slots.retain_mut(|old| {
+            if self.heap.key(old) != Some(key) || old.guard.survive_write(guard) {
+                return true;
+            }
+
+            // An entry that was copied in still stands in the map that it came from.
+            if old.moves.is_empty()
+                && let Some((_, key)) = old.key
+            {
+                let entry = key.through(old.span, 16).unwrap_or(key);
+                self.trace.ruled_out.push((entry, "the entry is replaced or removed later"));
+            }
+            false
         });
     }
 
@@ -344,6 +365,9 @@ impl Interpreter<'_, '_> {
             && let Some(range) = range(text.len())
         {
             return self.with_text(subject, text.slice(range));
+        }
+        if self.heap.object(subject).is_some_and(|object| object.open == Some(Unknown::Fresh)) {
+            return subject;
         }
         self.unknown(span, &[subject])
     }

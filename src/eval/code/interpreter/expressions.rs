@@ -1,13 +1,12 @@
 //! The value of each kind of expression.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::{Closure, Flow, Interpreter};
 use crate::eval::code::Language;
 use crate::eval::code::heap::{Choice, Scalar, Shape, Slot, Value};
 use crate::model::{Limit, Span, Text};
-use crate::syntax::code::ir::{Expression, Kind, Literal, Operator};
-use crate::syntax::code::parse;
+use crate::syntax::code::ir::{Element, Expression, Kind, LazyBody, Literal, Operator};
 
 /// Nested evaluations, through all calls. It keeps the interpreter within its stack.
 const DEPTH: Limit = Limit::count("its calls nest deeper than", 1000, "levels");
@@ -91,17 +90,14 @@ impl Interpreter<'_, '_> {
             Kind::If(parts) => return self.branch(&parts[0], &parts[1], &parts[2]),
             Kind::Block(parts) => return self.in_block_scope(|this| this.sequence(parts)),
             Kind::Sequence(parts) => return self.sequence(parts),
-            Kind::Deferred(parsed) => return self.deferred(parsed, span),
+            Kind::Deferred(body) => return self.lazy_body(body),
             Kind::Assign(assignment, target, value) => {
                 return self.assign(*assignment, target, value);
             }
             Kind::Comprehension(empty, loops) => return self.comprehension(empty, loops),
-            Kind::Yield(element) => {
-                let slots = self.slots(std::slice::from_ref(element));
-                if let Some(collection) = self.frame.collector {
-                    self.add_slots(collection, slots);
-                }
-            }
+            Kind::Yield(element) => self.yield_item(element, span),
+            Kind::AddressOf(target) => return self.evaluate(target),
+            Kind::Nonlocal(names) => self.frame.nonlocal.extend(names.iter().cloned()),
             Kind::For(parts) => self.for_each(&parts[0], &parts[1], &parts[2]),
             Kind::Loop(body) => self.breakable(|this| this.evaluate(body)),
             Kind::Try(body, handlers) => self.try_catch(body, handlers),
@@ -141,14 +137,30 @@ impl Interpreter<'_, '_> {
         last
     }
 
-    fn deferred(&mut self, parsed: &OnceLock<Box<Expression>>, span: Span) -> Value {
-        let body = parsed.get_or_init(|| {
-            self.budget.charge(span.range().len() / 16);
-            let unknown = Expression { span, kind: Kind::Other(Vec::new()) };
-            let body = parse::body(&self.module(), span);
-            body.unwrap_or_else(|| Expression { span, kind: Kind::Return(unknown.into()) }).into()
+    /// Evaluates an expression whose value is discarded.
+    pub(super) fn statement(&mut self, statement: &Expression) {
+        self.discarded_call = Some(statement.span);
+        self.evaluate(statement);
+    }
+
+    fn lazy_body(&mut self, body: &LazyBody) -> Value {
+        match body.get() {
+            Ok(body) => self.evaluate(&body.statements),
+            Err(error) => {
+                self.report_limit(error.span, error.message.clone());
+                Value::Null
+            }
+        }
+    }
+
+    /// Adds to the enclosing comprehension, or else to what the function generates.
+    fn yield_item(&mut self, element: &Element, span: Span) {
+        let slots = self.slots(std::slice::from_ref(element));
+        let collection = self.frame.collector.or(self.frame.yielded).unwrap_or_else(|| {
+            let list = self.unguarded(|this| this.add_collection(Shape::List, Vec::new(), span));
+            *self.frame.yielded.insert(list)
         });
-        self.evaluate(body)
+        self.add_slots(collection, slots);
     }
 
     fn comprehension(&mut self, empty: &Expression, loops: &Expression) -> Value {

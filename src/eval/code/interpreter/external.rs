@@ -1,9 +1,7 @@
 //! Calls that leave the loaded code. They are what a trace records.
 
-use std::rc::Rc;
-
 use super::{Closure, Interpreter, Invocation};
-use crate::eval::code::heap::{Dependency, Object, Shape, Slot, Value};
+use crate::eval::code::heap::{Dependencies, Dependency, Object, Shape, Slot, Value};
 use crate::eval::code::{Call, Language, split_last_name};
 use crate::model::Unknown;
 
@@ -14,34 +12,64 @@ const SCHEDULERS: [(&str, usize); 9] = [
     ("partial", 0),
     ("run_sync", 0),
     ("run_in_threadpool", 0),
-    ("call_sync_from_async", 0),
+    ("Promise", 0),
     ("add_task", 0),
     ("apply_async", 0),
     ("run_in_executor", 1),
 ];
 /// Any function that is given one of these methods first is taken for a scheduler.
 const SCHEDULED_METHODS: [&str; 5] = ["run", "create", "create_container", "Popen", "check_output"];
-/// Go functions that fill the struct that they are given.
-const FILLERS: [&str; 7] = ["Unmarshal", "Decode", "Get", "Load", "Read", "Parse", "Bind"];
-/// How many functions a collection remembers having been passed to.
-const MAX_BORROWERS: usize = 16;
 
 impl Interpreter<'_, '_> {
-    /// Records a pruned call like an external one.
+    /// `lent` are the arguments that the callee may change.
+    pub(super) fn postpone(&mut self, closure: &Closure, call: Invocation, lent: &[Slot]) -> Value {
+        let dependencies = vec![Dependency::Function(closure.function.span).into()];
+        self.lend(lent.iter().map(|slot| slot.value), &dependencies);
+        self.skip(closure, call, dependencies, "no launch reads its result or its arguments")
+    }
+
+    /// Gives up on a call that recurses or nests too deeply. What it could change becomes unknown.
+    pub(super) fn abandon(
+        &mut self,
+        closure: &Closure,
+        call: Invocation,
+        is_recursive: bool,
+    ) -> Value {
+        let reason = if is_recursive { "it is recursive" } else { "calls nest too deeply" };
+        let result = self.skip(closure, call, Vec::new(), reason);
+
+        if !is_recursive || !closure.function.effects().writes.is_empty() {
+            self.open_arguments(call, result);
+        }
+        result
+    }
+
+    /// Records a call that is not followed like an external one.
     pub(super) fn skip(
         &mut self,
         closure: &Closure,
         call: Invocation,
-        dependency: Option<Dependency>,
+        dependencies: Dependencies,
+        reason: &'static str,
     ) -> Value {
-        let name = closure.function.name.to_string();
-        let callee = self.add_object(Object {
-            dependencies: dependency.into_iter().map(Rc::new).collect(),
-            ..Object::opaque(name.as_str(), Unknown::Computed, call.callee)
-        });
+        self.trace.skipped.push((call.callee, reason));
 
-        self.lend(call.arguments, callee);
+        let name = closure.function.name.to_string();
+        let callee = Object::opaque(name.as_str(), Unknown::Computed, call.callee);
+        let callee = self.add_object(Object { dependencies, ..callee });
         self.call_external(callee, name, call)
+    }
+
+    pub(super) fn record_followed(&mut self, closure: &Closure, call: Invocation) {
+        if self.is_muted {
+            return;
+        }
+        self.called.insert(closure.function.span);
+
+        if call.arguments.iter().any(|slot| self.holds_seed(slot.value, 1)) {
+            let call = self.new_call(closure.function.name.to_string(), call);
+            self.trace.calls.add(Call { is_followed: true, ..call });
+        }
     }
 
     pub(super) fn call_external(&mut self, callee: Value, path: String, call: Invocation) -> Value {
@@ -50,24 +78,22 @@ impl Interpreter<'_, '_> {
             return self
                 .apply(function.value, Invocation { arguments, callee: function.span, ..call });
         }
+        if let Some(value) = self.command_line_call(&path, name, call) {
+            return value;
+        }
         let Some(function) = self.heap.object(callee) else {
             return Value::Null;
         };
 
-        let root = function.root;
+        let Object { root, is_library, .. } = *function;
         let is_imported = root.is_none() && function.own_import().is_some();
-        let written = format!("{}(…)", function.written);
+        let is_callers_hook = function.open == Some(Unknown::Caller)
+            && !self.trace.source_text(call.callee).contains(['.', ':']);
         let mut result = Object {
             path: format!("{path}()"),
             dependencies: function.dependencies.clone(),
-            ..Object::opaque(written, Unknown::Computed, call.span)
+            ..Object::opaque(format!("{}(…)", function.written), Unknown::Computed, call.span)
         };
-
-        // This call may turn out to reach a seed, once its receiver is known.
-        if !result.dependencies.is_empty() && self.program.is_call_to_seed(call.callee) {
-            let postponed = result.dependencies.iter().filter(|own| own.as_import().is_none());
-            self.trace.needs.dependencies.extend(postponed.cloned());
-        }
 
         // By convention, a capitalised Python name is a class, and its keywords become its fields.
         let is_class = self.language == Language::Python && name.starts_with(char::is_uppercase);
@@ -75,26 +101,64 @@ impl Interpreter<'_, '_> {
             result.shape = Shape::Map;
             result.slots = call.keywords().cloned().collect();
         }
-        if is_imported && !is_class {
-            self.lend(call.arguments, callee);
+        // For a skipped call, pruning has already decided what depends on it.
+        let is_skipped = self.trace.skipped.last().is_some_and(|(span, _)| *span == call.callee);
+        if !is_class && !is_skipped && (is_imported || !is_library) {
+            self.lend(call.arguments.iter().map(|slot| slot.value), &result.dependencies);
         }
-        if self.language == Language::Go && FILLERS.iter().any(|filler| name.starts_with(filler)) {
-            self.forget_empty_structs(call.arguments);
+        if !is_skipped {
+            self.request_callee(&result.dependencies, call);
         }
+        if self.language == Language::Go {
+            self.open_empty_structs(call);
+        }
+        self.run_callbacks(call);
 
         let chain = root.unwrap_or(Value::Object(self.heap.objects.next_id()));
+        let recorded = Call {
+            root: chain,
+            starts_chain: root.is_none(),
+            is_library,
+            ..self.new_call(path, call)
+        };
+        let id = self.trace.calls.add(recorded);
+        let result = self.add_object(Object { call: Some(id), root: Some(chain), ..result });
+
+        // A function that a caller supplies, and that is called for its effect, adjusts its arguments.
+        if is_callers_hook && self.discarded_call == Some(call.span) {
+            self.open_arguments(call, callee);
+        }
+        result
+    }
+
+    /// Asks for the callee's code if the call may reach a seed, or is given one.
+    fn request_callee(&mut self, dependencies: &Dependencies, call: Invocation) {
+        if dependencies.is_empty() || self.is_muted {
+            return;
+        }
+
+        if self.program.is_call_to_seed(call.callee)
+            || call.arguments.iter().any(|slot| self.holds_seed(slot.value, 1))
+        {
+            let code = dependencies.iter().filter(|own| !matches!(***own, Dependency::Method(_)));
+            self.trace.needs.dependencies.extend(code.cloned());
+        }
+    }
+
+    fn new_call(&self, path: String, call: Invocation) -> Call {
         self.budget.charge(call.arguments.len());
-        let id = self.trace.calls.add(Call {
+        Call {
             path,
             span: call.span,
             callee: call.callee,
             arguments: call.arguments.to_vec(),
             guard: self.guard.clone(),
-            root: chain,
-            starts_chain: root.is_none(),
+            root: Value::Null,
+            starts_chain: true,
             is_muted: self.is_muted,
-        });
-        self.add_object(Object { call: Some(id), root: Some(chain), ..result })
+            is_library: false,
+            is_followed: false,
+        }
     }
 
     /// For `to_thread(f, a, b)` and its like: the function, followed by its arguments.
@@ -115,32 +179,5 @@ impl Interpreter<'_, '_> {
             other => self.heap.shape(other) == Some(Shape::Opaque),
         };
         is_callable.then(|| &arguments[position..])
-    }
-
-    /// Makes each collection among `arguments` depend on `function`, which may change it.
-    fn lend(&mut self, arguments: &[Slot], function: Value) {
-        let dependencies = self.heap.dependencies(function).to_vec();
-        for slot in arguments {
-            for choice in self.choices(slot.value) {
-                if let Some(object) = self.heap.object_mut(choice.value)
-                    && object.shape != Shape::Opaque
-                    && object.dependencies.len() < MAX_BORROWERS
-                {
-                    object.dependencies.extend(dependencies.iter().cloned());
-                }
-            }
-        }
-    }
-
-    fn forget_empty_structs(&mut self, arguments: &[Slot]) {
-        for slot in arguments {
-            if let Some(object) = self.heap.object_mut(slot.value)
-                && object.is_record()
-                && object.slots.is_empty()
-            {
-                object.shape = Shape::Opaque;
-                object.open = Some(Unknown::Computed);
-            }
-        }
     }
 }

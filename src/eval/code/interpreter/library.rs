@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::{Interpreter, Invocation};
 use crate::eval::code::heap::{Object, Shape, Slot, Value};
 use crate::eval::code::{Language, split_last_name};
-use crate::model::Span;
+use crate::model::{Span, Unknown};
 use crate::syntax::code::ir::Spread;
 
 #[derive(Clone, Copy)]
@@ -39,6 +39,8 @@ pub enum Builtin {
     EmptyMap,
     Merge,
     FieldDefault,
+    /// Gives a random value, or a folder that is made for this run.
+    Fresh,
 }
 
 /// A name with a dot matches the last two names of a callee's path, and any other name the whole
@@ -54,7 +56,8 @@ const FUNCTIONS: &[(Builtin, &str)] = &[
          container.PidMode container.IpcMode container.UsernsMode container.UTSMode container.CgroupnsMode \
          strslice.StrSlice v1.Capability String.from PathBuf.from OsString.from Vec.from Path.new OsStr.new Box.new \
          Arc.new Rc.new shellexpand.tilde url.fileURLToPath boolPtr ptr shutil.which exec.LookPath \
-         which.which Secret.from_dict",
+         which.which Secret.from_dict Value.Array Value.Object Value.String Value.Bool \
+         hex.EncodeToString serde_json.to_value String.raw dedent *.uniq lo.Uniq slices.Compact",
     ),
     (Builtin::Last, "typing.cast"),
     (Builtin::FirstSet, "cmp.Or lo.CoalesceOrEmpty ptr.Deref"),
@@ -81,6 +84,14 @@ const FUNCTIONS: &[(Builtin, &str)] = &[
     (Builtin::Text("/tmp"), "tempfile.gettempdir os.tmpdir os.TempDir env.temp_dir"),
     (Builtin::Text(""), "String.new"),
     (
+        Builtin::Fresh,
+        "tempfile.mkdtemp tempfile.TemporaryDirectory tempfile.NamedTemporaryFile tempfile.mkstemp \
+         *.mkdtemp *.mkdtempSync os.MkdirTemp os.CreateTemp ioutil.TempDir *.tempdir TempDir.new \
+         secrets.token_hex secrets.token_urlsafe secrets.token_bytes secrets.choice os.urandom uuid.uuid4 \
+         shortuuid.uuid *.randomBytes *.randomUUID uuid.v4 nanoid.nanoid uuid.New uuid.NewString rand.Text \
+         Uuid.new_v4",
+    ),
+    (
         Builtin::JoinPath,
         "path.join posix.join posixpath.join path.Join filepath.Join pathlib.Path pathlib.PurePath pathlib.PurePosixPath pathlib.PosixPath",
     ),
@@ -101,9 +112,12 @@ const FUNCTIONS: &[(Builtin, &str)] = &[
         "dict collections.OrderedDict Object.fromEntries HashMap.from BTreeMap.from Map",
     ),
     (Builtin::EmptyList, "Vec.new Vec.with_capacity"),
-    (Builtin::EmptyMap, "HashMap.new BTreeMap.new Default.default"),
+    (Builtin::EmptyMap, "HashMap.new BTreeMap.new Map.new Default.default"),
     (Builtin::Merge, "Object.assign maps.Copy"),
-    (Builtin::FieldDefault, "dataclasses.field pydantic.Field attrs.field attr.ib"),
+    (
+        Builtin::FieldDefault,
+        "dataclasses.field pydantic.Field attrs.field attr.ib typer.Option typer.Argument",
+    ),
 ];
 
 static BY_NAME: LazyLock<HashMap<(&str, &str), Builtin>> = LazyLock::new(|| {
@@ -153,6 +167,10 @@ impl Interpreter<'_, '_> {
                     this.builtin_method(receiver, name, rest)
                         .unwrap_or_else(|| this.unknown(span, &[receiver]))
                 })
+            }
+            Builtin::Fresh => {
+                let name = format!("{}(…)", split_last_name(path).1);
+                self.add_object(Object::opaque(name, Unknown::Fresh, span))
             }
             Builtin::Text(text) => self.string(text, span),
             Builtin::JoinPath if values.is_empty() => self.string(".", span),

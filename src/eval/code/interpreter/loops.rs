@@ -10,6 +10,10 @@ use crate::syntax::code::ir::{Assignment, Expression};
 /// One pass through a loop.
 pub(super) struct Iteration {
     pub item: Value,
+    /// The unknown that stands for its index, if the loop has one.
+    pub index: Option<Value>,
+    pub position: usize,
+    pub length: usize,
     /// Where the item is written, unless it is unknown.
     item_span: Option<Span>,
     /// Objects before this one existed before the loop.
@@ -40,21 +44,30 @@ impl Interpreter<'_, '_> {
         mut visit: impl FnMut(&mut Self, Value),
     ) {
         let first_object = self.heap.objects.next_id();
-        for mut slot in self.items(collection, span) {
+        let items = self.items(collection, span);
+        let length = items.len();
+
+        for (position, mut slot) in items.into_iter().enumerate() {
             if slot.guard.excludes(&self.guard) || !self.spend(1, span) {
                 continue;
             }
 
-            let iteration = if slot.is_spread() {
-                let item = self.unknown_item(slot.value, span);
+            let item_span = (!slot.is_spread()).then_some(slot.span);
+            let item = if slot.is_spread() {
                 slot.guard = slot.guard.and(&self.new_test(span, TestKind::HasItems).into());
-                Iteration { item, item_span: None, first_object }
+                self.unknown_item(slot.value, span)
             } else {
-                Iteration { item: self.read_slot(&slot), item_span: Some(slot.span), first_object }
+                self.read_slot(&slot)
             };
 
-            let item = iteration.item;
-            self.iterations.push(iteration);
+            self.iterations.push(Iteration {
+                item,
+                index: None,
+                position,
+                length,
+                item_span,
+                first_object,
+            });
             self.under(&slot.guard, |this| this.breakable(|this| visit(this, item)));
             self.iterations.pop();
         }

@@ -3,13 +3,15 @@
 use super::{Interpreter, MAX_DEPENDENCIES};
 use crate::eval::code::Language;
 use crate::eval::code::guard::Guard;
-use crate::eval::code::heap::{Choice, Import, Object, Shape, Slot, Value, feasible};
+use crate::eval::code::heap::{Choice, Dependency, Import, Object, Shape, Slot, Value, feasible};
 use crate::knowledge::variables;
 use crate::model::{Span, Unknown};
 use crate::syntax::code::ir::Name;
 
 const ENVIRONMENTS: [&str; 5] =
     ["os.environ", "process.env", "Bun.env", "Deno.env", "import.meta.env"];
+/// An unknown index into a longer list gives an unknown, rather than any of its items.
+const MAX_GUESSED_ITEMS: usize = 8;
 const MAX_PATH_BYTES: usize = 160;
 
 impl Interpreter<'_, '_> {
@@ -21,12 +23,24 @@ impl Interpreter<'_, '_> {
                 Value::Class(class) => this.class_member(class, subject, name, span),
                 Value::Module(module) => this.exported(module, name, 0, span),
                 Value::Scalar(_) if &**name == "parent" => Some(this.parent_folder(subject, span)),
+                Value::Scalar(_) if &**name == "parents" => Some(this.ancestors(subject, span)),
                 // The value of an enum's member.
                 Value::Scalar(_) if &**name == "value" => Some(subject),
                 _ => None,
             };
             found.unwrap_or_else(|| this.unknown(span, &[subject]))
         })
+    }
+
+    /// pathlib's `parents`, up to the repository's folder or the root.
+    fn ancestors(&mut self, mut path: Value, span: Span) -> Value {
+        let depth = self.heap.text(path).map_or(0, |text| text.as_str().matches('/').count());
+        let mut slots = Vec::new();
+        for _ in 0..depth {
+            path = self.parent_folder(path, span);
+            slots.push(Slot::new(path, span));
+        }
+        self.add_collection(Shape::List, slots, span)
     }
 
     fn object_member(&mut self, subject: Value, name: &Name, span: Span) -> Value {
@@ -38,6 +52,7 @@ impl Interpreter<'_, '_> {
             return item.unwrap_or_else(|| self.unknown(span, &[]));
         }
 
+        self.request_borrowers(subject);
         let postponed = self.run_field_writers(subject, name, span);
         let mut choices = self.stored_values(subject, name);
 
@@ -58,6 +73,16 @@ impl Interpreter<'_, '_> {
             return self.unknown_member(subject, name, span);
         }
         value
+    }
+
+    /// A field of a record may decide a branch, so whoever may have changed the record is needed.
+    fn request_borrowers(&mut self, record: Value) {
+        let Some(object) = self.heap.object(record).filter(|object| object.is_record()) else {
+            return;
+        };
+        let code =
+            object.dependencies.iter().filter(|own| !matches!(***own, Dependency::Method(_)));
+        self.trace.needs.dependencies.extend(code.cloned());
     }
 
     /// The values that have been written under `name`.
@@ -220,10 +245,22 @@ impl Interpreter<'_, '_> {
         };
         let is_open = object.open.is_some();
 
+        // `other[index]` in a loop over a list of the same length is the matching item.
+        let iteration = self.iterations.iter().find(|iteration| iteration.index == Some(key));
+        if let Some(iteration) = iteration
+            && iteration.length == object.slots.len()
+            && !object.slots[iteration.position].is_spread()
+        {
+            return object.slots[iteration.position].value;
+        }
+
         let has_same_key = |slot: &Slot| slot.key.is_some_and(|(own, _)| own == key);
         let mut slots = object.slots.clone();
         if slots.iter().any(has_same_key) {
             slots.retain(has_same_key);
+        }
+        if slots.len() > MAX_GUESSED_ITEMS && object.shape == Shape::List {
+            return self.unknown_item(subject, span);
         }
 
         let mut choices = Vec::new();

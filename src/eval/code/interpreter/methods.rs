@@ -1,13 +1,21 @@
 //! The built-in methods of strings, paths, lists, maps and options.
 
 use super::{Interpreter, Invocation};
-use crate::eval::code::Language;
-use crate::eval::code::heap::{Choice, Shape, Slot, Value};
+use crate::eval::code::heap::{Choice, Object, Shape, Slot, Value};
 use crate::eval::code::trace::TestKind;
-use crate::model::{Span, Text};
+use crate::eval::code::{Language, Phrase};
+use crate::model::{Span, Text, Unknown, path};
 
 /// Conversions and wrappers whose result is tracked as their receiver.
-const IDENTITY_METHODS: [&str; 44] = [
+const IDENTITY_METHODS: &[&str] = &[
+    "as_mut",
+    "as_object_mut",
+    "as_array_mut",
+    "as_object",
+    "as_array",
+    "iter_mut",
+    "into_boxed_slice",
+    "toSorted",
     "expanduser",
     "as_posix",
     "encode",
@@ -66,7 +74,10 @@ impl Interpreter<'_, '_> {
             return None;
         }
 
-        if IDENTITY_METHODS.contains(&name) {
+        // Whatever a method makes of a random value, such as its `hex()` or `path()`, is as random.
+        let is_fresh =
+            self.heap.object(receiver).is_some_and(|object| object.open == Some(Unknown::Fresh));
+        if IDENTITY_METHODS.contains(&name) || (is_fresh && !name.starts_with("join")) {
             return Some(receiver);
         }
 
@@ -125,7 +136,12 @@ impl Interpreter<'_, '_> {
             {
                 self.insert(receiver, self.heap.number(at.value), added, span);
             }
-            ("insert" | "set", [key, value]) if shape == Shape::Map => {
+            ("insert" | "set", [key, value])
+                if shape == Shape::Map
+                    || (name == "insert"
+                        && self.language == Language::Rust
+                        && self.heap.number(key.value).is_none()) =>
+            {
                 self.add_slots(receiver, vec![entry(key, value)])
             }
             ("setdefault", [key, default]) => {
@@ -228,8 +244,26 @@ impl Interpreter<'_, '_> {
         })
     }
 
+    /// Whether `path` is a step in a search for a file, such as `pyproject.toml`, that the repository
+    /// has in another folder.
+    fn is_misplaced_marker(&self, path: Value) -> bool {
+        let candidate =
+            self.iterations.last().and_then(|iteration| self.heap.string(iteration.item));
+        let (Some(path), Some(folder)) = (self.heap.string(path), candidate) else {
+            return false;
+        };
+        if !path.starts_with("./") || path::parent(path) != folder.trim_end_matches('/') {
+            return false;
+        }
+
+        let repo = self.program.index.repo;
+        let (folder, name) = (path::join("", folder), path::file_name(path));
+        !repo.holds(&folder, name) && path::ancestors(&folder).any(|above| repo.holds(above, name))
+    }
+
     fn is_option(&self, call: Invocation) -> bool {
-        self.language == Language::Rust && !self.trace.source_text(call.callee).contains("iter()")
+        self.language == Language::Rust
+            && !Phrase::new("iter()").occurs_in(self.trace.source_text(call.callee))
     }
 
     fn map(&mut self, collection: Value, function: Option<Value>, span: Span) -> Value {
@@ -263,7 +297,17 @@ impl Interpreter<'_, '_> {
         }
 
         self.iterate(collection, span, |this, item| {
-            let value = function.map_or(item, |function| this.call_with(function, &[item], span));
+            let mut arguments = vec![item];
+            if this.language == Language::JavaScript {
+                let index = this.add_object(Object::named("index", Unknown::Computed, span));
+                if let Some(iteration) = this.iterations.last_mut() {
+                    iteration.index = Some(index);
+                }
+                arguments.push(index);
+            }
+
+            let value =
+                function.map_or(item, |function| this.call_with(function, &arguments, span));
             let place = match value {
                 Value::Scalar(id) => this.heap.scalars[id].text.origin.span,
                 Value::Object(id) => this.heap.objects[id].span,
@@ -289,6 +333,9 @@ impl Interpreter<'_, '_> {
                 receiver
             }
             "parent" => self.parent_folder(receiver, span),
+            "exists" | "is_file" | "is_dir" if self.is_misplaced_marker(receiver) => {
+                self.boolean(false, span)
+            }
             "join" if language == Language::Python && known.is_some() => {
                 self.join(first?, receiver, span)
             }

@@ -9,6 +9,8 @@ mod branches;
 mod calls;
 mod classes;
 mod collections;
+mod dispatch;
+mod escapes;
 mod expressions;
 mod external;
 mod formatting;
@@ -18,25 +20,26 @@ mod members;
 mod methods;
 mod pruning;
 mod scopes;
+mod settings;
 mod strings;
 mod unions;
+mod writers;
 
 use std::mem;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
 pub use strings::{truncated_part, with_trail};
 
 use super::arena::{Arena, ClassId, ClosureId, ModuleId, ScopeId, TestId};
 use super::guard::Guard;
-use super::heap::{Choice, Heap, Object, Shape, Slot, Value};
+use super::heap::{Choice, Dependencies, Heap, Object, Shape, Slot, Value};
 use super::trace::MAX_QUOTED_BYTES;
 use super::{Language, Program, Run, Trace};
 use crate::model::{Budget, Limit, Span, Unknown};
 use crate::syntax::code::ir::{Class, Function, Module, Name};
 
-/// For one round over a file and everything that it loads.
-const STEPS: Limit = Limit::count("following its values takes more than", 4_000_000, "steps");
 /// The charge for each run, which pays for reading its results.
 const RUN_STEPS: usize = 200;
 /// How many dependencies one value remembers.
@@ -59,6 +62,14 @@ pub struct Interpreter<'p, 'a> {
     called: HashSet<Span>,
     /// Tests by subject and compared string, so that a repeated test has the same outcome.
     known_tests: HashMap<(Value, Option<String>), TestId>,
+    /// For each side of a branch that was met, whether it was ever possible.
+    branches: IndexMap<Span, bool>,
+    /// The globals whose writers have run.
+    settled_globals: HashSet<(ScopeId, Name)>,
+    /// The command-line options declared so far, with their defaults.
+    options: Vec<(Name, Value)>,
+    /// The default instance of each Go or Rust type that was asked for one.
+    type_defaults: HashMap<ClassId, Option<Value>>,
 
     frame: Frame,
     /// The functions being interpreted, outermost first.
@@ -72,8 +83,6 @@ pub struct Interpreter<'p, 'a> {
     is_muted: bool,
     /// The call being made as a statement, whose result is discarded.
     discarded_call: Option<Span>,
-    /// Set while evaluating the arguments of a logging call.
-    is_logging: bool,
 
     budget: Budget,
     /// What the budget had spent when the current run began.
@@ -100,6 +109,10 @@ struct Scope {
 struct LoadedModule {
     ir: Arc<Module>,
     globals: ScopeId,
+    /// A root runs its top level in order. Any other module runs a statement once its names are used.
+    is_root: bool,
+    /// The statements that have run on demand.
+    evaluated: HashSet<usize>,
 }
 
 #[derive(Clone)]
@@ -128,6 +141,12 @@ struct Frame {
     returns: Vec<Choice>,
     /// The collection that a comprehension is filling.
     collector: Option<Value>,
+    /// The list of what a generator has yielded.
+    yielded: Option<Value>,
+    /// Names that Python's `global` or `nonlocal` binds to an outer scope.
+    nonlocal: Vec<Name>,
+    /// Whether the arguments are those of one call, so that another call may take other branches.
+    has_arguments: bool,
 }
 
 /// How the last statement ended. Where two paths meet, the smaller one applies.
@@ -163,9 +182,9 @@ impl Invocation<'_> {
 }
 
 impl<'p, 'a> Interpreter<'p, 'a> {
-    pub fn new(program: &'p mut Program<'a>) -> Self {
+    pub fn new(program: &'p mut Program<'a>, steps: Limit) -> Self {
         Self {
-            language: program.language,
+            language: program.index.language,
             program,
             trace: Trace::default(),
             heap: Heap::default(),
@@ -177,6 +196,10 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             queued: HashSet::default(),
             called: HashSet::default(),
             known_tests: HashMap::default(),
+            branches: IndexMap::new(),
+            settled_globals: HashSet::default(),
+            options: Vec::new(),
+            type_defaults: HashMap::default(),
             frame: Frame::default(),
             stack: Vec::new(),
             guard: Guard::default(),
@@ -184,8 +207,8 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             entry_receiver: None,
             is_muted: false,
             discarded_call: None,
-            is_logging: false,
-            budget: Budget::new(STEPS),
+
+            budget: Budget::new(steps),
             steps_before_run: 0,
             depth: 0,
         }
@@ -195,7 +218,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
     pub fn interpret(mut self) -> Trace {
         for module in self.program.roots.clone() {
             self.run(module.source.span(0..0), false, |this| {
-                this.load(&module);
+                this.run_top_level(&module);
                 Value::Null
             });
         }
@@ -204,6 +227,9 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         for run in &mut self.trace.runs {
             run.has_caller = self.called.contains(&run.returned.span);
         }
+        let dead = self.branches.iter().filter(|(_, is_possible)| !**is_possible);
+        self.trace.ruled_out.extend(dead.map(|(span, _)| (*span, "the branch is never taken")));
+
         // The last charge may have emptied the budget.
         self.spend(0, self.program.roots[0].source.span(0..0));
         Trace { heap: self.heap, steps: self.budget.spent(), ..self.trace }
@@ -215,7 +241,9 @@ impl<'p, 'a> Interpreter<'p, 'a> {
         self.pending.sort_by_cached_key(|(entry, _)| self.program.distance(entry.function.span));
 
         while let Some((entry, class)) = self.pending.pop() {
-            let Function { span, is_public, .. } = *entry.function;
+            let span = entry.function.span;
+            let is_public =
+                self.modules[self.scopes[entry.scope].module].ir.is_public(&entry.function);
             if !is_public && class == entry.class && self.called.contains(&span) {
                 continue;
             }
@@ -229,6 +257,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
     fn run(&mut self, span: Span, is_public: bool, body: impl FnOnce(&mut Self) -> Value) {
         let first_call = self.trace.calls.next_id();
         let first_object = self.heap.objects.next_id();
+        let first_scalar = self.heap.scalars.next_id();
         self.steps_before_run = self.budget.spent();
         self.entry_receiver = None;
 
@@ -239,6 +268,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
             is_public,
             calls: first_call..self.trace.calls.next_id(),
             objects: first_object..self.heap.objects.next_id(),
+            scalars: first_scalar..self.heap.scalars.next_id(),
         });
     }
 
@@ -313,7 +343,7 @@ impl<'p, 'a> Interpreter<'p, 'a> {
     }
 
     /// The distinct dependencies of everything that `values` may be.
-    fn dependencies_of(&self, values: &[Value]) -> super::heap::Dependencies {
+    fn dependencies_of(&self, values: &[Value]) -> Dependencies {
         let mut all = Vec::new();
         for choice in values.iter().flat_map(|value| self.choices(*value)) {
             for dependency in self.heap.dependencies(choice.value) {

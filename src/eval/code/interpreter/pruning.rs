@@ -1,141 +1,140 @@
-//! Which calls to follow. Most of a program has no bearing on its launches.
+//! Which calls to follow. Most of a program has no bearing on its seeds.
+//!
+//! The decision rests on the callee's IR and on the arguments, never on a name. A call that is not
+//! followed either cannot change anything that is tracked, or leaves a dependency on what it could.
 
 use super::{Closure, Interpreter, Invocation};
-use crate::eval::code::heap::{Dependency, Shape, Value};
-use crate::eval::code::mentions::occurrences;
-use crate::knowledge::engines::LAUNCH_VERBS;
-use crate::knowledge::words;
-use crate::syntax::code::ir::{Expression, Function, Kind};
+use crate::eval::code::heap::{Dependency, Object, Value};
+use crate::syntax::code::ir::Function;
 
-/// The first or second name of a callee that only shows its arguments, in lower case.
-const LOGGERS: [&str; 9] =
-    ["log", "logger", "_logger", "logging", "debuglogger", "console", "print", "slog", "klog"];
-/// Words in the names of functions that only show or check what they are given.
-const REPORTING: [&str; 5] = ["log", "print", "redact", "assert", "redacted"];
-/// Past this many steps in one run, only calls that lead to a seed are followed.
-const SOFT_STEPS: usize = 100_000;
-const SHORT_FUNCTION_BYTES: usize = 400;
-/// What follows a name where a statement changes it.
-const CHANGES: [&str; 5] = [" = ", " += ", " |= ", ": ", "["];
-const CHANGING_METHODS: [&str; 8] = [
-    ".append(",
-    ".extend(",
-    ".push(",
-    ".insert(",
-    ".update(",
-    ".setdefault(",
-    ".add(",
-    ".unshift(",
-];
+/// Past this many steps in one run, calls are postponed unless they are known to matter.
+const EAGER_STEPS: usize = 50_000;
+/// A function with at most this many IR nodes costs less to run than another round does.
+const SMALL_FUNCTION: usize = 48;
 
 pub(super) enum Decision {
     Follow,
-    /// Only if its result turns out to matter.
-    Postpone(Dependency),
+    /// Follow it in a later round, if its result or one of its arguments is read.
+    Postpone,
+    /// It leaves its arguments alone, so follow it only if its result is read.
+    PostponeResult,
+    /// It has no effect on any tracked value.
     Skip,
 }
 
-pub(super) fn is_long(function: &Function) -> bool {
-    function.span.range().len() > SHORT_FUNCTION_BYTES
+pub(super) fn is_small(function: &Function) -> bool {
+    function.effects().size <= SMALL_FUNCTION
 }
 
 impl Interpreter<'_, '_> {
-    /// Evaluates an expression whose value is dropped.
-    pub(super) fn statement(&mut self, statement: &Expression) {
-        let was_logging = self.is_logging;
-        if let Kind::Call(callee, _) = &statement.kind {
-            let mut names = self.trace.source_text(callee.span).split('.').take(2);
-            let logs =
-                names.any(|name| LOGGERS.iter().any(|logger| logger.eq_ignore_ascii_case(name)));
-            (self.discarded_call, self.is_logging) = (Some(statement.span), was_logging || logs);
-        }
-        self.evaluate(statement);
-        self.is_logging = was_logging;
-    }
-
     pub(super) fn decide(&self, closure: &Closure, call: Invocation) -> Decision {
         let function = &closure.function;
-        if self.program.has_seed(function.span) {
+        if self.program.has_seed(function.span)
+            || self.program.follows(&Dependency::Function(function.span))
+        {
             return Decision::Follow;
         }
-        let is_discarded = self.discarded_call == Some(call.span);
-        let has_collection = call.arguments.iter().any(|slot| self.may_carry_a_launch(slot.value));
-        let reports =
-            || words(&function.name).iter().any(|word| REPORTING.contains(&word.as_str()));
-        if self.is_over_soft_budget()
-            || self.is_logging
-            || ((is_discarded || has_collection) && reports())
-            || (is_discarded && !has_collection && !self.may_have_side_effects(closure, call))
-        {
+
+        if self.budget.spent() - self.steps_before_run >= EAGER_STEPS {
+            return Decision::Postpone;
+        }
+        if self.may_change_context(closure) {
+            return Decision::Follow;
+        }
+        if call.arguments.iter().any(|slot| self.carries_seed(slot.value)) {
+            // Rewriting each item of a command, as for a log line, is costly and seldom matters.
+            return if function.effects().only_iterates {
+                Decision::PostponeResult
+            } else {
+                Decision::Follow
+            };
+        }
+
+        // Most of what a caller does is beside the point, so nothing there is followed on spec.
+        let caller = self.stack.last().copied().unwrap_or(call.span);
+        let is_seeded = self.program.has_given_seed(caller) || self.stack.is_empty();
+        if !is_seeded && self.program.has_seed(caller) {
+            return Decision::Postpone;
+        }
+
+        let is_given_collection = call.arguments.iter().any(|slot| self.is_mutable(slot.value));
+        let may_write = is_given_collection || self.writes_through_arguments(function);
+        if self.discarded_call == Some(call.span) && !may_write {
             return Decision::Skip;
         }
-        // Once a call is known to matter, all that it calls in turn is walked at once.
-        let is_outermost = self.stack.last().is_some_and(|caller| self.program.has_seed(*caller));
-        let dependency = || Dependency::Function(function.span);
-        if is_outermost
-            && is_long(function)
-            && !is_discarded
-            && !has_collection
-            && !self.program.follows(&dependency())
-        {
-            return Decision::Postpone(dependency());
+
+        // Once a call is known to matter, the results that it uses are found in the same round.
+        let is_needed = !is_seeded && self.discarded_call != Some(call.span);
+        if is_needed || is_small(function) || self.writes_through_arguments(function) {
+            Decision::Follow
+        } else {
+            Decision::Postpone
         }
-        Decision::Follow
     }
 
-    fn is_over_soft_budget(&self) -> bool {
-        let spent = self.budget.spent();
-        spent - self.steps_before_run >= SOFT_STEPS || spent >= super::STEPS.amount() / 2
-    }
-
-    /// Whether it is a collection, a builder, a callback or a command line.
-    fn may_carry_a_launch(&self, value: Value) -> bool {
+    /// Whether a callee may turn the value into a launch, or call it.
+    fn carries_seed(&self, value: Value) -> bool {
         match value {
-            Value::Object(index) => {
-                let object = &self.heap.objects[index];
-                (object.shape != Shape::Opaque && object.class.is_none())
-                    || self.language.has_builders()
+            Value::Function(id) => self.program.has_seed(self.closures[id].function.span),
+            _ => self.holds_seed(value, 1) || self.is_builder(value),
+        }
+    }
+
+    /// Go and Rust pass a command around, for helpers to add to.
+    fn is_builder(&self, value: Value) -> bool {
+        let root = self.heap.object(value).and_then(|object| self.heap.object(object.root?));
+        self.language.has_builders() && root.is_some_and(|root| root.path.contains("Command"))
+    }
+
+    fn writes_through_arguments(&self, function: &Function) -> bool {
+        let mut names = function.parameters.iter().filter_map(|parameter| parameter.pattern.name());
+        names.any(|name| function.effects().writes_to(name))
+    }
+
+    fn is_mutable(&self, value: Value) -> bool {
+        self.choices(value)
+            .iter()
+            .any(|choice| self.heap.object(choice.value).is_some_and(|object| !object.is_blank()))
+    }
+
+    /// Whether a value, or one at most `depth` collections down, was written at a given seed.
+    pub(super) fn holds_seed(&self, value: Value, depth: usize) -> bool {
+        match value {
+            Value::Scalar(id) => {
+                let text = &self.heap.scalars[id].text;
+                self.program.has_given_seed(text.origin.span)
+                    || text.parts().any(|(_, span, _)| self.program.has_given_seed(span))
             }
-            Value::Scalar(index) => LAUNCH_VERBS.iter().any(|verb| {
-                self.heap.scalars[index].text.as_str().split(' ').any(|word| word == *verb)
-            }),
-            Value::Union(index) => {
-                self.heap.unions[index].iter().any(|choice| self.may_carry_a_launch(choice.value))
+            Value::Union(id) => {
+                self.heap.unions[id].iter().any(|choice| self.holds_seed(choice.value, depth))
             }
-            Value::Function(_) => true,
+            Value::Object(id) if depth > 0 => self.heap.objects[id]
+                .slots
+                .iter()
+                .any(|slot| self.holds_seed(slot.value, depth - 1)),
             _ => false,
         }
     }
 
-    fn may_have_side_effects(&self, closure: &Closure, call: Invocation) -> bool {
+    /// Whether the function may write to its receiver or to a variable that it captures. Globals, and
+    /// the entry receiver's fields, need no check: their writers run when they are read.
+    fn may_change_context(&self, closure: &Closure) -> bool {
         let function = &closure.function;
-        let is_nested = function.owner.is_none() && self.scopes[closure.scope].parent.is_some();
-        is_nested
-            || call.arguments.iter().any(|slot| {
-                self.heap.shape(slot.value) == Some(Shape::Map)
-                    || self.heap.string(slot.value).is_some()
-            })
-            || self.changes_field(function, None)
-            || CHANGING_METHODS
-                .iter()
-                .any(|method| self.trace.source_text(function.span).contains(method))
-    }
-
-    /// Whether a method changes this field of its receiver, or any.
-    pub(super) fn changes_field(&self, method: &Function, field: Option<&str>) -> bool {
-        let text = self.trace.source_text(method.span);
-        let Some(receiver) =
-            method.receiver.as_deref().filter(|_| text.contains(field.unwrap_or(".")))
-        else {
-            return false;
+        let Some(name) = &function.receiver else {
+            return function.owner.is_none() && self.scopes[closure.scope].parent.is_some();
         };
-        let mut members = occurrences(text, receiver)
-            .filter_map(|at| text[at + receiver.len()..].strip_prefix('.'));
-        members.any(|member| {
-            let rest =
-                member.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
-            field.is_none_or(|field| field == &member[..member.len() - rest.len()])
-                && CHANGES.iter().chain(&CHANGING_METHODS).any(|change| rest.starts_with(change))
-        })
+
+        let is_entry_receiver =
+            self.entry_receiver.as_ref().is_some_and(|own| closure.receiver == Some(own.value));
+        let is_built_here = closure
+            .receiver
+            .and_then(|receiver| self.heap.object(receiver))
+            .is_some_and(Object::is_record);
+        if function.is_constructor() {
+            return true;
+        }
+        is_built_here
+            && !is_entry_receiver
+            && (function.effects().writes_to(name) || function.effects().receivers.contains(name))
     }
 }

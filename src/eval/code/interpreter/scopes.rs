@@ -1,9 +1,10 @@
 //! Variables, modules and imports.
 
+use std::mem;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::library::builtin;
 use super::{Flow, Interpreter, LoadedModule, MAX_DEPENDENCIES, Scope};
@@ -16,10 +17,10 @@ use crate::model::{Span, path};
 use crate::syntax::code::ir::{Assignment, Expression, Kind, Module, Name};
 
 /// How many files may re-export a name before the one that defines it.
-const MAX_REEXPORTS: usize = 4;
+const MAX_REEXPORTS: usize = 8;
 
 impl Interpreter<'_, '_> {
-    /// Runs a module's top level, once.
+    /// Gives a module its globals. None of its code runs yet.
     pub(super) fn load(&mut self, module: &Arc<Module>) -> ModuleId {
         if let Some((id, _)) = self.trace.modules.get(&module.source.id) {
             return *id;
@@ -28,22 +29,23 @@ impl Interpreter<'_, '_> {
         let id = self.modules.next_id();
         let globals =
             self.scopes.add(Scope { variables: HashMap::default(), parent: None, module: id });
-        self.modules.add(LoadedModule { ir: Arc::clone(module), globals });
-        self.trace.modules.insert(module.source.id, (id, Arc::clone(module)));
-
-        // An imported module is loaded only for its definitions.
         let is_root = self.program.roots.iter().any(|root| Arc::ptr_eq(root, module));
-        let was_muted = std::mem::replace(&mut self.is_muted, !is_root);
-        self.detached(globals, |this| {
-            for statement in &module.statements {
-                if is_root || !is_main_code(statement) {
+        let evaluated = HashSet::default();
+        self.trace.modules.insert(module.source.id, (id, Arc::clone(module)));
+        self.modules.add(LoadedModule { ir: Arc::clone(module), globals, is_root, evaluated })
+    }
+
+    pub(super) fn run_top_level(&mut self, module: &Arc<Module>) {
+        let id = self.load(module);
+        self.detached(self.modules[id].globals, |this| {
+            for (index, statement) in module.statements.iter().enumerate() {
+                // A definition that was hoisted stays the same function or class.
+                if this.modules[id].evaluated.insert(index) || !is_definition(statement) {
                     this.statement(statement);
                     this.frame.flow = Flow::Normal;
                 }
             }
         });
-        self.is_muted = was_muted;
-        id
     }
 
     /// The module whose code is running.
@@ -69,7 +71,7 @@ impl Interpreter<'_, '_> {
         if self.language == Language::Python { body(self) } else { self.in_new_scope(body) }
     }
 
-    fn scope_with(&self, name: &str) -> Option<ScopeId> {
+    pub(super) fn scope_with(&self, name: &str) -> Option<ScopeId> {
         std::iter::successors(Some(self.frame.scope), |scope| self.scopes[*scope].parent)
             .find(|scope| self.scopes[*scope].variables.contains_key(name))
     }
@@ -80,6 +82,13 @@ impl Interpreter<'_, '_> {
 
     pub(super) fn variable(&mut self, name: &str, span: Span) -> Option<Value> {
         let scope = self.scope_with(name).or_else(|| self.hoist(name))?;
+        let is_global = self.scopes[scope].parent.is_none();
+        // The top level runs in order, but a function may run at any time.
+        if is_global && (!self.stack.is_empty() || !self.modules[self.scopes[scope].module].is_root)
+        {
+            self.run_global_writers(scope, name, span);
+        }
+
         let choices = self.scopes[scope].variables.get(name)?;
         let value = match choices.as_slice() {
             [only] if !matches!(only.value, Value::Union(_)) => only.value,
@@ -87,22 +96,31 @@ impl Interpreter<'_, '_> {
         };
 
         // A global that starts as null is set by code that runs at some other time.
-        if value == Value::Null && self.scopes[scope].parent.is_none() {
+        if value == Value::Null && is_global {
             return Some(self.unknown(span, &[]));
         }
         Some(value)
     }
 
-    /// Evaluates a top-level definition that comes after its use.
+    /// Runs the top-level statements that define a global which has no value yet.
     fn hoist(&mut self, name: &str) -> Option<ScopeId> {
         let module = self.module();
-        let (name, statement) = module.definitions.get_key_value(name)?;
-        let globals = self.modules[self.scopes[self.frame.scope].module].globals;
+        let statements = module.definitions.get(name)?;
+        let id = self.scopes[self.frame.scope].module;
+        let LoadedModule { globals, is_root, .. } = self.modules[id];
 
-        // The placeholder ends the recursion of a definition that refers to itself.
-        self.scopes[globals].variables.insert(name.clone(), vec![Value::Null.into()]);
-        self.detached(globals, |this| this.evaluate(&module.statements[*statement]));
-        Some(globals)
+        for &index in statements {
+            let statement = &module.statements[index];
+            if is_main_code(statement) || !self.modules[id].evaluated.insert(index) {
+                continue;
+            }
+
+            // A root's definitions may be entry points. Anything else in it runs again, in order.
+            let was_muted = mem::replace(&mut self.is_muted, !is_root || !is_definition(statement));
+            self.detached(globals, |this| this.statement(statement));
+            self.is_muted = was_muted;
+        }
+        self.scopes[globals].variables.contains_key(name).then_some(globals)
     }
 
     /// A name that the module does not define: a built-in, or one from its package or a wildcard.
@@ -115,22 +133,29 @@ impl Interpreter<'_, '_> {
             ("__dirname", _) => self.string(&format!("./{}", path::parent(file)), span),
             ("Self", Some(class)) => Value::Class(class),
             _ if self.language == Language::Go => self.import(&"".into(), Some(name), span),
-            _ if module.wildcards.is_empty() || builtin(name).is_some() => {
-                self.add_object(Object::library(name, span))
-            }
+            _ if builtin(name).is_some() => self.add_object(Object::library(name, span)),
             _ => self.through_wildcards(name, 0, span).unwrap_or_else(|| {
                 let imports = self.wildcard_imports(name).into_iter().take(MAX_DEPENDENCIES);
                 let dependencies = imports.map(Dependency::Import).map(Rc::new).collect();
-                self.add_object(Object { dependencies, ..Object::library(name, span) })
+
+                // A Rust path may start with a crate that nothing imports.
+                let is_crate =
+                    self.language == Language::Rust && name.starts_with(char::is_lowercase);
+                let namespace = is_crate.then(|| (module.source.id, name.clone()));
+                self.add_object(Object { dependencies, namespace, ..Object::library(name, span) })
             }),
         }
     }
 
+    /// The wildcard imports of the current module through which `name` may come.
     fn wildcard_imports(&self, name: &str) -> Vec<Import> {
         let own = self.module();
-        let from = own.source.id;
-        let import = |module: &Name| Import { from, module: module.clone(), name: name.into() };
-        own.wildcards.iter().map(import).collect()
+        if own.wildcards.is_empty() {
+            return Vec::new();
+        }
+
+        let modules = self.program.index.wildcards_with(&own, name).into_iter();
+        modules.map(|module| Import { from: own.source.id, module, name: name.into() }).collect()
     }
 
     fn through_wildcards(&mut self, name: &str, reexports: usize, span: Span) -> Option<Value> {
@@ -143,8 +168,11 @@ impl Interpreter<'_, '_> {
 
     pub(super) fn set_variable(&mut self, assignment: Assignment, name: &Name, value: Value) {
         let is_local = assignment == Assignment::Declare
-            || (self.language == Language::Python && assignment == Assignment::Replace);
-        let outer = if is_local { None } else { self.scope_with(name) };
+            || (self.language == Language::Python
+                && assignment == Assignment::Replace
+                && !self.frame.nonlocal.contains(name));
+        let outer =
+            if is_local { None } else { self.scope_with(name).or_else(|| self.hoist(name)) };
         let scope = outer.unwrap_or(self.frame.scope);
 
         // A declared variable does not exist outside its branch, so it needs no guard.
@@ -157,7 +185,7 @@ impl Interpreter<'_, '_> {
 
         // Reports call an anonymous value by its first variable. `match` is one that lowering adds.
         if let Some(object) = self.heap.object_mut(value)
-            && !object.is_named
+            && (!object.is_named || object.written.contains('('))
             && &**name != "match"
         {
             object.written = name.to_string();
@@ -228,8 +256,10 @@ impl Interpreter<'_, '_> {
     /// `exports.name = …`, or `module.exports = { name: … }`.
     fn common_js_export(&mut self, name: &str, span: Span) -> Option<Value> {
         let module = self.module();
-        module.statements.iter().find_map(|statement| {
-            let Kind::Assign(_, target, value) = &statement.kind else {
+        let statements =
+            ["module", "exports"].iter().filter_map(|name| module.definitions.get(*name));
+        statements.flatten().find_map(|index| {
+            let Kind::Assign(_, target, value) = &module.statements[*index].kind else {
                 return None;
             };
             let target = module.text(target.span).trim_start_matches("module.");
@@ -238,20 +268,34 @@ impl Interpreter<'_, '_> {
                 return (member.strip_prefix('.')? == name).then(|| self.evaluate(value));
             }
 
+            // Only the entry that is asked for is evaluated.
+            if let Kind::Record(_, entries) = &value.kind
+                && let Some(entry) = entries.iter().find(|entry| {
+                    entry.key.as_ref().is_some_and(|key| module.text(key.span) == name)
+                })
+            {
+                return Some(self.evaluate(&entry.value));
+            }
             let all = self.evaluate(value);
             Some(if name == "default" { all } else { self.member(all, &name.into(), span) })
         })
     }
 }
 
-/// A top-level call of a function, or Python's `if __name__ == "__main__"`.
-fn is_main_code(statement: &Expression) -> bool {
+/// Whether a statement only declares functions or classes.
+fn is_definition(statement: &Expression) -> bool {
     match &statement.kind {
-        Kind::Call(callee, _) => !matches!(callee.kind, Kind::Member(..)),
-        Kind::If(parts) => match &parts[0].kind {
-            Kind::Binary(_, left, _) => left.name().is_some_and(|name| &**name == "__name__"),
-            _ => false,
-        },
+        Kind::Class(_) | Kind::Function(_) => true,
+        Kind::Assign(Assignment::Declare, _, value) => is_definition(value),
+        Kind::Sequence(parts) => parts.last().is_some_and(is_definition),
         _ => false,
     }
+}
+
+/// Python's `if __name__ == "__main__"`, which does not run on import.
+fn is_main_code(statement: &Expression) -> bool {
+    let Kind::If(parts) = &statement.kind else {
+        return false;
+    };
+    matches!(&parts[0].kind, Kind::Binary(_, left, _) if left.name().is_some_and(|name| &**name == "__name__"))
 }

@@ -100,12 +100,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
             lowerer.declare_function(node, function)
         }
         "method_declaration" => method(lowerer, node),
-        "type_declaration" => match first_child(node) {
-            Some(first) if lowerer.field_text(first, "type").starts_with("struct") => {
-                class_of(lowerer.span(node), lowerer.field_text(first, "name"), Vec::new())
-            }
-            _ => Kind::Null,
-        },
+        "type_declaration" => structure(lowerer, node),
         "import_spec" => {
             let module = lowerer.field_text(node, "path").trim_matches(['"', '`']);
             let last = module
@@ -171,15 +166,20 @@ fn call(lowerer: &mut Lowerer, node: Node) -> Kind {
 
     let argument = |child: Node| match child.kind() {
         "variadic_argument" => Element::spread(Spread::Items, lowerer.first(child)),
+        "unary_expression" if lowerer.text(child).starts_with('&') => {
+            let target = lowerer.first(child);
+            lowerer.at(child, Kind::AddressOf(target.into())).into()
+        }
         _ => lowerer.lower(child).into(),
     };
 
     let mut arguments: Vec<Element> = written.into_iter().map(argument).collect();
     if callee == "fmt.Fprintf"
-        && lowerer.field_text(node, "arguments").starts_with("(&")
-        && !arguments.is_empty()
+        && let Some(Kind::AddressOf(builder)) =
+            arguments.first_mut().map(|first| &mut first.value.kind)
     {
-        let builder = arguments.remove(0).value;
+        let builder = std::mem::replace(&mut **builder, lowerer.at(node, Kind::Null));
+        arguments.remove(0);
         let format = lowerer.at(node, Kind::Import("fmt".into(), Some("Sprintf".into())));
         return Kind::Assign(
             Assignment::Extend,
@@ -194,6 +194,43 @@ fn call(lowerer: &mut Lowerer, node: Node) -> Kind {
     }
 
     Kind::Call(lowerer.field(node, "function").into(), arguments)
+}
+
+/// A struct, with the types of its fields and the defaults that their tags give.
+fn structure(lowerer: &mut Lowerer, node: Node) -> Kind {
+    let Some(spec) = first_child(node) else {
+        return Kind::Null;
+    };
+    let declared =
+        spec.child_by_field_name("type").filter(|declared| declared.kind() == "struct_type");
+    let Some(list) = declared.and_then(first_child) else {
+        return Kind::Null;
+    };
+
+    let mut fields = Vec::new();
+    for field in named_children(list) {
+        let written_type =
+            field.child_by_field_name("type").filter(|written| is_named_type(lowerer, *written));
+        for name in field_nodes(field, "name") {
+            let annotation = written_type.map(|written| lowerer.repeated(written));
+            let default =
+                field.child_by_field_name("tag").and_then(|tag| tag_default(lowerer, tag));
+            fields.push(Parameter { annotation, default, ..lowerer.name(name).into() });
+        }
+    }
+    class_of(lowerer.span(node), lowerer.field_text(spec, "name"), fields, Vec::new())
+}
+
+fn is_named_type(lowerer: &Lowerer, written: Node) -> bool {
+    matches!(written.kind(), "type_identifier" | "qualified_type" | "pointer_type")
+        && !PLAIN_TYPES.contains(&lowerer.text(written).trim_start_matches('*'))
+}
+
+/// `default:"…"` or `envDefault:"…"`, as configuration libraries write it.
+fn tag_default(lowerer: &Lowerer, tag: Node) -> Option<Expression> {
+    let text = lowerer.text(tag);
+    let (_, rest) = text.split_once("default:\"").or_else(|| text.split_once("Default:\""))?;
+    Some(lowerer.constant(tag, rest.split('"').next()?))
 }
 
 fn zero_value(lowerer: &mut Lowerer, written_type: Option<Node>) -> Kind {
@@ -320,7 +357,10 @@ fn name_results(lowerer: &mut Lowerer, node: Node, function: &mut Function) {
         groups.iter().map(|group| lowerer.nested(*group, |lowerer| variables(lowerer, *group))),
     );
     statements.push(lowerer.at(node, body));
-    if lowerer.text(node).lines().any(|line| line.trim() == "return") {
+    let mut after_returns = lowerer.text(node).split("return").skip(1);
+    if after_returns
+        .any(|rest| rest.trim_start_matches([' ', '\t']).starts_with(['\n', '\r', '}', ';', '/']))
+    {
         statements.push(lowerer.at(node, Kind::Return(results.into())));
     }
 }
@@ -338,5 +378,5 @@ fn method(lowerer: &mut Lowerer, node: Node) -> Kind {
         .unwrap_or_default();
     let receiver = Some(lowerer.field_text(receiver, "name").into());
     let method = Function { owner: Some(owner.into()), receiver, ..function(lowerer, node) };
-    class_of(lowerer.span(node), owner, vec![lowerer.register(method)])
+    class_of(lowerer.span(node), owner, Vec::new(), vec![lowerer.register(method)])
 }

@@ -6,8 +6,9 @@ use tree_sitter::Node;
 
 use super::{
     Lowerer, Quoting, children_of_kind, declaration, field_children, field_nodes, first_child,
-    named_children,
+    has_token, named_children,
 };
+use crate::syntax::code::effects::written_variables;
 use crate::syntax::code::ir::{
     Assignment, Class, Element, Expression, Function, Kind, Literal, Operator, Parameter, Spread,
 };
@@ -49,7 +50,7 @@ pub fn lower(lowerer: &mut Lowerer, node: Node) -> Kind {
         "unary_expression" if lowerer.text(node).starts_with('!') => {
             Kind::Not(lowerer.first(node).into())
         }
-        "unary_expression" if lowerer.text(node).starts_with("delete ") => Kind::Assign(
+        "unary_expression" if has_token(node, "delete") => Kind::Assign(
             Assignment::Replace,
             lowerer.first(node).into(),
             lowerer.at(node, Kind::Null).into(),
@@ -124,9 +125,12 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         "return_statement" => Kind::Return(lowerer.first(node).into()),
         "break_statement" | "continue_statement" => Kind::Break,
         "throw_statement" => Kind::Throw,
+        "yield_expression" => {
+            let spread = has_token(node, "*").then_some(Spread::Items);
+            Kind::Yield(Element { spread, ..lowerer.first(node).into() }.into())
+        }
         "function_declaration" | "generator_function_declaration" => {
-            let function =
-                Function { is_public: is_exported(lowerer, node), ..function(lowerer, node) };
+            let function = function(lowerer, node);
             lowerer.declare_function(node, function)
         }
         "class_declaration" | "abstract_class_declaration" | "class" => class(lowerer, node),
@@ -195,14 +199,9 @@ fn variable(lowerer: &mut Lowerer, node: Node) -> Kind {
         return declaration(lowerer.field(node, "name"), lowerer.field(node, "value"));
     };
 
-    let (name, is_public) = (lowerer.field_text(node, "name").into(), is_exported(lowerer, node));
-    let function = Function { name, is_public, ..function(lowerer, value) };
+    let function =
+        Function { name: lowerer.field_text(node, "name").into(), ..function(lowerer, value) };
     lowerer.declare_function(node, function)
-}
-
-fn is_exported(lowerer: &Lowerer, node: Node) -> bool {
-    let before = lowerer.source.text.get(..lowerer.range(node).start).unwrap_or_default();
-    ["export ", "export default ", "export const "].iter().any(|words| before.ends_with(words))
 }
 
 fn switch(lowerer: &mut Lowerer, node: Node) -> Kind {
@@ -245,18 +244,31 @@ fn parameter(lowerer: &mut Lowerer, node: Node) -> Parameter {
     let pattern = if rest.is_some() { lowerer.first(named) } else { lowerer.lower(named) };
     let default =
         lowerer.field_if_any(node, "value").or_else(|| lowerer.field_if_any(node, "right"));
-    Parameter { pattern, default, annotation: None, rest }
+    Parameter { default, rest, is_optional: node.kind() == "optional_parameter", ..pattern.into() }
 }
 
 fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
-    let heritage = children_of_kind(node, &["class_heritage"]).into_iter().filter_map(first_child);
-    let bases = heritage.filter(|clause| clause.kind() != "implements_clause");
-    let bases = bases
+    let heritage = children_of_kind(node, &["class_heritage"]).into_iter().flat_map(named_children);
+    let (implemented, extended): (Vec<Node>, _) =
+        heritage.partition(|clause| clause.kind() == "implements_clause");
+    let interfaces = implemented
+        .into_iter()
+        .flat_map(named_children)
+        .map(|name| lowerer.text(name).into())
+        .collect();
+    let bases = extended
+        .into_iter()
         .map(|clause| lowerer.lower(clause.child_by_field_name("value").unwrap_or(clause)))
         .collect();
     let name = lowerer.field_text(node, "name").into();
-    let mut class =
-        Class { name, span: lowerer.span(node), bases, fields: Vec::new(), methods: Vec::new() };
+    let mut class = Class {
+        name,
+        span: lowerer.span(node),
+        bases,
+        interfaces,
+        fields: Vec::new(),
+        methods: Vec::new(),
+    };
     for member in field_children(node, "body") {
         let Some(name) =
             member.child_by_field_name("name").or_else(|| member.child_by_field_name("property"))
@@ -274,8 +286,8 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
             let mut method = function(lowerer, arrow.unwrap_or(member));
             method.name = lowerer.text(name).into();
             method.is_public =
-                !modifiers.contains("private ") && !method.name.starts_with(['#', '_']);
-            method.is_property = modifiers.ends_with("get ");
+                !modifiers.contains("private") && !method.name.starts_with(['#', '_']);
+            method.is_property = has_token(member, "get");
             method.owner = Some(class.name.clone());
             method.receiver = Some("this".into());
             keep_parameter_properties(lowerer, member, &mut method);
@@ -283,6 +295,7 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
         } else if member.kind().ends_with("field_definition") {
             class.fields.push(Parameter {
                 default: lowerer.field_if_any(member, "value"),
+                is_constant: true,
                 ..lowerer.name(name).into()
             });
         }
@@ -294,9 +307,7 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
 /// `constructor(private image: string)` also sets `this.image`.
 fn keep_parameter_properties(lowerer: &Lowerer, node: Node, method: &mut Function) {
     let is_kept = |parameter: &Node| {
-        ["private ", "public ", "protected ", "readonly "]
-            .iter()
-            .any(|word| lowerer.text(*parameter).starts_with(word))
+        has_token(*parameter, "accessibility_modifier") || has_token(*parameter, "readonly")
     };
 
     let kept = field_children(node, "parameters").into_iter().filter(is_kept);
@@ -324,7 +335,7 @@ fn imports(lowerer: &mut Lowerer, node: Node) -> Kind {
     };
 
     let module = module_name(lowerer, source);
-    if lowerer.text(node).starts_with("export * from") {
+    if has_token(node, "*") {
         lowerer.wildcards.push(module.into());
     }
 
@@ -357,11 +368,33 @@ fn exports(lowerer: &mut Lowerer, node: Node) -> Kind {
     if node.child_by_field_name("source").is_some() {
         return imports(lowerer, node);
     }
+    if let Some(clause) = children_of_kind(node, &["export_clause"]).pop() {
+        return export_list(lowerer, clause);
+    }
 
     let value =
         lowerer.field_if_any(node, "declaration").unwrap_or_else(|| lowerer.field(node, "value"));
-    if lowerer.text(node).starts_with("export default") {
+    let mut names = Vec::from_iter(value.name().cloned());
+    written_variables(&value, &mut names);
+    lowerer.exports.extend(names);
+
+    if has_token(node, "default") {
         return declaration(lowerer.at(node, Kind::Name("default".into())), value);
     }
     value.kind
+}
+
+/// `export { a, b as c }`
+fn export_list(lowerer: &mut Lowerer, clause: Node) -> Kind {
+    let mut aliases = Vec::new();
+    for specifier in named_children(clause) {
+        let name = lowerer.field_text(specifier, "name");
+        lowerer.exports.insert(name.into());
+
+        if let Some(alias) = specifier.child_by_field_name("alias") {
+            let kind = lowerer.declare(alias, lowerer.text(alias), Kind::Name(name.into()));
+            aliases.push(lowerer.at(specifier, kind));
+        }
+    }
+    Kind::Sequence(aliases)
 }

@@ -4,8 +4,9 @@ mod go;
 mod javascript;
 mod python;
 mod rust;
+mod rust_macros;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -13,10 +14,12 @@ use tree_sitter::Node;
 
 use super::Language;
 use super::ir::{
-    Assignment, Class, Element, Expression, Function, Kind, Literal, Name, Operator, Parameter,
+    Assignment, Class, Element, Expression, Function, Kind, LazyBody, Literal, Name, Operator,
+    Parameter,
 };
 use crate::model::Span;
 use crate::repo::Source;
+use crate::syntax::SyntaxError;
 
 pub const MAX_NESTING: usize = 400;
 
@@ -28,10 +31,11 @@ pub struct Lowerer<'a> {
     pub functions: Vec<Arc<Function>>,
     pub wildcards: Vec<Name>,
     /// The bodies that the tree leaves out, by where their block or Python function starts.
-    pub deferred: HashMap<usize, Span>,
+    pub lazy_bodies: HashMap<usize, Arc<LazyBody>>,
+    pub exports: HashSet<Name>,
     pub syntax_errors: Vec<Span>,
-    pub too_deep: Option<Span>,
-    include_tests: bool,
+    pub include_tests: bool,
+    too_deep: Option<Span>,
     depth: usize,
     /// Whether the statement lies in a branch of its function.
     in_branch: bool,
@@ -52,7 +56,8 @@ impl<'a> Lowerer<'a> {
             shift: 0,
             functions: Vec::new(),
             wildcards: Vec::new(),
-            deferred: HashMap::new(),
+            lazy_bodies: HashMap::new(),
+            exports: HashSet::new(),
             syntax_errors: Vec::new(),
             too_deep: None,
             include_tests,
@@ -85,6 +90,17 @@ impl<'a> Lowerer<'a> {
             Some(_) => Kind::Sequence(lowerer.children(node)),
             None => lower(lowerer, node),
         })
+    }
+
+    /// Orders the functions, and fails if anything was nested too deeply to be lowered.
+    pub fn finish(&mut self) -> Result<(), SyntaxError> {
+        self.functions.sort_by_key(|function| function.span.start);
+
+        let Some(span) = self.too_deep else {
+            return Ok(());
+        };
+        let message = format!("it nests deeper than the limit of {MAX_NESTING} levels");
+        Err(SyntaxError { message, span })
     }
 
     /// Every recursion goes through here, so that depth is bounded.
@@ -127,7 +143,11 @@ impl<'a> Lowerer<'a> {
 
     /// An identifier that stands for itself, as the key of an entry does.
     fn word(&self, node: Node) -> Expression {
-        self.at(node, Kind::Literal(Literal::String, self.text(node).to_owned()))
+        self.constant(node, self.text(node))
+    }
+
+    fn constant(&self, node: Node, text: &str) -> Expression {
+        self.at(node, Kind::Literal(Literal::String, text.to_owned()))
     }
 
     /// `child`, or null at `parent` if there is none.
@@ -155,8 +175,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn deferred_body(&self, node: Node) -> Option<Expression> {
-        let span = *self.deferred.get(&self.range(node).start)?;
-        Some(Expression { span, kind: Kind::Deferred(OnceLock::new()) })
+        let body = self.lazy_bodies.get(&self.range(node).start)?;
+        Some(Expression { span: body.span, kind: Kind::Deferred(Arc::clone(body)) })
     }
 
     /// The statements between a block's braces.
@@ -229,8 +249,12 @@ impl<'a> Lowerer<'a> {
     /// Lowers `x = x + y` and `x = [...x, y]` as an extension of `x`. Otherwise each branch that adds
     /// to a list would double the number of lists to track.
     fn replacement(&self, target: Expression, mut value: Expression) -> Kind {
-        let written = |expression: &Expression| self.source.text.get(expression.span.range());
-        let is_target = |expression: &Expression| written(expression) == written(&target);
+        let letters = |expression: &Expression| {
+            let text = self.source.text.get(expression.span.range()).unwrap_or_default();
+            text.chars().filter(|letter| !letter.is_whitespace())
+        };
+        let is_target = |expression: &Expression| letters(expression).eq(letters(&target));
+
         let mut assignment = Assignment::ExtendCopy;
         match value.kind {
             Kind::Binary(Operator::Add | Operator::Union, left, right) if is_target(&left) => {
@@ -285,7 +309,7 @@ impl<'a> Lowerer<'a> {
     /// anything else becomes unknown.
     fn repeated(&mut self, node: Node) -> Expression {
         let text = self.text(node).trim_matches(['(', ')']);
-        let is_plain = text.len() < 100 && !text.contains(['(', '{', '[']);
+        let is_plain = node.descendant_count() < 32 && !text.contains(['(', '{', '[']);
         if is_plain { self.lower(node) } else { self.at(node, Kind::Other(Vec::new())) }
     }
 
@@ -308,6 +332,9 @@ impl<'a> Lowerer<'a> {
             is_public: false,
             parameters,
             body,
+            is_context_manager: false,
+            language: self.language,
+            effects: OnceLock::new(),
         }
     }
 
@@ -403,33 +430,35 @@ fn declaration(target: Expression, value: Expression) -> Kind {
     Kind::Assign(Assignment::Declare, target.into(), value.into())
 }
 
-/// A Go or Rust type, as a class that has only methods.
-fn class_of(span: Span, name: &str, methods: Vec<Arc<Function>>) -> Kind {
+/// A part of a Go or Rust type: its declaration, or some of its methods.
+fn class_of(span: Span, name: &str, fields: Vec<Parameter>, methods: Vec<Arc<Function>>) -> Kind {
     Kind::Class(Arc::new(Class {
         name: name.into(),
         span,
         bases: Vec::new(),
-        fields: Vec::new(),
+        interfaces: Vec::new(),
+        fields,
         methods,
     }))
 }
 
 /// Go and Rust spread a type's methods over many declarations. Moves them all into the first.
 pub fn merge_classes(statements: &mut [Expression]) {
-    let mut first_of: HashMap<Name, usize> = HashMap::new();
-    for index in 0..statements.len() {
-        let Kind::Class(class) = &statements[index].kind else {
-            continue;
-        };
-        let first = *first_of.entry(class.name.clone()).or_insert(index);
-        if first != index && class.fields.is_empty() && class.bases.is_empty() {
-            let methods = class.methods.clone();
-            statements[index].kind = Kind::Null;
-            if let Kind::Class(class) = &mut statements[first].kind
-                && let Some(class) = Arc::get_mut(class)
-            {
-                class.methods.extend(methods);
+    let mut first_of: HashMap<Name, &mut Arc<Class>> = HashMap::new();
+    for statement in statements {
+        let is_repeat =
+            matches!(&statement.kind, Kind::Class(class) if first_of.contains_key(&class.name));
+        if !is_repeat {
+            if let Kind::Class(class) = &mut statement.kind {
+                first_of.insert(class.name.clone(), class);
             }
+        } else if let Kind::Class(later) = std::mem::replace(&mut statement.kind, Kind::Null)
+            && let Some(later) = Arc::into_inner(later)
+            && let Some(first) = first_of.get_mut(&later.name).and_then(|first| Arc::get_mut(first))
+        {
+            first.fields.extend(later.fields);
+            first.methods.extend(later.methods);
+            first.interfaces.extend(later.interfaces);
         }
     }
 }
@@ -458,4 +487,9 @@ fn field_nodes<'t>(node: Node<'t>, field: &str) -> Vec<Node<'t>> {
 /// The named children of one field's node.
 fn field_children<'t>(node: Node<'t>, field: &str) -> Vec<Node<'t>> {
     node.child_by_field_name(field).map(named_children).unwrap_or_default()
+}
+
+/// Whether a node has a direct child of this kind, such as a keyword.
+fn has_token(node: Node, kind: &str) -> bool {
+    node.children(&mut node.walk()).any(|child| child.kind() == kind)
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use tree_sitter::Node;
 
 use super::{
-    Lowerer, Quoting, children_of_kind, field_children, field_nodes, first_child, named_children,
+    Lowerer, Quoting, children_of_kind, field_children, field_nodes, first_child, has_token,
+    named_children,
 };
-use crate::model::Span;
 use crate::syntax::code::ir::{
     Assignment, Class, Element, Expression, Function, Kind, Literal, Parameter, Spread,
 };
@@ -21,7 +21,7 @@ pub fn unwrapped(node: Node) -> Option<Node> {
         | "type"
         | "as_pattern_target" => first_child(node),
         "else_clause" => node.child_by_field_name("body"),
-        "decorated_definition" => node.child_by_field_name("definition"),
+
         "with_item" => node.child_by_field_name("value"),
         _ => None,
     }
@@ -51,7 +51,9 @@ pub fn lower(lowerer: &mut Lowerer, node: Node) -> Kind {
         "binary_operator" | "boolean_operator" => lowerer.binary(node),
         "comparison_operator" => match <[Expression; 2]>::try_from(lowerer.children(node)) {
             Ok([left, right]) => {
-                lowerer.operation(node, lowerer.field_text(node, "operators"), left, right)
+                let operator =
+                    node.child_by_field_name("operators").map_or("", |operator| operator.kind());
+                lowerer.operation(node, operator, left, right)
             }
             Err(operands) => Kind::Other(operands),
         },
@@ -80,7 +82,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         "assignment" if node.child_by_field_name("right").is_none() => Kind::Null,
         "assignment" | "augmented_assignment" => lowerer.assignment(node),
         "yield" => {
-            let spread = lowerer.text(node).starts_with("yield from").then_some(Spread::Items);
+            let spread = has_token(node, "from").then_some(Spread::Items);
             Kind::Yield(Element { spread, ..lowerer.first(node).into() }.into())
         }
         "delete_statement" => assign(lowerer.first(node), lowerer.at(node, Kind::Null)),
@@ -101,6 +103,10 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
             lowerer.declare_function(node, function)
         }
         "class_definition" => class(lowerer, node),
+        "decorated_definition" => decorated(lowerer, node),
+        "global_statement" | "nonlocal_statement" => Kind::Nonlocal(
+            named_children(node).into_iter().map(|name| lowerer.text(name).into()).collect(),
+        ),
         "import_statement" | "import_from_statement" => imports(lowerer, node),
         _ => Kind::Other(lowerer.children(node)),
     }
@@ -241,27 +247,65 @@ fn function(lowerer: &mut Lowerer, node: Node) -> Function {
         function.body = body;
     }
 
-    if is_generator(lowerer, function.span) {
-        let at = |kind: Kind| Box::new(lowerer.at(node, kind));
-        function.body = *at(Kind::Return(at(Kind::Comprehension(
-            at(Kind::List(Vec::new())),
-            at(Kind::Loop(function.body.into())),
-        ))));
-    }
-
     Function { is_public: !function.name.starts_with('_') && !function.name.is_empty(), ..function }
 }
 
-/// A context manager yields too, but gives one value rather than a list.
-fn is_generator(lowerer: &Lowerer, function: Span) -> bool {
-    let Some((before, rest)) = lowerer.source.text.split_at_checked(function.range().start) else {
-        return false;
+/// A definition with what its decorators say of it. Decorators with arguments are also evaluated,
+/// since they may register options.
+fn decorated(lowerer: &mut Lowerer, node: Node) -> Kind {
+    let Some(definition) = node.child_by_field_name("definition") else {
+        return Kind::Other(lowerer.children(node));
+    };
+    let decorators = children_of_kind(node, &["decorator"]).into_iter().filter_map(first_child);
+    let calls: Vec<Node> = decorators.filter(|decorator| decorator.kind() == "call").collect();
+    let mut statements: Vec<Expression> = calls.iter().map(|call| lowerer.lower(*call)).collect();
+
+    if definition.kind() != "function_definition" {
+        let Expression { span, kind } = lowerer.lower(definition);
+        match kind {
+            Kind::Sequence(parts) => statements.extend(parts),
+            kind => statements.push(Expression { span, kind }),
+        }
+        return Kind::Sequence(statements);
+    }
+
+    let mut function = function(lowerer, definition);
+    function.is_context_manager = has_decorator(lowerer, node, "contextmanager");
+    for call in calls {
+        apply_click_option(lowerer, call, &mut function);
+    }
+    let declaration = lowerer.declare_function(definition, function);
+    statements.push(lowerer.at(node, declaration));
+    Kind::Sequence(statements)
+}
+
+fn has_decorator(lowerer: &Lowerer, node: Node, ending: &str) -> bool {
+    let decorators = children_of_kind(node, &["decorator"]).into_iter().filter_map(first_child);
+    decorators.map(|decorator| lowerer.text(decorator)).any(|text| text.ends_with(ending))
+}
+
+/// `@click.option("--work-dir", default=…)` gives the parameter `work_dir` its default.
+fn apply_click_option(lowerer: &mut Lowerer, call: Node, function: &mut Function) {
+    if !lowerer.field_text(call, "function").ends_with("option") {
+        return;
+    }
+
+    let arguments = field_children(call, "arguments");
+    let strings = arguments.iter().filter(|argument| argument.kind() == "string");
+    let names: Vec<String> = strings
+        .map(|name| lowerer.text(*name).trim_matches(['"', '\'', '-']).replace('-', "_"))
+        .collect();
+    let is_named = |parameter: &&mut Parameter| {
+        parameter.pattern.name().is_some_and(|own| names.iter().any(|name| **name == **own))
     };
 
-    let own = rest.get(..function.range().len()).unwrap_or_default();
-    own.contains("  yield ")
-        && !own.contains("  def ")
-        && !before.trim_end().ends_with("contextmanager")
+    let default =
+        arguments.iter().find(|argument| lowerer.field_text(**argument, "name") == "default");
+    if let Some(default) = default
+        && let Some(parameter) = function.parameters.iter_mut().find(is_named)
+    {
+        parameter.default = lowerer.field_if_any(*default, "value");
+    }
 }
 
 fn parameter(lowerer: &mut Lowerer, node: Node) -> Parameter {
@@ -275,19 +319,25 @@ fn parameter(lowerer: &mut Lowerer, node: Node) -> Parameter {
 
     let pattern = if rest.is_some() { lowerer.first(named) } else { lowerer.lower(named) };
     Parameter {
-        pattern,
         default: lowerer.field_if_any(node, "value"),
         annotation: annotation(lowerer, node),
         rest,
+        ..pattern.into()
     }
 }
 
 /// The type of a parameter or field, if it is one name, perhaps optional.
 fn annotation(lowerer: &Lowerer, node: Node) -> Option<Expression> {
     let written = node.child_by_field_name("type")?;
-    let name = lowerer.text(written).trim_matches(['"', '\'']).trim_end_matches(" | None");
-    let name = name.strip_prefix("Optional[").map_or(name, |inner| inner.trim_end_matches(']'));
-    let is_class = name.starts_with(char::is_uppercase) && name.chars().all(char::is_alphanumeric);
+    let mut names = lowerer
+        .text(written)
+        .split(|letter: char| letter.is_whitespace() || "\"'|[]".contains(letter))
+        .filter(|name| !matches!(*name, "" | "None" | "Optional"));
+    let name = names.next()?;
+
+    let is_class = names.next().is_none()
+        && name.trim_start_matches('_').starts_with(char::is_uppercase)
+        && !name.contains('.');
     is_class.then(|| lowerer.at(written, Kind::Name(name.into())))
 }
 
@@ -295,36 +345,31 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
     let bases =
         field_children(node, "superclasses").into_iter().map(|base| lowerer.lower(base)).collect();
     let name = lowerer.field_text(node, "name").into();
-    let mut class =
-        Class { name, span: lowerer.span(node), bases, fields: Vec::new(), methods: Vec::new() };
+    let mut class = Class {
+        name,
+        span: lowerer.span(node),
+        bases,
+        interfaces: Vec::new(),
+        fields: Vec::new(),
+        methods: Vec::new(),
+    };
     let mut others = Vec::new();
     for member in field_children(node, "body") {
-        let inner = unwrapped(member).unwrap_or(member);
+        let inner = member
+            .child_by_field_name("definition")
+            .or_else(|| unwrapped(member))
+            .unwrap_or(member);
         match inner.kind() {
             "function_definition" => {
-                let decorators = children_of_kind(member, &["decorator"]);
-                let has = |word: &str| {
-                    decorators.iter().any(|decorator| lowerer.text(*decorator).ends_with(word))
-                };
-                let (is_static, is_property, is_setter) =
-                    (has("staticmethod"), has("property"), has(".setter"));
-                let mut method = Function {
-                    owner: Some(class.name.clone()),
-                    is_property,
-                    ..function(lowerer, inner)
-                };
-                if !is_static && method.parameters.first().is_some_and(|first| first.rest.is_none())
-                {
-                    method.receiver = method.parameters.remove(0).pattern.name().cloned();
-                }
-                if is_setter {
-                    method.name = format!("set {}", method.name).into();
-                }
+                let method =
+                    Function { owner: Some(class.name.clone()), ..method(lowerer, member, inner) };
                 class.methods.push(lowerer.register(method));
             }
             "assignment" => class.fields.push(Parameter {
                 default: lowerer.field_if_any(inner, "right"),
                 annotation: annotation(lowerer, inner),
+                // Only annotated fields are set by a generated constructor.
+                is_constant: inner.child_by_field_name("type").is_none(),
                 ..lowerer.field(inner, "left").into()
             }),
             "string" | "pass_statement" => {}
@@ -334,6 +379,23 @@ fn class(lowerer: &mut Lowerer, node: Node) -> Kind {
 
     others.push(lowerer.at(node, Kind::Class(Arc::new(class))));
     Kind::Sequence(others)
+}
+
+/// `member` is the definition with its decorators.
+fn method(lowerer: &mut Lowerer, member: Node, definition: Node) -> Function {
+    let mut method = function(lowerer, definition);
+    method.is_property = has_decorator(lowerer, member, "property");
+    method.is_context_manager = has_decorator(lowerer, member, "contextmanager");
+    if has_decorator(lowerer, member, ".setter") {
+        method.name = format!("set {}", method.name).into();
+    }
+
+    let has_receiver = !has_decorator(lowerer, member, "staticmethod")
+        && method.parameters.first().is_some_and(|first| first.rest.is_none());
+    if has_receiver {
+        method.receiver = method.parameters.remove(0).pattern.name().cloned();
+    }
+    method
 }
 
 fn imports(lowerer: &mut Lowerer, node: Node) -> Kind {

@@ -1,23 +1,23 @@
 //! Rust lowered to the IR.
 
+use std::sync::Arc;
+
 use tree_sitter::Node;
 
 use super::{
-    Lowerer, MAX_NESTING, Quoting, children_of_kind, class_of, declaration, field_children,
-    first_child, merge_classes, named_children,
+    Lowerer, Quoting, children_of_kind, class_of, declaration, field_children, first_child,
+    has_token, merge_classes, named_children, rust_macros,
 };
 use crate::syntax::code::ir::{
-    Element, Expression, Function, Kind, Literal, Operator, Parameter, Spread,
+    Class, Element, Expression, Function, Kind, Literal, Name, Operator, Parameter, Spread,
 };
-use crate::syntax::code::{Language, parse};
 
-/// Macros whose arguments are expressions that may build or start a command.
-const VALUE_MACROS: [&str; 10] =
-    ["vec", "format", "concat", "cmd", "env", "write", "assert", "ensure", "join", "try_join"];
-const FAILING_MACROS: [&str; 5] = ["bail", "panic", "unreachable", "todo", "unimplemented"];
-/// A macro's arguments are parsed again for each macro around it, so it counts as many levels.
-const MACRO_DEPTH: usize = MAX_NESTING / 20;
-const MACRO_PREFIX: &str = "const _: _ = f(";
+/// A longer chain of `let` tests would nest too deeply, so it is not understood.
+const MAX_LET_CHAIN: usize = 16;
+/// Traits that so many types have that they say nothing of one.
+const COMMON_TRAITS: [&str; 4] = ["Default", "Drop", "Clone", "Debug"];
+/// Generic types whose value is tracked as their content.
+const WRAPPER_TYPES: [&str; 4] = ["Option", "Box", "Arc", "Rc"];
 
 /// The child that a mere wrapper, such as parentheses, stands for. A reference is the same as what it refers to.
 pub fn unwrapped(node: Node) -> Option<Node> {
@@ -83,10 +83,11 @@ pub fn lower(lowerer: &mut Lowerer, node: Node) -> Kind {
         "tuple_struct_pattern" => lowerer.optional(node, named_children(node).pop()).kind,
         "call_expression" if lowerer.field_text(node, "function") == "Err" => Kind::Throw,
         "call_expression" => {
-            let arguments = node.child_by_field_name("arguments").map(|list| lowerer.items(list));
-            Kind::Call(lowerer.field(node, "function").into(), arguments.unwrap_or_default())
+            let written = field_children(node, "arguments").into_iter();
+            let arguments = written.map(|child| argument(lowerer, child)).collect();
+            Kind::Call(lowerer.field(node, "function").into(), arguments)
         }
-        "macro_invocation" => invocation(lowerer, node),
+        "macro_invocation" => rust_macros::lower(lowerer, node),
         "binary_expression" => lowerer.binary(node),
         "closure_expression" => {
             let function = function(lowerer, node);
@@ -107,6 +108,13 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         }
         "assignment_expression" | "compound_assignment_expr" => lowerer.assignment(node),
         "if_expression" => lowerer.branches(node),
+        "let_chain" if node.named_child_count() <= MAX_LET_CHAIN => {
+            let tests = lowerer.children(node);
+            let both = |left: Expression, right: Expression| {
+                lowerer.at(node, Kind::Binary(Operator::And, left.into(), right.into()))
+            };
+            tests.into_iter().reduce(both).map_or(Kind::Null, |test| test.kind)
+        }
         "let_condition" => {
             match (node.child_by_field_name("pattern"), node.child_by_field_name("value")) {
                 (Some(pattern), Some(value)) => {
@@ -134,7 +142,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         }
         "mod_item" => module(lowerer, node),
         "impl_item" | "trait_item" => methods(lowerer, node),
-        "struct_item" => class_of(lowerer.span(node), lowerer.field_text(node, "name"), Vec::new()),
+        "struct_item" => structure(lowerer, node),
         "use_declaration" => {
             imports(lowerer, node.child_by_field_name("argument").unwrap_or(node), "").kind
         }
@@ -163,52 +171,61 @@ fn fields(lowerer: &mut Lowerer, nodes: &[Node]) -> Vec<Element> {
     nodes.iter().map(field).collect()
 }
 
-fn invocation(lowerer: &mut Lowerer, node: Node) -> Kind {
-    let name = lowerer.field_text(node, "macro").rsplit(':').next().unwrap_or_default();
-    if FAILING_MACROS.contains(&name) {
-        return Kind::Throw;
+fn argument(lowerer: &mut Lowerer, node: Node) -> Element {
+    let value = lowerer.lower(node);
+    if node.kind() == "reference_expression" && has_token(node, "mutable_specifier") {
+        return Expression { span: value.span, kind: Kind::AddressOf(value.into()) }.into();
     }
-
-    if !VALUE_MACROS.contains(&name) {
-        return Kind::Other(Vec::new());
-    }
-
-    let tokens = children_of_kind(node, &["token_tree"]).pop();
-    let Some(arguments) = tokens.and_then(|tokens| macro_arguments(lowerer, tokens)) else {
-        return Kind::Other(Vec::new());
-    };
-
-    match name {
-        "vec" => Kind::List(arguments),
-        "concat" => Kind::Template(arguments.into_iter().map(|argument| argument.value).collect()),
-        _ => Kind::Call(lowerer.at(node, Kind::Name(format!("{name}!").into())).into(), arguments),
-    }
+    value.into()
 }
 
-/// The grammar leaves a macro's arguments as tokens, so they are parsed again as those of a call.
-fn macro_arguments(lowerer: &mut Lowerer, tokens: Node) -> Option<Vec<Element>> {
-    let written = lowerer.text(tokens);
-    let call = format!("{MACRO_PREFIX}{});", written.get(1..written.len().checked_sub(1)?)?);
-    let tree = parse::tree(&lowerer.source.path, Language::Rust, &call)?;
-    let list = first_child(tree.root_node())?
-        .child_by_field_name("value")?
-        .child_by_field_name("arguments")?;
-    let shift = (lowerer.range(tokens).start + 1).cast_signed() - MACRO_PREFIX.len().cast_signed();
-    let (outer_shift, outer_errors) =
-        (std::mem::replace(&mut lowerer.shift, shift), lowerer.syntax_errors.len());
-    lowerer.depth += MACRO_DEPTH;
-    let argument = |child: Node| match child.child_by_field_name("left") {
-        Some(name) if child.kind() == "assignment_expression" => {
-            Element::keyed(lowerer.word(name), lowerer.field(child, "right"))
-        }
-        _ => lowerer.lower(child).into(),
-    };
+/// A struct, with the types of its fields and the defaults that their attributes give.
+fn structure(lowerer: &mut Lowerer, node: Node) -> Kind {
+    let mut fields = Vec::new();
+    let mut default = None;
 
-    let arguments = named_children(list).into_iter().map(argument).collect();
-    lowerer.depth -= MACRO_DEPTH;
-    lowerer.shift = outer_shift;
-    lowerer.syntax_errors.truncate(outer_errors);
-    Some(arguments)
+    for member in field_children(node, "body") {
+        if member.kind() == "attribute_item" {
+            default = attribute_default(lowerer, member).or(default);
+        } else if member.kind() == "field_declaration"
+            && let Some(name) = member.child_by_field_name("name")
+        {
+            let annotation = annotation(lowerer, member);
+            fields.push(Parameter {
+                annotation,
+                default: default.take(),
+                ..lowerer.name(name).into()
+            });
+        }
+    }
+    class_of(lowerer.span(node), lowerer.field_text(node, "name"), fields, Vec::new())
+}
+
+/// clap's `default_value = …`, or serde's `default = "function"`.
+fn attribute_default(lowerer: &mut Lowerer, item: Node) -> Option<Expression> {
+    let tokens = field_children(first_child(item)?, "arguments");
+    let pair = tokens.windows(2).find(|pair| {
+        let between = lowerer.range(pair[0]).end..lowerer.range(pair[1]).start;
+        lowerer.text(pair[0]).starts_with("default")
+            && lowerer.source.text.get(between).is_some_and(|text| text.trim() == "=")
+    })?;
+    if lowerer.text(pair[0]) != "default" {
+        return Some(lowerer.lower(pair[1]));
+    }
+
+    let function = lowerer.at(pair[1], Kind::Name(lowerer.text(pair[1]).trim_matches('"').into()));
+    Some(lowerer.at(pair[1], Kind::Call(function.into(), Vec::new())))
+}
+
+/// The type of a parameter or field, without wrappers.
+fn annotation(lowerer: &mut Lowerer, node: Node) -> Option<Expression> {
+    let mut written = node.child_by_field_name("type")?;
+    while written.kind() == "generic_type"
+        && WRAPPER_TYPES.contains(&lowerer.field_text(written, "type"))
+    {
+        written = field_children(written, "type_arguments").pop()?;
+    }
+    Some(lowerer.repeated(written))
 }
 
 /// Binds the names of a pattern, and tests whether the value fits it.
@@ -276,8 +293,7 @@ fn function(lowerer: &mut Lowerer, node: Node) -> Function {
         if written.kind() == "self_parameter" || pattern.kind() == "self" {
             receiver = Some("self".into());
         } else if written.kind() != "attribute_item" {
-            let annotation =
-                written.child_by_field_name("type").map(|annotation| lowerer.repeated(annotation));
+            let annotation = annotation(lowerer, written);
             parameters.push(Parameter { annotation, ..lowerer.lower(pattern).into() });
         }
     }
@@ -309,13 +325,26 @@ fn methods(lowerer: &mut Lowerer, node: Node) -> Kind {
     let mut methods = Vec::new();
     for item in field_children(node, "body") {
         if item.kind() == "function_item" && !is_test(lowerer, item) {
-            let method = Function { owner: Some(owner.into()), ..function(lowerer, item) };
+            let mut method = Function { owner: Some(owner.into()), ..function(lowerer, item) };
+            // A trait's methods are as visible as the trait.
+            method.is_public |= node.child_by_field_name("trait").is_some();
             methods.push(lowerer.register(method));
         }
         lowerer.syntax_errors.extend(item.is_error().then_some(lowerer.span(item)));
     }
 
-    class_of(lowerer.span(node), owner, methods)
+    let interfaces = node.child_by_field_name("trait").map(|name| lowerer.text(name).into());
+    Kind::Class(Arc::new(Class {
+        name: owner.into(),
+        span: lowerer.span(node),
+        bases: Vec::new(),
+        interfaces: interfaces
+            .into_iter()
+            .filter(|name: &Name| !COMMON_TRAITS.contains(&&**name))
+            .collect(),
+        fields: Vec::new(),
+        methods,
+    }))
 }
 
 fn imports(lowerer: &mut Lowerer, node: Node, prefix: &str) -> Expression {
@@ -327,6 +356,11 @@ fn imports(lowerer: &mut Lowerer, node: Node, prefix: &str) -> Expression {
         "use_list" => Kind::Sequence(
             named_children(node).into_iter().map(|item| imports(lowerer, item, prefix)).collect(),
         ),
+        "use_wildcard" => {
+            let module = joined(lowerer.text(node));
+            lowerer.wildcards.push(module.trim_end_matches(['*', ':']).into());
+            Kind::Null
+        }
         "scoped_use_list" => match node.child_by_field_name("list") {
             Some(list) => imports(lowerer, list, &joined(lowerer.field_text(node, "path"))).kind,
             None => Kind::Null,
