@@ -34,6 +34,8 @@ pub struct Found {
     pub sightings: Vec<Sighting>,
     /// Files of which a reader knows every key.
     pub decoded: Vec<String>,
+    /// Whether the unit is a CI pipeline, whose reader follows its own keys and variables.
+    pub is_pipeline: bool,
     /// Text that a reader has shown to grant nothing, with the reason.
     pub ruled_out: Vec<(Span, &'static str)>,
     pub skips: Vec<Skip>,
@@ -52,7 +54,10 @@ impl Found {
 
     /// Whether a reader knows every key of `file`, and gave up nowhere in it.
     pub fn has_decoded(&self, repo: &Repo, file: &str) -> bool {
-        let is_in_file = |problem: &Problem| repo.source(problem.origin.span.file).path == file;
+        let is_in_file = |problem: &Problem| {
+            problem.kind == ProblemKind::Unreadable
+                && repo.source(problem.origin.span.file).path == file
+        };
         self.decoded.iter().any(|decoded| decoded == file) && !self.problems.iter().any(is_in_file)
     }
 }

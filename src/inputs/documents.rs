@@ -63,6 +63,10 @@ pub fn read(context: &mut Context, file: &str) {
         context.found.workloads.extend(merged_variants(variants));
     }
 
+    // No reader has seen what follows a syntax error.
+    if parsed.error.is_some() {
+        context.found.decoded.retain(|decoded| decoded != file);
+    }
     if file == STANDARD_INPUT && context.found.is_empty() {
         refuse_unless_manifests(context, &source, &parsed.documents);
     }

@@ -39,12 +39,12 @@ pub const INERT_ENDINGS: &str = "md mdx markdown mdc rst adoc txt tex rtf html h
     csv tsv jsonl ndjson log out diff patch lock sum map snap golden sarif har cast traj proto graphql sql rego cel \
     yar yara png jpg jpeg gif webp avif ico icns bmp tif tiff psd pdf mp3 mp4 mov wav ogg webm woff woff2 ttf otf eot \
     zip gz tgz xz bz2 zst 7z tar jar whl wasm so dll dylib exe bin a o pyc class db sqlite parquet npy npz pkl pt \
-    onnx docx xlsx pptx";
+    onnx docx xlsx pptx bak orig rej old swp";
 /// Folders of text for people.
 pub const PROSE_FOLDERS: &[&str] = &["locales", "locale", "i18n", "translations", "ISSUE_TEMPLATE"];
 /// Names, in lower case, of text for people that has no ending.
 pub const PROSE_FILES: &[&str] =
-    &["readme", "changelog", "changes", "news", "license", "notice", "copying", "todo"];
+    &["readme", "changelog", "changes", "news", "license", "notice", "copying", "notes", "todo"];
 
 /// Keys whose value `host` shares a namespace. A key may have more words in front.
 pub const NAMESPACE_MODES: &[(Namespace, &[&str])] = &[
@@ -143,7 +143,20 @@ pub const MOUNT_MAKERS: &str = "add with new make create push append bind mount 
 /// A mount under one of these names is not of a host path.
 pub const OTHER_MOUNTS: &[&str] = &["secret", "secrets", "image", "tmpfs", "named"];
 /// Keys, without separators, that hold the flags of a program other than an engine.
-pub const FOREIGN_FLAGS: &[&str] = &["runtimeargs"];
+pub const FOREIGN_FLAGS: &[&str] = &["runtimeargs", "buildargs"];
+/// Programs that start no container, or whose own reader says what their flags mean.
+pub const FOREIGN_PROGRAMS: &str = "npm npx pnpm yarn bun cargo go uv uvx pip pipx poetry pytest apt apt-get apk \
+    dnf yum brew rsync scp kubectl sbx";
+/// Keys, without separators, that say what a pod may ask for.
+pub const ADMISSION_KEYS: &[&str] =
+    &["podsecuritypolicy", "psp", "scc", "securitycontextconstraints"];
+/// A method of one of these is about people, whatever its arguments are called.
+pub const PEOPLE: &[&str] =
+    &["user", "users", "role", "roles", "account", "accounts", "member", "members"];
+/// A string that starts so is a database query.
+pub const QUERY_VERBS: &[&str] = &["insert", "select", "update", "delete"];
+/// Keys of a pipeline whose values go to a step that is defined elsewhere.
+pub const STEP_INPUTS: &[&str] = &["with", "plugins", "settings", "inputs"];
 pub const ENVIRONMENTS: &[&str] = &["env", "envs", "environment"];
 pub const FORWARDING: &[&str] = &["forward", "forwarded", "passthrough", "pass", "inherit"];
 /// What receives an environment that is a container's.
@@ -193,6 +206,7 @@ pub const MESSAGE_CALLS: &[&str] = &[
     "usage",
     "stderr",
     "stdout",
+    "git",
 ];
 /// Keys and variables whose name ends so hold text for a person or a model.
 pub const MESSAGE_KEYS: &[&str] = &[
@@ -227,6 +241,7 @@ pub const MESSAGE_KEYS: &[&str] = &[
     "short",
     "about",
     "epilog",
+    "report",
 ];
 /// Calls and commands that look for text or take it out.
 pub const CHECK_CALLS: &[&str] = &[
@@ -307,12 +322,14 @@ pub const DENYLISTS: &[&str] = &[
     "keywords",
     "completions",
     "syscalls",
+    "rule",
 ];
 /// Words that show a sentence, and are no part of a command.
 pub const PROSE_WORDS: &[&str] = &[
     "the", "an", "is", "are", "was", "be", "to", "of", "with", "without", "and", "or", "not",
     "that", "this", "it", "its", "you", "your", "may", "must", "should", "can", "cannot", "will",
-    "when", "which", "requires", "needs", "please", "try", "via", "using", "instead", "e.g.",
+    "when", "which", "requires", "needs", "please", "try", "via", "using", "instead", "so", "why",
+    "what", "how", "because", "e.g.",
 ];
 
 /// Calls whose first argument is a format.

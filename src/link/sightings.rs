@@ -19,17 +19,22 @@ pub fn untraced(repo: &Repo, units: &[(String, Found)], skips: &mut Vec<Skip>) -
     let sightings: Vec<&Sighting> = units.iter().flat_map(|(_, found)| &found.sightings).collect();
     let accounts = Accounts::of(repo, units, &sightings);
 
-    let mut workloads: IndexMap<(FileId, Option<Span>), Workload> = IndexMap::new();
+    let mut workloads: IndexMap<(FileId, Option<Span>, &str), Workload> = IndexMap::new();
     for sighting in sightings {
         let Sighting { holder, function, extent } = sighting;
         if let Some(reason) = accounts.reason(sighting) {
             let reason = format!("sighting: {reason}");
             skips.push(Skip { path: holder.unit.clone(), span: Some(*extent), reason });
-        } else if let Some(workload) = workloads.get_mut(&(extent.file, *function)) {
+        } else if let Some(workload) =
+            workloads.get_mut(&(extent.file, *function, holder.name.as_str()))
+        {
             workload.grants.extend(holder.grants.iter().cloned());
             workload.environment.extend(holder.environment.iter().cloned());
         } else {
-            workloads.insert((extent.file, *function), accounts.introduced(sighting));
+            workloads.insert(
+                (extent.file, *function, holder.name.as_str()),
+                accounts.introduced(sighting),
+            );
         }
     }
     workloads.into_values().collect()

@@ -149,7 +149,8 @@ impl Syntax {
             "py" | "pyi" | "tiltfile" => Some(&PYTHON),
             "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" | "json" | "jsonc"
             | "json5" => Some(&JAVASCRIPT),
-            "jenkinsfile" | "groovy" => Some(&JAVASCRIPT),
+            "jenkinsfile" | "groovy" | "gradle" | "java" | "kt" | "kts" | "scala" | "cs"
+            | "swift" | "dart" | "c" | "cc" | "cpp" => Some(&JAVASCRIPT),
             "go" => Some(&GO),
             "rs" => Some(&RUST),
             _ => None,

@@ -37,7 +37,7 @@ fn interest(file: &str, text: &str) -> Interest {
 }
 
 fn read(context: &mut Context, source: &Source, documents: &[Node]) {
-    context.note_read("GitLab Runner config", &source.path);
+    context.note_decoded("GitLab Runner config", &source.path);
     documents.iter().flat_map(runner_workloads).for_each(|workload| context.add(workload));
 }
 

@@ -138,6 +138,7 @@ fn read_unnamed(context: &mut Context, source: &Source, documents: &[Node]) {
 
 fn read_as(context: &mut Context, system: &System, source: &Source, documents: &[Node]) {
     context.note_read(system.kind, &source.path);
+    context.found.is_pipeline |= source.path == context.unit;
     let scope = Scope::new(checkout_of(&source.path));
     let mut pipeline = Pipeline::new(context, system.executor);
     (system.read)(&mut pipeline, &scope, documents);

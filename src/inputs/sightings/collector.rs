@@ -8,7 +8,8 @@ use super::scope::{Harmless, Scope, ScopeKind};
 use super::values::literals;
 use super::walk::Walker;
 use crate::decode::Context;
-use crate::decode::engine::{Key, Settings};
+use crate::decode::commands::{Sign, has_shell_shebang, sign};
+use crate::decode::engine::{Key, Settings, is_container_name};
 use crate::knowledge::sightings::{CAGES, has_word};
 use crate::model::{
     ClueKind, Dialect, Executor, Origin, Shape, Sighting, Span, Text, Workload, path,
@@ -23,6 +24,8 @@ const MAX_RECORD_FIELDS: usize = 40;
 pub struct Collector<'c> {
     pub source: &'c Source,
     style: Style,
+    pub is_script: bool,
+    is_pipeline: bool,
     sightings: Vec<Sighting>,
     /// The grants so far, each by its line and its value, since two shapes may see one.
     seen: HashSet<(usize, String)>,
@@ -70,8 +73,17 @@ impl Walker<'_, '_> {
 }
 
 impl<'c> Collector<'c> {
-    pub fn new(source: &'c Source, style: Style) -> Self {
-        Self { source, style, sightings: Vec::new(), seen: HashSet::new(), passed_over: Vec::new() }
+    pub fn new(source: &'c Source, style: Style, is_pipeline: bool) -> Self {
+        let is_script = sign(&source.path) == Some(Sign::Name) || has_shell_shebang(&source.text);
+        Self {
+            source,
+            style,
+            is_script,
+            is_pipeline,
+            sightings: Vec::new(),
+            seen: HashSet::new(),
+            passed_over: Vec::new(),
+        }
     }
 
     pub fn finish(self, context: &mut Context) {
@@ -103,7 +115,8 @@ impl<'c> Collector<'c> {
             return;
         }
 
-        if let Some(harmless) = scope.harmless() {
+        let is_followed = self.is_pipeline && !scope.leaves_pipeline();
+        if let Some(harmless) = scope.harmless().or(is_followed.then_some(Harmless::Pipeline)) {
             self.passed_over.push((origin.span, harmless));
         } else if self.seen.insert((self.source.line_of(place.range.end), value.to_owned())) {
             self.introduce(&mut holder, scope);
@@ -148,6 +161,13 @@ impl<'c> Collector<'c> {
     /// Gathers the clues to who is in the container.
     fn introduce(&self, workload: &mut Workload, scope: &Scope) {
         let span = workload.origin.span;
+        let command = scope.siblings().next().and_then(|(before, all)| all.get(before.len()));
+        let named =
+            command.and_then(|words| words.windows(2).find(|pair| pair[0].is_any(&["--name"])));
+        if let Some([_, name]) = named.filter(|pair| is_container_name(pair[1].text)) {
+            name.text.clone_into(&mut workload.name);
+        }
+
         let callers = scope.names().filter(|name| has_word(name, CAGES));
         for name in callers
             .chain(scope.definitions().map(|(_, name, _)| name))

@@ -29,6 +29,7 @@ static ANCHOR: LazyLock<Regex> = LazyLock::new(|| {
         r#"--(?:cap-add|device|security-opt|use-api-socket|net|pid|ipc|uts|userns|cgroupns|env)|[ \t"'`]-[ve][ \t"'`=]"#,
         r"SYS_|NET_ADMIN|DAC_READ|MAC_[AO]|BPF|PERFMON|SYSLOG|AUDIT_CON|CHECKPOINT_R|LINUX_IMM|ALL\b",
         r"/dev/|\.sock|[:=]disable|:(?:r[ow]|[zZUO]\b|cached|delegated|consistent|r?s(?:hared|lave)|r?private)",
+        r#"ource|src|Src|:/[^/]|[}s]:[{%]|:\$|["']:|:["']"#,
         r"_(?:KEY|TOKEN|SECRET|PASS|PWD|PAT|CRED|AUTH|HOST|DSN|COOKIE)",
     ];
     Regex::new(&format!("(?-u){}", shapes.join("|"))).expect("a valid pattern")

@@ -54,7 +54,7 @@ pub fn read(context: &mut Context, file: &str) {
 
     let style = files::style(file, &source.text);
     let clauses = token_tree::parse(&source.text, 0..source.text.len(), style);
-    let mut collector = Collector::new(&source, style);
+    let mut collector = Collector::new(&source, style, context.found.is_pipeline);
     let anchors = (!prefilter::is_off()).then_some(anchors.as_slice());
     Walker::new(&mut collector, style, anchors).clauses(&clauses, false, &Scope::FILE);
     collector.finish(context);

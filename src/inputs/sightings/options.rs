@@ -11,7 +11,7 @@ use crate::knowledge::secrets::is_credential_name;
 use crate::knowledge::sightings::{self as table, has_word, sets_key};
 use crate::knowledge::{engines, find_term, kernel, words};
 use crate::model::{Text, Unknown, path};
-use crate::syntax::token_tree::{Bracket, Clause, Kind, Token, extent};
+use crate::syntax::token_tree::{Bracket, Clause, Kind, Style, Token, extent};
 
 /// How far after a flag its value may start, in bytes.
 const MAX_VALUE_DISTANCE: usize = 120;
@@ -150,7 +150,8 @@ impl Walker<'_, '_> {
             self.host_path_volume(entry, range, scope);
         } else if !self.style.is_code() && name.eq_ignore_ascii_case("name") {
             self.listed_variable(entry, scope);
-        } else {
+        } else if !(self.collector.is_script && entry.is_assignment && self.style == Style::Plain) {
+            // A script's variable sets nothing by itself.
             self.setting(name, entry.value, range, scope);
         }
     }

@@ -28,7 +28,9 @@ pub enum ScopeKind<'a> {
     /// Runs only if the test at these bytes holds.
     Branch(&'a Range<usize>),
     /// Text that a command writes to a file or to another command.
-    Redirected,
+    Written,
+    /// A command with an engine and its verb.
+    Launch,
     Harmless(Harmless),
 }
 
@@ -43,6 +45,8 @@ pub enum Harmless {
     Copy,
     BuildStep,
     Foreign,
+    OtherTrade,
+    Pipeline,
     Unused,
     Unreachable,
     Test,
@@ -59,6 +63,8 @@ impl Harmless {
             Self::Copy => "it copies a mount that is made elsewhere",
             Self::BuildStep => "it is part of an image's build",
             Self::Foreign => "it is another program's option",
+            Self::OtherTrade => "it is not about a container",
+            Self::Pipeline => "the pipeline's reader has followed it",
             Self::Unused => "its variable is never read",
             Self::Unreachable => "it is switched off",
             Self::Test => "it is part of a test",
@@ -123,8 +129,16 @@ impl<'a> Scope<'a> {
             || self.definitions().next().is_some_and(|(_, name, _)| has_word(name, listed))
     }
 
-    pub fn is_redirected(&self) -> bool {
-        self.chain().any(|kind| matches!(kind, ScopeKind::Redirected))
+    pub fn is_written(&self) -> bool {
+        self.chain().any(|kind| matches!(kind, ScopeKind::Written))
+    }
+
+    /// Whether it is in a pipeline's script or in a step's inputs, which programs out of sight may use.
+    pub fn leaves_pipeline(&self) -> bool {
+        let is_input = |name: &str| {
+            table::STEP_INPUTS.contains(&name) || matches!(name, "run" | "script" | "commands")
+        };
+        self.names().any(is_input) || self.definitions().next().is_some()
     }
 
     pub fn harmless(&self) -> Option<Harmless> {
@@ -135,7 +149,10 @@ impl<'a> Scope<'a> {
             ScopeKind::Definition(Definition::Type, ..) => Some(Harmless::Declaration),
             _ => None,
         };
+        // Another program's string may hold a launch, which that program then runs.
+        let is_launch = self.statement().any(|kind| matches!(kind, ScopeKind::Launch));
         let is_local = |kind| match kind {
+            ScopeKind::Harmless(Harmless::Foreign) if is_launch => None,
             ScopeKind::Harmless(reason) => Some(reason),
             ScopeKind::Call(path) => call_purpose(path),
             ScopeKind::Value(entry) => value_purpose(entry.name()),
@@ -156,6 +173,8 @@ pub fn call_purpose(path: &str) -> Option<Harmless> {
         Some(Harmless::Message)
     } else if is_one_of(table::CHECK_CALLS) {
         Some(Harmless::Check)
+    } else if table::PEOPLE.contains(&receiver) {
+        Some(Harmless::OtherTrade)
     } else {
         has_word(path, table::DENYLISTS).then_some(Harmless::Denylist)
     }
@@ -167,6 +186,7 @@ fn value_purpose(name: &str) -> Option<Harmless> {
     } else if table::sets_key(name, table::FOREIGN_FLAGS) {
         Some(Harmless::Foreign)
     } else {
-        has_word(name, table::DENYLISTS).then_some(Harmless::Denylist)
+        (has_word(name, table::DENYLISTS) || table::sets_key(name, table::ADMISSION_KEYS))
+            .then_some(Harmless::Denylist)
     }
 }

@@ -91,12 +91,17 @@ impl<'w, 'c> Walker<'w, 'c> {
         }
     }
 
-    /// Whether a script sets an array, which no other process inherits, and never names it again.
+    /// Whether a list that no other file or process can see is never named again.
     fn is_never_read(&self, entry: Entry) -> bool {
-        let is_array = matches!(entry.value, [array] if array.is_group(Bracket::Round));
-        self.style == Style::Plain
+        let is_private = match (self.style, entry.left, entry.value) {
+            (Style::Plain, _, [array]) => array.is_group(Bracket::Round),
+            (Style::JavaScript, [keyword, _], [list]) => {
+                keyword.is_any(&["const"]) && list.is_group(Bracket::Square)
+            }
+            _ => false,
+        };
+        is_private
             && entry.is_assignment
-            && is_array
             && self.collector.source.text.matches(entry.name()).nth(1).is_none()
     }
 
@@ -178,16 +183,15 @@ impl<'w, 'c> Walker<'w, 'c> {
                 && (self.style.is_code() || callee.range.end == group.range.start)
         });
         let scope = match callee.map(|callee| callee.text) {
-            // What a command in `$(…)` prints is a value, and no message.
-            Some(sign) if sign.ends_with('$') && !self.style.is_code() => {
-                scope.inside(ScopeKind::Redirected)
-            }
-            None if at > 0 && tokens[at - 1].is_any(&["<"]) => scope.inside(ScopeKind::Redirected),
+            // What `<(…)` prints is read as a file.
+            None if at > 0 && tokens[at - 1].is_any(&["<"]) => scope.inside(ScopeKind::Written),
             Some(path) => scope.inside(ScopeKind::Call(path)),
             None => *scope,
         };
         let harmless = if self.lists_flag_names(&group.clauses) {
             Some(Harmless::Denylist)
+        } else if commands::is_foreign_argv(&group.clauses) {
+            Some(Harmless::Foreign)
         } else {
             group.clauses.iter().find_map(|field| disarms(field))
         };
@@ -196,7 +200,10 @@ impl<'w, 'c> Walker<'w, 'c> {
         if self.is_wanted(
             &(callee.map_or(group.range.start, |callee| callee.range.start)..group.range.end),
         ) {
-            self.mount_record(group, &scope);
+            let is_destructured = at > 0 && tokens[at - 1].is_any(&["const", "let", "var"]);
+            if !is_destructured {
+                self.mount_record(group, &scope);
+            }
             if let Some(callee) = callee.filter(|_| group.is_group(Bracket::Round)) {
                 self.call(callee, group, &scope);
             }
@@ -265,7 +272,9 @@ fn is_searched(tokens: &[Token], at: usize) -> bool {
 fn disarms(field: &[Token]) -> Option<Harmless> {
     let [key, _, value] = field else { return None };
     match (key.text, value.text) {
-        ("enabled", "false" | "False") => Some(Harmless::Unreachable),
+        ("enabled", "false" | "False") | ("count", "0") | ("state", "absent") => {
+            Some(Harmless::Unreachable)
+        }
         // A notebook's text.
         ("cell_type", "markdown") => Some(Harmless::Prose),
         _ => None,

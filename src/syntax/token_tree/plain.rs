@@ -8,6 +8,10 @@ const MAX_PLACEHOLDER_BYTES: usize = 200;
 impl<'t> Lexer<'t> {
     /// In brackets that `hold_items`, any comma ends a word.
     pub fn plain_token(&mut self, holds_items: bool) -> Token<'t> {
+        // CircleCI has a here-document's marker escaped.
+        if self.rest(self.at).starts_with(b"\\<<") {
+            self.at += 1;
+        }
         if let Some(heredoc) = self.heredoc() {
             return heredoc;
         }

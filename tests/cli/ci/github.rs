@@ -177,7 +177,7 @@ jobs:
           command: docker run --pid=host tool #> host-namespace
       - uses: actions/github-script@v7
         with:
-          script: docker run --pid=host tool
+          script: docker run --pid=host tool #> host-namespace
       - uses: docker://example/scanner:2
         env:
           SCANNER_TOKEN: ${{ secrets.SCANNER }} #> secret-env:low@scanner

@@ -15,7 +15,7 @@ include:
 variables:
   FLAGS: --init
 .unused:
-  script: docker run --pid=host unused
+  script: docker run --pid=host unused #> host-namespace
 one: {extends: .launch}
 two: {extends: [.launch]}
 three:

@@ -51,7 +51,7 @@ node {
   def database = docker.image('postgres:17')
   database.withRun('--network host') { sh 'make test' } #> host-namespace@postgres
   withDockerContainer(image: 'tools', args: '-v /etc:/e') { sh 'ls' } #> host-path@tools
-  tests.run('--privileged')
+  tests.run('--privileged') #> privileged
 }
 "#,
     )]);

@@ -129,7 +129,7 @@ steps:
               add-caps: [SYS_ADMIN] #> dangerous-capability@test
               propagate-aws-auth-tokens: true #> secret-env@test
               volumes: ["./cache:/cache"]
-          - example/other#v1: {privileged: true}
+          - example/other#v1: {privileged: true} #> privileged
       - plugins:
           - kubernetes:
               podSpec:

@@ -58,7 +58,7 @@ async def start():
 from python_on_whales import docker
 
 docker.run("a", ["serve"], volumes=[("/srv/in", "/in", "ro")], networks=["host"]) #> host-path:medium, host-namespace
-scheduler.run("nightly", privileged=True)
+scheduler.run("nightly", privileged=True) #> privileged
 "#,
     );
     python(

@@ -257,7 +257,7 @@ export SANDBOX_FLAGS="--security-opt label=disable" #> unconfined:high@gemini-sa
 SANDBOX_MOUNTS="$HOME/.ssh" npx @google/gemini-cli --sandbox #> host-path:critical@gemini-sandbox
 "#,
         ),
-        ("other.sh", "export SANDBOX_FLAGS=--privileged\necho gemini\n./own-tool"),
+        ("other.sh", "export SANDBOX_FLAGS=--privileged #> privileged\necho gemini\n./own-tool"),
         (
             ".github/workflows/fix.yml",
             r#"

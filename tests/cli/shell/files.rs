@@ -14,7 +14,7 @@ fn scripts_are_known_by_name_or_by_their_first_line() {
             "start.sh.j2",
             "{% if debug %}\ndocker run --privileged {{ image }} #> privileged\n{% endif %}",
         ),
-        ("bin/tool", "#!/usr/bin/perl\ndocker run --privileged a"),
+        ("bin/tool", "#!/usr/bin/perl\ndocker run --privileged a #> privileged"),
         ("NOTES", "docker run --privileged a"),
         ("README.md", "```sh\ndocker run --privileged a\n```"),
     ]);
@@ -75,7 +75,7 @@ fn a_library_that_two_scripts_share_is_reported_once() {
 #[test]
 fn a_script_that_another_runs_is_read_on_its_own() {
     check(&[
-        ("dev.sh", "./box.sh --privileged"),
+        ("dev.sh", "./box.sh --privileged #> privileged"),
         ("box.sh", r#"docker run "$@" example/box #> unresolved"#),
     ]);
 }
