@@ -3,7 +3,7 @@
 use crate::decode::engine::{Key, Settings};
 use crate::eval::expression::Scope;
 use crate::eval::expression::terraform::{Config, address};
-use crate::model::{ClueKind, EnvValue, Text, Workload};
+use crate::model::{ClueKind, EnvValue, Text, Unknown, Workload};
 use crate::syntax::Node;
 use crate::syntax::expression::hcl::Block;
 
@@ -16,8 +16,15 @@ pub fn apply(scope: &Scope, config: &Config, workload: &mut Workload) {
         return;
     }
 
-    // No workspace can do without its own agent's token.
-    workload.environment.retain(|variable| variable.name != "CODER_AGENT_TOKEN");
+    // The agent's own token is made for this one workspace.
+    for variable in &mut workload.environment {
+        if let EnvValue::Text(value) = &mut variable.value
+            && variable.name == "CODER_AGENT_TOKEN"
+            && !value.is_known()
+        {
+            *value = Text::unknown(value.as_str(), Unknown::Fresh, value.origin.clone());
+        }
+    }
 
     for block in &config.blocks {
         let kind = block.labels.first().map_or("", Text::as_str);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::{blocks, docker, documents, fields, members, texts};
+use super::{DECODED, blocks, docker, documents, fields, is_fully_known, members, texts};
 use crate::decode::Context;
 use crate::decode::engine::{Key, Settings};
 use crate::inputs::{DocumentInput, Interest};
@@ -52,9 +52,11 @@ fn read(context: &mut Context, source: &Source, documents: &[Node]) {
         context.note_read("ECS task definition", &source.path);
         let mut task = node.clone();
         hide_intrinsics(&mut task);
-        for workload in workloads(context, &task, Executor::Ecs) {
-            context.add(workload);
+        let found = workloads(context, &task, Executor::Ecs);
+        if found.iter().all(is_fully_known) {
+            context.rule_out(task.origin().span, DECODED);
         }
+        found.into_iter().for_each(|workload| context.add(workload));
     }
 }
 

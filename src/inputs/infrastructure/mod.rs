@@ -17,12 +17,19 @@ pub use terraform::UNIT as TERRAFORM_UNIT;
 use crate::decode::Context;
 use crate::decode::engine::plain_name;
 use crate::inputs::DocumentInput;
-use crate::model::Text;
+use crate::model::{Text, Workload};
 use crate::repo::Source;
 use crate::syntax::expression::hcl::{self, Body};
 use crate::syntax::{Entry, Node, placeholders, yaml};
 
 pub const DOCUMENTS: &[DocumentInput] = &[ansible::DOCUMENT, ecs::DOCUMENT];
+
+const DECODED: &str = "every option of this container was read";
+
+/// Whether nothing in a container's definition was left unknown that a sighting could show.
+fn is_fully_known(workload: &Workload) -> bool {
+    workload.gaps().next().is_none() && workload.mounts().all(|mount| mount.source.is_resolved())
+}
 
 /// Every alternative for `name`, a key in lower case without separators.
 fn fields<'a>(map: &'a Node, name: &'a str) -> impl Iterator<Item = &'a Entry> {

@@ -37,7 +37,9 @@ fn read(context: &mut Context, file: &str) {
     let config = config(path::parent(file), body);
     let budget = Budget::new(WORK);
     passes::read(context, &budget, Language::Hcl, &|context, evaluator| {
-        workloads(evaluator, &config).into_iter().for_each(|workload| context.add(workload));
+        for workload in workloads(context, evaluator, &config) {
+            context.add(workload);
+        }
     });
     context.check_budget(&budget, source.span(0..0));
 }
@@ -46,7 +48,11 @@ pub fn config(folder: &str, file: Body) -> Rc<Config> {
     Rc::new(Config::new(folder, [file]))
 }
 
-pub fn workloads(evaluator: &Evaluator, config: &Rc<Config>) -> Vec<Workload> {
+pub fn workloads(
+    context: &mut Context,
+    evaluator: &Evaluator,
+    config: &Rc<Config>,
+) -> Vec<Workload> {
     let module = Module::root(config, HashMap::new(), &|_| None);
     let scope = Scope::new(evaluator, &module);
 
@@ -57,6 +63,13 @@ pub fn workloads(evaluator: &Evaluator, config: &Rc<Config>) -> Vec<Workload> {
         for group in blocks(&job, "group").chain([&job]) {
             workloads.extend(blocks(group, "task").filter_map(|task| workload(&job, group, task)));
         }
+    }
+
+    for workload in &mut workloads {
+        for mount in workload.mounts().filter(|mount| is_the_tasks_own(mount)) {
+            context.rule_out(mount.origin.span, "it lies in the task's own folder");
+        }
+        workload.retain_mounts(|mount| !is_the_tasks_own(mount));
     }
     workloads
 }
@@ -82,7 +95,6 @@ fn workload(job: &Node, group: &Node, task: &Node) -> Option<Workload> {
         docker::apply_all(&mut settings, &config.value);
     }
 
-    workload.retain_mounts(|mount| !is_the_tasks_own(mount));
     Some(workload)
 }
 

@@ -24,9 +24,17 @@ pub fn read(context: &mut Context, budget: &Budget, language: Language, read: Re
     }
 
     let mut dormant = Vec::new();
+    let mut branches = defaults.branches.take();
     if defaults.has_read_defaults() {
         let switches = Evaluator::new(context.repo, budget, language, Pass::Switches);
         dormant = gains(&live, aside(context, &switches, read));
+        for (span, is_taken) in switches.branches.take() {
+            *branches.entry(span).or_default() |= is_taken;
+        }
+    }
+
+    for (span, _) in branches.into_iter().filter(|(_, is_taken)| !is_taken) {
+        context.rule_out(span, "no value of a variable reaches it");
     }
     context.found.workloads.extend(live.into_iter().chain(dormant));
 }
@@ -35,7 +43,9 @@ pub fn read(context: &mut Context, budget: &Budget, language: Language, read: Re
 pub fn aside(context: &mut Context, evaluator: &Evaluator, read: Read) -> Vec<Workload> {
     let found = take(&mut context.found);
     read(context, evaluator);
-    merged(replace(&mut context.found, found).workloads)
+    let further = replace(&mut context.found, found);
+    context.found.ruled_out.extend(further.ruled_out);
+    merged(further.workloads)
 }
 
 /// Makes one workload of the alternatives of one container.

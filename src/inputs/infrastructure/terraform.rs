@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use super::{blocks, coder, docker, ecs, kubernetes, nomad, parse_hcl, passes, scripts};
+use super::{
+    DECODED, blocks, coder, docker, ecs, is_fully_known, kubernetes, nomad, parse_hcl, passes,
+    scripts,
+};
 use crate::decode::Context;
 use crate::decode::commands::{Surroundings, may_launch};
 use crate::decode::engine::Settings;
@@ -128,6 +131,11 @@ fn is_demonstrated(module: &str, caller: &str) -> bool {
             || folder.split('/').any(|name| name.starts_with("example"))
     };
     is_sample(caller) && !is_sample(module)
+}
+
+/// Whether a resource holds text or a tree in which other options may stand.
+fn holds_document(kind: &str) -> bool {
+    matches!(kind, "kubernetes_manifest" | "kubectl_manifest" | "helm_release" | "nomad_job")
 }
 
 /// A `.tfvars` file.
@@ -268,6 +276,13 @@ impl Walk<'_> {
             if is_read {
                 found = self.resource(context, kind, label, &under(scope.block(block), conditions));
             }
+            if !found.is_empty()
+                && is_read
+                && !holds_document(kind)
+                && found.iter().all(is_fully_known)
+            {
+                context.rule_out(block.span, DECODED);
+            }
             for mut workload in found {
                 conditions.iter().for_each(|condition| workload.origin.add_condition(condition));
                 workloads.push(workload);
@@ -322,8 +337,11 @@ impl Walk<'_> {
         for text in resource.each("jobspec").filter_map(|entry| entry.value.text()) {
             match hcl::parse(text) {
                 Ok(body) => {
-                    workloads
-                        .extend(nomad::workloads(self.evaluator, &nomad::config(self.root, body)));
+                    workloads.extend(nomad::workloads(
+                        context,
+                        self.evaluator,
+                        &nomad::config(self.root, body),
+                    ));
                 }
                 Err(_) => context.unresolved(text.origin.clone(), "This job cannot be read as HCL"),
             }

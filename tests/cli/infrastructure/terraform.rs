@@ -244,6 +244,7 @@ module "assistant" {
 resource "docker_container" "work" {
   image      = "example/base"
   command    = ["sh", "-c", coder_agent.dev.init_script]
+  env        = ["CODER_AGENT_TOKEN=${coder_agent.dev.token}"]
   privileged = true #> privileged:critical
 }
 resource "docker_container" "other" {
@@ -251,6 +252,19 @@ resource "docker_container" "other" {
 }
 "#;
     check(&[("main.tf", main)]);
+}
+
+#[test]
+fn a_grant_that_is_handed_to_a_remote_module_is_sighted() {
+    let main = r#"
+module "vm" {
+  source    = "example/container-vm/cloud"
+  container = {
+    securityContext = { privileged = true } #> privileged
+  }
+}
+"#;
+    assert_eq!(check(&[("main.tf", main)]).one("privileged")["certainty"], "sighted");
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn outputs(files: &[(&str, &str)], secret: &str) -> String {
 
     std::fs::create_dir(project.path().join(".empty")).unwrap();
     for arguments in [
-        &["scan", "--verbose"][..],
+        &["scan", "--verbose", "--debug"][..],
         &["scan", "--fix", "--unsafe-fixes", "--dry-run"],
         &["diff", ".empty", "."],
     ] {
