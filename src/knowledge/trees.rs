@@ -50,7 +50,7 @@ const TEST_SUFFIXES: &[&str] = &[".redacted", ".expected", ".golden", ".recorded
 /// Below these, `test` is an environment that really runs.
 const ENVIRONMENT_FOLDERS: &[&str] =
     &["overlays", "env", "envs", "environments", "clusters", "stages"];
-const TEST_ENDINGS: &[&str] = &[".bats", ".snap", ".golden", "conftest.py"];
+const TEST_ENDINGS: &[&str] = &[".bats", ".snap", ".golden", "conftest.py", ".tftest.hcl"];
 
 pub fn kind(file: &str) -> Option<Tree> {
     if is_vendored(file) {
