@@ -82,8 +82,12 @@ impl Comparison<'_> {
     /// A level loosens its rule if any case of it, for any role, weighs less than it did.
     fn levels(&mut self, before: &Settings, after: &Settings) {
         for page in rules::pages() {
-            let (from, to) =
-                (before.rules.get(&RuleName(page.id)), after.rules.get(&RuleName(page.id)));
+            let from = before.rules.get(&RuleName(page.id));
+            let to = after.rules.get(&RuleName(page.id));
+            if from == to {
+                continue;
+            }
+
             let mut defaults = page
                 .tiers()
                 .flat_map(|tier| Role::ALL.map(|role| page.severity(tier, role)))
@@ -93,7 +97,6 @@ impl Comparison<'_> {
                     < from.map_or(Some(default), |level| level.severity())
             };
             let sentence = match to.map(|level| level.severity()) {
-                _ if from == to => continue,
                 Some(Some(severity)) => format!("makes every `{}` finding {severity}", page.id),
                 Some(None) => format!("turns `{}` off", page.id),
                 None => format!("returns `{}` to its own severities", page.id),

@@ -116,7 +116,8 @@ fn newly_ignored(old: &Side, new: &Side, request: &Request) -> Vec<Change> {
 
     let (before, after) = (matchers(&before), matchers(&after));
     let is_hidden = |file: &&String| {
-        new.survey.repo.all_files().binary_search(file).is_err()
+        request.targets.iter().any(|target| path::is_within(file, target))
+            && new.survey.repo.all_files().binary_search(file).is_err()
             && ignores(&after, file)
             && !ignores(&before, file)
     };

@@ -103,8 +103,12 @@ fn of_policy(old: &Side, new: &Side, pairs: &[Pair]) -> Vec<Change> {
     let mut lineage = lineage(old.version(), new.version(), pairs);
     lineage.add_earlier_findings(&old_findings, &old.survey.containers);
 
-    let followed = entries::Followed::find(old, new, &new_findings, &lineage);
-    let mut changes = config::changes(old, new, &followed);
+    let mut changes = Vec::new();
+    // Entries are compared pair by pair, which most changes can be spared.
+    if !old.config.has_same_text_as(new.config) {
+        let followed = entries::Followed::find(old, new, &new_findings, &lineage);
+        changes = config::changes(old, new, &followed);
+    }
     changes.extend(entries::left_behind(new, &new_findings, &lineage));
     changes.extend(comments::changes((old, &old_findings), (new, &new_findings), pairs));
     changes.extend(baseline::changes(old, new, &new_findings, &lineage));

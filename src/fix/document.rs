@@ -73,7 +73,7 @@ impl Document {
         Ok(Self { source, roots, is_json, aliased, alias_names, block_scalars })
     }
 
-    /// The same edits, but each keeps the comments that have a line of their own in what it removes.
+    /// The same edits, but each keeps the whole-line comments in what it removes.
     /// An inline exception goes, or it would pass to the next entry.
     pub fn keep_comments(&self, mut edits: Vec<Edit>) -> Vec<Edit> {
         let source = &self.source;

@@ -125,6 +125,11 @@ impl Config {
         self.source.as_ref().map_or(CONFIG_NAME, |source| &source.path)
     }
 
+    pub fn has_same_text_as(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|config| config.source.as_ref());
+        ours.map(|source| &source.text) == theirs.map(|source| &source.text)
+    }
+
     /// The repository path of the baseline that it names.
     pub fn baseline(&self) -> Option<&str> {
         self.settings.baseline.as_ref().map(|path| path.0.as_str())

@@ -8,7 +8,7 @@ use crate::model::{Workload, path};
 /// Stands for a glob that is missing or has wildcards, so that the entry must always be tried.
 const ANY: &str = "";
 
-/// The positions of one table's entries, by the literal name and then the literal path they ask for.
+/// The positions of one table's entries, by the literal name and then the literal path in each.
 #[derive(Debug, Default)]
 pub struct Index(HashMap<String, HashMap<String, Vec<usize>>>);
 

@@ -1,4 +1,4 @@
-//! Keeps what each unit held, so that after an edit only the units that read the file are read again.
+//! Keeps what each unit held, so that an edit rereads only the units that depend on its file.
 
 use std::collections::{BTreeMap, HashSet};
 

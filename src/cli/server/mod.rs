@@ -8,12 +8,13 @@ mod transport;
 
 use std::collections::{BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use diagnostics::Marker;
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use project::{Document, PolicyError, Project};
 use protocol::DocumentParams;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use transport::{Malformed, send};
 
@@ -116,7 +117,7 @@ impl<'a> Server<'a> {
 
     fn on_request(&mut self, Request { id, method, params }: Request) {
         self.publish_stale();
-        let reply = catch_unwind(AssertUnwindSafe(|| self.reply(&method, params)))
+        let reply = catch_unwind(AssertUnwindSafe(|| self.reply(&method, &params)))
             .unwrap_or_else(|_| Err((ErrorCode::InternalError, INTERNAL_ERROR.to_owned())));
         send(match reply {
             Ok(result) => Response::new_ok(id, result),
@@ -124,10 +125,10 @@ impl<'a> Server<'a> {
         });
     }
 
-    fn reply(&mut self, method: &str, params: Value) -> Reply {
+    fn reply(&mut self, method: &str, params: &Value) -> Reply {
         let refuse = |code, message: &str| Err((code, message.to_owned()));
         match (self.phase, method) {
-            (Phase::Starting, "initialize") => Ok(self.initialize(&params)),
+            (Phase::Starting, "initialize") => Ok(self.initialize(params)),
             (Phase::Starting, _) => refuse(ErrorCode::ServerNotInitialized, "not initialized"),
             (Phase::ShutDown, _) => refuse(ErrorCode::InvalidRequest, "already shut down"),
             (_, "initialize") => refuse(ErrorCode::InvalidRequest, "already initialized"),
@@ -181,9 +182,9 @@ impl<'a> Server<'a> {
                 self.projects.values_mut().for_each(Project::check_disk);
                 self.stale.extend(self.projects.keys().cloned());
             }
-            "textDocument/didOpen" => _ = parse(params).map(|params| self.open(params)),
-            "textDocument/didChange" => _ = parse(params).map(|params| self.change(params)),
-            "textDocument/didClose" => _ = parse(params).map(|params| self.close(&params)),
+            "textDocument/didOpen" if let Ok(params) = parse(&params) => self.open(params),
+            "textDocument/didChange" if let Ok(params) = parse(&params) => self.change(params),
+            "textDocument/didClose" if let Ok(params) = parse(&params) => self.close(&params),
             _ => {}
         }
     }
@@ -242,9 +243,9 @@ impl<'a> Server<'a> {
 
     fn publish_stale(&mut self) {
         for root in std::mem::take(&mut self.stale) {
-            let error = catch_unwind(AssertUnwindSafe(|| self.publish(&root)))
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.publish(&root)))
                 .unwrap_or_else(|_| Err(Failure(INTERNAL_ERROR.to_owned())));
-            let Err(Failure(message)) = error else {
+            let Err(Failure(message)) = outcome else {
                 self.shown_errors.remove(&root);
                 continue;
             };
@@ -258,7 +259,7 @@ impl<'a> Server<'a> {
 
     /// An edit to one file can change the findings of another, so every open file is published.
     /// The error is one that no diagnostic shows.
-    fn publish(&mut self, root: &PathBuf) -> Result<(), Failure> {
+    fn publish(&mut self, root: &Path) -> Result<(), Failure> {
         let Some(project) = self.projects.get_mut(root).filter(|project| !project.is_empty())
         else {
             return Ok(());
@@ -313,8 +314,8 @@ impl<'a> Server<'a> {
 }
 
 /// The error quotes nothing of the parameters, which may hold a file's text.
-fn parse(params: Value) -> Result<DocumentParams, (ErrorCode, String)> {
-    serde_json::from_value(params)
+fn parse(params: &Value) -> Result<DocumentParams, (ErrorCode, String)> {
+    DocumentParams::deserialize(params)
         .map_err(|_| (ErrorCode::InvalidParams, "invalid parameters".to_owned()))
 }
 

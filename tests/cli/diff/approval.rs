@@ -139,3 +139,11 @@ fn only_the_named_paths_are_compared() {
         assert_eq!(diff(&project, &["--path", path]).code, code, "{path}");
     }
 }
+
+#[test]
+fn a_new_ignore_rule_counts_only_inside_the_named_paths() {
+    let files = [("a/compose.yaml", PLAIN), ("b/compose.yaml", PLAIN)];
+    let project = sides(&files, &files);
+    project.write("new/b/.gitignore", "*.yaml");
+    assert_eq!(["a", "b"].map(|path| diff(&project, &["--path", path]).code), [0, 1]);
+}
