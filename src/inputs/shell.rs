@@ -35,7 +35,18 @@ fn read(context: &mut Context, file: &str) {
     let stem = name.split('.').find(|part| !part.is_empty()).unwrap_or(name);
     let surroundings = Surroundings { folder: "", variables: &[], fallback_name: stem };
     let origin = source.span(0..0).into();
-    let launches =
-        follow(context, &surroundings, Some(file), &origin, |shell| shell.run_script(&text.into()));
+    let mut without_effect = Vec::new();
+    let launches = follow(context, &surroundings, Some(file), &origin, |shell| {
+        shell.run_script(&text.into());
+        without_effect = shell.without_effect();
+    });
+
+    // A script that launches nothing may be there to set variables for one that does.
+    if !launches.is_empty() {
+        for (span, reason) in without_effect.into_iter().filter(|(span, _)| span.file == source.id)
+        {
+            context.rule_out(span, reason);
+        }
+    }
     add_launches(context, launches);
 }

@@ -31,6 +31,7 @@ pub fn drop_absorbed(units: &mut [(String, Found)]) {
     }
     for (_, found) in units.iter_mut().filter(|(unit, _)| dropped.contains(unit)) {
         found.workloads.clear();
+
         found
             .declarations
             .retain(|declaration| matches!(declaration, Declaration::InternalNetwork { .. }));

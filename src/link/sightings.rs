@@ -80,10 +80,18 @@ impl<'a> Accounts<'a> {
             return accounts;
         }
 
-        for (_, found) in units {
+        // What has no effect in a file alone may have one in the unit that reads it as a part.
+        let parts: HashSet<&String> = units
+            .iter()
+            .flat_map(|(unit, found)| found.absorbed.iter().filter(move |part| *part != unit))
+            .collect();
+
+        for (unit, found) in units {
             found.workloads.iter().for_each(|workload| accounts.add_workload(workload));
-            for (span, reason) in &found.ruled_out {
-                accounts.add(*span, Account::RuledOut(reason));
+            if !parts.contains(unit) {
+                for (span, reason) in &found.ruled_out {
+                    accounts.add(*span, Account::RuledOut(reason));
+                }
             }
             let decoded = found.decoded.iter().filter(|file| found.has_decoded(repo, file));
             accounts.decoded.extend(decoded.map(String::as_str));

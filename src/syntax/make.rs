@@ -25,6 +25,8 @@ pub struct Makefile {
     dependants: HashMap<String, Vec<String>>,
     /// The targets that have variables of their own.
     with_variables: BTreeSet<String>,
+    /// Every variable is exported, or text that is not parsed may refer to any.
+    pub has_unnamed_reads: bool,
     pub is_one_shell: bool,
     /// What starts a recipe's line, if `.RECIPEPREFIX` sets something other than a tab.
     recipe_prefix: Option<char>,
@@ -170,6 +172,8 @@ impl<'a> Parser<'a> {
             )
             .trim();
             let keyword = line.as_str().split([' ', '\t', '(']).next().unwrap_or_default();
+            makefile.has_unnamed_reads |=
+                line.as_str() == "export" || keyword == "$" || keyword.starts_with(".EXPORT_ALL");
             match keyword {
                 "" => {}
                 "else" | "endif" => self.conditional(keyword, &line),

@@ -335,10 +335,11 @@ debug: prepare
 prepare: box
 box:
 \tdocker run $(FLAGS) a
-other: FLAGS += --pid=host
+other: FLAGS += --pid=host #> host-namespace
 other:
 \techo $(FLAGS)
 ";
     let findings = check(&[("Makefile", makefile)]);
     assert_eq!(findings.one("privileged")["condition"], "`make debug` is run");
+    assert_eq!(findings.one("host-namespace")["certainty"], "sighted");
 }

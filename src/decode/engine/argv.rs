@@ -179,6 +179,10 @@ pub fn command(context: &mut Context, words: &[Word], launch: &Launch) -> Option
         }
     }
 
+    if workload.image.as_ref().is_some_and(Text::is_known) {
+        rule_out_lookalikes(context, rest, operands.len() - 1);
+    }
+
     let subject = operands.first().and_then(|subject| short_image_name(subject.text()));
     workload.name = given_name(&workload).or(subject).unwrap_or(launch.fallback_name).to_owned();
     (starts_image || workload.has_grants()).then_some(workload)
@@ -189,6 +193,18 @@ fn mount_root(workload: &mut Workload, root: &Text, folder: &str) {
     let is_overlay = root.as_str().ends_with(":O");
     let source = root.split_once(':').map_or_else(|| root.clone(), |(source, _)| source);
     Settings { workload, folder }.bind(&source, "/", is_overlay, root.origin.clone());
+}
+
+/// Rules out the words of a launch that only look like flags: its last `command` words, which go
+/// to the container, and a `--privileged` that is a value or is turned off again. A word that comes
+/// from a variable may be used elsewhere too, and one with spaces may be a command line itself.
+fn rule_out_lookalikes(context: &mut Context, words: &[Word], command: usize) {
+    for (at, word) in words.iter().map(Word::text).enumerate() {
+        let is_lookalike = at + command >= words.len() || word.as_str().contains("--privileged");
+        if is_lookalike && word.origin.trail().is_empty() && !word.as_str().contains(' ') {
+            context.rule_out(word.origin.span, "it is no flag of this launch");
+        }
+    }
 }
 
 /// Without `--` before it, an image that the caller chooses can be a flag instead.

@@ -37,7 +37,7 @@ const NAMES: &[(Key, &[&str])] = &[
     (Key::ReadOnly, &["readonly", "readonlyrootfs"]),
     (Key::User, &["user"]),
     (Key::Memory, &["memory", "memlimit"]),
-    (Key::Cpu, &["cpus", "nanocpus", "cpuquota", "cpuset", "cpusetcpus", "cpucount"]),
+    (Key::Cpu, &["cpu", "cpus", "nanocpus", "cpuquota", "cpuset", "cpusetcpus", "cpucount"]),
     (Key::Processes, &["pidslimit"]),
     (Key::Runtime, &["runtime"]),
     (Key::Isolation, &["isolation"]),

@@ -20,6 +20,8 @@ pub struct Expander<'a> {
     pub expansions: Expansions,
     /// The definitions that have been expanded, by their order.
     pub expanded: HashSet<usize>,
+    /// A variable may have been read under a computed name, or by a function that is not evaluated.
+    pub has_unnamed_reads: bool,
     /// Only definitions before this one are seen.
     visible_before: usize,
     /// The arguments of `call` and the variables of `foreach`, innermost last.
@@ -38,6 +40,7 @@ impl<'a> Expander<'a> {
             used_dependant: false,
             expansions: Expansions::default(),
             expanded: HashSet::new(),
+            has_unnamed_reads: false,
             visible_before: usize::MAX,
             bound: Vec::new(),
             active: Vec::new(),
@@ -181,6 +184,10 @@ impl<'a> Expander<'a> {
             None => self.plain(inside, written),
         };
 
+        let name = inside.as_str().split([':', ',']).next().unwrap_or_default();
+        let is_computed = name.contains('$') && !name.trim_start_matches("call ").contains(' ');
+        self.has_unnamed_reads |=
+            (value.is_none() && inside.len() > 1) || is_computed || name.starts_with("eval");
         self.expansions.leave(value.unwrap_or_else(unknown))
     }
 

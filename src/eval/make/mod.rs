@@ -8,15 +8,22 @@ pub use expand::Expander;
 use super::expansion::Expansions;
 use super::recipe::{Recipe, Step, without_line_prefixes};
 use super::shell::Value;
-use crate::model::{Text, Written, path};
+use crate::model::{Span, Text, Written, path};
 use crate::syntax::condition;
-use crate::syntax::make::{Makefile, Rule};
+use crate::syntax::make::{Makefile, Operator, Rule};
 
 /// What searching one dependency counts for.
 const DEPENDENCY_BYTES: usize = 8;
 
+pub struct Lowered {
+    pub recipes: Vec<Recipe>,
+    /// The values of variables that no recipe reads.
+    pub unread: Vec<Span>,
+    pub expansions: Expansions,
+}
+
 /// The recipe of each rule, then of each rule template that no recipe has expanded.
-pub fn recipes(makefile: &Makefile, file: &str) -> (Vec<Recipe>, Expansions) {
+pub fn lower(makefile: &Makefile, file: &str) -> Lowered {
     let templates = makefile.templates();
     let mut expander = Expander::new(makefile, file);
     let mut recipes = Vec::new();
@@ -28,7 +35,19 @@ pub fn recipes(makefile: &Makefile, file: &str) -> (Vec<Recipe>, Expansions) {
             recipes.push(recipe(makefile, rule, &mut expander, file));
         }
     }
-    (recipes, expander.expansions)
+    let mut unread = Vec::new();
+    if !makefile.has_unnamed_reads && !expander.has_unnamed_reads {
+        let private =
+            makefile.definitions.iter().filter(|(name, _)| !makefile.exported.contains(*name));
+        for definition in private.flat_map(|(_, definitions)| definitions) {
+            if !expander.expanded.contains(&definition.order)
+                && definition.operator != Operator::Argument
+            {
+                unread.push(definition.value.origin.span);
+            }
+        }
+    }
+    Lowered { recipes, unread, expansions: expander.expansions }
 }
 
 fn recipe<'a>(

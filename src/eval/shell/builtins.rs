@@ -123,6 +123,7 @@ impl Shell<'_> {
         let is_local = !self.frames.is_empty()
             && !matches!(builtin, "export" | "readonly")
             && !has_option('g');
+        self.usage.has_unnamed_reads |= has_option('n') || has_option('p');
         if has_option('f') || has_option('F') || has_option('p') {
             return;
         }
@@ -146,6 +147,8 @@ impl Shell<'_> {
             .map(|assignment| (assignment.name.to_string(), Some(self.assigned_value(assignment))));
         declared.extend(assigned);
         for (name, value) in declared {
+            // An exported variable is read by every program.
+            self.usage.note_read(&name);
             let name =
                 if has_option('n') && builtin != "export" { reference_key(&name) } else { name };
             if is_local {
@@ -161,7 +164,15 @@ impl Shell<'_> {
 
     /// `set -- WORDS` replaces the arguments. Its options change nothing that is followed.
     fn set(&mut self, words: &Value) {
-        match words.words(0).get(1).map(Field::as_str) {
+        let given = words.words(0);
+        let exports_all = |word: &Field| {
+            let word = word.as_str();
+            word == "allexport"
+                || (word.starts_with('-') && !word.starts_with("--") && word.contains('a'))
+        };
+        self.usage.has_unnamed_reads |= given.iter().any(exports_all);
+
+        match given.get(1).map(Field::as_str) {
             Some("--") => self.replace_arguments(words, 2),
             Some(first) if !first.starts_with(['-', '+']) => self.replace_arguments(words, 1),
             _ => {}

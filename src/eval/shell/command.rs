@@ -26,6 +26,9 @@ impl Shell<'_> {
             let value = self.assigned_value(assignment);
             replaced.push((name, self.state.get(name).cloned()));
             self.assign(name, value);
+            if command.words.is_empty() {
+                self.usage.note_assignment(assignment, self.depth == 1);
+            }
         }
         if command.words.is_empty() {
             return None;

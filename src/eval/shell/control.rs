@@ -53,6 +53,10 @@ impl Shell<'_> {
             Statement::Subshell(body) => return self.subshell(|shell| shell.statement(body)),
             Statement::Chain(first, links) => return self.chain(first, links),
             Statement::Redirected(body, redirects) => return self.redirected(body, redirects),
+            Statement::Branch(body, span) => {
+                self.usage.note_run(*span);
+                return self.dispatch(body);
+            }
             Statement::Pipeline(stages) => self.pipeline(stages),
             Statement::If(arms, otherwise) => self.conditional(arms, otherwise.as_deref()),
             Statement::While(guarded) => {
@@ -200,8 +204,10 @@ impl Shell<'_> {
                 Some(so_far) if so_far == link.runs_on_success => {
                     status = self.statement(&link.statement)
                 }
-                Some(_) => {}
-                None if link.follows_cd => _ = self.statement(&link.statement),
+                Some(_) => self.usage.note_possible(&link.statement),
+                None if link.follows_cd => {
+                    self.statement(&link.statement);
+                }
                 None => {
                     self.branch(&[link.condition.as_ref(), None], |shell, side| {
                         let runs = side == 0;
@@ -230,6 +236,10 @@ impl Shell<'_> {
     }
 
     fn conditional<'s>(&mut self, arms: &'s [Guarded], mut otherwise: Option<&'s Statement>) {
+        for body in arms.iter().map(|arm| &arm.body).chain(otherwise) {
+            self.usage.note_possible(body);
+        }
+
         let mut undecided = Vec::new();
         for arm in arms {
             match self.statement(&arm.test) {
@@ -259,6 +269,10 @@ impl Shell<'_> {
 
     fn case(&mut self, subject: &Word, arms: &[CaseArm]) {
         let subject = self.string(subject);
+        for arm in arms {
+            self.usage.note_possible(&arm.body);
+        }
+
         let falls_through = arms.iter().any(|arm| arm.falls_through);
         let mut possible = Vec::new();
         let mut is_exhaustive = false;

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::control::{Jump, JumpTarget};
 use super::state::{self, FOLDER, OUTPUT, Slot, State};
+use super::usage::Usage;
 use super::value::PIECE_BYTES;
 use super::{Field, Frame, System, Value, paths, repository_path};
 use crate::model::{Budget, Condition, Limit, Origin, Span, Text, Unknown, Written};
@@ -63,6 +64,7 @@ pub struct Shell<'a> {
     /// The command being evaluated, at which a limit is reported.
     pub(super) current_span: Span,
     pub(super) depth: usize,
+    pub(super) usage: Usage,
     pub(super) budget: Budget,
     has_reported_limit: bool,
 }
@@ -100,6 +102,7 @@ impl<'a> Shell<'a> {
             command_id: 0,
             current_span: origin.span,
             depth: 0,
+            usage: Usage::default(),
             budget: Budget::new(STEPS),
             has_reported_limit: false,
         }
@@ -150,6 +153,11 @@ impl<'a> Shell<'a> {
     /// Evaluates one command whose words are already expanded.
     pub fn run_words(&mut self, words: &Value) {
         self.run_external(&words.clone().combined());
+    }
+
+    /// The parts of what was evaluated that cannot have an effect, each with the reason.
+    pub fn without_effect(&self) -> Vec<(Span, &'static str)> {
+        if self.has_reported_limit { Vec::new() } else { self.usage.without_effect() }
     }
 
     pub(super) fn parse(&mut self, script: &Field, is_built: bool) -> Vec<Statement> {
@@ -231,6 +239,7 @@ impl<'a> Shell<'a> {
     /// For code that cannot be seen, and so may have changed any variable. No test on one is
     /// decided any more. An empty one is only there to be filled in, so it becomes unknown.
     pub(super) fn allow_for_unseen_code(&mut self) {
+        self.usage.has_unnamed_reads = true;
         for (name, value) in self.state.named() {
             if value.is_blank() {
                 let unknown =

@@ -24,6 +24,7 @@ mod state;
 #[cfg(test)]
 pub(super) mod tests;
 mod uncalled;
+mod usage;
 mod value;
 
 pub use evaluator::Shell;

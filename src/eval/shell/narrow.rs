@@ -95,6 +95,7 @@ fn assigns(statement: &Statement, name: &str) -> bool {
             .iter()
             .chain(&command.declared)
             .any(|assignment| assignment.name.as_str() == name),
+        Statement::Branch(body, _) => assigns(body, name),
         Statement::Sequence(statements) => {
             statements.iter().any(|statement| assigns(statement, name))
         }

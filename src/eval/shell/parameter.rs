@@ -31,6 +31,13 @@ impl Shell<'_> {
             Mode::String(None)
         };
 
+        self.usage.note_read(parameter.name.trim_start_matches('!'));
+        if matches!(parameter.operator, Operator::Indirect) {
+            match self.state.get(&parameter.name).and_then(|name| name.certain_constant()) {
+                Some(name) => self.usage.note_read(name.trim_end_matches("[@]")),
+                None => self.usage.has_unnamed_reads = true,
+            }
+        }
         let stored = self.entry(parameter).or_else(|| self.lookup(parameter, splits));
         self.spend(stored.as_ref().map_or(0, |value| value.size() * value.variant_count() / 4));
         // `FLAGS="$FLAGS …"` must keep the pieces of the earlier value, which branches then share.

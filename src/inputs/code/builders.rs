@@ -53,7 +53,10 @@ fn options(reader: &mut Reader, call: &Call, takes: Takes) -> Vec<Entry> {
     );
     match takes {
         Takes::Value(key) if arguments.is_empty() => {
-            vec![entry(key, Text::known("true", here).into())]
+            let named = keywords(reader, call);
+            let value =
+                if named.is_empty() { Text::known("true", here).into() } else { map(named, &here) };
+            vec![entry(key, value)]
         }
         Takes::Value(key) => argument(0).map(|value| entry(key, value)).collect(),
         Takes::Item(key) => {

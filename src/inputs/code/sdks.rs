@@ -2,9 +2,10 @@
 
 use super::launch::{Launch, Launches, Options, reader_for};
 use super::spelling::EngineOptions;
+use crate::decode::engine::Word;
 use crate::eval::code::{Call, Needs, Reader, Run, Slot, Trace, Value};
 use crate::knowledge::sdks::{Action, CLIENTS, Function, OPTIONS};
-use crate::model::{Dialect, Shape};
+use crate::model::{Dialect, Shape, Text};
 use crate::syntax::{Entry, Node};
 
 pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
@@ -19,7 +20,9 @@ pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
             Action::Starts => {
                 let is_engine_api = function.positional.contains(&OPTIONS);
                 let dialect = if is_engine_api { Dialect::EngineApi } else { Dialect::PythonSdk };
-                let options = Options::new(entries, call.callee.into(), dialect);
+                let flags = env_file_flags(&entries);
+                let options =
+                    Options { flags, ..Options::new(entries, call.callee.into(), dialect) };
                 launches.add(run, reader, Launch::Options(options));
             }
             Action::Enters => {
@@ -41,6 +44,13 @@ pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
             }
         }
     }
+}
+
+/// python-on-whales hands its `env_files` to the CLI.
+fn env_file_flags(entries: &[Entry]) -> Vec<Word> {
+    let files = field(entries, "env_files").into_iter().flat_map(Node::texts);
+    let flag = |file: &Text| [Text::known("--env-file", file.origin.clone()), file.clone()];
+    files.flat_map(flag).map(Word::from).collect()
 }
 
 fn function_called(trace: &Trace, call: &Call) -> Option<&'static Function> {

@@ -15,7 +15,8 @@ const ENGINE_KEYS: [(&str, &str); 5] = [
     ("Networks", "network"),
     ("typ", "type"),
 ];
-const ENGINE_CONSTANTS: [(&str, &str); 10] = [
+const ENGINE_CONSTANTS: [(&str, &str); 11] = [
+    ("HOST", "host"),
     ("TypeBind", "bind"),
     ("TypeVolume", "volume"),
     ("TypeTmpfs", "tmpfs"),
@@ -27,7 +28,8 @@ const ENGINE_CONSTANTS: [(&str, &str); 10] = [
     ("IPCModeHost", "host"),
     ("CgroupnsModeHost", "host"),
 ];
-const BUILT_RECORDS: [(&str, &[&str]); 4] = [
+const BUILT_RECORDS: [(&str, &[&str]); 5] = [
+    ("DriverConfig", &["name", "options"]),
     ("Mount", &["target", "source", "type", "read_only"]),
     ("create_host_config", &[]),
     ("bind_mount", &["source", "target"]),

@@ -2,7 +2,7 @@
 
 use super::{add_recipes, report_limit};
 use crate::decode::{Context, commands};
-use crate::eval::make::{self, Expander};
+use crate::eval::make::{self, Expander, Lowered};
 use crate::eval::shell::resolve;
 use crate::model::path;
 use crate::repo::Source;
@@ -32,9 +32,17 @@ pub fn read(context: &mut Context, file: &str) {
         return;
     }
 
-    let (recipes, expansions) = make::recipes(&makefile, file);
+    let Lowered { recipes, unread, expansions } = make::lower(&makefile, file);
+    let is_complete = !expansions.is_exhausted();
     report_limit(context, expansions);
     add_recipes(context, &recipes);
+
+    // A file that launches nothing may be there to set variables for one that does.
+    if is_complete && !context.found.workloads.is_empty() {
+        for span in unread.into_iter().filter(|span| span.file == source.id) {
+            context.rule_out(span, "no recipe reads this value");
+        }
+    }
 }
 
 struct Reader<'a, 'c> {

@@ -28,6 +28,8 @@ pub enum Statement {
     Redirected(Box<Statement>, Vec<Redirect>),
     /// Arithmetic, which may give any value to the variables that it names.
     Arithmetic(Rc<Text>),
+    /// A branch of a conditional, with the place of its text.
+    Branch(Box<Statement>, Span),
 }
 
 pub struct Command {
@@ -45,6 +47,7 @@ pub struct Assignment {
     pub values: Vec<Word>,
     /// The keys of `name[key]=…` and `name=([key]=…)`, each with the index of its value.
     pub keys: Vec<(Word, usize)>,
+    pub span: Span,
 }
 
 pub enum Test {

@@ -101,9 +101,9 @@ impl Parser<'_> {
         while arms.is_empty() || self.take_keyword("elif") {
             let (test, holds, fails) = self.guard();
             self.expect("then", start);
-            arms.push(Guarded { test, holds, fails, body: self.block() });
+            arms.push(Guarded { test, holds, fails, body: self.branch(Self::block) });
         }
-        let otherwise = self.take_keyword("else").then(|| Box::new(self.block()));
+        let otherwise = self.take_keyword("else").then(|| Box::new(self.branch(Self::block)));
         self.expect("fi", start);
         Statement::If(arms, otherwise)
     }
@@ -190,7 +190,7 @@ impl Parser<'_> {
             return None;
         }
 
-        let body = self.block();
+        let body = self.branch(Self::block);
         let falls_through = self.take(";;&") || self.take(";&");
         self.take(";;");
         let condition = Condition {

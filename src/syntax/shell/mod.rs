@@ -245,6 +245,14 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// What `parse` reads, as a branch that may turn out never to run.
+    fn branch(&mut self, parse: impl FnOnce(&mut Self) -> Statement) -> Statement {
+        let start = self.at;
+        let body = parse(self);
+        let end = self.text.floor_char_boundary(self.at);
+        Statement::Branch(Box::new(body), self.script.origin_of(start.min(end)..end).span)
+    }
+
     /// Pipelines joined by `&&` and `||`.
     fn chain(&mut self) -> Statement {
         let start = self.at;
@@ -268,7 +276,8 @@ impl<'a> Parser<'a> {
                 last.is_some_and(|link| link.condition.is_some()) || is_predicate(previous);
             let outcome = if runs_on_success { "holds" } else { "fails" };
             let condition = is_conditional.then(|| self.condition(so_far, outcome));
-            links.push(Link { runs_on_success, condition, follows_cd, statement: self.pipeline() });
+            let statement = self.branch(Self::pipeline);
+            links.push(Link { runs_on_success, condition, follows_cd, statement });
         }
 
         if links.is_empty() { first } else { Statement::Chain(Box::new(first), links) }
@@ -339,7 +348,9 @@ impl<'a> Parser<'a> {
 fn is_predicate(statement: &Statement) -> bool {
     match statement {
         Statement::Test(_) | Statement::Not(_) | Statement::Arithmetic(_) => true,
-        Statement::Chain(first, _) | Statement::Redirected(first, _) => is_predicate(first),
+        Statement::Chain(first, _)
+        | Statement::Redirected(first, _)
+        | Statement::Branch(first, _) => is_predicate(first),
         Statement::Pipeline(stages) => stages.last().is_some_and(is_predicate),
         Statement::Command(command) => match command.words.first().map(literal) {
             Some(Some(name)) => {
@@ -356,7 +367,7 @@ fn is_predicate(statement: &Statement) -> bool {
 
 fn changes_folder(statement: &Statement) -> bool {
     match statement {
-        Statement::Redirected(inner, _) => changes_folder(inner),
+        Statement::Redirected(inner, _) | Statement::Branch(inner, _) => changes_folder(inner),
         Statement::Command(command) => {
             matches!(command.words.first().and_then(literal), Some("cd" | "pushd"))
         }

@@ -127,6 +127,7 @@ impl Parser<'_> {
             is_array: subscript > 0 || is_list,
             values,
             keys,
+            span: self.script.origin_of(start..self.text.floor_char_boundary(self.at)).span,
         })
     }
 

@@ -64,9 +64,8 @@ provides: ['tool@${{ kit.args.version }}']";
     );
     let recipe =
         "FROM docker:dind\nUSER root\nVOLUME /var/run/docker.sock\nRUN apk add docker-cli\n";
-    assert!(
-        check(&[("tool/tool.yaml", &descriptor), ("tool/tool.dockerfile", recipe)]).0.is_empty()
-    );
+    let findings = check(&[("tool/tool.yaml", &descriptor), ("tool/tool.dockerfile", recipe)]);
+    assert_eq!(findings.0.len(), 1, "only the unknown capability is reported");
 }
 
 #[test]

@@ -17,12 +17,19 @@ docker run $FLAGS a
 readonly SOCK=/var/run/docker.sock #~ docker-socket
 export MOUNT="$SOCK:$SOCK"
 docker run -v "$MOUNT" a
-OLD=--privileged; unset OLD
+"#,
+    );
+    let dropped = script(
+        r#"
+OLD=--privileged; unset OLD #> privileged
 docker run $OLD a
-(INNER=--privileged); INNER=
+(INNER=--pid=host); INNER= #> host-namespace
 docker run $INNER a
 "#,
     );
+    for rule in ["privileged", "host-namespace"] {
+        assert_eq!(dropped.one(rule)["certainty"], "sighted");
+    }
 }
 
 #[test]
@@ -302,7 +309,7 @@ docker run "${args[@]}" a
 
 #[test]
 fn functions_take_arguments_and_give_output() {
-    script(
+    let findings = script(
         r#"
 mount() { MOUNTS+=(-v "$1:$2${3:+:$3}"); }
 socket_flags() { echo "-v /run/docker.sock:/s"; } #> docker-socket
@@ -314,7 +321,7 @@ launch() {
   docker run $MODE "$@" "$image"
 }
 main() {
-  MOUNTS=() MODE=--privileged
+  MOUNTS=() MODE=--privileged #> privileged
   mount /etc /e ro #~ host-path
   add_caps MOUNTS
   mapfile -t debug < <(debug_flags)
@@ -323,6 +330,8 @@ main() {
 main "$@"
 "#,
     );
+    // The local variable hides it from the launch.
+    assert_eq!(findings.one("privileged")["certainty"], "sighted");
 }
 
 #[test]

@@ -80,6 +80,25 @@ fn a_large_library_keeps_the_grants_of_called_and_uncalled_functions() {
 }
 
 #[test]
+fn only_what_cannot_have_an_effect_is_ruled_out() {
+    script(
+        r#"
+spare=--privileged
+net=--net=host
+net=--net=none
+handed=--pid=host  #> host-namespace
+export handed
+case a in b) other "docker run --ipc=host c" ;; esac
+docker run $net a:1
+"#,
+    );
+    check(&[(
+        "Makefile",
+        "FLAGS_wide = --privileged  #> privileged\nMODE ?= narrow\nup:\n\tdocker run -t a:1 $(FLAGS_$(MODE))",
+    )]);
+}
+
+#[test]
 fn unseen_code_may_fill_in_an_empty_variable() {
     for unseen in ["export $(xargs < settings)", ". /etc/site.conf", "eval \"$(load)\""] {
         script(&format!("more=\n{unseen}\ndocker run $more a:1  #> unresolved"));
