@@ -46,6 +46,9 @@ pub const AMBIGUOUS_IN_CODE: &[&str] = &[
     "harness",
 ];
 
+/// Variables that tell an agent who it is.
+pub const AGENT_IDENTITIES: &[&str] = &["AGENT_NAME", "AGENT_ID"];
+
 /// Words that end a name without changing what it names, as in `sandbox-container-dev`.
 pub const NEUTRAL: &[&str] = &[
     "container",

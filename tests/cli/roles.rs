@@ -27,6 +27,7 @@ fn agents_are_sandboxes() {
         ("sandbox", "g: {image: example/coding-agent}"),
         ("sandbox", "h: {image: a, container_name: py_sandbox_1}"),
         ("sandbox", "agent-c: {image: a, environment: [MODEL_NAME=large]}"),
+        ("sandbox", "billing: {image: a, environment: [AGENT_NAME=b, OPENAI_API_KEY]}"),
         ("sandbox", "quicksandbox: {image: a, command: make}"),
         ("sandbox", "codeExecutor: {image: a}"),
         ("sandbox", "billing-agent: {image: a, environment: [OPENAI_API_KEY]}"),
@@ -42,6 +43,7 @@ fn lookalikes_are_services() {
         ("service", "inventory-agent: {image: a}"),
         ("service", "sandbox-router: {image: a}"),
         ("service", "sandbox-egress: {image: a, environment: [OPENAI_API_KEY]}"),
+        ("service", "builds: {image: a, environment: [AGENT_NAME=b]}"),
         ("service", "agent-b: {image: a}"),
         ("service", "codex: {image: example/codex.wiki}"),
         (
@@ -329,4 +331,13 @@ def start_proxy():
 fn a_nested_engine_is_a_runner_only_in_an_agent_project() {
     let compose = ("compose.yaml", "services: {engine: {image: a, container_name: shop-dind}}");
     assert_eq!(roles_without_and_with_a_model(compose), ["service", "runner"]);
+}
+
+#[test]
+fn a_sighted_socket_on_a_gateways_line_is_a_runners() {
+    let role = |name: &str| {
+        let text = format!("{name}_OPTIONS = \"-v /var/run/docker.sock:/var/run/docker.sock\"\n");
+        Project::new(&[("start.rb", &text)]).scan(&[]).one("docker-socket")["role"].clone()
+    };
+    assert_eq!([role("MCP_GATEWAY"), role("UPDATER")], ["runner", "service"]);
 }

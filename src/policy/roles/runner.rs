@@ -10,6 +10,9 @@ use crate::knowledge::role_words::{
 };
 use crate::model::{EnvVar, Evidence, Executor, Grant, Workload};
 
+/// How far back from a sighting its line is searched.
+const MAX_LINE_BYTES: usize = 1000;
+
 /// Its settings, name or image say that it starts sandboxes.
 pub fn starts_sandboxes(subject: &Subject) -> Option<Evidence> {
     let workload = subject.workload;
@@ -44,12 +47,29 @@ pub fn starts_sandboxes(subject: &Subject) -> Option<Evidence> {
     Some(evidence(name.span, format!("{access}, and `{}` launches sandboxes", name.shown)))
 }
 
+/// A sighting has no image or name, but the line that gives it the engine may say who gets it.
+pub fn sighted_software(subject: &Subject) -> Option<Evidence> {
+    let workload = subject.workload;
+    if workload.executor != Executor::Unknown {
+        return None;
+    }
+
+    let span = workload.grants.iter().find(|grant| is_engine(grant))?.origin().span;
+    let source = subject.project.repo.source(span.file);
+    let (text, at) = (&source.text, span.range().start);
+    let before = text.get(text.floor_char_boundary(at.saturating_sub(MAX_LINE_BYTES))..at)?;
+    let line = before.rsplit('\n').next()?.to_ascii_lowercase();
+
+    let software = RUNNER_SOFTWARE.iter().find(|term| find_term(&line, term).is_some())?;
+    Some(evidence(span, format!("it can reach an engine, on a line that names `{software}`")))
+}
+
 /// An agent project's own server has no other use for the host's engine.
 pub fn serves_agents(subject: &Subject) -> Option<Evidence> {
     let workload = subject.workload;
     let is_deployed =
         matches!(workload.executor, Executor::Compose | Executor::Kubernetes | Executor::Helm);
-    if !is_deployed || subject.launcher == Launcher::Pipeline || !holds_engine(workload) {
+    if !is_deployed || subject.launcher != Launcher::Config || !holds_engine(workload) {
         return None;
     }
     if subject.is_helper() || subject.is_other_agent() || workload.unit.contains(".devcontainer") {
@@ -93,6 +113,9 @@ pub fn access(workload: &Workload) -> Option<&'static str> {
 }
 
 fn holds_engine(workload: &Workload) -> bool {
-    let mut classes = workload.grants.iter().filter_map(class);
-    classes.any(|class| matches!(class, Class::EngineSocket | Class::EngineApi | Class::Neighbour))
+    workload.grants.iter().any(is_engine)
+}
+
+fn is_engine(grant: &Grant) -> bool {
+    matches!(class(grant), Some(Class::EngineSocket | Class::EngineApi | Class::Neighbour))
 }

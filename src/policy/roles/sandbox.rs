@@ -5,8 +5,8 @@ use super::evidence;
 use super::names::Name;
 use super::subject::{Launcher, Subject, clues};
 use crate::knowledge::role_words::{
-    AMBIGUOUS_IN_CODE, AMBIGUOUS_NAMES, COMMAND_PREFIXES, HELPER_NAMES, HELPERS, LAUNCH_WORDS,
-    PRODUCTS, RESOURCES, SERVERS,
+    AGENT_IDENTITIES, AMBIGUOUS_IN_CODE, AMBIGUOUS_NAMES, COMMAND_PREFIXES, HELPER_NAMES, HELPERS,
+    LAUNCH_WORDS, PRODUCTS, RESOURCES, SERVERS,
 };
 use crate::knowledge::{agents, find_term, kernel};
 use crate::model::{ClueKind, Evidence, Executor, Shape, Text, Written, path};
@@ -167,6 +167,16 @@ pub fn ambiguous_name(subject: &Subject) -> Option<Evidence> {
         subject.model_sign()?
     };
     Some(evidence(name.span, format!("{}, and {second}", naming(subject, name))))
+}
+
+/// It is told which agent it is, and which model to use.
+pub fn agent_identity(subject: &Subject) -> Option<Evidence> {
+    let identity = AGENT_IDENTITIES.iter().find_map(|name| subject.workload.variable(name))?;
+    if has_other_job(subject) || subject.is_other_agent() {
+        return None;
+    }
+    let text = format!("it is given `{}` and `{}`", identity.name, subject.model_variable()?);
+    Some(evidence(identity.origin.span, text))
 }
 
 /// Someone else chooses what runs, in a project that talks to a model.
