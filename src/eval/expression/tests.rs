@@ -24,7 +24,7 @@ fn evaluate(language: Language, pass: Pass, declarations: &str, expression: &str
             let source = repo.register("value", format!("value = {expression}\n"));
             hcl::parse(&*source).unwrap().attributes.remove(0).1
         }
-        Language::Jinja => jinja::template(&repo.register("value", expression.into()).to_text()),
+        Language::Jinja => jinja::template(&repo.register("value", expression).to_text()),
     };
 
     let budget = Budget::new(WORK);

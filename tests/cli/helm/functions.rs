@@ -138,10 +138,12 @@ const CASES: &[(&str, &str)] = &[
     ),
 ];
 
-/// Each result reaches the inventory as the image of a container.
+/// Each result reaches the inventory as the image of a container. Dots between the characters of
+/// its base64 keep it from being masked as a token.
 fn evaluate(values: &str, expressions: &[&str]) -> Vec<String> {
     let container = |(index, expression)| {
-        format!("  - {{name: c{index}, image: x{{{{ {expression} | toString | b64enc }}}}}}\n")
+        let dotted = format!(r#"{expression} | toString | b64enc | splitList "" | join ".""#);
+        format!("  - {{name: c{index}, image: x{{{{ {dotted} }}}}}}\n")
     };
     let containers: String = expressions.iter().enumerate().map(container).collect();
     let workloads = chart(values, &format!("  containers:\n{containers}")).inventory(&[]);
@@ -153,7 +155,7 @@ fn evaluate(values: &str, expressions: &[&str]) -> Vec<String> {
             .as_str()
             .unwrap();
         STANDARD
-            .decode(&image[1..])
+            .decode(image[1..].replace('.', ""))
             .map_or_else(|_| image.to_owned(), |bytes| String::from_utf8(bytes).unwrap())
     };
     (0..expressions.len()).map(result).collect()
