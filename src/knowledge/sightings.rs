@@ -32,6 +32,7 @@ pub const TRADE_TERMS: &[&str] = &[
     ":ro'",
     ":ro`",
     "type=bind",
+    "_volume",
 ];
 
 /// Endings of files that neither run nor configure anything.
@@ -207,6 +208,8 @@ pub const MESSAGE_CALLS: &[&str] = &[
     "stderr",
     "stdout",
     "git",
+    "show",
+    "display",
 ];
 /// Keys and variables whose name ends so hold text for a person or a model.
 pub const MESSAGE_KEYS: &[&str] = &[
@@ -302,6 +305,7 @@ pub const DENYLISTS: &[&str] = &[
     "sensitive",
     "reserved",
     "drop",
+    "drops",
     "dropped",
     "exclude",
     "excluded",

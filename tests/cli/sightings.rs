@@ -227,3 +227,16 @@ end
 "#,
     )]);
 }
+
+#[test]
+fn a_map_that_is_named_for_mounts_pairs_sources_with_targets() {
+    check(&[(
+        "evaluate.py",
+        r#"
+def evaluate(task):
+    localhost_path = fetch({"path": task.report_path, "dest": "report"})
+    labels = {task.data_path: "/data"}
+    return make_env(extra_volumes={task.data_path: "/data"}) #> host-path
+"#,
+    )]);
+}

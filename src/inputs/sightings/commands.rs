@@ -12,7 +12,8 @@ const WORDS_PER_PROSE_WORD: usize = 12;
 const LEADING_KEYWORDS: [&str; 7] = ["if", "then", "else", "elif", "do", "!", "sudo"];
 /// Text that is piped into one of these is kept or run.
 const CONSUMERS: [&str; 8] = ["tee", "sudo", "sh", "bash", "ssh", "kubectl", "helm", "docker"];
-const NO_FILES: [&str; 4] = ["/dev/null", "/dev/stderr", ".md", ".txt"];
+/// Endings of files from which nothing is run.
+const NO_FILES: [&str; 5] = ["/dev/null", "/dev/stderr", ".md", ".txt", "log"];
 /// How many clauses back a script's own function is looked for.
 const MAX_CLAUSES_BACK: usize = 300;
 
@@ -37,11 +38,13 @@ pub fn purpose<'a>(command: &[Token], after: &[Token], scope: &Scope) -> Option<
 
     let is_discarded = command
         .iter()
-        .any(|token| NO_FILES.iter().any(|end| token.text.ends_with(end) && token.text.len() < 80));
+        .skip(1)
+        .chain(after)
+        .any(|token| NO_FILES.iter().any(|end| token.text.ends_with(end)));
     let is_piped =
         matches!(after, [pipe, next, ..] if pipe.is_any(&["|"]) && next.is_any(&CONSUMERS));
-    let is_written = is_piped
-        || (!is_discarded && command.iter().skip(1).any(|token| token.is_any(&[">", ">>"])));
+    let is_written = !is_discarded
+        && (is_piped || command.iter().skip(1).any(|token| token.is_any(&[">", ">>"])));
     let is_note = is_discarded && command.iter().any(|token| token.text.starts_with("cat >"));
     match harmless {
         Some(Harmless::Message) if is_written || scope.is_written() => None,
@@ -118,7 +121,7 @@ pub fn is_document(text: &str) -> bool {
     }
 
     let lines = || text.split('\n').flat_map(|line| line.split("\\n"));
-    if lines().nth(1).is_none() || text.trim_start().starts_with("#!") {
+    if text.trim_start().starts_with("#!") {
         return false;
     }
 

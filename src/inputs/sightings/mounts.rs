@@ -110,9 +110,42 @@ impl Walker<'_, '_> {
         }
     }
 
+    /// `{source: target}`, in a map that is named for mounts.
+    pub fn mount_pair(&mut self, entry: Entry, scope: &Scope) {
+        // The key's own tokens are the nearest names.
+        let in_map = scope.parent.unwrap_or(scope);
+        let is_field =
+            matches!(entry.left, [key] if key.kind == Kind::Word && self.style != Style::Python);
+        if entry.is_assignment
+            || is_field
+            || !in_map.names().take(2).any(|name| ends_with_word(name, table::MOUNTS))
+        {
+            return;
+        }
+
+        let speller = self.speller(scope);
+        let (source, target) = (speller.expression(entry.left), speller.expression(entry.value));
+        let is_target = target.known_prefix().starts_with('/')
+            || (target.is_wholly_unknown() && !is_type(entry.value));
+        let is_source = !source.is_wholly_unknown() || has_word(source.as_str(), table::PATHS);
+        let is_record = entry.value[0].is_group(Bracket::Curly);
+        if is_target && is_source && !is_record && is_host_path(&source) {
+            let place = Place {
+                range: extent(entry.left),
+                extent: extent(entry.left).start..extent(entry.value).end,
+            };
+            self.sight_bind(&source, target.as_str(), false, place, scope);
+        }
+    }
+
     /// The `path` of Kubernetes' `hostPath`.
     pub fn host_path_volume(&mut self, entry: Entry, range: Range<usize>, scope: &Scope) {
-        if scope.names().skip(1).take(2).any(|name| words(name).concat().contains("hostpath")) {
+        if scope
+            .names()
+            .skip(1)
+            .take(2)
+            .any(|name| words(name).windows(2).any(|pair| pair == ["host", "path"]))
+        {
             let source = self.speller(scope).expression(entry.value);
             if !is_type(entry.value) && is_host_path(&source) {
                 self.sight_bind(&source, "", false, range, scope);

@@ -144,6 +144,9 @@ impl Walker<'_, '_> {
             return;
         }
 
+        if self.style.is_code() {
+            self.mount_pair(entry, scope);
+        }
         if is_handed_variable(name) && self.is_in_environment(scope) {
             self.variable(name, entry.value, range, scope);
         } else if name.eq_ignore_ascii_case("path") {

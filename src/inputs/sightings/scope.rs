@@ -138,7 +138,8 @@ impl<'a> Scope<'a> {
         let is_input = |name: &str| {
             table::STEP_INPUTS.contains(&name) || matches!(name, "run" | "script" | "commands")
         };
-        self.names().any(is_input) || self.definitions().next().is_some()
+        let is_declared = self.names().any(|name| name == "parameters");
+        (self.names().any(is_input) && !is_declared) || self.definitions().next().is_some()
     }
 
     pub fn harmless(&self) -> Option<Harmless> {

@@ -12,6 +12,8 @@ use crate::syntax::token_tree::{self, Bracket, Clause, Kind, Style, Token, exten
 
 /// A string in a string in a string is still read, as `sh -c "echo '{…}'"` needs.
 const MAX_STRING_DEPTH: usize = 4;
+/// How far before its first entry a map's name may stand, in bytes.
+const MAX_NAME_DISTANCE: usize = 80;
 
 pub struct Walker<'w, 'c> {
     pub collector: &'w mut Collector<'c>,
@@ -48,7 +50,8 @@ impl<'w, 'c> Walker<'w, 'c> {
             if holds_values && self.style.is_code() {
                 self.flag_value(clause, &scope);
             }
-            if self.is_wanted(&extent(clause)) {
+            // In a map of mounts, only the name before it shows what an entry is.
+            if self.is_wanted(&extent(clause)) || (holds_values && self.is_after_anchor(clauses)) {
                 self.clause(clause, &scope);
             }
         }
@@ -61,6 +64,11 @@ impl<'w, 'c> Walker<'w, 'c> {
                 .is_some_and(|at| *at <= range.end)
         };
         self.awaits_value(range.start) || self.anchors.is_none_or(holds_one)
+    }
+
+    fn is_after_anchor(&self, clauses: &[Clause]) -> bool {
+        let start = clauses.first().map_or(0, |first| first[0].range.start);
+        self.is_wanted(&(start.saturating_sub(MAX_NAME_DISTANCE)..start))
     }
 
     fn clause(&mut self, clause: &[Token], scope: &Scope) {
@@ -142,7 +150,7 @@ impl<'w, 'c> Walker<'w, 'c> {
             if is_setting && let Some(entry) = Entry::of(&tokens[at - 2..=at], self.style) {
                 self.entry(entry, scope);
             }
-            if !self.is_wanted(&token.range) && !token.is_group(Bracket::Round) {
+            if !self.is_wanted(&token.range) && token.atom().is_some() {
                 continue;
             }
 

@@ -123,7 +123,7 @@ fn common_js_modules_and_callbacks_are_followed() {
             "lib/flags.js",
             r#"
 const NESTED = ["-v", "/var/run/docker.sock:/var/run/docker.sock"]; #> docker-socket
-const UNUSED = ["--privileged"];
+const UNUSED = ["--privileged"]; #> privileged
 module.exports = { NESTED, UNUSED };
 "#,
         ),

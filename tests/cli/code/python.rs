@@ -339,7 +339,7 @@ from dataclasses import asdict, dataclass, replace
 class Options:
     image: str = "a"
     privileged: bool = True #> privileged
-    pid_mode: str = "host"
+    pid_mode: str = "host" #> host-namespace
     ipc_mode: str = "private"
 
 def start(client):
