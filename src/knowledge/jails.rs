@@ -75,7 +75,7 @@ const EVERY_NAMESPACE: &[Namespace] = &[Net, Pid, Ipc];
 
 pub const BUBBLEWRAP: Jail = Jail {
     name: "bwrap",
-    programs: &["bwrap", "bubblewrap"],
+    programs: &["bwrap"],
     cage: Cage::Process,
     verbs: &[],
     signs: &["--ro-bind", "--ro-bind-try", "--dev-bind", "--unshare-all", "--die-with-parent"],
@@ -268,6 +268,13 @@ impl Jail {
     /// How many further words an option takes.
     pub fn arity(&self, option: &str) -> usize {
         self.arities.iter().position(|names| lists(names, option)).map_or(0, |index| index + 1)
+    }
+
+    /// Switches that change nothing are not listed, and so do not count.
+    pub fn has_option(&self, option: &str) -> bool {
+        self.arity(option) > 0
+            || self.effects(option).next().is_some()
+            || self.signs.contains(&option)
     }
 
     pub fn effects(&self, option: &str) -> impl Iterator<Item = Effect> {

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use super::{Class, class};
 use crate::model::{
-    Cage, Condition, Egress, Grant, Origin, Reach, Setting, Shape, Shell, Span, Workload,
+    Cage, Condition, Egress, Executor, Grant, Origin, Reach, Setting, Shape, Shell, Span, Workload,
 };
 
 /// One way out of the cage.
@@ -44,7 +44,9 @@ pub enum Cause<'a> {
 /// The furthest first. Of those that get as far, one that always holds comes first. Never empty.
 pub fn routes(workload: &Workload) -> Vec<Route<'_>> {
     let mut routes = Vec::new();
-    if workload.cage == Cage::None && !matches!(workload.shell(), Some((Shell::Host, _))) {
+    // A shell is a route of its own. In a script or in CI, nobody is there to approve a command.
+    let has_shell = matches!(workload.shell(), Some((Shell::Host, _)));
+    if workload.cage == Cage::None && !has_shell && workload.executor != Executor::Agent {
         let sentence =
             "It runs in no cage, so a command that is approved can do whatever its user can";
         routes.push(Route::new(Reach::HostUser, sentence, Cause::Setting).step(

@@ -17,6 +17,7 @@ use crate::model::{Declaration, Executor, Span, Text, Workload, path};
 const MAX_WRAPPER_WORDS: usize = 8;
 /// How far past an agent's name a short flag is sought.
 const LINE_BYTES: usize = 1024;
+const PACKAGE_RUNNERS: [&str; 6] = ["npx", "bunx", "pnpx", "pnpm", "yarn", "npm"];
 /// Subcommands that only name a program.
 const NAMING_VERBS: [&str; 7] = ["install", "i", "add", "update", "upgrade", "uninstall", "which"];
 
@@ -92,10 +93,21 @@ fn launch(
 
     for (at, word) in own.iter().enumerate().take(MAX_WRAPPER_WORDS) {
         let rest = &own[at + 1..];
-        if let Some(jail) = jail_of(word, rest) {
+        // After an unknown program the word may be a mere name, as in `conda create -n qwen -y`.
+        let is_program = at == 0 || PACKAGE_RUNNERS.contains(&own[0].program());
+        let has = |is_telling: &dyn Fn(&str) -> bool| {
+            is_program
+                || rest.iter().filter_map(|word| word.as_str().split('=').next()).any(is_telling)
+        };
+
+        if let Some(jail) = jail_of(word, rest)
+            && has(&|word| jail.has_option(word) || jail.verbs.contains(&word))
+        {
             return jail::read(context, jail, word, rest, folder);
         }
-        if let Some(agent) = agent_of(word) {
+        if let Some(agent) = agent_of(word)
+            && has(&|word| word.starts_with("--") && granting_flags(agent).any(|flag| flag == word))
+        {
             let workload = agent_command(context, agent, word, rest, folder, variable);
             return (!workload.grants.is_empty()).then_some(workload);
         }
@@ -138,6 +150,12 @@ fn agent_command(
 /// The agents that have flags.
 pub fn command_line_agents() -> impl Iterator<Item = &'static Agent> {
     AGENTS.iter().filter(|agent| !agent.controls.flags.is_empty())
+}
+
+/// The spellings of the flags that can grant an agent something.
+pub fn granting_flags(agent: &Agent) -> impl Iterator<Item = &'static str> {
+    let flags = agent.controls.flags.iter().filter(|flag| flag.effect.may_grant());
+    flags.flat_map(|flag| flag.names.split(' '))
 }
 
 /// By its program, its package or the name of the variable that holds it.
@@ -216,12 +234,14 @@ pub fn mentions_launch(text: &str) -> bool {
         LazyLock::new(|| Prefilter::new(command_line_agents().flat_map(|agent| agent.programs)));
 
     let has_flag = |agent: &Agent| {
-        let granting = agent.controls.flags.iter().filter(|flag| flag.effect.may_grant());
-        let mut names = granting.flat_map(|flag| flag.names.split(' '));
-        names.any(|name| match name.starts_with("--") {
-            true => find_term(text, name).is_some(),
-            false => has_short_flag(text, agent, name),
-        }) && Prefilter::new(agent.programs).occurs_in(text)
+        let is_there = |flag: &str| {
+            if flag.starts_with("--") {
+                find_term(text, flag).is_some()
+            } else {
+                has_short_flag(text, agent, flag)
+            }
+        };
+        granting_flags(agent).any(is_there) && Prefilter::new(agent.programs).occurs_in(text)
     };
     JAIL_WORDS.occurs_in(text)
         || (AGENT_NAMES.occurs_in(text) && command_line_agents().any(has_flag))

@@ -6,7 +6,7 @@ use crate::decode::engine::{Key, Settings, Word, option_value};
 use crate::knowledge::jails::{Effect, Home, Jail};
 use crate::knowledge::places;
 use crate::model::{
-    Cage, Dialect, Egress, EnvValue, Executor, Grant, Hidden, HostPath, Mount, MountKind,
+    Cage, ClueKind, Dialect, Egress, EnvValue, Executor, Grant, Hidden, HostPath, Mount, MountKind,
     Namespace, Protection, Setting, Shape, Shell, Text, Tmpfs, Via, Workload, path,
 };
 use crate::syntax::{Node, json};
@@ -135,6 +135,8 @@ impl Parser<'_, '_> {
 
     /// Lima's defaults are those of its stock templates, so not of a file or an existing instance.
     fn image(&mut self, verb: &str, image: &Text) {
+        self.workload.add_clue(ClueKind::Software, image.clone());
+
         let is_file = matches!(path::extension(image.as_str()).as_str(), "yaml" | "yml");
         let is_stock = image.as_str().starts_with("template:")
             || (verb == "create" && image.is_known() && !is_file && image.as_str() != "-");
@@ -181,7 +183,7 @@ impl Parser<'_, '_> {
     fn holds_options(&self, word: &Word, later: &[Word]) -> bool {
         let is_own = |next: &Word| {
             let name = next.as_str().split('=').next().unwrap_or_default();
-            name == "--" || (name.starts_with("--") && self.is_option(name))
+            name == "--" || (name.starts_with("--") && self.jail.has_option(name))
         };
         let next_known = later.iter().find(|next| !next.text().is_wholly_unknown());
         let is_before_command = word.is_list
@@ -190,12 +192,6 @@ impl Parser<'_, '_> {
                 .is_some_and(|next| next.text().is_known() && !next.as_str().starts_with('-'));
         word.text().is_wholly_unknown()
             && (next_known.is_some_and(is_own) || (is_before_command && !self.jail.takes_image))
-    }
-
-    fn is_option(&self, name: &str) -> bool {
-        self.jail.arity(name) > 0
-            || self.jail.effects(name).next().is_some()
-            || self.jail.signs.contains(&name)
     }
 
     fn apply_to_each(&mut self, effect: Effect, option: &Text, values: &[Word]) {

@@ -6,7 +6,7 @@ mod permissions;
 mod profiles;
 mod values;
 
-pub use command::{Processes, command_line_agents, mentions_launch};
+pub use command::{Processes, command_line_agents, granting_flags, mentions_launch};
 pub use jail::lima_mounts;
 pub use permissions::{Permissions, Scope};
 

@@ -218,6 +218,7 @@ impl System for Reader<'_, '_> {
 
     fn written(&mut self, name: &str, content: &Field) -> Option<Field> {
         self.documents.add(name, content.rendered(""));
+        self.processes.note_written(self.context, content);
         written::commands(name, content)
     }
 

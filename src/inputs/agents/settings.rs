@@ -11,6 +11,7 @@ use crate::syntax::Node;
 
 pub const DOCUMENT: DocumentInput = DocumentInput { interest, read };
 
+const HOOKS_FILE: &str = "hooks.json";
 /// Words in a folder's name which show that its files are copied to a user's home.
 const HOME_WORDS: [&str; 3] = ["home", "dotfiles", "skel"];
 /// And those which show that they are copied somewhere, if anywhere.
@@ -85,6 +86,12 @@ fn read(context: &mut Context, source: &Source, documents: &[Node]) {
     {
         let origin = origin.clone();
         on_lasting_machine(&mut workload, &origin);
+    }
+
+    // Several agents read a plugin's hooks, and the file starts none of them.
+    if path::file_name(&source.path) == HOOKS_FILE {
+        "hooks".clone_into(&mut workload.name);
+        workload.clues.clear();
     }
 
     let is_restrained = workload.protections.enabled().next().is_some();

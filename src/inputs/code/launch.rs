@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{builders, commands, documents, frameworks, pods, sdks, shapes};
+use super::{agents, builders, commands, documents, frameworks, pods, sdks, shapes};
 use crate::decode::commands::Surroundings;
 use crate::decode::engine::{self, Settings, Word, short_image_name};
 use crate::decode::{self, Context, Embedded};
@@ -27,6 +27,8 @@ pub enum Launch {
         replaceable: Vec<Span>,
     },
     Script(Text),
+    /// The command line of an agent or a cage that is started on the program's own machine.
+    Process(Vec<Word>),
     /// A Compose file or a manifest.
     Document(Text),
     Options(Options),
@@ -138,6 +140,7 @@ impl Launches {
             builders::find(trace, run, &mut launches);
             sdks::find(trace, run, &mut launches);
             frameworks::find(trace, run, &mut launches);
+            agents::find(trace, run, &mut launches);
         }
 
         // These take only what is part of no launch above.
@@ -196,7 +199,10 @@ impl Launches {
             // Only a search for callers shows that nothing here sets an option.
             optional.retain(|value| program.knows_callers(value.parameter));
 
-            for mut workload in decode(context, launch) {
+            // Any other call may well hand an agent's command to a container.
+            let is_local = matches!(launch, Launch::Process(_) | Launch::Decoded(_));
+            let decoded = decode(context, launch).into_iter();
+            for mut workload in decoded.filter(|workload| is_local || !workload.is_process()) {
                 describe(context, trace, entry, &mut workload);
                 recognise_host_environment(&mut workload);
                 mark_optional(&mut workload, &optional);
@@ -238,6 +244,7 @@ fn decode(context: &mut Context, launch: Launch) -> Vec<Workload> {
             workloads
         }
         Launch::Script(script) => decode::commands::workloads(context, &script, &surroundings),
+        Launch::Process(words) => agents::workloads(context, &words, &surroundings),
         Launch::Document(text) => {
             context.read_embedded(Embedded::Document { name: "", text: &text })
         }

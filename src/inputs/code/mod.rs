@@ -1,5 +1,6 @@
 //! Containers that Python, JavaScript, TypeScript, Go and Rust code starts.
 
+mod agents;
 mod builders;
 mod commands;
 mod documents;

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, packed};
 
-use super::shapes;
+use super::{agents, shapes};
 use crate::eval::code::{Comments, Phrase};
 use crate::knowledge::engines::{self, DISTINCTIVE_FLAGS, LAUNCH_VERBS};
 use crate::knowledge::prefilter;
@@ -20,9 +20,9 @@ const SUBCOMMANDS: [&str; 4] =
 const HARMLESS_ENDINGS: [&str; 3] = ["=None", "=False", "=="];
 
 /// One of `phrases` is a seed, if the file also holds one phrase of each list in `requires`.
-struct Rule {
-    phrases: Vec<String>,
-    requires: Vec<Vec<String>>,
+pub struct Rule {
+    pub phrases: Vec<String>,
+    pub requires: Vec<Vec<String>>,
 }
 
 struct Finder {
@@ -42,10 +42,11 @@ impl Finder {
     }
 
     fn new(language: Language) -> Self {
-        let rules: Vec<Rule> = [command_rules(), library_rules(language), shape_rules()]
-            .into_iter()
-            .flatten()
-            .collect();
+        let rules: Vec<Rule> =
+            [command_rules(), library_rules(language), shape_rules(), agents::seed_rules(language)]
+                .into_iter()
+                .flatten()
+                .collect();
 
         let mut patterns = Vec::new();
         for (index, rule) in rules.iter().enumerate() {
@@ -153,7 +154,7 @@ fn shape_rules() -> Vec<Rule> {
     ]
 }
 
-fn owned(words: &[&str]) -> Vec<String> {
+pub fn owned(words: &[&str]) -> Vec<String> {
     words.iter().map(ToString::to_string).collect()
 }
 

@@ -1,4 +1,4 @@
-//! The ways in which source code chooses to run an agent's commands in its own process's place.
+//! The ways in which source code chooses to run an agent's commands where the program itself runs.
 
 use crate::knowledge::sdks::Language;
 use crate::knowledge::sdks::Language::{JavaScript, Python};
@@ -6,7 +6,7 @@ use crate::knowledge::sdks::Language::{JavaScript, Python};
 pub struct LocalExecutor {
     pub framework: &'static str,
     pub languages: &'static [Language],
-    /// The file must hold one of these.
+    /// The file must hold one of these. A class whose name is sign enough stands for its library.
     pub libraries: &'static [&'static str],
     /// The classes that run code with no cage.
     pub classes: &'static [&'static str],
@@ -34,7 +34,7 @@ pub const LOCAL_EXECUTORS: &[LocalExecutor] = &[
     LocalExecutor {
         classes: &["LocalCommandLineCodeExecutor"],
         options: &[("use_docker", "false")],
-        ..python("AutoGen", &["autogen", ".local import"])
+        ..python("AutoGen", &["autogen"])
     },
     LocalExecutor {
         options: &[("code_execution_mode", "unsafe")],
@@ -64,12 +64,12 @@ pub const LOCAL_EXECUTORS: &[LocalExecutor] = &[
     },
     LocalExecutor {
         classes: &["UnsafeLocalCodeExecutor"],
-        ..python("Agent Development Kit", &["adk"])
+        ..python("Agent Development Kit", &["UnsafeLocalCodeExecutor"])
     },
     LocalExecutor {
         languages: &[Python, JavaScript],
         classes: &["UnixLocalSandboxClient"],
-        ..python("OpenAI Agents SDK", &["agents"])
+        ..python("OpenAI Agents SDK", &["UnixLocalSandboxClient"])
     },
     LocalExecutor {
         languages: &[Python, JavaScript],

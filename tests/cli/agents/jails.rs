@@ -49,7 +49,7 @@ fn each_cage_has_its_own_defaults() {
             &[network, "host-path /data", "host-path ~/.kube"],
         ),
         ("apptainer exec aligner.sif align reads.fq", &[]),
-        ("bwrap --ro-bind / / true && apptainer --version && firejail --list", &[]),
+        ("bwrap --ro-bind / / true; firejail --list; pacman -S firejail claude-code", &[]),
     ];
     for (command, expected) in cases {
         assert_eq!(subjects(command, &[]), expected, "{command}");
@@ -80,7 +80,7 @@ mount { dst: "/tmp" fstype: "tmpfs" rw: true }"#;
 fn lima_shares_the_home_from_its_stock_templates() {
     check(&[
         (
-            "vm.sh",
+            "sandbox.sh",
             r#"
 limactl create --name=a template:ubuntu #> host-path
 limactl start template:ubuntu --mount-only "$PWD/docs"

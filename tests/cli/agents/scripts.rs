@@ -1,4 +1,4 @@
-use crate::support::check;
+use crate::support::{Project, check};
 
 const FREE: &str = "claude --dangerously-skip-permissions";
 
@@ -23,6 +23,7 @@ codex exec --full-auto task
 gemini --yolo --sandbox
 GEMINI_SANDBOX=docker gemini --yolo
 apt-get install -y gemini
+conda create -n qwen -y
 npm install @google/gemini-cli -y
 echo claude --dangerously-skip-permissions
 "#,
@@ -56,6 +57,7 @@ fn a_command_that_is_sent_into_a_cage_is_silent() {
         "lima FREE",
         "srt FREE",
         "run_in_sandbox FREE",
+        "cat > start.sh <<EOF\nFREE\nEOF",
     ];
     check(&[("run.sh", &lines.join("\n").replace("FREE", FREE))]);
 }
@@ -97,4 +99,11 @@ fn flags_are_read_on_top_of_the_project_s_settings() {
         (".gemini/settings.json", r#"{"tools": {"sandbox": true}}"#),
         ("a.sh", "gemini --yolo"),
     ]);
+}
+
+#[test]
+fn commands_that_share_their_options_give_one_finding() {
+    let script =
+        "options=--yolo\nif [ -n \"$1\" ]; then codex $options resume; else codex $options; fi";
+    assert_eq!(Project::new(&[("run.sh", script)]).scan(&[]).matching("no-cage").len(), 1);
 }
