@@ -78,9 +78,9 @@ mount { dst: "/tmp" fstype: "tmpfs" rw: true }"#;
 
 #[test]
 fn lima_shares_the_home_from_its_stock_templates() {
-    check(&[
+    Project::new(&[
         (
-            "sandbox.sh",
+            "vm.sh",
             r#"
 limactl create --name=a template:ubuntu #> host-path
 limactl start template:ubuntu --mount-only "$PWD/docs"
@@ -100,7 +100,8 @@ mounts:
   - location: "~" #> host-path:critical
 "#,
         ),
-    ]);
+    ])
+    .check(&["--strict"]);
 }
 
 proptest! {

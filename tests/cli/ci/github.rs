@@ -34,7 +34,7 @@ jobs:
         - cache:/cache
         - ${{ github.workspace }}/../..:/up #> host-path@fix
     steps:
-      - run: npx @anthropic-ai/claude-code -p "fix it" --dangerously-skip-permissions
+      - run: npx @anthropic-ai/claude-code -p "fix it" --dangerously-skip-permissions #> open-trigger:high
         env:
           GH_TOKEN: ${{ secrets.BOT_TOKEN }} #> secret-env:high@fix
       - uses: example/notify@v1
