@@ -19,6 +19,7 @@ enum Form {
     Target(String, String),
     /// A source that says nothing, with an unknown target.
     Place(Span),
+    Port(Span),
     Gap(Hidden, String),
 }
 
@@ -47,6 +48,8 @@ fn form(grant: &Grant) -> Form {
         }
         // One gap in the environment, or in one setting, says as much as many.
         Grant::Unknown(gap) => Form::Gap(gap.hides, String::new()),
+        // A port that is chosen at run time has a spelling for each candidate.
+        Grant::Port(port) if port.beyond_loopback => Form::Port(port.origin.span),
         _ => Form::Exact(identity(grant)),
     }
 }

@@ -77,6 +77,8 @@ pub struct Test {
 #[derive(Clone, Copy)]
 pub enum TestKind {
     IsSet,
+    /// Compared with null, which says nothing of whether it is true.
+    IsPresent,
     IsTrue,
     Equals(Span),
     HasItems,
@@ -281,7 +283,7 @@ impl Trace {
         let subject = self.quote(span);
         let not = if outcome.holds { "" } else { "not " };
         let text = match kind {
-            TestKind::IsSet => format!("`{subject}` is {not}set"),
+            TestKind::IsSet | TestKind::IsPresent => format!("`{subject}` is {not}set"),
             TestKind::IsTrue => format!("`{subject}` is {}", outcome.holds),
             TestKind::Equals(other) => format!("`{subject}` is {not}`{}`", self.quote(other)),
             TestKind::HasItems => {

@@ -154,7 +154,7 @@ fn partial(entries: Vec<Entry>, origin: Origin, dialect: Dialect) -> Options {
     Options { shape: Shape::Partial, is_guessed: true, ..Options::new(entries, origin, dialect) }
 }
 
-/// Binds that reach no container in sight: `{path: {"bind": …}}`, or `{type: "bind", source: …}`.
+/// Binds that reach no container in sight: `{path: {"bind": …}}`, or a record with a source and a target.
 fn find_binds(trace: &Trace, launches: &mut Launches) {
     for run in &trace.runs {
         for (value, object) in trace.objects(run) {
@@ -196,6 +196,10 @@ fn bind_option(trace: &Trace, object: &Object) -> Option<&'static str> {
 
     let is_bind =
         object.slots.iter().any(|slot| trace.holds_text(slot.value, 0, &|text| text == "bind"));
+    if has_key(trace, &object.slots, "host_path") && has_key(trace, &object.slots, "container_path")
+    {
+        return Some("mounts");
+    }
     let is_mount =
         is_bind || (object.type_name() == "Mount" && has_key(trace, &object.slots, "target"));
     (is_mount && has_key(trace, &object.slots, "source")).then_some("mounts")

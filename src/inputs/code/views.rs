@@ -36,6 +36,12 @@ pub fn merged(mut views: Vec<(Rank, Workload)>) -> Vec<Workload> {
         if index.is_none() && rank.has_caller {
             index = launches.keys().position(|(other, _)| *other == place);
         }
+        // So is a command on its way to the call that runs it, when it may still lack its image.
+        if index.is_none() && rank.is_indirect {
+            index = launches
+                .iter()
+                .position(|((other, _), (best, _))| *other == place && !best.is_indirect);
+        }
         match index {
             Some(index) => {
                 let (best, workload) = &mut launches[index];
@@ -102,9 +108,13 @@ fn add_view(workload: &mut Workload, best: Rank, mut view: Workload, rank: Rank)
 /// An unknown source is taken for a host path, unless the code calls it a volume's name.
 fn names_a_volume(mount: &Mount) -> bool {
     let written = words(mount.source.as_str());
-    mount.source.pattern().chars().eq([ANY])
-        && written.last().is_some_and(|word| word == "name")
-        && written.iter().any(|word| word.starts_with("volume"))
+    let has = |wanted: &str| written.iter().any(|word| word.starts_with(wanted));
+    let is_name = match written.last().map(String::as_str) {
+        Some("name") => has("volume"),
+        Some("volume") => !has("host") && !has("local"),
+        _ => false,
+    };
+    is_name && mount.source.pattern().chars().eq([ANY])
 }
 
 /// The grants that are written within `file`, as a workload of their own.

@@ -184,6 +184,19 @@ pub const CLIENTS: &[Client] = &[
             ]],
         )],
     },
+    // A project's own type for a mount, and a pod's volume as plain data.
+    Client {
+        signs: &[],
+        functions: &[],
+        markers: &[
+            marker(
+                LANGUAGES,
+                &["host_path:", "host_path=", "hostPath:", "HostPath:"],
+                &[&["container_path", "containerPath", "ContainerPath"]],
+            ),
+            marker(LANGUAGES, &["\"hostPath\"", "'hostPath'"], &[]),
+        ],
+    },
     // The clients of Kubernetes. A pod is known by its shape, not by the call that receives it.
     Client {
         signs: &[],
@@ -263,6 +276,9 @@ pub const TESTCONTAINERS: Builder = Builder {
         ("usernsmode", Takes::Value("userns")),
         ("bindmounts", Takes::Value("mounts")),
         ("environment", Takes::Value("env")),
+        ("envs", Takes::Value("env")),
+        ("resourcesquota", Takes::Value("resources")),
+        ("securityopt", Takes::Item("security_opt")),
         ("readonlyrootfs", Takes::Value("read_only")),
         ("mount", Takes::Item("mounts")),
         ("addedcapabilities", Takes::Item("cap_add")),

@@ -11,6 +11,8 @@ mod properties;
 mod python;
 mod rust;
 mod sdks;
+mod shapes;
+mod tracing;
 mod views;
 
 use std::path::Path;
@@ -64,7 +66,7 @@ fn the_fixture_gives_each_language_its_grants() {
         findings.one(spec)["path"].as_str().unwrap().trim_start_matches("fixtures/code/")
     };
     assert_eq!(path_of("docker-socket:critical"), "executor/mounts.py");
-    assert_eq!(path_of("unresolved:high"), "executor/session.py");
+    assert_eq!(path_of("unresolved:medium"), "executor/session.py");
     assert_eq!(path_of("host-path:critical@coding-agent"), "cli/sandbox.ts");
     assert_eq!(path_of("privileged:critical"), "operator/pod.go");
     assert_eq!(findings.one("docker-socket")["condition"], "`nested` is set");

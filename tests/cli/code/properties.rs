@@ -90,3 +90,81 @@ proptest! {
         }
     }
 }
+
+/// A helper, a function that calls it, and the launch. `HELPER` names the helper, and `~` stands
+/// where the language allows any white space.
+const PROGRAMS: [(&str, &str, [&str; 2]); 4] = [
+    (
+        "sandbox.py",
+        "import docker\n",
+        [
+            "def HELPER(~mounts~):\n    mounts~.~append(~'/run/docker.sock:/s'~)\nPADDING    return None\n",
+            "def start():\n    mounts~=~[~]\n    HELPER(~mounts~)\n    docker~.~from_env()~.~containers~.~run~(~'a',~volumes~=~mounts~)\n",
+        ],
+    ),
+    (
+        "sandbox.ts",
+        "",
+        [
+            "function HELPER(~args~)~{\n  args~.~push(~'-v',~'/run/docker.sock:/s'~);\nPADDING}\n",
+            "export function start()~{\n  const args~=~[~'run'~];\n  HELPER(~args~);\n  spawn~(~'docker',~[~...args,~'a'~]~);\n}\n",
+        ],
+    ),
+    (
+        "sandbox.go",
+        "package box\n",
+        [
+            "func HELPER(~args []string~) []string~{\nPADDING\treturn append(~args,~\"-v\",~\"/run/docker.sock:/s\")\n}\n",
+            "func Start()~{\n\targs~:=~HELPER(~[]string{~\"run\"})\n\texec~.~Command(~\"docker\",~append(~args,~\"a\")...)\n}\n",
+        ],
+    ),
+    (
+        "sandbox.rs",
+        "",
+        [
+            "fn HELPER(~args:~&mut Vec<&str>~)~{\nPADDING    args~.~extend(~[~\"-v\",~\"/run/docker.sock:/s\"~]~);\n}\n",
+            "pub fn start()~{\n    let mut args~=~vec![~\"run\"~];\n    HELPER(~&mut args~);\n    Command::new(~\"docker\"~)~.~args(~args~)~.~arg(~\"a\"~);\n}\n",
+        ],
+    ),
+];
+
+const HELPER_NAMES: [&str; 6] =
+    ["add_mounts", "add_log_mounts", "print_and_share", "redact", "assert_shared", "x"];
+
+proptest! {
+    #![proptest_config(seeded(16))]
+
+    #[test]
+    fn renaming_respacing_and_reordering_change_no_finding(
+        name in proptest::sample::select(HELPER_NAMES.to_vec()),
+        spaces in proptest::collection::vec(0..3_usize, 1..8),
+        comment_lines in 0..40_usize,
+        is_reversed: bool,
+    ) {
+        let project = Project::new(&[]);
+        for (file, head, mut functions) in PROGRAMS {
+            if is_reversed {
+                functions.reverse();
+            }
+
+            let comment = if file.ends_with(".py") { "    # a remark\n" } else { "    // a remark\n" };
+            let template = functions.concat().replace("PADDING", &comment.repeat(comment_lines));
+            let mut text = head.to_owned();
+            for (part, width) in template.replace("HELPER", name).split('~').zip(spaces.iter().cycle()) {
+                text += part;
+                text += &" ".repeat(*width);
+            }
+            project.write(file, text);
+        }
+
+        let findings = project.scan(&[]);
+        for (file, ..) in PROGRAMS {
+            let grants = ["docker-socket", "host-path", "unresolved", "unreadable-input"];
+            let found: Vec<String> = (grants.iter().flat_map(|rule| findings.matching(rule)))
+                .filter(|finding| finding["path"] == file)
+                .map(|finding| format!("{} {}", finding["rule"], finding["certainty"]))
+                .collect();
+            prop_assert_eq!(found, [r#""docker-socket" "traced""#], "{}", project.read(file));
+        }
+    }
+}

@@ -257,7 +257,10 @@ impl Interpreter<'_, '_> {
         }
 
         if other == Value::Null {
-            return self.repeatable_test(subject, None, left.span, TestKind::IsSet).opposite();
+            // In Go and Rust, an optional switch that is present is usually meant to be on.
+            let kind =
+                if self.language.has_builders() { TestKind::IsSet } else { TestKind::IsPresent };
+            return self.repeatable_test(subject, None, left.span, kind).opposite();
         }
         let kind = TestKind::Equals(right.span);
         let Some(string) = self.heap.string(other).map(str::to_owned) else {

@@ -153,6 +153,10 @@ impl Interpreter<'_, '_> {
                 }
                 return Some(self.index(receiver, key.value, span));
             }
+            ("update", [items]) if shape == Shape::List => {
+                let slots = self.spread(Shape::List, items);
+                self.add_slots(receiver, slots);
+            }
             ("update", _) if shape != Shape::List && self.language == Language::Python => {
                 self.merge(receiver, arguments)
             }

@@ -206,6 +206,9 @@ impl Interpreter<'_, '_> {
     /// The value behind an import, or an unknown that depends on the import.
     pub(super) fn imported(&mut self, import: Import, span: Span) -> Value {
         if let Some(value) = self.follow(&import, 0, span) {
+            if let Value::Function(id) = value {
+                self.program.follow_function(&import, self.closures[id].function.span);
+            }
             return value;
         }
 

@@ -62,14 +62,23 @@ impl Program<'_> {
             _ => &function.name,
         };
         let mut has_news = self.seed_uses(&module, &function, name, distance);
-        self.known_callers.insert(function.span);
 
+        // Python only hides a name by convention, and Go only from other packages.
         let is_visible = *name != function.name
             || module.is_public(&function)
-            || module.language == Language::Go;
+            || matches!(module.language, Language::Go | Language::Python);
         if is_visible && !name.is_empty() && self.exported.insert((module.source.id, name.clone()))
         {
             has_news |= self.seed_other_files(&module, &function, name, distance);
+        }
+
+        if has_news {
+            self.awaited_callers.insert(function.span);
+        }
+        let header = Span { end: function.span.start, ..function.span };
+        let is_cut_off = self.limits_reached.iter().any(|(span, _)| *span == header);
+        if !is_cut_off && !self.awaited_callers.contains(&function.span) {
+            self.known_callers.insert(function.span);
         }
         has_news
     }
@@ -85,7 +94,7 @@ impl Program<'_> {
         if files.len() > CALLING_FILES.amount() {
             let header = Span { end: function.span.start, ..function.span };
             self.limits_reached.push((header, CALLING_FILES.to_string()));
-            self.known_callers.remove(&function.span);
+
             return false;
         }
 

@@ -18,6 +18,8 @@ use crate::syntax::SyntaxError;
 use crate::syntax::code::ir::{Module, Name};
 
 const FILES: Limit = Limit::count("following its values reads more than", 256, "files");
+/// The most rounds that a search for callers waits.
+const MAX_CALLER_DELAY: usize = 3;
 /// A method whose name occurs in more files is too common for a search by name.
 const MAX_IMPLEMENTING_FILES: usize = 16;
 
@@ -33,6 +35,10 @@ pub struct Program<'a> {
     exported: HashSet<(FileId, Name)>,
     /// The functions whose callers have all been seeded.
     known_callers: HashSet<Span>,
+    /// The functions whose new callers no round has run yet.
+    awaited_callers: HashSet<Span>,
+    rounds_since_callers: usize,
+    has_new_dependencies: bool,
     /// The names under which callers import them. Such imports are followed at once.
     linked_names: HashSet<Name>,
     /// For a method's name, the classes that a call on an unknown receiver may reach.
@@ -74,6 +80,9 @@ impl<'a> Program<'a> {
             searched: HashSet::default(),
             exported: HashSet::default(),
             known_callers: HashSet::default(),
+            awaited_callers: HashSet::default(),
+            rounds_since_callers: 0,
+            has_new_dependencies: false,
             linked_names: HashSet::default(),
             implementations: HashMap::default(),
             followed: HashSet::default(),
@@ -92,26 +101,43 @@ impl<'a> Program<'a> {
     }
 
     pub fn trace(&mut self, steps: Limit) -> Trace {
+        self.has_new_dependencies = false;
+        self.awaited_callers.clear();
+        self.rounds_since_callers += 1;
         Interpreter::new(self, steps).interpret()
     }
 
     /// Takes in what the last round needed. Returns whether another round can tell more.
     pub fn follow(&mut self, needs: &Needs) -> bool {
-        let mut has_news = false;
-        for request in &needs.callers {
-            has_news |= self.seed_callers(*request);
-        }
-
         for dependency in &needs.dependencies {
             if self.followed.insert(Rc::clone(dependency)) {
-                has_news |= match &**dependency {
+                self.has_new_dependencies |= match &**dependency {
                     Dependency::Import(import) => self.locate(import).is_some(),
                     Dependency::Method(name) => self.find_implementations(name),
                     Dependency::Function(_) | Dependency::Field(..) => true,
                 };
             }
         }
+
+        // Each caller makes every later round dearer, so callers wait while dependencies are found.
+        let may_wait = self.has_new_dependencies && self.rounds_since_callers < MAX_CALLER_DELAY;
+        if may_wait || needs.callers.is_empty() {
+            return self.has_new_dependencies;
+        }
+
+        self.rounds_since_callers = 0;
+        let mut has_news = self.has_new_dependencies;
+        for request in &needs.callers {
+            has_news |= self.seed_callers(*request);
+        }
         has_news
+    }
+
+    /// A function behind an import that was asked for is needed too, which saves a round.
+    pub(super) fn follow_function(&mut self, import: &Import, function: Span) {
+        if self.follows(&Dependency::Import(import.clone())) {
+            self.followed.insert(Dependency::Function(function).into());
+        }
     }
 
     pub(super) fn has_seed(&self, span: Span) -> bool {
