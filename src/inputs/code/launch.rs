@@ -330,7 +330,7 @@ fn describe(context: &Context, trace: &Trace, entry: Span, workload: &mut Worklo
     workload.name = name.unwrap_or("container").to_owned();
 
     let callers = if entry.contains(span) { Vec::new() } else { trace.enclosing(entry) };
-    for name in names.into_iter().chain(callers).chain([Text::known(file.path.as_str(), span)]) {
+    for name in names.into_iter().chain([Text::known(file.path.as_str(), span)]).chain(callers) {
         workload.add_clue(ClueKind::Creator, name);
     }
 }

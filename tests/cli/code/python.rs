@@ -34,7 +34,7 @@ class ContainerExecutor:
         self._container = await asyncio.to_thread(
             client.containers.create,
             self._image,
-            volumes={str(self.folder.resolve()): {"bind": "/job", "mode": "rw"}, **self._more}, #> host-path:high, unresolved:high
+            volumes={str(self.folder.resolve()): {"bind": "/job", "mode": "rw"}, **self._more}, #> host-path:high, unresolved:medium
         )
 "#,
     )]);
@@ -269,7 +269,7 @@ fn options_from_a_caller_are_unresolved_and_prove_no_absence() {
 import docker
 
 def start(image, **kwargs):
-    return docker.from_env().containers.run(image, **kwargs) #~ unresolved:high
+    return docker.from_env().containers.run(image, **kwargs) #~ unresolved:medium
 "#,
     );
     findings.assert_none(&super::MISSING_PROTECTIONS);

@@ -1,5 +1,6 @@
 //! Calls that leave the loaded code. They are what a trace records.
 
+use super::pruning::is_small;
 use super::{Closure, Interpreter, Invocation};
 use crate::eval::code::heap::{Dependencies, Dependency, Object, Shape, Slot, Value};
 use crate::eval::code::{Call, Language, split_last_name};
@@ -66,7 +67,10 @@ impl Interpreter<'_, '_> {
         }
         self.called.insert(closure.function.span);
 
-        if call.arguments.iter().any(|slot| self.holds_seed(slot.value, 1)) {
+        // A small function cannot lose track of a command, and often only adds a flag to it.
+        if !is_small(&closure.function)
+            && call.arguments.iter().any(|slot| self.holds_seed(slot.value, 1))
+        {
             let call = self.new_call(closure.function.name.to_string(), call);
             self.trace.calls.add(Call { is_followed: true, ..call });
         }
