@@ -7,7 +7,7 @@ use crate::cli::STACK_BYTES;
 use crate::model::{Finding, Severity};
 use crate::policy::{CONFIG_NAME, Config, Policy};
 use crate::repo::{Changes, Disk, Repo};
-use crate::report::{self, Report, View};
+use crate::report::{self, Report, Selection, View};
 use crate::scan::{self, Progress, Request, Survey};
 
 /// Makes every panic a crash, though a scan would catch it, except those that the YAML parser is known for.
@@ -39,13 +39,21 @@ pub fn scan(input: &[u8]) -> usize {
         assert!(repo.source(place.span.file).text.get(place.span.range()).is_some(), "{place:?}");
     }
     let report = Report::new(&survey, &judgement, Some(Severity::High));
-    let view = View::new(&report, Severity::Low, true);
-    for render in
-        [report::human::scan, report::json::scan, report::sarif::scan, report::markdown::scan]
-    {
-        render(&mut sink(), &view).unwrap();
+    for verbose in [false, true] {
+        let selection =
+            Selection { min_severity: Severity::Low, rules: vec![], roles: vec![], verbose };
+        let views = [View::new(&report, &selection)];
+        for render in [
+            report::human::scan,
+            report::json::scan,
+            report::sarif::scan,
+            report::markdown::scan,
+            report::html::scan,
+        ] {
+            render(&mut sink(), &views).unwrap();
+        }
     }
-    report::inventory::human(&mut sink(), &report).unwrap();
+    report::inventory::human(&mut sink(), &[report], true).unwrap();
     judgement.findings.len()
 }
 

@@ -19,7 +19,7 @@ const MAX_DECLINED_SHOWN: usize = 50;
 pub struct FixArgs {
     /// Edit the files to fix what can be fixed, then report what is left
     #[arg(long)]
-    fix: bool,
+    pub fix: bool,
     /// Also apply fixes that may change how a workload behaves
     #[arg(long, requires = "fix")]
     unsafe_fixes: bool,

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use super::input::InputArgs;
 use super::output::Outputs;
 use super::policy::PolicyArgs;
-use super::repositories::Repositories;
+use super::repositories::{self, Repository};
 use super::{Outcome, Verdict};
 use crate::report::{Report, inventory};
-use crate::scan::{self, Judgement, Survey};
+use crate::scan;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,6 +21,9 @@ pub struct Args {
     policy: PolicyArgs,
     #[command(flatten)]
     outputs: Outputs<Format>,
+    /// List every row, however long the report gets
+    #[arg(long, short, help_heading = "Output")]
+    verbose: bool,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -32,38 +35,35 @@ enum Format {
 }
 
 pub fn run(arguments: &Args) -> Outcome {
-    let Some(repositories) = Repositories::of(&arguments.paths, arguments.policy.config.is_none())?
-    else {
-        let workspace = arguments.input.open(&arguments.paths)?;
-        let session = arguments.policy.open(&arguments.input, workspace)?;
-        let survey = session.survey()?;
-        let judgement = scan::judge(&survey, &session.policy);
-        return write(arguments, &session.workspace.root, &survey, &judgement);
-    };
-
-    let mut collector = repositories.collector();
-    for paths in repositories.paths() {
-        let workspace = arguments.input.open(paths)?;
-        collector.prepare(&workspace);
-        let session = arguments.policy.open(&arguments.input, workspace)?;
-        let survey = session.survey()?;
-        let judgement = scan::judge(&survey, &session.policy);
-        collector.add(&session.workspace.root, survey, judgement);
+    let Args { paths, input, policy, .. } = arguments;
+    let mut repositories = repositories::open(paths, input, policy, false)?;
+    // The leading rows count failing findings, as a scan would.
+    if repositories.len() > 1 {
+        for Repository { folder, session } in &mut repositories {
+            session.load_baseline(None).map_err(|failure| failure.within(folder))?;
+        }
     }
-    let (root, survey, judgement) = collector.finish();
-    write(arguments, root, &survey, &judgement)
-}
 
-fn write(arguments: &Args, root: &Path, survey: &Survey, judgement: &Judgement) -> Outcome {
-    let named: Vec<&Path> = arguments.paths.iter().map(PathBuf::as_path).collect();
-    arguments.outputs.spare_inputs(root, survey, &named)?;
+    let mut scans = Vec::new();
+    for repository in &repositories {
+        let survey = repository.session.survey()?;
+        let mut judgement = scan::judge(&survey, &repository.session.policy);
+        judgement.drop_repeats(&survey);
+        scans.push((repository, survey, judgement));
+    }
 
-    let report = Report::new(survey, judgement, None);
+    let named: Vec<&Path> = paths.iter().map(PathBuf::as_path).collect();
+    let mut reports = Vec::new();
+    for (Repository { folder, session }, survey, judgement) in &scans {
+        arguments.outputs.spare_inputs(&session.workspace.root, survey, &named)?;
+        let threshold = session.policy.config.settings.fail_on.unwrap_or_default().threshold();
+        reports.push(Report::new(survey, judgement, threshold).in_folder(folder));
+    }
     arguments.outputs.write(|format, out| match format {
-        Format::Human => inventory::human(out, &report),
-        Format::Json => inventory::json(out, &report),
-        Format::Markdown => inventory::markdown(out, &report),
-        Format::Mermaid => inventory::mermaid(out, &report),
+        Format::Human => inventory::human(out, &reports, arguments.verbose),
+        Format::Json => inventory::json(out, &reports),
+        Format::Markdown => inventory::markdown(out, &reports),
+        Format::Mermaid => inventory::mermaid(out, &reports),
     })?;
     Ok(Verdict::Pass)
 }

@@ -83,6 +83,11 @@ impl Failure {
     fn of(what: impl Display, cause: impl Display) -> Self {
         Self(format!("{what}: {cause}"))
     }
+
+    /// Says in which of several repositories it happened.
+    fn within(self, folder: &str) -> Self {
+        if folder.is_empty() { self } else { Self(format!("in `{folder}`, {}", self.0)) }
+    }
 }
 
 /// Runs the command that the process's arguments name.

@@ -15,9 +15,9 @@ use clap::builder::{EnumValueParser, PossibleValue, PossibleValuesParser, TypedV
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Failure;
-use crate::model::{Severity, path};
+use crate::model::{Role, RuleId, Severity, path};
 use crate::repo::{Disk, Repo};
-use crate::report::{self, Report, View, escape};
+use crate::report::{self, Report, Selection, Summary, View, escape};
 use crate::scan::{Progress, Survey};
 
 /// A scan that ends sooner shows no progress.
@@ -35,6 +35,12 @@ pub struct OutputArgs {
     /// Show findings of this severity or worse. The exit code does not depend on it
     #[arg(long, value_name = "SEVERITY", default_value = "low", value_parser = severity())]
     min_severity: Severity,
+    /// Show only the findings of this rule. Repeat it for several
+    #[arg(long, value_name = "ID", hide_possible_values = true, value_parser = rule())]
+    rule: Vec<RuleId>,
+    /// Show only the findings of containers in this role. Repeat it for several
+    #[arg(long, value_name = "ROLE", value_parser = role())]
+    role: Vec<Role>,
     /// Show every finding in full
     #[arg(long, short)]
     verbose: bool,
@@ -49,6 +55,7 @@ enum Format {
     Gitlab,
     Markdown,
     Concise,
+    Html,
 }
 
 /// `--format` and `--output` over one command's formats, the first of which is the default.
@@ -82,26 +89,34 @@ impl OutputArgs {
         self.outputs.spare_inputs(root, survey, named)
     }
 
-    pub fn write(&self, report: &Report) -> Result<(), Failure> {
-        let view = View::new(report, self.min_severity, self.verbose);
+    pub fn write(&self, reports: &[Report]) -> Result<(), Failure> {
+        let selection = Selection {
+            min_severity: self.min_severity,
+            rules: self.rule.clone(),
+            roles: self.role.clone(),
+            verbose: self.verbose,
+        };
+        let views: Vec<View> = reports.iter().map(|report| View::new(report, &selection)).collect();
         self.outputs.write(|format, out| match format {
-            Format::Human => report::human::scan(out, &view),
-            Format::Json => report::json::scan(out, &view),
-            Format::Sarif => report::sarif::scan(out, &view),
-            Format::Github => report::github::scan(out, &view),
-            Format::Gitlab => report::gitlab::scan(out, &view),
-            Format::Markdown => report::markdown::scan(out, &view),
-            Format::Concise => report::concise::scan(out, &view),
+            Format::Human => report::human::scan(out, &views),
+            Format::Json => report::json::scan(out, &views),
+            Format::Sarif => report::sarif::scan(out, &views),
+            Format::Github => report::github::scan(out, &views),
+            Format::Gitlab => report::gitlab::scan(out, &views),
+            Format::Markdown => report::markdown::scan(out, &views),
+            Format::Concise => report::concise::scan(out, &views),
+            Format::Html => report::html::scan(out, &views),
         })?;
 
         // If no report on standard output shows why the scan fails, standard error says it.
+        let summary = Summary::new(&views);
         let is_unexplained = match self.outputs.printed()? {
-            Some(Format::Human | Format::Markdown) => false,
-            Some(_) => view.summary.hidden_failing > 0,
-            None => !view.summary.passed,
+            Some(Format::Human | Format::Markdown | Format::Html) => false,
+            Some(_) => summary.hidden_failing > 0,
+            None => !summary.passed,
         };
         if is_unexplained {
-            note(&format!("{}: {}", view.summary.verdict().to_lowercase(), view.summary.grounds()));
+            note(&format!("{}: {}", summary.verdict().to_lowercase(), summary.grounds()));
         }
         Ok(())
     }
@@ -219,6 +234,16 @@ fn was_read(survey: &Survey, file: &str) -> bool {
 pub fn severity() -> impl TypedValueParser<Value = Severity> {
     PossibleValuesParser::new(Severity::ALL.map(Severity::as_str))
         .try_map(|name| Severity::parse(&name).ok_or("no severity"))
+}
+
+fn rule() -> impl TypedValueParser<Value = RuleId> {
+    PossibleValuesParser::new(RuleId::ALL.iter().map(|rule| rule.as_str()))
+        .try_map(|id| RuleId::parse(&id).ok_or("no rule"))
+}
+
+fn role() -> impl TypedValueParser<Value = Role> {
+    PossibleValuesParser::new(Role::ALL.map(Role::as_str))
+        .try_map(|name| Role::parse(&name).ok_or("no role"))
 }
 
 /// Runs `work`, showing its progress on a terminal once it has taken a second.

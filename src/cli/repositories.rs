@@ -1,99 +1,107 @@
-//! Paths that lie in several repositories, each of which is held to its own policy.
+//! Tells several repositories from several parts of one, so that each gets its own policy.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
+
 use super::Failure;
-use super::input::{Workspace, existing, root_for};
+use super::input::{InputArgs, Workspace, existing, named_parts, root_for};
 use super::output::note;
+use super::policy::{PolicyArgs, Session};
 use crate::policy::Config;
 use crate::repo::{Disk, Repo};
-use crate::scan::{Combined, Judgement, Survey};
 
-/// Named paths, by the root that each would have if it were named alone.
-pub struct Repositories {
-    working: PathBuf,
-    paths: BTreeMap<PathBuf, Vec<PathBuf>>,
+/// Outside git, a folder that holds one of these is the top of a project.
+const PROJECT_SIGNS: [&str; 4] = [".github", ".gitignore", "LICENSE", "LICENSE.md"];
+
+pub struct Repository {
+    /// Where it is, from where reported paths start. Empty if it is the only one.
+    pub folder: String,
+    pub session: Session,
 }
 
-/// Gathers the scans of several repositories.
-pub struct Collector {
-    root: PathBuf,
-    repo: Repo,
-    combined: Combined,
+/// The named paths under their roots.
+type Roots<'a> = IndexMap<&'a Path, Vec<PathBuf>>;
+
+/// One session for each repository that `paths` name. A config or baseline that the user names is
+/// written for one tree, so with either there is one session.
+pub fn open(
+    paths: &[PathBuf],
+    input: &InputArgs,
+    policy: &PolicyArgs,
+    names_baseline: bool,
+) -> Result<Vec<Repository>, Failure> {
+    let as_one = || -> Result<_, Failure> {
+        let session = policy.open(input, input.open(paths)?)?;
+        Ok(vec![Repository { folder: String::new(), session }])
+    };
+    if paths.len() < 2 || paths.iter().any(|path| path.as_os_str() == "-") {
+        return as_one();
+    }
+
+    let named: Vec<PathBuf> = paths.iter().map(|path| existing(path)).collect::<Result<_, _>>()?;
+    let base = root_for(&existing(Path::new("."))?, &named);
+    // A submodule that is scanned with the work tree around it is under that tree's policy.
+    if Disk::git_top(&base).is_some() && named.iter().all(|path| path.starts_with(&base)) {
+        return as_one();
+    }
+
+    let roots = by_root(&base, &named);
+    if names_baseline || policy.config.is_some() || !are_separate(&base, &roots) {
+        for root in roots.keys().filter(|root| **root != base && has_config(root)) {
+            let folder = Disk::relative(&base, root);
+            note(&format!("the config in `{folder}` does not apply unless it is scanned alone"));
+        }
+        return as_one();
+    }
+    if has_config(&base) && !roots.contains_key(base.as_path()) {
+        note("the working folder's config does not apply, since each repository has its own");
+    }
+
+    let mut repositories = Vec::new();
+    for (root, named) in roots {
+        let folder = Disk::relative(&base, root);
+        let session = policy.open(input, workspace(input, root, named)?);
+        let session = session.map_err(|failure| failure.within(&folder))?;
+        repositories.push(Repository { folder, session });
+    }
+    Ok(repositories)
 }
 
-impl Repositories {
-    /// Nothing unless the paths have several roots, and one of those has a config that would be
-    /// passed over. `can_split` is false where the options name one policy for all.
-    pub fn of(paths: &[PathBuf], can_split: bool) -> Result<Option<Self>, Failure> {
-        if paths.len() < 2 || paths.iter().any(|path| path.as_os_str() == "-") {
-            return Ok(None);
-        }
-
-        let working = existing(Path::new("."))?;
-        let named: Vec<PathBuf> =
-            paths.iter().map(|path| existing(path)).collect::<Result<_, _>>()?;
-        let common = root_for(&working, &named);
-        // A submodule that is scanned with the work tree around it is under that tree's policy.
-        if Disk::git_top(&common).is_some() && named.iter().all(|path| path.starts_with(&common)) {
-            return Ok(None);
-        }
-
-        let mut by_root: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
-        for path in &named {
-            let root = root_for(&working, std::slice::from_ref(path));
-            by_root.entry(root).or_default().push(path.clone());
-        }
-        let configured: Vec<&PathBuf> =
-            by_root.keys().filter(|root| **root != common && has_config(root)).collect();
-        if configured.is_empty() {
-            return Ok(None);
-        }
-
-        let holds_another =
-            |path: &PathBuf| by_root.keys().any(|root| root != path && root.starts_with(path));
-        if !can_split || named.iter().any(holds_another) {
-            for root in configured {
-                let folder = Disk::relative(&working, root);
-                note(&format!(
-                    "the config in `{folder}` does not apply unless it is scanned alone"
-                ));
-            }
-            return Ok(None);
-        }
-        Ok(Some(Self { working, paths: by_root }))
-    }
-
-    pub fn paths(&self) -> impl Iterator<Item = &[PathBuf]> {
-        self.paths.values().map(Vec::as_slice)
-    }
-
-    pub fn collector(&self) -> Collector {
-        let root = Disk::git_top(&self.working).unwrap_or(&self.working).to_owned();
-        let named = self.paths.keys().cloned().collect();
-        let repo = Repo::new(Disk::new(root.clone(), named, true));
-        Collector { root, repo, combined: Combined::default() }
-    }
+fn workspace(input: &InputArgs, root: &Path, named: Vec<PathBuf>) -> Result<Workspace, Failure> {
+    let mut workspace = input.open_at(root.to_owned(), named)?;
+    workspace.request.with_dependents = named_parts(&workspace.repo, &workspace.request.targets);
+    Ok(workspace)
 }
 
-impl Collector {
-    /// Must be called before anything of the workspace is opened.
-    pub fn prepare(&self, workspace: &Workspace) {
-        workspace.repo.skip_ids_of(&self.repo);
+/// A path's root is its git top level, or else the outermost named folder that holds it.
+fn by_root<'a>(base: &'a Path, named: &'a [PathBuf]) -> Roots<'a> {
+    let folders: Vec<&Path> = named.iter().map(PathBuf::as_path).filter(|it| it.is_dir()).collect();
+    let mut roots = Roots::new();
+    for path in named {
+        let outermost = || folders.iter().copied().filter(|folder| path.starts_with(folder)).min();
+        let root = Disk::git_top(path).or_else(outermost).unwrap_or(base);
+        roots.entry(root).or_default().push(path.clone());
+    }
+    roots
+}
+
+fn are_separate(base: &Path, roots: &Roots) -> bool {
+    let roots: Vec<&Path> = roots.keys().copied().collect();
+    let holds_another = |root: &&Path| roots.iter().any(|it| it != root && it.starts_with(root));
+    if roots.len() < 2 || roots.iter().any(holds_another) {
+        return false;
+    }
+    if roots.iter().any(|root| !root.starts_with(base) || has_config(root)) {
+        return true;
+    }
+    // A config above them all, where none has its own, is meant for them all.
+    if has_config(base) {
+        return false;
     }
 
-    pub fn add(&mut self, root: &Path, survey: Survey, judgement: Judgement) {
-        let folder = Disk::relative(&self.root, root);
-        self.repo.take_over(&folder, survey.repo);
-        self.combined.add(&folder, survey, judgement);
-    }
-
-    /// The root that the result's paths start from, and the result.
-    pub fn finish(&mut self) -> (&Path, Survey<'_>, Judgement) {
-        let (survey, judgement) = std::mem::take(&mut self.combined).finish(&self.repo);
-        (&self.root, survey, judgement)
-    }
+    let has_sign = |root: &Path| PROJECT_SIGNS.iter().any(|name| root.join(name).exists());
+    roots.iter().any(|root| Disk::git_top(root).is_some() || (has_sign(root) && !has_sign(base)))
 }
 
 fn has_config(root: &Path) -> bool {

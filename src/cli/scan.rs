@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use super::fix::FixArgs;
-use super::input::{InputArgs, Workspace};
+use super::input::InputArgs;
 use super::output::OutputArgs;
 use super::policy::{PolicyArgs, Session};
 use super::replace::replace;
-use super::repositories::Repositories;
+use super::repositories::{self, Repository};
 use super::{Failure, Outcome, Verdict};
 use crate::inputs::is_main_compose_file;
 use crate::policy::Baseline;
 use crate::policy::config::FailOn;
 use crate::repo::{self, Repo};
-use crate::report::Report;
+use crate::report::{Report, words};
 use crate::scan::{self, Judgement, Survey};
 
 const BASELINE_NAME: &str = "cagelint-baseline.json";
@@ -54,113 +54,93 @@ impl Args {
     pub fn names_one_unit(&self) -> bool {
         matches!(self.paths.as_slice(), [path] if path.to_str().is_some_and(is_main_compose_file))
     }
-
-    fn open(&self, mut workspace: Workspace) -> Result<Session, Failure> {
-        workspace.request.options.debug = self.debug;
-        let mut session = self.policy.open(&self.input, workspace)?;
-        if !self.no_baseline && self.write_baseline.is_none() {
-            session.load_baseline(self.baseline.as_deref())?;
-        }
-        Ok(session)
-    }
-
-    fn apply_fixes(&self, session: &Session) -> Result<Option<Repo>, Failure> {
-        self.fix.apply(&session.workspace, |repo| {
-            let survey = session.survey_of(repo);
-            let findings = scan::judge(&survey, &session.policy).findings;
-            (survey, findings)
-        })
-    }
-
-    /// Scans the `fixed` files if there are any, and writes the baseline if asked to.
-    fn scan<'a>(
-        &self,
-        session: &'a Session,
-        fixed: Option<&'a Repo>,
-    ) -> Result<(Survey<'a>, Judgement), Failure> {
-        let survey = match fixed {
-            Some(fixed) => session.survey_of(fixed),
-            None => session.survey()?,
-        };
-        if self.debug {
-            list_skips(&survey);
-        }
-
-        let mut judgement = scan::judge(&survey, &session.policy);
-        if let Some(named) = &self.write_baseline {
-            let file = match named.as_ref().or(self.baseline.as_ref()) {
-                Some(file) => file.clone(),
-                None => default_baseline(session)?,
-            };
-            write_baseline(&file, &survey, &mut judgement)?;
-        }
-        judgement.drop_repeats(&survey);
-        Ok((survey, judgement))
-    }
-
-    fn fail_on(&self, session: &Session) -> FailOn {
-        self.fail_on.or(session.policy.config.settings.fail_on).unwrap_or_default()
-    }
-
-    /// `baseline` is the file that the config names.
-    fn report(
-        &self,
-        root: &Path,
-        baseline: Option<PathBuf>,
-        survey: &Survey,
-        judgement: &Judgement,
-        fail_on: FailOn,
-    ) -> Outcome {
-        let report = Report::new(survey, judgement, fail_on.threshold());
-        if !self.fix.dry_run {
-            let named = self.paths.iter().chain(&self.baseline).chain(&baseline);
-            let named: Vec<&Path> =
-                named.chain(&self.policy.config).map(PathBuf::as_path).collect();
-            self.output.spare_inputs(root, survey, &named)?;
-            self.output.write(&report)?;
-        }
-        Ok(if report.failing() > 0 { Verdict::Fail } else { Verdict::Pass })
-    }
 }
 
 pub fn run(arguments: &Args) -> Outcome {
-    let names_policy = arguments.policy.config.is_some()
-        || arguments.baseline.is_some()
-        || arguments.write_baseline.is_some();
-    if let Some(repositories) = Repositories::of(&arguments.paths, !names_policy)? {
-        return run_each(arguments, &repositories);
+    let Args { paths, input, policy, .. } = arguments;
+    let names_baseline = arguments.baseline.is_some() || arguments.write_baseline.is_some();
+    let mut repositories = repositories::open(paths, input, policy, names_baseline)?;
+    for Repository { folder, session } in &mut repositories {
+        session.workspace.request.options.debug = arguments.debug;
+        if !arguments.no_baseline && arguments.write_baseline.is_none() {
+            let baseline = session.load_baseline(arguments.baseline.as_deref());
+            baseline.map_err(|failure| failure.within(folder))?;
+        }
     }
 
-    let session = arguments.open(arguments.input.open(&arguments.paths)?)?;
-    let fixed = arguments.apply_fixes(&session)?;
-    let (survey, judgement) = arguments.scan(&session, fixed.as_ref())?;
+    let fixed = repositories.iter().map(|repository| fix(arguments, repository));
+    let fixed: Vec<Option<Repo>> = fixed.collect::<Result<_, _>>()?;
+    let scans =
+        repositories.iter().zip(&fixed).map(|(it, fixed)| judge(arguments, it, fixed.as_ref()));
+    let scans: Vec<(Survey, Judgement)> = scans.collect::<Result<_, _>>()?;
 
-    let root = &session.workspace.root;
-    let baseline = session.policy.config.baseline().map(|path| root.join(path));
-    let outcome =
-        arguments.report(root, baseline, &survey, &judgement, arguments.fail_on(&session));
+    let mut reports = Vec::new();
+    for (Repository { folder, session }, (survey, judgement)) in repositories.iter().zip(&scans) {
+        if !arguments.fix.dry_run {
+            spare_inputs(arguments, session, survey)?;
+        }
+        let fail_on = arguments.fail_on.or(session.policy.config.settings.fail_on);
+        let threshold = fail_on.unwrap_or_default().threshold();
+        reports.push(Report::new(survey, judgement, threshold).in_folder(folder));
+    }
+    if !arguments.fix.dry_run {
+        arguments.output.write(&reports)?;
+    }
+
+    let fails = reports.iter().any(|report| report.failing() > 0);
     // The process is about to end, and freeing a large scan piece by piece takes time.
-    std::mem::forget((survey, judgement));
-    outcome
+    std::mem::forget(reports);
+    std::mem::forget(scans);
+    Ok(if fails { Verdict::Fail } else { Verdict::Pass })
 }
 
-/// One report has one threshold, so the strictest of the repositories' holds.
-fn run_each(arguments: &Args, repositories: &Repositories) -> Outcome {
-    let mut collector = repositories.collector();
-    let mut fail_on = FailOn::Never;
-    for paths in repositories.paths() {
-        let workspace = arguments.input.open(paths)?;
-        collector.prepare(&workspace);
-        let session = arguments.open(workspace)?;
-        fail_on = fail_on.min(arguments.fail_on(&session));
-
-        let fixed = arguments.apply_fixes(&session)?;
-        let (survey, judgement) = arguments.scan(&session, fixed.as_ref())?;
-        collector.add(&session.workspace.root, survey, judgement);
+/// The repository as it stands after its fixes, if any were asked for and written.
+fn fix(arguments: &Args, repository: &Repository) -> Result<Option<Repo>, Failure> {
+    let Repository { folder, session } = repository;
+    if arguments.fix.fix && !folder.is_empty() {
+        super::remark(&format!("In {folder}:"));
     }
 
-    let (root, survey, judgement) = collector.finish();
-    arguments.report(root, None, &survey, &judgement, fail_on)
+    let fixed = arguments.fix.apply(&session.workspace, |repo| {
+        let survey = session.survey_of(repo);
+        let findings = scan::judge(&survey, &session.policy).findings;
+        (survey, findings)
+    });
+    fixed.map_err(|failure| failure.within(folder))
+}
+
+fn judge<'a>(
+    arguments: &Args,
+    repository: &'a Repository,
+    fixed: Option<&'a Repo>,
+) -> Result<(Survey<'a>, Judgement), Failure> {
+    let session = &repository.session;
+    let survey = match fixed {
+        Some(fixed) => session.survey_of(fixed),
+        None => session.survey()?,
+    };
+    if arguments.debug {
+        list_skips(&repository.folder, &survey);
+    }
+
+    let mut judgement = scan::judge(&survey, &session.policy);
+    if let Some(named) = &arguments.write_baseline {
+        let file = match named.as_ref().or(arguments.baseline.as_ref()) {
+            Some(file) => file.clone(),
+            None => default_baseline(session)?,
+        };
+        write_baseline(&file, &survey, &mut judgement)?;
+    }
+    judgement.drop_repeats(&survey);
+    Ok((survey, judgement))
+}
+
+fn spare_inputs(arguments: &Args, session: &Session, survey: &Survey) -> Result<(), Failure> {
+    let root = &session.workspace.root;
+    let baseline = session.policy.config.baseline().map(|path| root.join(path));
+    let named = arguments.paths.iter().chain(&arguments.baseline).chain(&baseline);
+    let named: Vec<&Path> = named.chain(&arguments.policy.config).map(PathBuf::as_path).collect();
+    arguments.output.spare_inputs(root, survey, &named)
 }
 
 /// The repository chooses this path, so no link on it may lead outside.
@@ -198,7 +178,7 @@ fn write_baseline(file: &Path, survey: &Survey, judgement: &mut Judgement) -> Re
     replace(file, text.as_bytes()).map_err(|error| failure(&error.kind()))
 }
 
-fn list_skips(survey: &Survey) {
+fn list_skips(folder: &str, survey: &Survey) {
     let mut lines: Vec<_> = survey
         .skips
         .iter()
@@ -208,6 +188,7 @@ fn list_skips(survey: &Survey) {
     lines.dedup();
 
     for (path, line, reason) in lines {
+        let path = words::under(folder, path);
         let line = line.map(|line| format!(":{line}")).unwrap_or_default();
         super::remark(&survey.redactor.text(&format!("{path}{line}: {reason}")));
     }

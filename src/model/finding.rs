@@ -59,7 +59,9 @@ pub struct Finding {
     pub subject: String,
     pub location: Location,
     pub related: Vec<Related>,
+    /// All of `conditions`, as one phrase.
     pub condition: Option<String>,
+    pub conditions: Vec<String>,
     /// An index into the scan's containers. A finding about a whole file has none.
     pub container: Option<usize>,
     pub fingerprint: String,

@@ -30,7 +30,7 @@ pub use grant::{
 };
 pub use host_path::{ANY, HostPath};
 pub use mount::{Clearance, Mount, MountKind, Via, Volume};
-pub use origin::{Condition, FileId, Origin, Span};
+pub use origin::{Condition, FileId, Origin, Span, Step};
 pub use protection::{Cage, Protection, Protections};
 pub use reach::Reach;
 pub use rule_id::RuleId;

@@ -46,6 +46,11 @@ pub struct Step {
     pub note: String,
 }
 
+impl Step {
+    /// The note of a step that knows only that a value passes here. A scan makes it more exact.
+    pub const VALUE: &str = "the value comes from here";
+}
+
 /// What must hold for a setting to apply, worded to follow "when".
 #[derive(Clone, Debug, PartialEq)]
 pub struct Condition {

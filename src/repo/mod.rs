@@ -107,7 +107,6 @@ impl Repo {
     pub fn with_changes(&self, changes: Changes) -> Self {
         let adds_files = changes.keys().any(|path| !self.is_file(path));
         let mut changed = Self::new(draft::Draft { base: Arc::clone(&self.store), changes });
-        writing(&changed.sources).skip_ids(reading(&self.sources).skipped_ids());
         if !adds_files {
             changed.listings = Arc::clone(&self.listings);
         }
@@ -198,17 +197,6 @@ impl Repo {
 
     pub fn warnings(&self) -> Vec<String> {
         self.store.warnings()
-    }
-
-    /// Leaves free every file id that `other` has given out. Nothing may be open yet.
-    pub fn skip_ids_of(&self, other: &Self) {
-        writing(&self.sources).skip_ids_of(&reading(&other.sources));
-    }
-
-    /// Takes over the files of a repository in `folder` that skipped this one's ids, so that spans
-    /// into them hold here too.
-    pub fn take_over(&self, folder: &str, other: &Self) {
-        writing(&self.sources).take_over(folder, &reading(&other.sources));
     }
 
     pub fn bytes(&self, path: &str) -> Result<Vec<u8>, ReadError> {

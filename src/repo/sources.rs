@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Source;
-use crate::model::{FileId, path};
+use crate::model::FileId;
 
 #[derive(Default)]
 pub(super) struct Sources {
@@ -12,8 +12,6 @@ pub(super) struct Sources {
     by_path: HashMap<String, Arc<Source>>,
     /// Ids below `by_id.len()` that no file has.
     free_ids: Vec<FileId>,
-    /// How many ids belong to other repositories that are reported together with this one.
-    skipped_ids: usize,
 }
 
 /// What one reader asked of a repository. Its result can change only if one of `paths` does, or if
@@ -44,37 +42,12 @@ impl Sources {
             }
         }
 
-        let vacant = vacant();
+        let vacant = Arc::new(Source::new(FileId(u32::MAX), String::new(), String::new()));
         let free_ids = (0..).zip(&slots).filter(|(_, slot)| slot.is_none());
         Self {
             free_ids: free_ids.map(|(id, _)| FileId(id)).collect(),
             by_id: slots.iter().map(|slot| Arc::clone(slot.unwrap_or(&vacant))).collect(),
             by_path,
-            skipped_ids: 0,
-        }
-    }
-
-    pub fn skipped_ids(&self) -> usize {
-        self.skipped_ids
-    }
-
-    pub fn skip_ids(&mut self, count: usize) {
-        self.by_id.resize(count, vacant());
-        self.skipped_ids = count;
-    }
-
-    pub fn skip_ids_of(&mut self, other: &Self) {
-        self.skip_ids(other.by_id.len());
-    }
-
-    pub fn take_over(&mut self, folder: &str, other: &Self) {
-        for source in &other.by_id[other.skipped_ids..] {
-            let path = path::join(folder, &source.path);
-            let moved = Arc::new(Source::new(source.id, path, source.text.clone()));
-            if other.at(&source.path).is_some_and(|opened| opened.id == source.id) {
-                self.by_path.insert(moved.path.clone(), Arc::clone(&moved));
-            }
-            self.by_id.push(moved);
         }
     }
 
@@ -111,9 +84,4 @@ impl Sources {
         }
         source
     }
-}
-
-/// Fills the place of an id that no span refers to.
-fn vacant() -> Arc<Source> {
-    Arc::new(Source::new(FileId(u32::MAX), String::new(), String::new()))
 }

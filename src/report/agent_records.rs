@@ -11,7 +11,7 @@ use crate::scan::{Holds, Verdict};
 #[derive(Serialize)]
 pub struct AgentRecord<'a> {
     workload: Cow<'a, str>,
-    workload_id: Cow<'a, str>,
+    workload_id: String,
     cage: Cage,
     path: String,
     line: usize,
@@ -55,17 +55,17 @@ impl<'a> AgentRecord<'a> {
         let change = verdict.change.as_ref().map(|change| ChangeRecord {
             rule: change.rule,
             help: change.help,
-            path: change.location.path.clone(),
+            path: report.path(&change.location.path).into_owned(),
             line: change.location.line,
         });
 
         Self {
             workload: survey.redactor.text(&container.workload.name),
-            workload_id: survey.redactor.text(&container.id),
+            workload_id: report.id(container),
             cage: container.workload.cage,
-            path: place.path,
+            path: report.path(&place.path).into_owned(),
             line: place.line,
-            verdict: verdict.into(),
+            verdict: VerdictRecord::new(report, verdict),
             default_reach: verdict.default_reach,
             other_routes: verdict.other_routes,
             change,
@@ -73,11 +73,11 @@ impl<'a> AgentRecord<'a> {
     }
 }
 
-impl From<&Verdict> for VerdictRecord {
-    fn from(verdict: &Verdict) -> Self {
+impl VerdictRecord {
+    pub fn new(report: &Report, verdict: &Verdict) -> Self {
         let steps = verdict.route.iter().map(|step| StepRecord {
             label: step.label.clone(),
-            path: step.location.path.clone(),
+            path: report.path(&step.location.path).into_owned(),
             line: step.location.line,
         });
         Self {

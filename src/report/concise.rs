@@ -6,10 +6,11 @@ use super::{View, escape};
 use crate::model::Location;
 
 /// `path:line:column: severity rule message`, sorted by place.
-pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
-    for finding in &view.shown {
+pub fn scan(out: &mut dyn Write, views: &[View]) -> io::Result<()> {
+    for (report, finding) in super::shown(views) {
         let Location { path, line, column, .. } = &finding.location;
-        let message = view.report.standalone(finding);
+        let path = report.path(path);
+        let message = report.standalone(finding);
         let text =
             format!("{path}:{line}:{column}: {} {} {message}", finding.severity, finding.rule);
         writeln!(out, "{}", escape::line(&text))?;

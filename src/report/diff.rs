@@ -195,11 +195,12 @@ impl Comparison<'_> {
             severity: change.severity.unwrap_or(Severity::Low),
             message: statement(change),
             fix: "",
+            folder: "",
             location: &change.location,
             related: &[],
-            fingerprint,
+            fingerprint: fingerprint.into(),
             line_hash: None,
-            workload: change.container.as_ref().map(|holder| holder.id.as_str()),
+            workload: change.container.as_ref().map(|holder| holder.id.clone()),
             patch: None,
         });
         let rule = |category: Category| Rule {

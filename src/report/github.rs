@@ -1,5 +1,6 @@
 //! GitHub Actions annotations.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use super::{View, escape, outline};
@@ -7,8 +8,14 @@ use crate::model::Severity;
 use crate::rules;
 
 /// Worst first, since GitHub keeps only the first ten annotations of each level.
-pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
-    for entry in outline::entries(view) {
+pub fn scan(out: &mut dyn Write, views: &[View]) -> io::Result<()> {
+    let mut entries = Vec::new();
+    for view in views {
+        entries.extend(outline::entries(view).into_iter().map(|entry| (view.report, entry)));
+    }
+    entries.sort_by_key(|(_, entry)| Reverse(entry.finding.severity));
+
+    for (report, entry) in entries {
         let finding = entry.finding;
         let place = &finding.location;
         let level = match finding.severity {
@@ -19,7 +26,7 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
         write!(
             out,
             "::{level} file={},line={},endLine={}",
-            property(&place.path),
+            property(&report.path(&place.path)),
             place.line,
             place.end_line
         )?;
@@ -28,9 +35,9 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
         }
 
         let title = format!("cagelint {} ({})", finding.rule, finding.severity);
-        write!(out, ",title={}::{}", property(&title), data(&view.report.standalone(finding)))?;
+        write!(out, ",title={}::{}", property(&title), data(&report.standalone(finding)))?;
         let consequence = Some(rules::page(finding.rule).consequence.clone());
-        let also = entry.also(view.report).map(|names| format!("Also: {names}"));
+        let also = entry.also(report).map(|names| format!("Also: {names}"));
         for line in also.into_iter().chain(consequence).chain([format!("Fix: {}", finding.help)]) {
             write!(out, "%0A{}", data(&line))?;
         }

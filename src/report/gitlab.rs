@@ -1,5 +1,6 @@
 //! GitLab's Code Quality report.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -12,14 +13,14 @@ use crate::model::Severity;
 struct Issue<'a> {
     description: String,
     check_name: &'a str,
-    fingerprint: &'a str,
+    fingerprint: Cow<'a, str>,
     severity: &'a str,
     location: Place<'a>,
 }
 
 #[derive(Serialize)]
 struct Place<'a> {
-    path: &'a str,
+    path: Cow<'a, str>,
     lines: Lines,
 }
 
@@ -29,11 +30,11 @@ struct Lines {
     end: usize,
 }
 
-pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
-    let issues = view.shown.iter().map(|finding| Issue {
-        description: format!("{} {}", escape::line(&view.report.standalone(finding)), finding.help),
+pub fn scan(out: &mut dyn Write, views: &[View]) -> io::Result<()> {
+    let issues = super::shown(views).map(|(report, finding)| Issue {
+        description: format!("{} {}", escape::line(&report.standalone(finding)), finding.help),
         check_name: finding.rule.as_str(),
-        fingerprint: &finding.fingerprint,
+        fingerprint: report.fingerprint(finding),
         severity: match finding.severity {
             Severity::Critical => "blocker",
             Severity::High => "critical",
@@ -41,7 +42,7 @@ pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
             Severity::Low => "minor",
         },
         location: Place {
-            path: &finding.location.path,
+            path: report.path(&finding.location.path),
             lines: Lines { begin: finding.location.line, end: finding.location.end_line },
         },
     });

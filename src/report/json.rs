@@ -9,7 +9,7 @@ use serde_json::ser::{Formatter, PrettyFormatter};
 use super::agent_records::AgentRecord;
 use super::{Report, Summary, View, escape};
 use crate::model::{Certainty, Finding, Role, Severity};
-use crate::{rules, scan};
+use crate::rules;
 
 pub const SCHEMA_VERSION: u32 = 1;
 
@@ -19,7 +19,7 @@ pub(super) struct Each<I>(pub I);
 #[derive(Serialize)]
 struct Document<'a, Findings> {
     schema_version: u32,
-    summary: &'a Summary<'a>,
+    summary: Summary,
     findings: Findings,
     agents: Vec<AgentRecord<'a>>,
 }
@@ -31,40 +31,41 @@ struct Record<'a> {
     certainty: Certainty,
     message: &'a str,
     help: &'a str,
-    path: &'a str,
+    path: Cow<'a, str>,
     line: usize,
     column: usize,
     end_line: usize,
     end_column: usize,
     workload: Option<Cow<'a, str>>,
-    workload_id: Option<Cow<'a, str>>,
+    workload_id: Option<String>,
     role: Option<Role>,
     role_evidence: Option<Cow<'a, str>>,
-    variant: Option<&'a str>,
+    variant: Option<Cow<'a, str>>,
     condition: Option<&'a str>,
     subject: &'a str,
     asi: &'a [String],
     cwe: &'a [String],
-    fingerprint: &'a str,
+    fingerprint: Cow<'a, str>,
     related: Vec<RelatedRecord<'a>>,
 }
 
 #[derive(Serialize)]
 struct RelatedRecord<'a> {
-    path: &'a str,
+    path: Cow<'a, str>,
     line: usize,
     column: usize,
     message: &'a str,
 }
 
-pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
-    let findings = Each(view.shown.iter().map(|finding| record(view.report, finding)));
-    let verdicts = scan::agents(view.report.survey);
-    let agents = verdicts.iter().map(|verdict| AgentRecord::new(view.report, verdict)).collect();
-    write(
-        out,
-        &Document { schema_version: SCHEMA_VERSION, summary: &view.summary, findings, agents },
-    )
+pub fn scan(out: &mut dyn Write, views: &[View]) -> io::Result<()> {
+    let findings = Each(super::shown(views).map(|(report, finding)| record(report, finding)));
+    let mut agents = Vec::new();
+    for View { report, .. } in views {
+        agents.extend(report.agents().iter().map(|verdict| AgentRecord::new(report, verdict)));
+    }
+
+    let summary = Summary::new(views);
+    write(out, &Document { schema_version: SCHEMA_VERSION, summary, findings, agents })
 }
 
 /// Indented JSON that is also safe to print in a terminal or a CI log. Its values are unchanged.
@@ -81,7 +82,7 @@ fn record<'a>(report: &'a Report, finding: &'a Finding) -> Record<'a> {
     let redactor = &report.survey.redactor;
     let page = rules::page(finding.rule);
     let related = finding.related.iter().map(|related| RelatedRecord {
-        path: &related.location.path,
+        path: report.path(&related.location.path),
         line: related.location.line,
         column: related.location.column,
         message: &related.message,
@@ -93,22 +94,22 @@ fn record<'a>(report: &'a Report, finding: &'a Finding) -> Record<'a> {
             .map_or(Certainty::Traced, |container| container.workload.executor.certainty()),
         message: &finding.message,
         help: finding.help,
-        path: &finding.location.path,
+        path: report.path(&finding.location.path),
         line: finding.location.line,
         column: finding.location.column,
         end_line: finding.location.end_line,
         end_column: finding.location.end_column,
         workload: container.map(|container| redactor.text(&container.workload.name)),
-        workload_id: container.map(|container| redactor.text(&container.id)),
+        workload_id: container.map(|container| report.id(container)),
         role: container.map(|container| container.role),
         role_evidence: container
             .and_then(|container| Some(redactor.text(&container.evidence.as_ref()?.text))),
-        variant: container.and_then(|container| container.workload.variant()),
+        variant: container.and_then(|container| Some(report.path(container.workload.variant()?))),
         condition: finding.condition.as_deref(),
         subject: &finding.subject,
         asi: &page.asi,
         cwe: &page.cwe,
-        fingerprint: &finding.fingerprint,
+        fingerprint: report.fingerprint(finding),
         related: related.collect(),
     }
 }

@@ -1,20 +1,20 @@
 //! The order and grouping in which people read findings.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use indexmap::IndexMap;
 
 use super::{Report, View, words};
-use crate::model::{Container, Finding, Severity};
+use crate::model::{Container, Finding, Related, Severity};
 use crate::rules::{self, Group};
 
 /// Past this many sections, the rest are listed by rule, unless the report is verbose.
 const MAX_SECTIONS: usize = 15;
-const FIRST_CHANGES: usize = 3;
 
 /// One thing to change.
+#[derive(Clone)]
 pub struct Entry<'a> {
     pub finding: &'a Finding,
     /// The same text at the same place, for other containers.
@@ -37,15 +37,13 @@ pub struct RuleGroup<'a> {
     pub entries: Vec<Entry<'a>>,
 }
 
-/// Each list is worst first.
+/// A report for a page that does not fold. Each list is worst first.
 pub struct Outline<'a> {
     pub sections: Vec<Section<'a>>,
     /// Failing findings that got no section. Each gets one line.
     pub listed: Vec<RuleGroup<'a>>,
     /// The remaining findings. Each rule gets one line, with a count.
     pub counted: Vec<RuleGroup<'a>>,
-    /// The worst finding of each of the worst rules, with how many more there are like it.
-    pub first_changes: Vec<(&'a Finding, usize)>,
 }
 
 /// Worst first: by severity, then kind of rule, role, certainty, rule and place.
@@ -61,18 +59,33 @@ pub fn entries<'a>(view: &View<'a>) -> Vec<Entry<'a>> {
     entries.into_values().collect()
 }
 
+/// How a finding's value got there: one step for each other line. Its conditions are left to its
+/// statement.
+pub fn trail(finding: &Finding) -> Vec<&Related> {
+    let mut lines = HashSet::from([(&finding.location.path, finding.location.line)]);
+    let mut steps = Vec::new();
+    for step in &finding.related {
+        let is_condition = finding.conditions.iter().any(|text| step.message.ends_with(text));
+        if !is_condition && lines.insert((&step.location.path, step.location.line)) {
+            steps.push(step);
+        }
+    }
+    steps
+}
+
 impl<'a> Outline<'a> {
     pub fn new(view: &View<'a>) -> Self {
         let report = view.report;
         let entries = entries(view);
-        let first_changes = first_changes(report, &entries);
         let (full, mut counted): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| {
-            view.verbose || report.fails(entry.finding) || entry.finding.severity > Severity::Low
+            view.selection.verbose
+                || report.fails(entry.finding)
+                || entry.finding.severity > Severity::Low
         });
 
         let mut sections = sections(report, full);
         let mut listed = Vec::new();
-        if !view.verbose {
+        if !view.selection.verbose {
             for section in shorten(&mut sections) {
                 for entry in section.grants.into_iter().chain(section.protections) {
                     if report.fails(entry.finding) {
@@ -84,12 +97,7 @@ impl<'a> Outline<'a> {
             }
         }
 
-        Self {
-            sections,
-            listed: by_rule(report, listed),
-            counted: by_rule(report, counted),
-            first_changes,
-        }
+        Self { sections, listed: by_rule(report, listed), counted: by_rule(report, counted) }
     }
 }
 
@@ -135,10 +143,8 @@ impl Entry<'_> {
             self.repeats.iter().filter_map(|finding| report.container_of(finding)).collect();
         let name = |other: &&Container| {
             let is_namesake = other.workload.name == own.workload.name;
-            format!(
-                "`{}`",
-                report.quote(if is_namesake { &other.id } else { &other.workload.name })
-            )
+            let name = if is_namesake { &report.id(other) } else { &other.workload.name };
+            format!("`{}`", report.quote(name))
         };
         (!others.is_empty()).then(|| words::some_of(others.iter().map(name)))
     }
@@ -169,7 +175,7 @@ fn priority(report: &Report, finding: &Finding) -> impl Ord + use<> {
 }
 
 /// The variants of one container share a section.
-fn sections<'a>(report: &Report<'a>, entries: Vec<Entry<'a>>) -> Vec<Section<'a>> {
+pub fn sections<'a>(report: &Report<'a>, entries: Vec<Entry<'a>>) -> Vec<Section<'a>> {
     let mut sections = IndexMap::new();
     for entry in entries {
         let finding = entry.finding;
@@ -219,7 +225,7 @@ fn shorten<'a>(sections: &mut Vec<Section<'a>>) -> Vec<Section<'a>> {
     rest
 }
 
-fn by_rule<'a>(report: &Report, mut entries: Vec<Entry<'a>>) -> Vec<RuleGroup<'a>> {
+pub fn by_rule<'a>(report: &Report, mut entries: Vec<Entry<'a>>) -> Vec<RuleGroup<'a>> {
     entries.sort_by_cached_key(|entry| priority(report, entry.finding));
     let mut groups = IndexMap::new();
     for entry in entries {
@@ -231,18 +237,4 @@ fn by_rule<'a>(report: &Report, mut entries: Vec<Entry<'a>>) -> Vec<RuleGroup<'a
             .push(entry);
     }
     groups.into_values().collect()
-}
-
-/// Draws on the failing findings if there are any, else on those above low.
-fn first_changes<'a>(report: &Report, entries: &[Entry<'a>]) -> Vec<(&'a Finding, usize)> {
-    let is_failing = entries.iter().any(|entry| report.fails(entry.finding));
-    let matters = |finding: &&Finding| {
-        if is_failing { report.fails(finding) } else { finding.severity > Severity::Low }
-    };
-
-    let mut by_rule = IndexMap::new();
-    for finding in entries.iter().map(|entry| entry.finding).filter(matters) {
-        by_rule.entry(finding.rule).and_modify(|(_, more)| *more += 1).or_insert((finding, 0));
-    }
-    by_rule.into_values().take(FIRST_CHANGES).collect()
 }

@@ -27,11 +27,10 @@ const DIALECTS: [(&str, Dialect); 9] = [
 pub fn index(out: &mut dyn Write) -> io::Result<()> {
     let rows: Vec<_> =
         pages().map(|page| row(page.id.as_str(), grades(page, Tier::Main), &page.title)).collect();
-    layout::table(out, &INDEX_HEADS, &rows)?;
-    writeln!(
-        out,
-        "\nSeverities are those of each rule's main case. For the rest: cagelint explain RULE"
-    )
+    table(out, &INDEX_HEADS, rows)?;
+    writeln!(out)?;
+    let hint = "Severities are those of each rule's main case. For the rest: cagelint explain RULE";
+    paragraph(out, DIM, "", 0, hint)
 }
 
 pub fn index_as_markdown(out: &mut dyn Write) -> io::Result<()> {
@@ -62,11 +61,7 @@ pub fn explain(out: &mut dyn Write, page: &Page) -> io::Result<()> {
     paragraph(out, DIM, "", 0, &page.consequence)?;
     writeln!(out, "{DIM}OWASP Agentic {}; {}{DIM:#}\n", page.asi.join(", "), page.cwe.join(", "))?;
     let case = |tier: Tier| row(&tier.to_string(), grades(page, tier), "");
-    layout::table(
-        out,
-        &["Case", "Sandbox", "Runner", "Service"],
-        &page.tiers().map(case).collect::<Vec<_>>(),
-    )?;
+    table(out, &["Case", "Sandbox", "Runner", "Service"], page.tiers().map(case).collect())?;
     body(out, page.body)?;
     writeln!(out, "\n{BOLD}Fix{BOLD:#}\n")?;
     let general = page.fix(Tier::Main, Dialect::Other);
@@ -95,6 +90,11 @@ fn body(out: &mut dyn Write, markdown: &str) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+fn table(out: &mut dyn Write, heads: &[&str], rows: Vec<Vec<String>>) -> io::Result<()> {
+    let cells = |row: Vec<String>| row.into_iter().map(|text| vec![text]).collect();
+    layout::table(out, heads, &rows.into_iter().map(cells).collect::<Vec<_>>())
 }
 
 fn grades(page: &Page, tier: Tier) -> [Option<Severity>; 3] {

@@ -1,5 +1,6 @@
 //! SARIF 2.1.0, within what GitHub code scanning takes.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::json::{self, Each};
 use super::line_hash::LineHashes;
-use super::{View, escape};
+use super::{View, escape, words};
 use crate::fix::{Edit, Fix, Planner};
 use crate::model::{Location, Related, Role, RuleId, Severity};
 use crate::repo::Source;
@@ -41,11 +42,13 @@ pub struct Alert<'a> {
     pub message: String,
     /// The product's own words, which follow the message as they are.
     pub fix: &'a str,
+    /// Where its repository is, if that is one of several.
+    pub folder: &'a str,
     pub location: &'a Location,
     pub related: &'a [Related],
-    pub fingerprint: &'a str,
+    pub fingerprint: Cow<'a, str>,
     pub line_hash: Option<String>,
-    pub workload: Option<&'a str>,
+    pub workload: Option<String>,
     pub patch: Option<Patch>,
 }
 
@@ -70,31 +73,32 @@ struct Run<Results> {
     results: Results,
 }
 
-pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
-    let report = view.report;
-    let ids: Vec<_> = view
-        .shown
-        .iter()
-        .map(|finding| Some(report.quote(&report.container_of(finding)?.id)))
-        .collect();
-    let mut planner = Planner::new(report.survey);
-    let mut line_hashes = LineHashes::new(report.survey);
-    let alerts = view.shown.iter().zip(&ids).map(|(finding, id)| Alert {
-        rule: finding.rule.as_str(),
-        severity: finding.severity,
-        message: report.standalone(finding),
-        fix: finding.help,
-        location: &finding.location,
-        related: &finding.related,
-        fingerprint: &finding.fingerprint,
-        line_hash: line_hashes.at(&finding.location),
-        workload: id.as_deref(),
-        patch: planner
-            .plan(finding)
-            .ok()
-            .map(|fix| Patch { source: report.survey.repo.source(fix.file), fix }),
-    });
-    log(out, None, rules::pages().map(Rule::from).collect(), alerts.collect())
+pub fn scan(out: &mut dyn Write, views: &[View]) -> io::Result<()> {
+    let mut alerts = Vec::new();
+    for view in views {
+        let report = view.report;
+        let mut planner = Planner::new(report.survey);
+        let mut line_hashes = LineHashes::new(report.survey);
+        alerts.extend(view.shown.iter().map(|finding| {
+            Alert {
+                rule: finding.rule.as_str(),
+                severity: finding.severity,
+                message: report.standalone(finding),
+                fix: finding.help,
+                folder: report.folder,
+                location: &finding.location,
+                related: &finding.related,
+                fingerprint: report.fingerprint(finding),
+                line_hash: line_hashes.at(&finding.location),
+                workload: report.container_of(finding).map(|held| words::clipped(&report.id(held))),
+                patch: planner
+                    .plan(finding)
+                    .ok()
+                    .map(|fix| Patch { source: report.survey.repo.source(fix.file), fix }),
+            }
+        }));
+    }
+    log(out, None, rules::pages().map(Rule::from).collect(), alerts)
 }
 
 /// Without a `category`, the upload's own applies.
@@ -182,8 +186,8 @@ fn descriptor(rule: &Rule, worst: Option<Severity>) -> Value {
 }
 
 fn result(alert: &Alert, rules: &[Rule]) -> Value {
-    let mut location = json!({"physicalLocation": physical(alert.location)});
-    if let Some(id) = alert.workload {
+    let mut location = json!({"physicalLocation": physical(alert.folder, alert.location)});
+    if let Some(id) = &alert.workload {
         location["logicalLocations"] = json!([{"fullyQualifiedName": id, "kind": "resource"}]);
     }
 
@@ -197,7 +201,7 @@ fn result(alert: &Alert, rules: &[Rule]) -> Value {
         text += &format!("\n[{note}]({id})");
         related.push(json!({
             "id": id,
-            "physicalLocation": physical(&step.location),
+            "physicalLocation": physical(alert.folder, &step.location),
             "message": {"text": note},
         }));
     }
@@ -220,12 +224,12 @@ fn result(alert: &Alert, rules: &[Rule]) -> Value {
         result["relatedLocations"] = related.into();
     }
     if let Some(patch) = &alert.patch {
-        result["fixes"] = json!([fix(patch, alert.fix)]);
+        result["fixes"] = json!([fix(alert.folder, patch, alert.fix)]);
     }
     result
 }
 
-fn fix(Patch { source, fix }: &Patch, help: &str) -> Value {
+fn fix(folder: &str, Patch { source, fix }: &Patch, help: &str) -> Value {
     let replacement = |edit: &Edit| {
         // Each end is placed on its own, since a located span loses its trailing white space.
         let [start, end] =
@@ -238,17 +242,17 @@ fn fix(Patch { source, fix }: &Patch, help: &str) -> Value {
     json!({
         "description": {"text": without_placeholders(help) + caveat},
         "artifactChanges": [
-            {"artifactLocation": artifact(&source.path), "replacements": replacements},
+            {"artifactLocation": artifact(folder, &source.path), "replacements": replacements},
         ],
     })
 }
 
-fn physical(place: &Location) -> Value {
-    json!({"artifactLocation": artifact(&place.path), "region": region(place)})
+fn physical(folder: &str, place: &Location) -> Value {
+    json!({"artifactLocation": artifact(folder, &place.path), "region": region(place)})
 }
 
-fn artifact(path: &str) -> Value {
-    json!({"uri": utf8_percent_encode(path, ENCODED_IN_PATHS).to_string()})
+fn artifact(folder: &str, path: &str) -> Value {
+    json!({"uri": utf8_percent_encode(&words::under(folder, path), ENCODED_IN_PATHS).to_string()})
 }
 
 fn region(place: &Location) -> Value {

@@ -9,8 +9,9 @@ use serde::Serialize;
 use super::{Survey, clipped};
 use crate::authority::reach::{self, Cause, Route};
 use crate::knowledge::probes;
+use crate::knowledge::trees::Tree;
 use crate::model::{ClueKind, Container, Location, Reach, Reading, Role, RuleId, Shape};
-use crate::rules;
+use crate::rules::{self, Tier};
 
 /// Past this length, a condition is no longer a short clause.
 const MAX_CONDITION_CHARS: usize = 80;
@@ -37,6 +38,8 @@ pub struct Verdict {
     /// How many other routes get as far.
     pub other_routes: usize,
     pub change: Option<Change>,
+    /// The test or vendored tree that it lies in, unless the project uses that.
+    pub tree: Option<Tree>,
 }
 
 #[derive(Debug)]
@@ -89,9 +92,7 @@ pub fn agents(survey: &Survey) -> Vec<Verdict> {
     let mut verdicts: Vec<Verdict> =
         readings.par_iter().filter_map(|indices| verdict(survey, indices)).collect();
     verdicts.sort_by_cached_key(|verdict| {
-        let workload = &survey.containers[verdict.container].workload;
-        let is_set_aside = survey.set_aside.tree(&workload.unit, Some(workload)).is_some();
-        (is_set_aside, verdict.is_out_of_sight(), Reverse(verdict.reach), verdict.holds)
+        (verdict.tree.is_some(), verdict.is_out_of_sight(), Reverse(verdict.reach), verdict.holds)
     });
 
     // A few variables that a helper sets are no further agent.
@@ -157,6 +158,7 @@ pub fn verdict(survey: &Survey, readings: &[usize]) -> Option<Verdict> {
             .iter()
             .take(MAX_CHANGES_TRIED)
             .find_map(|candidate| candidate.change(survey)),
+        tree: survey.set_aside.tree(&best.container.workload.unit, Some(&best.container.workload)),
     })
 }
 
@@ -209,8 +211,10 @@ impl<'a> Candidate<'a> {
     fn change(&self, survey: &Survey) -> Option<Change> {
         let hit = rules::hit_on(self.container, &self.route)?;
         let location = survey.repo.locate(hit.origin.span);
+        // An overlay may make a runner of it, but a runner's advice assumes that no agent is inside.
+        let tier = if hit.tier == Tier::Runner { Tier::Main } else { hit.tier };
         let help =
-            rules::page(hit.rule).fix(hit.tier, self.container.workload.dialect_in(&location.path));
+            rules::page(hit.rule).fix(tier, self.container.workload.dialect_in(&location.path));
         Some(Change { rule: hit.rule, help, location })
     }
 }

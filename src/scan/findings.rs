@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use super::Survey;
+use super::{Survey, trail};
 use crate::knowledge::trees::Tree;
 use crate::model::{
     Certainty, Condition, Container, Dialect, Finding, ProblemKind, Reading, Related, Restraint,
@@ -162,7 +162,7 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
         }
     }
     let shown = |text: &str| clipped(survey.redactor.text(text).into_owned());
-    let steps = hit.origin.trail().iter().map(|step| (step.span, step.note.clone()));
+    let steps = hit.origin.trail().iter().map(|step| (step.span, trail::note(survey.repo, step)));
     let mut seen: Vec<Span> = vec![hit.origin.span];
     let mut related = Vec::new();
     for (span, note) in steps.chain(
@@ -205,6 +205,7 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
         location,
         related,
         condition: (!condition.is_empty()).then(|| shown(&condition)),
+        conditions: conditions.iter().map(|condition| shown(&condition.text)).collect(),
         container,
         restraints,
     }

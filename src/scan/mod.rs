@@ -2,7 +2,6 @@
 
 mod agents;
 mod cache;
-mod combined;
 mod dependents;
 mod discover;
 mod elide;
@@ -10,6 +9,7 @@ mod findings;
 mod judge;
 mod redact;
 mod set_aside;
+mod trail;
 mod unused;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,7 +17,6 @@ use std::sync::atomic::AtomicUsize;
 
 pub use agents::{Holds, Verdict, agents, verdict};
 pub use cache::Cache;
-pub use combined::Combined;
 pub use elide::{Focus, words};
 pub use findings::{clipped, findings, fingerprint, grade};
 use globset::GlobSet;

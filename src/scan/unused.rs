@@ -58,6 +58,7 @@ pub fn findings(
             location,
             related: Vec::new(),
             condition: None,
+            conditions: Vec::new(),
             container: None,
             restraints: Vec::new(),
         }

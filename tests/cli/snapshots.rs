@@ -76,8 +76,12 @@ fn project() -> Project {
     Project::new(&[("compose.yaml", COMPOSE), (".env", DOTENV), ("cagelint.toml", CONFIG)])
 }
 
-/// A report's text. SARIF loses its list of rules and its version, which change on their own.
+/// A report's text. HTML loses its style, and SARIF its rules and version, which change alone.
 fn report(run: Run, format: &str) -> String {
+    if format == "html" {
+        let (start, rest) = run.stdout.split_once("<style>").unwrap();
+        return format!("{start}[style]{}", rest.split_once("</style>").unwrap().1);
+    }
     if format != "sarif" {
         return run.stdout + &run.stderr;
     }
@@ -95,7 +99,7 @@ fn report(run: Run, format: &str) -> String {
 #[test]
 fn scan() {
     let project = project();
-    for format in ["human", "json", "sarif", "github", "gitlab", "markdown", "concise"] {
+    for format in ["human", "json", "sarif", "github", "gitlab", "markdown", "concise", "html"] {
         let run = project.run(&["scan", "--format", format]);
         assert_eq!(run.code, 1);
         assert_snapshot!(format!("scan_{format}"), report(run, format));

@@ -72,7 +72,7 @@ pub fn seeded(cases: u32) -> Config {
 /// Runs the binary in `folder`.
 pub fn run_in(folder: &Path, arguments: &[&str], input: &[u8]) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cagelint"));
-    command.args(arguments).current_dir(folder).env("NO_COLOR", "1");
+    command.args(arguments).current_dir(folder).env("NO_COLOR", "1").env_remove("COLUMNS");
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -8,12 +8,18 @@ use miette::{
     MietteSpanContents, SourceCode, SourceSpan, SpanContents, ThemeStyles,
 };
 
+use super::layout::{columns, head, tail};
 use crate::model::Finding;
-use crate::report::{escape, excerpt};
-use crate::scan::Survey;
+use crate::report::excerpt::{self, Line};
+use crate::report::{Report, escape};
+
+/// What miette puts around a path or a line of source, apart from the line's number.
+const FRAME_COLUMNS: usize = 8;
+/// How much of a line that is too wide is kept in front of the mark.
+const LEAD_COLUMNS: usize = 8;
 
 pub struct Excerpts<'a> {
-    survey: &'a Survey<'a>,
+    report: &'a Report<'a>,
     handler: GraphicalReportHandler,
 }
 
@@ -28,7 +34,7 @@ struct Window {
 }
 
 impl<'a> Excerpts<'a> {
-    pub fn new(survey: &'a Survey<'a>) -> Self {
+    pub fn new(report: &'a Report<'a>) -> Self {
         let plain = ThemeStyles::none();
         let styles = ThemeStyles {
             link: plain.link.cyan(),
@@ -38,12 +44,12 @@ impl<'a> Excerpts<'a> {
         let theme = GraphicalTheme { styles, ..GraphicalTheme::unicode() };
         let handler =
             GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_links(false);
-        Self { survey, handler }
+        Self { report, handler }
     }
 
-    /// The lines of the drawing. A place with no text has none.
-    pub fn draw(&self, finding: &Finding) -> Option<Vec<String>> {
-        let window = self.window(finding)?;
+    /// The lines of the drawing, at most `width` columns wide. A place with no text has none.
+    pub fn draw(&self, finding: &Finding, width: usize) -> Option<Vec<String>> {
+        let window = self.window(finding, width)?;
         let mut drawing = String::new();
         self.handler.render_report(&mut drawing, &window).ok()?;
         // miette opens with a message of its own, and the report has already given one.
@@ -56,8 +62,11 @@ impl<'a> Excerpts<'a> {
         )
     }
 
-    fn window(&self, finding: &Finding) -> Option<Window> {
-        let lines = excerpt::of(self.survey, finding);
+    fn window(&self, finding: &Finding, width: usize) -> Option<Window> {
+        let place = &finding.location;
+        let room = width - FRAME_COLUMNS - place.end_line.to_string().len();
+        let lines = excerpt::of(self.report.survey, finding);
+        let lines: Vec<Line> = lines.into_iter().map(|line| narrowed(line, room)).collect();
         let first = lines.first()?;
 
         let (mut text, mut mark) = (String::new(), first.mark.clone());
@@ -66,9 +75,27 @@ impl<'a> Excerpts<'a> {
             text.extend([&line.text, "\n"]);
         }
 
-        let path = escape::line(&finding.location.path).into_owned();
-        Some(Window { path, line: first.number, column: finding.location.column, text, mark })
+        let position = format!(":{}:{}", first.number, place.column);
+        let path = self.report.path(&place.path);
+        let path = tail(&escape::line(&path), room.saturating_sub(position.len()));
+        Some(Window { path, line: first.number, column: place.column, text, mark })
     }
+}
+
+/// The part of a line around its mark that fits in `room` columns.
+fn narrowed(line: Line, room: usize) -> Line {
+    if columns(&line.text) <= room {
+        return line;
+    }
+
+    let (before, rest) = line.text.split_at(line.mark.start);
+    let marked = columns(&line.text[line.mark.clone()]);
+    let lead = tail(before, room.saturating_sub(marked + 1).max(LEAD_COLUMNS));
+    let kept = head(rest, room.saturating_sub(columns(&lead) + 1));
+    let ellipsis = if kept.len() < rest.len() { "…" } else { "" };
+
+    let mark = lead.len()..lead.len() + line.mark.len().min(kept.len());
+    Line { number: line.number, text: format!("{lead}{kept}{ellipsis}"), mark }
 }
 
 impl SourceCode for Window {

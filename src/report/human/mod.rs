@@ -1,135 +1,162 @@
-//! The report for a terminal. Its last lines, which stay on the screen, say what to change first.
+//! The report for a terminal. It ends with the verdict, since the end is what stays on the screen.
 
+mod agents;
 mod excerpt;
+mod folded;
 pub mod layout;
 mod section;
 
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use anstyle::Style;
-use indexmap::IndexSet;
 
-use self::layout::paragraph;
-use self::section::Sections;
-use super::outline::{Outline, RuleGroup};
-use super::style::{self, BAD, BOLD, DIM, GOOD};
-use super::words::{count, place};
-use super::{Report, View, escape};
-use crate::model::{Finding, Severity};
+use self::layout::{Draft, MAX_LINES, Part, paragraph, row};
+use super::outline::{self, Entry};
+use super::style::{self, BAD, BOLD, DIM, GOOD, PLAIN};
+use super::{Report, Summary, View, repositories};
+use crate::model::{Role, Severity};
 
 /// Where a finding's text starts, to the right of its severity.
 const INDENT: usize = 12;
-const VERBOSE_HINT: &str = "--verbose shows each in full";
+/// With the outcome above it, the verdict fits a screen of 25 lines.
+const VERDICT_LINES: usize = 22;
+/// Of many repositories, each gets at least this many lines for its findings.
+const MIN_FINDING_LINES: usize = 5;
+/// Further findings of one rule in one container wait until the others have had their turn.
+const LEADING_PER_RULE: usize = 2;
+const HINT: &str =
+    "`--verbose` shows every finding in full; `--rule ID` and `--role ROLE` pick some.";
 
-pub fn scan(out: &mut dyn Write, view: &View) -> io::Result<()> {
-    let outline = Outline::new(view);
-    let mut sections = Sections::new(view);
-    outline.sections.iter().try_for_each(|section| sections.write(out, section))?;
-    listed(out, view.report, &outline.listed)?;
-    counted(out, &outline.counted)?;
-
-    let summary = &view.summary;
-    paragraph(out, DIM, "", 0, &summary.coverage.sentence())?;
-    paragraph(out, DIM, "", 0, &summary.counts())?;
-    let colour = if summary.passed { GOOD } else { BAD };
-    writeln!(out, "{colour}{}:{colour:#} {}", summary.verdict(), summary.grounds())?;
-    first_changes(out, view.report, &outline.first_changes)
-}
-
-fn listed(out: &mut dyn Write, report: &Report, groups: &[RuleGroup]) -> io::Result<()> {
-    if !groups.is_empty() {
-        writeln!(out, "{BOLD}━━ Other containers, by rule{BOLD:#}  {DIM}{VERBOSE_HINT}{DIM:#}\n")?;
-    }
-    for group in groups {
-        headline(
-            out,
-            group.first.severity,
-            &format!("{} ({})", group.title(), group.count()),
-            group.first.rule.as_str(),
-        )?;
-        for entry in &group.entries {
-            let finding = entry.finding;
-            let also =
-                entry.also(report).map(|names| format!(" (also {names})")).unwrap_or_default();
-            let detail = match report.name_of(finding) {
-                Some(name) => format!("{name}{also}  {}", finding.subject),
-                None => finding.message.clone(),
-            };
-            mention(out, finding, &detail)?;
-        }
-        let fixes: IndexSet<&str> = group.entries.iter().map(|entry| entry.finding.help).collect();
-        fixes.iter().try_for_each(|fix| note(out, GOOD, "fix", fix))?;
-        writeln!(out)?;
-    }
-    Ok(())
-}
-
-fn counted(out: &mut dyn Write, groups: &[RuleGroup]) -> io::Result<()> {
-    let Some(width) = groups.iter().map(|group| group.first.rule.as_str().len()).max() else {
-        return Ok(());
+pub fn scan(out: &mut dyn Write, views: &[View]) -> io::Result<()> {
+    let [view] = views else {
+        return many(out, views);
     };
-    writeln!(out, "{BOLD}━━ Other findings{BOLD:#}  {DIM}{VERBOSE_HINT}{DIM:#}\n")?;
-    for group in groups {
-        let (severity, rule, number) = (group.first.severity, group.first.rule, group.count());
-        let colour = style::of_severity(severity);
-        write!(
-            out,
-            "  {colour}{severity:8}{colour:#}  {rule:width$} {number:>4}  {}",
-            group.title()
-        )?;
-        if let [only] = group.entries.as_slice() {
-            write!(out, "  {DIM}{}{DIM:#}", escape::line(&place(&only.finding.location)))?;
-        }
+
+    let ending = Draft::of(|out| {
+        outcome(out, views)?;
+        writeln!(out)?;
+        agents::write(out, view, VERDICT_LINES)
+    })?;
+    let hint = Draft::of(|out| row(out, (PLAIN, ""), 0, &[(DIM, HINT)]))?;
+
+    let room = MAX_LINES.saturating_sub(ending.lines() + hint.lines());
+    if findings(out, view, room)? {
+        hint.print(out)?;
+    }
+    ending.print(out)
+}
+
+/// One row for each repository, then a share of the room for each.
+fn many(out: &mut dyn Write, views: &[View]) -> io::Result<()> {
+    overview(out, views.iter().map(|view| view.report))?;
+
+    let share = |lines: usize| lines / views.len().max(1);
+    let room = share(MAX_LINES - 2 * VERDICT_LINES).max(MIN_FINDING_LINES);
+    let mut is_folded = false;
+    for view in views {
+        row(out, (BOLD, "══"), 3, &[(BOLD, view.report.repository())])?;
+        writeln!(out)?;
+        is_folded |= findings(out, view, room)?;
+        agents::write(out, view, share(VERDICT_LINES))?;
         writeln!(out)?;
     }
+
+    if is_folded {
+        row(out, (PLAIN, ""), 0, &[(DIM, HINT)])?;
+    }
+    outcome(out, views)
+}
+
+/// The table that leads a report on many repositories.
+pub(super) fn overview<'a>(
+    out: &mut dyn Write,
+    reports: impl Iterator<Item = &'a Report<'a>>,
+) -> io::Result<()> {
+    let cells = |report| repositories::row(report).map(|text| vec![text]).to_vec();
+    layout::table(out, &repositories::HEADS, &reports.map(cells).collect::<Vec<_>>())?;
     writeln!(out)
 }
 
-fn first_changes(
-    out: &mut dyn Write,
-    report: &Report,
-    changes: &[(&Finding, usize)],
-) -> io::Result<()> {
-    let Some((first, _)) = changes.first() else {
-        return Ok(());
-    };
-    writeln!(out, "\n{BOLD}Change first{BOLD:#}")?;
-    for (finding, more) in changes {
-        let more = if *more == 0 {
-            String::new()
-        } else {
-            format!(", and {}", count(*more, "more place"))
-        };
-        headline(
-            out,
-            finding.severity,
-            &place(&finding.location),
-            &format!("{}{more}", finding.rule),
-        )?;
-        note(out, DIM, "", &report.standalone(finding))?;
-        note(out, GOOD, "fix", finding.help)?;
+fn outcome(out: &mut dyn Write, views: &[View]) -> io::Result<()> {
+    let summary = Summary::new(views);
+    paragraph(out, DIM, "", 0, &summary.coverage.sentence())?;
+    paragraph(out, DIM, "", 0, &summary.counts())?;
+
+    let colour = if summary.passed { GOOD } else { BAD };
+    let label = format!("{}: ", summary.verdict());
+    paragraph(out, colour, &label, label.len(), &summary.grounds())
+}
+
+/// Writes as many findings in full as `room` lines allow, and folds the rest. Returns whether any
+/// were folded.
+fn findings(out: &mut dyn Write, view: &View, room: usize) -> io::Result<bool> {
+    let report = view.report;
+    let entries = outline::entries(view);
+    if view.selection.verbose {
+        section::write_all(out, view, entries)?;
+        return Ok(false);
     }
-    writeln!(
-        out,
-        "\n{DIM}For a rule's reasons and examples: cagelint explain {}{DIM:#}",
-        first.rule
-    )
+
+    let reserve = folded::least_room(report, &entries).min(room / 2);
+    let mut full = Draft::default();
+    let mut taken: Vec<usize> = Vec::new();
+    for next in leading(view, &entries) {
+        let mut indices = [taken.as_slice(), &[next]].concat();
+        indices.sort_unstable();
+        let chosen = indices.iter().map(|index| entries[*index].clone()).collect();
+        let draft = Draft::of(|out| section::write_all(out, view, chosen))?;
+
+        let for_the_rest = if indices.len() == entries.len() { 0 } else { reserve };
+        if draft.lines() + for_the_rest > room {
+            break;
+        }
+        full = draft;
+        taken = indices;
+    }
+    full.print(out)?;
+
+    let rest = entries.into_iter().enumerate().filter(|(index, _)| !taken.contains(index));
+    let rest: Vec<Entry> = rest.map(|(_, entry)| entry).collect();
+    let is_folded = !rest.is_empty();
+    folded::write(out, report, rest, room - full.lines())?;
+    Ok(is_folded)
 }
 
-fn headline(out: &mut dyn Write, severity: Severity, title: &str, aside: &str) -> io::Result<()> {
-    let colour = style::of_severity(severity);
-    write!(out, "  {colour}{severity:8}{colour:#}  {BOLD}{}{BOLD:#}", escape::line(title))?;
-    if aside.is_empty() { writeln!(out) } else { writeln!(out, "  {DIM}[{aside}]{DIM:#}") }
+/// The indices of the entries that deserve to be shown in full, most deserving first: the failing
+/// findings of agents, or whatever the user picked. One that reads like an earlier one does not.
+fn leading(view: &View, entries: &[Entry]) -> Vec<usize> {
+    let report = view.report;
+    // An overlay can make a runner of an agent's container, with the agent still inside.
+    let agents = report.agents().iter().map(|agent| &report.survey.containers[agent.container]);
+    let agents: HashSet<String> = agents.map(|agent| agent.workload.base_id()).collect();
+
+    let mut said = HashSet::new();
+    let mut per_rule = HashMap::new();
+    let mut leading = Vec::new();
+    for (index, Entry { finding, .. }) in entries.iter().enumerate() {
+        let is_of_agent = || {
+            report.container_of(finding).is_some_and(|container| {
+                container.role == Role::Sandbox || agents.contains(&container.workload.base_id())
+            })
+        };
+        let deserves = view.selection.picks() || (report.fails(finding) && is_of_agent());
+        if deserves && said.insert((finding.rule, finding.severity, &finding.message)) {
+            let number = per_rule.entry((finding.container, finding.rule)).or_insert(0);
+            *number += 1;
+            leading.push((*number > LEADING_PER_RULE, index));
+        }
+    }
+    leading.sort_unstable();
+    leading.into_iter().map(|(_, index)| index).collect()
 }
 
-/// A finding in one line that starts with its place.
-fn mention(out: &mut dyn Write, finding: &Finding, detail: &str) -> io::Result<()> {
-    writeln!(
-        out,
-        "{:INDENT$}{}",
-        "",
-        escape::line(format!("{}  {detail}", place(&finding.location)).trim_end())
-    )
+fn heading(out: &mut dyn Write, parts: &[Part]) -> io::Result<()> {
+    row(out, (BOLD, "━━"), 3, parts)
+}
+
+fn headline(out: &mut dyn Write, severity: Severity, parts: &[Part]) -> io::Result<()> {
+    row(out, (style::of_severity(severity), &format!("  {severity}")), INDENT, parts)
 }
 
 /// A paragraph under a headline, with a word in the margin.

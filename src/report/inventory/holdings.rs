@@ -18,16 +18,23 @@ pub struct GrantRecord {
     #[serde(skip)]
     pub is_in_repository: bool,
     pub condition: Option<String>,
+    /// The condition, cut short for a table.
+    #[serde(skip)]
+    pub clause: Option<String>,
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
 pub struct ProtectionRecord {
     pub name: String,
     pub condition: Option<String>,
+    /// The condition, cut short for a table.
+    #[serde(skip)]
+    pub clause: Option<String>,
 }
 
 /// Its strings are masked, but not escaped.
 pub struct Holdings<'a> {
+    pub report: &'a Report<'a>,
     pub container: &'a Container,
     pub grants: Vec<GrantRecord>,
     pub protections: Vec<ProtectionRecord>,
@@ -69,11 +76,17 @@ pub fn condition(report: &Report, origin: &Origin) -> Option<String> {
     (!terms.is_empty()).then(|| report.quote(&terms.join(" and ")))
 }
 
+pub fn clause(report: &Report, origin: &Origin) -> Option<String> {
+    let terms = origin.conditions().iter().map(|condition| report.quote(&condition.text));
+    crate::report::words::clause(&terms.collect::<Vec<_>>())
+}
+
 impl<'a> Holdings<'a> {
-    pub fn of(report: &Report, container: &'a Container) -> Self {
+    pub fn of(report: &'a Report<'a>, container: &'a Container) -> Self {
         let workload = &container.workload;
         let kit = workload.kit.as_deref().map(kit::authority);
         Self {
+            report,
             container,
             grants: grants(report, workload),
             protections: protections(report, workload),
@@ -99,6 +112,7 @@ fn grants(report: &Report, workload: &Workload) -> Vec<GrantRecord> {
             subject: report.quote(words::subject(grant)),
             is_in_repository,
             condition: condition(report, grant.origin()),
+            clause: clause(report, grant.origin()),
         });
     }
 
@@ -111,6 +125,7 @@ fn protections(report: &Report, workload: &Workload) -> Vec<ProtectionRecord> {
     let record = |name: &str, origin| ProtectionRecord {
         name: report.quote(name),
         condition: condition(report, origin),
+        clause: clause(report, origin),
     };
 
     let mut records = IndexSet::new();

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::holdings::{condition, host_mounts};
-use crate::model::{Container, Executor};
+use crate::model::{Container, Executor, path};
 use crate::report::Report;
 use crate::scan::fingerprint;
 
@@ -19,7 +19,7 @@ pub struct Transition<'a> {
     pub container_path: Cow<'a, str>,
     pub access_mode: &'static str,
     pub purpose: Option<Cow<'a, str>>,
-    pub policy_ref: Option<&'a str>,
+    pub policy_ref: Option<Cow<'a, str>>,
     pub allowlist_match: bool,
     read_only_required: bool,
     /// Why the entry that covers the path does not allow the mount.
@@ -33,12 +33,16 @@ pub struct Transition<'a> {
 
 pub fn transitions<'a>(report: &Report, container: &'a Container) -> Vec<Transition<'a>> {
     let redactor = &report.survey.redactor;
-    let id = redactor.text(&container.id);
+    let id = report.id(container);
     let mut repeats: HashMap<String, usize> = HashMap::new();
     let mut transitions = Vec::new();
     for mount in host_mounts(&container.workload) {
-        let (host_path, container_path) =
-            (redactor.text(mount.source.as_str()), redactor.text(&mount.target));
+        let mut host_path = redactor.text(mount.source.as_str());
+        if !report.folder.is_empty() && mount.source.is_in_repository() {
+            host_path = Cow::Owned(path::join(report.folder, &host_path));
+        }
+        let container_path = redactor.text(&mount.target);
+
         // Two branches of a script can mount the same thing.
         let first_id = fingerprint(&[&id, &host_path, &container_path]);
         let repeat =
@@ -57,7 +61,7 @@ pub fn transitions<'a>(report: &Report, container: &'a Container) -> Vec<Transit
             container_path,
             access_mode: if mount.read_only { "read" } else { "read_write" },
             purpose: clearance.map(|clearance| redactor.text(&clearance.purpose)),
-            policy_ref: clearance.map(|clearance| clearance.policy_ref.as_str()),
+            policy_ref: clearance.map(|clearance| report.path(&clearance.policy_ref)),
             allowlist_match: mount.is_allowed(),
             read_only_required: clearance.is_some_and(|clearance| clearance.read_only_required),
             objection: clearance
@@ -65,7 +69,7 @@ pub fn transitions<'a>(report: &Report, container: &'a Container) -> Vec<Transit
             via: mount.via.as_ref().map(|via| redactor.text(&via.to_string()).into_owned()),
             resolved: mount.source.is_resolved(),
             condition: condition(report, &mount.origin),
-            path: place.path,
+            path: report.path(&place.path).into_owned(),
             line: place.line,
         });
     }

@@ -18,8 +18,8 @@ const MAX_EDGES: usize = 300;
 const GROUPS: [(Role, &str); 3] =
     [(Role::Sandbox, "Sandboxes"), (Role::Runner, "Runners"), (Role::Service, "Services")];
 
-pub fn mermaid(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let mut drawn = holdings::distinct(report);
+pub fn mermaid(out: &mut dyn Write, reports: &[Report]) -> io::Result<()> {
+    let mut drawn: Vec<Holdings> = reports.iter().flat_map(holdings::distinct).collect();
     let reaches_host = |grant: &GrantRecord| !grant.is_in_repository && edge(grant).is_some();
     drawn.retain(|held| {
         held.container.role != Role::Service || held.grants.iter().any(reaches_host)
@@ -27,8 +27,8 @@ pub fn mermaid(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let containers_left_out = drawn.len().saturating_sub(MAX_CONTAINERS);
     drawn.truncate(MAX_CONTAINERS);
     writeln!(out, "flowchart LR")?;
-    containers(out, report, &drawn)?;
-    let edges_left_out = edges(out, report, &drawn)?;
+    containers(out, &drawn)?;
+    let edges_left_out = edges(out, &drawn)?;
     if containers_left_out + edges_left_out > 0 {
         let (containers, edges) =
             (count(containers_left_out, "container"), count(edges_left_out, "further edge"));
@@ -40,7 +40,7 @@ pub fn mermaid(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     Ok(())
 }
 
-fn containers(out: &mut dyn Write, report: &Report, drawn: &[Holdings]) -> io::Result<()> {
+fn containers(out: &mut dyn Write, drawn: &[Holdings]) -> io::Result<()> {
     for (role, title) in
         GROUPS.into_iter().filter(|(role, _)| drawn.iter().any(|held| held.container.role == *role))
     {
@@ -49,9 +49,9 @@ fn containers(out: &mut dyn Write, report: &Report, drawn: &[Holdings]) -> io::R
             drawn.iter().enumerate().filter(|(_, held)| held.container.role == role)
         {
             let workload = &held.container.workload;
-            let (name, file) =
-                (report.quote(&workload.name), workload.variant().unwrap_or(&workload.unit));
-            writeln!(out, "    container{index}[\"{}<br>{}\"]", label(&name), label(file))?;
+            let name = held.report.quote(&workload.name);
+            let file = held.report.path(workload.variant().unwrap_or(&workload.unit));
+            writeln!(out, "    container{index}[\"{}<br>{}\"]", label(&name), label(&file))?;
         }
         writeln!(out, "  end")?;
     }
@@ -59,10 +59,12 @@ fn containers(out: &mut dyn Write, report: &Report, drawn: &[Holdings]) -> io::R
 }
 
 /// Returns how many edges did not fit.
-fn edges(out: &mut dyn Write, report: &Report, drawn: &[Holdings]) -> io::Result<usize> {
+fn edges(out: &mut dyn Write, drawn: &[Holdings]) -> io::Result<usize> {
     let mut by_name: HashMap<_, Vec<usize>> = HashMap::new();
-    for (index, workload) in drawn.iter().map(|held| &held.container.workload).enumerate() {
-        by_name.entry((&workload.unit, report.quote(&workload.name))).or_default().push(index);
+    for (index, Holdings { report, container, .. }) in drawn.iter().enumerate() {
+        let workload = &container.workload;
+        let key = (report.folder, &workload.unit, report.quote(&workload.name));
+        by_name.entry(key).or_default().push(index);
     }
     let grants = drawn
         .iter()
@@ -75,7 +77,7 @@ fn edges(out: &mut dyn Write, report: &Report, drawn: &[Holdings]) -> io::Result
     for (index, grant, (verb, resource)) in all.iter().take(MAX_EDGES) {
         let own = &drawn[*index].container.workload;
         let namesakes = by_name
-            .get(&(&own.unit, grant.subject.clone()))
+            .get(&(drawn[*index].report.folder, &own.unit, grant.subject.clone()))
             .filter(|_| grant.kind == Class::Neighbour);
         let neighbour = namesakes.into_iter().flatten().min_by_key(|other| {
             let other = &drawn[**other].container.workload;

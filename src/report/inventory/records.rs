@@ -18,7 +18,7 @@ use crate::scan::{self, Accepted};
 #[derive(Serialize)]
 struct Document<'a, Workloads> {
     schema_version: u32,
-    summary: Coverage<'a>,
+    summary: Coverage,
     workloads: Workloads,
     accepted: Vec<AcceptedRecord<'a>>,
     not_read: Vec<NotRead>,
@@ -26,11 +26,11 @@ struct Document<'a, Workloads> {
 
 #[derive(Serialize)]
 struct Record<'a> {
-    id: Cow<'a, str>,
+    id: String,
     name: Cow<'a, str>,
     executor: Executor,
     cage: Cage,
-    variant: Option<&'a str>,
+    variant: Option<Cow<'a, str>>,
     path: String,
     line: usize,
     role: Role,
@@ -53,12 +53,12 @@ struct Record<'a> {
 struct AcceptedRecord<'a> {
     rule: &'a str,
     severity: &'a str,
-    workload_id: Option<Cow<'a, str>>,
+    workload_id: Option<String>,
     subject: &'a str,
-    path: &'a str,
+    path: Cow<'a, str>,
     line: usize,
     reason: Cow<'a, str>,
-    policy_ref: &'a str,
+    policy_ref: Cow<'a, str>,
     expires: Option<&'a str>,
 }
 
@@ -71,19 +71,24 @@ pub struct NotRead {
     pub message: String,
 }
 
-pub fn json(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let mut live: Vec<usize> = (0..report.survey.containers.len()).collect();
-    live.retain(|index| !report.survey.containers[*index].workload.is_dormant());
+pub fn json(out: &mut dyn Write, reports: &[Report]) -> io::Result<()> {
+    let mut live = Vec::new();
+    let mut accepted = Vec::new();
+    for report in reports {
+        for (index, container) in report.survey.containers.iter().enumerate() {
+            if !container.workload.is_dormant() {
+                live.push((report, index));
+            }
+        }
+        accepted.extend(report.accepted.iter().map(|risk| accepted_record(report, risk)));
+    }
+
     let document = Document {
         schema_version: SCHEMA_VERSION,
-        summary: Coverage::new(report.survey),
-        workloads: Each(live.iter().map(|index| record(report, *index))),
-        accepted: report
-            .accepted
-            .iter()
-            .map(|accepted| accepted_record(report, accepted))
-            .collect(),
-        not_read: not_read(report),
+        summary: Coverage::new(reports),
+        workloads: Each(live.iter().map(|(report, index)| record(report, *index))),
+        accepted,
+        not_read: reports.iter().flat_map(not_read).collect(),
     };
     json::write(out, &document)
 }
@@ -94,7 +99,7 @@ pub fn not_read(report: &Report) -> Vec<NotRead> {
         let kind =
             if problem.kind == ProblemKind::Unreadable { "unreadable" } else { "unresolved" };
         NotRead {
-            path: place.path,
+            path: report.path(&place.path).into_owned(),
             line: place.line,
             kind,
             message: report.quote(&problem.message),
@@ -127,12 +132,12 @@ fn record<'a>(report: &Report<'a>, index: usize) -> Record<'a> {
             .chain(protections.iter().filter_map(|protection| protection.condition.clone()))
             .collect();
     Record {
-        id: redactor.text(&container.id),
+        id: report.id(container),
         name: redactor.text(&workload.name),
         executor: workload.executor,
         cage: workload.cage,
-        variant: workload.variant(),
-        path: place.path,
+        variant: workload.variant().map(|file| report.path(file)),
+        path: report.path(&place.path).into_owned(),
         line: place.line,
         role: container.role,
         role_evidence: container.evidence.as_ref().map(|evidence| redactor.text(&evidence.text)),
@@ -146,7 +151,8 @@ fn record<'a>(report: &Report<'a>, index: usize) -> Record<'a> {
         protections,
         mounts: transitions(report, container),
         kit_authority: kit,
-        verdict: scan::verdict(report.survey, &[index]).as_ref().map(VerdictRecord::from),
+        verdict: scan::verdict(report.survey, &[index])
+            .map(|verdict| VerdictRecord::new(report, &verdict)),
     }
 }
 
@@ -155,12 +161,12 @@ fn accepted_record<'a>(report: &'a Report, accepted: &'a Accepted) -> AcceptedRe
     AcceptedRecord {
         rule: finding.rule.as_str(),
         severity: finding.severity.as_str(),
-        workload_id: report.container_of(finding).map(|container| redactor.text(&container.id)),
+        workload_id: report.container_of(finding).map(|container| report.id(container)),
         subject: &finding.subject,
-        path: &finding.location.path,
+        path: report.path(&finding.location.path),
         line: finding.location.line,
         reason: redactor.text(&accepted.reason),
-        policy_ref: &accepted.policy_ref,
+        policy_ref: report.path(&accepted.policy_ref),
         expires: accepted.expires.as_deref(),
     }
 }

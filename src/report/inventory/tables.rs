@@ -8,45 +8,61 @@ use super::ledger::{Transition, transitions};
 use super::records::not_read;
 use crate::authority::{Class, words};
 use crate::model::{Container, Role};
-use crate::report::human::layout;
+use crate::report::human::layout::{self, Cell, Draft, MAX_LINES};
 use crate::report::style::{BOLD, DIM};
 use crate::report::summary::Coverage;
-use crate::report::words::{clipped, place};
-use crate::report::{Report, markdown};
+use crate::report::words::clipped;
+use crate::report::{Report, human, markdown};
 use crate::scan::Accepted;
 
-/// In a terminal, a cell's items share a line up to this width.
-const CELL_WIDTH: usize = 40;
 const MAX_SPELT_OUT: usize = 2;
+/// How many rows a table may keep in a terminal. The first limit with which all fit is taken.
+const ROW_LIMITS: [usize; 12] = [MAX_LINES, 60, 40, 30, 20, 15, 10, 7, 5, 3, 2, 1];
+/// Sandboxes keep this many times as many rows as the other tables.
+const SANDBOX_WEIGHT: usize = 3;
 
-/// Items of prose, in which code is between backticks.
-type Cell = Vec<String>;
-
+/// Its cells hold prose, in which code is between backticks.
 struct Table {
     title: &'static str,
     heads: &'static [&'static str],
     rows: Vec<Vec<Cell>>,
+    weight: usize,
 }
 
-pub fn human(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    for table in tables(report) {
-        writeln!(out, "{BOLD}{}{BOLD:#}", table.title)?;
-        layout::table(
-            out,
-            table.heads,
-            &table.rows.iter().flat_map(|row| lines(row)).collect::<Vec<_>>(),
-        )?;
-        writeln!(out)?;
+pub fn human(out: &mut dyn Write, reports: &[Report], verbose: bool) -> io::Result<()> {
+    let tables = joined(reports);
+    let write = |out: &mut dyn Write, limit: usize| {
+        if reports.len() > 1 {
+            human::overview(out, reports.iter())?;
+        }
+        tables.iter().try_for_each(|table| table.write(out, limit.saturating_mul(table.weight)))?;
+        layout::paragraph(out, DIM, "", 0, &Coverage::new(reports).sentence())
+    };
+    if verbose {
+        return write(out, usize::MAX);
     }
-    layout::paragraph(out, DIM, "", 0, &Coverage::new(report.survey).sentence())
+
+    let mut draft = Draft::default();
+    for limit in ROW_LIMITS {
+        draft = Draft::of(|out| write(out, limit))?;
+        if draft.lines() <= MAX_LINES + reports.len() - 1 {
+            break;
+        }
+    }
+    draft.print(out)
 }
 
-pub fn markdown(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    writeln!(out, "## Container inventory\n\n{}\n", Coverage::new(report.survey).sentence())?;
+pub fn markdown(out: &mut dyn Write, reports: &[Report]) -> io::Result<()> {
+    writeln!(out, "## Container inventory\n")?;
+    if reports.len() > 1 {
+        markdown::overview(out, reports.iter())?;
+    }
+    writeln!(out, "{}\n", Coverage::new(reports).sentence())?;
+
     let cell = |items: &Cell| {
         items.iter().map(|item| markdown::prose(item)).collect::<Vec<_>>().join("<br>")
     };
-    for table in tables(report) {
+    for table in joined(reports) {
         writeln!(out, "### {}\n", table.title)?;
         markdown::table(
             out,
@@ -57,47 +73,74 @@ pub fn markdown(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     Ok(())
 }
 
-fn tables(report: &Report) -> impl Iterator<Item = Table> {
+impl Table {
+    fn new(title: &'static str, heads: &'static [&'static str], rows: Vec<Vec<Cell>>) -> Self {
+        Self { title, heads, rows, weight: 1 }
+    }
+
+    /// The first `limit` rows, for a terminal.
+    fn write(&self, out: &mut dyn Write, limit: usize) -> io::Result<()> {
+        let plain = |cell: &Cell| cell.iter().map(|item| item.replace('`', "")).collect::<Cell>();
+        let rows = self.rows.iter().take(limit).map(|row| row.iter().map(plain).collect());
+
+        writeln!(out, "{BOLD}{}{BOLD:#}", self.title)?;
+        layout::table(out, self.heads, &rows.collect::<Vec<_>>())?;
+        let more = self.rows.len().saturating_sub(limit);
+        if more > 0 {
+            let more = format!("and {more} more, which `--verbose` shows");
+            layout::row(out, (DIM, ""), 2, &[(DIM, &more)])?;
+        }
+        writeln!(out)
+    }
+}
+
+/// The tables that have rows, each with those of every repository.
+fn joined(reports: &[Report]) -> Vec<Table> {
+    let join = |mut all: [Table; 6], more: [Table; 6]| {
+        for (table, more) in all.iter_mut().zip(more) {
+            table.rows.extend(more.rows);
+        }
+        all
+    };
+    let all = reports.iter().map(tables).reduce(join);
+    all.into_iter().flatten().filter(|table| !table.rows.is_empty()).collect()
+}
+
+fn tables(report: &Report) -> [Table; 6] {
     let all = holdings::distinct(report);
     let of_role = |title, role| {
-        let rows = all
-            .iter()
-            .filter(|held| held.container.role == role)
-            .map(|held| container_row(report, held));
-        Table {
-            title,
-            heads: &["Container", "Holds", "Protections", "Where"],
-            rows: rows.collect(),
-        }
+        let held = all.iter().filter(|held| held.container.role == role);
+        let rows = held.map(|held| container_row(report, held)).collect();
+        Table::new(title, &["Container", "Holds", "Protections", "Where"], rows)
     };
     let unread = not_read(report)
         .into_iter()
         .map(|gap| vec![code(&format!("{}:{}", gap.path, gap.line)), vec![gap.message]]);
-    let tables = [
-        of_role("Sandboxes", Role::Sandbox),
+
+    [
+        Table { weight: SANDBOX_WEIGHT, ..of_role("Sandboxes", Role::Sandbox) },
         of_role("Runners", Role::Runner),
         of_role("Services", Role::Service),
-        Table {
-            title: "Mount ledger",
-            heads: &["Container", "Host path", "Container path", "Access", "Allowlist", "Where"],
-            rows: ledger_rows(report, &all),
-        },
-        Table {
-            title: "Accepted risks",
-            heads: &["Container", "Rule", "Severity", "Reason", "Expires", "Where"],
-            rows: report.accepted.iter().map(|accepted| accepted_row(report, accepted)).collect(),
-        },
-        Table { title: "Not read", heads: &["Where", "Why"], rows: unread.collect() },
-    ];
-    tables.into_iter().filter(|table| !table.rows.is_empty())
+        Table::new(
+            "Mount ledger",
+            &["Container", "Host path", "Container path", "Access", "Allowlist", "Where"],
+            ledger_rows(report, &all),
+        ),
+        Table::new(
+            "Accepted risks",
+            &["Container", "Rule", "Severity", "Reason", "Expires", "Where"],
+            report.accepted.iter().map(|accepted| accepted_row(report, accepted)).collect(),
+        ),
+        Table::new("Not read", &["Where", "Why"], unread.collect()),
+    ]
 }
 
 fn container_row(report: &Report, held: &Holdings) -> Vec<Cell> {
     let workload = &held.container.workload;
-    let own_condition = holdings::condition(report, &workload.origin);
-    let qualified = |label: String, condition: &Option<String>| match condition {
-        Some(condition) if Some(condition) != own_condition.as_ref() => {
-            format!("{label} (when {condition})")
+    let own_condition = holdings::clause(report, &workload.origin);
+    let qualified = |label: String, clause: &Option<String>| match clause {
+        Some(clause) if Some(clause) != own_condition.as_ref() => {
+            format!("{label} (when {clause})")
         }
         _ => label,
     };
@@ -108,21 +151,21 @@ fn container_row(report: &Report, held: &Holdings) -> Vec<Cell> {
         Some(label) => vec![label],
         None => alike
             .iter()
-            .map(|grant| qualified(words::label(grant.kind, &grant.subject), &grant.condition))
+            .map(|grant| qualified(words::label(grant.kind, &grant.subject), &grant.clause))
             .collect(),
     });
     let grants = grants.chain(held.kit.iter().flatten().cloned());
     let protections = held
         .protections
         .iter()
-        .map(|protection| qualified(protection.name.clone(), &protection.condition));
+        .map(|protection| qualified(protection.name.clone(), &protection.clause));
     let defined = report.survey.repo.locate(workload.origin.span);
-    let mut home = code(&place(&defined));
+    let mut home = code(&report.place(&defined));
     home.extend(
         workload
             .variant()
             .filter(|file| *file != defined.path)
-            .map(|file| format!("with `{file}`")),
+            .map(|file| format!("with `{}`", report.path(file))),
     );
     home.extend(own_condition.iter().map(|condition| format!("when {condition}")));
     vec![
@@ -173,7 +216,7 @@ fn ledger_rows(report: &Report, all: &[Holdings]) -> Vec<Vec<Cell>> {
 }
 
 fn clearance(mount: &Transition) -> Cell {
-    let Some(entry) = mount.policy_ref else {
+    let Some(entry) = &mount.policy_ref else {
         return vec!["no entry".to_owned()];
     };
     let verdict = match (&mount.objection, &mount.purpose) {
@@ -199,9 +242,9 @@ fn accepted_row(report: &Report, accepted: &Accepted) -> Vec<Cell> {
             .flat_map(code)
             .collect(),
         vec![finding.severity.to_string()],
-        vec![report.quote(&accepted.reason), format!("`{}`", accepted.policy_ref)],
+        vec![report.quote(&accepted.reason), format!("`{}`", report.path(&accepted.policy_ref))],
         or_dash(accepted.expires.iter().cloned().collect()),
-        code(&place(&finding.location)),
+        code(&report.place(&finding.location)),
     ]
 }
 
@@ -215,24 +258,4 @@ fn code(text: &str) -> Cell {
 
 fn or_dash(cell: Cell) -> Cell {
     if cell.is_empty() { vec!["-".to_owned()] } else { cell }
-}
-
-/// A row as lines of a terminal.
-fn lines(row: &[Cell]) -> Vec<Vec<String>> {
-    let cells: Vec<Vec<String>> = row.iter().map(|cell| packed(cell)).collect();
-    let height = cells.iter().map(Vec::len).max().unwrap_or_default();
-    (0..height)
-        .map(|line| cells.iter().map(|cell| cell.get(line).cloned().unwrap_or_default()).collect())
-        .collect()
-}
-
-fn packed(items: &[String]) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for item in items.iter().map(|item| item.replace('`', "")) {
-        match lines.last_mut() {
-            Some(line) if line.len() + item.len() + 2 <= CELL_WIDTH => line.extend([", ", &item]),
-            _ => lines.push(item),
-        }
-    }
-    lines
 }

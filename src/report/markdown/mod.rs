@@ -4,7 +4,7 @@ mod scan;
 
 use std::io::{self, Write};
 
-pub use scan::scan;
+pub use scan::{overview, scan};
 
 use super::escape;
 

@@ -130,6 +130,7 @@ proptest! {
             match format {
                 "json" => assert_name_survives(&output, &text),
                 "markdown" => assert_no_markup(&output),
+                "html" => assert!(!output.contains("<img") && !output.contains("-->"), "{output}"),
                 "mermaid" => assert_plain_labels(&output),
                 _ => {}
             }
@@ -139,7 +140,8 @@ proptest! {
 
 #[test]
 fn what_is_escaped_stays_visible() {
-    let report = project_with("a\u{1b}[2J\u{202e}\n ::error::##[error]").run(&["scan"]).stdout;
+    let report =
+        project_with("a\u{1b}[2J\u{202e}\n ::error::##[error]").run(&["scan", "-v"]).stdout;
     assert!(report.contains(r"━━ sandbox a\u{1b}[2J\u{202e}\n :\:error::##\[error]"), "{report}");
 }
 

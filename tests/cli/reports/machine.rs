@@ -169,7 +169,8 @@ fn markdown_opens_with_the_verdict() {
         &output,
         &[
             "**Failed:**",
-            "### Change first",
+            "### How far each agent gets",
+            "| **host-root** | `sandbox` at `compose.yaml:5` | Root on the host, by default.",
             "### `sandbox`",
             row,
             "### `db`",

@@ -1,17 +1,19 @@
 //! Each format, and the options that choose them.
 
 mod escaping;
+mod html;
 mod human;
 mod inventory;
 mod machine;
 mod options;
 mod pages;
 mod secrets;
+mod short;
 
 use crate::support::Project;
 
-const SCAN_FORMATS: [&str; 7] =
-    ["human", "json", "sarif", "github", "gitlab", "markdown", "concise"];
+const SCAN_FORMATS: [&str; 8] =
+    ["human", "json", "sarif", "github", "gitlab", "markdown", "concise", "html"];
 const INVENTORY_FORMATS: [&str; 4] = ["human", "json", "markdown", "mermaid"];
 
 /// One critical, one high, one medium and one low finding. The worst comes last in the file.

@@ -77,7 +77,7 @@ fn a_hidden_finding_that_fails_the_scan_is_owned_up_to() {
         assert!(run.stdout.contains("docker-socket"), "{format}");
         assert_in_order(
             &(run.stdout + &run.stderr),
-            &["`--min-severity critical` hides 1 of them"],
+            &["--min-severity critical", " hides 1 of them"],
         );
     }
 }

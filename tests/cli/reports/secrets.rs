@@ -114,7 +114,7 @@ proptest! {
 fn an_excerpt_keeps_keys_flags_and_the_grant() {
     let script =
         "sudo docker run --name box -e MODE=fast -v \"$HOME/.ssh:/keys:ro\" img serve # note\n";
-    let report = Project::new(&[("run.sh", script)]).run(&["scan"]).stdout;
+    let report = Project::new(&[("run.sh", script)]).run(&["scan", "--verbose"]).stdout;
 
     let shown = "sudo docker run --name box -e MODE=… -v \"$HOME/.ssh:/keys:ro\" …\n";
     assert!(report.contains(shown), "{report}");

@@ -9,7 +9,7 @@ use crate::eval::code::Language;
 use crate::eval::code::guard::Guard;
 use crate::eval::code::heap::{Choice, Scalar, Shape, Slot, Value};
 use crate::eval::code::trace::TestKind;
-use crate::model::{Origin, Span, Text, Unknown};
+use crate::model::{Origin, Span, Step, Text, Unknown};
 
 const MAX_TEXT_BYTES: usize = 64 << 10;
 const TRUNCATED: &str = "a text past the limit of 64 KiB";
@@ -252,7 +252,7 @@ fn push_component(path: &mut Text, part: &Text) {
 
 /// An origin at `span` whose trail leads back through `sources`, nearest steps first.
 pub fn with_trail(span: Span, sources: &[&Origin]) -> Origin {
-    let nearest = sources.iter().map(|source| (source.span, "the value comes from here"));
+    let nearest = sources.iter().map(|source| (source.span, Step::VALUE));
     let further = (0..MAX_TRAIL_STEPS)
         .flat_map(|depth| sources.iter().filter_map(move |source| source.trail().get(depth)))
         .map(|step| (step.span, step.note.as_str()));
