@@ -8,6 +8,8 @@ fn every_listed_rule_can_be_explained() {
     let project = Project::new(&[]);
     let (index, document) =
         (project.run(&["rules"]).stdout, project.run(&["rules", "--format", "json"]).json());
+    // A long title wraps.
+    let index = index.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_eq!(document["rules"][0]["severity"]["sandbox"], "critical");
     for rule in document["rules"].as_array().unwrap() {
         let (id, title) = (rule["id"].as_str().unwrap(), rule["title"].as_str().unwrap());
