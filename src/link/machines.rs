@@ -78,6 +78,8 @@ fn is_caged(workload: &Workload, caged: &Files) -> bool {
         Executor::AgentSettings | Executor::Mcp => {
             !unit.starts_with('.') && caged.paths.contains_key(unit)
         }
+        // A cage that is tried out in a container is still meant for a host.
+        Executor::Jail(_) => false,
         _ => caged.sign_of(unit).is_some(),
     }
 }

@@ -74,6 +74,8 @@ fn a_script_that_a_cage_runs_is_silent_and_its_namesake_is_not() {
         ("tasks/nightly.sh", FREE),
         ("enter.sh", "docker exec box /work/tasks/once.sh"),
         ("tasks/once.sh", FREE),
+        ("try.sh", "docker exec box /work/jail.sh"),
+        ("jail.sh", "bwrap --unshare-all --bind / / claude #> host-path:critical"),
     ]);
 }
 
