@@ -135,10 +135,10 @@ impl Disk {
 
     fn warn_of(&self, walk: &walk::Walk) {
         let mut warnings = writing(&self.warnings);
-        for file in &walk.unusable {
+        if let Some(file) = &walk.unusable {
             warnings.insert(format!(
                 "`{}` is not obeyed, since it is no regular file of the repository or is too \
-                 large; nothing in its folder is ignored",
+                 large; nothing is ignored",
                 Self::relative(&self.root, file)
             ));
         }

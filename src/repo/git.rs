@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::{Mutex, PoisonError};
 
+use super::walk::IGNORE_FILE;
 use super::{Disk, Entry, MAX_FILE_BYTES, ReadError, Store};
 use crate::model::path;
 
@@ -341,7 +342,11 @@ impl WorkTree {
         // Git would wait for ever on an ignore file that is a pipe, and the walk finds those.
         let disk = Disk::new(root.to_owned(), Vec::new(), true);
         let files = disk.walk("");
-        let listing = if disk.warnings().is_empty() {
+        let is_pipe = |file: &String| {
+            path::file_name(file) == IGNORE_FILE
+                && disk.read_start(file, 0) == Err(ReadError::NotAFile)
+        };
+        let listing = if disk.warnings().is_empty() && !files.iter().any(is_pipe) {
             output(root, &listing).unwrap_or_default()
         } else {
             String::new()

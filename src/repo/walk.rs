@@ -9,13 +9,14 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use super::{Disk, MAX_FILE_BYTES, git};
 
-const IGNORE_FILE: &str = ".gitignore";
+pub(super) const IGNORE_FILE: &str = ".gitignore";
 
 #[derive(Default)]
 pub(super) struct Walk {
     pub files: Vec<PathBuf>,
-    /// Ignore files that were not obeyed. Nothing in their folders is then ignored.
-    pub unusable: Vec<PathBuf>,
+    /// An ignore file above the walk that could not be obeyed, so that nothing was ignored. One
+    /// inside the walk is among `files`, whatever its type, and becomes a finding.
+    pub unusable: Option<PathBuf>,
     /// Why files that git tracks, but that an ignore rule matches, may be missing.
     pub git_error: Option<String>,
 }
@@ -28,14 +29,19 @@ pub(super) fn walk(root: &Path, start: &Path, honours_ignores: bool) -> Walk {
 
     let top = Disk::git_top(start);
     // The walker opens the ignore file of every folder above, even where it does not apply.
-    let blocks_walk = |folder: &&Path| {
-        let is_applied = folder.starts_with(top.unwrap_or(start));
-        !is_usable(&folder.join(IGNORE_FILE), is_applied.then_some(root))
-            || !is_usable(&folder.join(".git/info/exclude"), None)
+    let unusable_in = |folder: &Path| {
+        let bounds = folder.starts_with(top.unwrap_or(start)).then_some(root);
+        let files = [(folder.join(IGNORE_FILE), bounds), (folder.join(".git/info/exclude"), None)];
+        files.into_iter().find(|(file, bounds)| !is_usable(file, *bounds)).map(|(file, _)| file)
     };
-    if let Some(folder) = start.ancestors().find(blocks_walk) {
-        let unusable = vec![folder.join(IGNORE_FILE)];
-        return Walk { files: every_file(start), unusable, git_error: None };
+    if let Some(file) = start.ancestors().find_map(unusable_in) {
+        let mut walk = Walk { files: every_file(start), ..Walk::default() };
+        if file == start.join(IGNORE_FILE) {
+            walk.files.push(file);
+        } else {
+            walk.unusable = Some(file);
+        }
+        return walk;
     }
 
     let Some(top) = top else {
@@ -101,7 +107,7 @@ fn unignored(root: &Path, start: &Path, in_git: bool) -> Walk {
 
     for folder in set_apart.try_iter() {
         walk.files.extend(every_file(&folder));
-        walk.unusable.push(folder.join(IGNORE_FILE));
+        walk.files.push(folder.join(IGNORE_FILE));
     }
     walk
 }

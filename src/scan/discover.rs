@@ -113,6 +113,7 @@ pub fn read(repo: &Repo, request: &Request, unit: &Unit) -> Found {
         }
         context.add_nested_launches();
         if *seeks_sightings {
+            check_ignore_file(&mut context, unit);
             sightings::read(&mut context, unit);
         }
     };
@@ -120,6 +121,17 @@ pub fn read(repo: &Repo, request: &Request, unit: &Unit) -> Found {
         context.unreadable(repo.start_of(unit), "its reader failed, which is a fault of cagelint");
     }
     context.found
+}
+
+/// The walk lists an ignore file that it could not obey, so that it is reported here.
+fn check_ignore_file(context: &mut Context, file: &str) {
+    if path::file_name(file) == ".gitignore"
+        && let Err(error) = context.repo.bytes(file)
+    {
+        let message =
+            format!("This ignore file is not obeyed, so its folder is scanned whole: {error}");
+        context.unresolved(context.repo.start_of(file).into(), message);
+    }
 }
 
 /// Also says which files the unit depends on.

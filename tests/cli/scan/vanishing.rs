@@ -9,15 +9,17 @@ use crate::support::Project;
 
 #[test]
 fn an_ignore_file_that_is_a_pipe_is_not_opened() {
-    for folder in ["", "a/"] {
+    for pipe in [".gitignore", "a/.gitignore"] {
         let project = committed(&[("a/compose.yaml", PRIVILEGED)]);
-        let pipe = project.path().join(format!("{folder}.gitignore"));
-        assert!(Command::new("mkfifo").arg(pipe).status().unwrap().success());
+        assert!(Command::new("mkfifo").arg(project.path().join(pipe)).status().unwrap().success());
 
-        for (arguments, code) in [(&["scan"][..], 1), (&["scan", "a"], 1), (&["diff", "main"], 0)] {
-            let run = project.run(arguments);
-            let warning = format!("`{folder}.gitignore` is not obeyed");
-            assert!(run.code == code && run.stderr.contains(&warning), "{}", run.stderr);
+        let findings = project.scan(&[]);
+        findings.one("privileged");
+        assert_eq!(findings.one("unresolved")["path"], pipe);
+
+        for arguments in [["scan", "a", "--verbose"], ["diff", "main", "--fail-on=never"]] {
+            let run = project.run(&arguments);
+            assert!((run.stdout + &run.stderr).contains("not obeyed"), "{pipe}: {arguments:?}");
         }
     }
 }
@@ -30,9 +32,9 @@ fn an_ignore_file_is_obeyed_only_inside_the_repository() {
     symlink(outside.path().join("rules"), project.path().join("a/.gitignore")).unwrap();
     symlink("../rules", project.path().join("b/.gitignore")).unwrap();
 
-    let run = project.run(&["scan", "--format", "json"]);
-    assert_eq!(run.findings().one("privileged")["path"], "a/compose.yaml");
-    assert!(run.stderr.contains("`a/.gitignore` is not obeyed"), "{}", run.stderr);
+    let findings = project.scan(&[]);
+    assert_eq!(findings.one("privileged")["path"], "a/compose.yaml");
+    assert_eq!(findings.one("unresolved")["path"], "a/.gitignore");
 }
 
 #[test]
