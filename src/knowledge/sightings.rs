@@ -210,6 +210,7 @@ pub const MESSAGE_CALLS: &[&str] = &[
     "git",
     "show",
     "display",
+    "placeholder",
 ];
 /// Keys and variables whose name ends so hold text for a person or a model.
 pub const MESSAGE_KEYS: &[&str] = &[

@@ -232,7 +232,9 @@ impl Walker<'_, '_> {
         let has_access = record.field(&["readonly", "ro", "writable", "mode"]).is_some();
         let is_mount =
             if has_word(source.name(), &["host"]) && has_word(source.name(), table::PATHS) {
-                has_access || scope.is_about(table::MOUNTS)
+                has_access
+                    || record.field(&["sandboxpath", "guestpath"]).is_some()
+                    || scope.is_about(table::MOUNTS)
             } else {
                 scope.is_named(table::MOUNTS)
             };
