@@ -190,7 +190,6 @@ impl<'a> Context<'a> {
     }
 
     /// Silences sightings in text that is shown to grant nothing, such as a dead branch.
-    #[allow(dead_code)]
     pub fn rule_out(&mut self, span: Span, reason: &'static str) {
         self.found.ruled_out.push((span, reason));
     }

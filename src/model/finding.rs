@@ -57,6 +57,8 @@ pub struct Finding {
     pub dialect: Dialect,
     /// The mount, capability or variable concerned. Empty where the rule says it all.
     pub subject: String,
+    /// The subject with its random-looking words, which an exception may spell out. Never shown.
+    pub identity: String,
     pub location: Location,
     pub related: Vec<Related>,
     /// All of `conditions`, as one phrase.

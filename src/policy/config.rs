@@ -194,14 +194,16 @@ impl RoleEntry {
 
 impl AcceptEntry {
     /// Whether it covers a finding of its rule there, whatever its date.
-    pub fn picks(&self, Address { workload, path: file, subject }: &Address) -> bool {
+    pub fn picks(&self, Address { workload, path: file, subject, identity }: &Address) -> bool {
         let is_theirs = |name: &NamePattern| workload.is_some_and(|workload| name.picks(workload));
         let is_there = |path: &PathPattern| {
             path.matches(file) || workload.is_some_and(|workload| path.picks(workload))
         };
         // A host path is reported without the `./` that people write.
         let is_about = |pattern: &NamePattern| {
-            pattern.matches(subject) || pattern.matches(&format!("./{subject}"))
+            [subject, identity]
+                .iter()
+                .any(|text| pattern.matches(text) || pattern.matches(&format!("./{text}")))
         };
 
         self.workload.as_ref().is_none_or(is_theirs)

@@ -33,6 +33,7 @@ pub struct Address<'a> {
     pub workload: Option<&'a Workload>,
     pub path: String,
     pub subject: &'a str,
+    pub identity: &'a str,
 }
 
 impl<'a> Address<'a> {
@@ -41,6 +42,7 @@ impl<'a> Address<'a> {
             workload: finding.container.map(|index| &containers[index].workload),
             path: finding.location.path.clone(),
             subject: &finding.subject,
+            identity: &finding.identity,
         }
     }
 

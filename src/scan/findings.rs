@@ -202,6 +202,7 @@ fn finding(survey: &Survey, graded: Graded, repeat: usize) -> Finding {
         dialect,
         fingerprint: fingerprint(&[page.id.as_str(), &owner, &identity, &repeat.to_string()]),
         subject: if container.is_some() { shown(&hit.subject) } else { String::new() },
+        identity: if container.is_some() { identity } else { String::new() },
         location,
         related,
         condition: (!condition.is_empty()).then(|| shown(&condition)),

@@ -43,6 +43,7 @@ pub fn findings(
 
         let full_stop = if message.ends_with('?') { "" } else { "." };
         Finding {
+            identity: String::new(),
             rule: page.id,
             severity: page.severity(Tier::Main, Role::Service).unwrap_or(Severity::Low),
             message: survey.redactor.text(&message).into_owned() + full_stop,

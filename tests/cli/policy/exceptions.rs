@@ -315,3 +315,19 @@ purpose = 'nothing mounts it'
     assert_eq!(project.check(&[]).matching("unused-exception").len(), 2);
     project.scan(&["compose.yaml"]).assert_none(&["unused-exception"]);
 }
+
+#[test]
+fn an_entry_may_spell_out_a_subject_that_reports_mask() {
+    let folder = "/srv/Zk3vQ8nT1xW7pLr5Yb9mC2dH6sJ4";
+    let project = crate::support::Project::new(&[
+        ("run.sh", &format!("docker run -v {folder}:/data tools")),
+        (
+            "cagelint.toml",
+            &format!(
+                "[[accept]]\nrule = \"host-path\"\nsubject = \"{folder}\"\nreason = \"its data\"\n"
+            ),
+        ),
+    ]);
+
+    project.scan(&[]).assert_none(&["host-path", "unused-exception"]);
+}
