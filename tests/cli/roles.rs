@@ -341,3 +341,15 @@ fn a_sighted_socket_on_a_gateways_line_is_a_runners() {
     };
     assert_eq!([role("MCP_GATEWAY"), role("UPDATER")], ["runner", "service"]);
 }
+
+#[test]
+fn the_service_that_an_agent_project_is_named_after_is_a_sandbox() {
+    let compose = "services: {heron: {image: a, environment: [OPENAI_API_KEY]}}";
+    let role = |readme: &str| {
+        let files = [("compose.yaml", compose), ("README.md", readme)];
+        Project::new(&files).inventory(&[])[0]["role"].clone()
+    };
+    assert_eq!(role("# Heron\nAn agent for your desk.\n"), "sandbox");
+    assert_eq!(role("# Heron\nA wiki with summaries.\n"), "service");
+    assert_eq!(role("# Egret\nAn agent that uses Heron.\n"), "service");
+}

@@ -42,6 +42,7 @@ const SIGNS: &[(Role, Sign)] = &[
     (Role::Sandbox, sandbox::ambiguous_creator),
     (Role::Runner, runner::serves_agents),
     (Role::Runner, runner::nested_engine),
+    (Role::Sandbox, sandbox::project_agent),
 ];
 
 /// Whether it holds what a runner needs: a way to an engine or a cluster.

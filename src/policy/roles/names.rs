@@ -103,7 +103,9 @@ impl Name {
     pub fn does_chore(&self) -> bool {
         let builds =
             |pair: &[String]| pair[0] == "build" && BUILT_THINGS.contains(&pair[1].as_str());
-        self.has_any(CHORES) || self.words == ["build"] || self.words.windows(2).any(builds)
+        // A method called `build` may build anything.
+        let is_build_script = self.words == ["build"] && self.shown.contains("build.");
+        self.has_any(CHORES) || is_build_script || self.words.windows(2).any(builds)
     }
 
     fn head(&self) -> Option<&str> {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use crate::knowledge::agents;
 use crate::knowledge::models::{self, MANIFESTS};
+use crate::knowledge::{agents, find_term};
 use crate::model::path;
 use crate::repo::{self, Repo, Source};
 
@@ -23,6 +23,7 @@ pub struct Project<'a> {
     model_signs: Cache<Option<String>>,
     imports: Cache<Option<&'static str>>,
     topics: Cache<bool>,
+    agent_titles: Cache<Option<String>>,
     /// Each Python file that gives a task a sandbox, with the text that follows the option.
     tasks: Cache<Vec<(String, String)>>,
 }
@@ -34,6 +35,7 @@ impl<'a> Project<'a> {
             model_signs: Cache::default(),
             imports: Cache::default(),
             topics: Cache::default(),
+            agent_titles: Cache::default(),
             tasks: Cache::default(),
         }
     }
@@ -58,6 +60,14 @@ impl<'a> Project<'a> {
                 .into_iter()
                 .chain(agents::all(|agent| agent.programs));
             words.flat_map(|word| text.matches(word)).nth(MIN_MENTIONS - 1).is_some()
+        })
+    }
+
+    /// The README above `file` that has `name` in its title and speaks of an agent, if one does.
+    pub fn readme_of_agent(&self, file: &str, name: &str) -> Option<String> {
+        path::ancestors(file).find_map(|folder| {
+            let title = cached(&self.agent_titles, folder, || self.agent_title_in(folder))?;
+            find_term(&title, &name.to_ascii_lowercase()).map(|_| path::join(folder, "README.md"))
         })
     }
 
@@ -100,6 +110,14 @@ impl<'a> Project<'a> {
             }
         }
         None
+    }
+
+    fn agent_title_in(&self, folder: &str) -> Option<String> {
+        let text = self.lower_case(&path::join(folder, "README.md"));
+        let opening = &text[..text.floor_char_boundary(README_OPENING_BYTES)];
+        find_term(opening, "agent")?;
+        let title = opening.lines().find(|line| line.starts_with("# ") || line.contains("<h1"))?;
+        Some(title.to_owned())
     }
 
     fn tasks_in(&self, folder: &str) -> Vec<(String, String)> {

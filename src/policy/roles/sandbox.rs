@@ -161,6 +161,9 @@ pub fn ambiguous_name(subject: &Subject) -> Option<Evidence> {
     let name = names.find(|name| (name.is_ambiguous() && !name.is_sandbox()) || is_driven(name))?;
 
     let is_faint = !name.mentions_sandbox() && !name.is_ambiguous_at_head() && !is_driven(name);
+    if is_faint && subject.workload.executor == Executor::DevContainer {
+        return None;
+    }
     let second = if is_faint || subject.launcher == Launcher::Pipeline {
         format!("it is given `{}`", subject.model_variable()?)
     } else {
@@ -237,9 +240,27 @@ pub fn ambiguous_creator(subject: &Subject) -> Option<Evidence> {
             subject.workload.origin.span,
             "the file that sets it up is about agents or sandboxes".to_owned(),
         ),
+        None if is_fragment => {
+            let creator = subject.creators.iter().find(|name| name.has_any(&["docker"]))?;
+            (creator.span, created_by(subject, creator))
+        }
         None => return None,
     };
     Some(evidence(span, format!("{seen}, and {}", subject.model_sign()?)))
+}
+
+/// It is the agent that the project is named after, and it is given a model.
+pub fn project_agent(subject: &Subject) -> Option<Evidence> {
+    let workload = subject.workload;
+    let name = subject.own_name.as_ref()?;
+    let variable = subject.model_variable()?;
+    if workload.executor != Executor::Compose || name.has_any(SERVERS) || has_other_job(subject) {
+        return None;
+    }
+
+    let readme = subject.project.readme_of_agent(&workload.unit, &name.shown)?;
+    let text = format!("it is the agent that `{readme}` describes, and it is given `{variable}`");
+    Some(evidence(name.span, text))
 }
 
 /// Whether its own name, its image or the nearest code says that it is something else.
