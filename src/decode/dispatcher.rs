@@ -3,6 +3,7 @@
 use super::Context;
 use super::commands::Surroundings;
 use super::engine::{Launch, Word};
+use crate::eval::shell::Field;
 use crate::model::{Executor, Text, Workload};
 use crate::repo::{Repo, Source};
 use crate::syntax::Node;
@@ -35,7 +36,7 @@ pub enum Embedded<'a> {
     /// to, or empty. Paths start from the folder of the file that holds it. Adds its own workloads.
     Document {
         name: &'a str,
-        text: &'a Text,
+        text: &'a Field,
     },
     /// A chart in the repository, with layers of values of which the last wins.
     Chart {

@@ -5,6 +5,7 @@ use super::{
     recipes, values,
 };
 use crate::decode::{ComposeServices, Context, Dispatcher, Embedded};
+use crate::eval::shell::Field;
 use crate::model::{Text, Workload, Written, path};
 use crate::repo::{Repo, Source};
 use crate::syntax::{json, yaml};
@@ -55,7 +56,7 @@ impl Dispatcher for Inputs {
 }
 
 /// Shows text that a script or program holds to the inputs that know a document by its shape.
-fn read_document(context: &mut Context, name: &str, text: &Text) {
+fn read_document(context: &mut Context, name: &str, text: &Field) {
     if !matches!(path::extension(name).as_str(), "" | "yaml" | "yml" | "json") {
         return;
     }

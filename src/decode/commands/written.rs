@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::script::is_script;
 use crate::decode::{Context, Embedded};
 use crate::eval::shell::Field;
-use crate::model::{Span, Text, Workload, Written, path};
+use crate::model::{Span, Workload, Written, path};
 use crate::syntax::logical_lines;
 
 /// The commands in a file of this name, if it is a script or a systemd unit that may launch.
@@ -40,7 +40,7 @@ pub fn takes_document(words: &[Field]) -> bool {
 /// Every variant of the text that a script writes or pipes, each with its file's name, if any.
 #[derive(Default)]
 pub struct Documents {
-    variants: Vec<(String, Text)>,
+    variants: Vec<(String, Field)>,
     seen: HashSet<(Span, String)>,
 }
 
@@ -48,7 +48,7 @@ impl Documents {
     pub fn add(&mut self, name: &str, content: Field) {
         let text = content.as_str();
         if text.contains(':') && self.seen.insert((content.origin_of(0..1).span, text.to_owned())) {
-            self.variants.push((name.to_owned(), content.text_of(0..text.len())));
+            self.variants.push((name.to_owned(), content));
         }
     }
 

@@ -246,7 +246,7 @@ fn decode(context: &mut Context, launch: Launch) -> Vec<Workload> {
         Launch::Script(script) => decode::commands::workloads(context, &script, &surroundings),
         Launch::Process(words) => agents::workloads(context, &words, &surroundings),
         Launch::Document(text) => {
-            context.read_embedded(Embedded::Document { name: "", text: &text })
+            context.read_embedded(Embedded::Document { name: "", text: &text.into() })
         }
         Launch::Options(options) => decode_options(context, options).into_iter().collect(),
         Launch::Decoded(workloads) => workloads,

@@ -8,6 +8,7 @@ use crate::decode::commands::{self, Surroundings};
 use crate::decode::engine::{Settings, split_words};
 use crate::decode::{Context, Embedded};
 use crate::eval::expression::{Evaluator, Language, Memo, Scope, WORK, to_json, under};
+use crate::eval::shell::Field;
 use crate::inputs::{DocumentInput, Interest};
 use crate::knowledge::prefilter::Prefilter;
 use crate::model::{Budget, Condition, Executor, Hidden, Text, Workload, path};
@@ -236,7 +237,7 @@ impl Walk<'_, '_> {
             }
             Module::Compose => {
                 if let Some(definition) = options.get("definition").filter(|node| node.is_map()) {
-                    let text = &to_json(definition);
+                    let text = &Field::from(to_json(definition));
                     self.context.read_embedded(Embedded::Document { name: "compose.yaml", text });
                 }
             }

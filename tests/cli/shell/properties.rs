@@ -101,7 +101,11 @@ proptest! {
         let nest = |frames: &Vec<&str>| frames.iter().fold(launch.to_owned(), |inner, frame| frame.replace('@', &inner));
         let texts: Vec<String> = nests.iter().map(nest).collect();
         let findings = project(texts.iter().enumerate().map(|(n, text)| (format!("{n}.sh"), text.clone()))).scan(&[]);
-        findings.assert_none(&["host-namespace", "unreadable-input"]);
+        findings.assert_none(&["unreadable-input"]);
+        // Deep inside substitutions, the printed line may be sighted. It is never traced.
+        for printed in findings.matching("host-namespace") {
+            prop_assert_eq!(&printed["certainty"], "sighted");
+        }
         for (n, text) in texts.iter().enumerate() {
             let own = findings.matching("privileged").into_iter().filter(|finding| finding["path"] == format!("{n}.sh"));
             let lines: Vec<_> = own.map(|finding| finding["line"].clone()).collect();
