@@ -60,7 +60,7 @@ docker-compose exec --privileged web sh #> privileged
 docker service create --mount type=bind,src=/var/run/docker.sock,dst=/s a #> docker-socket
 docker rm -v box
 docker network create --driver bridge host
-docker image prune --filter label=privileged
+docker image prune --filter label=--privileged
 npm run --privileged
 cargo run --release -- -v /etc:/e
 "#,

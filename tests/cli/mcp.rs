@@ -124,7 +124,10 @@ fn sandbox_settings_in_an_agents_config() {
             "tool.json",
             r#"{"sandbox": {"docker": {"binds": ["/run/docker.sock:/s"]}}} #> docker-socket@sandbox"#,
         ),
-        ("off.yaml", "sandbox: {enabled: false, privileged: true}\nbackup: {volumes: ['/:/host']}"),
+        (
+            "off.yaml",
+            "sandbox: {enabled: false, privileged: true}\nbackup: {volumes: ['/:/host']} #> host-path",
+        ),
     ]);
 }
 

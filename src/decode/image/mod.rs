@@ -1,13 +1,13 @@
 //! Dockerfiles and Containerfiles, alone or as the image of a container that another file starts.
 
-mod image;
+mod settings;
 mod stages;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use image::Image;
-pub use image::command_line;
+use settings::Image;
+pub use settings::command_line;
 use stages::Stages;
 
 use crate::decode::Context;

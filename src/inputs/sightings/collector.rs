@@ -185,7 +185,9 @@ impl<'c> Collector<'c> {
             let [value] = literals(field.value, self.style)[..] else { continue };
             let value = Text::known(value.text, self.source.span(value.range.clone()));
             match field.name().to_ascii_lowercase().as_str() {
-                "image" if workload.image.is_none() => workload.image = Some(value),
+                "image" if workload.image.is_none() && !value.as_str().contains(' ') => {
+                    workload.image = Some(value)
+                }
                 "container_name" | "containername" => workload.add_clue(ClueKind::Name, value),
                 _ => {}
             }

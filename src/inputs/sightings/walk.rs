@@ -269,8 +269,23 @@ fn holds_several_words(text: &str) -> bool {
     is_json || text.contains("\\n") || text.bytes().any(is_gap)
 }
 
-/// Whether a list is only asked whether it holds something, as in `[…].includes(x)`.
+/// Whether the token is only searched, or searched for: `[…].includes(x)`, `/…/.exec(x)` or
+/// `--filter key=x`.
 fn is_searched(tokens: &[Token], at: usize) -> bool {
+    match &tokens[..at] {
+        [.., regex, _]
+            if regex.kind == Kind::Operator
+                && regex.text.len() > 2
+                && regex.text.starts_with('/') =>
+        {
+            return true;
+        }
+        [.., flag, _, equals] if flag.is_any(&["--filter"]) && equals.is_any(&["="]) => {
+            return true;
+        }
+        _ => {}
+    }
+
     let method = tokens.get(at + 1).and_then(Token::word).filter(|word| word.starts_with('.'));
     let is_check = |name: &str| name != ".filter" && call_purpose(name) == Some(Harmless::Check);
     !tokens[at].is_group(Bracket::Round) && method.is_some_and(is_check)

@@ -45,7 +45,7 @@ pub fn human(out: &mut dyn Write, reports: &[Report], verbose: bool) -> io::Resu
     let mut draft = Draft::default();
     for limit in ROW_LIMITS {
         draft = Draft::of(|out| write(out, limit))?;
-        if draft.lines() <= MAX_LINES + reports.len() - 1 {
+        if draft.lines() < MAX_LINES + reports.len() {
             break;
         }
     }

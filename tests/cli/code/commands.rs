@@ -222,7 +222,7 @@ def record(db, connection, agent, session, policy):
         r#"
 import { exec } from "child_process";
 
-copyCommand("docker run --privileged a");
+copyCommand("docker run --privileged a"); #> privileged
 const flags = /--(\w+)/.exec("docker run --privileged a");
 const image = IMAGE_PATTERN.exec("docker run --privileged a");
 exec("docker run --privileged b"); #> privileged

@@ -15,7 +15,7 @@ fn autogen() {
 from autogen_ext.code_executors.docker import DockerCommandLineCodeExecutor as Executor
 from autogen_ext.code_executors.local import LocalCommandLineCodeExecutor
 
-local = LocalCommandLineCodeExecutor(work_dir="/")
+local = LocalCommandLineCodeExecutor(work_dir="/") #> no-cage
 plain = Executor(timeout=60)
 inside = Executor(work_dir="jobs") #> host-path:high
 nested = Executor(
@@ -96,7 +96,7 @@ fn autogen_agents_and_subclassed_executors() {
 import autogen
 from autogen.coding import DockerCommandLineCodeExecutor
 
-local = autogen.UserProxyAgent("a", code_execution_config={"work_dir": "jobs", "use_docker": False})
+local = autogen.UserProxyAgent("a", code_execution_config={"work_dir": "jobs", "use_docker": False}) #> no-cage
 silent = autogen.UserProxyAgent("b", code_execution_config=False)
 boxed = autogen.UserProxyAgent("c", code_execution_config={"work_dir": "jobs"}) #> host-path:high
 
