@@ -1,4 +1,5 @@
-//! What the targets in `fuzz/` run. An input is a fixture's path on one line, then the bytes that replace that file.
+//! What the targets in `fuzz/` run. An input is a fixture's path on one line, then the bytes that
+//! replace that file.
 
 use std::io::sink;
 use std::path::Path;
@@ -10,7 +11,8 @@ use crate::repo::{Changes, Disk, Repo};
 use crate::report::{self, Report, Selection, View};
 use crate::scan::{self, Progress, Request, Survey};
 
-/// Makes every panic a crash, though a scan would catch it, except those that the YAML parser is known for.
+/// Makes every panic a crash, though a scan would catch it, except those that the YAML parser is
+/// known for.
 pub fn abort_on_panic() {
     std::panic::set_hook(Box::new(|panic| {
         if !panic.location().is_some_and(|place| place.file().contains("libyaml-safer")) {
@@ -28,7 +30,8 @@ pub fn on_large_stack(work: impl FnOnce() + Send) {
     POOL.install(work);
 }
 
-/// Renders every report. Returns how many findings there are, and panics on a span outside its file.
+/// Renders every report. Returns how many findings there are, and panics on a span outside its
+/// file.
 pub fn scan(input: &[u8]) -> usize {
     let Some((repo, request, policy)) = open(input) else {
         return 0;

@@ -203,7 +203,8 @@ impl<'a> Expressions<'a> {
     }
 }
 
-/// A default or matrix value may hold expressions of its own, of which only the workspace is of use.
+/// A default or matrix value may hold expressions of its own, of which only the workspace is of
+/// use.
 fn without_expressions(mut node: Node) -> Node {
     node.change_texts(&mut |text| {
         placeholders::substitute(text, "${{", "}}", |written, inside| match inside {

@@ -1,4 +1,5 @@
-//! What a sandbox needs beside a read-only root to go on working: scratch space and a writable home.
+//! What a sandbox needs beside a read-only root to go on working: scratch space and a writable
+//! home.
 
 use std::cmp::Reverse;
 

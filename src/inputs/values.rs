@@ -61,7 +61,8 @@ fn read(context: &mut Context, source: &Source, documents: &[Node]) {
     }
 }
 
-/// What stands before `values` in the file's name, else the nearest folder that has a name of its own.
+/// What stands before `values` in the file's name, else the nearest folder that has a name of its
+/// own.
 fn release_name(file: &str) -> &str {
     let name = path::file_name(file);
     let before = name

@@ -389,7 +389,8 @@ fn canonical(source: &HostPath) -> String {
     }
 }
 
-/// A whole drive as `/`, and the paths of the system drive below it, however Windows, WSL or Docker Desktop spell it.
+/// A whole drive as `/`, and the paths of the system drive below it, however Windows, WSL or Docker
+/// Desktop spell it.
 fn without_drive(pattern: &str) -> String {
     let lower = pattern.to_ascii_lowercase();
     if matches!(lower.trim_end_matches('/').as_bytes(), [b'a'..=b'z', b':']) {

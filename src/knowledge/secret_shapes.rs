@@ -87,7 +87,8 @@ pub fn embedded(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// Everything that may be a secret. Masking too much costs less than a finding does, so this is bolder.
+/// Everything that may be a secret. Masking too much costs less than a finding does, so this is
+/// bolder.
 pub fn suspects(text: &str) -> Vec<Range<usize>> {
     // Most names and paths are too plain to hold any of what follows.
     if text.len() < MIN_TOKEN_LENGTH && !text.contains([':', '=', '?', ' ', '\t', '\n', ',']) {
@@ -152,7 +153,8 @@ pub fn has_random_case(word: &str) -> bool {
     parts >= 5 && (word.len() as f64) < parts as f64 * usual_length
 }
 
-/// The value that follows a credential's name, as in `a=b`, `"a": "b"`, `--a b`, `"--a", "b"` or `name: a, value: b`.
+/// The value that follows a credential's name, as in `a=b`, `"a": "b"`, `--a b`, `"--a", "b"` or
+/// `name: a, value: b`.
 fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
     let (before, word) = (&text[..name.start], &text[name.clone()]);
     let follows = |program: &str| {

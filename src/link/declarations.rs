@@ -140,7 +140,8 @@ fn egress(workload: &Workload, declared: &Declared) -> Option<(Egress, Span)> {
             _ => None,
         }
     });
-    // Policies add up, so one that allows everything undoes the rest. None holds on the host's network.
+    // Policies add up, so one that allows everything undoes the rest. None holds on the host's
+    // network.
     if !workload.egress.is_absent() {
         return None;
     }

@@ -98,7 +98,8 @@ fn candidates(repo: &Repo, workload: &Workload, source: &HostPath) -> Vec<Hook> 
     // The files that start it decide what it is handed next time.
     for file in workload.variant().into_iter().chain([workload.unit.as_str()]) {
         let folder = path::ancestors(file).find(|folder| path::file_name(folder) == DEV_CONTAINER);
-        // A program's `.` is wherever its user starts it, and CI runs a workflow as it was committed.
+        // A program's `.` is wherever its user starts it, and CI runs a workflow as it was
+        // committed.
         let is_elsewhere =
             (project.is_empty() && Language::of(file).is_some()) || file.starts_with(".github/");
         if !is_elsewhere && repo.is_file(file) {

@@ -10,7 +10,8 @@ use crate::repo::Repo;
 /// The unit that runs a build, the tag and the Dockerfile.
 type Build<'a> = (&'a str, &'a str, &'a str);
 
-/// Tells each launch who is in its image. What the Dockerfile itself grants stays a finding about the Dockerfile.
+/// Tells each launch who is in its image. What the Dockerfile itself grants stays a finding about
+/// the Dockerfile.
 pub fn join(repo: &Repo, workloads: &mut [Workload], declared: &[(String, Declaration)]) {
     let mut builds: HashMap<&str, Vec<Build>> = HashMap::new();
     for (unit, declaration) in declared {
@@ -31,7 +32,8 @@ pub fn join(repo: &Repo, workloads: &mut [Workload], declared: &[(String, Declar
     }
 }
 
-/// Nothing where the builds disagree. A name with unknown parts means the same only within one unit.
+/// Nothing where the builds disagree. A name with unknown parts means the same only within one
+/// unit.
 fn dockerfile_of<'a>(
     image: &Text,
     unit: &str,

@@ -39,7 +39,8 @@ pub fn join(project: &mut [Workload]) {
     }
 }
 
-/// The mounts that `volumes_from` brings, and the sources that are not in the project or are past the limit.
+/// The mounts that `volumes_from` brings, and the sources that are not in the project or are past
+/// the limit.
 fn inherited_mounts(project: &[Workload], names: &Names, heir: usize) -> (Vec<Mount>, Vec<Text>) {
     let (mut mounts, mut unknown) = (Vec::new(), Vec::new());
     let mut seen = vec![heir];

@@ -1,6 +1,7 @@
 //! What a Sandbox Kit, an `sbxenv.yaml` or an `sbx` command asks of the host.
 //!
-//! Host folders, variables and privilege are the workload's ordinary settings, so they are not here.
+//! Host folders, variables and privilege are the workload's ordinary settings, so they are not
+//! here.
 
 use std::fmt;
 
@@ -145,7 +146,8 @@ pub enum Constraint {
     Pattern(String),
 }
 
-/// A host that the installer has a say in. Each unknown part is an argument's [`KitArgument::reference`].
+/// A host that the installer has a say in. Each unknown part is an argument's
+/// [`KitArgument::reference`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct HostTemplate {
     pub host: Text,

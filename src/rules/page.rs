@@ -1,7 +1,7 @@
 //! A rule's page: the one source of its wording, severities and fixes.
 //!
-//! A page starts with TOML between two `+++` lines. Its `severity` and `fix` are for the rule's main
-//! case, and a `[tier.NAME]` table overrides either for a special case.
+//! A page starts with TOML between two `+++` lines. Its `severity` and `fix` are for the rule's
+//! main case, and a `[tier.NAME]` table overrides either for a special case.
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -211,7 +211,8 @@ impl<'a> Candidate<'a> {
     fn change(&self, survey: &Survey) -> Option<Change> {
         let hit = rules::hit_on(self.container, &self.route)?;
         let location = survey.repo.locate(hit.origin.span);
-        // An overlay may make a runner of it, but a runner's advice assumes that no agent is inside.
+        // An overlay may make a runner of it, but a runner's advice assumes that no agent is
+        // inside.
         let tier = if hit.tier == Tier::Runner { Tier::Main } else { hit.tier };
         let help =
             rules::page(hit.rule).fix(tier, self.container.workload.dialect_in(&location.path));

@@ -38,7 +38,8 @@ pub fn parse_plain(source: &Source) -> EnvFile {
     })
 }
 
-/// An assignment and its end, or what is wrong with it. Messages quote nothing, as it may be secret.
+/// An assignment and its end, or what is wrong with it. Messages quote nothing, as it may be
+/// secret.
 type Read = Result<(Assignment, usize), &'static str>;
 
 fn read_lines(source: &Source, read: fn(&Source, usize, char) -> Read) -> EnvFile {
@@ -139,7 +140,8 @@ fn escape(letter: char, quote: char) -> Option<&'static str> {
     }
 }
 
-/// Docker's tools end a line only at a line feed, so a stray carriage return must not end a comment.
+/// Docker's tools end a line only at a line feed, so a stray carriage return must not end a
+/// comment.
 pub(super) fn line_separator(text: &str) -> char {
     if text.contains('\n') { '\n' } else { '\r' }
 }

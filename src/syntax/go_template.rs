@@ -5,7 +5,8 @@ use gotmpl::parse::{DefineNode, ListNode, Node, Parser};
 
 /// The parser recurses once for each `else if` of a chain, with no limit of its own.
 const MAX_ELSE_BRANCHES: usize = 10_000;
-/// The parser stops in silence at a stray `end` and accepts a missing one. Either loses this action.
+/// The parser stops in silence at a stray `end` and accepts a missing one. Either loses this
+/// action.
 const END_MARKER: &str = "{{nil}}";
 
 /// The body and the `define` blocks, or else the line and cause of the error.

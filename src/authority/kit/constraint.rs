@@ -38,8 +38,8 @@ pub fn is_open(constraint: &Constraint) -> bool {
     }
 }
 
-/// A pattern matches the whole value. RE2's classes are ASCII, so it is matched against bytes, which
-/// also keeps it small.
+/// A pattern matches the whole value. RE2's classes are ASCII, so it is matched against bytes,
+/// which also keeps it small.
 fn compile(pattern: &str) -> Option<Regex> {
     let build = |unicode| {
         RegexBuilder::new(&format!("^(?:{pattern})$"))

@@ -32,7 +32,8 @@ enum Name {
 #[derive(Clone, Debug, PartialEq)]
 enum Ports {
     All,
-    /// No port in a v1 or v2 kit, where the specification says 443 and the runtime's manual says all.
+    /// No port in a v1 or v2 kit, where the specification says 443 and the runtime's manual says
+    /// all.
     Disputed,
     One(u16),
     Range(u16, u16),

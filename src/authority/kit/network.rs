@@ -107,7 +107,8 @@ impl<'a> Policy<'a> {
         self.rules.iter().filter(is_limited).filter_map(cancel).collect()
     }
 
-    /// Its rules, cut down to the methods and paths that no rule of `other` with that effect covers.
+    /// Its rules, cut down to the methods and paths that no rule of `other` with that effect
+    /// covers.
     pub(super) fn beyond(&self, other: &Policy) -> Vec<NetworkRule> {
         let mut uncovered = Vec::new();
         for rule in self.rules.iter().filter(|rule| rule.host.flaw().is_none()) {

@@ -18,7 +18,8 @@ pub fn matches(pattern: &Text, requested: &str) -> Match {
     }
 }
 
-/// Whether `pattern` matches every path at least as surely as `other` does. No pattern is every path.
+/// Whether `pattern` matches every path at least as surely as `other` does. No pattern is every
+/// path.
 pub fn covers(pattern: Option<&Text>, other: Option<&Text>) -> bool {
     let Some(pattern) = pattern.filter(|pattern| pattern.as_str() != EVERY_PATH) else {
         return true;

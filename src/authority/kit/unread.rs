@@ -1,4 +1,5 @@
-//! A kit that is named but cannot be read. It is a part that holds only its reference and the values given to it.
+//! A kit that is named but cannot be read. It is a part that holds only its reference and the
+//! values given to it.
 
 use crate::model::kit::{Access, AccessKind, Constraint, Kit, KitArgument, KitKind};
 use crate::model::{Origin, Text};
@@ -17,7 +18,8 @@ pub fn unread_part(reference: &str, origin: &Origin, given: &[(String, Text)]) -
     part
 }
 
-/// The reference that a part stands for, if it was not read. A mixin that was read has a generation.
+/// The reference that a part stands for, if it was not read. A mixin that was read has a
+/// generation.
 pub fn unread_reference(part: &Kit) -> Option<&Access> {
     part.accesses.first().filter(|_| part.kind == KitKind::Mixin && part.generation.is_none())
 }

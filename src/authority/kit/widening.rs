@@ -185,7 +185,8 @@ fn argument_changes(old: Option<&Kit>, new: &Kit) -> Vec<Change> {
     changes
 }
 
-/// What a value does to a kit that is not read cannot be known, and nor can its default. None is shown.
+/// What a value does to a kit that is not read cannot be known, and nor can its default. None is
+/// shown.
 fn unread_changes(old: &[&Kit], new: &[&Kit]) -> Vec<Change> {
     fn values<'a>(kits: &[&'a Kit]) -> Vec<((&'a str, &'a str, &'a str), Span)> {
         let unread =

@@ -15,7 +15,8 @@ use crate::repo::{ReadError, Source};
 
 /// Programs that stand in front of another. `ssh host sudo kubectl exec pod -- docker` has three.
 const WRAPPERS: Limit = Limit::count("it has more than", 8, "wrappers");
-/// What decoding a launch, and comparing one grant of two variants, count towards the limit on steps.
+/// What decoding a launch, and comparing one grant of two variants, count towards the limit on
+/// steps.
 const LAUNCH_STEPS: usize = 300;
 const MERGED_GRANT_STEPS: usize = 4;
 

@@ -17,11 +17,13 @@ static GLOBAL_VALUED: LazyLock<Vec<&str>> =
     LazyLock::new(|| engines::all(|engine| engine.flags.global_valued).collect());
 
 const COMPOSE: &str = "docker-compose";
-/// In one word, and unknown words in a row. More would be slow to read, and no real command has them.
+/// In one word, and unknown words in a row. More would be slow to read, and no real command has
+/// them.
 const MAX_SHORT_FLAGS: usize = 64;
 const MAX_UNKNOWN_RUN: usize = 16;
 const IMAGE_HINTS: [&str; 4] = ["image", "img", "tag", "registry"];
-/// Official images that are seldom a container's command, so what stands before them is not the image.
+/// Official images that are seldom a container's command, so what stands before them is not the
+/// image.
 const BARE_IMAGES: [&str; 10] = [
     "alpine",
     "ubuntu",
@@ -342,7 +344,8 @@ impl<'a, 'c> Parser<'a, 'c> {
     }
 
     /// Whether a word that is no flag could be something other than the first operand: the value
-    /// of an unlisted flag, an unknown, a stray mount or a template's placeholder such as `@FLAGS@`.
+    /// of an unlisted flag, an unknown, a stray mount or a template's placeholder such as
+    /// `@FLAGS@`.
     fn may_be_option(&self, word: &Word) -> bool {
         self.follows_unlisted_flag || (word.as_str() != "--" && !word.values().all(is_like_image))
     }

@@ -143,7 +143,8 @@ impl<'a> Image<'a> {
             let given =
                 self.given.get(name.as_str()).and_then(|value| metered_copy(self.budget, value));
             let default = default.map(|default| self.evaluate(&default));
-            // An argument that only the builder's host supplies leaves the default as the best guess.
+            // An argument that only the builder's host supplies leaves the default as the best
+            // guess.
             let value = given.clone().filter(|given| !given.is_wholly_unknown()).or(default);
             let value = value
                 .or_else(|| metered_copy(self.budget, self.global.get(name.as_str())?))

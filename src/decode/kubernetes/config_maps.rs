@@ -1,6 +1,7 @@
 //! Writes what a container takes from a ConfigMap into its `env`.
 //!
-//! This is done while reading, not while linking, so that a credential found this way is masked like any other.
+//! This is done while reading, not while linking, so that a credential found this way is masked
+//! like any other.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};

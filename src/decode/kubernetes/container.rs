@@ -129,7 +129,8 @@ fn environment(settings: &mut Settings, container: &Node) {
                 settings.variable(name.as_str(), EnvValue::PassedThrough, origin);
             } else {
                 for value in variable.each("value").filter_map(Entry::text) {
-                    // A chart's values or a patch may give the value, and are then what there is to change.
+                    // A chart's values or a patch may give the value, and are then what there is to
+                    // change.
                     let origin = if value.origin.span.file == origin.span.file {
                         origin.clone().via(&value.origin, "its value is set here")
                     } else {

@@ -28,7 +28,8 @@ use crate::model::Executor;
 
 pub const EXECUTOR: Executor = Executor::Kubernetes;
 
-/// Whether each document of a YAML file is a CustomResourceDefinition. Such files are large and start nothing.
+/// Whether each document of a YAML file is a CustomResourceDefinition. Such files are large and
+/// start nothing.
 pub fn only_describes(text: &str) -> bool {
     const DEFINITION: &[u8] = b"\nkind: CustomResourceDefinition";
     let bytes = text.as_bytes();

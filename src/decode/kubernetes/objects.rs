@@ -55,7 +55,8 @@ pub fn workloads(context: &mut Context, object: &Node, executor: Executor) -> Ve
     found
 }
 
-/// A controller starts these, whatever delivers `outer`. Strings inside them are not followed in turn.
+/// A controller starts these, whatever delivers `outer`. Strings inside them are not followed in
+/// turn.
 fn embedded_workloads(
     document: &Node,
     key: &Text,

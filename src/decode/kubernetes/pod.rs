@@ -15,7 +15,8 @@ pub(super) const CONTAINER_LISTS: [&str; 3] =
     ["initContainers", "containers", "ephemeralContainers"];
 const NAMESPACES: [(&str, Namespace); 3] =
     [("hostNetwork", Namespace::Network), ("hostPID", Namespace::Pid), ("hostIPC", Namespace::Ipc)];
-/// The older way to choose a profile: the field that overrules it, and the annotations for a container and a pod.
+/// The older way to choose a profile: the field that overrules it, and the annotations for a
+/// container and a pod.
 const PROFILE_ANNOTATIONS: [(Confinement, &str, &str, Option<&str>); 2] = [
     (
         Confinement::AppArmor,
@@ -132,7 +133,8 @@ fn apply_metadata(workload: &mut Workload, source: &PodSource) {
     }
 }
 
-/// The container's field wins, then its annotation, then the pod's field, then the pod's annotation.
+/// The container's field wins, then its annotation, then the pod's field, then the pod's
+/// annotation.
 fn apply_profile_annotations(
     workload: &mut Workload,
     container: &Node,

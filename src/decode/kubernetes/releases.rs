@@ -23,7 +23,8 @@ pub fn holds_values(object: &Node) -> bool {
     object.str_at("kind").is_some_and(|kind| kinds.contains(&kind))
 }
 
-/// Nothing if `object` is no release. A release that a chart itself renders is never rendered in turn.
+/// Nothing if `object` is no release. A release that a chart itself renders is never rendered in
+/// turn.
 pub fn release_workloads(
     context: &mut Context,
     object: &Node,

@@ -129,7 +129,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// `spec` with the settings that it lacks, and the volumes that it mounts, from the levels above.
+    /// `spec` with the settings that it lacks, and the volumes that it mounts, from the levels
+    /// above.
     fn with_inherited<'n>(&self, spec: &'n Node) -> Cow<'n, Node> {
         if self.levels.is_empty() {
             return Cow::Borrowed(spec);

@@ -32,7 +32,8 @@ pub fn apply(workload: &mut Workload, section: &Node, name: &Text) -> bool {
     workload.mounts().count() > mounts_before
 }
 
-/// `dockerSocket.enabled`, `mountDockerSocket`, `docker.mountSocket`, or `docker.enabled` beside a socket's path.
+/// `dockerSocket.enabled`, `mountDockerSocket`, `docker.mountSocket`, or `docker.enabled` beside a
+/// socket's path.
 fn mount_socket(
     workload: &mut Workload,
     switch: &Entry,

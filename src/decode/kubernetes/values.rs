@@ -90,7 +90,8 @@ impl Search<'_, '_> {
         if !node.is_map() || is_off(node) {
             return;
         }
-        // Strings may nest without end, so those of a release in values, and objects in strings, stay strings.
+        // Strings may nest without end, so those of a release in values, and objects in strings,
+        // stay strings.
         if kubernetes::is_object(node) && !holds_values(node) {
             return self.found.extend(kubernetes::workloads(self.context, node, self.executor));
         }
@@ -230,7 +231,8 @@ fn image_of(section: &Node) -> Option<Text> {
     Some(whole)
 }
 
-/// The chart decides where a volume is mounted, so a host path counts whether or not a mount is in sight.
+/// The chart decides where a volume is mounted, so a host path counts whether or not a mount is in
+/// sight.
 fn host_paths(workload: &mut Workload, section: &Node) {
     let listed = || {
         section

@@ -41,7 +41,8 @@ pub fn read_file(context: &mut Context, source: &Source, documents: &[Node]) {
     workloads.into_iter().for_each(|workload| context.add(workload));
 }
 
-/// Adds the servers found anywhere in a client's settings. `folder` is the project's repository path.
+/// Adds the servers found anywhere in a client's settings. `folder` is the project's repository
+/// path.
 pub fn read_servers(context: &mut Context, settings: &Node, folder: &str) {
     let mut search =
         Search::new(context, Surroundings { folder, variables: &[], fallback_name: "" });

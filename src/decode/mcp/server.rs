@@ -17,7 +17,8 @@ use crate::syntax::placeholders::substitute_matches;
 const LAUNCH_KEYS: [&str; 5] = ["command", "transport", "config", "params", "stdio"];
 const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
 
-/// `${NAME}`, `${NAME:-default}`, `${env:NAME}`, `${input:id}`, `{env:NAME}`, `${{ secrets.NAME }}` and `$NAME`.
+/// `${NAME}`, `${NAME:-default}`, `${env:NAME}`, `${input:id}`, `{env:NAME}`, `${{ secrets.NAME }}`
+/// and `$NAME`.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"\$\{\{[^}]*\}\}|(?:\$\{(?:env:)?|\{env:)([^}]*?)(?::-([^}]*))?\}|\$([A-Za-z_][A-Za-z0-9_]*)";
     Regex::new(pattern).expect("a valid pattern")

@@ -308,7 +308,8 @@ impl Heap {
         self.string(slot.key?.0)
     }
 
-    /// If `value` is a default that a caller may override, the unknown that stands for the argument.
+    /// If `value` is a default that a caller may override, the unknown that stands for the
+    /// argument.
     pub fn overriding_parameter(&self, value: Value) -> Option<&Object> {
         let setting = match value {
             Value::Scalar(id) => self.scalars[id].overridden_by?,

@@ -410,7 +410,8 @@ impl<'t> Reader<'t> {
                 }
             };
 
-            // A parameter is for callers to set, and those are searched for. A setting is for users.
+            // A parameter is for callers to set, and those are searched for. A setting is for
+            // users.
             let mut origin = text.origin;
             values.push(if setting.is_parameter {
                 self.optional.push(OptionalValue { span: slot.span, parameter: setting.span });

@@ -1,4 +1,5 @@
-//! Makefiles, lowered to recipes. Both sides of a conditional are evaluated, each under its condition.
+//! Makefiles, lowered to recipes. Both sides of a conditional are evaluated, each under its
+//! condition.
 
 mod expand;
 mod lists;

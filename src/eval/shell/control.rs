@@ -220,7 +220,8 @@ impl Shell<'_> {
                             );
                         }
                         if runs && !link.runs_on_success {
-                            // What fails is taken to have printed nothing, as in `$(which a || echo b)`.
+                            // What fails is taken to have printed nothing, as in `$(which a || echo
+                            // b)`.
                             shell.state.put(OUTPUT.into(), printed.clone());
                         }
                         if runs {

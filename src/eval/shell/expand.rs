@@ -10,8 +10,8 @@ use super::{Field, Value};
 use crate::model::{Text, Unknown};
 use crate::syntax::shell::ast::{Assignment, Operator, Part, Select, Statement, Word, keys_name};
 
-/// Endings of the names of variables that hold an image. Read as empty, one would make the command's
-/// first word the image.
+/// Endings of the names of variables that hold an image. Read as empty, one would make the
+/// command's first word the image.
 const IMAGE_NAMES: [&str; 3] = ["image", "image_name", "img"];
 const MAX_PATH_VARIANTS: usize = 32;
 /// Output with terminal colours is a message to the user, and never a value.

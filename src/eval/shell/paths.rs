@@ -1,7 +1,7 @@
 //! Absolute paths inside the repository, whose own place on the disk is not known.
 //!
-//! A private-use character stands for the root until a command runs, so that a path kept in a variable still means
-//! the same after a `cd`.
+//! A private-use character stands for the root until a command runs, so that a path kept in a
+//! variable still means the same after a `cd`.
 
 use super::{Field, Value};
 use crate::model::{Origin, Text, path};

@@ -1,4 +1,5 @@
-//! Runs a template's text, actions and blocks. Only a limit stops it; any other fault yields unknown.
+//! Runs a template's text, actions and blocks. Only a limit stops it; any other fault yields
+//! unknown.
 
 use std::rc::Rc;
 
@@ -284,7 +285,8 @@ impl<'a, 's> Engine<'a, 's> {
         Ok(())
     }
 
-    /// Records the action and the enclosing conditions on the output from `start` on, if it has none.
+    /// Records the action and the enclosing conditions on the output from `start` on, if it has
+    /// none.
     fn annotate(&self, frame: &mut Frame, start: usize, action: Option<Span>) {
         for mark in frame.output.marks_from(start) {
             mark.span = mark.span.or(action);

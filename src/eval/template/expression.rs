@@ -201,7 +201,8 @@ impl Engine<'_, '_> {
     }
 }
 
-/// `include (print $.Template.BasePath "/file") . | sha256sum` only has to change when the file does.
+/// `include (print $.Template.BasePath "/file") . | sha256sum` only has to change when the file
+/// does.
 fn is_checksum_of_file(pipe: &PipeNode) -> bool {
     let calls = |command: &CommandNode, names: &[&str]| matches!(command.args.first(), Some(Expr::Identifier(_, name)) if names.contains(&name.as_str()));
     let [first, second, ..] = &pipe.commands[..] else {

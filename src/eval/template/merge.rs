@@ -8,7 +8,8 @@ impl Value {
         self.copy_at(meter, 0)
     }
 
-    /// Merges `source` into this map as Sprig does: without `overwrite`, only empty values give way.
+    /// Merges `source` into this map as Sprig does: without `overwrite`, only empty values give
+    /// way.
     pub(super) fn merge(
         &self,
         source: &Value,

@@ -11,7 +11,8 @@ const DEPTH: Limit = Limit::count("a value nests deeper than", MAX_DEPTH, "level
 /// Text costs steps too, so that the step limit also bounds memory.
 const BYTES_PER_STEP: usize = 16;
 
-/// Prices a template's work. Its [`Budget`] reports running out as an error, which ends the rendering.
+/// Prices a template's work. Its [`Budget`] reports running out as an error, which ends the
+/// rendering.
 pub struct Meter(Budget);
 
 impl Default for Meter {

@@ -1,4 +1,5 @@
-//! Go templates with the functions of Sprig and Helm, evaluated so that output remembers its source.
+//! Go templates with the functions of Sprig and Helm, evaluated so that output remembers its
+//! source.
 
 mod decode;
 mod dependency;

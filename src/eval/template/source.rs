@@ -62,7 +62,8 @@ impl Template {
         Some(Rc::new(Self { source: TemplateSource::Computed(text, given_at), body, definitions }))
     }
 
-    /// Its `define`s in the order written, each with whether it is blank, so that it replaces no other.
+    /// Its `define`s in the order written, each with whether it is blank, so that it replaces no
+    /// other.
     pub fn definitions(self: &Rc<Self>) -> impl Iterator<Item = (&Key, Definition, bool)> {
         self.definitions.iter().enumerate().map(|(index, define)| {
             (

@@ -1,4 +1,5 @@
-//! Bitbucket Pipelines, Google Cloud Build and Travis CI, whose files set few options on a container.
+//! Bitbucket Pipelines, Google Cloud Build and Travis CI, whose files set few options on a
+//! container.
 
 use super::buildkite::unescaped;
 use super::pipeline::{Pipeline, apply_keys, short_or_long, step_name, words_of};

@@ -10,7 +10,8 @@ type Placed<T> = Vec<(Span, T)>;
 
 #[derive(Default)]
 pub struct Launches {
-    /// Each with how often its script had passed the same place before, as a function's body is passed.
+    /// Each with how often its script had passed the same place before, as a function's body is
+    /// passed.
     workloads: Vec<(Workload, usize)>,
     by_place: HashMap<(String, Span, usize), usize>,
     count: usize,

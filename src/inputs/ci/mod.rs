@@ -1,4 +1,5 @@
-//! CI systems. Each adapter walks its own layout, and hands containers and scripts to a [`Pipeline`].
+//! CI systems. Each adapter walks its own layout, and hands containers and scripts to a
+//! [`Pipeline`].
 
 mod agents;
 mod azure;

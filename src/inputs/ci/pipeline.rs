@@ -1,4 +1,5 @@
-//! Collects the containers of one pipeline: those that it declares, and those that its scripts start.
+//! Collects the containers of one pipeline: those that it declares, and those that its scripts
+//! start.
 
 use std::collections::HashMap;
 

@@ -122,8 +122,8 @@ impl Scope {
         }
     }
 
-    /// Sets variables from a map, or from a list of maps, `NAME=value` strings or `name` and `value` pairs.
-    /// Each value passes through `resolve`, which sees those before it.
+    /// Sets variables from a map, or from a list of maps, `NAME=value` strings or `name` and
+    /// `value` pairs. Each value passes through `resolve`, which sees those before it.
     pub fn set_all(&mut self, variables: Option<&Node>, resolve: &dyn Fn(&Self, &Text) -> Text) {
         let Some(variables) = variables else { return };
         for entry in variables.entries() {
@@ -178,7 +178,8 @@ impl Scope {
         Text::known(if climb.is_empty() { "." } else { &climb }, reference.clone())
     }
 
-    /// The variables that `script` starts with: those that are set, and the system's own that it names.
+    /// The variables that `script` starts with: those that are set, and the system's own that it
+    /// names.
     pub fn variables_for(&self, script: &Text) -> Vec<(String, Text)> {
         let named = checkout_variables().filter(|name| script.as_str().contains(name));
         let predefined = named.map(|name| (name.to_owned(), self.workspace(&script.origin)));

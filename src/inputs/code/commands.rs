@@ -347,8 +347,8 @@ pub fn script(line: &Text) -> Option<Launch> {
     is_script.then(|| Launch::Script(with_local_unknowns(line)))
 }
 
-/// An unknown part remembers where its value comes from, which may be far away. A finding should sit
-/// in the string, so each such part moves to the known text that follows it.
+/// An unknown part remembers where its value comes from, which may be far away. A finding should
+/// sit in the string, so each such part moves to the known text that follows it.
 pub fn with_local_unknowns(text: &Text) -> Text {
     let mut place = text.origin.span;
     let mut parts = Vec::new();
@@ -385,7 +385,8 @@ fn split_item(item: Item) -> Vec<Item> {
     items
 }
 
-/// Neighbours of which only one can apply are one word, as the images of an `if` and its `else` are.
+/// Neighbours of which only one can apply are one word, as the images of an `if` and its `else`
+/// are.
 pub fn words(items: Vec<Item>) -> Vec<Word> {
     let is_operand = |item: &Item| {
         !item.is_many && item.values.iter().all(|value| !value.as_str().starts_with('-'))

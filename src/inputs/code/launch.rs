@@ -120,7 +120,8 @@ pub fn list(item: Node) -> Node {
     Value::List(vec![item], origin).into()
 }
 
-/// The start of the function around `span`, which stands for a container that is only partly in sight.
+/// The start of the function around `span`, which stands for a container that is only partly in
+/// sight.
 pub fn function_origin(trace: &Trace, span: Span) -> Origin {
     trace.enclosing(span).into_iter().next().map_or(span.into(), |name| name.origin)
 }

@@ -27,7 +27,8 @@ pub struct Rule {
 
 struct Finder {
     rules: Vec<Rule>,
-    /// A vectorised search for words of which every file with a seed holds one. Most files end here.
+    /// A vectorised search for words of which every file with a seed holds one. Most files end
+    /// here.
     gate: Option<packed::Searcher>,
     anchors: Option<AhoCorasick>,
     /// For each pattern of `anchors`: the index of its rule, and of its phrase there.

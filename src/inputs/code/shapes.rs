@@ -154,7 +154,8 @@ fn partial(entries: Vec<Entry>, origin: Origin, dialect: Dialect) -> Options {
     Options { shape: Shape::Partial, is_guessed: true, ..Options::new(entries, origin, dialect) }
 }
 
-/// Binds that reach no container in sight: `{path: {"bind": …}}`, or a record with a source and a target.
+/// Binds that reach no container in sight: `{path: {"bind": …}}`, or a record with a source and a
+/// target.
 fn find_binds(trace: &Trace, launches: &mut Launches) {
     for run in &trace.runs {
         for (value, object) in trace.objects(run) {

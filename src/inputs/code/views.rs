@@ -62,7 +62,8 @@ pub fn merged(mut views: Vec<(Rank, Workload)>) -> Vec<Workload> {
     workloads
 }
 
-/// Whether two launches in one function start one container from the same settings, as a retry does.
+/// Whether two launches in one function start one container from the same settings, as a retry
+/// does.
 fn is_retry(first: &Workload, second: &Workload) -> bool {
     fn function(workload: &Workload) -> Option<Span> {
         workload

@@ -42,7 +42,8 @@ fn merge_entry(base: &mut Entry, over: Entry, parent: &str, overruled: &mut Hash
         (_, Value::Null(_)) if parent != "environment" => {}
         (Value::Map(..), Value::Map(..)) => merge_maps(&mut base.value, over.value, key, overruled),
         (Value::List(items, _), Value::List(additions, _)) => {
-            // Compose skips a long-syntax item that is already there, so it cannot undo one just before it.
+            // Compose skips a long-syntax item that is already there, so it cannot undo one just
+            // before it.
             let known: HashSet<_> =
                 items.iter().filter(|item| item.is_map()).map(spelling).collect();
             items.extend(additions.iter().filter(|item| !known.contains(&spelling(item))).cloned());
@@ -58,8 +59,9 @@ fn replace(base: &mut Entry, over: Entry, overruled: &mut HashSet<FileId>) {
     *base = over;
 }
 
-/// Keeps one item of each identity in the list under `key`, and returns the others. As Compose does, it goes by
-/// targets as written and then by tidied ones, and each time the last item takes the place of the first.
+/// Keeps one item of each identity in the list under `key`, and returns the others. As Compose
+/// does, it goes by targets as written and then by tidied ones, and each time the last item takes
+/// the place of the first.
 fn keep_unique(key: &str, items: &mut Vec<Node>) -> Vec<Node> {
     let mut dropped = Vec::new();
     if items.len() < 2 || COMMANDS.contains(&key) {
@@ -83,7 +85,8 @@ fn keep_unique(key: &str, items: &mut Vec<Node>) -> Vec<Node> {
     dropped
 }
 
-/// Mounts and devices are the same if they land on the same path. Only the short syntax's is ever tidied.
+/// Mounts and devices are the same if they land on the same path. Only the short syntax's is ever
+/// tidied.
 fn identity(key: &str, item: &Node, tidies: bool) -> Option<String> {
     match (key, item.text()) {
         ("volumes" | "devices", Some(spec)) => {

@@ -1,4 +1,5 @@
-//! The top-level volumes, secrets, configs and networks, and what each hands a service that uses it.
+//! The top-level volumes, secrets, configs and networks, and what each hands a service that uses
+//! it.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,5 @@
-//! Dev containers: `devcontainer.json` with its features and the files that it names, as one workload.
+//! Dev containers: `devcontainer.json` with its features and the files that it names, as one
+//! workload.
 
 mod features;
 mod variables;

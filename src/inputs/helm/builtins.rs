@@ -1,4 +1,5 @@
-//! What Helm gives a template besides values: helpers, `.Chart`, `.Release`, `.Capabilities` and `.Files`.
+//! What Helm gives a template besides values: helpers, `.Chart`, `.Release`, `.Capabilities` and
+//! `.Files`.
 
 use std::collections::HashMap;
 
@@ -51,7 +52,8 @@ pub struct Placed<'a> {
     pub file: &'a TemplateFile,
 }
 
-/// Every template in Helm's order, deepest first and then backwards by name, so that a parent has the last word.
+/// Every template in Helm's order, deepest first and then backwards by name, so that a parent has
+/// the last word.
 pub fn templates<'a>(files: &Files, instances: &'a [Instance]) -> Vec<Placed<'a>> {
     let place = |(index, instance): (usize, &'a Instance)| {
         let placed = move |file: &'a TemplateFile| Placed {

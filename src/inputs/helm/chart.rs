@@ -226,7 +226,8 @@ fn dependencies(listed: &[&Node], subcharts: &[Rc<Chart>]) -> Vec<Dependency> {
 }
 
 impl Dependency {
-    /// The chart in `charts/`, or else one from elsewhere in the repository that is none of `outer`.
+    /// The chart in `charts/`, or else one from elsewhere in the repository that is none of
+    /// `outer`.
     pub fn chart(&self, files: &Files, outer: &[Rc<Chart>]) -> Option<Rc<Chart>> {
         let borrow = || {
             let (entry, parent) = (self.entry.as_ref()?, &outer.last()?.folder);

@@ -18,7 +18,8 @@ const MAX_LISTED_FILES: usize = 20_000;
 const CACHED_LIBRARY_TEMPLATES: usize = 256;
 
 thread_local! {
-    /// Every chart of a repository may use the same library. A template keeps its source's address taken.
+    /// Every chart of a repository may use the same library. A template keeps its source's address
+    /// taken.
     static LIBRARY_TEMPLATES: RefCell<HashMap<*const Source, Rc<Template>>> = RefCell::default();
 }
 

@@ -77,7 +77,8 @@ pub fn parse(files: &Files, output: &Traced, fallback: Span, is_exact: bool) -> 
     manifests
 }
 
-/// An unknown that fills a line stands for further entries or items, and must be written as one of them.
+/// An unknown that fills a line stands for further entries or items, and must be written as one of
+/// them.
 fn with_unknown_lines_shaped(document: Traced) -> Traced {
     if document.is_known() {
         return document;

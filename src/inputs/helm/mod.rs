@@ -1,4 +1,5 @@
-//! Helm charts, rendered in-process: with their defaults, with each variant, and with switches turned on.
+//! Helm charts, rendered in-process: with their defaults, with each variant, and with switches
+//! turned on.
 
 mod builtins;
 mod chart;

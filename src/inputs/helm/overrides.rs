@@ -52,7 +52,8 @@ pub fn merged(layers: &[Value]) -> Value {
     merged
 }
 
-/// Adds copies of what `values` lacks. A null on either side means no key, except where one `keeps_nulls`.
+/// Adds copies of what `values` lacks. A null on either side means no key, except where one
+/// `keeps_nulls`.
 pub fn fill(values: &Value, defaults: &Value, keeps_nulls: &dyn Fn(&str) -> bool) {
     let Some(defaults) = defaults.as_map() else {
         return;

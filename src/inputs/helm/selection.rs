@@ -191,7 +191,8 @@ fn changes_shared_map(template: &str) -> bool {
     let targets = CHANGING_FUNCTIONS.iter().flat_map(|name| {
         positions(template, name).map(|at| first_word(&template[at + name.len()..]))
     });
-    // Each variable costs a search of the text, so a template that has very many is simply rendered.
+    // Each variable costs a search of the text, so a template that has very many is simply
+    // rendered.
     targets
         .filter(|target| target.starts_with(['.', '$']))
         .enumerate()

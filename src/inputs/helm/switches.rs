@@ -36,7 +36,8 @@ const GRANT_WORDS: [&str; 11] = [
     "DAC_READ_SEARCH",
     "PERFMON",
 ];
-/// A setting that is written nowhere is taken for a flag, unless its name ends like that of something else.
+/// A setting that is written nowhere is taken for a flag, unless its name ends like that of
+/// something else.
 const DATA_ENDINGS: [&str; 12] = [
     "path",
     "name",
@@ -87,7 +88,8 @@ pub fn search(instances: &[Instance]) -> Search<'static> {
     })
 }
 
-/// The workloads that gain something over the `default` reading under some switch, fewest switches first.
+/// The workloads that gain something over the `default` reading under some switch, fewest switches
+/// first.
 pub fn explore(
     context: &mut Context,
     renderer: &mut Renderer,
@@ -150,7 +152,8 @@ fn trials(
         let is_guess = toggle.span.is_none() && toggle.value.as_bool().is_some();
         let is_data = is_guess
             && DATA_ENDINGS.iter().any(|ending| name.to_ascii_lowercase().ends_with(ending));
-        // That `hostNetwork=true` grants the host's network is no news of a part that is itself off.
+        // That `hostNetwork=true` grants the host's network is no news of a part that is itself
+        // off.
         let is_obvious = !turned.is_empty() && GRANT_FLAGS.contains(&name.as_str());
         let switch = Switch::new(path, toggle.value.clone(), toggle.span.unwrap_or(candidate.site));
         (!is_data && !is_obvious).then_some((switch, candidate.site, template))
@@ -226,7 +229,8 @@ fn mentions_grant(text: &str) -> bool {
         .is_none_or(|grants| grants.find_iter(text).any(|found| !is_refused(found.end())))
 }
 
-/// Notes each key, alone and with its parent, below which the values hold a grant. Says whether `value` does.
+/// Notes each key, alone and with its parent, below which the values hold a grant. Says whether
+/// `value` does.
 fn note_holders(parent: &Key, value: &Value, holders: &mut HashSet<(Key, Key)>) -> bool {
     let mut holds = value.as_str().is_some_and(mentions_grant);
     for item in value.as_list().unwrap_or_default() {

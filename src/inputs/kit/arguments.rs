@@ -113,7 +113,8 @@ impl Values {
     }
 }
 
-/// Takes over what `open_draft`, the same kit read with [`Values::left_open`], shows of where arguments go.
+/// Takes over what `open_draft`, the same kit read with [`Values::left_open`], shows of where
+/// arguments go.
 pub fn trace(draft: &mut Draft, open_draft: &Draft) {
     let (kit, open) = (&mut draft.kit, &open_draft.kit);
     let is_chosen =

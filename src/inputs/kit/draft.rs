@@ -7,7 +7,8 @@ use crate::model::kit::{Credential, Effect, Kit, KitKind, NetworkRule, Phase};
 use crate::model::{Cage, ClueKind, Dialect, Executor, Origin, Text, Workload};
 use crate::syntax::Node;
 
-/// Grants of one kind in one kit, which rules and `diff` compare in pairs. Each path of each host counts.
+/// Grants of one kind in one kit, which rules and `diff` compare in pairs. Each path of each host
+/// counts.
 pub const MAX_GRANTS: usize = 2_000;
 /// One host or path, since matching a glob takes the product of two lengths.
 const MAX_PATTERN_BYTES: usize = 1_024;

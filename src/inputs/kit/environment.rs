@@ -151,7 +151,8 @@ fn workspaces(draft: &mut Draft, document: &Node, folder: &str) {
 fn options(draft: &mut Draft, document: &Node, folder: &str) {
     let options = document.get("sandboxOptions");
     let is_on = |key| options.and_then(|options| switched_on(options, key));
-    // The file is mounted read-only, but a folder between it and the workspace's root can be renamed.
+    // The file is mounted read-only, but a folder between it and the workspace's root can be
+    // renamed.
     let is_above = |mount: &&Mount| {
         let root = path::join("", mount.source.as_str());
         !mount.read_only

@@ -79,7 +79,8 @@ impl<'a, 'c> Reader<'a, 'c> {
         self.documents(source, &documents, given)
     }
 
-    /// References are masked first, since v2 fills them in before parsing, and so allows them anywhere.
+    /// References are masked first, since v2 fills them in before parsing, and so allows them
+    /// anywhere.
     fn parse(&mut self, text: &Text, is_certain: bool) -> Vec<Node> {
         let parsed = yaml::parse(&placeholders::substitute(text, "${{", "}}", |_, _| None));
         if let Some(error) = parsed.error.filter(|_| is_certain) {

@@ -28,7 +28,8 @@ pub fn load(context: &mut Context, place: &str, given: &[Given]) -> Vec<Workload
 }
 
 impl Reader<'_, '_> {
-    /// Records that the sandbox takes in another kit, and reads that kit if the repository holds it.
+    /// Records that the sandbox takes in another kit, and reads that kit if the repository holds
+    /// it.
     pub(super) fn include(
         &mut self,
         draft: &mut Draft,
@@ -75,7 +76,8 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// What is wrong in another kit's files is reported where they are scanned. Only the limit is ours.
+    /// What is wrong in another kit's files is reported where they are scanned. Only the limit is
+    /// ours.
     fn load_apart(&mut self, place: &str, given: &[Given]) -> Vec<Workload> {
         let mut context = Context::new(
             self.context.repo,

@@ -74,7 +74,8 @@ pub fn form(source: &Source, document: &Node) -> Option<Form> {
     let (version, kind) = (document.str_at("schemaVersion"), document.str_at("kind"));
     let is_one_of = |kinds: &[&str]| kind.is_some_and(|kind| kinds.contains(&kind));
     let has_sign = LEGACY_SIGNS.iter().any(|keys| document.at(keys).is_some());
-    // A mistake in `kind` or `schemaVersion` must not hide a kit that shows itself in every other way.
+    // A mistake in `kind` or `schemaVersion` must not hide a kit that shows itself in every other
+    // way.
     let is_plainly_legacy =
         has_sign && is_spec_name(&source.path) && is_mostly(document, tables::V2);
     let is_legacy = match kind {

@@ -63,7 +63,8 @@ impl<'a, 'c> Builder<'a, 'c> {
         self.spend(resources.len() * COMPARISON_BYTES, place)
     }
 
-    /// Takes a file's place in the report, if it holds only objects or patches and is the kustomization's own or a base's.
+    /// Takes a file's place in the report, if it holds only objects or patches and is the
+    /// kustomization's own or a base's.
     pub fn absorb_file(&mut self, folder: &str, file: &str, documents: &[Node]) {
         let is_part = path::is_within(file, folder) || self.is_base(path::parent(file));
         let is_object_or_patch = |document: &Node| {

@@ -73,7 +73,8 @@ fn read_unused(context: &mut Context, kustomization: &str) {
     }
 }
 
-/// What the patches in a Flux or Argo CD resource grant. The objects that they are meant for are out of sight.
+/// What the patches in a Flux or Argo CD resource grant. The objects that they are meant for are
+/// out of sight.
 pub fn inline_patch_workloads(
     context: &mut Context,
     object: &Node,

@@ -26,8 +26,9 @@ const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "env", "properties"];
 #[derive(Default)]
 struct NamedFiles(Mutex<HashMap<String, Arc<BTreeSet<String>>>>);
 
-/// Whether `folder` is a base, as seen from the folder `overlay`. Any other may be deployed as it stands,
-/// so nothing that builds on it may speak for it. Folders above both say nothing about either.
+/// Whether `folder` is a base, as seen from the folder `overlay`. Any other may be deployed as it
+/// stands, so nothing that builds on it may speak for it. Folders above both say nothing about
+/// either.
 pub fn is_base(folder: &str, overlay: &str) -> bool {
     let shared =
         folder.split('/').zip(overlay.split('/')).take_while(|(left, right)| left == right).count();

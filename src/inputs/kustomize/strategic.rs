@@ -5,7 +5,8 @@ use indexmap::IndexMap;
 use super::resource::Resource;
 use crate::syntax::{Entry, Node, Value};
 
-/// Lists whose items are matched by a key. Every other list is replaced, as is each of a custom resource.
+/// Lists whose items are matched by a key. Every other list is replaced, as is each of a custom
+/// resource.
 const MERGE_KEYS: [(&str, &str); 9] = [
     ("containers", "name"),
     ("initContainers", "name"),

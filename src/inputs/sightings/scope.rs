@@ -133,7 +133,8 @@ impl<'a> Scope<'a> {
         self.chain().any(|kind| matches!(kind, ScopeKind::Written))
     }
 
-    /// Whether it is in a pipeline's script or in a step's inputs, which programs out of sight may use.
+    /// Whether it is in a pipeline's script or in a step's inputs, which programs out of sight may
+    /// use.
     pub fn leaves_pipeline(&self) -> bool {
         let is_input = |name: &str| {
             table::STEP_INPUTS.contains(&name) || matches!(name, "run" | "script" | "commands")

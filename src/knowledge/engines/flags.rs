@@ -14,7 +14,8 @@ pub struct Flags {
 
 pub const NONE: Flags = Flags { switches: "", valued: "", global_valued: &[], aliases: &[] };
 
-/// Those of `run`, `create` and `exec`, then of `service create` and `update`, then of `compose run`.
+/// Those of `run`, `create` and `exec`, then of `service create` and `update`, then of `compose
+/// run`.
 pub const DOCKER: Flags = Flags {
     switches: "d detach disable-content-trust help init i interactive no-healthcheck \
         oom-kill-disable q quiet sig-proxy t tty debug \

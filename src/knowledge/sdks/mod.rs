@@ -18,7 +18,8 @@ pub enum Language {
 pub const LANGUAGES: &[Language] =
     &[Language::Python, Language::JavaScript, Language::Go, Language::Rust];
 
-/// Text that marks a place where a library may be used. Identifiers are case-sensitive, so it is too.
+/// Text that marks a place where a library may be used. Identifiers are case-sensitive, so it is
+/// too.
 #[derive(Clone, Copy)]
 pub struct Marker {
     pub languages: &'static [Language],

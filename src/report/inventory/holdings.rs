@@ -42,7 +42,8 @@ pub struct Holdings<'a> {
     pub kit: Option<Vec<String>>,
 }
 
-/// Sandboxes first, and within a role those that hold most. A variant that changes nothing is left out.
+/// Sandboxes first, and within a role those that hold most. A variant that changes nothing is left
+/// out.
 pub fn distinct<'a>(report: &'a Report) -> Vec<Holdings<'a>> {
     let mut all: Vec<Holdings> =
         report.survey.live().map(|container| Holdings::of(report, container)).collect();

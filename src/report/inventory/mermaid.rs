@@ -117,7 +117,8 @@ fn edge(grant: &GrantRecord) -> Option<(&'static str, String)> {
     words::arrow(grant.kind, subject)
 }
 
-/// Mermaid reads labels as Markdown and HTML, so all but the plainest characters become its entities.
+/// Mermaid reads labels as Markdown and HTML, so all but the plainest characters become its
+/// entities.
 fn label(text: &str) -> String {
     let mut safe = String::new();
     for character in escape::line(text).chars() {

@@ -55,7 +55,8 @@ struct Parser<'a> {
     has_aborted: bool,
 }
 
-/// Parses `script`. Conditions quote `display_text`, which is its text with unknown parts as written.
+/// Parses `script`. Conditions quote `display_text`, which is its text with unknown parts as
+/// written.
 pub fn parse(script: &dyn Written, display_text: &str) -> (Vec<Statement>, Vec<ParseError>) {
     let text = with_line_feeds(script.parseable());
     let parser_for = |range: Range<usize>| Parser {

@@ -226,7 +226,8 @@ impl Parser<'_> {
         body
     }
 
-    /// Consumes an opening quote of `opening` bytes and all up to `closer`. Returns what is between.
+    /// Consumes an opening quote of `opening` bytes and all up to `closer`. Returns what is
+    /// between.
     fn delimited(&mut self, opening: usize, closer: &str, has_escapes: bool) -> Range<usize> {
         let start = self.at;
         self.at += opening;

@@ -174,8 +174,8 @@ impl Interpreter<'_, '_> {
         }
     }
 
-    /// After `name == "text"` is left undecided: a choice that is this text applies only where the test
-    /// holds. Elsewhere, a default has given way to its setting.
+    /// After `name == "text"` is left undecided: a choice that is this text applies only where the
+    /// test holds. Elsewhere, a default has given way to its setting.
     fn narrow(&mut self, name: &Name, text: &str, outcome: Outcome) {
         let Some(scope) = self.scope_with(name) else {
             return;

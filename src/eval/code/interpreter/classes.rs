@@ -44,7 +44,8 @@ impl Interpreter<'_, '_> {
         Value::Class(id)
     }
 
-    /// An inherited entry point runs again for each subclass, whose overrides may change its result.
+    /// An inherited entry point runs again for each subclass, whose overrides may change its
+    /// result.
     fn queue_inherited_entry_points(&mut self, id: ClassId) {
         let DefinedClass { ir: class, lineage, .. } = &self.classes[id];
         let is_entry_point = |method: &Closure| {

@@ -100,7 +100,8 @@ impl Interpreter<'_, '_> {
         };
         let object = &self.heap.objects[id];
 
-        // An empty collection has no slot to carry its dependencies to a reader, so it stands for them.
+        // An empty collection has no slot to carry its dependencies to a reader, so it stands for
+        // them.
         let may_be_filled = object.slots.is_empty()
             && object.dependencies.iter().any(|own| self.program.is_pending(own));
         if object.open.is_some() || may_be_filled {

@@ -1,4 +1,5 @@
-//! Calls through an interface: a method of an unknown receiver may be that of any class that has it.
+//! Calls through an interface: a method of an unknown receiver may be that of any class that has
+//! it.
 
 use std::mem;
 
@@ -9,8 +10,8 @@ use crate::eval::code::program::Implementation;
 use crate::syntax::code::ir::{Function, Name, Spread};
 
 impl Interpreter<'_, '_> {
-    /// Whether the receiver may be an instance of one of the repository's classes, but it is not known
-    /// which. What a library returns is the library's own.
+    /// Whether the receiver may be an instance of one of the repository's classes, but it is not
+    /// known which. What a library returns is the library's own.
     pub(super) fn has_unknown_class(&self, receiver: Value) -> bool {
         self.heap.object(receiver).is_some_and(|object| {
             object.shape == Shape::Opaque

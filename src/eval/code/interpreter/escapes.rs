@@ -68,7 +68,8 @@ impl Interpreter<'_, '_> {
         }
     }
 
-    /// A pointer to an empty struct is usually passed for the callee to fill, as in `Get(key, object)`.
+    /// A pointer to an empty struct is usually passed for the callee to fill, as in `Get(key,
+    /// object)`.
     pub(super) fn open_empty_structs(&mut self, call: Invocation) {
         for slot in call.arguments {
             if let Some(object) = self.heap.object_mut(slot.value)

@@ -128,7 +128,8 @@ impl Interpreter<'_, '_> {
         let id = self.trace.calls.add(recorded);
         let result = self.add_object(Object { call: Some(id), root: Some(chain), ..result });
 
-        // A function that a caller supplies, and that is called for its effect, adjusts its arguments.
+        // A function that a caller supplies, and that is called for its effect, adjusts its
+        // arguments.
         if is_callers_hook && self.discarded_call == Some(call.span) {
             self.open_arguments(call, callee);
         }

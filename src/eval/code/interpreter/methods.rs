@@ -248,8 +248,8 @@ impl Interpreter<'_, '_> {
         })
     }
 
-    /// Whether `path` is a step in a search for a file, such as `pyproject.toml`, that the repository
-    /// has in another folder.
+    /// Whether `path` is a step in a search for a file, such as `pyproject.toml`, that the
+    /// repository has in another folder.
     fn is_misplaced_marker(&self, path: Value) -> bool {
         let candidate =
             self.iterations.last().and_then(|iteration| self.heap.string(iteration.item));

@@ -109,7 +109,8 @@ struct Scope {
 struct LoadedModule {
     ir: Arc<Module>,
     globals: ScopeId,
-    /// A root runs its top level in order. Any other module runs a statement once its names are used.
+    /// A root runs its top level in order. Any other module runs a statement once its names are
+    /// used.
     is_root: bool,
     /// The statements that have run on demand.
     evaluated: HashSet<usize>,

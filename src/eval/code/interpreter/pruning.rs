@@ -116,8 +116,8 @@ impl Interpreter<'_, '_> {
         }
     }
 
-    /// Whether the function may write to its receiver or to a variable that it captures. Globals, and
-    /// the entry receiver's fields, need no check: their writers run when they are read.
+    /// Whether the function may write to its receiver or to a variable that it captures. Globals,
+    /// and the entry receiver's fields, need no check: their writers run when they are read.
     fn may_change_context(&self, closure: &Closure) -> bool {
         let function = &closure.function;
         let Some(name) = &function.receiver else {

@@ -125,8 +125,8 @@ impl Interpreter<'_, '_> {
     }
 }
 
-/// The default in `flag.String(name, default, usage)`, `StringVarP(&x, name, short, default, usage)`
-/// and their like.
+/// The default in `flag.String(name, default, usage)`, `StringVarP(&x, name, short, default,
+/// usage)` and their like.
 pub(super) fn go_flag_default(function: &str, call: Invocation) -> Option<Value> {
     let kind = function.trim_end_matches('P').trim_end_matches("Var");
     let count = call.arguments.len();

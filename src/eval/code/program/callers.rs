@@ -17,8 +17,8 @@ const MAX_REACH: usize = 3;
 const MAX_FILES_FOR_RARE_NAME: usize = 8;
 
 impl Program<'_> {
-    /// Seeds what the scanned file does with its seeded values, since those may only become a launch
-    /// there: the uses of constants and fields, and the calls of helpers.
+    /// Seeds what the scanned file does with its seeded values, since those may only become a
+    /// launch there: the uses of constants and fields, and the calls of helpers.
     pub(super) fn seed_local_uses(&mut self, module: &Module, seeds: &[usize]) {
         let text = &module.source.text;
         for name in seeds.iter().filter_map(|seed| assigned_variable(module, *seed)) {

@@ -78,7 +78,8 @@ fn encoded(call: &Call, encode: fn(&mut Encoder, &Value) -> Result<(), Limit>) -
     Ok(Encoder::run(call.meter, |encoder| encode(encoder, value))?.into())
 }
 
-/// As in Helm, text that is malformed or of another shape than `empty` gives a value that holds the error.
+/// As in Helm, text that is malformed or of another shape than `empty` gives a value that holds the
+/// error.
 fn decoded(call: &Call, parse: fn(&TracedSource) -> Parsed, empty: Value) -> Outcome {
     let traced = call.traced(0)?;
     if call.get(0)?.is_unknown() {

@@ -1,4 +1,5 @@
-//! Functions that read the clock, chance, the network or a cluster. Here they give the same on every run.
+//! Functions that read the clock, chance, the network or a cluster. Here they give the same on
+//! every run.
 
 use super::{Call, CallError, Outcome, Table};
 use crate::eval::template::{Object, Value};

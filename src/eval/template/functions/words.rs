@@ -67,7 +67,8 @@ fn first_letters(text: &str, ends_word: fn(char) -> bool, change: fn(&str) -> St
     text.split_inclusive(ends_word).map(changed).collect()
 }
 
-/// A word starts at a capital after a small letter, and at the last capital before one: `HTTP|Server`.
+/// A word starts at a capital after a small letter, and at the last capital before one:
+/// `HTTP|Server`.
 fn joined_words(text: &str, connector: char) -> String {
     let characters: Vec<char> = text.chars().collect();
     let mut joined = String::new();

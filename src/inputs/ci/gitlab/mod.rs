@@ -82,7 +82,8 @@ fn service(pipeline: &Pipeline, scope: &Scope, definition: &Node) -> Option<Work
     configure(scope, &mut workload, definition);
     if is_docker_in_docker(image) {
         workload.set_privileged(Some(true), image.origin.clone());
-        // A service gets every variable of its job. Only the daemon's own are not reported there already.
+        // A service gets every variable of its job. Only the daemon's own are not reported there
+        // already.
         let mut daemon = scope.nested();
         daemon.variables.retain(|(name, _)| name == "DOCKER_TLS_CERTDIR");
         hand_variables(&mut workload, &daemon);

@@ -70,8 +70,8 @@ impl<'a> Code<'a> {
         Some((sum, next))
     }
 
-    /// The arguments of the call whose name is at `at`, with or without parentheses, or the settings in
-    /// its block. One that has no name is under the empty key.
+    /// The arguments of the call whose name is at `at`, with or without parentheses, or the
+    /// settings in its block. One that has no name is under the empty key.
     pub fn arguments(&self, scope: &Scope, at: usize) -> Node {
         let is_block = self.is_mark(at + 1, b'{');
         let mut next = at + 1 + usize::from(is_block || self.is_mark(at + 1, b'('));

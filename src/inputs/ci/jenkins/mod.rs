@@ -71,7 +71,8 @@ struct Opened {
 }
 
 impl Reader<'_, '_, '_> {
-    /// Reads up to the closing brace. Returns the agent that the block declares for the one around it.
+    /// Reads up to the closing brace. Returns the agent that the block declares for the one around
+    /// it.
     fn block(
         &mut self,
         scope: &mut Scope,

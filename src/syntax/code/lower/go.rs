@@ -13,7 +13,8 @@ use crate::syntax::code::ir::{
 const PLAIN_TYPES: [&str; 8] =
     ["string", "bool", "int", "int32", "int64", "float64", "error", "any"];
 
-/// The child that a mere wrapper, such as parentheses, stands for. A pointer is the same as what it points to.
+/// The child that a mere wrapper, such as parentheses, stands for. A pointer is the same as what it
+/// points to.
 pub fn unwrapped(node: Node) -> Option<Node> {
     match node.kind() {
         "parenthesized_expression"

@@ -246,8 +246,8 @@ impl<'a> Lowerer<'a> {
         self.replacement(target, value)
     }
 
-    /// Lowers `x = x + y` and `x = [...x, y]` as an extension of `x`. Otherwise each branch that adds
-    /// to a list would double the number of lists to track.
+    /// Lowers `x = x + y` and `x = [...x, y]` as an extension of `x`. Otherwise each branch that
+    /// adds to a list would double the number of lists to track.
     fn replacement(&self, target: Expression, mut value: Expression) -> Kind {
         let letters = |expression: &Expression| {
             let text = self.source.text.get(expression.span.range()).unwrap_or_default();
@@ -282,7 +282,8 @@ impl<'a> Lowerer<'a> {
     ) -> Expression {
         let mut chain = otherwise.unwrap_or_else(|| self.at(node, Kind::Null));
         let mut cases = cases;
-        // Past the limit, cases stand side by side, which only forgets that they exclude each other.
+        // Past the limit, cases stand side by side, which only forgets that they exclude each
+        // other.
         let surplus = cases.split_off(cases.len().min(MAX_NESTING / 8));
         if !surplus.is_empty() {
             let alone = |(test, body)| {

@@ -19,7 +19,8 @@ const COMMON_TRAITS: [&str; 4] = ["Default", "Drop", "Clone", "Debug"];
 /// Generic types whose value is tracked as their content.
 const WRAPPER_TYPES: [&str; 4] = ["Option", "Box", "Arc", "Rc"];
 
-/// The child that a mere wrapper, such as parentheses, stands for. A reference is the same as what it refers to.
+/// The child that a mere wrapper, such as parentheses, stands for. A reference is the same as what
+/// it refers to.
 pub fn unwrapped(node: Node) -> Option<Node> {
     match node.kind() {
         "parenthesized_expression"
