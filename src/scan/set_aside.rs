@@ -1,8 +1,7 @@
 //! Findings in tests and vendored trees, which give at most `low` unless the project uses them.
 
+use std::collections::HashSet;
 use std::sync::OnceLock;
-
-use rayon::prelude::*;
 
 use super::Request;
 use crate::knowledge::role_words::CI_FOLDERS;
@@ -72,8 +71,9 @@ impl<'a> SetAside<'a> {
                 && trees::kind(file).is_none()
                 && !file.split('/').any(|folder| CI_FOLDERS.contains(&folder))
         };
-        let scripts = self.repo.all_files().par_iter().filter(is_own_script);
-        let mut used: Vec<String> = scripts.flat_map_iter(|script| self.used_by(script)).collect();
+        // Not in parallel: a thread that waits here could take up a job that needs this result.
+        let scripts = self.repo.all_files().iter().filter(is_own_script);
+        let mut used: Vec<String> = scripts.flat_map(|script| self.used_by(script)).collect();
         used.sort_unstable();
         used
     }
@@ -81,10 +81,12 @@ impl<'a> SetAside<'a> {
     /// To run the tests is not to use them, so targets and functions named for tests do not count.
     fn used_by(&self, script: &str) -> Vec<String> {
         let bytes = self.repo.bytes(script).unwrap_or_default();
+        let text = repo::decode(&bytes);
+        let mut seen = HashSet::new();
         let mut used = Vec::new();
         let mut is_in_test = false;
 
-        for line in repo::decode(&bytes).lines() {
+        for line in text.lines() {
             let label = line
                 .trim_start()
                 .trim_start_matches('"')
@@ -100,7 +102,9 @@ impl<'a> SetAside<'a> {
                 continue;
             }
 
-            let words = line.split([' ', '\t', '"', '\'', '=', ';']);
+            let words = line
+                .split([' ', '\t', '"', '\'', '=', ';'])
+                .filter(|word| !word.is_empty() && seen.insert(*word));
             for word in words.filter(|word| {
                 trees::kind(word).is_some() || trees::kind(&format!("{word}/")).is_some()
             }) {

@@ -141,6 +141,18 @@ grep -- --privileged config.fish
 }
 
 #[test]
+fn a_key_on_a_command_line_differs_from_a_scripts_variable() {
+    check(&[(
+        "install.sh",
+        r#"
+privileged=true
+helm install tools repo/tools --set securityContext.privileged=true #> privileged
+echo "$privileged"
+"#,
+    )]);
+}
+
+#[test]
 fn a_traced_grant_is_reported_once() {
     let findings = check(&[("run.sh", "docker run --privileged tools #> privileged")]);
 

@@ -26,6 +26,8 @@ const CONTROL_KEYWORDS: [&str; 17] = [
     "if", "elif", "else", "for", "foreach", "while", "switch", "match", "case", "try", "catch",
     "except", "finally", "with", "loop", "do", "return",
 ];
+/// How many tokens may stand between `for` and its `in`.
+const MAX_LOOP_HEADER: usize = 16;
 
 /// `key: value`, or an assignment.
 #[derive(Clone, Copy)]
@@ -178,10 +180,10 @@ pub fn test_of<'a>(clause: &'a [Token<'a>], at: usize) -> Option<&'a [Token<'a>]
 /// Whether the token at `at` is compared with something, or is a pattern that something must match.
 pub fn is_compared(clause: &[Token], at: usize) -> bool {
     let (before, after) = (&clause[..at], &clause[at + 1..]);
-    let is_loop = before.iter().any(|token| token.is_any(&["for"]));
+    let is_loop = || before.iter().rev().take(MAX_LOOP_HEADER).any(|token| token.is_any(&["for"]));
     let by_before = match before {
         [.., last] if last.is_any(&COMPARISONS) || last.is_any(&["case", "when"]) => true,
-        [.., last] if last.is_any(&["in"]) => !is_loop,
+        [.., last] if last.is_any(&["in"]) => !is_loop(),
         // The shell's `[ "$x" = y ]`.
         [.., variable, last] => {
             last.is_any(&["="]) && variable.text.starts_with('$') && variable.kind == Kind::Quoted

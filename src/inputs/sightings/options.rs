@@ -153,10 +153,17 @@ impl Walker<'_, '_> {
             self.host_path_volume(entry, range, scope);
         } else if !self.style.is_code() && name.eq_ignore_ascii_case("name") {
             self.listed_variable(entry, scope);
-        } else if !(self.collector.is_script && entry.is_assignment && self.style == Style::Plain) {
-            // A script's variable sets nothing by itself.
+        } else if !self.is_script_variable(entry) {
             self.setting(name, entry.value, range, scope);
         }
+    }
+
+    /// Such a variable sets nothing by itself. A dotted name is a key, as in `--set a.b=c`.
+    fn is_script_variable(&self, entry: Entry) -> bool {
+        let is_in_script = self.collector.is_script && self.style == Style::Plain;
+        is_in_script
+            && entry.is_assignment
+            && !entry.left.iter().any(|name| name.text.contains('.'))
     }
 
     /// A call that sets one option, such as `.withPrivileged(true)`.

@@ -14,6 +14,8 @@ use crate::syntax::token_tree::{self, Bracket, Clause, Kind, Style, Token, exten
 const MAX_STRING_DEPTH: usize = 4;
 /// How far before its first entry a map's name may stand, in bytes.
 const MAX_NAME_DISTANCE: usize = 80;
+/// How many tokens after a command are read to tell where its output goes.
+const MAX_LOOKAHEAD: usize = 16;
 
 pub struct Walker<'w, 'c> {
     pub collector: &'w mut Collector<'c>,
@@ -122,7 +124,8 @@ impl<'w, 'c> Walker<'w, 'c> {
         while !rest.is_empty() {
             // A lone `|` after a YAML key starts a block of text, and is no pipe.
             let end = rest.iter().skip(1).position(|token| token.is_any(&["|", "&&", "||"]));
-            let (command, after) = rest.split_at(end.map_or(rest.len(), |at| at + 1));
+            let (command, others) = rest.split_at(end.map_or(rest.len(), |at| at + 1));
+            let after = &others[..others.len().min(MAX_LOOKAHEAD)];
             let is_case_pattern = after.iter().any(|token| token.is_any(&[")"]));
             let purpose = if is_case_pattern {
                 Some(ScopeKind::Harmless(Harmless::Check))
@@ -130,7 +133,7 @@ impl<'w, 'c> Walker<'w, 'c> {
                 commands::purpose(command, after, scope)
             };
             self.tokens(command, &purpose.map_or(*scope, |kind| scope.inside(kind)));
-            rest = after.get(1..).unwrap_or_default();
+            rest = others.get(1..).unwrap_or_default();
         }
     }
 
