@@ -125,6 +125,8 @@ fn the_same_words_in_another_trade_or_in_prose_are_silent() {
     check(&[
         ("Account.java", "class Account { void promote() { user.privileged = true; } }"),
         ("guide.md", "docker run --privileged tools"),
+        ("guide.md.tmpl", "docker run --privileged tools"),
+        ("sandbox-site.conf", "mounts:\n  - source: ../examples\n    target: assets/examples"),
     ]);
 }
 

@@ -45,6 +45,7 @@ pub fn exemption(file: &str, includes_tests: bool) -> Option<&'static str> {
     let is_inert = INERT_ENDINGS.split_whitespace().any(|inert| inert == ending)
         || PROSE_FILES.contains(&name.as_str())
         || name.contains("-lock.")
+        || name.contains(".md.")
         || file.split('/').any(|folder| PROSE_FOLDERS.contains(&folder));
     if is_inert {
         return Some("it neither runs nor configures anything");

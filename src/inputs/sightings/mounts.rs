@@ -168,8 +168,14 @@ impl Walker<'_, '_> {
             return;
         }
         let target = record.field(table::TARGET_FIELDS).or_else(|| record.field(&["bind"]));
-        let target =
-            target.map(|field| speller.expression(field.value).to_string()).unwrap_or_default();
+        let target = target.map(|field| speller.expression(field.value));
+        // A path in a container is absolute. Site builders mount folders at relative ones.
+        if target.as_ref().is_some_and(|target| {
+            target.known_prefix().starts_with(char::is_alphabetic) && !target.as_str().contains(':')
+        }) {
+            return;
+        }
+        let target = target.map(|target| target.to_string()).unwrap_or_default();
 
         let is_set = |names, value: &str| {
             let field = record.field(names);
