@@ -47,11 +47,16 @@ pub struct Workspace {
 impl InputArgs {
     /// No path means the working folder.
     pub fn open(&self, paths: &[PathBuf]) -> Result<Workspace, Failure> {
+        self.open_resolved(paths, resolved(paths)?)
+    }
+
+    /// `named` is what [`resolved`] gives for `paths`.
+    pub fn open_resolved(
+        &self,
+        paths: &[PathBuf],
+        mut named: Vec<PathBuf>,
+    ) -> Result<Workspace, Failure> {
         let working = existing(Path::new("."))?;
-        let is_piped = |path: &&PathBuf| path.as_os_str() == "-";
-        let resolved: Vec<_> =
-            paths.par_iter().filter(|path| !is_piped(path)).map(|path| existing(path)).collect();
-        let mut named: Vec<PathBuf> = resolved.into_iter().collect::<Result<_, _>>()?;
         if paths.is_empty() {
             named.push(working.clone());
         }
@@ -61,7 +66,7 @@ impl InputArgs {
             workspace.request.with_dependents =
                 named_parts(&workspace.repo, &workspace.request.targets);
         }
-        if paths.iter().any(|path| is_piped(&path)) {
+        if paths.iter().any(|path| is_piped(path)) {
             workspace.repo.register(STANDARD_INPUT, standard_input()?);
             workspace.request.targets.push(STANDARD_INPUT.to_owned());
         }
@@ -101,6 +106,18 @@ impl InputArgs {
             request,
         })
     }
+}
+
+fn is_piped(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// The canonical form of each path but standard input.
+pub fn resolved(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+    // Collected twice, so that the failure is that of the first bad path.
+    let results: Vec<_> =
+        paths.par_iter().filter(|path| !is_piped(path)).map(|path| existing(path)).collect();
+    results.into_iter().collect()
 }
 
 /// The named files that others may use. A Compose project's main file stands alone, which spares

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
 use super::Failure;
-use super::input::{InputArgs, Workspace, existing, named_parts, root_for};
+use super::input::{InputArgs, Workspace, existing, named_parts, resolved, root_for};
 use super::output::note;
 use super::policy::{PolicyArgs, Session};
 use crate::policy::Config;
@@ -31,19 +32,19 @@ pub fn open(
     policy: &PolicyArgs,
     names_baseline: bool,
 ) -> Result<Vec<Repository>, Failure> {
-    let as_one = || -> Result<_, Failure> {
-        let session = policy.open(input, input.open(paths)?)?;
+    let as_one = |named: Vec<PathBuf>| -> Result<_, Failure> {
+        let session = policy.open(input, input.open_resolved(paths, named)?)?;
         Ok(vec![Repository { folder: String::new(), session }])
     };
-    if paths.len() < 2 || paths.iter().any(|path| path.as_os_str() == "-") {
-        return as_one();
+    let named = resolved(paths)?;
+    if paths.len() < 2 || named.len() < paths.len() {
+        return as_one(named);
     }
 
-    let named: Vec<PathBuf> = paths.iter().map(|path| existing(path)).collect::<Result<_, _>>()?;
     let base = root_for(&existing(Path::new("."))?, &named);
     // A submodule that is scanned with the work tree around it is under that tree's policy.
     if Disk::git_top(&base).is_some() && named.iter().all(|path| path.starts_with(&base)) {
-        return as_one();
+        return as_one(named);
     }
 
     let roots = by_root(&base, &named);
@@ -52,7 +53,7 @@ pub fn open(
             let folder = Disk::relative(&base, root);
             note(&format!("the config in `{folder}` does not apply unless it is scanned alone"));
         }
-        return as_one();
+        return as_one(named);
     }
     if has_config(&base) && !roots.contains_key(base.as_path()) {
         note("the working folder's config does not apply, since each repository has its own");
@@ -76,12 +77,22 @@ fn workspace(input: &InputArgs, root: &Path, named: Vec<PathBuf>) -> Result<Work
 
 /// A path's root is its git top level, or else the outermost named folder that holds it.
 fn by_root<'a>(base: &'a Path, named: &'a [PathBuf]) -> Roots<'a> {
-    let folders: Vec<&Path> = named.iter().map(PathBuf::as_path).filter(|it| it.is_dir()).collect();
+    let base_top = Disk::git_top(base);
+    // Every path below the base has the base's folders above it, so those are looked at once.
+    let top_of = |path: &'a Path| {
+        let mut below = path.ancestors().take_while(|folder| *folder != base);
+        let top = below.find(|folder| Disk::is_git_top(folder));
+        top.or(base_top.filter(|_| path.starts_with(base)))
+    };
+    let facts: Vec<_> =
+        named.par_iter().map(|path| (path.as_path(), path.is_dir(), top_of(path))).collect();
+    let folders: Vec<&Path> =
+        facts.iter().filter(|(_, is_folder, _)| *is_folder).map(|(path, ..)| *path).collect();
+
     let mut roots = Roots::new();
-    for path in named {
+    for (path, _, top) in facts {
         let outermost = || folders.iter().copied().filter(|folder| path.starts_with(folder)).min();
-        let root = Disk::git_top(path).or_else(outermost).unwrap_or(base);
-        roots.entry(root).or_default().push(path.clone());
+        roots.entry(top.or_else(outermost).unwrap_or(base)).or_default().push(path.to_owned());
     }
     roots
 }

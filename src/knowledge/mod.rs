@@ -20,21 +20,26 @@ pub mod variables;
 
 /// The lower-case words of a name, split at punctuation, digits' edges and camel case.
 pub fn words(name: &str) -> Vec<String> {
-    let mut words: Vec<String> = Vec::new();
-    let mut previous = ' ';
-    let mut chars = name.chars().peekable();
-    while let Some(c) = chars.next() {
+    let bytes = name.as_bytes();
+    let starts_word = |at: usize| {
+        let (previous, own) = (bytes[at - 1], bytes[at]);
         let ends_acronym =
-            previous.is_ascii_uppercase() && chars.peek().is_some_and(char::is_ascii_lowercase);
-        let starts_word = !previous.is_ascii_alphanumeric()
-            || (c.is_ascii_uppercase() && (previous.is_ascii_lowercase() || ends_acronym))
-            || (c.is_ascii_digit() && previous.is_ascii_alphabetic());
-        match words.last_mut() {
-            _ if !c.is_ascii_alphanumeric() => {}
-            Some(word) if !starts_word => word.push(c.to_ascii_lowercase()),
-            _ => words.push(c.to_ascii_lowercase().to_string()),
+            previous.is_ascii_uppercase() && bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        (own.is_ascii_uppercase() && (previous.is_ascii_lowercase() || ends_acronym))
+            || (own.is_ascii_digit() && previous.is_ascii_alphabetic())
+    };
+
+    let mut words = Vec::new();
+    let mut start = 0;
+    for at in 0..=bytes.len() {
+        let is_in_word = bytes.get(at).is_some_and(u8::is_ascii_alphanumeric);
+        if start < at && (!is_in_word || starts_word(at)) {
+            words.push(name[start..at].to_ascii_lowercase());
+            start = at;
         }
-        previous = c;
+        if !is_in_word {
+            start = at + 1;
+        }
     }
     words
 }
@@ -42,11 +47,12 @@ pub fn words(name: &str) -> Vec<String> {
 /// Where `term` stands in `text` without being part of a longer word.
 pub fn find_term(text: &str, term: &str) -> Option<std::ops::Range<usize>> {
     // Unlike the search below, this one has no table to set up.
-    if !text.contains(term) {
+    if term.is_empty() || !text.contains(term) {
         return None;
     }
     let is_word = |c: char| c.is_ascii_alphanumeric();
-    let mut ranges = text.match_indices(term).map(|(start, _)| start..start + term.len());
+    let mut ranges =
+        memchr::memmem::find_iter(text.as_bytes(), term).map(|start| start..start + term.len());
     ranges.find(|range| {
         !text[..range.start].ends_with(is_word) && !text[range.end..].starts_with(is_word)
     })

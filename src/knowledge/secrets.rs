@@ -125,8 +125,16 @@ const PLAIN_WORDS: &[&str] = &[
     "base",
     "namespace",
     "provider",
+    "enabled",
+    "disabled",
+    "mode",
+    "level",
+    "backend",
+    "backends",
+    "workspace",
 ];
-const PATH_VARIABLES: &[&str] = &["GOOGLE_APPLICATION_CREDENTIALS", "OLDPWD"];
+/// Variables that hold a path, or the name of a setting. A number may follow.
+const POINTER_VARIABLES: &[&str] = &["GOOGLE_APPLICATION_CREDENTIALS", "OLDPWD", "GIT_CONFIG_KEY_"];
 
 const MODEL_PROVIDERS: &[&str] = &[
     "openai",
@@ -142,6 +150,8 @@ const MODEL_PROVIDERS: &[&str] = &[
     "deepseek",
     "openrouter",
     "xai",
+    "grok",
+    "cursor",
     "together",
     "fireworks",
     "perplexity",
@@ -241,10 +251,12 @@ pub fn is_credential_name(name: &str) -> bool {
     // `NO_REPLY_PASSWORD` is no switch.
     let is_switch =
         before.iter().any(|word| is_among(word, SWITCH_WORDS) && (word != "no" || kind == "no"));
+    let is_pointer =
+        is_among(name.trim_end_matches(|c: char| c.is_ascii_digit()), POINTER_VARIABLES);
     let is_named = is_among(word, CREDENTIAL_WORDS)
         || is_plural
         || CREDENTIAL_ENDINGS.iter().any(|ending| word.ends_with(ending));
-    (is_named && !(is_bare || is_other_kind || is_switch || is_among(name, PATH_VARIABLES)))
+    (is_named && !(is_bare || is_other_kind || is_switch || is_pointer))
         || is_among(name, CREDENTIAL_NAMES)
 }
 
@@ -260,8 +272,11 @@ pub fn is_lookup_key(name: &str, value: &str) -> bool {
 pub fn is_plain_name(name: &str) -> bool {
     let words = words(name);
     let is_base_url = words.ends_with(&["base".to_owned(), "url".to_owned()]);
+    let is_public = words.iter().any(|word| word == "public");
     !is_credential_name(name)
-        && (is_base_url || words.last().is_some_and(|last| PLAIN_WORDS.contains(&last.as_str())))
+        && (is_base_url
+            || is_public
+            || words.last().is_some_and(|last| PLAIN_WORDS.contains(&last.as_str())))
 }
 
 pub fn is_model_key(name: &str) -> bool {
@@ -276,7 +291,8 @@ pub fn is_model_key(name: &str) -> bool {
 pub fn is_model_setting(name: &str) -> bool {
     let words = words(name);
     let has = |list: &[&str]| words.iter().any(|word| is_among(word, list));
-    is_model_key(name) || has(MODEL_PROVIDERS) || has(&["llm", "model"])
+    let may_be_key = || has(&["google", "ai"]) && is_model_key(name);
+    has(MODEL_PROVIDERS) || has(&["llm", "model"]) || may_be_key()
 }
 
 /// Whether a key's or a token's value is one that no provider would issue. People do choose such

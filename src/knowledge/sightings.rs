@@ -43,9 +43,20 @@ pub const INERT_ENDINGS: &str = "md mdx markdown mdc rst adoc txt tex rtf html h
     onnx docx xlsx pptx bak orig rej old swp";
 /// Folders of text for people.
 pub const PROSE_FOLDERS: &[&str] = &["locales", "locale", "i18n", "translations", "ISSUE_TEMPLATE"];
-/// Names, in lower case, of text for people that has no ending.
-pub const PROSE_FILES: &[&str] =
-    &["readme", "changelog", "changes", "news", "license", "notice", "copying", "notes", "todo"];
+/// The last words of the names of text for people that has no ending.
+pub const PROSE_FILES: &[&str] = &[
+    "readme",
+    "changelog",
+    "changes",
+    "news",
+    "license",
+    "licenses",
+    "notice",
+    "notices",
+    "copying",
+    "notes",
+    "todo",
+];
 
 /// Keys whose value `host` shares a namespace. A key may have more words in front.
 pub const NAMESPACE_MODES: &[(Namespace, &[&str])] = &[
@@ -62,7 +73,12 @@ pub const NAMESPACE_SWITCHES: &[(Namespace, &[&str])] = &[
     (Namespace::Pid, &["hostpid"]),
     (Namespace::Ipc, &["hostipc"]),
 ];
-pub const PRIVILEGED_KEYS: &[&str] = &["privileged", "privilegedmode"];
+/// The last is Dagger's.
+pub const PRIVILEGED_KEYS: &[&str] = &["privileged", "privilegedmode", "insecurerootcapabilities"];
+/// Keys whose value `true` lets a command drive the engine that runs it, with that engine's name.
+pub const NESTING_KEYS: &[(&str, &str)] = &[("privilegednesting", "Dagger")];
+/// A key with one of these words chooses how much an agent may do.
+pub const MODE_KEYS: &[&str] = &["mode", "profile"];
 /// In front of a key, these make it a question, a permission or a refusal.
 pub const NOT_SETTING: &[&str] = &[
     "is", "has", "was", "found", "saw", "seen", "no", "not", "non", "allow", "allows", "deny",
@@ -135,7 +151,7 @@ pub const PATHS: &[&str] = &[
 ];
 /// A variable whose name ends so holds a volume or a machine, and no path.
 pub const NOT_PATHS: &[&str] =
-    &["volume", "vol", "name", "id", "container", "pod", "server", "ip", "remote"];
+    &["volume", "vol", "name", "id", "container", "pod", "server", "ip", "remote", "bucket"];
 pub const CAPABILITIES: &[&str] = &["cap", "caps", "capability", "capabilities", "add", "added"];
 pub const DEVICES: &[&str] = &["devices"];
 /// A call whose name has only these words, and one for a mount, makes a mount of its arguments.
@@ -212,6 +228,8 @@ pub const MESSAGE_CALLS: &[&str] = &[
     "display",
     "placeholder",
 ];
+/// A function whose name starts so only puts a message together.
+pub const MESSAGE_FUNCTIONS: &[&str] = &["warn", "print", "explain", "usage", "help"];
 /// Keys and variables whose name ends so hold text for a person or a model.
 pub const MESSAGE_KEYS: &[&str] = &[
     "help",

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use crate::authority::merge;
 use crate::decode::agents::on_lasting_machine;
+use crate::knowledge::models::MANIFESTS;
 use crate::model::{
-    Cage, ClueKind, Declaration, Executor, Grant, Origin, Shell, Text, Workload, path,
+    Cage, ClueKind, Declaration, Executor, Grant, Origin, Shape, Shell, Text, Workload, path,
 };
 use crate::repo::Repo;
 
@@ -23,6 +24,7 @@ const LOCK_ENDING: &str = ".lock.yml";
 
 pub fn place(repo: &Repo, workloads: &mut Vec<Workload>, declared: &[(String, Declaration)]) {
     drop_compiled_agents(workloads);
+    drop_agents_of_launchers(repo, workloads);
     merge_twins(workloads);
     let processes = workloads.iter().filter(|workload| workload.is_process());
     let names: HashSet<String> = processes.map(|own| path::file_name(&own.unit).into()).collect();
@@ -55,7 +57,7 @@ pub fn place(repo: &Repo, workloads: &mut Vec<Workload>, declared: &[(String, De
         let holder = lasting_commands.iter().find(|own| own.span.contains(workload.origin.span));
         if let Some(sign) = holder.copied().or(lasting.sign_of(&workload.unit)) {
             on_lasting_machine(workload, sign);
-        } else if is_caged(workload, &caged) {
+        } else if is_caged(repo, workload, &caged) {
             return false;
         } else if LASTING_PATHS.iter().any(|part| workload.unit.contains(part)) {
             let sign = workload.origin.clone();
@@ -65,7 +67,7 @@ pub fn place(repo: &Repo, workloads: &mut Vec<Workload>, declared: &[(String, De
     });
 }
 
-fn is_caged(workload: &Workload, caged: &Files) -> bool {
+fn is_caged(repo: &Repo, workload: &Workload, caged: &Files) -> bool {
     let unit = workload.unit.as_str();
     let is_in = |name: &str| path::ancestors(unit).any(|folder| folder.ends_with(name));
     // A dev container's own file starts things on the host, and a kit's files go into its microVM.
@@ -80,8 +82,34 @@ fn is_caged(workload: &Workload, caged: &Files) -> bool {
         }
         // A cage that is tried out in a container is still meant for a host.
         Executor::Jail(_) => false,
+        Executor::Unknown if has_own_image(repo, unit) => true,
         _ => caged.sign_of(unit).is_some(),
     }
+}
+
+/// Code that starts containers most likely gives a sighted flag to an agent in one of them.
+fn drop_agents_of_launchers(repo: &Repo, workloads: &mut Vec<Workload>) {
+    let is_sighted_agent = |own: &Workload| own.is_process() && own.executor == Executor::Unknown;
+    if !workloads.iter().any(is_sighted_agent) {
+        return;
+    }
+
+    let cages = workloads.iter().filter(|own| own.cage != Cage::None && own.shape != Shape::Image);
+    let packages: HashSet<_> = cages.map(|own| package_of(repo, &own.unit)).collect();
+    workloads
+        .retain(|own| !is_sighted_agent(own) || !packages.contains(&package_of(repo, &own.unit)));
+}
+
+/// The folder of the nearest manifest, and the file's ending, which stands for its language.
+fn package_of(repo: &Repo, file: &str) -> (String, String) {
+    let is_package = |folder: &&str| MANIFESTS.iter().any(|name| repo.holds(folder, name));
+    (path::ancestors(file).find(is_package).unwrap_or_default().to_owned(), path::extension(file))
+}
+
+/// Whether the file is part of a component that is built into an image. A Dockerfile at the root
+/// only offers one way to run a project.
+fn has_own_image(repo: &Repo, file: &str) -> bool {
+    path::ancestors(file).any(|folder| !folder.is_empty() && repo.holds(folder, "Dockerfile"))
 }
 
 /// Commands that take a grant from one place, such as the two arms of an `if`, start one process.

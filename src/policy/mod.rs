@@ -49,7 +49,7 @@ pub struct Policy {
 impl Policy {
     /// Gives each workload its role, and each of its mounts what the allowlist says of it.
     pub fn admit(&self, repo: &Repo, workloads: Vec<Workload>) -> Vec<Container> {
-        let project = Project::new(repo);
+        let project = Project::new(repo, &workloads);
         let mut containers: Vec<Container> =
             workloads.into_par_iter().map(|workload| self.container(workload, &project)).collect();
         roles::share(&mut containers, &project);

@@ -35,7 +35,11 @@ impl Disk {
 
     /// The top of the git work tree that holds `path`.
     pub fn git_top(path: &Path) -> Option<&Path> {
-        path.ancestors().find(|folder| folder.join(".git").exists())
+        path.ancestors().find(|folder| Self::is_git_top(folder))
+    }
+
+    pub fn is_git_top(folder: &Path) -> bool {
+        folder.join(".git").exists()
     }
 
     /// The repository path of an absolute path. It starts with `..` if that is outside `root`.

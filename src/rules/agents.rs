@@ -6,7 +6,7 @@ use crate::model::{Executor, Grant, Origin, Role, RuleId, Shell, Workload};
 pub fn no_cage(shell: Shell, origin: &Origin, workload: &Workload) -> Option<Hit> {
     let hit = |origin: &Origin, message: &str| Hit::new(RuleId::NoCage, origin, message);
     let mut origin = origin.clone();
-    if workload.executor != Executor::AgentSettings {
+    if !matches!(workload.executor, Executor::AgentSettings | Executor::Unknown) {
         origin.add_step(workload.origin.span, "the agent is started here");
     }
 

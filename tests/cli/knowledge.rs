@@ -54,3 +54,21 @@ fn the_fixtures_give_the_same_findings_with_the_prefilters_off() {
     assert!(!filtered.as_array().unwrap().is_empty());
     assert_eq!(filtered, findings(&[("CAGELINT_NO_PREFILTERS", "1")]));
 }
+
+#[test]
+fn a_setting_is_no_credential_wherever_it_is_kept() {
+    let pod = "apiVersion: v1
+kind: Pod
+metadata: {name: sandbox}
+spec:
+  containers:
+    - name: sandbox
+      image: a
+      env:
+        - {name: TRACING_ENABLED, valueFrom: {secretKeyRef: {name: a, key: b}}}
+        - {name: TRACING_PUBLIC_KEY, valueFrom: {secretKeyRef: {name: a, key: c}}}
+        - {name: TRACING_SECRET_KEY, valueFrom: {secretKeyRef: {name: a, key: d}}} #> secret-env
+        - {name: GIT_CONFIG_KEY_0, value: url.https://example.org.insteadOf}
+";
+    check(&[("pod.yaml", pod)]);
+}

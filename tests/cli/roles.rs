@@ -353,3 +353,57 @@ fn the_service_that_an_agent_project_is_named_after_is_a_sandbox() {
     assert_eq!(role("# Heron\nA wiki with summaries.\n"), "service");
     assert_eq!(role("# Egret\nAn agent that uses Heron.\n"), "service");
 }
+
+const AGENT_README: &str = "<img src=logo.png>\n# Wren\n\nAn AI agent for your terminal.\n";
+
+#[track_caller]
+fn assert_roles_in(files: &[(&str, &str)], expected: &[(&str, &str)]) {
+    let project = Project::new(files);
+    project.write("README.md", AGENT_README);
+    let workloads = project.inventory(&[]);
+    for (name, role) in expected {
+        let workload = workloads.iter().find(|workload| workload["name"] == *name).unwrap();
+        assert_eq!(workload["role"], *role, "{name}: {}", workload["role_evidence"]);
+    }
+}
+
+#[test]
+fn what_an_agents_own_program_starts_is_a_sandbox_and_its_server_a_runner() {
+    let program = r#"
+import docker
+def first(): docker.from_env().containers.run("ship:1")
+def second(): docker.from_env().containers.run("ghproxy:1")
+def third(): docker.from_env().containers.run("example/renderer:1")
+"#;
+    let compose = "services:
+  wren_agent: {build: ., volumes: ['/var/run/docker.sock:/var/run/docker.sock']}";
+    assert_roles_in(
+        &[("wren/fleet.py", program), ("compose.yaml", compose), ("Dockerfile", "FROM python")],
+        &[
+            ("ship", "sandbox"),
+            ("ghproxy", "service"),
+            ("renderer", "service"),
+            ("wren_agent", "runner"),
+        ],
+    );
+}
+
+#[test]
+fn the_container_with_the_projects_own_state_holds_its_agent() {
+    let compose = "services:
+  gateway: {image: a, volumes: ['~/.wren:/home/app/.wren']}
+  tools: {image: b, volumes: ['cache:/home/app/.cache']}";
+    assert_roles_in(&[("compose.yaml", compose)], &[("gateway", "sandbox"), ("tools", "service")]);
+}
+
+#[test]
+fn an_argument_that_names_an_agents_image_shows_a_runner() {
+    assert_roles(&[
+        (
+            "runner",
+            "a: {image: a, command: [--worker-image=example/claude-code], volumes: ['/var/run/docker.sock:/s']}",
+        ),
+        ("service", "b: {image: b, command: [--worker-image=example/claude-code]}"),
+        ("runner", "c: {image: example/code-sandbox-mcp, volumes: ['/var/run/docker.sock:/s']}"),
+    ]);
+}

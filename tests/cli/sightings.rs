@@ -254,3 +254,102 @@ def evaluate(task):
 "#,
     )]);
 }
+
+#[test]
+fn a_tuple_in_a_list_of_mounts_is_a_mount() {
+    check(&[(
+        "sandbox.py",
+        r#"
+def shares(folder, guest_path, bucket, entries):
+    mounts = [(folder, "/work", False)] #> host-path:high
+    mounts.append(("/srv/data", guest_path, True)) #> host-path:medium
+    mounts.append(("cache", "/cache", False))
+    renames = [("/old", "/new")]
+    known_mounts = {path.as_posix(): entry for path, entry in entries}
+    remote_mounts = [f"{bucket}:/logs", f"{folder}:/"]
+"#,
+    )]);
+}
+
+#[test]
+fn settings_that_code_writes_are_searched_by_table() {
+    check(&[(
+        "Sandbox.java",
+        r#"
+class Defaults { String text = """
+passthrough_env = ["GITHUB_TOKEN", "EDITOR"] #> secret-env
+
+[[mount]]
+host = "~/.ssh" #> host-path
+container = "/home/dev/.ssh"
+mode = "ro"
+
+[[redirect]]
+host = "/old"
+target = "/new"
+"""; }
+"#,
+    )]);
+}
+
+#[test]
+fn a_loop_that_forwards_listed_credentials_is_sighted() {
+    check(&[(
+        "sandbox.js",
+        r#"
+export function flags(list) {
+  for (const name of ["NPM_TOKEN", "LANG"]) { list.push("-e", name) } #> secret-env
+  for (const name of ["PYPI_TOKEN"]) { delete process.env[name] }
+}
+"#,
+    )]);
+}
+
+#[test]
+fn dagger_options_and_a_warning_about_a_grant() {
+    check(&[(
+        "sandbox.go",
+        r#"package sandbox
+func Run(container *dagger.Container) {
+    container.WithExec(a, Opts{InsecureRootCapabilities: true}) #> privileged
+    container.WithExec(a, Opts{ExperimentalPrivilegedNesting: true}) #> engine-api
+    container.WithExec(a, Opts{InsecureRootCapabilities: false})
+}
+func warnAboutRisks(risks []string) []string {
+    return append(risks, "--security-opt seccomp=unconfined")
+}
+"#,
+    )]);
+}
+
+const BYPASSES: &str = r#"
+export function start(session, extra) {
+  session.open({ permissionMode: "bypassPermissions" }) #> no-cage:medium@claude
+  extra.push("--dangerously-bypass-approvals-and-sandbox") #> no-cage:medium@codex
+  extra.push("--permission-mode", "bypassPermissions") #> no-cage:medium@claude
+  session.open({ permissionMode: "bypassPermissions", sandbox: { enabled: true } })
+  extra.push("--full-auto", "--yolo")
+  const modes = ["default", "bypassPermissions"]
+  if (session.mode === "bypassPermissions") onModeChange("bypassPermissions")
+}
+"#;
+
+#[test]
+fn a_bypass_that_reaches_no_known_call_is_sighted() {
+    check(&[("src/session.js", BYPASSES)]);
+}
+
+#[test]
+fn a_sighted_bypass_is_silent_where_the_code_runs_in_a_cage_or_starts_one() {
+    let launcher = "import {spawn} from 'child_process'\nspawn('docker', ['run', 'tools'])\n";
+    let neighbours = [
+        ("worker/Dockerfile", "FROM node\n", true),
+        ("worker/launch.js", launcher, true),
+        ("Dockerfile", "FROM node\n", false),
+    ];
+    for (file, text, is_silent) in neighbours {
+        let code = "export const options = { permissionMode: 'bypassPermissions' }\n";
+        let findings = Project::new(&[("worker/session.js", code), (file, text)]).scan(&[]);
+        assert_eq!(findings.matching("no-cage").is_empty(), is_silent, "{file}");
+    }
+}

@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use memchr::memmem;
+
 use super::{Permissions, jail, workload_of};
 use crate::decode::Context;
 use crate::decode::commands::{only_prints, word};
@@ -241,7 +243,7 @@ pub fn mentions_launch(text: &str) -> bool {
                 has_short_flag(text, agent, flag)
             }
         };
-        granting_flags(agent).any(is_there) && Prefilter::new(agent.programs).occurs_in(text)
+        Prefilter::new(agent.programs).occurs_in(text) && granting_flags(agent).any(is_there)
     };
     JAIL_WORDS.occurs_in(text)
         || (AGENT_NAMES.occurs_in(text) && command_line_agents().any(has_flag))
@@ -249,9 +251,13 @@ pub fn mentions_launch(text: &str) -> bool {
 
 /// A short flag belongs to many programs, so it must be on the agent's own line.
 fn has_short_flag(text: &str, agent: &Agent, flag: &str) -> bool {
-    let mut starts = agent.programs.iter().flat_map(|program| text.match_indices(program));
-    starts.any(|(start, _)| {
+    let mut starts =
+        agent.programs.iter().flat_map(|program| memmem::find_iter(text.as_bytes(), program));
+    starts.any(|start| {
         let window = &text[start..text.floor_char_boundary(start + LINE_BYTES)];
+        if !window.contains(flag) {
+            return false;
+        }
         let command = window.replace("\\\n", " ").replace("\\\r\n", " ");
         command.lines().next().is_some_and(|line| line.split([' ', '\t']).any(|word| word == flag))
     })

@@ -6,8 +6,9 @@ use crate::decode::engine::{Key, Settings, Word, option_value};
 use crate::knowledge::jails::{Effect, Home, Jail};
 use crate::knowledge::places;
 use crate::model::{
-    Cage, ClueKind, Dialect, Egress, EnvValue, Executor, Grant, Hidden, HostPath, Mount, MountKind,
-    Namespace, Protection, Setting, Shape, Shell, Text, Tmpfs, Via, Workload, path,
+    Cage, ClueKind, Condition, Dialect, Egress, EnvValue, Executor, Grant, Hidden, HostPath, Mount,
+    MountKind, Namespace, Origin, Protection, Setting, Shape, Shell, Text, Tmpfs, Via, Workload,
+    path,
 };
 use crate::syntax::{Node, json};
 
@@ -225,7 +226,7 @@ impl Parser<'_, '_> {
             Effect::Writable(target) => self.writable = Some(target),
             Effect::NoHome => self.drop_home(),
 
-            Effect::Unshare(namespaces) => self.unshare(namespaces),
+            Effect::Unshare(namespaces) => self.unshare_where(namespaces, &origin),
             Effect::Share(namespace) => {
                 self.unshare(&[namespace]);
                 self.workload.grant(Grant::Namespace(namespace, origin));
@@ -251,6 +252,7 @@ impl Parser<'_, '_> {
                 self.workload.grant(Grant::Allowance(ENVIRONMENT.to_owned(), origin));
             }
             Effect::Variable => match second {
+                _ if value.is_wholly_unknown() => self.workload.add_gap(Hidden::Environment, value),
                 Some(text) => {
                     self.settings().variable(value.as_str(), EnvValue::Text(text.clone()), origin);
                 }
@@ -329,6 +331,27 @@ impl Parser<'_, '_> {
         self.workload.grants.retain(
             |grant| !matches!(grant, Grant::Namespace(shared, _) if namespaces.contains(shared)),
         );
+    }
+
+    /// An option that only some branches give leaves the namespace shared on the others. A second
+    /// such option is taken for that other branch.
+    fn unshare_where(&mut self, namespaces: &[Namespace], option: &Origin) {
+        let program = &self.workload.origin;
+        if option.conditions().iter().all(|own| program.has_condition(own)) {
+            return self.unshare(namespaces);
+        }
+
+        let text = "the option that unshares it is left out".to_owned();
+        let opposite = Condition { span: option.span, text };
+        let depth = program.conditions().len();
+        self.workload.grants.retain_mut(|grant| match grant {
+            Grant::Namespace(shared, origin) if namespaces.contains(shared) => {
+                let is_first = origin.conditions().len() <= depth;
+                origin.add_condition(&opposite);
+                is_first
+            }
+            _ => true,
+        });
     }
 
     fn finish(mut self) -> Workload {

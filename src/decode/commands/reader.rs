@@ -85,7 +85,7 @@ impl<'a, 'c> Reader<'a, 'c> {
         if let Some(daemon) = engines::listener(words) {
             return Some(vec![daemon]);
         }
-        if words.first()?.program() == "sbx" {
+        if let Some(words) = engine::sbx_call(words) {
             return Some(context.read_embedded(Embedded::SbxCommand { words, launch: &launch }));
         }
         if kubectl::is_client(words.first()?) {

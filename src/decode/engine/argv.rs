@@ -112,6 +112,18 @@ pub fn engine_call(words: &[Word]) -> Option<EngineCall<'_>> {
     Some(EngineCall { engine, program, arguments })
 }
 
+/// The words of a call of `sbx`, or of `docker sandbox`, its earlier form. The first stands for
+/// the program.
+pub fn sbx_call(words: &[Word]) -> Option<&[Word]> {
+    match words {
+        [program, ..] if program.program() == "sbx" => Some(words),
+        [program, plugin, ..] if program.program() == "docker" && plugin.as_str() == "sandbox" => {
+            Some(&words[1..])
+        }
+        _ => None,
+    }
+}
+
 fn has_distinctive_flag(words: &[Word]) -> bool {
     let is_distinctive = |word: &Word| {
         engines::DISTINCTIVE_FLAGS.contains(&word.as_str().split('=').next().unwrap_or_default())

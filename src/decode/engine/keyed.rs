@@ -156,7 +156,7 @@ impl Settings<'_> {
                 self.bind_or_volume(name, value.as_str().unwrap_or_default(), false, at_name);
             }
             // docker-py's `{source: {bind, mode}}`. The Engine API's `{target: {}}` is anonymous.
-            Key::Volume if !value.entries().is_empty() => {
+            Key::Volume if value.entries().iter().any(is_bind_field) => {
                 let mut fields = mount_fields(value);
                 fields.source = Some(name.clone());
                 self.mount_from(fields, at_name);
@@ -193,6 +193,11 @@ impl Settings<'_> {
             self.mount_from(fields, origin);
         }
     }
+}
+
+/// Hosted sandboxes have `{target: bucket}` under the same key, with none of these fields.
+fn is_bind_field(entry: &Entry) -> bool {
+    !entry.key.is_known() || matches!(plain_name(&entry.key).as_str(), "bind" | "mode" | "target")
 }
 
 fn mount_fields(map: &Node) -> MountFields {

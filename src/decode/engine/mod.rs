@@ -11,7 +11,8 @@ mod settings;
 mod word;
 
 pub use argv::{
-    EngineCall, Launch, apply_flags, command, engine_call, is_container_name, short_image_name,
+    EngineCall, Launch, apply_flags, command, engine_call, is_container_name, sbx_call,
+    short_image_name,
 };
 pub use flags::flag_key;
 pub use keyed::plain_name;

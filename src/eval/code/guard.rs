@@ -2,25 +2,37 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::arena::TestId;
+use super::arena::{Id, TestId};
 
 /// A guard stops growing here. That is safe: a weaker guard makes a value possible on more paths.
 const MAX_OUTCOMES: usize = 48;
 
-/// One outcome of a test that cannot be decided from the files.
+/// One outcome of a test that cannot be decided from the files. It is one number, since guards are
+/// compared all the time: the test, and in the lowest bit whether it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Outcome {
-    pub test: TestId,
-    pub holds: bool,
-}
+pub struct Outcome(u32);
 
 /// A conjunction of outcomes. An empty guard always applies.
 #[derive(Debug, Default, PartialEq)]
-pub struct Guard(SmallVec<[Outcome; 4]>);
+pub struct Guard(SmallVec<[Outcome; 7]>);
 
 impl Outcome {
+    /// The outcome in which `test` holds.
+    pub fn of(test: TestId) -> Self {
+        // The step budget keeps the number of tests far below this.
+        Self(u32::try_from(test.index() << 1 | 1).unwrap_or(u32::MAX))
+    }
+
+    pub fn test(self) -> TestId {
+        TestId::new((self.0 >> 1) as usize)
+    }
+
+    pub fn holds(self) -> bool {
+        self.0 & 1 == 1
+    }
+
     pub fn opposite(self) -> Self {
-        Self { holds: !self.holds, ..self }
+        Self(self.0 ^ 1)
     }
 }
 
@@ -57,12 +69,18 @@ impl Guard {
 
     pub(super) fn and(&self, other: &Guard) -> Self {
         let mut both = self.clone();
-        both.0.extend(other.0.iter().filter(|outcome| !self.0.contains(outcome)).copied());
+        for outcome in other.0.iter().filter(|outcome| !self.0.contains(outcome)) {
+            both.0.push(*outcome);
+        }
         both
     }
 
     pub(super) fn without(&self, other: &Guard) -> Self {
-        Self(self.0.iter().filter(|outcome| !other.0.contains(outcome)).copied().collect())
+        let mut rest = Self::default();
+        for outcome in self.0.iter().filter(|outcome| !other.0.contains(outcome)) {
+            rest.0.push(*outcome);
+        }
+        rest
     }
 
     /// The outcomes that both guards have, which hold whichever of the two applies.
@@ -77,9 +95,10 @@ impl Guard {
             return true;
         }
 
-        match write.without(self).outcomes() {
-            [] => return false,
-            [only] if !self.is_full() => self.0.push(only.opposite()),
+        let mut further = write.0.iter().copied().filter(|outcome| !self.0.contains(outcome));
+        match (further.next(), further.next()) {
+            (None, _) => return false,
+            (Some(only), None) if !self.is_full() => self.0.push(only.opposite()),
             // "Not all of these" is no conjunction, so the guard stays as it is.
             _ => {}
         }

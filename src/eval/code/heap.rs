@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::arena::{Arena, CallId, ClassId, ClosureId, ModuleId, ObjectId, ScalarId, UnionId};
 use super::guard::Guard;
 use super::split_last_name;
@@ -27,6 +29,9 @@ pub struct Choice {
     pub guard: Guard,
     pub value: Value,
 }
+
+/// Most values have one choice, which then needs no allocation.
+pub type Choices = SmallVec<[Choice; 2]>;
 
 /// A name in another module, as the file `from` spells it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -91,6 +96,8 @@ pub struct Object {
     pub(super) overridden_by: Option<ObjectId>,
     /// Whether it is the unknown value of a function's parameter.
     pub(super) is_parameter: bool,
+    /// Whether it is a copy that one variable holds, and that nothing has read since it was made.
+    pub(super) is_unshared: bool,
     /// Unknown members that have been read, so that a second read gives the same value.
     pub(super) members: Vec<(Name, Value)>,
     /// The branches in which it was created. The guards of its slots leave these out.
@@ -207,6 +214,7 @@ impl Object {
             class: None,
             overridden_by: None,
             is_parameter: false,
+            is_unshared: false,
             members: Vec::new(),
             created_under: Guard::default(),
             call: None,
@@ -259,7 +267,7 @@ impl Object {
     pub(super) fn as_placeholder(&self) -> Text {
         let written = match self.written.strip_prefix('$') {
             Some(variable) => format!("${{{variable}}}"),
-            None => format!("{{{}}}", self.written),
+            None => ["{", &self.written, "}"].concat(),
         };
         Text::unknown(written, self.open.unwrap_or(Unknown::Computed), self.span)
     }
@@ -308,6 +316,12 @@ impl Heap {
         self.string(slot.key?.0)
     }
 
+    /// Faster than comparing [`Heap::key`], since most keys differ in length.
+    pub fn has_key(&self, slot: &Slot, name: &str) -> bool {
+        let key = slot.key.and_then(|(key, _)| self.text(key));
+        key.is_some_and(|key| key.as_str() == name && key.is_known())
+    }
+
     /// If `value` is a default that a caller may override, the unknown that stands for the
     /// argument.
     pub fn overriding_parameter(&self, value: Value) -> Option<&Object> {
@@ -329,17 +343,17 @@ impl Heap {
     }
 
     /// The values that `value` may have where `guard` holds.
-    pub fn choices(&self, value: Value, guard: &Guard) -> Vec<Choice> {
+    pub fn choices(&self, value: Value, guard: &Guard) -> Choices {
         match value {
             Value::Union(id) => feasible(&self.unions[id], guard),
-            _ => vec![value.into()],
+            _ => smallvec![value.into()],
         }
     }
 }
 
 /// The choices that `guard` allows, each with the part of its own guard that is still undecided.
-pub fn feasible(choices: &[Choice], guard: &Guard) -> Vec<Choice> {
-    let allowed: Vec<Choice> = choices
+pub fn feasible(choices: &[Choice], guard: &Guard) -> Choices {
+    let allowed: Choices = choices
         .iter()
         .filter(|choice| !choice.guard.excludes(guard))
         .map(|choice| Choice { guard: choice.guard.without(guard), value: choice.value })

@@ -31,6 +31,8 @@ pub use crate::knowledge::sdks::Language;
 
 /// Splits a path such as `os.path.join`, `path/filepath` or `std::env` before its last name.
 fn split_last_name(path: &str) -> (&str, &str) {
-    let (rest, name) = path.rsplit_once(['.', '/', ':']).unwrap_or(("", path));
-    (rest.trim_end_matches(':'), name)
+    match memchr::memrchr3(b'.', b'/', b':', path.as_bytes()) {
+        Some(at) => (path[..at].trim_end_matches(':'), &path[at + 1..]),
+        None => ("", path),
+    }
 }

@@ -264,8 +264,8 @@ impl Trace {
     /// Whether the slot is only filled where its own value has been tested and found true.
     pub(super) fn is_tested(&self, slot: &Slot) -> bool {
         let is_test = |outcome: &Outcome| {
-            let Test { span, kind, .. } = self.tests[outcome.test];
-            outcome.holds
+            let Test { span, kind, .. } = self.tests[outcome.test()];
+            outcome.holds()
                 && matches!(kind, TestKind::IsSet)
                 && self.quote(span) == self.quote(slot.span).trim_start_matches('&')
         };
@@ -274,20 +274,20 @@ impl Trace {
     }
 
     pub(super) fn condition(&self, outcome: Outcome) -> &Condition {
-        self.tests[outcome.test].conditions[usize::from(outcome.holds)]
+        self.tests[outcome.test()].conditions[usize::from(outcome.holds())]
             .get_or_init(|| self.describe(outcome).into())
     }
 
     fn describe(&self, outcome: Outcome) -> Condition {
-        let Test { span, kind, .. } = self.tests[outcome.test];
+        let Test { span, kind, .. } = self.tests[outcome.test()];
         let subject = self.quote(span);
-        let not = if outcome.holds { "" } else { "not " };
+        let not = if outcome.holds() { "" } else { "not " };
         let text = match kind {
             TestKind::IsSet | TestKind::IsPresent => format!("`{subject}` is {not}set"),
-            TestKind::IsTrue => format!("`{subject}` is {}", outcome.holds),
+            TestKind::IsTrue => format!("`{subject}` is {}", outcome.holds()),
             TestKind::Equals(other) => format!("`{subject}` is {not}`{}`", self.quote(other)),
             TestKind::HasItems => {
-                format!("`{subject}` is {}empty", if outcome.holds { "not " } else { "" })
+                format!("`{subject}` is {}empty", if outcome.holds() { "not " } else { "" })
             }
             TestKind::HasAllItems => format!("the optional items of `{subject}` do {not}apply"),
             TestKind::Fails => format!("an error is {not}caught"),

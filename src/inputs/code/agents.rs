@@ -10,7 +10,7 @@ use crate::decode::agents::{self, command_line_agents, granting_flags};
 use crate::decode::commands::{self, Surroundings};
 use crate::decode::engine::Word;
 use crate::eval::code::{Call, Guard, Language, Reader, Run, Slot, Trace};
-use crate::knowledge::agents::{LOCAL_EXECUTORS, LocalExecutor};
+use crate::knowledge::agents::{LOCAL_EXECUTORS, LocalExecutor, uncaged_by};
 use crate::knowledge::jails::{self, JAILS};
 use crate::model::{Executor, Grant, Origin, Shell, Text, Workload};
 use crate::syntax::Node;
@@ -77,6 +77,13 @@ pub fn find(trace: &Trace, run: &Run, launches: &mut Launches) {
 
 /// The agents and cages that a command line starts. One word is a line for a shell.
 pub fn workloads(context: &mut Context, words: &[Word], within: &Surroundings) -> Vec<Workload> {
+    // Other flags may take back what one allows, so no flag here is also sighted.
+    for word in words.iter().flat_map(Word::values) {
+        if uncaged_by(word.as_str()).next().is_some() {
+            context.rule_out(word.span_of(0..word.len()), "its command is traced");
+        }
+    }
+
     let mut found = match words {
         [line] => commands::workloads(context, &with_local_unknowns(line.text()), within),
         _ => commands::argv_workloads(context, words, within),
@@ -132,6 +139,10 @@ fn add_executor(
 }
 
 fn find_command(trace: &Trace, run: &Run, call: &Call, launches: &mut Launches) {
+    if call.arguments.is_empty() {
+        return;
+    }
+
     // An agent's command that any other call takes is most often on its way into a container.
     let path = call.path.to_ascii_lowercase();
     let is_local = (PROCESS_CALLS.iter().any(|part| path.contains(part)) || path == "$")
@@ -167,6 +178,7 @@ fn find_returned_cage(trace: &Trace, run: &Run, launches: &mut Launches) {
         JAILS.iter().any(|jail| jail.signs.contains(&word) || jail.programs.contains(&word))
     };
     for choice in trace.alternatives(&run.returned) {
+        let choice = trace.joined_list(&choice, ' ').unwrap_or(choice);
         if !trace.is_list(choice.value) || !trace.holds_text(choice.value, 1, &is_sign) {
             continue;
         }

@@ -6,7 +6,7 @@ use super::launch::{Launch, Launches, reader_for};
 use super::shapes::has_key;
 use super::spelling::EngineOptions;
 use crate::decode::commands::mentions_launch;
-use crate::decode::engine::{Word, engine_call, split_words};
+use crate::decode::engine::{Word, engine_call, sbx_call, split_words};
 use crate::eval::code::{Call, Guard, Item, Reader, Run, Slot, Trace, Value};
 use crate::knowledge;
 use crate::knowledge::engines::{self, LAUNCH_VERBS};
@@ -204,6 +204,14 @@ pub fn arguments(trace: &Trace, call: &Call, later: &[&Call]) -> Vec<Slot> {
         |slot: &&Slot| trace.object(slot.value).is_some_and(|object| object.is_record());
     let positional = call.positional().skip(usize::from(call.name().ends_with("Context")));
     let mut slots: Vec<Slot> = positional.take_while(|slot| !is_record(slot)).cloned().collect();
+    // Beside a whole command, as in `with_flag(command, "cpus", value)`, a value is no operand.
+    let is_list = |slot: &Slot| trace.alternatives(slot).iter().any(|one| trace.is_list(one.value));
+    if let [first, _, ..] = slots.as_slice()
+        && is_list(first)
+        && trace.holds_text(first.value, 1, &has_verb)
+    {
+        slots.retain(is_list);
+    }
     slots.extend(keyed(trace, &call.arguments));
 
     for addition in later {
@@ -286,7 +294,10 @@ fn launch(
     let has_flag = words.iter().any(|word| word.text().known_prefix().starts_with('-'));
     let is_engine =
         engine_call(&words).is_some_and(|call| has_flag || call.program.text().is_known());
-    if is_engine || (runs == Runs::ListsAndStrings && hands_on_script(&words)) {
+    if is_engine
+        || sbx_call(&words).is_some()
+        || (runs == Runs::ListsAndStrings && hands_on_script(&words))
+    {
         return Some(Launch::Argv { words: with_lists_as_options(words), replaceable });
     }
     if runs != Runs::ListsAndStrings {

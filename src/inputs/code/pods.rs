@@ -77,6 +77,9 @@ fn read_part(trace: &Trace, run: &Run, part: Part, slot: &Slot, launches: &mut L
         return;
     };
     inline_embedded(&mut node);
+    if trace.object(slot.value).is_some_and(|object| !object.is_record()) {
+        drop_unknown_entries(&mut node);
+    }
 
     let mut workloads = Vec::new();
     if part == Part::Spec {
@@ -165,10 +168,7 @@ fn whole_pod(
 /// A part whose pod is out of sight, if it grants anything. Parts of one function are one workload.
 fn fragment(trace: &Trace, part: Part, mut node: Node, span: Span) -> Option<Workload> {
     let origin = function_origin(trace, span);
-    // What an object held before it was changed here is reported where it was built.
-    if let syntax::Value::Map(entries, _) = &mut node.value {
-        entries.retain(|entry| entry.key.is_known());
-    }
+    drop_unknown_entries(&mut node);
     let (container, spec) = match part {
         Part::Spec => (Vec::new(), node.entries().to_vec()),
         Part::Container => (node.entries().to_vec(), Vec::new()),
@@ -195,6 +195,13 @@ fn fragment(trace: &Trace, part: Part, mut node: Node, span: Span) -> Option<Wor
             .retain(|variable| is_telling(variable) && credential(variable).is_some());
     }
     (workload.has_grants() || workload.has_gap(Hidden::Privilege)).then_some(workload)
+}
+
+/// What an object held before it was changed here is reported where it was built.
+fn drop_unknown_entries(node: &mut Node) {
+    if let syntax::Value::Map(entries, _) = &mut node.value {
+        entries.retain(|entry| entry.key.is_known());
+    }
 }
 
 /// Go writes a struct that is embedded in another as a field, where a manifest writes its fields.

@@ -5,7 +5,7 @@
 
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, packed};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, packed};
 
 use super::{agents, shapes};
 use crate::eval::code::{Comments, Phrase};
@@ -14,8 +14,14 @@ use crate::knowledge::prefilter;
 use crate::knowledge::sdks::{self, Action, CLIENTS, LANGUAGES, Language};
 
 /// Subcommands, besides the verbs, with which a command line starts a container or a network.
-const SUBCOMMANDS: [&str; 4] =
-    ["container run", "container create", "compose run", "network create"];
+const SUBCOMMANDS: [&str; 6] = [
+    "container run",
+    "container create",
+    "compose run",
+    "network create",
+    "sandbox run",
+    "sandbox create",
+];
 /// Values with which setting an option grants nothing.
 const HARMLESS_ENDINGS: [&str; 3] = ["=None", "=False", "=="];
 
@@ -54,7 +60,9 @@ impl Finder {
             patterns.extend((0..rule.phrases.len()).map(|phrase| (index, phrase)));
         }
         let phrases = rules.iter().flat_map(|rule| &rule.phrases);
-        let anchors = AhoCorasick::new(phrases.map(|phrase| Phrase::new(phrase).anchor)).ok();
+        let mut builder = AhoCorasick::builder();
+        builder.kind(Some(AhoCorasickKind::DFA));
+        let anchors = builder.build(phrases.map(|phrase| Phrase::new(phrase).anchor)).ok();
 
         Self { gate: gate(&rules), anchors, patterns, rules }
     }
@@ -82,9 +90,9 @@ fn command_rules() -> Vec<Rule> {
         .collect();
     let (long, short): (Vec<&str>, Vec<&str>) =
         DISTINCTIVE_FLAGS.iter().partition(|flag| flag.starts_with("--"));
-    let arguments = [names.clone(), owned(&long), quoted(&short), quoted(&["-v"])].concat();
+    let arguments = [names.clone(), owned(&long), quoted(&short), quoted(&["-v", "sbx"])].concat();
 
-    let mut lines = Vec::new();
+    let mut lines = owned(&["sbx run", "sbx create"]);
     for engine in engines::cli_names() {
         lines
             .extend(LAUNCH_VERBS.iter().chain(&SUBCOMMANDS).map(|verb| format!("{engine} {verb}")));

@@ -1,6 +1,8 @@
 //! What the names of client libraries mean in the trees that the shared decoders read.
 
 use crate::eval::code::Spelling;
+use crate::knowledge::secrets::is_credential_name;
+use crate::knowledge::sightings::has_word;
 
 /// Options of the Engine API and of the SDKs that mirror it.
 pub struct EngineOptions;
@@ -74,6 +76,9 @@ const INCIDENTAL: [&str; 16] = [
     "target",
 ];
 
+const ADDRESS_WORDS: [&str; 8] =
+    ["url", "uri", "dsn", "host", "proxy", "connection", "auth", "headers"];
+
 fn look_up<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|(known, _)| *known == name).map(|(_, value)| *value)
 }
@@ -82,6 +87,12 @@ fn is_incidental(key: &str) -> bool {
     let plain = key.to_ascii_lowercase();
     !key.contains('/')
         && INCIDENTAL.iter().any(|part| plain.starts_with(part) || plain.ends_with(part))
+}
+
+/// The name of a variable that holds neither a credential nor an address, which may hide one.
+fn is_plain_variable(key: &str) -> bool {
+    let is_constant = key.contains('_') && !key.contains(|c: char| c.is_lowercase() || c == '/');
+    is_constant && !is_credential_name(key) && !has_word(key, &ADDRESS_WORDS)
 }
 
 impl Spelling for EngineOptions {
@@ -98,7 +109,7 @@ impl Spelling for EngineOptions {
     }
 
     fn matters(&self, key: &str) -> bool {
-        key == "container_name" || !is_incidental(key)
+        key == "container_name" || !(is_incidental(key) || is_plain_variable(key))
     }
 
     fn is_switch(&self, key: &str) -> bool {

@@ -11,7 +11,7 @@ use crate::syntax::truth;
 pub const LOOPBACK: &str = "127.0.0.1";
 
 /// Flags that take a value, under any subcommand.
-const VALUED: &str = "--name -t --template -m --memory --cpus --pull --static-mcp --model --branch -v --ttl \
+const VALUED: &str = "--name -t --template -m --memory --cpus --pull --pull-template --static-mcp --model --branch -v --ttl \
     --on-timeout --image-ref -e --env --env-file -p --publish --unpublish --skills --kit --kit-arg --kit-args-file \
     --mount --deny-network --allow-network --sandbox --method --path --query --protocol --token --value --command \
     --ref --registry --host --username --placeholder --refresh --profile --env-arg --env-args-file";
@@ -151,6 +151,10 @@ impl Reader<'_, '_> {
             workspaces(draft, line, operands.get(1..).unwrap_or_default(), folder);
         }
         self.variables_and_ports(draft, line, folder);
+        // Only `docker sandbox` has this flag.
+        for switch in line.values(&["--mount-docker-socket"]) {
+            Settings { workload: &mut draft.workload, folder }.apply(Key::ApiSocket, switch);
+        }
         line.values(&["--skills"]).for_each(|mode| draft.share_skills(mode));
         for (flag, effect) in [("--allow-network", Effect::Allow), ("--deny-network", Effect::Deny)]
         {

@@ -129,7 +129,14 @@ pub fn definition<'a>(
     let is_closure = clause.iter().any(|token| token.is_any(&["=>", "func", "function"]));
     let is_entry =
         style == Style::Python || matches!(clause, [.., colon, _] if colon.is_any(&[":"]));
-    if !has_body || is_entry || first.is_any(&CONTROL_KEYWORDS) || (is_assigned && !is_closure) {
+    // A closure has no `=>` in Rust, so this is an arm of a `match`.
+    let is_arm = style == Style::Rust && is_closure;
+    if !has_body
+        || is_entry
+        || is_arm
+        || first.is_any(&CONTROL_KEYWORDS)
+        || (is_assigned && !is_closure)
+    {
         return None;
     }
     let names = head

@@ -7,12 +7,14 @@ use super::clause::{Definition, Entry};
 use super::scope::{Harmless, Scope, ScopeKind};
 use super::values::literals;
 use super::walk::Walker;
-use crate::decode::Context;
 use crate::decode::commands::{Sign, has_shell_shebang, sign};
 use crate::decode::engine::{Key, Settings, is_container_name};
+use crate::decode::{Context, agents};
+use crate::knowledge::agents::Agent;
 use crate::knowledge::sightings::{CAGES, has_word};
 use crate::model::{
-    ClueKind, Dialect, Executor, Origin, Shape, Sighting, Span, Text, Workload, path,
+    ClueKind, Dialect, EngineAddress, Executor, Grant, Origin, Shape, Shell, Sighting, Span, Text,
+    Workload, path,
 };
 use crate::repo::Source;
 use crate::syntax::condition;
@@ -58,6 +60,14 @@ impl Walker<'_, '_> {
         });
     }
 
+    pub fn sight_engine(&mut self, key: &str, engine: &str, range: Range<usize>, scope: &Scope) {
+        self.collector.add(&range.into(), engine, scope, |settings, origin| {
+            let (variable, address) = (key.to_owned(), engine.to_owned());
+            let engine = EngineAddress { variable, address, is_neighbour: false, origin };
+            settings.workload.grant(Grant::EngineAddress(engine));
+        });
+    }
+
     pub fn sight_bind(
         &mut self,
         source: &Text,
@@ -91,6 +101,20 @@ impl<'c> Collector<'c> {
             context.pass_over(span, format_args!("sighting: {}", harmless.reason()));
         }
         context.found.sightings.extend(self.sightings);
+    }
+
+    /// All that one file tells one agent counts as one workload.
+    pub fn add_agent(&mut self, agent: &Agent, range: Range<usize>, scope: &Scope) {
+        let origin = self.origin(&range.into(), scope);
+        let extent = origin.span;
+        if let Some(harmless) = scope.harmless() {
+            return self.passed_over.push((extent, harmless));
+        }
+
+        let mut holder = agents::workload_of(agent, Executor::Unknown, extent.into());
+        self.mark_sighted(&mut holder);
+        holder.grant(Grant::Shell(Shell::Host, origin));
+        self.sightings.push(Sighting { holder, function: None, extent });
     }
 
     fn add(
@@ -151,11 +175,15 @@ impl<'c> Collector<'c> {
         let (name, span) = function.unwrap_or((stem.unwrap_or_default(), sighted));
 
         let mut workload = Workload::new(name, Executor::Unknown, Dialect::Other, span.into());
+        self.mark_sighted(&mut workload);
+        workload
+    }
+
+    fn mark_sighted(&self, workload: &mut Workload) {
         workload.unit.clone_from(&self.source.path);
         // Keeps it apart from a traced launch of the same name.
         "sighted".clone_into(&mut workload.object);
         workload.shape = Shape::Partial;
-        workload
     }
 
     /// Gathers the clues to who is in the container.

@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use crate::knowledge::prefilter::Prefilter;
-use crate::knowledge::sightings::{INERT_ENDINGS, PROSE_FILES, PROSE_FOLDERS, TRADE_TERMS};
-use crate::knowledge::{engines, trees};
+use crate::knowledge::sightings::{
+    INERT_ENDINGS, PROSE_FILES, PROSE_FOLDERS, TRADE_TERMS, ends_with_word,
+};
+use crate::knowledge::{agents, engines, trees};
 use crate::model::path;
 use crate::syntax::token_tree::Style;
 
@@ -23,7 +25,7 @@ const STYLES: [(Style, &str); 4] = [
 /// Every shape has one of these within its own token, its key or its record.
 static ANCHOR: LazyLock<Regex> = LazyLock::new(|| {
     let shapes = [
-        r"(?i:privileged|unconfined|host_?(?:net|pid|ipc|path|dir|folder)|network_?host)",
+        r"(?i:privileged|insecure_?root|bypassperm|danger|--yolo|--allow-all|unconfined|host_?(?:net|pid|ipc|path|dir|folder| *=)|network_?host|local_?path)",
         r"(?i:mount|\bvol|_vol|bind)|Vol",
         r#"["']host\\?["']|[:=] *host\b"#,
         r#"--(?:cap-add|device|security-opt|use-api-socket|net|pid|ipc|uts|userns|cgroupns|env)|[ \t"'`]-[ve][ \t"'`=]"#,
@@ -35,15 +37,17 @@ static ANCHOR: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?-u){}", shapes.join("|"))).expect("a valid pattern")
 });
 
-static TRADE: LazyLock<Prefilter> =
-    LazyLock::new(|| Prefilter::new(TRADE_TERMS.iter().copied().chain(engines::cli_names())));
+static TRADE: LazyLock<Prefilter> = LazyLock::new(|| {
+    let bypasses = agents::all(|agent| agent.bypass_flags);
+    Prefilter::new(TRADE_TERMS.iter().copied().chain(engines::cli_names()).chain(bypasses))
+});
 
 /// Why a file is not searched, going by its path.
 pub fn exemption(file: &str, includes_tests: bool) -> Option<&'static str> {
     let name = path::file_name(file).to_ascii_lowercase();
     let ending = path::extension(file);
     let is_inert = INERT_ENDINGS.split_whitespace().any(|inert| inert == ending)
-        || PROSE_FILES.contains(&name.as_str())
+        || (!name.contains('.') && ends_with_word(&name, PROSE_FILES))
         || name.contains("-lock.")
         || name.contains(".md.")
         || file.split('/').any(|folder| PROSE_FOLDERS.contains(&folder));

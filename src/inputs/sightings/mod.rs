@@ -3,6 +3,7 @@
 //!
 //! Here, a sighting's scope may show it harmless. The link step drops those that a reader traced.
 
+mod agents;
 mod clause;
 mod collector;
 mod commands;

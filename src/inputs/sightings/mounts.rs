@@ -110,6 +110,30 @@ impl Walker<'_, '_> {
         }
     }
 
+    /// `(source, target)` or `(source, target, read_only)`, as an item of a list of mounts.
+    pub fn mount_tuple(&mut self, tuple: &Token, scope: &Scope) {
+        let [source, target, access @ ..] = tuple.clauses.as_slice() else { return };
+        let is_item = matches!(scope.kind, ScopeKind::Siblings(..));
+        if access.len() > 1
+            || !is_item
+            || !scope.names().take(2).any(|name| has_word(name, table::MOUNTS))
+        {
+            return;
+        }
+
+        let access = access.first().map_or([].as_slice(), Vec::as_slice);
+        let is_switch = |values| matches!(access, [only] if only.is_any(values));
+        let speller = self.speller(scope);
+        let [source, target] = [source, target].map(|side| speller.expression(side));
+        let is_target = target.known_prefix().starts_with('/')
+            || (is_switch(&["True", "true", "False", "false"])
+                && has_word(target.as_str(), table::PATHS));
+        if is_target && is_host_path(&source) && source.find(':').is_none() {
+            let read_only = is_switch(&["True", "true"]) || says_read_only(access);
+            self.sight_bind(&source, target.as_str(), read_only, tuple.range.clone(), scope);
+        }
+    }
+
     /// `{source: target}`, in a map that is named for mounts.
     pub fn mount_pair(&mut self, entry: Entry, scope: &Scope) {
         // The key's own tokens are the nearest names.
@@ -124,9 +148,12 @@ impl Walker<'_, '_> {
         }
 
         let speller = self.speller(scope);
-        let (source, target) = (speller.expression(entry.left), speller.expression(entry.value));
+        let value = entry.value.split(|token| token.is_any(&["for"])).next().unwrap_or_default();
+        let (source, target) = (speller.expression(entry.left), speller.expression(value));
         let is_target = target.known_prefix().starts_with('/')
-            || (target.is_wholly_unknown() && !is_type(entry.value));
+            || (target.is_wholly_unknown()
+                && has_word(target.as_str(), table::PATHS)
+                && !is_type(entry.value));
         let is_source = !source.is_wholly_unknown() || has_word(source.as_str(), table::PATHS);
         let is_record = entry.value[0].is_group(Bracket::Curly);
         if is_target && is_source && !is_record && is_host_path(&source) {
@@ -135,6 +162,33 @@ impl Walker<'_, '_> {
                 extent: extent(entry.left).start..extent(entry.value).end,
             };
             self.sight_bind(&source, target.as_str(), false, place, scope);
+        }
+    }
+
+    /// `host = "…"` among the lines of a table such as TOML's `[[mount]]`, which no bracket holds.
+    pub fn mount_table(&mut self, entry: Entry, scope: &Scope) {
+        let Some((before, all)) = scope.siblings().next() else { return };
+        if !table::SOURCE_FIELDS.contains(&words(entry.name()).concat().as_str()) {
+            return;
+        }
+
+        let is_header = |clause: &Clause| clause[0].is_group(Bracket::Square);
+        let earlier = &before[before.len().saturating_sub(MAX_FIELDS)..];
+        let Some(header) = earlier.iter().rposition(is_header) else { return };
+        let lines = &all[before.len() - earlier.len() + header + 1..];
+        let length = lines.iter().take(MAX_FIELDS).take_while(|line| !is_header(line)).count();
+        let record = Record::of_lines(&lines[..length], self.style, false);
+
+        let speller = self.speller(scope);
+        let source = speller.expression(entry.value);
+        let target =
+            record.field(table::TARGET_FIELDS).map(|field| speller.expression(field.value));
+        if let Some(target) = target.filter(|target| target.known_prefix().starts_with('/'))
+            && has_word(earlier[header][0].text, table::MOUNTS)
+            && is_host_path(&source)
+        {
+            let range = extent(entry.left).start..extent(entry.value).end;
+            self.sight_bind(&source, target.as_str(), self.is_read_only(&record), range, scope);
         }
     }
 
@@ -177,6 +231,13 @@ impl Walker<'_, '_> {
         }
         let target = target.map(|target| target.to_string()).unwrap_or_default();
 
+        let read_only = self.is_read_only(&record);
+        let scope = harmless.map_or(*scope, |reason| scope.inside(ScopeKind::Harmless(reason)));
+        let extent = range.start.min(group.range.start)..group.range.end;
+        self.sight_bind(&path, &target, read_only, Place { range, extent }, &scope);
+    }
+
+    fn is_read_only(&self, record: &Record) -> bool {
         let is_set = |names, value: &str| {
             let field = record.field(names);
             field.is_some_and(|field| {
@@ -191,16 +252,12 @@ impl Walker<'_, '_> {
                     .any(|token| token.text.eq_ignore_ascii_case("true"))
             })
         };
-        let read_only = is_true(&["readonly", "ro"])
+        is_true(&["readonly", "ro"])
             || is_set(&["writable", "writeable", "rw"], "false")
             || [table::ACCESS_FIELDS, table::KIND_FIELDS]
                 .iter()
                 .filter_map(|names| record.field(names))
-                .any(|field| says_read_only(field.value));
-
-        let scope = harmless.map_or(*scope, |reason| scope.inside(ScopeKind::Harmless(reason)));
-        let extent = range.start.min(group.range.start)..group.range.end;
-        self.sight_bind(&path, &target, read_only, Place { range, extent }, &scope);
+                .any(|field| says_read_only(field.value))
     }
 
     /// The tokens that spell a record's source, and where to report it.
@@ -274,19 +331,21 @@ struct Record<'a> {
 
 impl<'a> Record<'a> {
     fn of(group: &'a Token<'a>, style: Style) -> Self {
+        let has_shorthand =
+            matches!(style, Style::JavaScript | Style::Rust) && group.is_group(Bracket::Curly);
+        Self::of_lines(&group.clauses, style, has_shorthand)
+    }
+
+    fn of_lines(lines: &'a [Clause<'a>], style: Style, has_shorthand: bool) -> Self {
         let field = |clause: &'a Clause<'a>| match clause.as_slice() {
             // `{ source }` is short for `{ source: source }`.
-            [name]
-                if name.kind == Kind::Word
-                    && matches!(style, Style::JavaScript | Style::Rust)
-                    && group.is_group(Bracket::Curly) =>
-            {
+            [name] if name.kind == Kind::Word && has_shorthand => {
                 Some(Entry { left: clause, key: clause, value: clause, is_assignment: false })
             }
             _ => Entry::of(clause, style)
                 .filter(|entry| entry.left.len() == 1 && !entry.value.is_empty()),
         };
-        let fields = group.clauses.iter().filter_map(field);
+        let fields = lines.iter().filter_map(field);
         Self { fields: fields.map(|entry| (words(entry.name()).concat(), entry)).collect() }
     }
 
@@ -302,7 +361,10 @@ fn likeness(spec: &Text) -> Option<Likeness> {
         [source, target, options] => (source, target, Some(options)),
         _ => return None,
     };
-    let is_absolute = target.known_prefix().starts_with('/') && !target.as_str().starts_with("//");
+    // No engine mounts over a container's root, but `host:/` names a remote folder.
+    let is_absolute = target.known_prefix().starts_with('/')
+        && !target.as_str().starts_with("//")
+        && target.len() > 1;
     let starts_unknown = target.known_prefix().is_empty() && !target.is_empty();
     if !is_host_path(source)
         || !(is_absolute || starts_unknown)

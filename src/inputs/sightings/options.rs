@@ -9,7 +9,7 @@ use super::walk::Walker;
 use crate::decode::engine::{Key, flag_key};
 use crate::knowledge::secrets::is_credential_name;
 use crate::knowledge::sightings::{self as table, has_word, sets_key};
-use crate::knowledge::{engines, find_term, kernel, words};
+use crate::knowledge::{agents, engines, find_term, kernel, words};
 use crate::model::{Text, Unknown, path};
 use crate::syntax::token_tree::{Bracket, Clause, Kind, Style, Token, extent};
 
@@ -29,6 +29,8 @@ impl Walker<'_, '_> {
 
         if word.starts_with('-') {
             self.flag(token, word, scope);
+        } else if agents::uncaged_by(word).next().is_some() {
+            self.bypass_argument(token, scope);
         } else if self.is_added_capability(word, scope) {
             self.sight(Key::CapAdd, word, range, scope);
         } else if word.starts_with("/dev/")
@@ -42,7 +44,9 @@ impl Walker<'_, '_> {
             self.sight(Key::SecurityOpt, word, range, scope);
         } else if is_handed_variable(word.split('=').next().unwrap_or(word)) {
             let is_listed = word.contains('=') || scope.is_named(table::FORWARDING);
-            if is_listed && self.is_in_environment(scope) {
+            if (is_listed && self.is_in_environment(scope))
+                || self.is_forwarded_by_loop(token, scope)
+            {
                 let (value, _) = self.speller(scope).around(tokens, at);
                 self.sight_text(Key::Env, &value, range, scope);
             }
@@ -70,7 +74,6 @@ impl Walker<'_, '_> {
 
     fn flag(&mut self, token: &Token, word: &str, scope: &Scope) {
         let name = word.split('=').next().unwrap_or(word);
-        let Some((key, takes_value)) = flag_key(name) else { return };
         let is_declared = scope
             .names()
             .next()
@@ -79,6 +82,9 @@ impl Walker<'_, '_> {
             scope.inside(ScopeKind::Harmless(Harmless::Declaration))
         } else {
             *scope
+        };
+        let Some((key, takes_value)) = flag_key(name) else {
+            return self.bypass_argument(token, scope);
         };
 
         let attached =
@@ -146,6 +152,8 @@ impl Walker<'_, '_> {
 
         if self.style.is_code() {
             self.mount_pair(entry, scope);
+        } else if entry.is_assignment {
+            self.mount_table(entry, scope);
         }
         if is_handed_variable(name) && self.is_in_environment(scope) {
             self.variable(name, entry.value, range, scope);
@@ -222,7 +230,16 @@ impl Walker<'_, '_> {
         spelled.extend(
             literals(value, self.style).iter().map(|literal| literal.text.to_ascii_lowercase()),
         );
-        spelled.retain(|literal| !(is_constant(name) && has_word(name, &[literal])));
+        let own_words = words(name);
+        spelled.retain(|literal| {
+            let plain = words(literal).concat();
+            !(is_constant(name) && !plain.is_empty() && is_run_of(&own_words, &plain))
+        });
+
+        let nested = table::NESTING_KEYS.iter().find(|(key, _)| sets_key(name, &[key]));
+        if let Some((_, engine)) = nested.filter(|_| spelled.iter().any(|value| value == "true")) {
+            return self.sight_engine(name, engine, range, scope);
+        }
 
         for literal in spelled {
             let option = match literal.as_str() {
@@ -239,8 +256,9 @@ impl Walker<'_, '_> {
                 }
                 _ => None,
             };
-            if let Some((key, value)) = option {
-                self.sight(key, value, range.clone(), scope);
+            match option {
+                Some((key, value)) => self.sight(key, value, range.clone(), scope),
+                None => self.bypass_mode(name, &literal, range.clone(), scope),
             }
         }
     }
@@ -275,6 +293,24 @@ impl Walker<'_, '_> {
         self.sight_text(Key::Env, &assignment, range, scope);
     }
 
+    /// Whether a loop over this list of names copies each from the host into an environment, in a
+    /// function that sets up a container.
+    fn is_forwarded_by_loop(&self, token: &Token, scope: &Scope) -> bool {
+        // JavaScript has brackets around the loop's header too.
+        let groups = scope.siblings().skip(1).take(2);
+        let mut statements = groups.filter_map(|(before, all)| all.get(before.len()));
+        let found = statements.find(|tokens| self.style.is_code() && tokens[0].is_any(&["for"]));
+        let Some([.., body]) = found.map(Vec::as_slice) else { return false };
+        if token.range.start >= body.range.start {
+            return false;
+        }
+
+        let has_flag = ["\"-e\"", "'-e'", "--env"].iter().any(|flag| body.text.contains(flag));
+        let is_for_cage = scope.definitions().any(|(_, name, _)| has_word(name, table::CAGES));
+        let adds = has_word(body.text, &["push", "append", "insert"]);
+        has_flag || (is_for_cage && adds && has_word(body.text, &["env", "environ", "getenv"]))
+    }
+
     /// Whether this is the environment of a container, and not that of a process on the host.
     fn is_in_environment(&self, scope: &Scope) -> bool {
         if !scope.is_named(table::ENVIRONMENTS) || scope.is_named(table::HOST_PROCESSES) {
@@ -301,7 +337,8 @@ impl Walker<'_, '_> {
         let has_image =
             scope.siblings().take(4).any(|(_, all)| all.len() < 40 && all.iter().any(names_image));
         if !self.style.is_code() {
-            return has_image && !scope.names().any(|name| name == "steps");
+            let is_forwarded = self.style == Style::Embedded && scope.is_named(table::FORWARDING);
+            return is_forwarded || (has_image && !scope.names().any(|name| name == "steps"));
         }
 
         let file = path::file_name(&self.collector.source.path);
@@ -332,6 +369,11 @@ fn is_constant(name: &str) -> bool {
         && name
             .bytes()
             .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
+}
+
+/// Whether some of `words` in a row spell `plain`.
+fn is_run_of(words: &[String], plain: &str) -> bool {
+    (1..=words.len()).flat_map(|length| words.windows(length)).any(|run| run.concat() == plain)
 }
 
 /// Whether `variable` is handed to a call whose name says that it makes a container.

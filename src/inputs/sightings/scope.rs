@@ -50,6 +50,7 @@ pub enum Harmless {
     Unused,
     Unreachable,
     Test,
+    Caged,
 }
 
 impl Harmless {
@@ -66,6 +67,7 @@ impl Harmless {
             Self::OtherTrade => "it is not about a container",
             Self::Pipeline => "the pipeline's reader has followed it",
             Self::Unused => "its variable is never read",
+            Self::Caged => "the agent is meant to run in a cage",
             Self::Unreachable => "it is switched off",
             Self::Test => "it is part of a test",
         }
@@ -149,6 +151,9 @@ impl<'a> Scope<'a> {
                 reason @ (Harmless::Unreachable | Harmless::Test | Harmless::Prose),
             ) => Some(reason),
             ScopeKind::Definition(Definition::Type, ..) => Some(Harmless::Declaration),
+            ScopeKind::Definition(Definition::Function, name, _) => {
+                table::starts_with_word(name, table::MESSAGE_FUNCTIONS).then_some(Harmless::Message)
+            }
             _ => None,
         };
         // Another program's string may hold a launch, which that program then runs.

@@ -219,6 +219,9 @@ impl<'w, 'c> Walker<'w, 'c> {
                 self.call(callee, group, &scope);
             }
         }
+        if self.style.is_code() && tokens.len() == 1 && group.is_group(Bracket::Round) {
+            self.mount_tuple(group, &scope);
+        }
         self.clauses(&group.clauses, true, &scope);
     }
 

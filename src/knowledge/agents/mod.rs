@@ -78,7 +78,12 @@ pub const AGENTS: &[Agent] = &[
     Agent {
         programs: &["codex"],
         has_common_name: true,
-        bypass_flags: &["--dangerously-bypass-approvals-and-sandbox", "--yolo", "--full-auto"],
+        bypass_flags: &[
+            "--dangerously-bypass-approvals-and-sandbox",
+            "--yolo",
+            "--full-auto",
+            "danger-full-access",
+        ],
         state: &[".codex"],
         logins: &["~/.codex/auth.json"],
         variables: &["CODEX_HOME"],
@@ -206,4 +211,15 @@ pub fn all(
     field: fn(&Agent) -> &'static [&'static str],
 ) -> impl Iterator<Item = &'static str> + Clone {
     AGENTS.iter().flat_map(field).copied()
+}
+
+/// The agents that this flag or mode leaves with neither approval nor a sandbox.
+pub fn uncaged_by(word: &str) -> impl Iterator<Item = &'static Agent> {
+    // Codex writes a built-in profile with a colon.
+    let word = word.trim_start_matches(':');
+    let keeps_sandbox = move |flag: &Control| flag.effect == Effect::Sandbox && flag.names == word;
+    AGENTS.iter().filter(move |agent| {
+        agent.bypass_flags.iter().any(|flag| flag.eq_ignore_ascii_case(word))
+            && !agent.controls.flags.iter().any(keeps_sandbox)
+    })
 }

@@ -36,6 +36,7 @@ const SIGNS: &[(Role, Sign)] = &[
     (Role::Sandbox, sandbox::name),
     (Role::Sandbox, sandbox::evaluation_task),
     (Role::Sandbox, sandbox::creator),
+    (Role::Runner, runner::runs_own_launcher),
     (Role::Sandbox, sandbox::ambiguous_name),
     (Role::Sandbox, sandbox::agent_identity),
     (Role::Sandbox, sandbox::open_command),
@@ -43,6 +44,8 @@ const SIGNS: &[(Role, Sign)] = &[
     (Role::Runner, runner::serves_agents),
     (Role::Runner, runner::nested_engine),
     (Role::Sandbox, sandbox::project_agent),
+    (Role::Sandbox, sandbox::project_state),
+    (Role::Sandbox, sandbox::own_program),
 ];
 
 /// Whether it holds what a runner needs: a way to an engine or a cluster.

@@ -83,7 +83,7 @@ impl Name {
         let after_sandbox = self.sandbox_ends().max().unwrap_or_default();
         let after_agent = self.words.iter().rposition(|word| AMBIGUOUS.contains(&word.as_str()));
         let start = after_sandbox.max(after_agent.map_or(0, |at| at + 1));
-        self.words[start..].iter().any(|word| is_listed(word))
+        self.words[start..].iter().any(|word| is_listed(word) || word.ends_with("proxy"))
     }
 
     /// The same for a function, class or file, whose other words tell what it does to a container.
@@ -95,7 +95,8 @@ impl Name {
 
         let head = words.iter().rfind(|word| !is_neutral(word)).map_or("", String::as_str);
         // `init_container` sets one up, where `build_init_container` makes an init container.
-        let is_init = head == "init" && words[0] != "init";
+        let is_init =
+            head == "init" && words[0] != "init" && words.last().is_some_and(|last| last != "init");
         is_init || HELPERS.contains(&head) || head == "mcp" || PRODUCTS.contains(&head)
     }
 
@@ -105,7 +106,9 @@ impl Name {
             |pair: &[String]| pair[0] == "build" && BUILT_THINGS.contains(&pair[1].as_str());
         // A method called `build` may build anything.
         let is_build_script = self.words == ["build"] && self.shown.contains("build.");
-        self.has_any(CHORES) || is_build_script || self.words.windows(2).any(builds)
+        let builds_image = self.words.first().is_some_and(|first| first == "build")
+            && self.words.last().is_some_and(|last| last == "image");
+        self.has_any(CHORES) || is_build_script || builds_image || self.words.windows(2).any(builds)
     }
 
     fn head(&self) -> Option<&str> {

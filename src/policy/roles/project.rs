@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
+use super::names::Name;
+use super::subject::is_program;
 use crate::knowledge::models::{self, MANIFESTS};
-use crate::knowledge::{agents, find_term};
-use crate::model::path;
+use crate::knowledge::{agents, find_term, words};
+use crate::model::{Shape, Workload, path};
 use crate::repo::{self, Repo, Source};
 
 /// A README says what a project is for near its start. Further down, it may mention anything.
@@ -20,6 +22,8 @@ type Cache<T> = Mutex<HashMap<String, T>>;
 
 pub struct Project<'a> {
     pub repo: &'a Repo,
+    /// The first file of the project's own program that starts a container.
+    pub launching_file: Option<String>,
     model_signs: Cache<Option<String>>,
     imports: Cache<Option<&'static str>>,
     topics: Cache<bool>,
@@ -29,9 +33,16 @@ pub struct Project<'a> {
 }
 
 impl<'a> Project<'a> {
-    pub fn new(repo: &'a Repo) -> Self {
+    pub fn new(repo: &'a Repo, workloads: &[Workload]) -> Self {
+        let is_launched_by_program = |workload: &&Workload| {
+            !workload.is_process() && is_program(&workload.unit) && workload.shape != Shape::Partial
+        };
         Self {
             repo,
+            launching_file: workloads
+                .iter()
+                .find(is_launched_by_program)
+                .map(|own| own.unit.clone()),
             model_signs: Cache::default(),
             imports: Cache::default(),
             topics: Cache::default(),
@@ -71,6 +82,15 @@ impl<'a> Project<'a> {
         })
     }
 
+    /// Whether a README above `file` is that of an agent with this name, however it is spelled.
+    pub fn is_called(&self, file: &str, name: &Name) -> bool {
+        let name = words(&name.shown).concat();
+        let mut titles = path::ancestors(file).filter_map(|folder| {
+            cached(&self.agent_titles, folder, || self.agent_title_in(folder))
+        });
+        titles.any(|title| words(&title).concat().contains(&name))
+    }
+
     /// The evaluation task, beside or above a Compose file, that names it as its sandbox.
     pub fn task_naming(&self, compose_file: &str) -> Option<String> {
         let name = path::file_name(compose_file);
@@ -102,9 +122,7 @@ impl<'a> Project<'a> {
                     return Some(format!("`{file}` mentions `{term}`"));
                 }
             } else if name.eq_ignore_ascii_case("README.md") {
-                let text = self.lower_case(&file);
-                let opening = &text[..text.floor_char_boundary(README_OPENING_BYTES)];
-                if let Some(phrase) = models::phrase_in(opening) {
+                if let Some(phrase) = models::phrase_in(&self.readme_opening(&file)) {
                     return Some(format!("`{file}` mentions `{phrase}`"));
                 }
             }
@@ -113,11 +131,26 @@ impl<'a> Project<'a> {
     }
 
     fn agent_title_in(&self, folder: &str) -> Option<String> {
-        let text = self.lower_case(&path::join(folder, "README.md"));
-        let opening = &text[..text.floor_char_boundary(README_OPENING_BYTES)];
-        find_term(opening, "agent")?;
+        let opening = self.readme_opening(&path::join(folder, "README.md"));
+        find_term(&opening, "agent").or_else(|| find_term(&opening, "agents"))?;
         let title = opening.lines().find(|line| line.starts_with("# ") || line.contains("<h1"))?;
         Some(title.to_owned())
+    }
+
+    /// Badges and other pictures say nothing, and may fill a README's first screens.
+    fn readme_opening(&self, file: &str) -> String {
+        let is_picture = |line: &str| {
+            ["<img ", "<source ", "[![", "shields.io"].iter().any(|sign| line.contains(sign))
+        };
+        let mut opening = String::new();
+        for line in self.lower_case(file).lines() {
+            if opening.len() < README_OPENING_BYTES
+                && (line.starts_with("# ") || line.contains("<h1") || !is_picture(line))
+            {
+                opening.extend([line, "\n"]);
+            }
+        }
+        opening
     }
 
     fn tasks_in(&self, folder: &str) -> Vec<(String, String)> {

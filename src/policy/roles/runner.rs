@@ -4,11 +4,11 @@ use super::evidence;
 use super::names::Name;
 use super::subject::{Launcher, Subject};
 use crate::authority::{Class, class};
-use crate::knowledge::find_term;
 use crate::knowledge::role_words::{
     IMAGE_SETTINGS, LAUNCH_SETTINGS, LAUNCHERS, OTHER_AGENTS, RUNNER_SOFTWARE, SERVERS,
 };
-use crate::model::{EnvVar, Evidence, Executor, Grant, Workload};
+use crate::knowledge::{agents, find_term};
+use crate::model::{EnvVar, Evidence, Executor, Grant, Text, Workload};
 
 /// How far back from a sighting its line is searched.
 const MAX_LINE_BYTES: usize = 1000;
@@ -32,11 +32,22 @@ pub fn starts_sandboxes(subject: &Subject) -> Option<Evidence> {
         return Some(evidence(variable.origin.span, text));
     }
 
+    let names_agent_image = |word: &&Text| {
+        let mut packages =
+            agents::all(|agent| agent.packages).chain(IMAGE_SETTINGS.iter().copied());
+        is_image_flag(word) && packages.any(|term| find_term(word.as_str(), term).is_some())
+    };
+    if let Some(flag) = workload.command.iter().find(names_agent_image) {
+        let text = format!("{access}, and an argument names the image of an agent or a sandbox");
+        return Some(evidence(flag.origin.span, text));
+    }
+
     // The server inside a sandbox may need privileged mode too.
     let is_only_privileged = workload.privileged().is_some() && !holds_engine(workload);
     let launches = |name: &&Name| {
         let is_software = RUNNER_SOFTWARE.iter().any(|term| find_term(&name.shown, term).is_some());
-        let directs = name.is_launcher() || (name.has_any(SERVERS) && !is_only_privileged);
+        let serves = name.has_any(SERVERS) || name.has_any(&["mcp"]);
+        let directs = name.is_launcher() || (serves && !is_only_privileged);
         if name.mentions_sandbox() {
             directs && !name.is_sandbox()
         } else {
@@ -45,6 +56,31 @@ pub fn starts_sandboxes(subject: &Subject) -> Option<Evidence> {
     };
     let name = subject.names().find(launches)?;
     Some(evidence(name.span, format!("{access}, and `{}` launches sandboxes", name.shown)))
+}
+
+/// `--worker-image=…` names what a program starts, and not what it is.
+pub fn is_image_flag(word: &Text) -> bool {
+    let flag = word.as_str().split_once('=').map_or("", |(flag, _)| flag);
+    flag.starts_with("--") && flag.ends_with("image") && !flag.contains(' ')
+}
+
+/// The project's own code starts containers, and this is where that code gets its engine.
+pub fn runs_own_launcher(subject: &Subject) -> Option<Evidence> {
+    let launcher = subject.project.launching_file.as_ref()?;
+    if !is_deployed_with_engine(subject) || subject.own_name.as_ref()?.is_sandbox() {
+        return None;
+    }
+
+    let workload = subject.workload;
+    let is_project = |name: &Name| subject.project.is_called(&workload.unit, name);
+    if !workload.is_built && !subject.image_name.as_ref().is_some_and(is_project) {
+        return None;
+    }
+    let text = format!(
+        "it can reach an engine, `{launcher}` starts containers, and {}",
+        subject.model_sign()?
+    );
+    Some(evidence(workload.origin.span, text))
 }
 
 /// A sighting has no image or name, but the line that gives it the engine may say who gets it.
@@ -67,12 +103,7 @@ pub fn sighted_software(subject: &Subject) -> Option<Evidence> {
 /// An agent project's own server has no other use for the host's engine.
 pub fn serves_agents(subject: &Subject) -> Option<Evidence> {
     let workload = subject.workload;
-    let is_deployed =
-        matches!(workload.executor, Executor::Compose | Executor::Kubernetes | Executor::Helm);
-    if !is_deployed || subject.launcher != Launcher::Config || !holds_engine(workload) {
-        return None;
-    }
-    if subject.is_helper() || subject.is_other_agent() || workload.unit.contains(".devcontainer") {
+    if !is_deployed_with_engine(subject) {
         return None;
     }
 
@@ -82,6 +113,17 @@ pub fn serves_agents(subject: &Subject) -> Option<Evidence> {
     }
     let text = format!("it can reach an engine, and {}", subject.model_sign()?);
     Some(evidence(workload.origin.span, text))
+}
+
+/// Whether a Compose file or a manifest gives it an engine, and it has no other known job.
+fn is_deployed_with_engine(subject: &Subject) -> bool {
+    let workload = subject.workload;
+    matches!(workload.executor, Executor::Compose | Executor::Kubernetes | Executor::Helm)
+        && subject.launcher == Launcher::Config
+        && holds_engine(workload)
+        && !subject.is_helper()
+        && !subject.is_other_agent()
+        && !workload.unit.contains(".devcontainer")
 }
 
 /// In an agent project, a nested engine is there to run the sandboxes.

@@ -3,13 +3,14 @@
 use super::command::Command;
 use super::evidence;
 use super::names::Name;
+use super::runner::is_image_flag;
 use super::subject::{Launcher, Subject, clues};
 use crate::knowledge::role_words::{
-    AGENT_IDENTITIES, AMBIGUOUS_IN_CODE, AMBIGUOUS_NAMES, COMMAND_PREFIXES, HELPER_NAMES, HELPERS,
-    LAUNCH_WORDS, PRODUCTS, RESOURCES, SERVERS,
+    AGENT_IDENTITIES, AMBIGUOUS_IN_CODE, AMBIGUOUS_NAMES, COMMAND_PREFIXES, GENERAL_IMAGES,
+    HELPER_NAMES, HELPERS, LAUNCH_WORDS, PRODUCTS, RESOURCES, SERVERS,
 };
 use crate::knowledge::{agents, find_term, kernel};
-use crate::model::{ClueKind, Evidence, Executor, Shape, Text, Written, path};
+use crate::model::{ClueKind, Evidence, Executor, Origin, Shape, Text, Workload, Written, path};
 
 pub fn bypass_flag(subject: &Subject) -> Option<Evidence> {
     let workload = subject.workload;
@@ -41,7 +42,8 @@ pub fn agent_software(subject: &Subject) -> Option<Evidence> {
         return None;
     }
 
-    let steps = || clues(workload, ClueKind::Software).chain(&workload.command);
+    let command = || workload.command.iter().filter(|word| !is_image_flag(word));
+    let steps = || clues(workload, ClueKind::Software).chain(command());
     let mut texts = workload.image.iter().chain(&workload.base_images).chain(steps());
     if let Some(package) = texts.find_map(|text| term_in(text, agents::all(|agent| agent.packages)))
     {
@@ -66,10 +68,7 @@ pub fn agent_state(subject: &Subject) -> Option<Evidence> {
         return None;
     }
 
-    let mounts = workload.mounts().map(|mount| (&mount.target, &mount.origin));
-    let volumes = workload.volumes.iter().map(|volume| (&volume.target, &volume.origin));
-    for (target, origin) in mounts.chain(volumes) {
-        let name = path::file_name(target);
+    for (name, origin) in mount_points(workload) {
         if agents::all(|agent| agent.state).any(|state| state == name) {
             return Some(evidence(origin.span, format!("it keeps an agent's state in `{name}`")));
         }
@@ -223,6 +222,12 @@ pub fn ambiguous_creator(subject: &Subject) -> Option<Evidence> {
         return None;
     }
 
+    // A controller builds many pods, and names each container for its job.
+    let is_named = subject.own_name.as_ref().is_some_and(|name| name.is_fixed);
+    if is_named && subject.workload.pod.is_some() && subject.workload.shape != Shape::Partial {
+        return None;
+    }
+
     // A folder far above, such as `agents/`, holds all sorts of things.
     let depth = if is_code || subject.workload.executor == Executor::Unknown { 2 } else { 1 };
     let mut near = subject.creators.iter().chain(subject.folders.iter().take(depth));
@@ -253,14 +258,59 @@ pub fn ambiguous_creator(subject: &Subject) -> Option<Evidence> {
 pub fn project_agent(subject: &Subject) -> Option<Evidence> {
     let workload = subject.workload;
     let name = subject.own_name.as_ref()?;
-    let variable = subject.model_variable()?;
     if workload.executor != Executor::Compose || name.has_any(SERVERS) || has_other_job(subject) {
         return None;
     }
 
+    let variable = subject.model_variable()?;
     let readme = subject.project.readme_of_agent(&workload.unit, &name.shown)?;
     let text = format!("it is the agent that `{readme}` describes, and it is given `{variable}`");
     Some(evidence(name.span, text))
+}
+
+/// It holds the folder in which the agent that the project is named after keeps its state.
+pub fn project_state(subject: &Subject) -> Option<Evidence> {
+    let workload = subject.workload;
+    if subject.is_helper() || subject.is_for_development() {
+        return None;
+    }
+
+    mount_points(workload).find_map(|(name, origin)| {
+        let readme = subject.project.readme_of_agent(&workload.unit, name.strip_prefix('.')?)?;
+        Some(evidence(
+            origin.span,
+            format!("it keeps, in `{name}`, the state of the agent that `{readme}` describes"),
+        ))
+    })
+}
+
+/// What an agent project's own program starts, with no other job in sight, is there for its agent.
+pub fn own_program(subject: &Subject) -> Option<Evidence> {
+    let workload = subject.workload;
+    let is_started = subject.launcher == Launcher::Code && workload.pod.is_none();
+    if !is_started || subject.is_tooling() || subject.command == Command::Trivial {
+        return None;
+    }
+
+    // A well-known image is there for what it is, unless it idles or is sent commands.
+    let is_own_image = workload.image.is_some()
+        && !subject.has_foreign_image()
+        && !subject.image_name.as_ref().is_some_and(|name| name.has_any(GENERAL_IMAGES));
+    let is_part = workload.image.is_none()
+        && subject.project.launching_file.is_some()
+        && !subject.creators.iter().any(Name::is_helper);
+    if !(is_own_image || is_part) || has_other_job(subject) || subject.is_other_agent() {
+        return None;
+    }
+    let text = format!("the project's own program starts it, and {}", subject.model_sign()?);
+    Some(evidence(workload.origin.span, text))
+}
+
+/// The last name of each place at which something is mounted.
+fn mount_points(workload: &Workload) -> impl Iterator<Item = (&str, &Origin)> {
+    let mounts = workload.mounts().map(|mount| (&mount.target, &mount.origin));
+    let volumes = workload.volumes.iter().map(|volume| (&volume.target, &volume.origin));
+    mounts.chain(volumes).map(|(target, origin)| (path::file_name(target), origin))
 }
 
 /// Whether its own name, its image or the nearest code says that it is something else.

@@ -8,7 +8,7 @@ use super::project::Project;
 use crate::knowledge::role_words::{
     CI_FOLDERS, GENERAL_IMAGES, INIT_CONTAINER, OTHER_AGENTS, TOOLING_FOLDERS,
 };
-use crate::knowledge::{image_repository, secrets};
+use crate::knowledge::{image_repository, secrets, trees};
 use crate::model::{ClueKind, Executor, Shape, Text, Workload, Written, path};
 use crate::repo::Source;
 
@@ -202,6 +202,13 @@ fn folder_names(folder: &str, place: &Text) -> Vec<Name> {
         name
     };
     folders.filter(|folder| !folder.is_empty()).map(name).collect()
+}
+
+/// Whether a file is source code of the project itself, and not of its tests or its tooling.
+pub fn is_program(file: &str) -> bool {
+    launcher(file, false) == Launcher::Code
+        && trees::kind(file).is_none()
+        && !file.split('/').any(|folder| TOOLING_FOLDERS.contains(&folder))
 }
 
 fn launcher(file: &str, has_creator: bool) -> Launcher {

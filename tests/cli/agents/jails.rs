@@ -120,3 +120,19 @@ proptest! {
         Project::new(&[("run.sh", &script)]).scan(&[]).assert_none(&["unreadable-input"]);
     }
 }
+
+#[test]
+fn a_namespace_that_only_one_branch_unshares_is_shared_on_the_other() {
+    let code = r#"
+import shlex
+def wrap(command, offline, variables):
+    words = ["bwrap", "--unshare-pid", "--unshare-ipc", "--ro-bind", "/usr", "/usr"] #> host-namespace
+    if offline:
+        words.append("--unshare-net")
+    for name, value in variables.items():
+        words += ["--setenv", name, value] #~ unresolved:medium
+    return shlex.join(words + ["--", "sh", "-c", command])
+"#;
+    let findings = check(&[("sandbox.py", code)]);
+    assert!(findings.one("host-namespace")["condition"].is_string());
+}

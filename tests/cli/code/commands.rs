@@ -254,3 +254,14 @@ fn a_script_without_an_ending_is_known_by_its_interpreter() {
         ("NOTES", python),
     ]);
 }
+
+#[test]
+fn docker_sandboxes_are_started_from_code_under_either_name() {
+    python(
+        r#"
+subprocess.run(["sbx", "create", "claude", ".", "/etc:ro"]) #> host-path
+subprocess.run(["docker", "sandbox", "run", "--mount-docker-socket", "codex"]) #> docker-socket
+subprocess.run(["docker", "sandbox", "rm", "/etc"])
+"#,
+    );
+}

@@ -168,3 +168,19 @@ func Client(cli Engine) {
 }
 "#);
 }
+
+#[test]
+fn appending_leaves_an_earlier_copy_of_the_list_alone() {
+    let code = r#"package main
+import "os/exec"
+func main() {
+    args := []string{"run"}
+    args = append(args, "--rm")
+    plain := args
+    args = append(args, "--privileged") #> privileged@wide
+    exec.Command("docker", append(args, "wide")...).Run()
+    exec.Command("docker", append(plain, "narrow")...).Run()
+}
+"#;
+    crate::support::check(&[("main.go", code)]).assert_none(&["privileged@narrow"]);
+}

@@ -105,3 +105,14 @@ func Refuses(pod *corev1.Pod) bool {
 "#);
     findings.assert_none(&super::MISSING_PROTECTIONS);
 }
+
+#[test]
+fn changing_a_fetched_pod_leaves_the_rest_of_it_to_whoever_built_it() {
+    let code = r#"package controller
+import corev1 "k8s.io/api/core/v1"
+func update(current *Deployment) {
+    current.Spec.Containers = []corev1.Container{{Name: "a", Image: "a", SecurityContext: &corev1.SecurityContext{}}}
+}
+"#;
+    crate::support::check(&[("controller.go", code)]).assert_none(&["unresolved"]);
+}

@@ -148,3 +148,19 @@ pub fn start(shell: &xshell::Shell, debug: bool) {
 "#,
     );
 }
+
+#[test]
+fn a_field_is_not_the_method_of_the_same_name() {
+    let code = r#"
+use std::process::Command;
+pub struct Cage { folder: PathBuf }
+impl Cage {
+    pub fn folder(&self) -> &Path { &self.folder }
+    pub fn start(&self) {
+        Command::new("bwrap").arg("--unshare-all").arg("--bind").arg(&self.folder).arg("/w").arg("sh");
+    }
+}
+"#;
+    let findings = crate::support::Project::new(&[("sandbox.rs", code)]).scan(&[]);
+    assert_eq!(findings.one("host-path")["subject"], "self.folder");
+}

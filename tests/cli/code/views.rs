@@ -151,3 +151,17 @@ def start(client, folder, volume_name):
 "#,
     );
 }
+
+#[test]
+fn values_beside_a_whole_command_are_not_its_image() {
+    let code = r#"package main
+func build(limit string) []string {
+    args := []string{"docker", "run", "--privileged"}
+    flags.Note(args, "cpus", limit)
+    flags.Note(args, "memory", limit)
+    return append(args, "tools")
+}
+"#;
+    let findings = Project::new(&[("main.go", code)]).scan(&[]);
+    assert_eq!(findings.matching("privileged").len(), 1);
+}

@@ -2,7 +2,7 @@
 
 use super::Interpreter;
 use crate::eval::code::Language;
-use crate::eval::code::heap::{Shape, Slot, Value};
+use crate::eval::code::heap::{Choice, Shape, Slot, Value};
 use crate::model::{Span, Unknown};
 use crate::syntax::code::ir::{Assignment, Expression, Kind, Operator};
 
@@ -24,22 +24,41 @@ impl Interpreter<'_, '_> {
     /// `target += addition`
     fn extend(&mut self, assignment: Assignment, target: &Expression, addition: &Slot) {
         let span = target.span.through(addition.span, u32::MAX).unwrap_or(addition.span);
+        let is_unshared = self.holds_unshared(target);
         let mut old = self.evaluate(target);
 
-        let operands = [addition.value, old].map(|value| self.choices(value)).concat();
-        let mut shapes = operands.iter().filter_map(|choice| self.heap.shape(choice.value));
+        let operands = [addition.value, old].map(|value| self.choices(value));
+        let mut shapes =
+            operands.iter().flatten().filter_map(|choice| self.heap.shape(choice.value));
         let Some(shape) = shapes.find(|shape| *shape != Shape::Opaque) else {
             let sum = self.operate(Operator::Add, &Slot::new(old, target.span), addition, span);
             self.store(Assignment::Extend, target, &Slot::new(sum, span));
             return;
         };
 
-        if assignment == Assignment::ExtendCopy || old == Value::Null {
+        // One copy serves a run of `x = append(x, …)`, which would otherwise be quadratic.
+        let is_copy = assignment == Assignment::ExtendCopy;
+        if (is_copy && !is_unshared) || old == Value::Null {
             // The copy replaces the old value on every path, so only the addition is conditional.
             old = self.unguarded(|this| this.replace_with_copy(assignment, target, shape, span));
         }
         let slots = self.spread(shape, addition);
         self.add_slots(old, slots);
+
+        if let Some(list) = self.heap.object_mut(old) {
+            list.is_unshared = is_copy && target.name().is_some();
+        }
+    }
+
+    /// A loop makes its own copy, since what it adds to an older list is placed at its items.
+    fn holds_unshared(&self, target: &Expression) -> bool {
+        let held =
+            target.name().and_then(|name| self.scopes[self.scope_with(name)?].variables.get(name));
+        let Some(&[Choice { value: Value::Object(id), .. }]) = held.map(Vec::as_slice) else {
+            return false;
+        };
+        self.heap.objects[id].is_unshared
+            && self.iterations.last().is_none_or(|own| id >= own.first_object)
     }
 
     fn replace_with_copy(

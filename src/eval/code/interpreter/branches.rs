@@ -6,7 +6,7 @@ use super::{Flow, Interpreter};
 use crate::eval::code::Language;
 use crate::eval::code::arena::ObjectId;
 use crate::eval::code::guard::{Guard, Outcome};
-use crate::eval::code::heap::{Choice, Object, Shape, Value};
+use crate::eval::code::heap::{Choice, Choices, Object, Shape, Value};
 use crate::eval::code::trace::{Test, TestKind};
 use crate::knowledge::secrets::is_credential_name;
 use crate::model::{Span, Unknown};
@@ -43,7 +43,7 @@ impl Interpreter<'_, '_> {
             Truth::Depends(outcome) => outcome,
         };
 
-        let mut continuing = Vec::new();
+        let mut continuing = Choices::new();
         let flows = [(outcome, then), (outcome.opposite(), otherwise)].map(|(outcome, body)| {
             let guard = Guard::from(outcome);
             let value = self.under(&guard, |this| this.evaluate(body));
@@ -363,11 +363,11 @@ impl Interpreter<'_, '_> {
         let tests = &mut self.trace.tests;
         let known = self.known_tests.entry((subject, string));
         let test = *known.or_insert_with(|| tests.add(Test::new(span, kind)));
-        Truth::Depends(Outcome { test, holds: true })
+        Truth::Depends(Outcome::of(test))
     }
 
     pub(super) fn new_test(&mut self, span: Span, kind: TestKind) -> Outcome {
-        Outcome { test: self.trace.tests.add(Test::new(span, kind)), holds: true }
+        Outcome::of(self.trace.tests.add(Test::new(span, kind)))
     }
 
     /// Runs a loop's body or a `switch`. However it ends, the code after it is still reached.

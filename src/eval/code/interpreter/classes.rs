@@ -167,7 +167,9 @@ impl Interpreter<'_, '_> {
         name: &Name,
         span: Span,
     ) -> Option<Value> {
-        let Some(method) = self.find_method(class, subject, &[name]) else {
+        // In Rust, `self.path` is the field even where a method has the same name.
+        let is_field = self.language == Language::Rust && matches!(subject, Value::Object(_));
+        let Some(method) = self.find_method(class, subject, &[name]).filter(|_| !is_field) else {
             return self.declared_field(class, subject, name, span);
         };
 

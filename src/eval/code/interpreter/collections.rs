@@ -17,7 +17,7 @@ const MAX_MOVES: usize = 4;
 impl Interpreter<'_, '_> {
     /// Evaluates items, entries or arguments, and expands the spreads among them.
     pub(super) fn slots(&mut self, elements: &[Element]) -> Vec<Slot> {
-        let mut slots = Vec::new();
+        let mut slots = Vec::with_capacity(elements.len());
         for element in elements {
             let key = element.key.as_ref().map(|key| (self.evaluate(key), key.span));
             let slot = Slot { key, ..Slot::new(self.evaluate(&element.value), element.value.span) };
@@ -240,7 +240,7 @@ impl Interpreter<'_, '_> {
     /// Removes or narrows the entries that a write to `key` under `guard` replaces.
     fn overwrite(&mut self, slots: &mut Vec<Slot>, key: &str, guard: &Guard) {
         slots.retain_mut(|old| {
-            if self.heap.key(old) != Some(key) || old.guard.survive_write(guard) {
+            if !self.heap.has_key(old, key) || old.guard.survive_write(guard) {
                 return true;
             }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Closure, Flow, Interpreter};
 use crate::eval::code::Language;
-use crate::eval::code::heap::{Choice, Scalar, Shape, Slot, Value};
+use crate::eval::code::heap::{Choice, Choices, Scalar, Shape, Slot, Value};
 use crate::model::{Limit, Span, Text};
 use crate::syntax::code::ir::{Element, Expression, Kind, LazyBody, Literal, Operator};
 
@@ -204,7 +204,7 @@ impl Interpreter<'_, '_> {
         span: Span,
     ) -> Value {
         let operands = [left.value, right.value];
-        let choices = operands.map(|value| self.choices(value)).concat();
+        let choices: Choices = operands.iter().flat_map(|value| self.choices(*value)).collect();
         let has_shape =
             |shape| choices.iter().any(|choice| self.heap.shape(choice.value) == Some(shape));
         let is_string = |choice: &Choice| {

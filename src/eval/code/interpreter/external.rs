@@ -94,9 +94,9 @@ impl Interpreter<'_, '_> {
         let is_callers_hook = function.open == Some(Unknown::Caller)
             && !self.trace.source_text(call.callee).contains(['.', ':']);
         let mut result = Object {
-            path: format!("{path}()"),
+            path: [&path, "()"].concat(),
             dependencies: function.dependencies.clone(),
-            ..Object::opaque(format!("{}(…)", function.written), Unknown::Computed, call.span)
+            ..Object::opaque([&function.written, "(…)"].concat(), Unknown::Computed, call.span)
         };
 
         // By convention, a capitalised Python name is a class, and its keywords become its fields.

@@ -17,7 +17,7 @@ pub(super) struct Iteration {
     /// Where the item is written, unless it is unknown.
     item_span: Option<Span>,
     /// Objects before this one existed before the loop.
-    first_object: ObjectId,
+    pub first_object: ObjectId,
 }
 
 impl Interpreter<'_, '_> {
@@ -98,7 +98,14 @@ impl Interpreter<'_, '_> {
             Some(text) => !text.is_known(),
             None => self.heap.shape(value) == Some(Shape::List),
         };
-        let item_span = if has_no_trail { traced.or(innermost.item_span) } else { traced };
+        // What is left unknown of known items is the same for each, so it is reported once.
+        let is_lost =
+            text.is_some_and(Text::is_wholly_unknown) && self.heap.string(innermost.item).is_some();
+        let item_span = match traced {
+            _ if is_lost => None,
+            None if has_no_trail => innermost.item_span,
+            _ => traced,
+        };
 
         match item_span {
             Some(item_span) if !item_span.contains(span) => {

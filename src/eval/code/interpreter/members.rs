@@ -3,7 +3,9 @@
 use super::{Interpreter, MAX_DEPENDENCIES};
 use crate::eval::code::Language;
 use crate::eval::code::guard::Guard;
-use crate::eval::code::heap::{Choice, Dependency, Import, Object, Shape, Slot, Value, feasible};
+use crate::eval::code::heap::{
+    Choice, Choices, Dependency, Import, Object, Shape, Slot, Value, feasible,
+};
 use crate::knowledge::variables;
 use crate::model::{Span, Unknown};
 use crate::syntax::code::ir::Name;
@@ -86,21 +88,25 @@ impl Interpreter<'_, '_> {
     }
 
     /// The values that have been written under `name`.
-    fn stored_values(&mut self, subject: Value, name: &str) -> Vec<Choice> {
-        let Some(object) = self.heap.object(subject) else {
-            return Vec::new();
+    fn stored_values(&mut self, subject: Value, name: &str) -> Choices {
+        let Value::Object(id) = subject else {
+            return Choices::new();
         };
-        self.budget.charge(object.slots.len() / 8);
-        let slots: Vec<Slot> =
-            object.slots.iter().filter(|slot| self.heap.key(slot) == Some(name)).cloned().collect();
+        let length = self.heap.objects[id].slots.len();
+        self.budget.charge(length / 8);
 
         // A field of a loop's item keeps its place, so that a finding can point at that item.
         let is_loop_item = self.iterations.iter().any(|iteration| iteration.item == subject);
-        let choice = |slot: Slot| Choice {
-            value: if is_loop_item { self.read_slot(&slot) } else { slot.value },
-            guard: slot.guard,
-        };
-        slots.into_iter().map(choice).collect()
+        let mut choices = Choices::new();
+        for index in 0..length {
+            let slot = &self.heap.objects[id].slots[index];
+            if self.heap.has_key(slot, name) {
+                let guard = slot.guard.clone();
+                let value = if is_loop_item { self.read_slot(&slot.clone()) } else { slot.value };
+                choices.push(Choice { guard, value });
+            }
+        }
+        choices
     }
 
     fn unwritten_member(&mut self, subject: Value, name: &Name, span: Span) -> Value {

@@ -94,6 +94,11 @@ impl Interpreter<'_, '_> {
             [only] if !matches!(only.value, Value::Union(_)) => only.value,
             _ => self.union(feasible(choices, &self.guard), span),
         };
+        for choice in self.choices(value) {
+            if let Some(object) = self.heap.object_mut(choice.value) {
+                object.is_unshared = false;
+            }
+        }
 
         // A global that starts as null is set by code that runs at some other time.
         if value == Value::Null && is_global {

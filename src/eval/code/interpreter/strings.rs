@@ -14,7 +14,7 @@ use crate::model::{Origin, Span, Step, Text, Unknown};
 const MAX_TEXT_BYTES: usize = 64 << 10;
 const TRUNCATED: &str = "a text past the limit of 64 KiB";
 /// Beyond this many variants of a string, only representatives are kept.
-const MAX_EXACT_VARIANTS: usize = 4;
+pub(super) const MAX_EXACT_VARIANTS: usize = 4;
 /// A join works out every combination of at most this many conditional items.
 const MAX_VARYING_ITEMS: usize = 8;
 /// Leaves room in a trail for the steps that a reader adds.
@@ -304,10 +304,6 @@ pub(super) fn have_same_shape(one: &Text, other: &Text) -> bool {
 /// longest that every part appears in one, loses no part.
 pub(super) fn representatives(texts: &[Option<&Text>]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..texts.len()).collect();
-    if texts.len() <= MAX_EXACT_VARIANTS {
-        return order;
-    }
-
     order.sort_by_key(|index| Reverse(texts[*index].map_or(usize::MAX, Text::len)));
     let shortest = order.last().copied();
     let mut seen = HashSet::default();

@@ -1,7 +1,7 @@
 //! Values that differ between branches.
 
 use super::{Interpreter, strings};
-use crate::eval::code::heap::{Choice, Object, Value};
+use crate::eval::code::heap::{Choice, Choices, Object, Value};
 use crate::model::{Span, Unknown};
 
 /// The members of one union. An unknown stands for any more.
@@ -11,22 +11,25 @@ const MAX_CANDIDATES: usize = MAX_CHOICES * 16;
 
 impl Interpreter<'_, '_> {
     /// The values that `value` may have on the current path.
-    pub(super) fn choices(&self, value: Value) -> Vec<Choice> {
+    pub(super) fn choices(&self, value: Value) -> Choices {
         self.heap.choices(value, &self.guard)
     }
 
     /// Joins choices into one value. Nested unions are flattened, and equal members are merged.
-    pub(super) fn union(&mut self, choices: Vec<Choice>, span: Span) -> Value {
+    pub(super) fn union(&mut self, choices: impl Into<Choices>, span: Span) -> Value {
+        let choices = choices.into();
         if let [only] = choices.as_slice()
             && !matches!(only.value, Value::Union(_))
         {
             return only.value;
         }
 
-        let flat = self.flatten(choices);
-        let texts: Vec<_> = flat.iter().map(|choice| self.heap.text(choice.value)).collect();
-        let mut members: Vec<Choice> =
-            strings::representatives(&texts).into_iter().map(|at| flat[at].clone()).collect();
+        let mut members = self.flatten(choices);
+        if members.len() > strings::MAX_EXACT_VARIANTS {
+            let texts: Vec<_> = members.iter().map(|choice| self.heap.text(choice.value)).collect();
+            let kept = strings::representatives(&texts);
+            members = kept.into_iter().map(|at| members[at].clone()).collect();
+        }
 
         if members.len() > MAX_CHOICES {
             members.truncate(MAX_CHOICES - 1);
@@ -37,12 +40,12 @@ impl Interpreter<'_, '_> {
         match members.as_slice() {
             [] => Value::Null,
             [only] => only.value,
-            _ => Value::Union(self.heap.unions.add(members)),
+            _ => Value::Union(self.heap.unions.add(members.into_vec())),
         }
     }
 
-    fn flatten(&self, choices: Vec<Choice>) -> Vec<Choice> {
-        let mut flat: Vec<Choice> = Vec::new();
+    fn flatten(&self, choices: Choices) -> Choices {
+        let mut flat = Choices::new();
         for outer in choices {
             for inner in self.heap.choices(outer.value, &outer.guard) {
                 let guard = outer.guard.and(&inner.guard);
