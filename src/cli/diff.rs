@@ -224,11 +224,11 @@ impl Args {
             files.iter().map(|file| repository_path(root, file)).collect()
         };
         let options = InputOptions {
-            debug: false,
             include_tests: input.include_tests,
             values: paths(&input.values),
             set: input.set.clone(),
             env_files: paths(&input.env_file),
+            ..InputOptions::default()
         };
         Ok(Request {
             targets: if self.paths.is_empty() { vec![String::new()] } else { paths(&self.paths) },

@@ -10,6 +10,7 @@ use super::Failure;
 use crate::decode::InputOptions;
 use crate::inputs::documents::STANDARD_INPUT;
 use crate::inputs::is_main_compose_file;
+use crate::knowledge::trees;
 use crate::policy::path_glob;
 use crate::repo::{self, Disk, MAX_FILE_BYTES, ReadError, Repo};
 use crate::scan::Request;
@@ -75,7 +76,7 @@ impl InputArgs {
 
     /// `root` and `named` come from [`existing`].
     pub fn open_at(&self, root: PathBuf, mut named: Vec<PathBuf>) -> Result<Workspace, Failure> {
-        let targets = named.iter().map(|path| Disk::relative(&root, path)).collect();
+        let targets: Vec<String> = named.iter().map(|path| Disk::relative(&root, path)).collect();
         let mut files = |paths: &[PathBuf]| -> Result<Vec<String>, Failure> {
             let files: Vec<PathBuf> =
                 paths.iter().map(|path| existing(path)).collect::<Result<_, _>>()?;
@@ -87,7 +88,9 @@ impl InputArgs {
             return Err(Failure::of(format!("--set {bare}"), "expected KEY=VALUE"));
         }
 
+        let is_test = |path: &&String| trees::is_test(path) || trees::is_test(&format!("{path}/"));
         let options = InputOptions {
+            named_tests: targets.iter().filter(is_test).cloned().collect(),
             debug: false,
             include_tests: self.include_tests,
             values,

@@ -130,6 +130,11 @@ fn judge<'a>(
             None => default_baseline(session)?,
         };
         write_baseline(&file, &survey, &mut judgement)?;
+        if arguments.baseline.is_none() && session.policy.config.baseline().is_none() {
+            super::remark(
+                "The baseline applies once `baseline` in cagelint.toml, or --baseline, names it.",
+            );
+        }
     }
     judgement.drop_repeats(&survey);
     Ok((survey, judgement))

@@ -14,6 +14,8 @@ use crate::syntax::SyntaxError;
 #[derive(Clone, Debug, Default)]
 pub struct InputOptions {
     pub include_tests: bool,
+    /// The tests and folders of tests that the user named. Their source code is read in any case.
+    pub named_tests: Vec<String>,
     /// Whether to record what is passed over.
     pub debug: bool,
     pub values: Vec<String>,

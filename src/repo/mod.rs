@@ -81,12 +81,17 @@ struct Listings {
     all_files: OnceLock<Vec<String>>,
 }
 
+/// At most one value of each type.
+type Values = Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>;
+
 /// A store, with every file that a span may point into.
 pub struct Repo {
     store: Arc<dyn Store>,
     sources: Arc<RwLock<Sources>>,
     listings: Arc<Listings>,
-    shared: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+    shared: Values,
+    /// Unlike `shared`, these are the same for each handle that [`Repo::record`] lends.
+    common: Arc<Values>,
     /// Only the handle that [`Repo::record`] lends has one.
     log: Option<Mutex<Accesses>>,
 }
@@ -98,6 +103,7 @@ impl Repo {
             sources: Arc::default(),
             listings: Arc::default(),
             shared: Mutex::default(),
+            common: Arc::default(),
             log: None,
         }
     }
@@ -121,6 +127,7 @@ impl Repo {
             sources: Arc::clone(&self.sources),
             listings: Arc::clone(&self.listings),
             shared: Mutex::default(),
+            common: Arc::clone(&self.common),
             log: Some(Mutex::default()),
         };
         let result = reader(&handle);
@@ -129,6 +136,8 @@ impl Repo {
         let mut accesses = log.into_inner().unwrap_or_else(PoisonError::into_inner);
         accesses.paths.sort_unstable();
         accesses.paths.dedup();
+        accesses.words.sort_unstable();
+        accesses.words.dedup();
         accesses.opened.sort_unstable_by_key(|source| source.id.0);
         accesses.opened.dedup_by_key(|source| source.id);
         (result, accesses)
@@ -165,7 +174,7 @@ impl Repo {
             return Ok(wanted(&text).then(|| self.register(path, text.into_owned())));
         };
 
-        self.log(|log| log.paths.push(path.to_owned()));
+        self.note_read(path);
         if !wanted(&source.text) {
             return Ok(None);
         }
@@ -175,7 +184,7 @@ impl Repo {
 
     /// The start of a file's text. Reading all of a program or an archive would be slow.
     pub fn opening(&self, path: &str) -> Result<String, ReadError> {
-        self.log(|log| log.paths.push(path.to_owned()));
+        self.note_read(path);
         Ok(decode(&self.store.read_start(path, OPENING_BYTES)?).into_owned())
     }
 
@@ -200,7 +209,7 @@ impl Repo {
     }
 
     pub fn bytes(&self, path: &str) -> Result<Vec<u8>, ReadError> {
-        self.log(|log| log.paths.push(path.to_owned()));
+        self.note_read(path);
         self.store.read(path)
     }
 
@@ -274,13 +283,32 @@ impl Repo {
 
     /// The one value of its type that all units share, such as an index or a cache.
     pub fn shared<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
-        let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
-        let value = shared.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
-        Arc::clone(value).downcast().unwrap_or_default()
+        value_in(&self.shared)
+    }
+
+    /// The same for a value that also outlives [`Repo::record`]. Whoever takes an answer from it
+    /// must say what that rests on, with [`Repo::note_read`] or [`Repo::note_search`].
+    pub fn common<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        value_in(&self.common)
+    }
+
+    /// A file's bytes, with no record that they were read.
+    pub fn unrecorded_bytes(&self, path: &str) -> Result<Vec<u8>, ReadError> {
+        self.store.read(path)
+    }
+
+    /// Records that a result depends on a file's content.
+    pub fn note_read(&self, path: &str) {
+        self.log(|log| log.paths.push(path.to_owned()));
+    }
+
+    /// Records that a result depends on every file that comes to hold `word`.
+    pub fn note_search(&self, word: &str) {
+        self.log(|log| log.words.push(word.to_owned()));
     }
 
     pub fn link_target(&self, path: &str) -> Option<String> {
-        self.log(|log| log.paths.push(path.to_owned()));
+        self.note_read(path);
         self.store.link_target(path)
     }
 
@@ -302,6 +330,12 @@ impl Repo {
         let at = entries.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok()?;
         Some(entries[at].is_folder)
     }
+}
+
+fn value_in<T: Any + Default + Send + Sync>(values: &Values) -> Arc<T> {
+    let mut values = values.lock().unwrap_or_else(PoisonError::into_inner);
+    let value = values.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
+    Arc::clone(value).downcast().unwrap_or_default()
 }
 
 /// UTF-8, or UTF-16 behind its byte order mark.

@@ -14,12 +14,14 @@ pub(super) struct Sources {
     free_ids: Vec<FileId>,
 }
 
-/// What one reader asked of a repository. Its result can change only if one of `paths` does, or if
-/// a file is added or removed.
+/// What one reader asked of a repository. Its result can change only if one of `paths` does, if a
+/// changed file holds one of `words`, or if a file is added or removed.
 #[derive(Debug, Default)]
 pub struct Accesses {
     /// Every path whose content was asked for, whether or not it exists or was of interest.
     pub paths: Vec<String>,
+    /// What it searched all source files for. Those that had a word are among `paths`.
+    pub words: Vec<String>,
     /// The files that the reader kept, and may have spans into.
     pub opened: Vec<Arc<Source>>,
     /// The stand-ins for files that could not be read.

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use super::discover::{self, Unit};
 use super::{Request, Survey, assemble};
 use crate::decode::Found;
+use crate::knowledge::sdks::Language;
 use crate::policy::Policy;
-use crate::repo::{Accesses, Repo};
+use crate::repo::{self, Accesses, Repo};
 
 /// Valid while the same files exist and the input options stay the same. Its owner must report
 /// every change of content through [`Cache::invalidate`].
@@ -23,11 +24,17 @@ impl Cache {
         self.units.values().flat_map(|(_, accesses)| &accesses.paths)
     }
 
-    pub fn invalidate(&mut self, changed: &HashSet<String>) {
-        if !changed.is_empty() {
-            self.units.retain(|_, (_, accesses)| {
-                !accesses.paths.iter().any(|path| changed.contains(path))
-            });
+    /// `repo` holds the files as they are now.
+    pub fn invalidate(&mut self, repo: &Repo, changed: &HashSet<String>) {
+        if changed.is_empty() {
+            return;
+        }
+        self.units.retain(|_, (_, read)| !read.paths.iter().any(|path| changed.contains(path)));
+
+        for path in changed.iter().filter(|path| Language::of(path).is_some()) {
+            let bytes = repo.bytes(path).unwrap_or_default();
+            let text = repo::decode(&bytes);
+            self.units.retain(|_, (_, read)| !read.words.iter().any(|word| text.contains(word)));
         }
     }
 

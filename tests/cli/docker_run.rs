@@ -284,3 +284,16 @@ fn a_mount_is_read_only_if_its_submounts_are() {
     assert!(is_read_only("rro"));
     assert!(!is_read_only("ro,bind-recursive=writable"));
 }
+
+#[test]
+fn a_changed_field_separator_splits_options() {
+    let script = "IFS=,\nflags=--rm,--privileged #> privileged\ndocker run $flags tools\n";
+    crate::support::check(&[("run.sh", script)]);
+}
+
+#[test]
+fn a_build_step_that_runs_a_container_is_reported_once() {
+    let build = "steps: [{name: gcr.io/cloud-builders/docker, args: [run, --privileged, tools]}]";
+    let findings = crate::support::Project::new(&[("cloudbuild.yaml", build)]).scan(&[]);
+    assert_eq!(findings.matching("privileged").len(), 1);
+}

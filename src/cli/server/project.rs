@@ -102,9 +102,9 @@ impl Project {
             Some(disk) => disk,
             None => self.read_disk(arguments)?,
         };
-        self.cache.invalidate(&std::mem::take(&mut self.edited));
-        let policy_error =
-            self.load_policy(arguments, disk.with_changes(texts(&self.documents))).err();
+        let current = disk.with_changes(texts(&self.documents));
+        self.cache.invalidate(&current, &std::mem::take(&mut self.edited));
+        let policy_error = self.load_policy(arguments, current).err();
 
         let repo = self.scanned.insert(disk.with_changes(texts(&self.documents)));
         self.disk = Some(disk);
@@ -142,7 +142,7 @@ impl Project {
 
         self.stamps.retain(|path, known| *known == stamp(&self.root, path));
         let changed = self.cache.paths().filter(|path| !self.stamps.contains_key(*path));
-        self.cache.invalidate(&changed.cloned().collect());
+        self.cache.invalidate(&disk, &changed.cloned().collect());
 
         // As on the command line, a file that is named is scanned even if git ignores it.
         let mut targets: Vec<String> = self.documents.keys().cloned().collect();

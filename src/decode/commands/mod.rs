@@ -16,7 +16,7 @@ mod written;
 pub use exports::exports;
 use indexmap::IndexMap;
 pub use keywords::{is_worth_parsing, may_launch, may_source, mentions_launch};
-pub use programs::only_prints;
+pub use programs::{LAUNCHERS, only_prints};
 use reader::Reader;
 pub use reader::word;
 pub use script::{Sign, add_launches, has_shell_shebang, sign};
@@ -26,7 +26,7 @@ use crate::decode::engine::Word;
 use crate::eval::shell::{Field, Shell, Value};
 use crate::knowledge::agents::SANDBOX_PREFIX;
 use crate::knowledge::engines::is_docker_image;
-use crate::model::{Origin, Shape, Text, Workload, path};
+use crate::model::{Executor, Origin, Shape, Text, Workload, path};
 
 /// Where a script runs.
 pub struct Surroundings<'a> {
@@ -74,7 +74,9 @@ pub fn argv_workloads(
 /// The containers that a workload's own command starts, not yet added.
 pub fn nested_workloads(context: &mut Context, outer: &Workload) -> Vec<Workload> {
     let mut words: Vec<Word> = outer.command.iter().cloned().map(Word::from).collect();
-    let Some(first) = outer.command.first() else {
+    // Cloud Build's reader follows each step's command itself, with the build's substitutions.
+    let Some(first) = outer.command.first().filter(|_| outer.executor != Executor::CloudBuild)
+    else {
         return Vec::new();
     };
     // Docker's own image puts `docker` before a subcommand.

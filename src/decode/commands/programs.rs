@@ -45,7 +45,7 @@ const LINE_RUNNERS: [&str; 9] = [
     "colima",
 ];
 /// Programs besides the engines that start containers.
-const LAUNCHERS: [&str; 3] = ["dockerd", "kubectl", "sbx"];
+pub const LAUNCHERS: [&str; 3] = ["dockerd", "kubectl", "sbx"];
 /// Parts of the names of programs and functions that only show or search their arguments.
 const PRINTER_HINTS: [&str; 22] = [
     "echo", "print", "log", "info", "warn", "err", "die", "fail", "fatal", "abort", "debug",

@@ -26,6 +26,7 @@ pub struct Index<'a> {
     pub language: Language,
     include_tests: bool,
     tables: Arc<Tables>,
+    filters: Arc<Filters>,
 }
 
 /// A repository is scanned with one set of options, so they are no part of any key.
@@ -36,10 +37,14 @@ struct Tables {
     packages: Packages,
 }
 
+/// Each file's words, by path. They outlive the tables, which a recorded reader gets anew.
+#[derive(Default)]
+struct Filters(Mutex<HashMap<String, Arc<OnceLock<Words>>>>);
+
 #[derive(Default)]
 pub struct File {
     pub path: String,
-    words: OnceLock<Words>,
+    words: Arc<OnceLock<Words>>,
     /// `None` if the file cannot be opened.
     module: OnceLock<Option<Result<Arc<Module>, SyntaxError>>>,
     wildcards: OnceLock<Vec<(Name, Arc<File>)>>,
@@ -54,7 +59,7 @@ struct Words {
 
 impl<'a> Index<'a> {
     pub fn new(repo: &'a Repo, language: Language, include_tests: bool) -> Self {
-        Self { repo, language, include_tests, tables: repo.shared() }
+        Self { repo, language, include_tests, tables: repo.shared(), filters: repo.common() }
     }
 
     pub fn locator(&self) -> Locator<'_> {
@@ -63,7 +68,11 @@ impl<'a> Index<'a> {
 
     pub fn file(&self, path: &str) -> Arc<File> {
         let mut files = self.tables.by_path.lock().unwrap_or_else(PoisonError::into_inner);
-        let new = || Arc::new(File { path: path.to_owned(), ..File::default() });
+        let new = || {
+            let mut filters = self.filters.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let words = Arc::clone(filters.entry(path.to_owned()).or_default());
+            Arc::new(File { path: path.to_owned(), words, ..File::default() })
+        };
         Arc::clone(files.entry(path.to_owned()).or_insert_with(new))
     }
 
@@ -97,10 +106,18 @@ impl<'a> Index<'a> {
         for file in &files[start.min(files.len())..] {
             self.words(file);
         }
-        files.iter().filter(|file| self.may_mention(file, word)).cloned().collect()
+
+        self.repo.note_search(word);
+        let found = files.iter().filter(|file| self.has_words_of(file, word));
+        found.inspect(|file| self.repo.note_read(&file.path)).cloned().collect()
     }
 
     pub fn may_mention(&self, file: &File, name: &str) -> bool {
+        self.repo.note_read(&file.path);
+        self.has_words_of(file, name)
+    }
+
+    fn has_words_of(&self, file: &File, name: &str) -> bool {
         prefilter::passes(|| {
             let words = self.words(file);
             name.split(|letter| !is_in_name(letter))
@@ -137,7 +154,7 @@ impl<'a> Index<'a> {
 
     fn words<'f>(&self, file: &'f File) -> &'f Words {
         file.words.get_or_init(|| {
-            let bytes = self.repo.bytes(&file.path).unwrap_or_default();
+            let bytes = self.repo.unrecorded_bytes(&file.path).unwrap_or_default();
             Words::of(&repo::decode(&bytes), self.language)
         })
     }

@@ -44,8 +44,10 @@ impl Shell<'_> {
         let is_extended = mode.target() == Some(&parameter.name);
         let referenced_value =
             stored.map(|value| if is_extended { value } else { referenced(&value, parameter) });
+        let separators = self.state.get("IFS").filter(|_| splits).and_then(|own| own.constant());
+        let separators = separators.unwrap_or_default();
         let finish = |value: Value| match parameter.select {
-            _ if splits => value.split(),
+            _ if splits => value.split_also_at(&separators),
             Select::Each if mode.splits() => value,
             _ if mode.splits() && matches!(parameter.operator, Operator::Indirect) => value,
             _ => value.joined(),

@@ -249,9 +249,19 @@ impl Value {
     /// Split at white space, as an expansion outside quotes is.
     #[must_use]
     pub fn split(&self) -> Self {
+        self.split_also_at("")
+    }
+
+    /// The same under an `IFS` of `separators`. White space still splits, which hides no option.
+    #[must_use]
+    pub fn split_also_at(&self, separators: &str) -> Self {
+        let is_separator = |letter: char| {
+            letter.is_ascii_whitespace()
+                || (letter.is_ascii_punctuation() && letter != '_' && separators.contains(letter))
+        };
         self.rebuild(&mut |fragment, out| {
             let masked = fragment.text.parseable();
-            let spaces = masked.match_indices([' ', '\t', '\n', '\r']).map(|(at, _)| at);
+            let spaces = masked.match_indices(is_separator).map(|(at, _)| at);
             let mut start = 0;
             for end in spaces.chain([masked.len()]) {
                 if start < end {

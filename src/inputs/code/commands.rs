@@ -5,11 +5,11 @@ use indexmap::IndexMap;
 use super::launch::{Launch, Launches, reader_for};
 use super::shapes::has_key;
 use super::spelling::EngineOptions;
-use crate::decode::commands::mentions_launch;
-use crate::decode::engine::{Word, engine_call, sbx_call, split_words};
+use crate::decode::commands::{LAUNCHERS, mentions_launch};
+use crate::decode::engine::{Word, engine_call, split_words};
 use crate::eval::code::{Call, Guard, Item, Reader, Run, Slot, Trace, Value};
 use crate::knowledge;
-use crate::knowledge::engines::{self, LAUNCH_VERBS};
+use crate::knowledge::engines::{self, DOCKER, LAUNCH_VERBS};
 use crate::model::{Span, Text, Unknown};
 
 /// Keywords and fields that hold a command line or its parts, in the order of the line.
@@ -190,8 +190,10 @@ fn is_prose(text: &str) -> bool {
     is_capitalised || (QUERY_STARTS.contains(&first) && text.contains('\''))
 }
 
+/// An engine's daemon needs no verb, so its name counts as one.
 fn has_verb(text: &str) -> bool {
-    text.split_whitespace().any(|word| LAUNCH_VERBS.contains(&word))
+    text.split_whitespace()
+        .any(|word| LAUNCH_VERBS.contains(&word) || DOCKER.daemons.contains(&word))
 }
 
 fn holds_verb(trace: &Trace, slots: &[Slot], depth: usize) -> bool {
@@ -294,10 +296,8 @@ fn launch(
     let has_flag = words.iter().any(|word| word.text().known_prefix().starts_with('-'));
     let is_engine =
         engine_call(&words).is_some_and(|call| has_flag || call.program.text().is_known());
-    if is_engine
-        || sbx_call(&words).is_some()
-        || (runs == Runs::ListsAndStrings && hands_on_script(&words))
-    {
+    let is_launcher = words.first().is_some_and(|first| LAUNCHERS.contains(&first.program()));
+    if is_engine || is_launcher || (runs == Runs::ListsAndStrings && hands_on_script(&words)) {
         return Some(Launch::Argv { words: with_lists_as_options(words), replaceable });
     }
     if runs != Runs::ListsAndStrings {

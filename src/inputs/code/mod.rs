@@ -55,7 +55,8 @@ fn read(context: &mut Context, file: &str) {
     };
     // A fixture is often a whole project that someone scans on purpose. Its findings stay low.
     let is_fixture = file.split('/').any(|folder| folder == "fixtures");
-    if trees::is_test(file) && !is_fixture && !context.options.include_tests {
+    let is_named = || context.options.named_tests.iter().any(|named| path::is_within(file, named));
+    if trees::is_test(file) && !is_fixture && !context.options.include_tests && !is_named() {
         return context.pass_over_file(file, "it is a test");
     }
 

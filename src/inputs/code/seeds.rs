@@ -90,9 +90,10 @@ fn command_rules() -> Vec<Rule> {
         .collect();
     let (long, short): (Vec<&str>, Vec<&str>) =
         DISTINCTIVE_FLAGS.iter().partition(|flag| flag.starts_with("--"));
-    let arguments = [names.clone(), owned(&long), quoted(&short), quoted(&["-v", "sbx"])].concat();
+    let arguments =
+        [names.clone(), owned(&long), quoted(&short), quoted(&["-v", "sbx", "kubectl"])].concat();
 
-    let mut lines = owned(&["sbx run", "sbx create"]);
+    let mut lines = owned(&["sbx run", "sbx create", "kubectl run"]);
     for engine in engines::cli_names() {
         lines
             .extend(LAUNCH_VERBS.iter().chain(&SUBCOMMANDS).map(|verb| format!("{engine} {verb}")));
@@ -101,6 +102,10 @@ fn command_rules() -> Vec<Rule> {
     vec![
         Rule { phrases: quoted(&LAUNCH_VERBS), requires: vec![arguments] },
         Rule { phrases: lines, requires: Vec::new() },
+        Rule {
+            phrases: owned(engines::DOCKER.daemons),
+            requires: vec![owned(engines::DOCKER.daemons), owned(&["tcp:"])],
+        },
         // A line in which the engine's name is a variable, or global flags precede the verb.
         Rule {
             phrases: owned(&["run -", "create --"]),
@@ -147,6 +152,7 @@ fn shape_rules() -> Vec<Rule> {
             phrases: owned(&["container_name:", "\"container_name\":", "'container_name':"]),
             requires: vec![owned(&["container_name"]), owned(&["environment"])],
         },
+        Rule { phrases: spellings(&["host_path"]), requires: vec![spellings(&["container_path"])] },
         Rule { phrases: quoted(&["bind"]), requires: Vec::new() },
         Rule {
             phrases: pods.clone(),

@@ -122,7 +122,9 @@ impl<'a> Project<'a> {
                     return Some(format!("`{file}` mentions `{term}`"));
                 }
             } else if name.eq_ignore_ascii_case("README.md") {
-                if let Some(phrase) = models::phrase_in(&self.readme_opening(&file)) {
+                let text = self.lower_case(&file);
+                let opening = &text[..text.floor_char_boundary(README_OPENING_BYTES)];
+                if let Some(phrase) = models::phrase_in(opening) {
                     return Some(format!("`{file}` mentions `{phrase}`"));
                 }
             }

@@ -296,10 +296,7 @@ pub fn own_program(subject: &Subject) -> Option<Evidence> {
     let is_own_image = workload.image.is_some()
         && !subject.has_foreign_image()
         && !subject.image_name.as_ref().is_some_and(|name| name.has_any(GENERAL_IMAGES));
-    let is_part = workload.image.is_none()
-        && subject.project.launching_file.is_some()
-        && !subject.creators.iter().any(Name::is_helper);
-    if !(is_own_image || is_part) || has_other_job(subject) || subject.is_other_agent() {
+    if !is_own_image || has_other_job(subject) || subject.is_other_agent() {
         return None;
     }
     let text = format!("the project's own program starts it, and {}", subject.model_sign()?);

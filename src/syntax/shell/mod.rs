@@ -188,7 +188,7 @@ impl<'a> Parser<'a> {
     /// Notes an error that touches only its own line, once for each line.
     fn line_error(&mut self, cause: impl Into<String>, range: Range<usize>) {
         let noted = self.errors.last().and_then(|error| error.affected.as_ref());
-        if noted.is_none_or(|line| line.end < range.start) {
+        if !self.has_aborted && noted.is_none_or(|line| line.end < range.start) {
             let bytes = self.text.as_bytes();
             let start = memchr::memrchr(b'\n', &bytes[..range.start]).map_or(0, |at| at + 1);
             let end = memchr::memchr(b'\n', &bytes[range.start..])

@@ -265,3 +265,28 @@ subprocess.run(["docker", "sandbox", "rm", "/etc"])
 "#,
     );
 }
+
+#[test]
+fn a_daemon_and_kubectl_are_launchers_in_code_too() {
+    python(
+        r#"
+os.system("dockerd -H tcp://0.0.0.0:2375") #> engine-api
+subprocess.run(["dockerd", "-H", "tcp://0.0.0.0:2375"]) #> engine-api
+subprocess.run(["kubectl", "run", "a", "--image=b", "--privileged"]) #> privileged
+subprocess.run(["pkill", "dockerd"])
+print("dockerd -H tcp://0.0.0.0:2375")
+"#,
+    );
+}
+
+#[test]
+fn a_test_is_read_when_it_is_named() {
+    let code = "import os\nos.system('docker run --privileged a')\n";
+    let project = Project::new(&[("tests/launch.py", code)]);
+    project.scan(&[]).assert_none(&["privileged"]);
+
+    for (path, severity) in [("tests/launch.py", "low"), ("tests", "high")] {
+        let findings = project.run(&["scan", path, "--format", "json"]).findings();
+        assert_eq!(findings.one("privileged")["severity"], severity, "{path}");
+    }
+}

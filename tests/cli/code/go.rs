@@ -184,3 +184,16 @@ func main() {
 "#;
     crate::support::check(&[("main.go", code)]).assert_none(&["privileged@narrow"]);
 }
+
+#[test]
+fn the_pointer_that_a_flag_returns_holds_its_default() {
+    let code = r#"package main
+import ("flag"; "os/exec")
+func main() {
+    folder := flag.String("dir", "/etc", "what to share")
+    exec.Command("docker", "run", "-v", *folder+":/e", "tools").Run()
+}
+"#;
+    let findings = crate::support::Project::new(&[("main.go", code)]).scan(&[]);
+    assert_eq!(findings.one("host-path")["subject"], "/etc");
+}

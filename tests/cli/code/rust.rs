@@ -164,3 +164,23 @@ impl Cage {
     let findings = crate::support::Project::new(&[("sandbox.rs", code)]).scan(&[]);
     assert_eq!(findings.one("host-path")["subject"], "self.folder");
 }
+
+#[test]
+fn the_defaults_of_serde_and_of_parsed_options_are_followed() {
+    let code = r#"
+use std::process::Command;
+pub struct Config { #[serde(rename = "a", default = "shared")] pub folder: String }
+fn shared() -> String { "/etc".to_string() }
+pub fn start(config: &Config) {
+    Command::new("docker").arg("run").arg("-v").arg(format!("{}:/e", config.folder)).arg("one");
+}
+struct Options { #[arg(long, default_value = "/proc")] folder: String }
+fn main() {
+    let options = Options::parse();
+    Command::new("docker").arg("run").arg("-v").arg(format!("{}:/e", options.folder)).arg("two");
+}
+"#;
+    let findings = crate::support::Project::new(&[("main.rs", code)]).scan(&[]);
+    assert_eq!(findings.one("host-path@one")["subject"], "/etc");
+    assert_eq!(findings.one("host-path@two")["subject"], "/proc");
+}

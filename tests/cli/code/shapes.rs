@@ -75,3 +75,9 @@ services:
     );
     assert_eq!(findings.one("host-namespace")["workload"], "worker");
 }
+
+#[test]
+fn a_lone_record_with_a_mounts_two_sides_is_a_mount() {
+    let code = "fleet.add({'host_path': '/etc', 'container_path': '/e'}) #> host-path";
+    crate::support::check(&[("fleet.py", code)]);
+}

@@ -235,3 +235,18 @@ fn it_keeps_to_the_protocol_s_life_cycle() {
     editor.notify("exit", Value::Null);
     assert_eq!(editor.exit_code(), 0);
 }
+
+#[test]
+fn an_edit_that_makes_a_file_a_caller_changes_the_launch() {
+    let library = "import docker\n\
+        def launch(flag=False):\n    docker.from_env().containers.run('a', privileged=flag)\n";
+    let project = Project::new(&[("fleet.py", library), ("main.py", "print(1)\n")]);
+    let mut editor = Editor::start(&project, &[]);
+    editor.open("fleet.py", library);
+    editor.open("main.py", "print(1)\n");
+    assert!(editor.reports("fleet.py", "unresolved"));
+
+    editor.edit("main.py", "from fleet import launch\nlaunch(True)\n");
+    let places = ["fleet.py", "main.py"];
+    assert!(places.iter().any(|path| editor.reports(path, "privileged")));
+}

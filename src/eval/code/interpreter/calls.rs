@@ -111,6 +111,10 @@ impl Interpreter<'_, '_> {
             return self.call_unknown_method(unknown, name, call);
         }
 
+        if let Some(options) = self.derived_options(receiver, name, call.span) {
+            return options;
+        }
+
         // `os.path.join` is a library function, not the `join` method of `os.path`.
         let is_library_function = self.heap.object(receiver).is_some_and(|object| {
             object.is_library && builtin(&member_path(&object.path, name)).is_some()

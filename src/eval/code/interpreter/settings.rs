@@ -10,6 +10,8 @@ use crate::syntax::code::ir::Name;
 /// The kinds of option in Go's `flag` and `pflag`, which start the names of their functions.
 const GO_FLAG_KINDS: [&str; 4] = ["String", "Bool", "StringSlice", "StringArray"];
 
+const CLAP_PARSERS: [&str; 4] = ["parse", "try_parse", "parse_from", "try_parse_from"];
+
 impl Interpreter<'_, '_> {
     /// Models argparse, commander, yargs and Go's flags. Returns the call's value if it has one.
     pub(super) fn command_line_call(
@@ -44,6 +46,22 @@ impl Interpreter<'_, '_> {
             }
             _ => None,
         }
+    }
+
+    /// What the `parse` that clap derives for a struct gives: an instance with unknown fields.
+    pub(super) fn derived_options(
+        &mut self,
+        receiver: Value,
+        method: &str,
+        span: Span,
+    ) -> Option<Value> {
+        let (Language::Rust, Value::Class(class)) = (self.language, receiver) else {
+            return None;
+        };
+        CLAP_PARSERS.contains(&method).then(|| {
+            let options = Object::opaque("options", Unknown::Computed, span);
+            self.add_object(Object { class: Some(class), ..options })
+        })
     }
 
     /// The member under which an option's value is kept, and its default.

@@ -1,5 +1,6 @@
 //! Puts a GitLab configuration together from `include`, `extends`, `default` and `!reference`.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 
 use globset::GlobBuilder;
@@ -7,7 +8,7 @@ use indexmap::IndexMap;
 
 use crate::decode::Context;
 use crate::inputs::ci::Scope;
-use crate::model::{Text, Unknown, path};
+use crate::model::{Span, Text, Unknown, path};
 use crate::syntax::{Entry, MAX_DEPTH, Node, Value, placeholders, yaml};
 
 /// GitLab's own limits are 150 files and 11 levels.
@@ -23,6 +24,8 @@ pub struct Config<'a> {
     scope: &'a Scope,
     entries: IndexMap<String, Entry>,
     included: HashSet<String>,
+    /// A job that lies past the limit on levels of `extends`.
+    too_deep: Cell<Option<Span>>,
 }
 
 impl<'a> Config<'a> {
@@ -31,9 +34,19 @@ impl<'a> Config<'a> {
             scope,
             entries: IndexMap::new(),
             included: HashSet::from([context.unit.to_owned()]),
+            too_deep: Cell::default(),
         };
         config.add_file(context, documents, None);
         config
+    }
+
+    pub fn report_limit(&self, context: &mut Context) {
+        if let Some(span) = self.too_deep.get() {
+            context.unreadable(
+                span,
+                format!("`extends` nests past the limit of {MAX_INHERITANCE} levels"),
+            );
+        }
     }
 
     /// A top-level entry, with its references resolved.
@@ -150,7 +163,8 @@ impl<'a> Config<'a> {
     fn extended<'s>(&'s self, name: &'s str, chain: &mut Vec<&'s str>) -> Option<Node> {
         let own = &self.entries.get(name).filter(|_| !chain.contains(&name))?.value;
         if chain.len() > MAX_INHERITANCE {
-            self.scope.spend(usize::MAX);
+            self.too_deep.set(Some(own.origin().span));
+            return None;
         }
         let copy = self.scope.copy(own)?;
         chain.push(name);

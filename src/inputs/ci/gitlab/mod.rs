@@ -37,6 +37,7 @@ fn read(pipeline: &mut Pipeline, scope: &Scope, documents: &[Node]) {
     for entry in config.jobs() {
         job(pipeline, global.for_job(entry.key.as_str()), &entry);
     }
+    config.report_limit(pipeline.context);
 }
 
 fn job(pipeline: &mut Pipeline, mut scope: Scope, Entry { key: name, value: job }: &Entry) {

@@ -204,11 +204,12 @@ fn structure(lowerer: &mut Lowerer, node: Node) -> Kind {
 
 /// clap's `default_value = …`, or serde's `default = "function"`.
 fn attribute_default(lowerer: &mut Lowerer, item: Node) -> Option<Expression> {
-    let tokens = field_children(first_child(item)?, "arguments");
-    let pair = tokens.windows(2).find(|pair| {
-        let between = lowerer.range(pair[0]).end..lowerer.range(pair[1]).start;
-        lowerer.text(pair[0]).starts_with("default")
-            && lowerer.source.text.get(between).is_some_and(|text| text.trim() == "=")
+    // A bare `default` is a keyword, and so no named node.
+    let arguments = first_child(item)?.child_by_field_name("arguments")?;
+    let tokens: Vec<Node> = arguments.children(&mut arguments.walk()).collect();
+    let pair = tokens.windows(3).find_map(|three| {
+        let is_default = lowerer.text(three[0]).starts_with("default") && three[1].kind() == "=";
+        is_default.then_some([three[0], three[2]])
     })?;
     if lowerer.text(pair[0]) != "default" {
         return Some(lowerer.lower(pair[1]));
