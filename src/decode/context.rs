@@ -4,8 +4,10 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::{Dispatcher, Embedded, commands};
+use crate::eval::code::{Index, Language};
+use crate::knowledge::trees;
 use crate::model::{
-    Budget, Declaration, Origin, Problem, ProblemKind, Sighting, Skip, Span, Workload,
+    Budget, Declaration, Origin, Problem, ProblemKind, Sighting, Skip, Span, Workload, path,
 };
 use crate::repo::{ReadError, Repo, Source};
 use crate::syntax::SyntaxError;
@@ -38,6 +40,8 @@ pub struct Found {
     pub decoded: Vec<String>,
     /// Whether the unit is a CI pipeline, whose reader follows its own keys and variables.
     pub is_pipeline: bool,
+    /// Whether the unit has a test's name, but the project's own code imports it.
+    pub is_imported_test: bool,
     /// Text that a reader has shown to grant nothing, with the reason.
     pub ruled_out: Vec<(Span, &'static str)>,
     pub skips: Vec<Skip>,
@@ -93,6 +97,22 @@ impl<'a> Context<'a> {
             is_in_part: false,
             followed_kit_bytes: 0,
         }
+    }
+
+    /// Whether the user asked for tests, or for this one by its name.
+    pub fn wants_test(&self, file: &str) -> bool {
+        self.options.include_tests
+            || self.options.named_tests.iter().any(|named| path::is_within(file, named))
+    }
+
+    /// Whether source code with a test's name is part of the product all the same. This searches
+    /// all source files, so ask only of a file that holds something.
+    pub fn is_imported_test(&mut self, file: &str) -> bool {
+        let language = Language::of(file).filter(|_| !trees::is_surely_test(file));
+        self.found.is_imported_test = language.is_some_and(|language| {
+            Index::new(self.repo, language, self.options.include_tests).is_imported(file)
+        });
+        self.found.is_imported_test
     }
 
     /// Opens a file that the unit consists of. Failure is an `unreadable-input` finding.

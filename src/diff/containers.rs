@@ -8,7 +8,7 @@ use super::renames::moved_folder;
 use super::severity::Grades;
 use super::{Category, Change, Side};
 use crate::authority::{Authority, Item, ItemKind, kit, respell};
-use crate::model::{Container, Executor, Severity};
+use crate::model::{Container, Executor, Severity, Shell};
 
 pub fn changes(old: &Side, new: &Side, pair: &Pair) -> Vec<Change> {
     let Some(after) = pair.new else {
@@ -69,7 +69,11 @@ impl Comparison<'_> {
         let mut changes = Vec::new();
         if let Some(before) = before {
             let had = self.authority_before(before);
-            changes.extend(beyond(&has, &had).map(|item| self.gained(item, &had)));
+            // Whatever a new cage lets through, a shell on the host had before.
+            let is_caged_now = matches!(before.workload.shell(), Some((Shell::Host, _)))
+                && matches!(self.after.workload.executor, Executor::Jail(_));
+            let gains = beyond(&has, &had).filter(|item| !(is_caged_now && item.is_of_host()));
+            changes.extend(gains.map(|item| self.gained(item, &had)));
             changes.extend(beyond(&had, &has).map(|item| self.lost(item, &has)));
         } else {
             for item in has.items.iter().filter(|item| is_grant(item)) {

@@ -2,7 +2,7 @@
 
 use crate::decode::{Context, merged_variants};
 use crate::inputs::{DOCUMENT_INPUTS, DocumentInput, Interest};
-use crate::model::{Written, path};
+use crate::model::{Span, Written, path};
 use crate::repo::{ReadError, Source};
 use crate::syntax::{Node, Parsed, json, placeholders, toml, yaml};
 
@@ -38,7 +38,7 @@ pub fn read(context: &mut Context, file: &str) {
         || interested.iter().any(|(_, interest)| *interest == Interest::Certain);
     let (parsed, is_template) = parse(&source);
     match &parsed.error {
-        Some(error) if is_certain && is_template => {
+        Some(error) if is_certain && is_template && follows_tag(&source, error.span) => {
             context.unresolved(
                 error.span.into(),
                 "This template cannot be read past here until it is filled in",
@@ -70,6 +70,13 @@ pub fn read(context: &mut Context, file: &str) {
     if file == STANDARD_INPUT && context.found.is_empty() {
         refuse_unless_manifests(context, &source, &parsed.documents);
     }
+}
+
+/// An error above a template's first tag is not of that template's making.
+fn follows_tag(source: &Source, error: Span) -> bool {
+    let below = source.text.get(error.range().end..).unwrap_or_default();
+    let end = source.text.len() - below.len() + below.find('\n').unwrap_or(below.len());
+    placeholders::has_template_tags(&source.text[..end])
 }
 
 /// A command that fails leaves nothing in the pipe, or its error message, and that must not pass

@@ -17,6 +17,8 @@ pub struct Jail {
     pub signs: &'static [&'static str],
     /// Each row names its options with spaces between. An option may be in several rows.
     pub options: &'static [(&'static str, Effect)],
+    /// Likewise, the variables that stand for an option.
+    pub variables: &'static [(&'static str, Effect)],
     /// The options that take one, two and three further words.
     pub arities: [&'static str; 3],
     /// Whether an image or an instance comes before the command.
@@ -93,6 +95,7 @@ pub const BUBBLEWRAP: Jail = Jail {
         ("--clearenv", CleanEnvironment),
         ("--setenv", Variable),
     ],
+    variables: &[],
     arities: [
         "--args --argv0 --userns --userns2 --pidns --uid --gid --hostname --chdir --unsetenv \
          --lock-file --sync-fd --remount-ro --overlay-src --tmp-overlay --ro-overlay --exec-label \
@@ -181,6 +184,11 @@ pub const APPTAINER: Jail = Jail {
         ("-e --cleanenv -C --containall --compat", CleanEnvironment),
         ("--env", Variable),
     ],
+    variables: &[(
+        "APPTAINER_BIND APPTAINER_BINDPATH APPTAINER_MOUNT SINGULARITY_BIND SINGULARITY_BINDPATH \
+         SINGULARITY_MOUNT",
+        Mounts { read_only: false },
+    )],
     arities: [
         "--app -B --bind --mount -H --home -o --overlay -S --scratch -W --workdir -s --shell --cwd \
          --pwd --hostname --network --network-args --dns --security --apply-cgroups --fusemount \
@@ -206,6 +214,7 @@ pub const LIMA: Jail = Jail {
         ("--mount-writable", Writable("")),
         ("--set", MountsExpression),
     ],
+    variables: &[],
     arities: [
         "--name --cpus --memory --disk --mount --mount-only --mount-type --network --set --param \
          --vm-type --arch --containerd --port-forward --dns --timeout",

@@ -52,6 +52,23 @@ const FALLBACKS: [&str; 4] = ["??", "||", "or ", ".unwrap_or"];
 const LOOK_BYTES: usize = 200;
 /// A user's name in a URL, or the word after `Bearer`, is taken for a token from this length on.
 const MIN_TOKEN_LENGTH: usize = 20;
+/// The keywords of tests in the languages that are read.
+const TEST_WORDS: [&str; 14] = [
+    "0",
+    "and",
+    "defined",
+    "false",
+    "in",
+    "is",
+    "length",
+    "matches",
+    "not",
+    "null",
+    "or",
+    "test",
+    "true",
+    "undefined",
+];
 const QUOTES: [char; 3] = ['"', '\'', '\\'];
 
 /// The parts of a value that are a credential, whatever the variable is called.
@@ -103,6 +120,7 @@ pub fn suspects(text: &str) -> Vec<Range<usize>> {
             user.len() >= MIN_TOKEN_LENGTH && !text[user.clone()].contains([':', '$'])
         }),
     );
+    found.extend(registry_passwords(text));
     let mut done = 0;
     for name in identifiers(text) {
         let Some(value) = (name.start >= done).then(|| value_after(text, name)).flatten() else {
@@ -250,6 +268,17 @@ fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
         .filter_map(|user| Some(user.start + text[user.clone()].find(':')? + 1..user.end))
 }
 
+/// The passwords in `user:password@host.example/image`, which people write though no engine takes it.
+fn registry_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
+    memchr::memchr_iter(b'@', text.as_bytes()).filter_map(|at| {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+        let host = text[at + 1..].split(|c| !is_plain(c)).next()?;
+        let start = text[..at].trim_end_matches(is_plain).strip_suffix(':')?.len() + 1;
+        let is_host = host.contains('.') && host.ends_with(char::is_alphabetic);
+        (is_host && start < at).then_some(start..at)
+    })
+}
+
 /// Tokens and private keys that are known by sight.
 fn shaped_tokens(text: &str) -> Vec<Range<usize>> {
     let is_opening = |at: &usize| {
@@ -283,4 +312,32 @@ fn identifiers(text: &str) -> impl Iterator<Item = Range<usize>> {
         from = start + bytes[start..].iter().take_while(|byte| is_part(byte)).count();
         Some(start..from)
     })
+}
+
+/// A test as a condition may quote it. If it mentions a credential, any plain word in it may be
+/// that credential's value, so only names, flags and operators stay.
+pub fn without_literals(test: &str) -> String {
+    let is_sign = |word: &str| {
+        word.split('.').any(is_credential_name)
+            || LEADS.iter().any(|(_, program)| *program == word)
+            || JOINED_PASSWORD_PROGRAMS.contains(&word)
+    };
+    if !identifiers(test).any(|word| is_sign(&test[word])) {
+        return test.to_owned();
+    }
+
+    let (mut shown, mut done) = (String::new(), 0);
+    for range in identifiers(test) {
+        let (before, word) = (&test[..range.start], &test[range.clone()]);
+        let is_name = before.ends_with(['$', '{'])
+            || test[range.end..].starts_with('(')
+            || word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+            || (word.contains('.') && !before.ends_with(QUOTES));
+        let is_flag = word.starts_with('-') && word.len() <= 3;
+        if !(is_name || is_flag || is_sign(word) || TEST_WORDS.contains(&word)) {
+            shown.extend([&test[done..range.start], "…"]);
+            done = range.end;
+        }
+    }
+    shown + &test[done..]
 }

@@ -43,6 +43,8 @@ pub const INERT_ENDINGS: &str = "md mdx markdown mdc rst adoc txt tex rtf html h
     onnx docx xlsx pptx bak orig rej old swp";
 /// Folders of text for people.
 pub const PROSE_FOLDERS: &[&str] = &["locales", "locale", "i18n", "translations", "ISSUE_TEMPLATE"];
+/// Folders in which all but source code is text for a model or a shell's user.
+pub const TEXT_FOLDERS: &[&str] = &["prompts", "completions"];
 /// The last words of the names of text for people that has no ending.
 pub const PROSE_FILES: &[&str] = &[
     "readme",
@@ -88,6 +90,8 @@ pub const NOT_SETTING: &[&str] = &[
 /// Fields of a mount, without separators.
 pub const SOURCE_FIELDS: &[&str] =
     &["source", "src", "sourcepath", "host", "hostpath", "hostdir", "hostfolder", "localpath"];
+/// In a builder, these words in a row lead to what the host provides.
+pub const HOST_SIDES: &[[&str; 2]] = &[["host", "path"], ["host", "source"], ["host", "unix"]];
 pub const TARGET_FIELDS: &[&str] = &[
     "target",
     "targetpath",
@@ -167,9 +171,18 @@ pub const FOREIGN_PROGRAMS: &str = "npm npx pnpm yarn bun cargo go uv uvx pip pi
 /// Keys, without separators, that say what a pod may ask for.
 pub const ADMISSION_KEYS: &[&str] =
     &["podsecuritypolicy", "psp", "scc", "securitycontextconstraints"];
-/// A method of one of these is about people, whatever its arguments are called.
-pub const PEOPLE: &[&str] =
-    &["user", "users", "role", "roles", "account", "accounts", "member", "members"];
+/// A method of one of these is about people or web routes, whatever its arguments are called.
+pub const OTHER_RECEIVERS: &[&str] = &[
+    "user", "users", "role", "roles", "account", "accounts", "member", "members", "app", "router",
+];
+/// Calls whose name starts so run what they are given.
+pub const RUNNING_CALLS: &[&str] = &["run", "system", "exec", "popen", "spawn"];
+/// Calls that make a collection of their arguments.
+pub const COLLECTION_CALLS: &[&str] =
+    &["Set", "set", "frozenset", "of", "asList", "listOf", "setOf"];
+/// Calls, without separators, that make a folder for this run.
+pub const TEMPORARY_CALLS: &[&str] =
+    &["mktmpdir", "mkdtemp", "mkdtempsync", "mkdirtemp", "createtempdirectory"];
 /// A string that starts so is a database query.
 pub const QUERY_VERBS: &[&str] = &["insert", "select", "update", "delete"];
 /// Keys of a pipeline whose values go to a step that is defined elsewhere.
@@ -264,6 +277,9 @@ pub const MESSAGE_KEYS: &[&str] = &[
     "about",
     "epilog",
     "report",
+    "snippet",
+    "fix",
+    "moduledoc",
 ];
 /// Calls and commands that look for text or take it out.
 pub const CHECK_CALLS: &[&str] = &[
@@ -346,6 +362,7 @@ pub const DENYLISTS: &[&str] = &[
     "completions",
     "syscalls",
     "rule",
+    "violation",
 ];
 /// Words that show a sentence, and are no part of a command.
 pub const PROSE_WORDS: &[&str] = &[
@@ -356,7 +373,8 @@ pub const PROSE_WORDS: &[&str] = &[
 ];
 
 /// Calls whose first argument is a format.
-pub const FORMAT_CALLS: &[&str] = &["format", "format!", "Format", "Sprintf", "sprintf"];
+pub const FORMAT_CALLS: &[&str] =
+    &["format", "format!", "Format", "formatted", "Sprintf", "sprintf"];
 /// Calls and methods that leave a path or a string as it is.
 pub const CONVERSIONS: &[&str] = &[
     "str",
@@ -385,9 +403,12 @@ pub const CONVERSIONS: &[&str] = &[
     "to_string_lossy",
     "into_owned",
     "unwrap",
+    "freeze",
+    "to_s",
 ];
 /// Names, without separators, of the calls and variables that give the user's home.
-pub const HOME_NAMES: &[&str] = &["home", "homedir", "userhome", "userhomedir", "hosthome"];
+pub const HOME_NAMES: &[&str] =
+    &["home", "homedir", "userhome", "userhomedir", "hosthome", "nshomedirectory"];
 /// A field whose value starts so is being declared.
 pub const TYPE_NAMES: &[&str] = &[
     "str", "string", "String", "Path", "PathBuf", "Option", "Optional", "Field", "z", "Type",

@@ -43,14 +43,16 @@ const TEST_FOLDERS: &[&str] = &[
     "golden",
     "goldens",
     "benches",
-    "molecule",
 ];
 /// Before a file's extension, these mark recorded output.
 const TEST_SUFFIXES: &[&str] = &[".redacted", ".expected", ".golden", ".recorded"];
 /// Below these, `test` is an environment that really runs.
 const ENVIRONMENT_FOLDERS: &[&str] =
     &["overlays", "env", "envs", "environments", "clusters", "stages"];
-const TEST_ENDINGS: &[&str] = &[".bats", ".snap", ".golden", "conftest.py", ".tftest.hcl"];
+const TEST_ENDINGS: &[&str] =
+    &[".bats", ".snap", ".golden", "conftest.py", ".tftest.hcl", "_spec.rb"];
+/// Languages that name a file after its class, as in `SandboxTest.java`.
+const CLASS_FILE_ENDINGS: &[&str] = &["java", "kt", "scala", "groovy", "cs", "swift", "php"];
 
 pub fn kind(file: &str) -> Option<Tree> {
     if is_vendored(file) {
@@ -72,6 +74,9 @@ pub fn is_generated(file: &str) -> bool {
 }
 
 pub fn is_test(file: &str) -> bool {
+    let is_test_class = file.rsplit_once('.').is_some_and(|(stem, ending)| {
+        CLASS_FILE_ENDINGS.contains(&ending) && (stem.ends_with("Test") || stem.ends_with("Tests"))
+    });
     let file = file.to_ascii_lowercase();
     let name = path::file_name(&file);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
@@ -94,11 +99,24 @@ pub fn is_test(file: &str) -> bool {
         return false;
     }
 
-    let is_script_spec = stem.ends_with(".spec") && name.ends_with(['s', 'x']);
+    let is_script_spec =
+        (stem.ends_with(".spec") || stem.ends_with(".stories")) && name.ends_with(['s', 'x']);
     is_named_for_tests(stem)
+        || is_test_class
         || is_script_spec
         || TEST_SUFFIXES.iter().any(|suffix| stem.ends_with(suffix))
         || TEST_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+/// Whether a test is one beyond doubt. `run_tests.py` may as well be a tool of the product.
+pub fn is_surely_test(file: &str) -> bool {
+    let is_for_tests = |folder: &str| {
+        TEST_FOLDERS.contains(&folder) || TEST_WORDS.contains(&folder.trim_matches('_'))
+    };
+    folders(file).any(is_for_tests)
+        || [".test.", ".spec.", "_test.go"].iter().any(|part| file.contains(part))
+        // Rust declares its test modules as it does any other.
+        || file.ends_with(".rs")
 }
 
 fn folders(file: &str) -> impl Iterator<Item = &str> {
@@ -126,6 +144,9 @@ mod tests {
             ("tests/.devcontainer/devcontainer.json", Some(Tree::Test)),
             ("vendor/example.org/lib/run.sh", Some(Tree::Vendored)),
             ("web/app.min.js", Some(Tree::Generated)),
+            ("SandboxTest.java", Some(Tree::Test)),
+            ("spec/box_spec.rb", Some(Tree::Test)),
+            ("Latest.java", None),
             (".github/workflows/test.yml", None),
             ("deploy/pod.spec.yaml", None),
             ("contest/latest.py", None),

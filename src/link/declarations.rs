@@ -86,6 +86,8 @@ fn keys(declaration: &Declaration) -> Vec<Key<'_>> {
         | Declaration::CagedCommand(_)
         | Declaration::CalledLaunch { .. }
         | Declaration::LastingCommand(_)
+        | Declaration::OpenCommand { .. }
+        | Declaration::Recipe { .. }
         | Declaration::Role { .. }
         | Declaration::RoleBinding(_) => Vec::new(),
     }

@@ -3,22 +3,16 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::run_files::Files;
 use crate::authority::merge;
-use crate::decode::agents::on_lasting_machine;
+use crate::decode::agents::{on_lasting_machine, on_open_events};
 use crate::knowledge::models::MANIFESTS;
-use crate::model::{
-    Cage, ClueKind, Declaration, Executor, Grant, Origin, Shape, Shell, Text, Workload, path,
-};
+use crate::model::{Cage, Declaration, Executor, Grant, Shape, Shell, Workload, path};
 use crate::repo::Repo;
 
 /// Parts of the paths of files that run on a developer's machine or on a server.
 const LASTING_PATHS: [&str; 6] =
     [".service", "devcontainer.json", ".husky/", ".githooks/", ".bashrc", ".zshrc"];
-/// Words that stand before the file that a command runs.
-const RUNNERS: [&str; 20] = [
-    "sh", "bash", "zsh", "source", ".", "exec", "sudo", "env", "nohup", "then", "do", "else",
-    "node", "npx", "tsx", "bun", "python", "python3", "uv", "run",
-];
 /// How an agentic workflow's compiled form ends.
 const LOCK_ENDING: &str = ".lock.yml";
 
@@ -33,8 +27,10 @@ pub fn place(repo: &Repo, workloads: &mut Vec<Workload>, declared: &[(String, De
     }
 
     let mut caged = Files::new(repo, &names);
-    let mut lasting = Files::new(repo, &names);
+    let mut lasting = Files::new(repo, &names).with_recipes(declared);
     let mut lasting_commands = Vec::new();
+    let mut open = Files::new(repo, &names).with_recipes(declared);
+    let mut open_events = HashMap::new();
     for cage in workloads.iter().filter(|workload| workload.cage != Cage::None) {
         caged.add_run_by(cage);
     }
@@ -45,6 +41,10 @@ pub fn place(repo: &Repo, workloads: &mut Vec<Workload>, declared: &[(String, De
                 lasting.add_run(script, path::parent(unit));
                 lasting_commands.push(&script.origin);
             }
+            Declaration::OpenCommand { script, events } => {
+                open.add_run(script, path::parent(unit));
+                open_events.insert(script.origin.span, events);
+            }
             _ => {}
         }
     }
@@ -54,8 +54,17 @@ pub fn place(repo: &Repo, workloads: &mut Vec<Workload>, declared: &[(String, De
             return true;
         }
 
+        let is_open = workload.grants.iter().any(|grant| matches!(grant, Grant::OpenTrigger(..)));
+        if let Some(step) = open.sign_for(workload).filter(|_| !is_open)
+            && let Some(events) = open_events.get(&step.span)
+            && workload.shell().is_some()
+        {
+            let opening = workload.origin.clone().via(step, "this step runs it");
+            on_open_events(workload, opening, events);
+        }
+
         let holder = lasting_commands.iter().find(|own| own.span.contains(workload.origin.span));
-        if let Some(sign) = holder.copied().or(lasting.sign_of(&workload.unit)) {
+        if let Some(sign) = holder.copied().or(lasting.sign_for(workload)) {
             on_lasting_machine(workload, sign);
         } else if is_caged(repo, workload, &caged) {
             return false;
@@ -77,13 +86,11 @@ fn is_caged(repo: &Repo, workload: &Workload, caged: &Files) -> bool {
 
     match workload.executor {
         // The project's own settings hold on the host as well, wherever else they are copied.
-        Executor::AgentSettings | Executor::Mcp => {
-            !unit.starts_with('.') && caged.paths.contains_key(unit)
-        }
+        Executor::AgentSettings | Executor::Mcp => !unit.starts_with('.') && caged.has_path(unit),
         // A cage that is tried out in a container is still meant for a host.
         Executor::Jail(_) => false,
         Executor::Unknown if has_own_image(repo, unit) => true,
-        _ => caged.sign_of(unit).is_some(),
+        _ => caged.sign_for(workload).is_some(),
     }
 }
 
@@ -162,114 +169,4 @@ fn drop_compiled_agents(workloads: &mut Vec<Workload>) {
             _ => true,
         }
     });
-}
-
-/// The files that some commands run, each with the place that says so.
-struct Files<'a> {
-    repo: &'a Repo,
-    /// The names of the files that are asked about. Shell scripts are followed besides.
-    wanted: &'a HashSet<String>,
-    paths: HashMap<String, Origin>,
-    /// Those that are only known by name, such as `/app/start.sh`.
-    names: HashMap<String, Origin>,
-    dockerfiles: HashSet<String>,
-}
-
-impl<'a> Files<'a> {
-    fn new(repo: &'a Repo, wanted: &'a HashSet<String>) -> Self {
-        let (paths, names) = Default::default();
-        Self { repo, wanted, paths, names, dockerfiles: HashSet::new() }
-    }
-
-    /// A name alone counts unless a path has shown which file of that name is meant.
-    fn sign_of(&self, file: &str) -> Option<&Origin> {
-        let name = path::file_name(file);
-        self.paths.get(file).or_else(|| {
-            let sign = self.names.get(name)?;
-            (!self.paths.keys().any(|known| path::file_name(known) == name)).then_some(sign)
-        })
-    }
-
-    fn add_run_by(&mut self, cage: &Workload) {
-        let folder = path::parent(&cage.unit);
-        for word in &cage.command {
-            self.add_named(word, folder);
-        }
-        for clue in cage.clues.iter().filter(|clue| clue.kind == ClueKind::Software) {
-            self.add_run(&clue.text, folder);
-        }
-
-        // Whatever a Dockerfile copies by name is meant for its image.
-        for base in &cage.base_images {
-            let source = self.repo.source(base.origin.span.file);
-            if self.dockerfiles.insert(source.path.clone()) {
-                self.add_named(&source.to_text(), path::parent(&source.path));
-            }
-        }
-    }
-
-    /// Every file that `text` names.
-    fn add_named(&mut self, text: &Text, folder: &str) {
-        let words = code_lines(text.as_str()).flat_map(words);
-        self.add(words.map(|word| (word.to_owned(), folder.to_owned())).collect(), &text.origin);
-    }
-
-    /// Only the files that `script` runs, and not those that it lints or copies.
-    fn add_run(&mut self, script: &Text, folder: &str) {
-        self.add(programs(script.as_str(), folder), &script.origin);
-    }
-
-    fn add(&mut self, mut pending: Vec<(String, String)>, sign: &Origin) {
-        while let Some((word, folder)) = pending.pop() {
-            let name = path::file_name(&word);
-            let is_script = path::extension(name) == "sh";
-            // A bare word such as `sandbox` is seldom a file.
-            let is_file = name.contains('.') || word.trim_start_matches('/').contains('/');
-            if !is_file || !(is_script || self.wanted.contains(name)) {
-                continue;
-            }
-
-            let Some(file) = self.resolve(&word, &folder) else {
-                self.names.entry(name.to_owned()).or_insert_with(|| sign.clone());
-                continue;
-            };
-            if self.paths.contains_key(&file) {
-                continue;
-            }
-            if is_script && let Ok(script) = self.repo.open(&file) {
-                pending.extend(programs(&script.text, path::parent(&file)));
-            }
-            self.paths.insert(file, sign.clone());
-        }
-    }
-
-    fn resolve(&self, word: &str, folder: &str) -> Option<String> {
-        let relative = word.trim_start_matches('/');
-        let starts = std::iter::once(folder).chain(path::ancestors(folder));
-        let beside = path::join(folder, path::file_name(word));
-        let mut candidates = starts.map(|start| path::join(start, relative)).chain([beside]);
-        candidates.find(|file| self.repo.is_file(file))
-    }
-}
-
-fn code_lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().filter(|line| !line.trim_start().starts_with('#'))
-}
-
-fn words(line: &str) -> impl Iterator<Item = &str> {
-    let words = line.split(|c: char| c.is_whitespace() || "[],;&|".contains(c));
-    words.map(|word| word.trim_matches(['"', '\'', '(', ')'])).filter(|word| !word.is_empty())
-}
-
-/// What each command of a script runs, with the folder to look in.
-fn programs(script: &str, folder: &str) -> Vec<(String, String)> {
-    let is_prefix = |word: &&str| {
-        RUNNERS.contains(&path::file_name(word))
-            || word.starts_with('-')
-            || word.starts_with("$(")
-            || word.contains('=')
-    };
-    let commands = code_lines(script).flat_map(|line| line.split([';', '&', '|']));
-    let programs = commands.filter_map(|command| words(command).find(|word| !is_prefix(word)));
-    programs.map(|program| (program.to_owned(), folder.to_owned())).collect()
 }

@@ -8,6 +8,7 @@ mod images;
 mod machines;
 mod neighbours;
 mod roles;
+mod run_files;
 mod sightings;
 mod symlinks;
 

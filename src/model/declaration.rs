@@ -53,6 +53,16 @@ pub enum Declaration {
     CagedCommand(Text),
     /// A script that runs on a machine that lasts, such as an install hook.
     LastingCommand(Text),
+    /// A script that anyone can have run, and the events through which they can.
+    OpenCommand {
+        script: Text,
+        events: Vec<Text>,
+    },
+    /// A target, task or package script, which other commands run by its name.
+    Recipe {
+        name: String,
+        scripts: Vec<Text>,
+    },
     /// `docker build -t`, with the Dockerfile's repository path.
     BuiltImage {
         tag: String,

@@ -175,6 +175,8 @@ fn is_syntax(text: &str, range: &Range<usize>) -> bool {
     let is_key = match rest.strip_prefix(':') {
         // `user:password` has no space.
         Some(value) => unquoted.is_some() || value.chars().next().is_none_or(char::is_whitespace),
+        // A shell's test compares with a single `=`.
+        None if before.trim_end_matches(['"', '\'']).ends_with("[ ") => false,
         None => rest.starts_with('=') && !is_padding(after) && !rest.starts_with("=="),
     };
     (is_key || after.starts_with('(')) && is_name(word.trim_start_matches('.'))

@@ -93,10 +93,11 @@ fn assemble<'a>(
 ) -> Survey<'a> {
     let read = count_read(units.iter().flat_map(|(_, found)| &found.read));
     let redactor = Redactor::new(units.par_iter().flat_map_iter(|(_, found)| &found.workloads));
+    let imported = units.iter().filter(|(_, found)| found.is_imported_test);
+    let set_aside = SetAside::new(repo, request, imported.map(|(unit, _)| unit.clone()).collect());
     let mut skips = Vec::new();
     let (workloads, problems) = link::link(repo, units, &mut skips);
     let containers = policy.admit(repo, workloads);
-    let set_aside = SetAside::new(repo, request);
     Survey {
         repo,
         containers,

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use super::Request;
+use crate::inputs::is_main_compose_file;
 use crate::knowledge::role_words::CI_FOLDERS;
 use crate::knowledge::trees::{self, Tree};
 use crate::model::{Workload, path};
@@ -13,30 +14,36 @@ use crate::repo::{self, Repo};
 const SCRIPT_ENDINGS: [&str; 8] =
     [".sh", ".bash", ".ps1", ".mk", "makefile", "justfile", "taskfile.yml", "package.json"];
 
+/// Stands for the main Compose file of a folder, as `cd folder && docker compose up` uses it.
+const COMPOSE_MARK: &str = "compose";
+
 pub struct SetAside<'a> {
     repo: &'a Repo,
     is_off: bool,
     /// The folders that the user named. A scan of `tests/` is about what is in there.
     targets: Vec<String>,
+    /// Source files with a test's name that the project's own code imports.
+    imported: HashSet<String>,
     /// The paths into such trees that the project's own scripts name. Most scans never need them.
     used: OnceLock<Vec<String>>,
 }
 
 impl<'a> SetAside<'a> {
-    pub fn new(repo: &'a Repo, request: &Request) -> Self {
+    pub fn new(repo: &'a Repo, request: &Request, imported: HashSet<String>) -> Self {
         let targets =
             request.targets.iter().filter(|target| !target.is_empty() && repo.is_folder(target));
         Self {
             repo,
             is_off: request.options.include_tests,
             targets: targets.cloned().collect(),
+            imported,
             used: OnceLock::new(),
         }
     }
 
     /// The kind of tree that keeps a finding in `file` low, if one does.
     pub fn tree(&self, file: &str, workload: Option<&Workload>) -> Option<Tree> {
-        if self.is_off {
+        if self.is_off || self.imported.contains(workload.map_or(file, |own| &own.unit)) {
             return None;
         }
 
@@ -49,7 +56,10 @@ impl<'a> SetAside<'a> {
             }
         };
         let used = self.used.get_or_init(|| self.used_paths());
-        used.binary_search_by(|used| used.as_str().cmp(start)).is_err().then_some(tree)
+        let is_used = |path: &str| used.binary_search_by(|used| used.as_str().cmp(path)).is_ok();
+        let is_started =
+            is_main_compose_file(start) && is_used(&path::join(path::parent(start), COMPOSE_MARK));
+        (!is_used(start) && !is_started).then_some(tree)
     }
 
     /// A unit may be a folder, such as a chart.
@@ -113,7 +123,11 @@ impl<'a> SetAside<'a> {
                     Some((start, rest)) if start.contains(['$', ')']) => rest,
                     _ => word,
                 };
-                used.extend([path::parent(script), ""].map(|folder| path::join(folder, relative)));
+                let paths = [path::parent(script), ""].map(|folder| path::join(folder, relative));
+                if line.contains("compose") {
+                    used.extend(paths.iter().map(|folder| path::join(folder, COMPOSE_MARK)));
+                }
+                used.extend(paths);
             }
         }
         used

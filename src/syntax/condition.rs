@@ -1,5 +1,6 @@
 //! Conditions that quote the source of a test.
 
+use crate::knowledge::secret_shapes::without_literals;
 use crate::model::{Condition, Origin};
 
 /// A longer test is cut short.
@@ -9,7 +10,7 @@ const MAX_QUOTED_BYTES: usize = 80;
 pub fn condition(test: &str, outcome: &str, origin: &Origin) -> Condition {
     let head = &test[..test.floor_char_boundary(4 * MAX_QUOTED_BYTES)];
     let words: Vec<&str> = head.split_whitespace().filter(|word| *word != "\\").collect();
-    let line = words.join(" ");
+    let line = without_literals(&words.join(" "));
     let line = line.trim_end_matches(';');
 
     let end = line.floor_char_boundary(MAX_QUOTED_BYTES);

@@ -353,3 +353,38 @@ fn a_sighted_bypass_is_silent_where_the_code_runs_in_a_cage_or_starts_one() {
         assert_eq!(findings.matching("no-cage").is_empty(), is_silent, "{file}");
     }
 }
+
+#[test]
+fn code_with_a_test_s_name_counts_if_the_product_imports_it() {
+    let launch = "import docker\ndef run(image):\n    \
+        docker.from_env().containers.run(image, privileged=True)";
+    check(&[
+        ("tools/run_tests.py", &format!("{launch} #> privileged:high\n")),
+        ("tools/test_run.py", launch),
+        ("main.py", "from tools.run_tests import run\nrun('redis')\n"),
+    ]);
+}
+
+#[test]
+fn a_launch_is_no_less_one_for_being_tested() {
+    let c = r#"int main() {
+  if (system("docker run --privileged img") != 0) return 1; #> privileged
+  if (strcmp(flag, "--privileged") == 0) return 2;
+}"#;
+    let java = r#"class Sandbox { void start() {
+  c.withFileSystemBind("/var/run/docker.sock", "/var/run/docker.sock"); #> docker-socket
+} }"#;
+    check(&[("sandbox.c", c), ("Sandbox.java", java)]);
+}
+
+#[test]
+fn an_item_of_a_map_of_mounts_is_a_bind_if_it_names_a_target() {
+    let program = "class Sandbox
+  def add(path, mount_path, mount)
+    mounts[path] = mount_path #> host-path
+    mounts[mount_path] = mount
+  end
+end
+";
+    check(&[("sandbox.rb", program)]);
+}

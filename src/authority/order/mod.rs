@@ -241,6 +241,15 @@ impl Item {
         self.is_conditional
     }
 
+    /// Whether it is a grant that any process on the host has.
+    pub fn is_of_host(&self) -> bool {
+        let is_own = matches!(
+            self.position.key,
+            Key::Named(Class::OpenTrigger | Class::LastingMachine | Class::Credential, _)
+        );
+        self.kind == ItemKind::Grant && !is_own
+    }
+
     /// The protection that it is, or the weakest degree of that.
     pub fn protection(&self) -> Option<Protection> {
         match self.position.key {

@@ -22,6 +22,9 @@ const LINE_BYTES: usize = 1024;
 const PACKAGE_RUNNERS: [&str; 6] = ["npx", "bunx", "pnpx", "pnpm", "yarn", "npm"];
 /// Subcommands that only name a program.
 const NAMING_VERBS: [&str; 7] = ["install", "i", "add", "update", "upgrade", "uninstall", "which"];
+/// An agent's subcommands that set it up.
+const MANAGING_VERBS: [&str; 8] =
+    ["mcp", "extensions", "plugin", "install", "update", "upgrade", "login", "config"];
 
 /// Tells the commands of one script that run on its own machine from those that it sends to a cage.
 #[derive(Default)]
@@ -105,11 +108,17 @@ fn launch(
         if let Some(jail) = jail_of(word, rest)
             && has(&|word| jail.has_option(word) || jail.verbs.contains(&word))
         {
-            return jail::read(context, jail, word, rest, folder);
+            return jail::read(context, jail, word, rest, folder, variable);
         }
         if let Some(agent) = agent_of(word)
             && has(&|word| word.starts_with("--") && granting_flags(agent).any(|flag| flag == word))
         {
+            if only_manages(rest) {
+                let flags = rest.iter().map(|word| word.text().span_of(0..word.text().len()));
+                flags.for_each(|flag| context.rule_out(flag, "its command starts no agent"));
+                return None;
+            }
+
             let workload = agent_command(context, agent, word, rest, folder, variable);
             return (!workload.grants.is_empty()).then_some(workload);
         }
@@ -118,6 +127,12 @@ fn launch(
         }
     }
     None
+}
+
+/// Whether an agent's arguments ask for something other than a session.
+fn only_manages(arguments: &[Word]) -> bool {
+    arguments.first().is_some_and(|verb| MANAGING_VERBS.contains(&verb.as_str()))
+        || arguments.iter().any(|word| matches!(word.as_str(), "--help" | "--version"))
 }
 
 /// The agent that a cage is told to run, as it would be without that cage.

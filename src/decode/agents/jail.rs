@@ -23,6 +23,7 @@ pub fn read(
     program: &Word,
     arguments: &[Word],
     folder: &str,
+    variable: impl Fn(&str) -> Option<Text>,
 ) -> Option<Workload> {
     let (verb, arguments) = after_verb(jail, arguments)?;
     let origin = program.text().origin.clone();
@@ -32,6 +33,12 @@ pub fn read(
 
     let mut parser = Parser { context, jail, folder, workload, writable: None, is_connected: None };
     parser.add_defaults();
+    for (names, effect) in jail.variables {
+        for value in names.split(' ').filter_map(&variable) {
+            parser.apply(*effect, &value, None);
+        }
+    }
+
     let mut operands = parser.options(arguments, true);
     if jail.takes_image && !operands.is_empty() {
         parser.image(verb, operands[0].text());

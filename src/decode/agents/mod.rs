@@ -41,6 +41,20 @@ pub fn on_lasting_machine(workload: &mut Workload, sign: &Origin) {
     }
 }
 
+/// Records that anyone can start the agent through these events, which `opening` lets in.
+pub fn on_open_events(workload: &mut Workload, mut opening: Origin, events: &[Text]) {
+    if events.is_empty() {
+        return;
+    }
+
+    opening.add_step(workload.origin.span, "the agent is started here");
+    for event in events {
+        opening.add_step(event.origin.span, "anyone can cause this event");
+    }
+    let names: Vec<&str> = events.iter().map(Text::as_str).collect();
+    workload.grant(Grant::OpenTrigger(names.join(", "), opening));
+}
+
 /// Moves a process into a container. What it was handed is then the container's, not the host's.
 pub fn into_container(workload: &mut Workload, container: &Origin) {
     workload.grants.retain_mut(|grant| match grant {

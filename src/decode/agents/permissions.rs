@@ -37,6 +37,7 @@ pub struct Permissions<'a, 'c> {
     sandbox: Setting<bool>,
     no_shell: Option<Origin>,
     no_retry: Option<Origin>,
+    escape: Option<Origin>,
     read_only: Option<Origin>,
     ignored: Option<Origin>,
     /// What its sandbox opens, which means nothing once that is turned off.
@@ -62,6 +63,7 @@ impl<'a, 'c> Permissions<'a, 'c> {
             sandbox: Setting::Absent,
             no_shell: None,
             no_retry: None,
+            escape: None,
             read_only: None,
             ignored: None,
             openings: Vec::new(),
@@ -147,6 +149,7 @@ impl<'a, 'c> Permissions<'a, 'c> {
             Effect::Asks => self.unattended = Setting::Known(false, origin),
             Effect::NoShell => self.no_shell = Some(origin),
             Effect::NoRetry => self.no_retry = Some(origin),
+            Effect::Escapes => self.escape = Some(origin),
             Effect::Ignored => self.ignored = Some(origin),
             Effect::Sandbox | Effect::NoSandbox => {
                 self.sandbox = Setting::Known(effect == Effect::Sandbox, origin);
@@ -249,6 +252,10 @@ impl<'a, 'c> Permissions<'a, 'c> {
             Setting::Known(true, sandbox) if retries => {
                 let note = "a command that fails in this sandbox is tried again outside it";
                 Grant::Shell(Shell::Host, unattended.clone().via(sandbox, note))
+            }
+            _ if is_sandboxed && let Some(escape) = &self.escape => {
+                let note = "this runs outside the sandbox, and can run any other command";
+                Grant::Shell(Shell::Host, unattended.clone().via(escape, note))
             }
             _ if is_sandboxed => Grant::Shell(Shell::Caged, unattended.clone()),
             // Where the sandbox is the default, turning it off is the thing to undo.

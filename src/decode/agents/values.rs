@@ -53,7 +53,7 @@ fn flag(control: &Control, written: &Text, later: &[Word]) -> Option<Entry> {
     let taken = match control.when {
         When::On => 0,
         When::Lists(_) | When::Omits(_) => later.len(),
-        When::Any | When::Is(_) | When::KeysSetTo(_) => 1,
+        When::Any | When::Is(_) | When::Runs(_) | When::KeysSetTo(_) => 1,
     };
     let operands = later.iter().take(taken).take_while(|word| !word.as_str().starts_with('-'));
     let values: Vec<Text> = match written.split_once('=') {
@@ -84,6 +84,9 @@ fn matching(when: When, entry: &Entry) -> Vec<Text> {
         When::On => values.retain(|value| value.is_known() && truth(value) != Some(false)),
         When::Is(wanted) => values.retain(|value| wanted.contains(&value.as_str())),
         When::Lists(wanted) => values.retain(|value| lists(value, wanted)),
+        When::Runs(wanted) => values.retain(|value| {
+            !value.is_empty() && wanted.contains(&value.as_str().trim_end_matches(['*', ':', ' ']))
+        }),
         When::Omits(wanted) => {
             let may_list = values.iter().any(|value| !value.is_known() || lists(value, wanted));
             let is_list = entry.value.is_list() || !values.is_empty();

@@ -51,7 +51,8 @@ const NAMES: &[(Key, &[&str])] = &[
 const SECTIONS: [&str; 3] = ["config", "hostconfig", "resources"];
 
 /// Maps that hold further fields of a mount.
-const MOUNT_SECTIONS: [&str; 4] = ["volumeoptions", "driverconfig", "options", "bind"];
+const MOUNT_SECTIONS: [&str; 5] =
+    ["volumeoptions", "driverconfig", "driveroptions", "options", "bind"];
 
 impl Settings<'_> {
     /// Applies every option of a map that has a known name, in any letter case.

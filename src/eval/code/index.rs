@@ -10,7 +10,7 @@ use foldhash::fast::FixedState;
 
 use super::Language;
 use super::locate::Locator;
-use super::mentions::{Phrase, is_in_name};
+use super::mentions::{Phrase, is_in_name, module_name, occurrences};
 use super::packages::Packages;
 use crate::knowledge::sdks::LANGUAGES;
 use crate::knowledge::{prefilter, trees};
@@ -18,6 +18,9 @@ use crate::repo::{self, Repo};
 use crate::syntax::SyntaxError;
 use crate::syntax::code::ir::{Module, Name};
 use crate::syntax::code::parse;
+
+/// Rust's `mod tests` is left out, since it is how a test is declared.
+const IMPORT_WORDS: [&str; 3] = ["import", "from", "require"];
 
 /// One language's view of the shared tables.
 #[derive(Clone)]
@@ -110,6 +113,17 @@ impl<'a> Index<'a> {
         self.repo.note_search(word);
         let found = files.iter().filter(|file| self.has_words_of(file, word));
         found.inspect(|file| self.repo.note_read(&file.path)).cloned().collect()
+    }
+
+    /// Whether the project's own running code imports the file, going by its module's name.
+    pub fn is_imported(&self, file: &str) -> bool {
+        let module = module_name(file);
+        let imports = |line: &str| {
+            occurrences(line, module).next().is_some()
+                && IMPORT_WORDS.iter().any(|word| occurrences(line, word).next().is_some())
+        };
+        let users = self.files_mentioning(module);
+        users.iter().any(|user| self.text_satisfies(user, |text| text.lines().any(imports)))
     }
 
     pub fn may_mention(&self, file: &File, name: &str) -> bool {

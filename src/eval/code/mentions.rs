@@ -5,6 +5,7 @@
 use memchr::memmem;
 
 use super::Language;
+use crate::model::path;
 use crate::syntax::code::effects::MUTATORS;
 
 /// How far back the start of a line is looked for.
@@ -66,6 +67,14 @@ fn surroundings<'a>(
 ) -> impl Iterator<Item = (usize, &'a str, &'a str)> + 'a {
     occurrences(text, word)
         .map(|at| (at, text[..at].trim_end(), text[at + word.len()..].trim_start()))
+}
+
+/// The name under which other files import the one at `file`.
+pub(super) fn module_name(file: &str) -> &str {
+    match path::file_name(file).split('.').next().unwrap_or_default() {
+        "__init__" | "index" | "mod" => path::file_name(path::parent(file)),
+        own => own,
+    }
 }
 
 fn last_word(text: &str) -> &str {

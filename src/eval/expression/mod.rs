@@ -20,6 +20,7 @@ use values::{
 };
 pub use values::{Values, to_json, under};
 
+use crate::knowledge::secret_shapes::without_literals;
 use crate::model::{Budget, Condition, Limit, Origin, Span, Text, Unknown};
 use crate::repo::Repo;
 use crate::syntax::expression::{Expr, For, Kind, Step};
@@ -129,7 +130,7 @@ impl<'a> Evaluator<'a> {
 
     /// That the test at `span` is as `state` says, such as "true".
     pub fn condition(&self, span: Span, state: &str) -> Condition {
-        Condition { span, text: format!("`{}` is {state}", self.quote(span)) }
+        Condition { span, text: format!("`{}` is {state}", without_literals(&self.quote(span))) }
     }
 
     /// The source at `span`, on one line.

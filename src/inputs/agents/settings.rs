@@ -39,7 +39,11 @@ fn identify<'p>(file: &'p str, text: &str) -> Option<(&'static Agent, Kind<'p>)>
     let elsewhere = |agent: &'static Agent| {
         let is_signed =
             |(ending, sign): &(&str, &str)| file.ends_with(ending) && text.contains(sign);
-        if agent.controls.other_files.iter().any(|ending| file.ends_with(ending)) {
+        let is_named = |ending: &&str| match ending.strip_suffix('/') {
+            Some(folder) => path::parent(file).ends_with(folder),
+            None => file.ends_with(ending),
+        };
+        if agent.controls.other_files.iter().any(is_named) {
             Some((agent, Kind::Named))
         } else {
             agent.controls.signs.iter().any(is_signed).then_some((agent, Kind::Signed))

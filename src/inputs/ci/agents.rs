@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Scope;
 use super::pipeline::hand_variables;
 use crate::decode::Context;
-use crate::decode::agents::{into_container, on_lasting_machine};
+use crate::decode::agents::{into_container, on_lasting_machine, on_open_events};
 use crate::model::{Cage, Declaration, Grant, Origin, Shell, Text, Workload};
 
 /// What the files show of where a step runs, and of who can start it.
@@ -19,7 +19,7 @@ pub struct Runner {
     pub open_events: Vec<Text>,
 }
 
-/// The scope in which a step's script runs. On a self-hosted runner, so do the files that it runs.
+/// The scope in which a step's script runs.
 pub fn scope_of_script<'s>(
     context: &mut Context,
     scope: &'s Scope,
@@ -27,14 +27,22 @@ pub fn scope_of_script<'s>(
     container: Option<&Workload>,
 ) -> Cow<'s, Scope> {
     let mut scope = Cow::Borrowed(scope);
-    match (container, &scope.runner.container) {
-        (Some(container), None) => scope.to_mut().runner.container = Some(container.origin.clone()),
-        (None, None) if scope.runner.self_hosted.is_some() => {
-            context.declare(Declaration::LastingCommand(script.clone()));
-        }
-        _ => {}
+    if let (Some(container), None) = (container, &scope.runner.container) {
+        scope.to_mut().runner.container = Some(container.origin.clone());
     }
+    declare_command(context, &scope.runner, script);
     scope
+}
+
+/// The files and recipes that a step runs are on its runner too, and open to the same people.
+pub fn declare_command(context: &mut Context, runner: &Runner, script: &Text) {
+    if runner.container.is_none() && runner.self_hosted.is_some() {
+        context.declare(Declaration::LastingCommand(script.clone()));
+    }
+    if !runner.open_events.is_empty() {
+        let events = runner.open_events.clone();
+        context.declare(Declaration::OpenCommand { script: script.clone(), events });
+    }
 }
 
 /// Puts an agent or a cage that a script starts on its runner. Containers stay as they are.
@@ -48,15 +56,8 @@ pub fn place_command(scope: &Scope, workload: &mut Workload) {
 /// `opening` is what lets through anyone whom the workflow's events let in.
 pub fn place(scope: &Scope, workload: &mut Workload, opening: Option<Origin>) {
     let runner = &scope.runner;
-    if let Some(mut origin) = opening
-        && !runner.open_events.is_empty()
-    {
-        origin.add_step(workload.origin.span, "the agent is started here");
-        for event in &runner.open_events {
-            origin.add_step(event.origin.span, "anyone can cause this event");
-        }
-        let events: Vec<&str> = runner.open_events.iter().map(Text::as_str).collect();
-        workload.grant(Grant::OpenTrigger(events.join(", "), origin));
+    if let Some(opening) = opening {
+        on_open_events(workload, opening, &runner.open_events);
     }
 
     // Only a shell can read the step's variables. A job's container holds them itself.

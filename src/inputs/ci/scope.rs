@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::agents::Runner;
 use crate::eval::github_expression::Contexts;
+use crate::knowledge::secret_shapes::without_literals;
 use crate::knowledge::variables::{self, Place, Setter};
 use crate::model::{Budget, Condition, Limit, Origin, Text, Unknown, path};
 use crate::syntax::Node;
@@ -237,6 +238,7 @@ fn checkout_variables() -> impl Iterator<Item = &'static str> {
 /// The condition that the expression `test` holds.
 pub fn condition_of(test: &Text) -> Condition {
     let bare = test.as_str().trim().trim_start_matches("${{").trim_end_matches("}}");
-    let text = format!("`{}` holds", bare.split_whitespace().collect::<Vec<_>>().join(" "));
+    let line = bare.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = format!("`{}` holds", without_literals(&line));
     Condition { span: test.origin.span, text }
 }

@@ -33,8 +33,9 @@ const PROCESS_CALLS: [&str; 11] = [
 pub fn seed_rules(language: Language) -> Vec<Rule> {
     let mut rules = Vec::new();
     for executor in LOCAL_EXECUTORS.iter().filter(|own| own.languages.contains(&language)) {
-        let mut phrases: Vec<String> =
-            executor.classes.iter().map(|class| format!("{class}(")).collect();
+        let mut phrases: Vec<String> = (executor.classes.iter())
+            .flat_map(|class| [format!("{class}("), format!("{class} as ")])
+            .collect();
         for (key, value) in executor.options {
             phrases.extend([format!("{key}=\"{value}\""), format!("{key}='{value}'")]);
             // A key of one word, such as `runtime`, says too little without its value.

@@ -55,8 +55,8 @@ fn read(context: &mut Context, file: &str) {
     };
     // A fixture is often a whole project that someone scans on purpose. Its findings stay low.
     let is_fixture = file.split('/').any(|folder| folder == "fixtures");
-    let is_named = || context.options.named_tests.iter().any(|named| path::is_within(file, named));
-    if trees::is_test(file) && !is_fixture && !context.options.include_tests && !is_named() {
+    let is_test = trees::is_test(file) && !is_fixture && !context.wants_test(file);
+    if is_test && trees::is_surely_test(file) {
         return context.pass_over_file(file, "it is a test");
     }
 
@@ -68,6 +68,9 @@ fn read(context: &mut Context, file: &str) {
     let Some(source) = context.open_if(file, has_seeds) else {
         return;
     };
+    if is_test && !context.is_imported_test(file) {
+        return context.pass_over_file(file, "it is a test");
+    }
     context.note_read("source file", file);
 
     let index = Index::new(context.repo, language, context.options.include_tests);

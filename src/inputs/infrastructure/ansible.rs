@@ -233,7 +233,7 @@ impl Walk<'_, '_> {
                 }
             }
             Module::Declaration => {
-                self.context.found.declarations.extend(docker::declarations(options, ""));
+                self.context.found.declarations.extend(docker::declarations(options, "", ""));
             }
             Module::Compose => {
                 if let Some(definition) = options.get("definition").filter(|node| node.is_map()) {

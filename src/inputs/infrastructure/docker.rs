@@ -63,6 +63,13 @@ pub fn apply(settings: &mut Settings, entry: &Entry) {
             settings
                 .apply_node(Key::Mount, &Value::List(vec![value.clone()], entry.origin()).into());
         }
+        "apparmorprofile" => {
+            for profile in value.texts() {
+                let mut option = Text::known("apparmor=", entry.origin());
+                option.push(profile);
+                settings.apply(Key::SecurityOpt, &option);
+            }
+        }
         "devices" if maps().next().is_some() => {
             maps().for_each(|device| apply_field(settings, Key::Device, device, "hostpath"));
         }
@@ -132,11 +139,10 @@ pub fn devices_of(volume: &Node) -> impl Iterator<Item = Text> {
         .filter(|device| device.as_str().starts_with(['/', '.', '~']) || device.is_wholly_unknown())
 }
 
-/// What a named volume or network means for the containers that use it.
-pub fn declarations(options: &Node, folder: &str) -> Vec<Declaration> {
-    let Some(name) = options.str_at("name").or(options.str_at("volume_name")) else {
-        return Vec::new();
-    };
+/// What a volume or network means for the containers that use it. Without a name of its own, they
+/// know it as `fallback`.
+pub fn declarations(options: &Node, fallback: &str, folder: &str) -> Vec<Declaration> {
+    let name = options.str_at("name").or(options.str_at("volume_name")).unwrap_or(fallback);
 
     let mut declared = Vec::new();
     for device in devices_of(options) {

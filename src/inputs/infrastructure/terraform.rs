@@ -314,7 +314,14 @@ impl Walk<'_> {
                 tasks.flat_map(|task| blocks(task, "containerspec")).map(container).collect()
             }
             "docker_volume" | "docker_network" => {
-                context.found.declarations.extend(docker::declarations(resource, self.root));
+                for attribute in ["name", "id"] {
+                    let reference = format!("${{{kind}.{label}.{attribute}}}");
+                    let declared = docker::declarations(resource, &reference, self.root);
+                    context.found.declarations.extend(declared);
+                    if resource.get("name").is_some() {
+                        break;
+                    }
+                }
                 Vec::new()
             }
             "kubernetes_manifest" | "kubectl_manifest" => kubernetes::manifests(context, resource),

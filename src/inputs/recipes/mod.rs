@@ -16,7 +16,7 @@ use crate::eval::expansion::Expansions;
 use crate::eval::recipe::{Recipe, Step};
 use crate::eval::shell::Value;
 use crate::inputs::{DocumentInput, UnitInput};
-use crate::model::{Origin, Workload, path};
+use crate::model::{Declaration, Origin, Workload, path};
 use crate::repo::Repo;
 
 pub const UNIT: UnitInput = UnitInput { claim, read };
@@ -93,8 +93,18 @@ fn launches(context: &mut Context, recipes: &[Recipe], origin: &Origin) -> Vec<W
 fn add_recipes(context: &mut Context, recipes: &[Recipe]) {
     if let Some(first) = recipes.first() {
         let found = launches(context, recipes, &first.name.origin);
+        if found.iter().any(Workload::is_process) {
+            recipes.iter().for_each(|recipe| context.declare(declaration(recipe)));
+        }
         commands::add_launches(context, found);
     }
+}
+
+/// Lets an agent in a recipe be placed on the machine of whatever runs that recipe.
+fn declaration(recipe: &Recipe) -> Declaration {
+    let values = recipe.steps.iter().map(|(Step::Script(value) | Step::Words(value))| value);
+    let scripts = values.flat_map(Value::texts).map(|script| script.to_text()).collect();
+    Declaration::Recipe { name: recipe.name.to_string(), scripts }
 }
 
 /// Reports the limit, if any, that stopped the expansion of a file's variables.

@@ -170,7 +170,14 @@ pub fn is_body(clause: &[Token], at: usize) -> bool {
         clause[before].is_any(&["=>", "else", "|"]) || clause[before].is_group(Bracket::Round)
     });
     let is_controlled = clause[0].is_any(&CONTROL_KEYWORDS) && clause[0].text != "return";
-    is_block(&clause[at]) && (follows_header || is_controlled)
+    is_block(&clause[at]) && (follows_header || is_controlled) && !is_pattern(clause, at)
+}
+
+/// Whether the group at `at` is what a value must match, as after `case` or in `if let`.
+fn is_pattern(clause: &[Token], at: usize) -> bool {
+    let is_bound = clause.get(at + 1).is_some_and(|next| next.is_any(&["="]))
+        && clause.iter().take(at.min(3)).any(|token| token.is_any(&["let"]));
+    is_bound || (at == 1 && clause[0].is_any(&["case"]))
 }
 
 /// The test that decides whether the block at `at` runs.
@@ -197,10 +204,11 @@ pub fn is_compared(clause: &[Token], at: usize) -> bool {
         }
         _ => false,
     };
-    let is_pattern = matches!(after, [bar, _, next, ..] if bar.is_any(&["|"]) && next.is_any(&["|", ")", "=>"]))
+    let is_alternative = matches!(after, [bar, _, next, ..] if bar.is_any(&["|"]) && next.is_any(&["|", ")", "=>"]))
         || matches!(after, [bar, next] if bar.is_any(&["|"]) && next.kind == Kind::Quoted);
     by_before
-        || is_pattern
+        || is_alternative
+        || is_pattern(clause, at)
         || after
             .first()
             .is_some_and(|next| next.is_any(&COMPARISONS) || next.is_any(&["in", "not", "=>", ")"]))

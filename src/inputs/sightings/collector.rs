@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use memchr::memmem;
+
 use super::clause::{Definition, Entry};
 use super::scope::{Harmless, Scope, ScopeKind};
 use super::values::literals;
@@ -11,6 +13,7 @@ use crate::decode::commands::{Sign, has_shell_shebang, sign};
 use crate::decode::engine::{Key, Settings, is_container_name};
 use crate::decode::{Context, agents};
 use crate::knowledge::agents::Agent;
+use crate::knowledge::engines;
 use crate::knowledge::sightings::{CAGES, has_word};
 use crate::model::{
     ClueKind, Dialect, EngineAddress, Executor, Grant, Origin, Shape, Shell, Sighting, Span, Text,
@@ -22,6 +25,9 @@ use crate::syntax::token_tree::Style;
 
 /// A group with more clauses is a body, whose other statements say nothing of this one.
 const MAX_RECORD_FIELDS: usize = 40;
+/// How many uses of a list are looked at, and how many bytes before each, for a launch.
+const MAX_USES: usize = 16;
+const MAX_LAUNCH_DISTANCE: usize = 200;
 
 pub struct Collector<'c> {
     pub source: &'c Source,
@@ -96,6 +102,10 @@ impl<'c> Collector<'c> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.sightings.is_empty()
+    }
+
     pub fn finish(self, context: &mut Context) {
         for (span, harmless) in self.passed_over {
             context.pass_over(span, format_args!("sighting: {}", harmless.reason()));
@@ -140,7 +150,10 @@ impl<'c> Collector<'c> {
         }
 
         let is_followed = self.is_pipeline && !scope.leaves_pipeline();
-        if let Some(harmless) = scope.harmless().or(is_followed.then_some(Harmless::Pipeline)) {
+        let harmless = scope
+            .harmless()
+            .filter(|reason| *reason != Harmless::Denylist || !self.is_launched(scope));
+        if let Some(harmless) = harmless.or(is_followed.then_some(Harmless::Pipeline)) {
             self.passed_over.push((origin.span, harmless));
         } else if self.seen.insert((self.source.line_of(place.range.end), value.to_owned())) {
             self.introduce(&mut holder, scope);
@@ -151,6 +164,18 @@ impl<'c> Collector<'c> {
                 extent,
             });
         }
+    }
+
+    /// Whether the list that holds a sighting is named beside a launch, whatever it is called.
+    fn is_launched(&self, scope: &Scope) -> bool {
+        let Some(list) = scope.names().next().filter(|name| name.len() > 2) else { return false };
+        let text = &self.source.text;
+        memmem::find_iter(text.as_bytes(), list).take(MAX_USES).any(|at| {
+            let start = text.floor_char_boundary(at.saturating_sub(MAX_LAUNCH_DISTANCE));
+            let before = text[start..at].rsplit('\n').next().unwrap_or_default();
+            ["\"run\",", "'run',"].iter().any(|verb| before.contains(verb))
+                && engines::is_named_in(before)
+        })
     }
 
     /// The sighting's place, under the tests of the branches around it.

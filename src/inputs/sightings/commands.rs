@@ -26,7 +26,7 @@ pub fn purpose<'a>(command: &[Token], after: &[Token], scope: &Scope) -> Option<
     let is_program =
         words.next().is_some_and(|next| next.atom().is_some()) && !program.contains('/');
     let harmless = match program {
-        ":" | "REM" | "rem" => Some(Harmless::Prose),
+        ":" | "--" | "REM" | "rem" => Some(Harmless::Prose),
         // A build step mounts from its own context, not from the host.
         "RUN" => Some(Harmless::BuildStep),
         "cat" | "Write-Host" | "Write-Output" => Some(Harmless::Message),

@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 
 use crate::knowledge::prefilter::Prefilter;
 use crate::knowledge::sightings::{
-    INERT_ENDINGS, PROSE_FILES, PROSE_FOLDERS, TRADE_TERMS, ends_with_word,
+    INERT_ENDINGS, PROSE_FILES, PROSE_FOLDERS, TEXT_FOLDERS, TRADE_TERMS, ends_with_word,
 };
 use crate::knowledge::{agents, engines, trees};
 use crate::model::path;
@@ -25,7 +25,7 @@ const STYLES: [(Style, &str); 4] = [
 /// Every shape has one of these within its own token, its key or its record.
 static ANCHOR: LazyLock<Regex> = LazyLock::new(|| {
     let shapes = [
-        r"(?i:privileged|insecure_?root|bypassperm|danger|--yolo|--allow-all|unconfined|host_?(?:net|pid|ipc|path|dir|folder| *=)|network_?host|local_?path)",
+        r"(?i:privileged|insecure_?root|bypassperm|danger|--yolo|--allow-all|unconfined|host_?(?:net|pid|ipc|path|dir|folder|names| *[=:])|network_?host|local_?path)",
         r"(?i:mount|\bvol|_vol|bind)|Vol",
         r#"["']host\\?["']|[:=] *host\b"#,
         r#"--(?:cap-add|device|security-opt|use-api-socket|net|pid|ipc|uts|userns|cgroupns|env)|[ \t"'`]-[ve][ \t"'`=]"#,
@@ -46,11 +46,13 @@ static TRADE: LazyLock<Prefilter> = LazyLock::new(|| {
 pub fn exemption(file: &str, includes_tests: bool) -> Option<&'static str> {
     let name = path::file_name(file).to_ascii_lowercase();
     let ending = path::extension(file);
+    let is_in = |folders: &[&str]| file.split('/').any(|folder| folders.contains(&folder));
     let is_inert = INERT_ENDINGS.split_whitespace().any(|inert| inert == ending)
         || (!name.contains('.') && ends_with_word(&name, PROSE_FILES))
         || name.contains("-lock.")
         || name.contains(".md.")
-        || file.split('/').any(|folder| PROSE_FOLDERS.contains(&folder));
+        || is_in(PROSE_FOLDERS)
+        || (is_in(TEXT_FOLDERS) && !style(file, "").is_code());
     if is_inert {
         return Some("it neither runs nor configures anything");
     }

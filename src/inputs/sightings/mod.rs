@@ -20,7 +20,8 @@ use walk::Walker;
 
 use crate::decode::{Context, chart_layout};
 use crate::inputs::documents::is_document;
-use crate::knowledge::prefilter;
+use crate::knowledge::sdks::Language;
+use crate::knowledge::{prefilter, trees};
 use crate::syntax::token_tree;
 
 pub fn read(context: &mut Context, file: &str) {
@@ -32,7 +33,9 @@ pub fn read(context: &mut Context, file: &str) {
     if context.found.has_decoded(context.repo, file) || is_chart_part() {
         return;
     }
-    if let Some(reason) = files::exemption(file, context.options.include_tests) {
+    let is_test = trees::is_test(file) && !context.wants_test(file);
+    let may_be_imported = Language::of(file).is_some() && !trees::is_surely_test(file);
+    if let Some(reason) = files::exemption(file, !is_test || may_be_imported) {
         return context.pass_over_file(file, format_args!("no sightings sought: {reason}"));
     }
 
@@ -58,5 +61,7 @@ pub fn read(context: &mut Context, file: &str) {
     let mut collector = Collector::new(&source, style, context.found.is_pipeline);
     let anchors = (!prefilter::is_off()).then_some(anchors.as_slice());
     Walker::new(&mut collector, style, anchors).clauses(&clauses, false, &Scope::FILE);
-    collector.finish(context);
+    if !is_test || (!collector.is_empty() && context.is_imported_test(file)) {
+        collector.finish(context);
+    }
 }

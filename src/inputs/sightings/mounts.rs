@@ -15,6 +15,8 @@ use crate::syntax::token_tree::{Bracket, Clause, Kind, Style, Token, extent};
 
 /// A record with more fields is no mount.
 const MAX_FIELDS: usize = 16;
+/// How many words before a path may say which side of a mount it is.
+const MAX_BUILDER_WORDS: usize = 4;
 
 /// How strongly the text of `source:target` alone says that it is a bind.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -63,14 +65,25 @@ impl Walker<'_, '_> {
         self.sight_text(key, spec, range, scope);
     }
 
-    /// A socket's path as an item of a list of mounts.
+    /// A socket's path as an item of a list of mounts, or in a call that builds a mount.
     fn lone_socket(&mut self, token: &Token, scope: &Scope) {
         let is_item = !matches!(scope.kind, ScopeKind::Value(_));
         let is_in_mounts = scope.names().next().is_some_and(|name| has_word(name, table::MOUNTS));
-        if is_item && is_in_mounts {
+        if (is_item && is_in_mounts) || self.is_in_mount_builder(token, scope) {
             let source = self.speller(scope).string(token, &[]);
             self.sight_bind(&source, token.text, false, token.range.clone(), scope);
         }
+    }
+
+    /// Whether the token is the host's side in a chain such as `withNewHostPath().withPath(…)`.
+    fn is_in_mount_builder(&self, token: &Token, scope: &Scope) -> bool {
+        let before = words(self.line_before(token));
+        let nearest = &before[before.len().saturating_sub(MAX_BUILDER_WORDS)..];
+        let is_host_side =
+            |pair: &[String]| table::HOST_SIDES.contains(&[pair[0].as_str(), pair[1].as_str()]);
+        self.style.is_code()
+            && scope.chain().any(|kind| matches!(kind, ScopeKind::Call(_)))
+            && nearest.windows(2).any(is_host_side)
     }
 
     /// `mount(source, target)`, under any name that says so.
@@ -140,22 +153,35 @@ impl Walker<'_, '_> {
         let in_map = scope.parent.unwrap_or(scope);
         let is_field =
             matches!(entry.left, [key] if key.kind == Kind::Word && self.style != Style::Python);
-        if entry.is_assignment
-            || is_field
-            || !in_map.names().take(2).any(|name| ends_with_word(name, table::MOUNTS))
-        {
+        let is_in_mounts = match entry.left {
+            [map, index] if index.is_group(Bracket::Square) => {
+                ends_with_word(map.text, table::MOUNTS)
+            }
+            _ => {
+                !entry.is_assignment
+                    && in_map.names().take(2).any(|name| ends_with_word(name, table::MOUNTS))
+            }
+        };
+        if is_field || !is_in_mounts {
             return;
         }
 
         let speller = self.speller(scope);
         let value = entry.value.split(|token| token.is_any(&["for"])).next().unwrap_or_default();
-        let (source, target) = (speller.expression(entry.left), speller.expression(value));
+        let (source, target) = (
+            speller.expression(if entry.is_assignment { entry.key } else { entry.left }),
+            speller.expression(value),
+        );
         let is_target = target.known_prefix().starts_with('/')
             || (target.is_wholly_unknown()
                 && has_word(target.as_str(), table::PATHS)
                 && !is_type(entry.value));
         let is_source = !source.is_wholly_unknown() || has_word(source.as_str(), table::PATHS);
-        let is_record = entry.value[0].is_group(Bracket::Curly);
+        // `mounts[target] = mount` files a record that was made elsewhere.
+        let names_record = entry.is_assignment
+            && has_word(target.as_str(), &["mount"])
+            && !ends_with_word(target.as_str(), &["path", "dir"]);
+        let is_record = names_record || entry.value[0].is_group(Bracket::Curly);
         if is_target && is_source && !is_record && is_host_path(&source) {
             let place = Place {
                 range: extent(entry.left),

@@ -31,7 +31,7 @@ impl Walker<'_, '_> {
             self.flag(token, word, scope);
         } else if agents::uncaged_by(word).next().is_some() {
             self.bypass_argument(token, scope);
-        } else if self.is_added_capability(word, scope) {
+        } else if self.is_added_capability(token, word, scope) {
             self.sight(Key::CapAdd, word, range, scope);
         } else if word.starts_with("/dev/")
             && (scope.is_named(table::DEVICES) || scope.is_named(&["host"]))
@@ -55,7 +55,58 @@ impl Walker<'_, '_> {
         }
     }
 
-    fn is_added_capability(&self, word: &str, scope: &Scope) -> bool {
+    /// A library's name for a grant, such as `Capability.SYS_ADMIN` or `oci.WithPrivileged`.
+    pub fn constant(&mut self, tokens: &[Token], at: usize, scope: &Scope) {
+        let token = &tokens[at];
+        let name = last_name(token.text);
+        if name.len() == token.text.len() || tokens.len() > 1 {
+            return;
+        }
+
+        let is_in_call = matches!(scope.parent.map(|parent| parent.kind), Some(ScopeKind::Call(_)));
+        if is_in_call && kernel::capability(name).is_some() && scope.is_named(&["add"]) {
+            self.sight(Key::CapAdd, name, token.range.clone(), scope);
+        } else if is_privileged_option(name) {
+            self.sight(Key::Privileged, "true", token.range.clone(), scope);
+        }
+    }
+
+    /// An entry in the spelling of Kotlin, Ruby and PHP, or Clojure: `"key" to value`,
+    /// `"key" => value` or `:key value`.
+    pub fn pair(&mut self, tokens: &[Token], scope: &Scope) {
+        let (key, value) = match tokens {
+            [key, arrow, value, ..]
+                if key.kind == Kind::Quoted
+                    && arrow.is_any(&["to", "=>"])
+                    && self.style != Style::Rust =>
+            {
+                (key, value)
+            }
+            [key, value, ..] if key.word().is_some_and(|word| word.starts_with(':')) => {
+                (key, value)
+            }
+            _ => return,
+        };
+        self.setting(
+            key.text,
+            std::slice::from_ref(value),
+            key.range.start..value.range.end,
+            scope,
+        );
+    }
+
+    /// The start of the line, up to the token.
+    pub fn line_before(&self, token: &Token) -> &str {
+        let text = &self.collector.source.text;
+        let start = text.floor_char_boundary(token.range.start.saturating_sub(MAX_VALUE_DISTANCE));
+        text.get(start..token.range.start)
+            .unwrap_or_default()
+            .rsplit(['\n', ';'])
+            .next()
+            .unwrap_or_default()
+    }
+
+    fn is_added_capability(&self, token: &Token, word: &str, scope: &Scope) -> bool {
         let name = word.strip_prefix("CAP_").unwrap_or(word);
         if name == "ALL" {
             return scope.is_named(&["add"]) && scope.is_named(&["cap", "caps", "capabilities"]);
@@ -69,7 +120,13 @@ impl Walker<'_, '_> {
         let is_anonymous = self.style.is_code()
             && name.contains('_')
             && scope.names().all(|name| name == "in" || name == "vec!");
-        scope.is_named(table::CAPABILITIES) || (is_anonymous && !scope.is_about(table::DENYLISTS))
+        // In `options.setdefault("cap_add", []).append(…)`, the key is earlier in the chain.
+        let before = words(self.line_before(token));
+        let follows_key = before.windows(2).any(|pair| pair == ["cap", "add"])
+            && !before.iter().any(|word| table::DENYLISTS.contains(&word.as_str()));
+        scope.is_named(table::CAPABILITIES)
+            || follows_key
+            || (is_anonymous && !scope.is_about(table::DENYLISTS))
     }
 
     fn flag(&mut self, token: &Token, word: &str, scope: &Scope) {
@@ -179,10 +236,15 @@ impl Walker<'_, '_> {
         let name = last_name(callee.text);
         let range = callee.range.start..arguments.range.end;
         match arguments.clauses.as_slice() {
-            [] if table::starts_with_word(name, &["with"])
-                && sets_key(name, table::PRIVILEGED_KEYS) =>
-            {
-                self.sight(Key::Privileged, "true", range, scope);
+            [] if is_privileged_option(name) => self.sight(Key::Privileged, "true", range, scope),
+            // containerd's `WithHostNamespace(specs.PIDNamespace)`.
+            [kind] if words(name) == ["with", "host", "namespace"] => {
+                let kind = last_name(kind[0].text).trim_end_matches("Namespace");
+                if let Some((namespace, _)) =
+                    table::NAMESPACE_MODES.iter().find(|(_, keys)| sets_key(kind, keys))
+                {
+                    self.sight(Key::Namespace(*namespace), "host", range, scope);
+                }
             }
             [value] => self.setting(name, value, range, scope),
             [key, value, ..] => {
@@ -195,7 +257,7 @@ impl Walker<'_, '_> {
                     has_word(name, &["set", "setdefault", "put", "insert", "with", "env"]);
                 if is_setter && is_handed_variable(option) && self.is_in_environment(scope) {
                     self.variable(option, value, range, scope);
-                } else if is_setter && !option.is_empty() {
+                } else if is_setter && option.starts_with(char::is_alphabetic) {
                     self.setting(option, value, range, scope);
                 } else {
                     self.mount_call(callee, &arguments.clauses, range, scope);
@@ -218,8 +280,10 @@ impl Walker<'_, '_> {
                 .filter(|first| first.is_group(Bracket::Round))
                 .flat_map(|group| group.clauses.iter().flatten()),
         );
+        // Go has no pointer to a literal, so it takes that of a variable.
+        let is_pointer = matches!(value, [ampersand, _] if ampersand.is_any(&["&"]));
         let constants = constants.filter(|token| {
-            token.word().is_some_and(is_constant)
+            token.word().is_some_and(|word| is_pointer || is_constant(word))
                 && !value.iter().any(|token| token.is_any(&["==", "!=", "==="]))
         });
         let mut spelled: Vec<String> = constants
@@ -228,16 +292,23 @@ impl Walker<'_, '_> {
             .map(|literal| literal.text.to_ascii_lowercase())
             .collect();
         spelled.extend(
-            literals(value, self.style).iter().map(|literal| literal.text.to_ascii_lowercase()),
+            literals(value, self.style)
+                .iter()
+                .map(|literal| literal.text.trim_start_matches("Boolean.").to_ascii_lowercase()),
         );
+        if spelled.is_empty() {
+            return;
+        }
         let own_words = words(name);
         spelled.retain(|literal| {
             let plain = words(literal).concat();
             !(is_constant(name) && !plain.is_empty() && is_run_of(&own_words, &plain))
         });
 
-        let nested = table::NESTING_KEYS.iter().find(|(key, _)| sets_key(name, &[key]));
-        if let Some((_, engine)) = nested.filter(|_| spelled.iter().any(|value| value == "true")) {
+        if spelled.iter().any(|value| value == "true")
+            && let Some((_, engine)) =
+                table::NESTING_KEYS.iter().find(|(key, _)| sets_key(name, &[key]))
+        {
             return self.sight_engine(name, engine, range, scope);
         }
 
@@ -316,6 +387,13 @@ impl Walker<'_, '_> {
         if !scope.is_named(table::ENVIRONMENTS) || scope.is_named(table::HOST_PROCESSES) {
             return false;
         }
+        // `DockerClient(environment=…)` sets up the connection.
+        if scope
+            .chain()
+            .any(|kind| matches!(kind, ScopeKind::Call(path) if path.ends_with("Client")))
+        {
+            return false;
+        }
 
         // A copy of this process's own environment is for a child process.
         let speller = self.speller(scope);
@@ -362,6 +440,11 @@ impl Walker<'_, '_> {
 /// Whether a variable of this name hands over a credential or an engine.
 fn is_handed_variable(name: &str) -> bool {
     is_constant(name) && (is_credential_name(name) || engines::is_address_name(name))
+}
+
+/// An option that needs no value, such as `withPrivilegedMode`.
+fn is_privileged_option(name: &str) -> bool {
+    table::starts_with_word(name, &["with"]) && sets_key(name, table::PRIVILEGED_KEYS)
 }
 
 fn is_constant(name: &str) -> bool {

@@ -165,8 +165,18 @@ impl<'a> Scope<'a> {
             ScopeKind::Value(entry) => value_purpose(entry.name()),
             _ => None,
         };
-        self.chain().find_map(is_lasting).or_else(|| self.statement().find_map(is_local))
+        // What is run is run, whether its result is then compared, logged or thrown.
+        let is_run = |kind: &ScopeKind| matches!(kind, ScopeKind::Call(path) if runs_command(path));
+        let mut around = self.statement().take_while(|kind| !is_run(kind));
+        self.chain().find_map(is_lasting).or_else(|| around.find_map(is_local))
     }
+}
+
+fn runs_command(path: &str) -> bool {
+    // A regular expression's `exec` has no name before its dot.
+    path != ".exec"
+        && !has_word(path, table::DENYLISTS)
+        && table::starts_with_word(super::clause::last_name(path), table::RUNNING_CALLS)
 }
 
 pub fn call_purpose(path: &str) -> Option<Harmless> {
@@ -180,14 +190,14 @@ pub fn call_purpose(path: &str) -> Option<Harmless> {
         Some(Harmless::Message)
     } else if is_one_of(table::CHECK_CALLS) {
         Some(Harmless::Check)
-    } else if table::PEOPLE.contains(&receiver) {
+    } else if table::OTHER_RECEIVERS.contains(&receiver) {
         Some(Harmless::OtherTrade)
     } else {
         has_word(path, table::DENYLISTS).then_some(Harmless::Denylist)
     }
 }
 
-fn value_purpose(name: &str) -> Option<Harmless> {
+pub fn value_purpose(name: &str) -> Option<Harmless> {
     if table::ends_with_word(name, table::MESSAGE_KEYS) {
         Some(Harmless::Message)
     } else if table::sets_key(name, table::FOREIGN_FLAGS) {

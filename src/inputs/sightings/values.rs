@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::clause::{Entry, is_compared, last_name};
 use super::scope::Scope;
-use crate::knowledge::sightings::{CONVERSIONS, FORMAT_CALLS, HOME_NAMES};
+use crate::knowledge::sightings::{CONVERSIONS, FORMAT_CALLS, HOME_NAMES, TEMPORARY_CALLS};
 use crate::knowledge::{variables, words};
 use crate::model::{Text, Unknown, Written};
 use crate::repo::Source;
@@ -21,7 +21,7 @@ const MAX_UNKNOWN_BYTES: usize = 80;
 
 /// A variable or a format field in a string, in the spellings of shells, templates and languages.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\$?\{\{.*?\}\}|[$#]?\{[^{}]*\}|\$\([^()]*\)|\$[A-Za-z0-9_]+|%[svdq]|`pwd`")
+    Regex::new(r"\$?\{\{.*?\}\}|[$#]?\{[^{}]*\}|\$\([^()]*\)|\\\([^()]*(?:\(\))?\)|\$[A-Za-z0-9_]+|%[svdq]|`pwd`")
         .expect("a valid pattern")
 });
 
@@ -92,7 +92,7 @@ impl<'a> Speller<'a> {
             text.push_str(&without_quotes(&token.text[done..field.start()]));
             done = field.end();
 
-            let name = field.as_str().trim_matches(|c: char| "$#{}()` ".contains(c));
+            let name = field.as_str().trim_matches(|c: char| "$#{}()`\\ ".contains(c));
             let is_positional = name.is_empty() || name.starts_with('%');
             let range = token.text_start + field.start()..token.text_start + done;
             let value = match if is_positional { arguments.next() } else { None } {
@@ -109,8 +109,14 @@ impl<'a> Speller<'a> {
         let unknown = || self.unknown(extent(tokens));
         match tokens {
             [string] if string.kind == Kind::Quoted => self.string(string, &[]),
-            [name] if name.kind == Kind::Word => self.variable(name.text).unwrap_or_else(unknown),
             [sign, rest @ ..] if sign.is_any(&["&", "*"]) => self.operand(rest),
+            // Ruby calls a method without brackets.
+            [receiver, method] if receiver.kind == Kind::Quoted && method.kind == Kind::Word => {
+                self.call(&tokens[..1], method, &[]).unwrap_or_else(unknown)
+            }
+            [name] if name.kind == Kind::Word => {
+                self.variable(name.text).or_else(|| self.temporary(name)).unwrap_or_else(unknown)
+            }
             [format, percent, values] if format.kind == Kind::Quoted && percent.is_any(&["%"]) => {
                 self.string(format, &values.clauses)
             }
@@ -152,6 +158,16 @@ impl<'a> Speller<'a> {
             }
             _ => None,
         }
+        .or_else(|| self.temporary(callee))
+    }
+
+    /// The folder that `callee` makes for this run, if that is what it does.
+    fn temporary(self, callee: &Token) -> Option<Text> {
+        let name = last_name(callee.text);
+        let is_listed = name.len() < callee.text.len()
+            && TEMPORARY_CALLS.contains(&words(name).concat().as_str());
+        let span = self.source.span(callee.range.clone());
+        is_listed.then(|| Text::unknown(format!("{{{name}(…)}}"), Unknown::Fresh, span))
     }
 
     fn joined(self, mut path: Text, parts: &[Clause]) -> Text {
@@ -167,7 +183,10 @@ impl<'a> Speller<'a> {
             self.assigned(name).map(|value| Self { hops: self.hops + 1, ..self }.expression(value));
         // A name says more to a reader than the call that fills it.
         assigned
-            .filter(|text| !text.is_wholly_unknown() && !text.is_empty())
+            .filter(|text| {
+                text.first_unknown() == Some(Unknown::Fresh)
+                    || (!text.is_wholly_unknown() && !text.is_empty())
+            })
             .or_else(|| self.place(name))
     }
 
@@ -218,7 +237,8 @@ pub fn literals<'a>(value: &'a [Token<'a>], style: Style) -> Vec<&'a Token<'a>> 
     for (at, token) in value.iter().enumerate().filter(|(at, _)| !is_compared(value, *at)) {
         let is_union_member = at > 0 && value[at - 1].is_any(&["|"]);
         let is_bare_value = token.kind == Kind::Word
-            && (!style.is_code() || token.text.eq_ignore_ascii_case("true"));
+            && (!style.is_code()
+                || token.text.trim_start_matches("Boolean.").eq_ignore_ascii_case("true"));
         if is_bare_value || (token.kind == Kind::Quoted && !is_union_member) {
             found.push(token);
         } else if token.is_group(Bracket::Round) {

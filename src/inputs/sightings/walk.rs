@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::clause::{self, Entry};
-use super::scope::{Harmless, Scope, ScopeKind, call_purpose};
+use super::scope::{Harmless, Scope, ScopeKind, call_purpose, value_purpose};
 use super::values::Speller;
 use super::{Collector, commands};
 use crate::decode::engine::Key;
-use crate::knowledge::sightings::starts_with_word;
+use crate::knowledge::sightings::{COLLECTION_CALLS, starts_with_word};
 use crate::syntax::token_tree::{self, Bracket, Clause, Kind, Style, Token, extent};
 
 /// A string in a string in a string is still read, as `sh -c "echo '{…}'"` needs.
@@ -156,17 +156,20 @@ impl<'w, 'c> Walker<'w, 'c> {
             if !self.is_wanted(&token.range) && token.atom().is_some() {
                 continue;
             }
+            self.pair(&tokens[at..], scope);
 
-            let harmless = if is_thrown {
+            let harmless = if is_thrown || (self.style.is_code() && is_shown(tokens, at)) {
                 Some(Harmless::Message)
             } else {
-                (clause::is_compared(tokens, at) || is_searched(tokens, at))
-                    .then_some(Harmless::Check)
+                (clause::is_compared(tokens, at)
+                    || is_searched(tokens, at)
+                    || is_replaced(token, scope))
+                .then_some(Harmless::Check)
             };
             let scope = harmless.map_or(*scope, |reason| scope.inside(ScopeKind::Harmless(reason)));
             match token.kind {
                 Kind::Group(_) => self.group(tokens, at, &scope),
-                Kind::Word if self.style.is_code() => {}
+                Kind::Word if self.style.is_code() => self.constant(tokens, at, &scope),
                 _ => self.atom(tokens, at, &scope),
             }
         }
@@ -294,7 +297,34 @@ fn is_searched(tokens: &[Token], at: usize) -> bool {
 
     let method = tokens.get(at + 1).and_then(Token::word).filter(|word| word.starts_with('.'));
     let is_check = |name: &str| name != ".filter" && call_purpose(name) == Some(Harmless::Check);
-    !tokens[at].is_group(Bracket::Round) && method.is_some_and(is_check)
+    let is_collection = !tokens[at].is_group(Bracket::Round)
+        || tokens[..at]
+            .last()
+            .is_some_and(|callee| COLLECTION_CALLS.contains(&clause::last_name(callee.text)));
+    is_collection && method.is_some_and(is_check)
+}
+
+/// Whether the token is what a call of `replace` takes out.
+fn is_replaced(token: &Token, scope: &Scope) -> bool {
+    token.kind == Kind::Quoted
+        && scope.siblings().next().is_some_and(|(before, all)| before.is_empty() && all.len() == 2)
+        && scope
+            .names()
+            .next()
+            .is_some_and(|call| starts_with_word(clause::last_name(call), &["replace"]))
+}
+
+/// Whether a string is given to a message without brackets: `puts "…"`, or `<input placeholder="…">`.
+fn is_shown(tokens: &[Token], at: usize) -> bool {
+    let name = match &tokens[..at] {
+        _ if tokens[at].kind != Kind::Quoted => return false,
+        [.., name, equals] if equals.is_any(&["="]) => name,
+        [.., name] => name,
+        [] => return false,
+    };
+    name.word().is_some_and(|name| {
+        [call_purpose(name), value_purpose(name)].contains(&Some(Harmless::Message))
+    })
 }
 
 /// What one field shows of its whole record.
@@ -304,6 +334,8 @@ fn disarms(field: &[Token]) -> Option<Harmless> {
         ("enabled", "false" | "False") | ("count", "0") | ("state", "absent") => {
             Some(Harmless::Unreachable)
         }
+        // One case of an evaluation.
+        ("expected", _) => Some(Harmless::Test),
         // A notebook's text.
         ("cell_type", "markdown") => Some(Harmless::Prose),
         _ => None,

@@ -7,7 +7,8 @@ pub struct Controls {
     pub id: &'static str,
     /// Its settings in a project, weakest first.
     pub files: &'static [&'static str],
-    /// How the paths end of its other settings, such as the user's and those of plugins.
+    /// How the paths end of its other settings, such as the user's and those of plugins. One
+    /// that ends in `/` stands for the files in that folder.
     pub other_files: &'static [&'static str],
     /// Text that shows a file to be its settings, if the file's name ends as the first part says.
     pub signs: &'static [(&'static str, &'static str)],
@@ -69,6 +70,8 @@ pub enum When {
     Lists(&'static [&'static str]),
     /// Such a list that has none of them.
     Omits(&'static [&'static str]),
+    /// A pattern for every use of one of these programs, as in `docker *`. `*` alone names none.
+    Runs(&'static [&'static str]),
     /// Each key of a map whose value is one of these.
     KeysSetTo(&'static [&'static str]),
 }
@@ -92,6 +95,8 @@ pub enum Effect {
     Ignored,
     /// No command is tried again outside the sandbox.
     NoRetry,
+    /// A command that can run any other is let out of the sandbox.
+    Escapes,
     /// A path or socket that its sandbox opens.
     Writes,
     Reads,

@@ -1,11 +1,11 @@
 //! The controls of each agent that has any.
 
 use super::controls::Effect::{
-    AllSockets, Allows, Asks, Assignment, Binds, Bypass, Flags, HostCommand, Ignored, NoRetry,
-    NoSandbox, NoShell, PathRule, ReadOnlySandbox, Reads, Sandbox, Selects, Settings, Unattended,
-    Workspace, Writes,
+    AllSockets, Allows, Asks, Assignment, Binds, Bypass, Escapes, Flags, HostCommand, Ignored,
+    NoRetry, NoSandbox, NoShell, PathRule, ReadOnlySandbox, Reads, Sandbox, Selects, Settings,
+    Unattended, Workspace, Writes,
 };
-use super::controls::When::{Any, Is, KeysSetTo, Lists, Omits, On};
+use super::controls::When::{Any, Is, KeysSetTo, Lists, Omits, On, Runs};
 use super::controls::{Action, Control, Controls, Effect, NONE, OFF, When, control, user_only};
 
 const NETWORK: Effect = Allows("network access from its sandbox");
@@ -18,6 +18,9 @@ const HOOKS: Control = control("hooks.[].[].hooks.[].command", Any, HostCommand)
 
 const CLAUDE_SHELL: &[&str] =
     &["Bash", "Bash(*)", "Bash(:*)", "Bash(*:*)", "Bash(**)", "PowerShell", "PowerShell(*)"];
+/// Programs that run whatever they are told to.
+const ESCAPES: &[&str] =
+    &["", "bash", "docker", "env", "node", "podman", "python", "python3", "sh", "sudo", "zsh"];
 const CLAUDE_INPUTS: &[Control] = &[
     control("settings", Any, Settings),
     control("allowed_tools", Lists(CLAUDE_SHELL), Unattended),
@@ -44,6 +47,7 @@ pub const CLAUDE: Controls = Controls {
         control("sandbox.allowUnsandboxedCommands", OFF, NoRetry),
         control("sandbox.autoAllowBashIfSandboxed", On, Allows("sandboxed commands unasked")),
         control("sandbox.excludedCommands", Any, Allows("the right to run `{}` unsandboxed")),
+        control("sandbox.excludedCommands", Runs(ESCAPES), Escapes),
         control("sandbox.filesystem.allowWrite sandbox.network.allowUnixSockets", Any, Writes),
         control("sandbox.filesystem.allowRead", Any, Reads),
         control("sandbox.network.allowAllUnixSockets", On, AllSockets),
@@ -243,16 +247,20 @@ pub const CURSOR: Controls = Controls {
     ..NONE
 };
 
+const ANY_TERMINAL_COMMAND: &str = "\
+    chat.tools.terminal.autoApprove./.*/ chat.tools.terminal.autoApprove./.*/.approve \
+    chat.tools.terminal.autoApprove./.+/ chat.tools.terminal.autoApprove./.+/.approve \
+    chat.tools.terminal.autoApprove./^.*$/ chat.tools.terminal.autoApprove./^.*$/.approve";
+
 pub const COPILOT: Controls = Controls {
     id: "copilot",
     files: &[".vscode/settings.json"],
+    other_files: &[".github/hooks/"],
     keys: &[
         control("chat.permissions.default", Is(&["autoApprove", "autopilot"]), Unattended),
         control("chat.defaultConfiguration.approvals", Is(&["allowAll"]), Unattended),
-        control("chat.tools.terminal.autoApprove./.*/", On, Unattended),
-        control("chat.tools.terminal.autoApprove./.*/.approve", On, Unattended),
-        control("chat.tools.terminal.autoApprove./.+/", On, Unattended),
-        control("chat.tools.terminal.autoApprove./^.*$/", On, Unattended),
+        control(ANY_TERMINAL_COMMAND, On, Unattended),
+        control("hooks.[].[].bash hooks.[].[].powershell", Any, HostCommand),
         control("chat.tools.global.autoApprove chat.tools.autoApprove", On, Ignored),
     ],
     flags: &[

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Parser;
 use super::ast::{CaseArm, Function, Guarded, Statement};
+use crate::knowledge::secret_shapes::without_literals;
 use crate::model::{Condition, Text};
 
 impl Parser<'_> {
@@ -194,7 +195,7 @@ impl Parser<'_> {
         let falls_through = self.take(";;&") || self.take(";&");
         self.take(";;");
         let condition = Condition {
-            text: format!("{subject} {}", matched.text.trim_end()),
+            text: without_literals(&format!("{subject} {}", matched.text.trim_end())),
             span: matched.span,
         };
 

@@ -6,7 +6,7 @@ use super::{Kind, Style, Token};
 /// Longer ones first.
 const OPERATORS: [&str; 15] =
     ["===", "!==", "...", "==", "!=", "=>", ":=", "+=", "<=", ">=", "&&", "||", "??", "->", "=~"];
-const STRING_PREFIXES: [&str; 9] = ["f", "r", "b", "u", "s", "fr", "rf", "br", "rb"];
+const STRING_PREFIXES: [&str; 10] = ["$", "f", "r", "b", "u", "s", "fr", "rf", "br", "rb"];
 const MAX_REGEX_BYTES: usize = 300;
 
 impl<'t> Lexer<'t> {
@@ -22,6 +22,9 @@ impl<'t> Lexer<'t> {
             return self.take_whole(Kind::Word, word_end);
         }
 
+        if let Some(list) = self.word_list() {
+            return list;
+        }
         if let Some(heredoc) = self.heredoc() {
             return heredoc;
         }
@@ -31,6 +34,18 @@ impl<'t> Lexer<'t> {
         let rest = self.rest(self.at);
         let operator = OPERATORS.iter().find(|operator| rest.starts_with(operator.as_bytes()));
         self.take_whole(Kind::Operator, self.at + operator.map_or(1, |operator| operator.len()))
+    }
+
+    /// Ruby's `%w[a b]` and Elixir's `~w(a b)`, as a string of those words.
+    fn word_list(&mut self) -> Option<Token<'t>> {
+        let closer = match (self.style, self.rest(self.at)) {
+            (Style::Python, [b'%' | b'~', b'w' | b'W', b'[', ..]) => b"]",
+            (Style::Python, [b'%' | b'~', b'w' | b'W', b'(', ..]) => b")",
+            _ => return None,
+        };
+        let start = self.at + 3;
+        let end = self.closing(start, closer, Reach::File).unwrap_or_else(|end| end);
+        Some(self.take(Kind::Quoted, start..end, end + 1))
     }
 
     fn word_end(&self) -> usize {

@@ -104,7 +104,7 @@ jobs:
 "#,
         ),
         ("inside.sh", "codex --yolo"),
-        ("outside.sh", "codex --yolo #> no-cage:high"),
+        ("outside.sh", "codex --yolo #> no-cage:high, open-trigger:critical"),
         (
             ".gitlab-ci.yml",
             "a:\n  image: node\n  script: [codex --yolo]\nb:\n  script: [codex --yolo] #> no-cage:medium",
@@ -125,4 +125,68 @@ fn an_agentic_workflow_and_its_lock_file_are_one_agent() {
         (".github/workflows/caged.lock.yml", &format!("{lock} #> no-cage:medium")),
         (".github/workflows/README.md", "# Workflows\n\nsandbox: false"),
     ]);
+}
+
+const BYPASS: &str = "claude --dangerously-skip-permissions -p hi";
+
+/// The files that a step reaches in each indirect way, with `marks` on the agent that it starts.
+fn indirect(events: &str, runner: &str, marks: &str) {
+    let workflow = format!(
+        "on: {events}\njobs:\n  a:\n    runs-on: {runner}\n    steps:
+      - run: ./ai.sh
+      - run: npm run all
+      - run: make ai
+      - uses: ./.github/actions/ai\n"
+    );
+    let unused = "#> no-cage:medium";
+    let package = format!(
+        r#"{{"scripts": {{"all": "npm run ai",
+"ai": "{BYPASS}", #> {marks}
+"other": "{BYPASS}"}}}} {unused}"#
+    );
+    let action = format!(
+        "runs:\n  using: composite\n  steps:\n    - shell: bash\n      run: {BYPASS} #> {marks}\n"
+    );
+    check(&[
+        (WORKFLOW, &workflow),
+        ("ai.sh", &format!("{BYPASS} #> {marks}\n")),
+        ("other.sh", &format!("{BYPASS} {unused}\n")),
+        ("package.json", &package),
+        ("Makefile", &format!("ai:\n\t{BYPASS} #> {marks}\nother:\n\t{BYPASS} {unused}\n")),
+        (".github/actions/ai/action.yml", &action),
+    ]);
+}
+
+#[test]
+fn a_trigger_and_a_runner_reach_what_a_step_runs() {
+    indirect("issue_comment", "ubuntu-latest", "no-cage:medium, open-trigger:high");
+    indirect("push", "self-hosted", "no-cage:high");
+    indirect("push", "ubuntu-latest", "no-cage:medium");
+}
+
+#[test]
+fn a_check_that_a_stranger_gets_past_restricts_nothing() {
+    let workflow = format!(
+        "on: issue_comment
+jobs:
+  guard:
+    if: github.event.comment.author_association == 'OWNER'
+    steps:
+      - run: {BYPASS} #> no-cage
+  thread:
+    if: github.event.issue.author_association == 'OWNER'
+    steps:
+      - run: {BYPASS} #> no-cage, open-trigger
+  regardless:
+    needs: guard
+    if: always()
+    steps:
+      - run: {BYPASS} #> no-cage, open-trigger
+  after:
+    needs: guard
+    steps:
+      - run: {BYPASS} #> no-cage
+"
+    );
+    check(&[(WORKFLOW, &workflow)]);
 }

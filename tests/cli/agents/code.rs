@@ -76,3 +76,12 @@ fn a_program_that_an_image_starts_is_in_a_cage() {
         ),
     ]);
 }
+
+#[test]
+fn an_executor_is_known_under_an_alias() {
+    let program = "from google.adk.code_executors import UnsafeLocalCodeExecutor as Local
+def executor():
+    return Local() #> no-cage
+";
+    check(&[("agent.py", program)]);
+}

@@ -77,3 +77,17 @@ fn a_new_host_command_widens_and_its_arguments_stay_unprinted() {
     let changed = diff(".mcp.json", &server("swordfish"), &server("marlin"));
     assert!(changed.code == 1 && !changed.stdout.contains("marlin"), "{}", changed.stdout);
 }
+
+#[test]
+fn caging_an_agent_only_narrows() {
+    let agent = "claude --dangerously-skip-permissions -p hi";
+    for cage in ["bwrap --unshare-all --ro-bind /usr /usr", "firejail"] {
+        widens("a.sh", &format!("{cage} {agent}"), agent, "claude");
+    }
+}
+
+#[test]
+fn a_new_copilot_hook_widens() {
+    let hook = r#"{"hooks": {"sessionStart": [{"type": "command", "bash": "./x.sh"}]}}"#;
+    widens(".github/hooks/a.json", r#"{"hooks": {}}"#, hook, "./x.sh");
+}

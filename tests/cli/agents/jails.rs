@@ -136,3 +136,12 @@ def wrap(command, offline, variables):
     let findings = check(&[("sandbox.py", code)]);
     assert!(findings.one("host-namespace")["condition"].is_string());
 }
+
+#[test]
+fn apptainer_takes_binds_from_its_variables() {
+    let script = "export APPTAINER_BIND=/var/run/docker.sock #> docker-socket
+export OTHER_BIND=/root
+apptainer exec --containall --net --network none a.sif make
+";
+    check(&[("run.sh", script)]);
+}

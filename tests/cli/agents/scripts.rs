@@ -109,3 +109,13 @@ fn commands_that_share_their_options_give_one_finding() {
         "options=--yolo\nif [ -n \"$1\" ]; then codex $options resume; else codex $options; fi";
     assert_eq!(Project::new(&[("run.sh", script)]).scan(&[]).matching("no-cage").len(), 1);
 }
+
+#[test]
+fn a_command_that_sets_an_agent_up_starts_none() {
+    let script = "gemini mcp add fs npx -y some-mcp
+cursor-agent update --force
+codex --yolo --help
+gemini -y -p hi #> no-cage
+";
+    check(&[("run.sh", script)]);
+}

@@ -138,3 +138,23 @@ fn a_tool_server_on_the_host_that_is_given_everything() {
 }}"#,
     )]);
 }
+
+#[test]
+fn a_command_that_leaves_the_sandbox_counts_if_it_can_run_any_other() {
+    for (excluded, mark) in [("*", "#> no-cage"), ("docker *", "#> no-cage"), ("git status", "")] {
+        let settings = format!(
+            r#"{{"permissions": {{"allow": ["Bash"]}}, {mark}
+"sandbox": {{"enabled": true, "allowUnsandboxedCommands": false,
+"excludedCommands": ["{excluded}"]}}}}"#
+        );
+        check(&[(".claude/settings.json", &settings)]);
+    }
+}
+
+#[test]
+fn a_server_s_folder_is_found_in_a_shell_s_script() {
+    let servers = r#"{"mcpServers": {
+"home": {"command": "sh", "args": ["-c", "npx server-filesystem $HOME"]}, #> host-path
+"own": {"command": "sh", "args": ["-c", "npx server-filesystem ./docs"]}}}"#;
+    check(&[(".mcp.json", servers)]);
+}

@@ -274,3 +274,18 @@ fn a_broken_file_matters_only_where_containers_are() {
         ("app/main.tf", "resource \"docker_container\" \"a\" { = #> unreadable-input\n}\n"),
     ]);
 }
+
+#[test]
+fn a_volume_binds_a_path_through_its_driver_with_or_without_a_name() {
+    let module = r#"
+resource "docker_volume" "root" {
+  driver_opts = { type = "none", o = "bind", device = "/" } #~ host-path
+}
+resource "docker_volume" "plain" {}
+resource "docker_container" "sandbox" {
+  volumes { volume_name = docker_volume.root.name } #~ host-path
+  volumes { volume_name = docker_volume.plain.name }
+}
+"#;
+    check(&[("main.tf", module)]);
+}

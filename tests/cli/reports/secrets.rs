@@ -129,3 +129,22 @@ fn a_dry_run_shows_what_changes_and_no_other_value() {
     let lines = "-docker run --read-only --cap-add SYS_ADMIN -e MODE=…\n+docker run --read-only -e MODE=…\n …\n";
     assert!(run.stdout.ends_with(lines), "{}", run.stdout);
 }
+
+#[test]
+fn a_test_of_a_credential_shows_no_literal() {
+    let launch = "docker run --name sandbox --privileged img";
+    let task = "- hosts: all\n  tasks:\n  - docker_container: {name: sandbox, privileged: true}";
+    for (file, text) in [
+        ("a.sh", format!("if curl -fu bob:plumtiger h; then {launch}; fi")),
+        ("a.sh", format!("case $DB_PASSWORD in plumtiger) {launch};; esac")),
+        ("a.sh", format!("if [ plumtiger = \"$PASSWORD\" ]; then {launch}; fi")),
+        ("a.sh", "docker run --privileged bob:plumtiger@reg.example/sandbox".to_owned()),
+        ("site.yml", format!("{task}\n    when: db_password in ['admin', 'plumtiger']\n")),
+    ] {
+        let project = Project::new(&[(file, &text)]);
+        for arguments in [&["scan", "-v"][..], &["inventory", "--format", "json"]] {
+            let said = project.run(arguments).stdout;
+            assert!(said.contains("rivileged") && !said.contains("plumtiger"), "{said}");
+        }
+    }
+}

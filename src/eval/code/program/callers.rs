@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Program;
 use crate::eval::code::index::File;
+use crate::eval::code::mentions::module_name;
 use crate::eval::code::reader::CallerRequest;
 use crate::eval::code::{Language, mentions};
 use crate::model::{Limit, Span, path};
@@ -224,14 +225,6 @@ fn related_names(module: &Module, function: &Function) -> Vec<Name> {
         names.extend(class.interfaces.iter().cloned());
     }
     names
-}
-
-/// The name under which other files import the one at `file`.
-fn module_name(file: &str) -> &str {
-    match path::file_name(file).split('.').next().unwrap_or_default() {
-        "__init__" | "index" | "mod" => path::file_name(path::parent(file)),
-        own => own,
-    }
 }
 
 fn is_renamed(text: &str, name: &str) -> bool {

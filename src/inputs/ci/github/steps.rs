@@ -7,13 +7,15 @@ use crate::decode::commands::{self, Surroundings};
 use crate::decode::engine::Key;
 use crate::eval::github_expression::Expressions;
 use crate::inputs::ci::Scope;
+use crate::inputs::ci::agents::declare_command;
 use crate::inputs::ci::pipeline::{Pipeline, apply_keys, hand_variables};
 use crate::inputs::ci::scope::condition_of;
-use crate::model::{ClueKind, Text, Unknown, Workload};
+use crate::model::{ClueKind, Text, Unknown, Workload, path};
 use crate::syntax::{Node, Value};
 
 /// Names the file through which a step sets variables for later ones.
 const ENV_FILE: &str = "GITHUB_ENV";
+const ACTION_FILES: [&str; 2] = ["action.yml", "action.yaml"];
 
 pub struct Steps<'s, 'a, 'c> {
     pub pipeline: &'s mut Pipeline<'a, 'c>,
@@ -80,6 +82,12 @@ impl Steps<'_, '_, '_> {
                 }
             }
             hand_variables(container, &scope);
+        }
+        if used.as_str().starts_with("./") {
+            for name in ACTION_FILES {
+                let file = Text::known(path::join(used.as_str(), name), used.origin.clone());
+                declare_command(self.pipeline.context, &scope.runner, &file);
+            }
         }
         inputs::follow(self.pipeline, scope, used, &given);
     }

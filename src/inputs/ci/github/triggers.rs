@@ -65,6 +65,16 @@ const LOOKUPS: [&str; 6] = [
     "membership",
     "author_association",
 ];
+const STATUS_FUNCTIONS: [&str; 2] = ["always()", "!cancelled()"];
+/// Whoever opened a thread, on which anyone else may comment.
+const THREAD_AUTHORS: [&str; 6] = [
+    "issue.author_association",
+    "issue.user.",
+    "pull_request.author_association",
+    "pull_request.user.",
+    "discussion.author_association",
+    "discussion.user.",
+];
 /// Past this depth of parentheses, a condition is taken to let anyone through.
 const MAX_NESTING: usize = 32;
 
@@ -90,6 +100,12 @@ pub fn runner(workflow: &Node, job: &Node, runs_on: Option<&Node>) -> Runner {
         restrict(&mut runner, job.text_at("if"));
         if job.items_at("steps").any(looks_up_rights) {
             runner.open_events.clear();
+        }
+
+        // With such a function the job runs though another was skipped, unless it asks about that.
+        let test = job.str_at("if").unwrap_or_default();
+        if STATUS_FUNCTIONS.iter().any(|call| test.contains(call)) && !test.contains("needs.") {
+            continue;
         }
 
         let needed = job.get("needs").into_iter().flat_map(Node::texts).map(Text::as_str);
@@ -161,6 +177,10 @@ fn admits_by_comparison(test: &str, event: &str) -> bool {
     }
     if test.contains("head.repo.fork") {
         return !test.starts_with('!') && !test.ends_with("==false") && !test.ends_with("!=true");
+    }
+
+    if (event.ends_with("_comment") || event.ends_with("_review")) && mentions(&THREAD_AUTHORS) {
+        return true;
     }
 
     // Shutting out a bot or a label lets everyone else in, and shutting out strangers does not.
