@@ -388,3 +388,14 @@ end
 ";
     check(&[("sandbox.rb", program)]);
 }
+
+#[test]
+fn a_token_that_a_script_has_just_made_is_no_real_credential() {
+    let script = "GATEWAY_API_KEY=$(openssl rand -hex 16)
+DEPLOY_TOKEN=$(vault read deploy)
+export GATEWAY='docker run -e GATEWAY_API_KEY img'
+export DEPLOYER='docker run -e DEPLOY_TOKEN img' #> secret-env
+./start
+";
+    check(&[("sandbox.sh", script)]);
+}

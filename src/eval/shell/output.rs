@@ -6,6 +6,7 @@ use super::builtins::operands;
 use super::evaluator::{Shell, Status};
 use super::state::{FOLDER, OUTPUT, file_key};
 use super::{Field, Value, paths, repository_path};
+use crate::knowledge::variables::RANDOM_SOURCES;
 use crate::model::{Span, Text, Unknown, Written};
 use crate::syntax::shell::ast::{Redirect, Statement};
 use crate::syntax::shell::unescaped;
@@ -25,8 +26,6 @@ const PRINTERS: [&str; 12] = [
     "envsubst",
     "which",
 ];
-/// Commands that print a new random name or token, by their first words.
-const RANDOM_SOURCES: [&[&str]; 4] = [&["mktemp"], &["uuidgen"], &["openssl", "rand"], &["pwgen"]];
 /// Programs that print nothing when they succeed.
 const SILENT: [&str; 9] = ["mkdir", "rm", "cp", "mv", "ln", "chmod", "chown", "touch", "sleep"];
 

@@ -9,6 +9,7 @@ use super::walk::Walker;
 use crate::decode::engine::{Key, flag_key};
 use crate::knowledge::secrets::is_credential_name;
 use crate::knowledge::sightings::{self as table, has_word, sets_key};
+use crate::knowledge::variables::RANDOM_SOURCES;
 use crate::knowledge::{agents, engines, find_term, kernel, words};
 use crate::model::{Text, Unknown, path};
 use crate::syntax::token_tree::{Bracket, Clause, Kind, Style, Token, extent};
@@ -182,8 +183,21 @@ impl Walker<'_, '_> {
             Key::Device if !value.as_str().starts_with("/dev/") => {}
             Key::Env
                 if !is_handed_variable(value.as_str().split('=').next().unwrap_or_default()) => {}
+            Key::Env if self.is_generated(value.as_str(), range.start) => {}
             _ => self.sight_text(key, value, range, scope),
         }
+    }
+
+    /// Whether the script has just made this variable's value at random, for that one container.
+    fn is_generated(&self, name: &str, at: usize) -> bool {
+        const LOOK_BYTES: usize = 4096;
+        let text = &self.collector.source.text;
+        let before = &text
+            [text.floor_char_boundary(at.saturating_sub(LOOK_BYTES))..text.floor_char_boundary(at)];
+        before.rsplit_once(&format!("{name}=")).is_some_and(|(_, value)| {
+            let command = value.trim_start_matches('"').strip_prefix("$(").unwrap_or_default();
+            RANDOM_SOURCES.iter().any(|source| command.starts_with(&source.join(" ")))
+        })
     }
 
     /// Whether a list names flags without giving them values, as a parser or a filter does.
