@@ -90,6 +90,8 @@ pub const NOT_SETTING: &[&str] = &[
 /// Fields of a mount, without separators.
 pub const SOURCE_FIELDS: &[&str] =
     &["source", "src", "sourcepath", "host", "hostpath", "hostdir", "hostfolder", "localpath"];
+/// A field may say what it belongs to, as `bind_source` does.
+pub const MOUNT_PREFIXES: &[&str] = &["bind", "mount"];
 /// In a builder, these words in a row lead to what the host provides.
 pub const HOST_SIDES: &[[&str; 2]] = &[["host", "path"], ["host", "source"], ["host", "unix"]];
 pub const TARGET_FIELDS: &[&str] = &[

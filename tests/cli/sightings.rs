@@ -399,3 +399,20 @@ export DEPLOYER='docker run -e DEPLOY_TOKEN img' #> secret-env
 ";
     check(&[("sandbox.sh", script)]);
 }
+
+#[test]
+fn a_project_s_own_record_of_a_container_is_known_by_its_other_fields() {
+    let program = r#"def configure(task):
+    task.extra = {
+        "bind_source": "/var/run/docker.sock", #> docker-socket
+        "bind_dest": "/var/run/docker.sock",
+    }
+    task.copy = {"source": "/var/run/docker.sock", "dest": "/tmp/link"}
+    task.computer = Computer(
+        docker_image="env",
+        environment={"GITHUB_TOKEN": token}, #> secret-env
+    )
+    task.job = Job(name="env", environment={"GITHUB_TOKEN": token})
+"#;
+    check(&[("solver.py", program)]);
+}

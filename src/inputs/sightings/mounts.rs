@@ -325,7 +325,7 @@ impl Walker<'_, '_> {
                     || record.field(&["sandboxpath", "guestpath"]).is_some()
                     || scope.is_about(table::MOUNTS)
             } else {
-                scope.is_named(table::MOUNTS)
+                scope.is_named(table::MOUNTS) || has_word(source.name(), table::MOUNT_PREFIXES)
             };
         if !is_bind && (is_other_kind || !is_mount || scope.is_named(table::OTHER_MOUNTS)) {
             return None;
@@ -376,7 +376,11 @@ impl<'a> Record<'a> {
     }
 
     fn field(&self, names: &[&str]) -> Option<Entry<'a>> {
-        self.fields.iter().find(|(name, _)| names.contains(&name.as_str())).map(|(_, entry)| *entry)
+        let is_listed = |name: &str| {
+            let mut bare = table::MOUNT_PREFIXES.iter().filter_map(|word| name.strip_prefix(word));
+            names.contains(&name) || bare.any(|rest| names.contains(&rest))
+        };
+        self.fields.iter().find(|(name, _)| is_listed(name)).map(|(_, entry)| *entry)
     }
 }
 

@@ -421,9 +421,10 @@ impl Walker<'_, '_> {
 
         let names_image = |clause: &Clause| {
             Entry::of(clause, self.style).is_some_and(|entry| {
-                matches!(entry.name(), "image" | "Image" | "container")
-                    && entry.value.len() == 1
-                    && entry.value[0].atom().is_some()
+                let is_image =
+                    entry.name() == "container" || table::ends_with_word(entry.name(), &["image"]);
+                (is_image && matches!(entry.value, [only] if only.atom().is_some()))
+                    || (self.style.is_code() && sets_key(entry.name(), &["networkmode"]))
             })
         };
         let has_image =
