@@ -178,7 +178,16 @@ fn find_returned_cage(trace: &Trace, run: &Run, launches: &mut Launches) {
     let is_sign = |word: &str| {
         JAILS.iter().any(|jail| jail.signs.contains(&word) || jail.programs.contains(&word))
     };
-    for choice in trace.alternatives(&run.returned) {
+    // It may be one of several results, as in Go's `return args, nil`.
+    let results = trace.alternatives(&run.returned);
+    let tuples = results.iter().filter_map(|result| trace.object(result.value));
+    let members = tuples.flat_map(|tuple| &tuple.slots).filter(|slot| slot.is_positional());
+    // Or it is put on a command that someone else starts, as in `cmd.Args = args`.
+    let fields = trace.objects(run).flat_map(|(_, object)| &object.slots);
+    let members = members.chain(fields.filter(|slot| trace.key(slot) == Some("Args")));
+    let members: Vec<Slot> = members.flat_map(|member| trace.alternatives(member)).collect();
+
+    for choice in results.into_iter().chain(members) {
         let choice = trace.joined_list(&choice, ' ').unwrap_or(choice);
         if !trace.is_list(choice.value) || !trace.holds_text(choice.value, 1, &is_sign) {
             continue;

@@ -1,7 +1,6 @@
-//! The shapes of an agent that is told to act unasked: a flag in a list of arguments, or a mode.
+//! The shapes of an agent that is told to act unasked: a flag among its arguments, or a mode.
 //!
-//! Only source code is searched, since the readers of scripts and settings know these in full. A
-//! whole command line in a string is left out: code builds one to send it into a container.
+//! Only source code is searched, since the readers of scripts and settings know these in full.
 
 use std::ops::Range;
 
@@ -12,7 +11,7 @@ use crate::knowledge::agents::{self, AGENTS, Agent};
 use crate::knowledge::prefilter::mentions;
 use crate::knowledge::sightings::{MODE_KEYS, has_word, starts_with_word};
 use crate::knowledge::{engines, jails};
-use crate::syntax::token_tree::{Kind, Token};
+use crate::syntax::token_tree::{Kind, Style, Token};
 
 impl Walker<'_, '_> {
     /// A string that is a flag, or a mode that follows its flag in a list.
@@ -21,8 +20,8 @@ impl Walker<'_, '_> {
         let follows_flag = previous.is_some_and(|flag| {
             flag.kind == Kind::Quoted && flag.text.starts_with("--") && is_mode_key(flag.text)
         });
-        let is_argument =
-            token.kind == Kind::Quoted && (token.text.starts_with("--") || follows_flag);
+        let is_text = token.kind == Kind::Quoted || self.style == Style::Embedded;
+        let is_argument = is_text && (token.text.starts_with("--") || follows_flag);
         if is_argument
             && agents::uncaged_by(token.text).next().is_some()
             && !lists_several_agents(scope)
@@ -40,7 +39,7 @@ impl Walker<'_, '_> {
     }
 
     fn bypass(&mut self, word: &str, range: Range<usize>, scope: &Scope) {
-        if !self.style.is_code() {
+        if !self.collector.style.is_code() {
             return;
         }
 

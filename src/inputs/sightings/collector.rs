@@ -31,7 +31,7 @@ const MAX_LAUNCH_DISTANCE: usize = 200;
 
 pub struct Collector<'c> {
     pub source: &'c Source,
-    style: Style,
+    pub style: Style,
     pub is_script: bool,
     is_pipeline: bool,
     sightings: Vec<Sighting>,

@@ -85,3 +85,28 @@ def executor():
 ";
     check(&[("agent.py", program)]);
 }
+
+#[test]
+fn a_cage_s_command_may_be_one_of_several_results() {
+    let program = r#"package isolation
+func build(program string) ([]string, error) {
+	args := []string{"bwrap", "--unshare-all", "--bind", "/root", "/root"} #> host-path
+	return append(args, "--", program), nil
+}
+"#;
+    let caller = "func wrap(cmd *exec.Cmd) {\n\targs, _ := build(cmd.Path)\n\tcmd.Args = args\n}\n";
+    check(&[("isolation.go", program)]);
+    check(&[("isolation.go", &format!("{program}{caller}"))]);
+}
+
+#[test]
+fn a_bypass_is_sighted_in_a_command_line() {
+    let program = r#"def command(executable):
+    return f"exec {executable} --dangerously-skip-permissions --verbose" #> no-cage
+def warn():
+    print("claude --dangerously-skip-permissions")
+def start_in_sandbox(executable):
+    return f"{executable} --dangerously-skip-permissions"
+"#;
+    check(&[("manager.py", program)]);
+}
