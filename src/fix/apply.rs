@@ -49,10 +49,17 @@ pub fn repair(
 ) -> Repair {
     let mut repair = Repair::default();
     let mut rejected: HashMap<FindingKey, &'static str> = HashMap::new();
+    let mut has_stale_rejections = false;
     for round in 0.. {
         let current = repo.with_changes(repair.changes.clone());
         let (survey, findings) = scan(&current);
         let attempts = plan_round(&survey, &findings, allows_unsafe, &rejected, &mut repair);
+        // A rejected fix may hold now that others have changed the text, as it would in a second run.
+        if attempts.is_empty() && has_stale_rejections && round < MAX_ROUNDS {
+            rejected.clear();
+            has_stale_rejections = false;
+            continue;
+        }
         if attempts.is_empty() || round == MAX_ROUNDS {
             repair
                 .declined
@@ -72,6 +79,7 @@ pub fn repair(
             rejected.extend(stopping.into_iter().map(|key| (key, STOPS_CONTAINER)));
         } else if failed.is_empty() {
             repair.changes = changes;
+            has_stale_rejections = !rejected.is_empty();
             repair.fixed.extend(attempts.into_iter().map(|attempt| attempt.key));
         } else {
             rejected.extend(failed.into_iter().map(|key| (key, NOT_CONFIRMED)));

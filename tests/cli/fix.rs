@@ -569,3 +569,17 @@ fn a_variable_that_something_else_uses_is_left_alone() {
         "A=\"--rm --network=host\"\nA=\"$A -i\"\n# $A is for one launch\ndocker run $A $AB a\n";
     assert!(!keeps_grant("run.sh", own));
 }
+
+/// The fuzzer made this script. One of its fixes holds only after the others.
+#[test]
+fn a_rejected_fix_is_tried_again_after_later_ones() {
+    let project = Project::new(&[]);
+    project.write("a.sh", include_bytes!("rejected_fix.bin"));
+    let script = || std::fs::read(project.path().join("a.sh")).unwrap();
+
+    project.run(&ALL);
+    let once = script();
+    assert!(String::from_utf8_lossy(&once).contains("--memory"));
+    project.run(&ALL);
+    assert_eq!(script(), once);
+}
