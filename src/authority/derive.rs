@@ -1,10 +1,10 @@
 //! The grants and protections that follow from a workload's variables, command, image and pod.
 
 use crate::knowledge::credentials::{Credential, credential};
-use crate::knowledge::{engines, kernel, sudo};
+use crate::knowledge::{engines, kernel, secrets, sudo};
 use crate::model::{
     Cage, ClueKind, Delivery, Egress, EngineAddress, Gap, Grant, Hidden, Origin, Protection,
-    Setting, Text, Workload, Written,
+    Setting, Text, Unknown, Workload, Written,
 };
 
 /// The variables that each open a part of the API behind a filtering proxy.
@@ -135,8 +135,25 @@ fn add_clients(workload: &Workload, grants: &mut Vec<Grant>) {
 
 fn add_credentials(workload: &Workload, grants: &mut Vec<Grant>) {
     for variable in &workload.environment {
+        let name = variable.name.as_str();
+        let source = variable.text().and_then(Text::first_unknown);
+        let is_issued = source.is_some_and(|source| source != Unknown::Environment);
+        let is_stock = |secret: &str| {
+            let repeats_user = |url: &Text| url.as_str().contains(&format!("/{secret}:{secret}@"));
+            secrets::is_stock(name, secret) || variable.text().is_some_and(repeats_user)
+        };
+
         let delivery = match credential(variable) {
+            Some(Credential::Literal(value)) if is_stock(value.as_str()) => Delivery::Stock,
             Some(Credential::Literal(_)) => Delivery::Literal,
+            Some(Credential::PassedThrough | Credential::ModelKey)
+                if secrets::is_own_server_password(name) =>
+            {
+                Delivery::Own
+            }
+            Some(Credential::PassedThrough) if is_issued && secrets::is_own_credential(name) => {
+                Delivery::Own
+            }
             Some(Credential::PassedThrough) => Delivery::PassedThrough,
             Some(Credential::ModelKey) => Delivery::ModelKey,
             Some(Credential::Bundle) => Delivery::Bundle,

@@ -69,7 +69,7 @@ pub fn noun(grant: &Grant) -> String {
         Grant::EngineClient(_) => "an engine's CLI".to_owned(),
         Grant::ProxyWrites(_) => "a socket proxy that allows writes".to_owned(),
         Grant::ProxySection(..) => format!("a socket proxy that opens `{subject}`"),
-        Grant::Credential(_, Delivery::Literal, _) => {
+        Grant::Credential(_, Delivery::Literal | Delivery::Stock, _) => {
             format!("the credential `{subject}`, written in the repository")
         }
         Grant::Credential(_, Delivery::Bundle, _) => format!("every key of {subject}"),

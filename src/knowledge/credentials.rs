@@ -20,6 +20,9 @@ pub fn credential(variable: &EnvVar) -> Option<Credential> {
     };
     let name = variable.name.as_str();
     match &variable.value {
+        EnvValue::Bundle if name.ends_with("_*") && secrets::is_model_setting(name) => {
+            Some(Credential::ModelKey)
+        }
         EnvValue::Bundle => Some(Credential::Bundle),
         EnvValue::Secret => (!secrets::is_plain_name(name)).then(|| passed(name)),
         EnvValue::PassedThrough => is_credential_name(name).then(|| passed(name)),

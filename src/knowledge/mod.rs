@@ -20,6 +20,11 @@ pub mod variables;
 
 /// The lower-case words of a name, split at punctuation, digits' edges and camel case.
 pub fn words(name: &str) -> Vec<String> {
+    words_as_written(name).map(str::to_ascii_lowercase).collect()
+}
+
+/// The same in their own letter case, which needs no copy.
+pub fn words_as_written(name: &str) -> impl Iterator<Item = &str> {
     let bytes = name.as_bytes();
     let starts_word = |at: usize| {
         let (previous, own) = (bytes[at - 1], bytes[at]);
@@ -29,19 +34,13 @@ pub fn words(name: &str) -> Vec<String> {
             || (own.is_ascii_digit() && previous.is_ascii_alphabetic())
     };
 
-    let mut words = Vec::new();
-    let mut start = 0;
-    for at in 0..=bytes.len() {
-        let is_in_word = bytes.get(at).is_some_and(u8::is_ascii_alphanumeric);
-        if start < at && (!is_in_word || starts_word(at)) {
-            words.push(name[start..at].to_ascii_lowercase());
-            start = at;
-        }
-        if !is_in_word {
-            start = at + 1;
-        }
-    }
-    words
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = (end..bytes.len()).find(|at| bytes[*at].is_ascii_alphanumeric())?;
+        let is_past = |at: &usize| !bytes[*at].is_ascii_alphanumeric() || starts_word(*at);
+        end = (start + 1..bytes.len()).find(is_past).unwrap_or(bytes.len());
+        Some(&name[start..end])
+    })
 }
 
 /// Where `term` stands in `text` without being part of a longer word.

@@ -51,6 +51,7 @@ const PHRASES: &[&str] = &[
     "coding assistant",
     "for agents",
     "agent sandbox",
+    "code interpreter",
     "ai-generated code",
 ];
 

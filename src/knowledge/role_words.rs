@@ -176,6 +176,8 @@ pub const CHORES: &[&str] = &[
     "cleanup",
     "healthcheck",
     "probe",
+    "ping",
+    "smoke",
     "publish",
     "extract",
     "export",
@@ -274,6 +276,9 @@ pub const RESOURCES: &[&str] = &["Agent", "AgentHarness", "AgentRuntime", "CodeI
 
 /// The kind of resource that stands for a pod's list of init containers.
 pub const INIT_CONTAINER: &str = "InitContainer";
+
+/// The kind of resource that stands for the steps of an image's build.
+pub const IMAGE_BUILD: &str = "ImageBuild";
 
 /// Images that hold only a system or a language, so say nothing of what runs in them.
 pub const GENERAL_IMAGES: &[&str] = &[

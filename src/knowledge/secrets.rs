@@ -1,6 +1,6 @@
 //! What makes a name or a value a credential.
 
-use super::words;
+use super::{agents, words};
 
 /// A name that ends in one of these words holds a credential.
 const CREDENTIAL_WORDS: &[&str] = &[
@@ -16,6 +16,7 @@ const CREDENTIAL_WORDS: &[&str] = &[
     "apikey",
     "credentials",
     "credential",
+    "creds",
     "pat",
 ];
 /// Endings of names that are written without separators, such as `PGPASSWORD`.
@@ -58,7 +59,7 @@ const PLURAL_KINDS: &[&str] = &["api", "auth", "secret"];
 const KEY_KINDS: &[&str] =
     &["api", "auth", "secret", "access", "private", "master", "signing", "encryption", "app"];
 /// Names that no word gives away.
-const CREDENTIAL_NAMES: &[&str] = &["NEO4J_AUTH", "DOCKER_AUTH_CONFIG"];
+const CREDENTIAL_NAMES: &[&str] = &["NEO4J_AUTH", "CODEX_AUTH_JSON", "DOCKER_AUTH_CONFIG"];
 /// A name that starts with one of these is a switch or a count.
 const SWITCH_WORDS: &[&str] = &[
     "use",
@@ -80,6 +81,7 @@ const SWITCH_WORDS: &[&str] = &[
 const OTHER_KINDS: &[&str] = &[
     "public",
     "pub",
+    "authorized",
     "publishable",
     "site",
     "gpg",
@@ -135,6 +137,9 @@ const PLAIN_WORDS: &[&str] = &[
 ];
 /// Variables that hold a path, or the name of a setting. A number may follow.
 const POINTER_VARIABLES: &[&str] = &["GOOGLE_APPLICATION_CREDENTIALS", "OLDPWD", "GIT_CONFIG_KEY_"];
+
+/// These serve models too, but their credentials open much more.
+const CLOUDS: &[&str] = &["aws", "azure", "gcp"];
 
 const MODEL_PROVIDERS: &[&str] = &[
     "openai",
@@ -225,6 +230,27 @@ const PLACEHOLDER_PARTS: &[&str] = &[
 /// The words that made-up keys are put together from, such as `sk-test-123`.
 const SAMPLE_WORDS: &[&str] =
     &["test", "example", "sample", "demo", "mock", "key", "api", "token", "sk"];
+/// With the words of its own name, these make up the password that a project ships for trying it.
+const STOCK_WORDS: &[&str] = &[
+    "password",
+    "pass",
+    "secret",
+    "admin",
+    "root",
+    "user",
+    "guest",
+    "dev",
+    "local",
+    "default",
+    "postgres",
+    "mysql",
+    "redis",
+    "minio",
+    "minioadmin",
+];
+/// A credential with one of these in its name opens the container itself, or its session.
+const OWN_SCOPES: &[&str] =
+    &["sandbox", "container", "session", "vnc", "jupyter", "callback", "bridge", "broker"];
 const MAX_SAMPLE_DIGITS: usize = 6;
 /// Starts of values that point at a credential without being one.
 const REFERENCES: &[&str] =
@@ -251,8 +277,8 @@ pub fn is_credential_name(name: &str) -> bool {
     // `NO_REPLY_PASSWORD` is no switch.
     let is_switch =
         before.iter().any(|word| is_among(word, SWITCH_WORDS) && (word != "no" || kind == "no"));
-    let is_pointer =
-        is_among(name.trim_end_matches(|c: char| c.is_ascii_digit()), POINTER_VARIABLES);
+    let unnumbered = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_pointer = POINTER_VARIABLES.iter().any(|pointer| unnumbered.ends_with(pointer));
     let is_named = is_among(word, CREDENTIAL_WORDS)
         || is_plural
         || CREDENTIAL_ENDINGS.iter().any(|ending| word.ends_with(ending));
@@ -305,6 +331,39 @@ pub fn is_sample_key(name: &str, value: &str) -> bool {
     };
     let words = words(value);
     is_issued && words.len() <= 4 && value.len() <= 24 && words.iter().all(is_sample)
+}
+
+/// Whether a value is one that everybody knows, such as `postgres` or `dev-secret`.
+pub fn is_stock(name: &str, value: &str) -> bool {
+    let own = words(name);
+    let is_common = |word: &String| {
+        is_among(word, STOCK_WORDS) || is_among(word, SAMPLE_WORDS) || own.contains(word)
+    };
+    let words = words(value);
+    !words.is_empty() && words.iter().all(is_common)
+}
+
+/// Whether variables that start so, such as `AWS_`, include a service's credentials.
+pub fn is_service_prefix(prefix: &str) -> bool {
+    let is_service =
+        |word: &String| [OWNERS, CLOUDS, MODEL_PROVIDERS].iter().any(|list| is_among(word, list));
+    prefix.ends_with('_')
+        && !prefix.contains(char::is_lowercase)
+        && words(prefix).first().is_some_and(is_service)
+}
+
+/// Whether a name is that of the password of an agent's own server.
+pub fn is_own_server_password(name: &str) -> bool {
+    let is_agent =
+        |word: &str| word == "code" || agents::all(|agent| agent.programs).any(|own| own == word);
+    matches!(words(name).as_slice(), [program, server, _] if server == "server" && is_agent(program))
+}
+
+/// Whether a name says that the credential is issued for the one container.
+pub fn is_own_credential(name: &str) -> bool {
+    let words = words(name);
+    let has = |list: &[&str]| words.iter().any(|word| is_among(word, list));
+    has(OWN_SCOPES) && !has(OWNERS) && !has(CLOUDS) && !has(MODEL_PROVIDERS)
 }
 
 /// Whether a known value is no credential: empty, a switch, a stand-in, a sentinel or a pointer.

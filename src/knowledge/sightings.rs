@@ -2,7 +2,7 @@
 //!
 //! Names are compared word by word, in lower case, so `capAdd`, `cap_add` and `CAP_ADD` are one.
 
-use super::words;
+use super::{words, words_as_written};
 use crate::model::Namespace;
 
 /// A file in which none of these occurs, nor an engine's name, is about another trade.
@@ -163,6 +163,9 @@ pub const DEVICES: &[&str] = &["devices"];
 /// A call whose name has only these words, and one for a mount, makes a mount of its arguments.
 pub const MOUNT_MAKERS: &str = "add with new make create push append bind mount volume host container docker \
     sandbox file dir directory system ro rw read only readonly mapping spec point";
+/// Under one of these names, a pair of paths is a file to copy or a name to translate.
+pub const TRANSFERS: &[&str] =
+    &["copy", "sync", "upload", "download", "transfer", "files", "alias", "aliases"];
 /// A mount under one of these names is not of a host path.
 pub const OTHER_MOUNTS: &[&str] = &["secret", "secrets", "image", "tmpfs", "named"];
 /// Keys, without separators, that hold the flags of a program other than an engine.
@@ -190,15 +193,19 @@ pub const QUERY_VERBS: &[&str] = &["insert", "select", "update", "delete"];
 /// Keys of a pipeline whose values go to a step that is defined elsewhere.
 pub const STEP_INPUTS: &[&str] = &["with", "plugins", "settings", "inputs"];
 pub const ENVIRONMENTS: &[&str] = &["env", "envs", "environment"];
+/// These are an environment only if they are said to be a container's.
+pub const VARIABLES: &[&str] = &["variable", "variables", "vars"];
 pub const FORWARDING: &[&str] = &["forward", "forwarded", "passthrough", "pass", "inherit"];
 /// What receives an environment that is a container's.
 pub const CAGES: &[&str] = &["sandbox", "sandboxes", "container", "containers", "pod"];
+/// The code in a folder that is named so, and that has a Dockerfile, runs only in that image.
+pub const CAGED_COMPONENTS: &[&str] = &["sandbox", "container", "runner", "worker"];
 /// What receives an environment that stays on the host.
 pub const HOST_PROCESSES: &[&str] =
-    &["subprocess", "popen", "spawn", "execa", "process", "environ", "cmd"];
-/// Signs that a value is made on the spot, and is no credential of the host's.
+    &["subprocess", "popen", "spawn", "execa", "process", "environ", "cmd", "system"];
+/// Signs that a value is made on the spot or stands in, and is no credential of the host's.
 pub const GENERATORS: &[&str] =
-    &["random", "rand", "uuid", "generate", "hex", "urlsafe", "mint", "nanoid"];
+    &["random", "rand", "uuid", "generate", "hex", "urlsafe", "mint", "nanoid", "placeholder"];
 
 /// Calls and commands that show text to a person.
 pub const MESSAGE_CALLS: &[&str] = &[
@@ -419,15 +426,19 @@ pub const TYPE_NAMES: &[&str] = &[
 
 /// Whether any word of `name` is listed.
 pub fn has_word(name: &str, listed: &[&str]) -> bool {
-    words(name).iter().any(|word| listed.contains(&word.as_str()))
+    words_as_written(name).any(|word| is_listed(word, listed))
 }
 
 pub fn starts_with_word(name: &str, listed: &[&str]) -> bool {
-    words(name).first().is_some_and(|word| listed.contains(&word.as_str()))
+    words_as_written(name).next().is_some_and(|word| is_listed(word, listed))
 }
 
 pub fn ends_with_word(name: &str, listed: &[&str]) -> bool {
-    words(name).last().is_some_and(|word| listed.contains(&word.as_str()))
+    words_as_written(name).last().is_some_and(|word| is_listed(word, listed))
+}
+
+fn is_listed(word: &str, listed: &[&str]) -> bool {
+    listed.iter().any(|own| own.eq_ignore_ascii_case(word))
 }
 
 /// Whether `name` sets one of `keys`, which are written without separators.

@@ -157,3 +157,12 @@ mod tests {
         }
     }
 }
+
+/// Whether a file is written in a general-purpose language, with or without a reader for it.
+pub fn is_source_code(file: &str) -> bool {
+    const ENDINGS: &[&str] = &[
+        "py", "ts", "tsx", "mts", "cts", "js", "mjs", "cjs", "go", "rs", "java", "kt", "cs", "rb",
+        "php", "swift", "ex",
+    ];
+    ENDINGS.contains(&path::extension(file).as_str())
+}

@@ -7,7 +7,9 @@ use super::run_files::Files;
 use crate::authority::merge;
 use crate::decode::agents::{on_lasting_machine, on_open_events};
 use crate::knowledge::models::MANIFESTS;
-use crate::model::{Cage, Declaration, Executor, Grant, Shape, Shell, Workload, path};
+use crate::knowledge::sightings::{CAGED_COMPONENTS, has_word};
+use crate::knowledge::trees::is_source_code;
+use crate::model::{Cage, Declaration, Delivery, Executor, Grant, Shape, Shell, Workload, path};
 use crate::repo::Repo;
 
 /// Parts of the paths of files that run on a developer's machine or on a server.
@@ -18,7 +20,7 @@ const LOCK_ENDING: &str = ".lock.yml";
 
 pub fn place(repo: &Repo, workloads: &mut Vec<Workload>, declared: &[(String, Declaration)]) {
     drop_compiled_agents(workloads);
-    drop_agents_of_launchers(repo, workloads);
+    settle_sightings(repo, workloads);
     merge_twins(workloads);
     let processes = workloads.iter().filter(|workload| workload.is_process());
     let names: HashSet<String> = processes.map(|own| path::file_name(&own.unit).into()).collect();
@@ -89,34 +91,58 @@ fn is_caged(repo: &Repo, workload: &Workload, caged: &Files) -> bool {
         Executor::AgentSettings | Executor::Mcp => !unit.starts_with('.') && caged.has_path(unit),
         // A cage that is tried out in a container is still meant for a host.
         Executor::Jail(_) => false,
-        Executor::Unknown if has_own_image(repo, unit) => true,
+        Executor::Unknown if component_of(repo, unit).is_some() => true,
+        // A traced command is sure to run, so its component must also be named for a cage.
+        Executor::Agent
+            if is_source_code(unit)
+                && component_of(repo, unit)
+                    .is_some_and(|folder| has_word(folder, CAGED_COMPONENTS)) =>
+        {
+            true
+        }
         _ => caged.sign_for(workload).is_some(),
     }
 }
 
-/// Code that starts containers most likely gives a sighted flag to an agent in one of them.
-fn drop_agents_of_launchers(repo: &Repo, workloads: &mut Vec<Workload>) {
-    let is_sighted_agent = |own: &Workload| own.is_process() && own.executor == Executor::Unknown;
-    if !workloads.iter().any(is_sighted_agent) {
+/// A package that starts containers most likely gives a sighted flag to an agent in one of them. In
+/// one that starts none, a loose credential goes to none.
+fn settle_sightings(repo: &Repo, workloads: &mut Vec<Workload>) {
+    let is_agent = |own: &Workload| own.is_process() && own.executor == Executor::Unknown;
+    let is_loose = |own: &Workload| {
+        let is_loose = |grant: &Grant| matches!(grant, Grant::Credential(_, Delivery::Loose, _));
+        own.executor == Executor::Unknown
+            && own.environment.is_empty()
+            && own.grants.iter().all(is_loose)
+            && is_source_code(&own.unit)
+    };
+    if !workloads.iter().any(|own| is_agent(own) || is_loose(own)) {
         return;
     }
 
-    let cages = workloads.iter().filter(|own| own.cage != Cage::None && own.shape != Shape::Image);
+    let cages = workloads
+        .iter()
+        .filter(|own| own.cage != Cage::None && own.shape != Shape::Image && !is_loose(own));
     let packages: HashSet<_> = cages.map(|own| package_of(repo, &own.unit)).collect();
-    workloads
-        .retain(|own| !is_sighted_agent(own) || !packages.contains(&package_of(repo, &own.unit)));
+    let starts_containers = |own: &Workload| packages.contains(&package_of(repo, &own.unit));
+    workloads.retain(|own| {
+        if is_agent(own) {
+            !starts_containers(own)
+        } else {
+            !is_loose(own) || starts_containers(own)
+        }
+    });
 }
 
 /// The folder of the nearest manifest, and the file's ending, which stands for its language.
-fn package_of(repo: &Repo, file: &str) -> (String, String) {
+pub fn package_of(repo: &Repo, file: &str) -> (String, String) {
     let is_package = |folder: &&str| MANIFESTS.iter().any(|name| repo.holds(folder, name));
     (path::ancestors(file).find(is_package).unwrap_or_default().to_owned(), path::extension(file))
 }
 
-/// Whether the file is part of a component that is built into an image. A Dockerfile at the root
-/// only offers one way to run a project.
-fn has_own_image(repo: &Repo, file: &str) -> bool {
-    path::ancestors(file).any(|folder| !folder.is_empty() && repo.holds(folder, "Dockerfile"))
+/// The folder around the file that is built into an image. A Dockerfile at the root only offers one
+/// way to run a project.
+fn component_of<'a>(repo: &Repo, file: &'a str) -> Option<&'a str> {
+    path::ancestors(file).find(|folder| !folder.is_empty() && repo.holds(folder, "Dockerfile"))
 }
 
 /// Commands that take a grant from one place, such as the two arms of an `if`, start one process.

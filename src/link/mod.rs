@@ -7,6 +7,7 @@ mod identity;
 mod images;
 mod machines;
 mod neighbours;
+mod relays;
 mod roles;
 mod run_files;
 mod sightings;
@@ -14,6 +15,7 @@ mod symlinks;
 
 use rayon::prelude::*;
 
+pub use self::relays::mark_relays;
 use crate::authority;
 use crate::decode::Found;
 use crate::model::{Problem, Skip, Workload};

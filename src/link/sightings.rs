@@ -51,7 +51,11 @@ enum Class {
 
 impl Class {
     fn of(grant: &Grant) -> Self {
-        if grant.as_mount().is_some() { Self::Mount } else { Self::Other(discriminant(grant)) }
+        match grant {
+            Grant::Mount(_) => Self::Mount,
+            Grant::Credential(..) => Self::Variable,
+            _ => Self::Other(discriminant(grant)),
+        }
     }
 }
 
@@ -148,7 +152,14 @@ impl<'a> Accounts<'a> {
         for variable in &workload.environment {
             self.add_option(&variable.origin, Class::Variable);
         }
-        for (_, span, unknown) in workload.command.iter().flat_map(|word| word.parts()) {
+        // With neither an image nor a program in sight, it is a guess where the flags end.
+        let is_sure = workload.image.as_ref().is_none_or(|image| !image.is_wholly_unknown())
+            || workload
+                .command
+                .first()
+                .is_some_and(|program| program.known_prefix().starts_with(char::is_alphabetic));
+        let command = workload.command.iter().filter(|word| is_sure || word.find(' ').is_some());
+        for (_, span, unknown) in command.flat_map(|word| word.parts()) {
             if unknown.is_none() {
                 self.add(span, Account::RuledOut("it is part of a container's own command"));
             }

@@ -189,7 +189,13 @@ pub struct Hooks {
 pub enum Delivery {
     /// Written in the repository.
     Literal,
+    /// Written there too, but known to everybody, as `postgres` is.
+    Stock,
     PassedThrough,
+    /// Supplied by the launching program, for this container alone.
+    Own,
+    /// Put into an environment of which the files do not show who gets it.
+    Loose,
     /// Passed through, and only good for calling a model.
     ModelKey,
     /// Every key of a secret store.

@@ -14,6 +14,9 @@ pub struct Mount {
     pub via: Option<Via>,
     /// Where `source` really leads, if it passes a link in the repository. Set by the link step.
     pub link_target: Option<HostPath>,
+    /// Whether code only passes on here the mounts that it makes elsewhere. Set once roles are
+    /// known.
+    pub is_relayed: bool,
     /// What the allowlist says of it. Set by the policy.
     pub clearance: Option<Clearance>,
     pub origin: Origin,
@@ -88,6 +91,7 @@ impl Mount {
             kind: MountKind::Bind,
             via: None,
             link_target: None,
+            is_relayed: false,
             clearance: None,
             origin,
         }

@@ -302,11 +302,14 @@ impl Workload {
     }
 
     /// The last word wins, except that one branch cannot take back what another may turn on.
-    pub fn set_privileged(&mut self, is_on: Option<bool>, origin: Origin) {
+    pub fn set_privileged(&mut self, is_on: Option<bool>, mut origin: Origin) {
         if origin.is_conditional() && self.privileged().is_some() {
             return;
         }
 
+        if let Some(earlier) = self.privileged().filter(|earlier| earlier.span != origin.span) {
+            origin.add_step(earlier.span, "it is also written here");
+        }
         self.grants.retain(|grant| {
             !matches!(grant, Grant::Privileged(_)) && !grant.hides(Hidden::Privilege)
         });

@@ -171,10 +171,10 @@ fn unknown(gap: &Gap) -> Hit {
     if gap.is_pass_through {
         let message = match gap.hides {
             Hidden::Privilege => {
-                "Its callers can make it privileged, though none here does".to_owned()
+                "Its callers can make it privileged, though none in sight does".to_owned()
             }
             _ => format!(
-                "Its callers can pass it any {} through `{written}`, though none here does",
+                "Its callers can pass it any {} through `{written}`, though none in sight does",
                 words::hidden(gap)
             ),
         };
@@ -212,6 +212,18 @@ fn credential(name: &str, delivery: Delivery, origin: &Origin) -> Hit {
         Delivery::Literal => {
             return hit(format!("`{name}` holds a credential that is written in the repository"));
         }
+        Delivery::Stock => {
+            return hit(format!("`{name}` holds a default that anyone can guess"))
+                .tier(Tier::Stock);
+        }
+        Delivery::Own => (
+            Tier::Own,
+            format!("`{name}` passes a credential that is named as the container's own"),
+        ),
+        Delivery::Loose => (
+            Tier::Unknown,
+            format!("`{name}` is put into an environment that may be a container's"),
+        ),
         Delivery::PassedThrough => {
             (Tier::Passed, format!("`{name}` passes a real credential into the environment"))
         }

@@ -48,6 +48,11 @@ impl<'a> Judge<'a> {
             None if places::is_temporary(mount) => {
                 (Tier::Temporary, ", which is made for this run".to_owned())
             }
+            None if mount.is_relayed => {
+                let message = format!("It is given each mount that reaches `{}`", mount.source);
+                let hit = Hit::new(RuleId::HostPath, &mount.origin, message);
+                return Some(hit.about(mount.source.as_str()).tier(Tier::Relayed));
+            }
             None if mount.read_only => (Tier::ReadOnly, String::new()),
             None => (Tier::Writable, String::new()),
         };

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::{Survey, trail};
-use crate::knowledge::trees::Tree;
+use crate::knowledge::trees::{Tree, is_source_code};
 use crate::model::{
     Certainty, Condition, Container, Dialect, Finding, ProblemKind, Reading, Related, Restraint,
     Role, RuleId, Severity, Span, Workload,
@@ -126,7 +126,24 @@ fn once_each(survey: &Survey, mut graded: Vec<Graded>) -> Vec<(Graded, usize)> {
         |graded: &Graded| graded.container.map(|index| &survey.containers[index].workload.reading);
     let mut kept: HashMap<(&str, RuleId, &str), Vec<&Graded>> = HashMap::new();
     let mut repeats = Vec::with_capacity(graded.len());
+    let mut launches = HashSet::new();
     for graded in &graded {
+        // Source code gives a launch once for each image that it may start.
+        let workload = graded.container.map(|index| &survey.containers[index].workload);
+        if let Some(launch) = workload.filter(|own| own.pod.is_none() && is_source_code(&own.unit))
+            && graded.page.group != Group::Protection
+            && !launches.insert((
+                launch.origin.span,
+                graded.hit.origin.span,
+                graded.page.id,
+                &graded.hit.subject,
+                graded.severity,
+            ))
+        {
+            repeats.push(None);
+            continue;
+        }
+
         let earlier = kept.entry((&graded.owner, graded.page.id, &graded.hit.subject)).or_default();
         // A second file that grants the same again is a second thing to change; a switch is not.
         let is_repeat = |other: &&Graded| {

@@ -97,7 +97,8 @@ fn assemble<'a>(
     let set_aside = SetAside::new(repo, request, imported.map(|(unit, _)| unit.clone()).collect());
     let mut skips = Vec::new();
     let (workloads, problems) = link::link(repo, units, &mut skips);
-    let containers = policy.admit(repo, workloads);
+    let mut containers = policy.admit(repo, workloads);
+    link::mark_relays(repo, &mut containers);
     Survey {
         repo,
         containers,

@@ -196,3 +196,15 @@ fn old_feature_ids_and_variables_that_hold_a_name() {
 "#,
     )]);
 }
+
+#[test]
+fn privileged_mode_from_two_places_lists_both() {
+    check(&[(
+        ".devcontainer/devcontainer.json",
+        r#"{
+  "image": "debian",
+  "runArgs": ["--privileged"], #~ privileged
+  "features": {"ghcr.io/devcontainers/features/docker-in-docker:2": {}} #~ privileged
+}"#,
+    )]);
+}

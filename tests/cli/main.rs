@@ -7,6 +7,7 @@ mod agents;
 mod ci;
 mod code;
 mod compose;
+mod credentials;
 mod devcontainer;
 mod diff;
 mod docker_run;

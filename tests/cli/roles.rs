@@ -407,3 +407,64 @@ fn an_argument_that_names_an_agents_image_shows_a_runner() {
         ("runner", "c: {image: example/code-sandbox-mcp, volumes: ['/var/run/docker.sock:/s']}"),
     ]);
 }
+
+#[test]
+fn what_builds_a_sandboxs_image_is_a_service() {
+    check(&[
+        (
+            "install-claude.sh",
+            "docker build --network=host -t agent-sandbox . #> host-namespace:medium",
+        ),
+        ("start.sh", "docker run --network=host agent-sandbox #> host-namespace:high"),
+    ]);
+}
+
+#[test]
+fn a_projects_own_privileged_server_is_its_runner() {
+    let findings = check(&[
+        ("README.md", "# Wren\nAn AI agent."),
+        ("Dockerfile", "FROM python:3"),
+        (
+            "start.py",
+            "import docker\ndef start():\n    docker.from_env().containers.run('wren-box')",
+        ),
+        (
+            "compose.yaml",
+            "
+services:
+  core:
+    build: .
+    privileged: true #> privileged@core
+  vpn:
+    image: example/vpn
+    privileged: true #> privileged@vpn
+",
+        ),
+    ]);
+    assert_eq!(findings.one("privileged@core")["role"], "runner");
+    assert_eq!(findings.one("privileged@vpn")["role"], "service");
+}
+
+#[test]
+fn a_field_of_the_users_settings_passes_through_where_it_may_be_absent() {
+    let launch = |options: &str| {
+        let code = format!(
+            "import docker\ndef start_sandbox(spec):\n    options = {{}}\n    if spec.nested:\n        \
+             options.update({options})\n    docker.from_env().containers.run('coder', **options)\n"
+        );
+        Project::new(&[("a.py", &code)]).scan(&[])
+    };
+    launch("spec.pod.overrides").one("unresolved:medium");
+    launch("load_overrides()").one("unresolved:high");
+}
+
+#[test]
+fn a_traced_agent_in_a_component_that_is_named_for_its_cage_is_silent() {
+    let start = "import subprocess\nsubprocess.run(['claude', '--dangerously-skip-permissions'])";
+    check(&[
+        ("runner/Dockerfile", "FROM python:3"),
+        ("runner/src/start.py", start),
+        ("studio/Dockerfile", "FROM python:3"),
+        ("studio/src/start.py", &format!("{start} #> no-cage")),
+    ]);
+}

@@ -412,7 +412,54 @@ fn a_project_s_own_record_of_a_container_is_known_by_its_other_fields() {
         docker_image="env",
         environment={"GITHUB_TOKEN": token}, #> secret-env
     )
-    task.job = Job(name="env", environment={"GITHUB_TOKEN": token})
+    task.job = Job(name="env", environment={"GITHUB_TOKEN": token}) #> secret-env:low
 "#;
     check(&[("solver.py", program)]);
+}
+
+#[test]
+fn code_that_only_converts_mounts_weighs_less_beside_the_code_that_makes_one() {
+    let convert = |severity: &str| {
+        format!(
+            "def sandbox_flags(mounts):\n    for mount in mounts:\n        \
+             yield f\"{{mount.source}}:{{mount.target}}:rw\" #> host-path:{severity}\n"
+        )
+    };
+    let make =
+        "def sandbox_mounts(folder):\n    return [f\"{folder}:/work:rw\"] #> host-path:high\n";
+
+    check(&[("flags.py", &convert("medium")), ("mounts.py", make)]);
+    check(&[("flags.py", &convert("high"))]);
+}
+
+#[test]
+fn a_pair_of_paths_to_copy_is_no_mount() {
+    check(&[(
+        "sandbox.ts",
+        r#"
+export function filesToUpload() {
+  return [{ hostPath: "/etc/app/a.json", containerPath: "/a.json" }];
+}
+export const SYNC_LIST = [{ hostPath: "/etc/app/b.json", sandboxPath: "/b.json" }];
+export function fileMounts() {
+  return [{ hostPath: "/etc/app/c.json", containerPath: "/c.json" }]; #> host-path
+}
+"#,
+    )]);
+}
+
+#[test]
+fn a_flag_after_a_guessed_image_is_still_sighted() {
+    check(&[(
+        "sandbox.py",
+        r#"
+import subprocess
+
+def start(first):
+    subprocess.run(["docker", "run", first, "--", "--privileged"]) #> privileged, unresolved
+
+def probe(image):
+    subprocess.run(["docker", "run", image, "tool", "--privileged"])
+"#,
+    )]);
 }

@@ -3,8 +3,9 @@
 use super::options;
 use crate::decode::Context;
 use crate::decode::engine::{EngineCall, Key, Settings, Word, short_image_name, split_words};
+use crate::knowledge::role_words::IMAGE_BUILD;
 use crate::model::{
-    Condition, Declaration, Dialect, Executor, Reading, Shape, Text, Workload, path,
+    ClueKind, Condition, Declaration, Dialect, Executor, Reading, Shape, Text, Workload, path,
 };
 
 const BUILDS: [&[&str]; 5] = [
@@ -93,6 +94,7 @@ fn without_entitlements<'a>(
         call.arguments.first()?.text().origin.clone(),
     );
     workload.shape = Shape::Partial;
+    workload.add_clue(ClueKind::Resource, Text::known(IMAGE_BUILD, workload.origin.clone()));
     let mut settings = Settings { workload: &mut workload, folder };
     for (key, names) in RUN_OPTIONS {
         options::values(words, names).iter().for_each(|value| settings.apply(key, value));

@@ -8,6 +8,7 @@ use super::word::{after_options, option_value, program_name};
 use super::{Settings, Word, without_wrappers};
 use crate::decode::{Context, env_file};
 use crate::knowledge::engines;
+use crate::knowledge::sightings::ends_with_word;
 use crate::model::{
     ClueKind, Dialect, EnvValue, Executor, Grant, Hidden, Origin, Shape, Text, Unknown, Workload,
     Written, path,
@@ -325,9 +326,16 @@ impl<'a, 'c> Parser<'a, 'c> {
                 return words;
             }
 
-            // A flag's value or a stray mount holds no further options.
-            if unknown.is_some() || !(self.follows_unlisted_flag || word.text().find(':').is_some())
-            {
+            // A flag's value, a stray mount or one branch's image holds no further options.
+            let is_plain = match unknown {
+                Some(unknown) => {
+                    expects_operand
+                        && ends_with_word(unknown.as_str(), &["image"])
+                        && word.text().origin.is_conditional()
+                }
+                None => self.follows_unlisted_flag || word.text().find(':').is_some(),
+            };
+            if !is_plain {
                 let hidden = unknown.unwrap_or(word.text());
                 self.workload.add_gap(option_hint(hidden).unwrap_or(Hidden::Options), hidden);
             }

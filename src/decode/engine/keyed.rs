@@ -4,7 +4,7 @@
 use super::Settings;
 use super::mounts::MountFields;
 use super::settings::Key;
-use crate::model::{EnvValue, Hidden, Namespace, Text};
+use crate::model::{Dialect, EnvValue, Hidden, Namespace, Text};
 use crate::syntax::{Entry, Node, Value};
 
 /// Names in lower case without separators, so that `CapAdd`, `cap_add` and `capAdd` are one.
@@ -67,6 +67,9 @@ impl Settings<'_> {
         let name = plain_name(&entry.key);
         if entry.key.is_wholly_unknown() {
             self.workload.add_gap(Hidden::Options, &entry.key);
+        } else if name == "resources" && self.workload.dialect == Dialect::Other {
+            // In a project's own record these are limits. Only the Engine API has devices there.
+            entry.value.entries().iter().for_each(|entry| self.apply_entry(entry));
         } else if SECTIONS.contains(&name.as_str()) {
             self.apply_map(&entry.value);
         } else if name == "networkdisabled" && entry.value.as_bool() == Some(true) {

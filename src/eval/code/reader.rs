@@ -60,7 +60,8 @@ pub(super) struct CallerRequest {
 pub struct OptionalValue {
     /// Where it is used.
     pub span: Span,
-    pub parameter: Span,
+    /// Nothing for a field of a settings object, which the program's users fill in.
+    pub parameter: Option<Span>,
 }
 
 /// One item of a flat list, with a text for each branch.
@@ -275,7 +276,10 @@ impl<'t> Reader<'t> {
         }
         self.files.insert(slot.span.file);
         self.files.extend(text.parts().map(|(_, span, _)| span.file));
-        if let Some(parameter) = self.trace.optional_parameter(&text) {
+        let may_be_absent = !slot.guard.is_empty() || slot.is_spread();
+        if may_be_absent && is_setting(&text) {
+            self.optional.push(OptionalValue { span: slot.span, parameter: None });
+        } else if let parameter @ Some(_) = self.trace.optional_parameter(&text) {
             self.optional.push(OptionalValue { span: slot.span, parameter });
         }
 
@@ -414,7 +418,8 @@ impl<'t> Reader<'t> {
             // users.
             let mut origin = text.origin;
             values.push(if setting.is_parameter {
-                self.optional.push(OptionalValue { span: slot.span, parameter: setting.span });
+                self.optional
+                    .push(OptionalValue { span: slot.span, parameter: Some(setting.span) });
                 Text::unknown(setting.written.as_str(), Unknown::Caller, origin).into()
             } else {
                 origin.add_condition(&Condition {
@@ -473,4 +478,13 @@ fn decisive_parameters(text: &Text) -> impl Iterator<Item = CallerRequest> {
         };
         (why == Some(Unknown::Caller) && is_decisive()).then(|| CallerRequest::new(span, part))
     })
+}
+
+/// Whether all of it is a field of something that a caller hands in, such as `config.extra_args`.
+fn is_setting(text: &Text) -> bool {
+    let path = text.as_str().trim_start_matches('{');
+    let path = ["self.", "this."].iter().find_map(|own| path.strip_prefix(own)).unwrap_or(path);
+    text.parts().all(|(.., why)| why == Some(Unknown::Caller))
+        && path.contains('.')
+        && !path.contains('(')
 }

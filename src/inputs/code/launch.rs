@@ -8,8 +8,9 @@ use crate::decode::engine::{self, Settings, Word, short_image_name};
 use crate::decode::{self, Context, Embedded};
 use crate::eval::code::{Call, Needs, OptionalValue, Program, Reader, Run, Slot, Spelling, Trace};
 use crate::knowledge::credentials::credential;
+use crate::knowledge::secrets::is_service_prefix;
 use crate::model::{
-    ClueKind, Declaration, Dialect, EnvValue, EnvVar, Executor, FileId, Gap, Grant, Hidden, Origin,
+    ClueKind, Declaration, Dialect, EnvValue, EnvVar, Executor, FileId, Grant, Hidden, Origin,
     Shape, Span, Text, Workload,
 };
 use crate::syntax::{Entry, Node, Value};
@@ -198,7 +199,7 @@ impl Launches {
         let mut workloads = Vec::new();
         for View { rank, launch, mut optional, entry } in self.views {
             // Only a search for callers shows that nothing here sets an option.
-            optional.retain(|value| program.knows_callers(value.parameter));
+            optional.retain(|value| value.parameter.is_none_or(|own| program.knows_callers(own)));
 
             // Any other call may well hand an agent's command to a container.
             let is_local = matches!(launch, Launch::Process(_) | Launch::Decoded(_));
@@ -336,19 +337,34 @@ fn describe(context: &Context, trace: &Trace, entry: Span, workload: &mut Worklo
     }
 }
 
-/// An unknown set of variables that is the whole of the host's is a bundle of credentials.
+/// An unknown set of variables that is the whole of the host's is a bundle of credentials. So is
+/// the part of them that starts with a service's name.
 fn recognise_host_environment(workload: &mut Workload) {
-    let is_host = |gap: &Gap| {
-        // A loop over them has one condition. With a second, it picks some out.
-        let is_filtered = gap.written.contains('[') && gap.origin.conditions().len() > 1;
+    let mut bundles = Vec::new();
+    workload.grants.retain(|grant| {
+        let Some(gap) = grant.as_gap().filter(|gap| gap.hides == Hidden::Environment) else {
+            return true;
+        };
         let source = gap.written.trim_matches(['{', '}']).trim_end_matches("[…]");
-        gap.hides == Hidden::Environment && HOST_ENVIRONMENTS.contains(&source) && !is_filtered
-    };
-    for grant in workload.grants.extract_if(.., |grant| grant.as_gap().is_some_and(is_host)) {
-        workload.environment.push(EnvVar {
-            name: "the host's environment".to_owned(),
-            value: EnvValue::Bundle,
-            origin: grant.origin().clone(),
-        });
-    }
+        if !HOST_ENVIRONMENTS.contains(&source) {
+            return true;
+        }
+
+        // A loop over them has one condition. With a second, it picks some out.
+        let conditions = gap.origin.conditions();
+        let is_filtered = gap.written.contains('[') && conditions.len() > 1;
+        let names: Vec<String> = if is_filtered {
+            let strings = conditions.iter().flat_map(|own| own.text.split(['"', '\'']));
+            strings
+                .filter(|text| is_service_prefix(text))
+                .map(|prefix| format!("{prefix}*"))
+                .collect()
+        } else {
+            vec!["the host's environment".to_owned()]
+        };
+        let bundle = |name| EnvVar { name, value: EnvValue::Bundle, origin: gap.origin.clone() };
+        bundles.extend(names.into_iter().map(bundle));
+        is_filtered
+    });
+    workload.environment.extend(bundles);
 }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use super::launch::{Launch, Launches, Options, entry, function_origin, list, start_of};
 use super::spelling::EngineOptions;
 use crate::eval::code::{Guard, Object, Reader, Run, Slot, Trace, Value};
+use crate::knowledge::sightings::{MOUNTS, TRANSFERS, ends_with_word, has_word};
 use crate::model::{Dialect, Origin, Shape, Span, Text};
 use crate::syntax::Entry;
 
@@ -199,9 +200,18 @@ fn bind_option(trace: &Trace, object: &Object) -> Option<&'static str> {
         object.slots.iter().any(|slot| trace.holds_text(slot.value, 0, &|text| text == "bind"));
     if has_key(trace, &object.slots, "host_path") && has_key(trace, &object.slots, "container_path")
     {
-        return Some("mounts");
+        return (!is_transfer(trace, object)).then_some("mounts");
     }
     let is_mount =
         is_bind || (object.type_name() == "Mount" && has_key(trace, &object.slots, "target"));
     (is_mount && has_key(trace, &object.slots, "source")).then_some("mounts")
+}
+
+/// Whether the code around a pair of paths says that one is copied or translated to the other.
+fn is_transfer(trace: &Trace, object: &Object) -> bool {
+    let enclosing = trace.enclosing(object.span);
+    let mut names =
+        [object.type_name(), &object.written].into_iter().chain(enclosing.iter().map(Text::as_str));
+    let telling = names.find(|name| has_word(name, TRANSFERS) || has_word(name, MOUNTS));
+    telling.is_some_and(|name| !ends_with_word(name, MOUNTS) && has_word(name, TRANSFERS))
 }

@@ -130,6 +130,8 @@ pub fn written_in(mut workload: Workload, file: Span, trace: &Trace) -> Option<W
     };
 
     workload.retain_handed_over(is_own);
+    // Only what bears on this file was followed, so the launch's own file knows its gaps better.
+    workload.grants.retain(|grant| grant.as_gap().is_none_or(|gap| file.contains(gap.origin.span)));
     workload.shape = Shape::Partial;
     workload.image = None;
     workload.protections.set(Protection::NonRoot, Setting::Absent);

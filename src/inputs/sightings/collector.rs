@@ -16,8 +16,8 @@ use crate::knowledge::agents::Agent;
 use crate::knowledge::engines;
 use crate::knowledge::sightings::{CAGES, has_word};
 use crate::model::{
-    ClueKind, Dialect, EngineAddress, Executor, Grant, Origin, Shape, Shell, Sighting, Span, Text,
-    Workload, path,
+    ClueKind, Delivery, Dialect, EngineAddress, Executor, Grant, Origin, Shape, Shell, Sighting,
+    Span, Text, Workload, path,
 };
 use crate::repo::Source;
 use crate::syntax::condition;
@@ -71,6 +71,12 @@ impl Walker<'_, '_> {
             let (variable, address) = (key.to_owned(), engine.to_owned());
             let engine = EngineAddress { variable, address, is_neighbour: false, origin };
             settings.workload.grant(Grant::EngineAddress(engine));
+        });
+    }
+
+    pub fn sight_loose_credential(&mut self, name: &str, range: Range<usize>, scope: &Scope) {
+        self.collector.add(&range.into(), name, scope, |settings, origin| {
+            settings.workload.grant(Grant::Credential(name.to_owned(), Delivery::Loose, origin));
         });
     }
 

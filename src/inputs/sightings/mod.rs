@@ -12,6 +12,7 @@ mod mounts;
 mod options;
 mod scope;
 mod values;
+mod variables;
 mod walk;
 
 use collector::Collector;

@@ -321,9 +321,10 @@ impl Walker<'_, '_> {
         let has_access = record.field(&["readonly", "ro", "writable", "mode"]).is_some();
         let is_mount =
             if has_word(source.name(), &["host"]) && has_word(source.name(), table::PATHS) {
+                let has_cage = record.field(&["sandboxpath", "guestpath"]).is_some();
                 has_access
-                    || record.field(&["sandboxpath", "guestpath"]).is_some()
                     || scope.is_about(table::MOUNTS)
+                    || (has_cage && !scope.is_about(table::TRANSFERS))
             } else {
                 scope.is_named(table::MOUNTS) || has_word(source.name(), table::MOUNT_PREFIXES)
             };
@@ -444,7 +445,7 @@ fn is_socket(written: &str) -> bool {
     engines::ENGINES.iter().any(|engine| engine.socket_names.contains(&path::file_name(written)))
 }
 
-fn is_type(value: &[Token]) -> bool {
+pub fn is_type(value: &[Token]) -> bool {
     if let [reference, rest @ ..] = value
         && reference.is_any(&["&"])
     {

@@ -1,23 +1,20 @@
-//! The shapes of options other than mounts: flags, keys, capabilities, profiles and variables.
+//! The shapes of options other than mounts: flags, keys, capabilities and profiles.
 
 use std::ops::Range;
 
 use super::clause::{Entry, last_name};
 use super::scope::{Harmless, Scope, ScopeKind};
 use super::values::literals;
+use super::variables::is_handed_variable;
 use super::walk::Walker;
 use crate::decode::engine::{Key, flag_key};
-use crate::knowledge::secrets::is_credential_name;
 use crate::knowledge::sightings::{self as table, has_word, sets_key};
-use crate::knowledge::variables::RANDOM_SOURCES;
-use crate::knowledge::{agents, engines, find_term, kernel, words};
-use crate::model::{Text, Unknown, path};
+use crate::knowledge::{agents, kernel, words};
+use crate::model::Text;
 use crate::syntax::token_tree::{Bracket, Clause, Kind, Style, Token, extent};
 
 /// How far after a flag its value may start, in bytes.
 const MAX_VALUE_DISTANCE: usize = 120;
-/// A longer block is not searched for the call that takes a variable.
-const MAX_STATEMENTS: usize = 100;
 /// A longer list is a catalogue of all capabilities.
 const MAX_ADDED_CAPABILITIES: usize = 30;
 
@@ -44,13 +41,7 @@ impl Walker<'_, '_> {
         {
             self.sight(Key::SecurityOpt, word, range, scope);
         } else if is_handed_variable(word.split('=').next().unwrap_or(word)) {
-            let is_listed = word.contains('=') || scope.is_named(table::FORWARDING);
-            if (is_listed && self.is_in_environment(scope))
-                || self.is_forwarded_by_loop(token, scope)
-            {
-                let (value, _) = self.speller(scope).around(tokens, at);
-                self.sight_text(Key::Env, &value, range, scope);
-            }
+            self.variable_string(tokens, at, scope);
         } else {
             self.bind_string(tokens, at, scope);
         }
@@ -188,18 +179,6 @@ impl Walker<'_, '_> {
         }
     }
 
-    /// Whether the script has just made this variable's value at random, for that one container.
-    fn is_generated(&self, name: &str, at: usize) -> bool {
-        const LOOK_BYTES: usize = 4096;
-        let text = &self.collector.source.text;
-        let before = &text
-            [text.floor_char_boundary(at.saturating_sub(LOOK_BYTES))..text.floor_char_boundary(at)];
-        before.rsplit_once(&format!("{name}=")).is_some_and(|(_, value)| {
-            let command = value.trim_start_matches('"').strip_prefix("$(").unwrap_or_default();
-            RANDOM_SOURCES.iter().any(|source| command.starts_with(&source.join(" ")))
-        })
-    }
-
     /// Whether a list names flags without giving them values, as a parser or a filter does.
     pub fn lists_flag_names(&self, clauses: &[Clause]) -> bool {
         let flag = |clause: &Clause| {
@@ -226,9 +205,11 @@ impl Walker<'_, '_> {
         } else if entry.is_assignment {
             self.mount_table(entry, scope);
         }
-        if is_handed_variable(name) && self.is_in_environment(scope) {
-            self.variable(name, entry.value, range, scope);
-        } else if name.eq_ignore_ascii_case("path") {
+        if self.variable(name, entry.value, range.clone(), scope) {
+            return;
+        }
+
+        if name.eq_ignore_ascii_case("path") {
             self.host_path_volume(entry, range, scope);
         } else if !self.style.is_code() && name.eq_ignore_ascii_case("name") {
             self.listed_variable(entry, scope);
@@ -269,9 +250,12 @@ impl Walker<'_, '_> {
                     .map_or("", |token| token.text);
                 let is_setter =
                     has_word(name, &["set", "setdefault", "put", "insert", "with", "env"]);
-                if is_setter && is_handed_variable(option) && self.is_in_environment(scope) {
-                    self.variable(option, value, range, scope);
-                } else if is_setter && option.starts_with(char::is_alphabetic) {
+                let makes_pair = is_setter || has_word(name, &["new", "add", "pair"]);
+                if makes_pair && self.variable(option, value, range.clone(), scope) {
+                    return;
+                }
+
+                if is_setter && option.starts_with(char::is_alphabetic) {
                     self.setting(option, value, range, scope);
                 } else {
                     self.mount_call(callee, &arguments.clauses, range, scope);
@@ -347,114 +331,6 @@ impl Walker<'_, '_> {
             }
         }
     }
-
-    /// Kubernetes' `{name: NAME, valueFrom: …}`.
-    fn listed_variable(&mut self, entry: Entry, scope: &Scope) {
-        let name = entry.value[0].text;
-        let fields = scope.siblings().next().map_or([].as_slice(), |(_, all)| all);
-        let value = fields
-            .iter()
-            .filter_map(|field| Entry::of(field, self.style))
-            .find(|field| field.name().starts_with("value"));
-        if let Some(value) =
-            value.filter(|_| is_handed_variable(name) && self.is_in_environment(scope))
-        {
-            self.variable(name, value.value, extent(entry.value), scope);
-        }
-    }
-
-    fn variable(&mut self, name: &str, value: &[Token], range: Range<usize>, scope: &Scope) {
-        let speller = self.speller(scope);
-        let made_by = value.first().and_then(|first| speller.assigned(first.text)).unwrap_or(value);
-        if made_by.iter().any(|token| has_word(token.text, table::GENERATORS)) {
-            return;
-        }
-
-        let value = speller.expression(value);
-        let mut assignment = Text::known(format!("{name}="), value.origin.clone());
-        // An expression may hold a secret of its own, so it is not repeated.
-        let unknown = Text::unknown(format!("${name}"), Unknown::Environment, value.origin.clone());
-        assignment.push(if value.is_wholly_unknown() { &unknown } else { &value });
-        self.sight_text(Key::Env, &assignment, range, scope);
-    }
-
-    /// Whether a loop over this list of names copies each from the host into an environment, in a
-    /// function that sets up a container.
-    fn is_forwarded_by_loop(&self, token: &Token, scope: &Scope) -> bool {
-        // JavaScript has brackets around the loop's header too.
-        let groups = scope.siblings().skip(1).take(2);
-        let mut statements = groups.filter_map(|(before, all)| all.get(before.len()));
-        let found = statements.find(|tokens| self.style.is_code() && tokens[0].is_any(&["for"]));
-        let Some([.., body]) = found.map(Vec::as_slice) else { return false };
-        if token.range.start >= body.range.start {
-            return false;
-        }
-
-        let has_flag = ["\"-e\"", "'-e'", "--env"].iter().any(|flag| body.text.contains(flag));
-        let is_for_cage = scope.definitions().any(|(_, name, _)| has_word(name, table::CAGES));
-        let adds = has_word(body.text, &["push", "append", "insert"]);
-        has_flag || (is_for_cage && adds && has_word(body.text, &["env", "environ", "getenv"]))
-    }
-
-    /// Whether this is the environment of a container, and not that of a process on the host.
-    fn is_in_environment(&self, scope: &Scope) -> bool {
-        if !scope.is_named(table::ENVIRONMENTS) || scope.is_named(table::HOST_PROCESSES) {
-            return false;
-        }
-        // `DockerClient(environment=…)` sets up the connection.
-        if scope
-            .chain()
-            .any(|kind| matches!(kind, ScopeKind::Call(path) if path.ends_with("Client")))
-        {
-            return false;
-        }
-
-        // A copy of this process's own environment is for a child process.
-        let speller = self.speller(scope);
-        let mut assigned =
-            scope.names().filter_map(|name| speller.assigned(name.split('.').next()?)).flatten();
-        if assigned.any(|token| {
-            has_word(token.text, &["environ"]) || token.text.contains("...process.env")
-        }) {
-            return false;
-        }
-
-        let names_image = |clause: &Clause| {
-            Entry::of(clause, self.style).is_some_and(|entry| {
-                let is_image =
-                    entry.name() == "container" || table::ends_with_word(entry.name(), &["image"]);
-                (is_image && matches!(entry.value, [only] if only.atom().is_some()))
-                    || (self.style.is_code() && sets_key(entry.name(), &["networkmode"]))
-            })
-        };
-        let has_image =
-            scope.siblings().take(4).any(|(_, all)| all.len() < 40 && all.iter().any(names_image));
-        if !self.style.is_code() {
-            let is_forwarded = self.style == Style::Embedded && scope.is_named(table::FORWARDING);
-            return is_forwarded || (has_image && !scope.names().any(|name| name == "steps"));
-        }
-
-        let file = path::file_name(&self.collector.source.path);
-        let mut names =
-            scope.names().chain(scope.definitions().map(|(_, name, _)| name)).chain([file]);
-        let is_handed_on = || {
-            let variable = scope.names().find(|name| has_word(name, table::ENVIRONMENTS));
-            let mut blocks =
-                scope.siblings().take(3).filter(|(_, all)| all.len() <= MAX_STATEMENTS);
-            variable.is_some_and(|variable| {
-                blocks.any(|(before, all)| is_handed_to_cage(&all[before.len()..], variable))
-            })
-        };
-        has_image
-            || scope.is_named(table::FORWARDING)
-            || names.any(|name| has_word(name, table::CAGES))
-            || is_handed_on()
-    }
-}
-
-/// Whether a variable of this name hands over a credential or an engine.
-fn is_handed_variable(name: &str) -> bool {
-    is_constant(name) && (is_credential_name(name) || engines::is_address_name(name))
 }
 
 /// An option that needs no value, such as `withPrivilegedMode`.
@@ -462,7 +338,7 @@ fn is_privileged_option(name: &str) -> bool {
     table::starts_with_word(name, &["with"]) && sets_key(name, table::PRIVILEGED_KEYS)
 }
 
-fn is_constant(name: &str) -> bool {
+pub fn is_constant(name: &str) -> bool {
     name.contains('_')
         && name
             .bytes()
@@ -472,19 +348,6 @@ fn is_constant(name: &str) -> bool {
 /// Whether some of `words` in a row spell `plain`.
 fn is_run_of(words: &[String], plain: &str) -> bool {
     (1..=words.len()).flat_map(|length| words.windows(length)).any(|run| run.concat() == plain)
-}
-
-/// Whether `variable` is handed to a call whose name says that it makes a container.
-fn is_handed_to_cage(clauses: &[Clause], variable: &str) -> bool {
-    clauses.iter().any(|clause| {
-        let is_call = |pair: &[Token]| {
-            pair[0].kind == Kind::Word
-                && find_term(pair[1].text, variable).is_some()
-                && has_word(pair[0].text, table::CAGES)
-        };
-        clause.windows(2).any(is_call)
-            || clause.iter().any(|token| is_handed_to_cage(&token.clauses, variable))
-    })
 }
 
 /// The option that `unconfined` stands for, under a key that names a kind of profile.

@@ -111,6 +111,15 @@ impl<'a> Scope<'a> {
         })
     }
 
+    /// For each group around it within its function, the clauses from this place on.
+    pub fn following(&self) -> impl Iterator<Item = &'a [Clause<'a>]> {
+        let inside = self.chain().take_while(|kind| !matches!(kind, ScopeKind::Definition(..)));
+        inside.filter_map(|kind| match kind {
+            ScopeKind::Siblings(before, all) => Some(&all[before.len()..]),
+            _ => None,
+        })
+    }
+
     /// The functions and classes around it, innermost first.
     pub fn definitions(&self) -> impl Iterator<Item = (Definition, &'a str, &'a Range<usize>)> {
         self.chain().filter_map(|kind| match kind {

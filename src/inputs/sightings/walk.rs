@@ -86,6 +86,20 @@ impl<'w, 'c> Walker<'w, 'c> {
             return self.clauses(&clause[body].clauses, false, &scope);
         }
 
+        // `if (test) statement`, with no block.
+        if let [keyword, test, statement @ ..] = clause
+            && self.style.is_code()
+            && keyword.is_any(&["if"])
+            && test.is_group(Bracket::Round)
+            && statement.first().is_some_and(|first| first.kind == Kind::Word)
+            && !statement.iter().any(|token| token.is_any(&["else"]))
+            && Entry::of(statement, self.style).is_some_and(|entry| entry.is_assignment)
+        {
+            let range = test.clauses.last().map_or(test.range.clone(), |test| extent(test));
+            self.tokens(&clause[..2], scope);
+            return self.clause(statement, &scope.inside(ScopeKind::Branch(&range)));
+        }
+
         match Entry::of(clause, self.style) {
             Some(entry) if entry.left.len() == 1 || self.style.is_code() => {
                 let value = scope.inside(ScopeKind::Value(entry));

@@ -41,6 +41,13 @@ pub struct Framework {
 
 pub const HOSTED: &str = "a hosted service";
 const FOLDER: Argument = Workspace { unless: "" };
+const HOSTED_ARGUMENTS: &[(&str, Argument)] = &[
+    ("env", Sets("env")),
+    ("envs", Sets("env")),
+    ("env_vars", Sets("env")),
+    ("envVars", Sets("env")),
+    ("secrets", EachSets("env")),
+];
 
 pub const FRAMEWORKS: &[Framework] = &[
     Framework {
@@ -182,7 +189,6 @@ pub const FRAMEWORKS: &[Framework] = &[
         name: HOSTED,
         executors: &[
             "Sandbox",
-            "Sandbox.create",
             "SandboxParams",
             "SandboxFromImageParams",
             "SandboxFromSnapshotParams",
@@ -197,20 +203,13 @@ pub const FRAMEWORKS: &[Framework] = &[
             "process.exec",
         ],
         libraries: &["e2b", "daytona", "modal", "@vercel/sandbox"],
-        arguments: &[
-            ("env", Sets("env")),
-            ("envs", Sets("env")),
-            ("env_vars", Sets("env")),
-            ("envVars", Sets("env")),
-            ("secrets", EachSets("env")),
-        ],
+        arguments: HOSTED_ARGUMENTS,
         markers: &[marker(
             &[Python, JavaScript],
             &[
                 " Sandbox(",
                 ".Sandbox(",
                 "AsyncSandbox(",
-                "Sandbox.create",
                 "CreateSandbox",
                 "Daytona.create",
                 "daytona.create",
@@ -237,6 +236,18 @@ pub const FRAMEWORKS: &[Framework] = &[
                 ],
                 &["envs", "env_vars", "envVars", "env=", "env:", "secrets="],
             ],
+        )],
+    },
+    // Most other services copy these calls.
+    Framework {
+        name: HOSTED,
+        executors: &["Sandbox.create", "sandbox.create", "sandboxes.create"],
+        libraries: &[""],
+        arguments: HOSTED_ARGUMENTS,
+        markers: &[marker(
+            &[Python, JavaScript],
+            &["Sandbox.create", "sandbox.create(", "sandboxes.create("],
+            &[&["envs", "env_vars", "envVars", "env=", "env:", "\"env\"", "secrets="]],
         )],
     },
 ];
@@ -276,6 +287,8 @@ impl Framework {
     }
 
     pub fn is_executor(&self, path: &str) -> bool {
+        // Modal spells each call's asynchronous twin so.
+        let path = path.strip_suffix(".aio").unwrap_or(path);
         self.executors.iter().any(|ending| path.ends_with(ending))
     }
 }

@@ -13,9 +13,10 @@ use self::command::Command;
 use self::names::Name;
 pub use self::project::Project;
 pub use self::sharing::share;
-use self::subject::Subject;
+use self::subject::{Launcher, Subject, clues};
 use super::base::{ROLE_LABEL, role_label};
-use crate::model::{Evidence, Executor, Role, Shape, Span, Workload};
+use crate::knowledge::role_words::IMAGE_BUILD;
+use crate::model::{ClueKind, Evidence, Executor, Role, Shape, Span, Workload, path};
 
 /// Looks for one sign of a role.
 type Sign = fn(&Subject) -> Option<Evidence>;
@@ -23,6 +24,7 @@ type Sign = fn(&Subject) -> Option<Evidence>;
 /// The first sign that is found decides.
 const SIGNS: &[(Role, Sign)] = &[
     (Role::Sandbox, misspelt_label),
+    (Role::Service, image_build),
     // An agent that acts unasked is no runner, whatever else it can start.
     (Role::Sandbox, sandbox::bypass_flag),
     (Role::Sandbox, sandbox::framework),
@@ -85,10 +87,27 @@ fn misspelt_label(subject: &Subject) -> Option<Evidence> {
     Some(evidence(value.origin.span, text))
 }
 
+/// What builds a sandbox's image is no sandbox, though it is named after one.
+fn image_build(subject: &Subject) -> Option<Evidence> {
+    let workload = subject.workload;
+    let is_build = clues(workload, ClueKind::Resource).any(|kind| kind.as_str() == IMAGE_BUILD);
+    let is_job = subject.launcher == Launcher::Pipeline
+        && subject.own_name.as_ref().is_some_and(Name::starts_with_build);
+    let is_function = workload.executor == Executor::Unknown
+        && subject.creators.first().is_some_and(Name::builds_image);
+    (is_build || is_job || is_function).then(|| evidence(workload.origin.span, "it only builds"))
+}
+
 /// Nobody chooses what a build or a copy runs, so its image and its surroundings do not matter.
 fn fixed_job(subject: &Subject) -> Option<Evidence> {
-    let Command::Ends(program) = &subject.command else {
-        return None;
+    let program = match (&subject.command, subject.workload.command.as_slice()) {
+        (Command::Ends(program), _) => program,
+        (Command::Trivial, [only])
+            if path::file_name(only.as_str()) == "true" && subject.launcher == Launcher::Code =>
+        {
+            "true"
+        }
+        _ => return None,
     };
 
     // An image's command is only a default, and an editor replaces a dev container's.

@@ -106,9 +106,18 @@ impl Name {
             |pair: &[String]| pair[0] == "build" && BUILT_THINGS.contains(&pair[1].as_str());
         // A method called `build` may build anything.
         let is_build_script = self.words == ["build"] && self.shown.contains("build.");
-        let builds_image = self.words.first().is_some_and(|first| first == "build")
-            && self.words.last().is_some_and(|last| last == "image");
-        self.has_any(CHORES) || is_build_script || builds_image || self.words.windows(2).any(builds)
+        self.has_any(CHORES)
+            || is_build_script
+            || self.builds_image()
+            || self.words.windows(2).any(builds)
+    }
+
+    pub fn builds_image(&self) -> bool {
+        self.starts_with_build() && self.words.last().is_some_and(|last| last == "image")
+    }
+
+    pub fn starts_with_build(&self) -> bool {
+        self.words.first().is_some_and(|first| first == "build")
     }
 
     fn head(&self) -> Option<&str> {

@@ -8,7 +8,7 @@ use crate::knowledge::role_words::{
     IMAGE_SETTINGS, LAUNCH_SETTINGS, LAUNCHERS, OTHER_AGENTS, RUNNER_SOFTWARE, SERVERS,
 };
 use crate::knowledge::{agents, find_term};
-use crate::model::{EnvVar, Evidence, Executor, Grant, Text, Workload};
+use crate::model::{ClusterPower, EnvVar, Evidence, Executor, Grant, Text, Workload};
 
 /// How far back from a sighting its line is searched.
 const MAX_LINE_BYTES: usize = 1000;
@@ -67,17 +67,21 @@ pub fn is_image_flag(word: &Text) -> bool {
 /// The project's own code starts containers, and this is where that code gets its engine.
 pub fn runs_own_launcher(subject: &Subject) -> Option<Evidence> {
     let launcher = subject.project.launching_file.as_ref()?;
-    if !is_deployed_with_engine(subject) || subject.own_name.as_ref()?.is_sandbox() {
+    let workload = subject.workload;
+    // In privileged mode it can run an engine of its own.
+    let has_means =
+        holds_engine(workload) || workload.privileged().is_some() || creates_pods(workload);
+    if !has_means || !is_deployed(subject) || subject.own_name.as_ref()?.is_sandbox() {
         return None;
     }
 
-    let workload = subject.workload;
     let is_project = |name: &Name| subject.project.is_called(&workload.unit, name);
     if !workload.is_built && !subject.image_name.as_ref().is_some_and(is_project) {
         return None;
     }
     let text = format!(
-        "it can reach an engine, `{launcher}` starts containers, and {}",
+        "{}, `{launcher}` starts containers, and {}",
+        access(workload)?,
         subject.model_sign()?
     );
     Some(evidence(workload.origin.span, text))
@@ -103,7 +107,7 @@ pub fn sighted_software(subject: &Subject) -> Option<Evidence> {
 /// An agent project's own server has no other use for the host's engine.
 pub fn serves_agents(subject: &Subject) -> Option<Evidence> {
     let workload = subject.workload;
-    if !is_deployed_with_engine(subject) {
+    if !holds_engine(workload) || !is_deployed(subject) {
         return None;
     }
 
@@ -115,12 +119,11 @@ pub fn serves_agents(subject: &Subject) -> Option<Evidence> {
     Some(evidence(workload.origin.span, text))
 }
 
-/// Whether a Compose file or a manifest gives it an engine, and it has no other known job.
-fn is_deployed_with_engine(subject: &Subject) -> bool {
+/// Whether a Compose file or a manifest starts it, and it has no other known job.
+fn is_deployed(subject: &Subject) -> bool {
     let workload = subject.workload;
     matches!(workload.executor, Executor::Compose | Executor::Kubernetes | Executor::Helm)
         && subject.launcher == Launcher::Config
-        && holds_engine(workload)
         && !subject.is_helper()
         && !subject.is_other_agent()
         && !workload.unit.contains(".devcontainer")
@@ -156,6 +159,11 @@ pub fn access(workload: &Workload) -> Option<&'static str> {
 
 fn holds_engine(workload: &Workload) -> bool {
     workload.grants.iter().any(is_engine)
+}
+
+fn creates_pods(workload: &Workload) -> bool {
+    let allows = |grant: &Grant| matches!(grant, Grant::ClusterRole(role) if role.power <= ClusterPower::CreatePods);
+    workload.grants.iter().any(allows)
 }
 
 fn is_engine(grant: &Grant) -> bool {

@@ -160,7 +160,10 @@ pub fn ambiguous_name(subject: &Subject) -> Option<Evidence> {
     let name = names.find(|name| (name.is_ambiguous() && !name.is_sandbox()) || is_driven(name))?;
 
     let is_faint = !name.mentions_sandbox() && !name.is_ambiguous_at_head() && !is_driven(name);
-    if is_faint && subject.workload.executor == Executor::DevContainer {
+    // A dev container is named for its project, and a pipeline's job for what it tests.
+    let is_named_for_other = subject.workload.executor == Executor::DevContainer
+        || (subject.launcher == Launcher::Pipeline && name.has_any(&["test", "tests"]));
+    if is_faint && is_named_for_other {
         return None;
     }
     let second = if is_faint || subject.launcher == Launcher::Pipeline {

@@ -12,11 +12,6 @@ use crate::knowledge::{image_repository, secrets, trees};
 use crate::model::{ClueKind, Executor, Shape, Text, Workload, Written, path};
 use crate::repo::Source;
 
-const SOURCE_EXTENSIONS: &[&str] = &[
-    "py", "ts", "tsx", "mts", "cts", "js", "mjs", "cjs", "go", "rs", "java", "kt", "cs", "rb",
-    "php", "swift", "ex",
-];
-
 /// The kind of file that starts a container.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Launcher {
@@ -214,7 +209,7 @@ pub fn is_program(file: &str) -> bool {
 fn launcher(file: &str, has_creator: bool) -> Launcher {
     if file.split('/').any(|folder| CI_FOLDERS.contains(&folder)) {
         Launcher::Pipeline
-    } else if SOURCE_EXTENSIONS.contains(&path::extension(file).as_str()) {
+    } else if trees::is_source_code(file) {
         Launcher::Code
     } else if has_creator {
         Launcher::Script

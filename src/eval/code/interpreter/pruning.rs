@@ -35,7 +35,11 @@ impl Interpreter<'_, '_> {
             return Decision::Follow;
         }
 
-        if self.budget.spent() - self.steps_before_run >= EAGER_STEPS {
+        // The launch's own helpers are treated alike however long the way to it was.
+        let caller = self.stack.last().copied().unwrap_or(call.span);
+        let is_seeded = self.program.has_given_seed(caller) || self.stack.is_empty();
+        let is_late = self.budget.spent() - self.steps_before_run >= EAGER_STEPS;
+        if is_late && !(is_seeded && self.stack.len() > 1) {
             return Decision::Postpone;
         }
         if self.may_change_context(closure) {
@@ -51,8 +55,6 @@ impl Interpreter<'_, '_> {
         }
 
         // Most of what a caller does is beside the point, so nothing there is followed on spec.
-        let caller = self.stack.last().copied().unwrap_or(call.span);
-        let is_seeded = self.program.has_given_seed(caller) || self.stack.is_empty();
         if !is_seeded && self.program.has_seed(caller) {
             return Decision::Postpone;
         }

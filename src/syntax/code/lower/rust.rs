@@ -53,7 +53,11 @@ pub fn lower(lowerer: &mut Lowerer, node: Node) -> Kind {
         }
         "crate" | "super" => Kind::Import(lowerer.text(node).into(), None),
         "boolean_literal" => lowerer.literal(node, Literal::Boolean),
-        "integer_literal" | "float_literal" => lowerer.literal(node, Literal::Number),
+        "integer_literal" | "float_literal" => {
+            // A type may follow, as in `0usize`.
+            let digits = lowerer.text(node).split(['u', 'i']).next().unwrap_or_default();
+            Kind::Literal(Literal::Number, digits.to_ascii_lowercase())
+        }
         "unary_expression" if lowerer.text(node).starts_with('!') => {
             Kind::Not(lowerer.first(node).into())
         }

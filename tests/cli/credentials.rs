@@ -1,0 +1,155 @@
+//! Which credentials reach a container, and how much each weighs.
+
+use crate::support::check;
+
+const LAUNCH: &str = r#"
+import docker
+
+def start_sandbox():
+    docker.from_env().containers.run("coder")
+"#;
+
+const SETTINGS: &str = r#"
+"""Settings for the agent's container."""
+
+def variables(token):
+    env = {}
+    env["GITHUB_TOKEN"] = token MARK
+    env["NPM_TOKEN"] = "a-label"
+    return env
+
+def describe(texts):
+    env_labels = {"GITHUB_TOKEN": texts.github}
+    return env_labels
+
+def publish(token):
+    env = {"PYPI_TOKEN": token}
+    subprocess.run(["twine", "upload"], env=env)
+"#;
+
+#[test]
+fn an_environment_with_no_receiver_in_sight_counts_in_a_package_that_starts_containers() {
+    let marked = SETTINGS.replace("MARK", "#> secret-env");
+    let findings = check(&[("launch.py", LAUNCH), ("settings.py", &marked)]);
+    let message = &findings.one("secret-env")["message"];
+    assert!(message.as_str().unwrap().contains("may be a container's"), "{message}");
+
+    let plain = SETTINGS.replace(" MARK", "");
+    check(&[("app/pyproject.toml", ""), ("app/launch.py", LAUNCH), ("settings.py", &plain)]);
+}
+
+#[test]
+fn a_branch_without_a_block_is_searched() {
+    let findings = check(&[(
+        "setup.ts",
+        r#"
+export async function prepare(sandbox, host) {
+  const envVars = {};
+  if (host.deploys) envVars.GITHUB_TOKEN = host.token; #> secret-env
+  if (host.GITHUB_TOKEN === "") envVars.MODE = "local";
+  await sandbox.setEnvVars(envVars);
+}
+const ENV_SANDBOX_ID_KEY = "SANDBOX_ID";
+"#,
+    )]);
+    assert_eq!(findings.one("secret-env")["condition"], "`host.deploys` holds");
+}
+
+#[test]
+fn a_line_that_a_sandbox_runs_may_set_a_variable_for_its_command() {
+    check(&[(
+        "run.ts",
+        r#"
+export async function work(sandbox, key) {
+  await runInSandbox(sandbox, `GH_TOKEN=${key} gh pr create`); #> secret-env
+  await runHere(`GH_TOKEN=${key} gh pr create`);
+}
+"#,
+    )]);
+}
+
+#[test]
+fn any_service_with_the_usual_calls_is_a_hosted_sandbox() {
+    check(&[
+        (
+            "start.ts",
+            r#"
+import { compute } from "some-service";
+const collect = () => ({ GITHUB_TOKEN: process.env.GITHUB_TOKEN }); #~ secret-env:high
+await compute.sandbox.create({ envs: collect() });
+await compute.bucket.create({ envs: { NPM_TOKEN: "a-label" } });
+"#,
+        ),
+        (
+            "start.py",
+            r#"
+import os, modal
+
+async def start():
+    options = {"env": {"NPM_TOKEN": os.environ["NPM_TOKEN"]}} #> secret-env:high
+    await modal.Sandbox.create.aio("sleep", **options)
+"#,
+        ),
+    ]);
+}
+
+#[test]
+fn a_prefix_that_names_a_service_forwards_its_credentials() {
+    check(&[(
+        "sandbox.js",
+        r#"
+const { spawn } = require("child_process");
+const args = ["run"];
+for (const key in process.env) {
+  if (key.startsWith("AWS_")) args.push("-e", key); #> secret-env:high, unresolved
+}
+for (const key in process.env) {
+  if (key.startsWith("ANTHROPIC_")) args.push("-e", key); #> secret-env:medium
+}
+for (const key in process.env) {
+  if (key.startsWith("LC_")) args.push("-e", key);
+}
+spawn("docker", [...args, "sandbox"]);
+"#,
+    )]);
+}
+
+#[test]
+fn a_default_that_anyone_can_guess_does_not_fail_a_scan() {
+    check(&[(
+        "compose.yaml",
+        "
+services:
+  sandbox:
+    image: coder
+    environment:
+      DATABASE_URL: postgres://builder:builder@db/app #> secret-env:medium
+      WEBHOOK_SECRET: dev-secret #> secret-env:medium
+      ADMIN_PASSWORD: tulip-ladder-91 #> secret-env:high
+      SSH_AUTHORIZED_KEY: ${SSH_AUTHORIZED_KEY}
+  db:
+    image: postgres
+    environment:
+      POSTGRES_PASSWORD: postgres #> secret-env:low
+",
+    )]);
+}
+
+#[test]
+fn a_credential_that_the_launcher_names_as_the_containers_own_does_not_fail_a_scan() {
+    check(&[(
+        "sandbox.py",
+        r#"
+import os, docker
+
+def start(session):
+    docker.from_env().containers.run("coder", environment={
+        "SANDBOX_AUTH_TOKEN": session.token, #> secret-env:medium
+        "OPENCODE_SERVER_PASSWORD": os.environ["PASSWORD"], #> secret-env:medium
+        "SANDBOX_API_KEY": os.environ["SANDBOX_API_KEY"], #> secret-env:high
+        "AWS_SESSION_TOKEN": session.aws, #> secret-env:high
+        "MAIL_SERVER_PASSWORD": session.mail, #> secret-env:high
+    })
+"#,
+    )]);
+}
