@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::order::normal_spelling;
+use crate::knowledge::places::exposure;
+use crate::knowledge::trees;
 use crate::model::{HostPath, Mount, MountKind, Origin, Workload, path};
 
 const EMPTY_FILE: &str = "/dev/null";
@@ -67,7 +69,10 @@ pub(super) fn mark(workload: &mut Workload) {
         return;
     }
 
-    for mount in workload.mounts_mut().filter(|mount| mount.read_only) {
+    // In source code, the mount beneath may be only one of the values that its source can have.
+    let is_code = trees::is_source_code(&workload.unit);
+    let may_cover = |mount: &&mut Mount| mount.read_only && !(is_code && exposure(mount).is_some());
+    for mount in workload.mounts_mut().filter(may_cover) {
         if places.contains(&(mount.origin.span, normal_spelling(mount.real_source().as_str()))) {
             mount.kind = MountKind::Cover;
         }

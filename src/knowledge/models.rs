@@ -52,7 +52,7 @@ const PHRASES: &[&str] = &[
     "for agents",
     "agent sandbox",
     "code interpreter",
-    "ai-generated code",
+    "ai generated code",
 ];
 
 /// The first such library in lower-case text.

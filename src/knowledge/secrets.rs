@@ -242,6 +242,7 @@ const STOCK_WORDS: &[&str] = &[
     "dev",
     "local",
     "default",
+    "app",
     "postgres",
     "mysql",
     "redis",
@@ -307,10 +308,12 @@ pub fn is_plain_name(name: &str) -> bool {
 
 pub fn is_model_key(name: &str) -> bool {
     let words = words(name);
-    let is_google = words.starts_with(&["google".to_owned(), "api".to_owned()]);
+    let is_cloud_model = matches!(words.as_slice(), [cloud, api, ..] if (cloud == "google" || cloud == "azure") && api == "api");
     let has = |list: &[&str]| words.iter().any(|word| is_among(word, list));
     let is_other = has(OWNERS) || has(&["password", "db"]);
-    (is_google || has(MODEL_PROVIDERS) || has(MODEL_WORDS)) && !is_other && is_credential_name(name)
+    (is_cloud_model || has(MODEL_PROVIDERS) || has(MODEL_WORDS))
+        && !is_other
+        && is_credential_name(name)
 }
 
 /// Whether a variable holds a model's key, name or address.

@@ -42,7 +42,8 @@ pub const INERT_ENDINGS: &str = "md mdx markdown mdc rst adoc txt tex rtf html h
     zip gz tgz xz bz2 zst 7z tar jar whl wasm so dll dylib exe bin a o pyc class db sqlite parquet npy npz pkl pt \
     onnx docx xlsx pptx bak orig rej old swp";
 /// Folders of text for people.
-pub const PROSE_FOLDERS: &[&str] = &["locales", "locale", "i18n", "translations", "ISSUE_TEMPLATE"];
+pub const PROSE_FOLDERS: &[&str] =
+    &["locales", "locale", "i18n", "translations", "ISSUE_TEMPLATE", "website"];
 /// Folders in which all but source code is text for a model or a shell's user.
 pub const TEXT_FOLDERS: &[&str] = &["prompts", "completions"];
 /// The last words of the names of text for people that has no ending.

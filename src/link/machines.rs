@@ -104,31 +104,32 @@ fn is_caged(repo: &Repo, workload: &Workload, caged: &Files) -> bool {
     }
 }
 
-/// A package that starts containers most likely gives a sighted flag to an agent in one of them. In
-/// one that starts none, a loose credential goes to none.
+/// Settles the sightings that depend on whether their package starts containers. If it does, an
+/// agent's flag is most likely for one of them. If it does not, a loose credential goes to none.
 fn settle_sightings(repo: &Repo, workloads: &mut Vec<Workload>) {
-    let is_agent = |own: &Workload| own.is_process() && own.executor == Executor::Unknown;
+    let is_sighted = |own: &Workload| own.executor == Executor::Unknown;
+    let is_agent = |own: &Workload| is_sighted(own) && own.is_process();
     let is_loose = |own: &Workload| {
         let is_loose = |grant: &Grant| matches!(grant, Grant::Credential(_, Delivery::Loose, _));
-        own.executor == Executor::Unknown
-            && own.environment.is_empty()
-            && own.grants.iter().all(is_loose)
-            && is_source_code(&own.unit)
+        is_sighted(own) && own.environment.is_empty() && own.grants.iter().all(is_loose)
     };
     if !workloads.iter().any(|own| is_agent(own) || is_loose(own)) {
         return;
     }
 
-    let cages = workloads
-        .iter()
-        .filter(|own| own.cage != Cage::None && own.shape != Shape::Image && !is_loose(own));
-    let packages: HashSet<_> = cages.map(|own| package_of(repo, &own.unit)).collect();
-    let starts_containers = |own: &Workload| packages.contains(&package_of(repo, &own.unit));
+    let is_cage =
+        |own: &&Workload| own.cage != Cage::None && own.shape != Shape::Image && !is_loose(own);
+    let packages: HashSet<_> =
+        workloads.iter().filter(is_cage).map(|own| package_of(repo, &own.unit)).collect();
     workloads.retain(|own| {
+        let starts_containers = || packages.contains(&package_of(repo, &own.unit));
         if is_agent(own) {
-            !starts_containers(own)
+            !starts_containers()
+        } else if is_loose(own) && is_source_code(&own.unit) {
+            starts_containers()
         } else {
-            !is_loose(own) || starts_containers(own)
+            // Any package may read a file of settings.
+            !is_loose(own) || !packages.is_empty()
         }
     });
 }

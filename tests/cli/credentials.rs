@@ -153,3 +153,20 @@ def start(session):
 "#,
     )]);
 }
+
+#[test]
+fn an_agents_own_settings_count_where_the_repository_starts_containers() {
+    let settings = "
+env:
+  GITHUB_TOKEN: ${GITHUB_TOKEN} MARK
+server:
+  command: npx
+  env:
+    NPM_TOKEN: ${NPM_TOKEN}
+";
+    check(&[
+        ("launch.py", LAUNCH),
+        ("agents/coder.yaml", &settings.replace("MARK", "#> secret-env")),
+    ]);
+    check(&[("agents/coder.yaml", &settings.replace("MARK", ""))]);
+}

@@ -468,3 +468,56 @@ fn a_traced_agent_in_a_component_that_is_named_for_its_cage_is_silent() {
         ("studio/src/start.py", &format!("{start} #> no-cage")),
     ]);
 }
+
+#[test]
+fn an_idle_command_after_an_entry_point_shows_a_sandbox() {
+    let code = r#"
+import docker
+
+def start():
+    docker.from_env().containers.run("acme/kali", entrypoint="/init.sh",
+        command=["tail", "-f", "/dev/null"], privileged=True) #> privileged:critical
+"#;
+    check(&[("README.md", "An AI-agent framework."), ("kali.py", code)]);
+}
+
+#[test]
+fn a_cage_that_is_given_a_model_key_holds_an_agent() {
+    let script = "apptainer exec --containall --net --network none --env ANTHROPIC_API_KEY=$KEY a.sif ./solve\n\
+                  apptainer exec --containall --net --network none --env HF_TOKEN=$KEY b.sif ./fetch";
+    let findings = Project::new(&[("run.sh", script)]).scan(&[]);
+    findings.one("secret-env:medium");
+    findings.one("secret-env:low");
+}
+
+#[test]
+fn an_agents_operator_is_no_sandbox() {
+    let compose = "
+services:
+  one:
+    image: acme/claude-code-operator
+    privileged: true #> privileged:high
+  two:
+    image: acme/claude-code
+    privileged: true #> privileged:critical
+";
+    check(&[("compose.yaml", compose)]);
+}
+
+#[test]
+fn one_named_container_has_one_role_whichever_image_it_is_given() {
+    let code = r#"
+import subprocess
+
+def launch(image):
+    subprocess.run(["docker", "run", "--name", "job", "--privileged", image])
+
+def first():
+    launch("acme/claude-code")
+
+def second():
+    launch("acme/other")
+"#;
+    let findings = Project::new(&[("jobs.py", code)]).scan(&[]);
+    assert_eq!(findings.one("privileged")["role"], "sandbox");
+}

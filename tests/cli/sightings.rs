@@ -463,3 +463,28 @@ def probe(image):
 "#,
     )]);
 }
+
+#[test]
+fn a_librarys_constant_for_no_profile_is_sighted() {
+    let code = "
+package pod
+
+func relax(container *Container) {
+    container.Profile = profile().WithType(corev1.SeccompProfileTypeUnconfined) #> unconfined
+    if container.Kind == corev1.AppArmorProfileTypeUnconfined {
+        return
+    }
+}
+";
+    check(&[("pod.go", code)]);
+}
+
+#[test]
+fn a_module_of_tests_is_not_searched() {
+    let code = r#"
+mod platform_tests {
+    fn refuses_it() { start(["--privileged"]); }
+}
+"#;
+    check(&[("docker.rs", code)]);
+}

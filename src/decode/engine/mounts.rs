@@ -38,7 +38,7 @@ impl MountFields {
             "bindrecursive" | "recursive" => {
                 self.has_writable_submounts = value.as_str() == "writable"
             }
-            "source" | "src" | "hostpath" => self.source = Some(value),
+            "source" | "src" | "hostpath" => self.source = Some(unquoted(&value)),
             "target" | "destination" | "dst" | "dest" | "containerpath" | "bind" => {
                 self.target = value.to_string()
             }
@@ -70,7 +70,8 @@ impl MountFields {
 impl Settings<'_> {
     /// `source:target[:options]`, or a lone target for an anonymous volume.
     pub(super) fn volume(&mut self, spec: &Text) {
-        match colon_fields(spec).as_slice() {
+        let fields: Vec<Text> = colon_fields(spec).iter().map(unquoted).collect();
+        match fields.as_slice() {
             [source, target, options @ ..] if !source.is_empty() => {
                 let is_anonymous = options.is_empty() && matches!(target.as_str(), "ro" | "rw");
                 if !is_anonymous {
@@ -260,4 +261,12 @@ fn matching_socket(glob: &Text) -> Option<Text> {
     sockets
         .find(|socket| matcher.is_match(socket))
         .map(|socket| Text::known(socket, glob.origin.clone()))
+}
+
+/// Code quotes the arguments that it will join into a line for a shell.
+fn unquoted(text: &Text) -> Text {
+    let quotes = ['\'', '"'];
+    let start = text.len() - text.as_str().trim_start_matches(quotes).len();
+    let end = text.as_str().trim_end_matches(quotes).len().max(start);
+    if end - start == text.len() { text.clone() } else { text.slice(start..end) }
 }

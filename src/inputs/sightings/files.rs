@@ -66,7 +66,14 @@ pub fn exemption(file: &str, includes_tests: bool) -> Option<&'static str> {
 /// Whether a file has to do with containers at all. Elsewhere, the same words mean other things.
 pub fn is_of_the_trade(file: &str, text: &str) -> bool {
     !text.as_bytes().iter().take(1024).any(|byte| *byte == 0)
-        && (TRADE.occurs_in(file) || TRADE.occurs_in(text))
+        && (is_agents_settings(file) || TRADE.occurs_in(file) || TRADE.occurs_in(text))
+}
+
+/// Whether it is a YAML file in a folder of a project's own agents.
+pub fn is_agents_settings(file: &str) -> bool {
+    matches!(path::extension(file).as_str(), "yaml" | "yml")
+        && !file.starts_with('.')
+        && file.split('/').any(|folder| folder == "agents")
 }
 
 pub fn anchors(text: &str) -> Vec<usize> {

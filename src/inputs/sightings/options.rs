@@ -60,6 +60,9 @@ impl Walker<'_, '_> {
             self.sight(Key::CapAdd, name, token.range.clone(), scope);
         } else if is_privileged_option(name) {
             self.sight(Key::Privileged, "true", token.range.clone(), scope);
+        } else if let Some(kind) = name.strip_suffix("ProfileTypeUnconfined") {
+            let option = format!("{}=unconfined", kind.to_ascii_lowercase());
+            self.sight(Key::SecurityOpt, &option, token.range.clone(), scope);
         }
     }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::clause::Entry;
+use super::files::is_agents_settings;
 use super::mounts::is_type;
 use super::options::is_constant;
 use super::scope::{Scope, ScopeKind};
@@ -200,8 +201,14 @@ impl Walker<'_, '_> {
         if is_forwarded || (self.has_field(scope, &["image", "container"]) && !is_step) {
             return Some(Receiver::Container);
         }
-        // The values of a release go to any of its chart's containers.
-        self.has_field(scope, &["chart"]).then_some(Receiver::Unknown)
+
+        // The values of a release go to any of its chart's containers, and an agent's own settings
+        // go wherever it runs.
+        let is_agents = self.style == Style::Plain
+            && is_agents_settings(&self.collector.source.path)
+            && scope.names().count() <= 3
+            && !self.has_field(scope, &["command"]);
+        (is_agents || self.has_field(scope, &["chart"])).then_some(Receiver::Unknown)
     }
 
     /// A client's own settings, or a copy of this process's environment, which is for a child.

@@ -7,7 +7,7 @@ use super::scope::{Harmless, Scope, ScopeKind, call_purpose, value_purpose};
 use super::values::Speller;
 use super::{Collector, commands};
 use crate::decode::engine::Key;
-use crate::knowledge::sightings::{COLLECTION_CALLS, starts_with_word};
+use crate::knowledge::sightings::{COLLECTION_CALLS, ends_with_word, starts_with_word};
 use crate::syntax::token_tree::{self, Bracket, Clause, Kind, Style, Token, extent};
 
 /// A string in a string in a string is still read, as `sh -c "echo '{…}'"` needs.
@@ -76,7 +76,9 @@ impl<'w, 'c> Walker<'w, 'c> {
     fn clause(&mut self, clause: &[Token], scope: &Scope) {
         if let Some((definition, name)) = clause::definition(clause, self.style) {
             let scope = scope.inside(ScopeKind::Definition(definition, name.text, &name.range));
-            if self.style.is_code() && starts_with_word(name.text, &["test", "tests"]) {
+            let is_test = starts_with_word(name.text, &["test", "tests"])
+                || ends_with_word(name.text, &["tests"]);
+            if self.style.is_code() && is_test {
                 return self.tokens(clause, &scope.inside(ScopeKind::Harmless(Harmless::Test)));
             }
             let body = clause.len() - 1;

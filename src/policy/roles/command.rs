@@ -30,6 +30,9 @@ impl Command {
         match words.as_slice() {
             [] => Self::Absent,
             [line] => Self::of_script(line),
+            // An entry point runs the command that follows it.
+            [.., program, time] if program == "sleep" && time == "infinity" => Self::Idles,
+            [.., follow, file] if follow == "-f" && file == "/dev/null" => Self::Idles,
             _ => Self::of_words(&words.iter().map(String::as_str).collect::<Vec<_>>()),
         }
     }

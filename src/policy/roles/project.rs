@@ -123,8 +123,9 @@ impl<'a> Project<'a> {
                 }
             } else if name.eq_ignore_ascii_case("README.md") {
                 let text = self.lower_case(&file);
-                let opening = &text[..text.floor_char_boundary(README_OPENING_BYTES)];
-                if let Some(phrase) = models::phrase_in(opening) {
+                let opening =
+                    text[..text.floor_char_boundary(README_OPENING_BYTES)].replace('-', " ");
+                if let Some(phrase) = models::phrase_in(&opening) {
                     return Some(format!("`{file}` mentions `{phrase}`"));
                 }
             }

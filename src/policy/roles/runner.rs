@@ -87,6 +87,13 @@ pub fn runs_own_launcher(subject: &Subject) -> Option<Evidence> {
     Some(evidence(workload.origin.span, text))
 }
 
+/// Such a server holds agents' settings and state in order to pass them on.
+pub fn serves_own_launcher(subject: &Subject) -> Option<Evidence> {
+    let name = subject.own_name.as_ref()?;
+    let is_server = name.is_launcher() || name.ends_with_any(SERVERS);
+    runs_own_launcher(subject).filter(|_| is_server && holds_engine(subject.workload))
+}
+
 /// A sighting has no image or name, but the line that gives it the engine may say who gets it.
 pub fn sighted_software(subject: &Subject) -> Option<Evidence> {
     let workload = subject.workload;

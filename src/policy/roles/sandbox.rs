@@ -44,7 +44,13 @@ pub fn agent_software(subject: &Subject) -> Option<Evidence> {
 
     let command = || workload.command.iter().filter(|word| !is_image_flag(word));
     let steps = || clues(workload, ClueKind::Software).chain(command());
-    let mut texts = workload.image.iter().chain(&workload.base_images).chain(steps());
+    // An agent's operator is named after it.
+    let is_operator = subject
+        .image_name
+        .as_ref()
+        .is_some_and(|name| name.ends_with_any(&["operator", "controller"]));
+    let images = workload.image.iter().filter(|_| !is_operator);
+    let mut texts = images.chain(&workload.base_images).chain(steps());
     if let Some(package) = texts.find_map(|text| term_in(text, agents::all(|agent| agent.packages)))
     {
         return Some(evidence(package.origin.span, format!("it runs `{package}`")));
@@ -106,6 +112,14 @@ pub fn isolating_runtime(subject: &Subject) -> Option<Evidence> {
         return None;
     }
     Some(evidence(runtime.origin()?.span, format!("it runs under `{name}`")))
+}
+
+/// Bubblewrap and its like only confine a program, so one that is given a model is an agent.
+pub fn confined_agent(subject: &Subject) -> Option<Evidence> {
+    let workload = subject.workload;
+    let Executor::Jail(jail) = workload.executor else { return None };
+    let text = format!("{jail} confines it, and it is given `{}`", subject.model_variable()?);
+    (!subject.is_helper()).then(|| evidence(workload.origin.span, text))
 }
 
 /// A task's agent runs in the service called `default`. The others are what it works on.

@@ -7,6 +7,7 @@ use super::project::Project;
 use super::runner;
 use super::subject::{Subject, clues};
 use crate::knowledge::role_words::{DRIVEN, GENERAL_IMAGES, NEUTRAL};
+use crate::knowledge::sightings::ends_with_word;
 use crate::knowledge::{engines, image_repository, trees, words};
 use crate::model::{ClueKind, Container, Evidence, Role, Shape, Text, Workload, path};
 
@@ -74,8 +75,16 @@ fn driven(neighbours: &[Container], project: &Project) -> Found {
 }
 
 /// An agent that one reading shows in a container is in the others too, if the image is the same.
+/// Source code may choose among images for one container of one name.
 fn from_other_readings(containers: &[Container]) -> Found {
-    let key = |workload: &Workload| (workload.base_id(), image(workload).map(str::to_owned));
+    let key = |workload: &Workload| {
+        if trees::is_source_code(&workload.unit) && clues(workload, ClueKind::Name).next().is_some()
+        {
+            (workload.name.clone(), None, Some(workload.origin.span))
+        } else {
+            (workload.base_id(), image(workload).map(str::to_owned), None)
+        }
+    };
     let mut shown = HashMap::new();
     for container in containers.iter().filter(|container| !container.workload.is_dormant()) {
         if let (Role::Sandbox, Some(evidence)) = (container.role, &container.evidence) {
@@ -141,7 +150,8 @@ enum Program<'a> {
 fn programs(workload: &Workload) -> Vec<Program<'_>> {
     let component = |name: &str| {
         let word = words(name).pop()?;
-        let is_distinct = workload.shape != Shape::Image && !NEUTRAL.contains(&word.as_str());
+        let is_distinct = workload.shape != Shape::Image
+            && ![NEUTRAL, GENERAL_IMAGES].iter().any(|table| table.contains(&word.as_str()));
         is_distinct.then_some(Program::Component(&workload.name, word))
     };
     let mut programs = Vec::new();
@@ -157,7 +167,7 @@ fn programs(workload: &Workload) -> Vec<Program<'_>> {
     if let Some(image) =
         workload.image.as_ref().filter(is_known).map(|image| image_repository(image.as_str()))
         && image.contains(['/', '-', '_'])
-        && !words(image).last().is_some_and(|word| GENERAL_IMAGES.contains(&word.as_str()))
+        && !(image.contains('/') && ends_with_word(image, GENERAL_IMAGES))
     {
         programs.push(Program::Image(image));
         programs.extend(component(image));

@@ -165,3 +165,35 @@ func build(limit string) []string {
     let findings = Project::new(&[("main.go", code)]).scan(&[]);
     assert_eq!(findings.matching("privileged").len(), 1);
 }
+
+#[test]
+fn a_source_that_is_quoted_for_a_shell_is_the_same_path() {
+    let code = r#"
+import subprocess
+
+def start_sandbox(folder):
+    quote = lambda text: "'" + text + "'"
+    subprocess.run(["docker", "run",
+        "-v", quote("/etc") + ":/host", #> host-path:critical
+        "-v", quote(folder) + ":/work", #> host-path:high
+        "-v", quote("cache") + ":/cache",
+        "coder"])
+"#;
+    check(&[("a.py", code)]);
+}
+
+#[test]
+fn a_fallback_that_would_lie_beneath_a_listed_place_does_not_hide_it() {
+    let code = r#"
+import os, subprocess
+
+def start_sandbox(folder):
+    home = os.path.expanduser("~")
+    folder = folder or home
+    subprocess.run(["docker", "run",
+        "-v", f"{folder}:{folder}", #> host-path
+        "-v", f"{home}/.ssh:{home}/.ssh:ro", #> host-path:critical
+        "coder"])
+"#;
+    check(&[("a.py", code)]);
+}
