@@ -140,7 +140,9 @@ fn add_credentials(workload: &Workload, grants: &mut Vec<Grant>) {
         let is_issued = source.is_some_and(|source| source != Unknown::Environment);
         let is_stock = |secret: &str| {
             let repeats_user = |url: &Text| url.as_str().contains(&format!("/{secret}:{secret}@"));
-            secrets::is_stock(name, secret) || variable.text().is_some_and(repeats_user)
+            let is_word = secret.bytes().all(|byte| byte.is_ascii_lowercase());
+            secrets::is_stock(name, secret)
+                || (is_word && variable.text().is_some_and(repeats_user))
         };
 
         let delivery = match credential(variable) {

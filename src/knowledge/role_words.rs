@@ -176,8 +176,6 @@ pub const CHORES: &[&str] = &[
     "cleanup",
     "healthcheck",
     "probe",
-    "ping",
-    "smoke",
     "publish",
     "extract",
     "export",

@@ -135,8 +135,8 @@ const PLAIN_WORDS: &[&str] = &[
     "backends",
     "workspace",
 ];
-/// Variables that hold a path, or the name of a setting. A number may follow.
-const POINTER_VARIABLES: &[&str] = &["GOOGLE_APPLICATION_CREDENTIALS", "OLDPWD", "GIT_CONFIG_KEY_"];
+/// Variables that hold a path. A number may follow.
+const POINTER_VARIABLES: &[&str] = &["GOOGLE_APPLICATION_CREDENTIALS", "OLDPWD"];
 
 /// These serve models too, but their credentials open much more.
 const CLOUDS: &[&str] = &["aws", "azure", "gcp"];
@@ -249,9 +249,8 @@ const STOCK_WORDS: &[&str] = &[
     "minio",
     "minioadmin",
 ];
-/// A credential with one of these in its name opens the container itself, or its session.
-const OWN_SCOPES: &[&str] =
-    &["sandbox", "container", "session", "vnc", "jupyter", "callback", "bridge", "broker"];
+/// A credential with one of these in its name opens the container itself, or the way to it.
+const OWN_SCOPES: &[&str] = &["sandbox", "vnc", "jupyter", "callback", "bridge", "broker"];
 const MAX_SAMPLE_DIGITS: usize = 6;
 /// Starts of values that point at a credential without being one.
 const REFERENCES: &[&str] =
@@ -279,7 +278,8 @@ pub fn is_credential_name(name: &str) -> bool {
     let is_switch =
         before.iter().any(|word| is_among(word, SWITCH_WORDS) && (word != "no" || kind == "no"));
     let unnumbered = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_pointer = POINTER_VARIABLES.iter().any(|pointer| unnumbered.ends_with(pointer));
+    let is_pointer =
+        is_among(unnumbered, POINTER_VARIABLES) || unnumbered.ends_with("GIT_CONFIG_KEY_");
     let is_named = is_among(word, CREDENTIAL_WORDS)
         || is_plural
         || CREDENTIAL_ENDINGS.iter().any(|ending| word.ends_with(ending));
@@ -308,7 +308,8 @@ pub fn is_plain_name(name: &str) -> bool {
 
 pub fn is_model_key(name: &str) -> bool {
     let words = words(name);
-    let is_cloud_model = matches!(words.as_slice(), [cloud, api, ..] if (cloud == "google" || cloud == "azure") && api == "api");
+    let is_cloud_model =
+        ["googleapi", "azureapikey"].iter().any(|start| words.concat().starts_with(start));
     let has = |list: &[&str]| words.iter().any(|word| is_among(word, list));
     let is_other = has(OWNERS) || has(&["password", "db"]);
     (is_cloud_model || has(MODEL_PROVIDERS) || has(MODEL_WORDS))
@@ -359,14 +360,16 @@ pub fn is_service_prefix(prefix: &str) -> bool {
 pub fn is_own_server_password(name: &str) -> bool {
     let is_agent =
         |word: &str| word == "code" || agents::all(|agent| agent.programs).any(|own| own == word);
-    matches!(words(name).as_slice(), [program, server, _] if server == "server" && is_agent(program))
+    let words = words(name);
+    words.len() == 3 && words[1] == "server" && is_agent(&words[0])
 }
 
 /// Whether a name says that the credential is issued for the one container.
 pub fn is_own_credential(name: &str) -> bool {
     let words = words(name);
     let has = |list: &[&str]| words.iter().any(|word| is_among(word, list));
-    has(OWN_SCOPES) && !has(OWNERS) && !has(CLOUDS) && !has(MODEL_PROVIDERS)
+    let is_session = words.first().is_some_and(|first| first == "session");
+    (is_session || has(OWN_SCOPES)) && !has(OWNERS) && !has(CLOUDS) && !has(MODEL_PROVIDERS)
 }
 
 /// Whether a known value is no credential: empty, a switch, a stand-in, a sentinel or a pointer.

@@ -42,8 +42,7 @@ pub const INERT_ENDINGS: &str = "md mdx markdown mdc rst adoc txt tex rtf html h
     zip gz tgz xz bz2 zst 7z tar jar whl wasm so dll dylib exe bin a o pyc class db sqlite parquet npy npz pkl pt \
     onnx docx xlsx pptx bak orig rej old swp";
 /// Folders of text for people.
-pub const PROSE_FOLDERS: &[&str] =
-    &["locales", "locale", "i18n", "translations", "ISSUE_TEMPLATE", "website"];
+pub const PROSE_FOLDERS: &[&str] = &["locales", "locale", "i18n", "translations", "ISSUE_TEMPLATE"];
 /// Folders in which all but source code is text for a model or a shell's user.
 pub const TEXT_FOLDERS: &[&str] = &["prompts", "completions"];
 /// The last words of the names of text for people that has no ending.
@@ -164,9 +163,6 @@ pub const DEVICES: &[&str] = &["devices"];
 /// A call whose name has only these words, and one for a mount, makes a mount of its arguments.
 pub const MOUNT_MAKERS: &str = "add with new make create push append bind mount volume host container docker \
     sandbox file dir directory system ro rw read only readonly mapping spec point";
-/// Under one of these names, a pair of paths is a file to copy or a name to translate.
-pub const TRANSFERS: &[&str] =
-    &["copy", "sync", "upload", "download", "transfer", "files", "alias", "aliases"];
 /// A mount under one of these names is not of a host path.
 pub const OTHER_MOUNTS: &[&str] = &["secret", "secrets", "image", "tmpfs", "named"];
 /// Keys, without separators, that hold the flags of a program other than an engine.
@@ -197,13 +193,15 @@ pub const ENVIRONMENTS: &[&str] = &["env", "envs", "environment"];
 /// These are an environment only if they are said to be a container's.
 pub const VARIABLES: &[&str] = &["variable", "variables", "vars"];
 pub const FORWARDING: &[&str] = &["forward", "forwarded", "passthrough", "pass", "inherit"];
+/// A value under one of these names comes over the network, so is nobody's setting.
+pub const REQUESTS: &[&str] = &["req", "request", "body", "query", "payload"];
 /// What receives an environment that is a container's.
 pub const CAGES: &[&str] = &["sandbox", "sandboxes", "container", "containers", "pod"];
 /// The code in a folder that is named so, and that has a Dockerfile, runs only in that image.
 pub const CAGED_COMPONENTS: &[&str] = &["sandbox", "container", "runner", "worker"];
 /// What receives an environment that stays on the host.
 pub const HOST_PROCESSES: &[&str] =
-    &["subprocess", "popen", "spawn", "execa", "process", "environ", "cmd", "system"];
+    &["subprocess", "popen", "spawn", "execa", "process", "environ", "cmd"];
 /// Signs that a value is made on the spot or stands in, and is no credential of the host's.
 pub const GENERATORS: &[&str] =
     &["random", "rand", "uuid", "generate", "hex", "urlsafe", "mint", "nanoid", "placeholder"];
@@ -424,6 +422,18 @@ pub const TYPE_NAMES: &[&str] = &[
     "str", "string", "String", "Path", "PathBuf", "Option", "Optional", "Field", "z", "Type",
     "Schema", "Joi",
 ];
+
+/// Whether a pair of paths under this name is a file to copy or a name to translate.
+pub fn names_transfer(name: &str) -> bool {
+    let is_copied = has_word(name, &["copy", "upload", "download", "transfer"])
+        || starts_with_word(name, &["sync"])
+        || ends_with_word(name, &["files"]);
+    (is_copied && !names_mount(name)) || ends_with_word(name, &["alias", "aliases"])
+}
+
+pub fn names_mount(name: &str) -> bool {
+    has_word(name, MOUNTS) || has_word(name, MOUNT_PREFIXES)
+}
 
 /// Whether any word of `name` is listed.
 pub fn has_word(name: &str, listed: &[&str]) -> bool {

@@ -128,6 +128,15 @@ pub fn is_named_for_tests(name: &str) -> bool {
     [words.next(), words.next_back()].iter().flatten().any(|word| TEST_WORDS.contains(word))
 }
 
+/// Whether a file is written in a general-purpose language, with or without a reader for it.
+pub fn is_source_code(file: &str) -> bool {
+    const ENDINGS: &[&str] = &[
+        "py", "ts", "tsx", "mts", "cts", "js", "mjs", "cjs", "go", "rs", "java", "kt", "cs", "rb",
+        "php", "swift", "ex",
+    ];
+    ENDINGS.contains(&path::extension(file).as_str())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -156,13 +165,4 @@ mod tests {
             assert_eq!(kind(file), expected, "{file}");
         }
     }
-}
-
-/// Whether a file is written in a general-purpose language, with or without a reader for it.
-pub fn is_source_code(file: &str) -> bool {
-    const ENDINGS: &[&str] = &[
-        "py", "ts", "tsx", "mts", "cts", "js", "mjs", "cjs", "go", "rs", "java", "kt", "cs", "rb",
-        "php", "swift", "ex",
-    ];
-    ENDINGS.contains(&path::extension(file).as_str())
 }

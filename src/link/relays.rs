@@ -1,5 +1,5 @@
-//! Source code makes a mount in one place, and converts it in others on its way to the engine. Where
-//! the two could not be traced together, each conversion looks like one more mount.
+//! Source code makes a mount in one place, and converts it in others on its way to the engine.
+//! Where the two could not be traced together, each conversion looks like one more mount.
 
 use std::collections::HashMap;
 

@@ -50,6 +50,7 @@ export async function prepare(sandbox, host) {
   await sandbox.setEnvVars(envVars);
 }
 const ENV_SANDBOX_ID_KEY = "SANDBOX_ID";
+const SANDBOX_VARIABLES = { GITHUB_TOKEN: "GitHub personal access token" };
 "#,
     )]);
     assert_eq!(findings.one("secret-env")["condition"], "`host.deploys` holds");
@@ -62,6 +63,8 @@ fn a_line_that_a_sandbox_runs_may_set_a_variable_for_its_command() {
         r#"
 export async function work(sandbox, key) {
   await runInSandbox(sandbox, `GH_TOKEN=${key} gh pr create`); #> secret-env
+  await runInSandbox(sandbox, `GH_TOKEN= npm test`);
+  await runInSandbox(sandbox, `GH_TOKEN=dummy npm test`);
   await runHere(`GH_TOKEN=${key} gh pr create`);
 }
 "#,
@@ -107,6 +110,7 @@ for (const key in process.env) {
   if (key.startsWith("ANTHROPIC_")) args.push("-e", key); #> secret-env:medium
 }
 for (const key in process.env) {
+  if (key.startsWith("NPM_")) continue;
   if (key.startsWith("LC_")) args.push("-e", key);
 }
 spawn("docker", [...args, "sandbox"]);
@@ -126,6 +130,9 @@ services:
       DATABASE_URL: postgres://builder:builder@db/app #> secret-env:medium
       WEBHOOK_SECRET: dev-secret #> secret-env:medium
       ADMIN_PASSWORD: tulip-ladder-91 #> secret-env:high
+      STORE_URL: postgres://Zq8xK2mPv9:Zq8xK2mPv9@store/app #> secret-env:high
+      AZURE_API_KEY: ${AZURE_API_KEY} #> secret-env:medium
+      AZURE_API_CLIENT_SECRET: ${AZURE_SECRET} #> secret-env:high
       SSH_AUTHORIZED_KEY: ${SSH_AUTHORIZED_KEY}
   db:
     image: postgres
@@ -148,6 +155,8 @@ def start(session):
         "OPENCODE_SERVER_PASSWORD": os.environ["PASSWORD"], #> secret-env:medium
         "SANDBOX_API_KEY": os.environ["SANDBOX_API_KEY"], #> secret-env:high
         "AWS_SESSION_TOKEN": session.aws, #> secret-env:high
+        "VAULT_SESSION_TOKEN": session.vault, #> secret-env:high
+        "CONTAINER_REGISTRY_PASSWORD": session.registry, #> secret-env:high
         "MAIL_SERVER_PASSWORD": session.mail, #> secret-env:high
     })
 "#,

@@ -455,6 +455,7 @@ fn a_field_of_the_users_settings_passes_through_where_it_may_be_absent() {
         Project::new(&[("a.py", &code)]).scan(&[])
     };
     launch("spec.pod.overrides").one("unresolved:medium");
+    launch("spec.request.options").one("unresolved:high");
     launch("load_overrides()").one("unresolved:high");
 }
 
@@ -520,4 +521,21 @@ def second():
 "#;
     let findings = Project::new(&[("jobs.py", code)]).scan(&[]);
     assert_eq!(findings.one("privileged")["role"], "sandbox");
+}
+
+#[test]
+fn a_job_that_is_named_for_building_is_a_service_unless_it_runs_an_agent() {
+    let workflow = "
+on: push
+jobs:
+  build-sandbox:
+    runs-on: ubuntu-latest
+    container: {image: debian, options: --network host} #> host-namespace:medium
+    steps: [{run: ./make.sh}]
+  build-feature:
+    runs-on: ubuntu-latest
+    container: {image: debian, options: --network host} #> host-namespace:high
+    steps: [{run: claude -p go --dangerously-skip-permissions}]
+";
+    check(&[(".github/workflows/a.yml", workflow)]);
 }

@@ -441,7 +441,10 @@ export function filesToUpload() {
   return [{ hostPath: "/etc/app/a.json", containerPath: "/a.json" }];
 }
 export const SYNC_LIST = [{ hostPath: "/etc/app/b.json", sandboxPath: "/b.json" }];
-export function fileMounts() {
+export function startSandboxSync() {
+  return [{ hostPath: "/etc/app/d.json", containerPath: "/d.json" }]; #> host-path
+}
+export function mountFiles() {
   return [{ hostPath: "/etc/app/c.json", containerPath: "/c.json" }]; #> host-path
 }
 "#,
@@ -485,6 +488,7 @@ fn a_module_of_tests_is_not_searched() {
 mod platform_tests {
     fn refuses_it() { start(["--privileged"]); }
 }
+fn run_tests() { start(["--privileged"]); } #> privileged
 "#;
     check(&[("docker.rs", code)]);
 }

@@ -8,6 +8,7 @@ use super::guard::Guard;
 use super::heap::{Dependency, Object, Shape, Slot, Value};
 use super::interpreter::{truncated_part, with_trail};
 use super::{Run, Trace};
+use crate::knowledge::sightings::{REQUESTS, has_word};
 use crate::model::{Condition, FileId, Origin, Span, Text, Unknown};
 use crate::syntax::{Entry, Node, Value as NodeValue};
 
@@ -276,8 +277,7 @@ impl<'t> Reader<'t> {
         }
         self.files.insert(slot.span.file);
         self.files.extend(text.parts().map(|(_, span, _)| span.file));
-        let may_be_absent = !slot.guard.is_empty() || slot.is_spread();
-        if may_be_absent && is_setting(&text) {
+        if !slot.guard.is_empty() && is_setting(&text) {
             self.optional.push(OptionalValue { span: slot.span, parameter: None });
         } else if let parameter @ Some(_) = self.trace.optional_parameter(&text) {
             self.optional.push(OptionalValue { span: slot.span, parameter });
@@ -487,4 +487,5 @@ fn is_setting(text: &Text) -> bool {
     text.parts().all(|(.., why)| why == Some(Unknown::Caller))
         && path.contains('.')
         && !path.contains('(')
+        && !has_word(path, REQUESTS)
 }

@@ -354,7 +354,10 @@ fn recognise_host_environment(workload: &mut Workload) {
         let conditions = gap.origin.conditions();
         let is_filtered = gap.written.contains('[') && conditions.len() > 1;
         let names: Vec<String> = if is_filtered {
-            let strings = conditions.iter().flat_map(|own| own.text.split(['"', '\'']));
+            let strings = conditions
+                .iter()
+                .filter(|own| !is_negative(&own.text))
+                .flat_map(|own| own.text.split(['"', '\'']));
             strings
                 .filter(|text| is_service_prefix(text))
                 .map(|prefix| format!("{prefix}*"))
@@ -367,4 +370,9 @@ fn recognise_host_environment(workload: &mut Workload) {
         is_filtered
     });
     workload.environment.extend(bundles);
+}
+
+/// A test that must fail takes out what it names.
+fn is_negative(condition: &str) -> bool {
+    condition.ends_with("false") || condition.contains("not ") || condition.contains('!')
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use super::launch::{Launch, Launches, Options, entry, function_origin, list, start_of};
 use super::spelling::EngineOptions;
 use crate::eval::code::{Guard, Object, Reader, Run, Slot, Trace, Value};
-use crate::knowledge::sightings::{MOUNTS, TRANSFERS, ends_with_word, has_word};
+use crate::knowledge::sightings::{names_mount, names_transfer};
 use crate::model::{Dialect, Origin, Shape, Span, Text};
 use crate::syntax::Entry;
 
@@ -212,6 +212,5 @@ fn is_transfer(trace: &Trace, object: &Object) -> bool {
     let enclosing = trace.enclosing(object.span);
     let mut names =
         [object.type_name(), &object.written].into_iter().chain(enclosing.iter().map(Text::as_str));
-    let telling = names.find(|name| has_word(name, TRANSFERS) || has_word(name, MOUNTS));
-    telling.is_some_and(|name| !ends_with_word(name, MOUNTS) && has_word(name, TRANSFERS))
+    names.find(|name| names_transfer(name) || names_mount(name)).is_some_and(names_transfer)
 }

@@ -322,9 +322,9 @@ impl Walker<'_, '_> {
         let is_mount =
             if has_word(source.name(), &["host"]) && has_word(source.name(), table::PATHS) {
                 let has_cage = record.field(&["sandboxpath", "guestpath"]).is_some();
-                has_access
-                    || scope.is_about(table::MOUNTS)
-                    || (has_cage && !scope.is_about(table::TRANSFERS))
+                let function = scope.definitions().next().map(|(_, name, _)| name);
+                let is_transfer = scope.names().chain(function).any(table::names_transfer);
+                has_access || scope.is_about(table::MOUNTS) || (has_cage && !is_transfer)
             } else {
                 scope.is_named(table::MOUNTS) || has_word(source.name(), table::MOUNT_PREFIXES)
             };

@@ -72,6 +72,15 @@ impl Walker<'_, '_> {
             return false;
         };
 
+        // In a command line, `NAME=value` ends at the first space.
+        let before = &self.collector.source.text[..extent(value).start];
+        let value = match value {
+            _ if self.style != Style::Embedded => value,
+            _ if before.ends_with("= ") && !before.ends_with(" = ") => return true,
+            [first, ..] if before.ends_with('=') && first.atom().is_some() => &value[..1],
+            _ => value,
+        };
+
         let speller = self.speller(scope);
         let made_by = value.first().and_then(|first| speller.assigned(first.text)).unwrap_or(value);
         if made_by.iter().any(|token| has_word(token.text, table::GENERATORS)) || is_type(value) {
@@ -79,18 +88,16 @@ impl Walker<'_, '_> {
         }
 
         let value = speller.expression(value);
-        let mut assignment = Text::known(format!("{name}="), value.origin.clone());
-        // An expression may hold a secret of its own, so it is not repeated.
-        let why = if has_word(value.as_str(), &["getenv", "environ"])
-            || value.as_str().contains("env.")
-        {
-            Unknown::Environment
-        } else {
-            Unknown::Computed
-        };
-        if value.is_wholly_unknown() && why != Unknown::Environment && !is_credential_name(name) {
+        let is_from_host =
+            has_word(value.as_str(), &["getenv", "environ"]) || value.as_str().contains("env.");
+        // An address that is worked out elsewhere does not have a grant's shape.
+        if value.is_wholly_unknown() && !is_from_host && !is_credential_name(name) {
             return true;
         }
+
+        let mut assignment = Text::known(format!("{name}="), value.origin.clone());
+        let why = if is_from_host { Unknown::Environment } else { Unknown::Computed };
+        // An expression may hold a secret of its own, so it is not repeated.
         let unknown = Text::unknown(format!("${name}"), why, value.origin.clone());
         assignment.push(if value.is_wholly_unknown() { &unknown } else { &value });
         self.sight_variable(&assignment, receiver, range, scope);
@@ -168,7 +175,11 @@ impl Walker<'_, '_> {
             let is_listed = holders().any(|name| {
                 (is_cage(name) || has_word(name, &["secret"])) && has_word(name, table::VARIABLES)
             });
-            return (is_prefix || is_listed).then_some(Receiver::Container);
+            return if is_prefix {
+                Some(Receiver::Container)
+            } else {
+                is_listed.then_some(Receiver::Unknown)
+            };
         };
 
         let variable = environment.split('.').rfind(|part| has_word(part, table::ENVIRONMENTS))?;
@@ -187,12 +198,14 @@ impl Walker<'_, '_> {
         }
 
         // `envDescriptions` is about an environment, and `createEnv(…)` makes its schema.
-        let is_collection = (ends_with_word(variable, table::ENVIRONMENTS)
-            || ends_with_word(variable, table::VARIABLES))
-            && !scope.chain().any(|kind| matches!(kind, ScopeKind::Call(path) if path == environment && path == variable));
+        let names_collection = [table::ENVIRONMENTS, table::VARIABLES]
+            .iter()
+            .any(|last| ends_with_word(variable, last));
+        let is_callee = |kind| matches!(kind, ScopeKind::Call(path) if path == variable);
+        let is_collection = names_collection && !scope.chain().any(is_callee);
         let is_program = trees::is_source_code(&self.collector.source.path);
-        (is_program && is_collection && !is_handed_to(table::HOST_PROCESSES))
-            .then_some(Receiver::Unknown)
+        let stays_here = || is_handed_to(table::HOST_PROCESSES) || is_handed_to(&["system"]);
+        (is_program && is_collection && !stays_here()).then_some(Receiver::Unknown)
     }
 
     fn receiver_in_settings(&self, scope: &Scope) -> Option<Receiver> {

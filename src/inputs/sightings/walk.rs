@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::clause::{self, Entry};
+use super::clause::{self, Definition, Entry};
 use super::scope::{Harmless, Scope, ScopeKind, call_purpose, value_purpose};
 use super::values::Speller;
 use super::{Collector, commands};
@@ -77,7 +77,7 @@ impl<'w, 'c> Walker<'w, 'c> {
         if let Some((definition, name)) = clause::definition(clause, self.style) {
             let scope = scope.inside(ScopeKind::Definition(definition, name.text, &name.range));
             let is_test = starts_with_word(name.text, &["test", "tests"])
-                || ends_with_word(name.text, &["tests"]);
+                || (definition == Definition::Class && ends_with_word(name.text, &["tests"]));
             if self.style.is_code() && is_test {
                 return self.tokens(clause, &scope.inside(ScopeKind::Harmless(Harmless::Test)));
             }

@@ -37,6 +37,7 @@ const SIGNS: &[(Role, Sign)] = &[
     (Role::Sandbox, sandbox::agent_state),
     (Role::Sandbox, sandbox::confined_agent),
     (Role::Sandbox, sandbox::isolating_runtime),
+    (Role::Service, build_job),
     (Role::Sandbox, sandbox::name),
     (Role::Sandbox, sandbox::evaluation_task),
     (Role::Sandbox, sandbox::creator),
@@ -93,11 +94,15 @@ fn misspelt_label(subject: &Subject) -> Option<Evidence> {
 fn image_build(subject: &Subject) -> Option<Evidence> {
     let workload = subject.workload;
     let is_build = clues(workload, ClueKind::Resource).any(|kind| kind.as_str() == IMAGE_BUILD);
-    let is_job = subject.launcher == Launcher::Pipeline
-        && subject.own_name.as_ref().is_some_and(Name::starts_with_build);
     let is_function = workload.executor == Executor::Unknown
         && subject.creators.first().is_some_and(Name::builds_image);
-    (is_build || is_job || is_function).then(|| evidence(workload.origin.span, "it only builds"))
+    (is_build || is_function).then(|| evidence(workload.origin.span, "it only builds"))
+}
+
+/// A job such as `build-sandbox` is named for what it makes.
+fn build_job(subject: &Subject) -> Option<Evidence> {
+    let name = subject.own_name.as_ref().filter(|name| name.starts_with_build())?;
+    (subject.launcher == Launcher::Pipeline).then(|| evidence(name.span, "it only builds"))
 }
 
 /// Nobody chooses what a build or a copy runs, so its image and its surroundings do not matter.

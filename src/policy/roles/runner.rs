@@ -169,8 +169,10 @@ fn holds_engine(workload: &Workload) -> bool {
 }
 
 fn creates_pods(workload: &Workload) -> bool {
-    let allows = |grant: &Grant| matches!(grant, Grant::ClusterRole(role) if role.power <= ClusterPower::CreatePods);
-    workload.grants.iter().any(allows)
+    workload.grants.iter().any(|grant| match grant {
+        Grant::ClusterRole(role) => role.power <= ClusterPower::CreatePods,
+        _ => false,
+    })
 }
 
 fn is_engine(grant: &Grant) -> bool {
