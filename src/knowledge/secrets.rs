@@ -368,7 +368,8 @@ pub fn is_own_server_password(name: &str) -> bool {
 pub fn is_own_credential(name: &str) -> bool {
     let words = words(name);
     let has = |list: &[&str]| words.iter().any(|word| is_among(word, list));
-    let is_session = words.first().is_some_and(|first| first == "session");
+    let is_session =
+        words.first().is_some_and(|first| first == "session") || name.contains("SESSION_API_");
     (is_session || has(OWN_SCOPES)) && !has(OWNERS) && !has(CLOUDS) && !has(MODEL_PROVIDERS)
 }
 

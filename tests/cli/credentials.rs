@@ -65,6 +65,9 @@ export async function work(sandbox, key) {
   await runInSandbox(sandbox, `GH_TOKEN=${key} gh pr create`); #> secret-env
   await runInSandbox(sandbox, `GH_TOKEN= npm test`);
   await runInSandbox(sandbox, `GH_TOKEN=dummy npm test`);
+  const apiKey = process.env.MODEL_API_KEY;
+  await runInSandbox(sandbox, `NPM_TOKEN=${apiKey} npm publish`); #> secret-env
+  container.withSecretVariable("PYPI_TOKEN", key); #> secret-env
   await runHere(`GH_TOKEN=${key} gh pr create`);
 }
 "#,

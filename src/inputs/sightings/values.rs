@@ -29,13 +29,15 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Speller<'a> {
     pub source: &'a Source,
     pub style: Style,
+    /// That of the file, which differs inside a string.
+    file_style: Style,
     pub scope: &'a Scope<'a>,
     hops: usize,
 }
 
 impl<'a> Speller<'a> {
-    pub fn new(source: &'a Source, style: Style, scope: &'a Scope<'a>) -> Self {
-        Self { source, style, scope, hops: 0 }
+    pub fn new(source: &'a Source, style: Style, file_style: Style, scope: &'a Scope<'a>) -> Self {
+        Self { source, style, file_style, scope, hops: 0 }
     }
 
     pub fn expression(self, tokens: &[Token]) -> Text {
@@ -179,8 +181,19 @@ impl<'a> Speller<'a> {
     }
 
     fn variable(self, name: &str) -> Option<Text> {
-        let assigned =
-            self.assigned(name).map(|value| Self { hops: self.hops + 1, ..self }.expression(value));
+        let assigned = self.assigned(name).map(|value| {
+            // In a string, a name may stand for an expression of the code around it.
+            let is_expression = value
+                .first()
+                .and_then(Token::word)
+                .is_some_and(|word| word.starts_with(char::is_alphabetic));
+            let style = if is_expression && self.file_style.is_code() {
+                self.file_style
+            } else {
+                self.style
+            };
+            Self { style, hops: self.hops + 1, ..self }.expression(value)
+        });
         // A name says more to a reader than the call that fills it.
         assigned
             .filter(|text| {

@@ -172,14 +172,15 @@ impl Walker<'_, '_> {
         let Some(environment) = environment else {
             // `NAME=value command`, in a line that a cage runs.
             let is_prefix = self.style == Style::Embedded && holders().any(is_cage);
-            let is_listed = holders().any(|name| {
-                (is_cage(name) || has_word(name, &["secret"])) && has_word(name, table::VARIABLES)
-            });
-            return if is_prefix {
-                Some(Receiver::Container)
-            } else {
-                is_listed.then_some(Receiver::Unknown)
-            };
+            // Dagger's `WithSecretVariable`.
+            let is_setter = holders()
+                .any(|name| name.ends_with("SecretVariable") || name.ends_with("secret_variable"));
+            if is_prefix || is_setter {
+                return Some(Receiver::Container);
+            }
+
+            let is_listed = holders().any(|name| is_cage(name) && has_word(name, table::VARIABLES));
+            return is_listed.then_some(Receiver::Unknown);
         };
 
         let variable = environment.split('.').rfind(|part| has_word(part, table::ENVIRONMENTS))?;

@@ -42,7 +42,7 @@ impl<'w, 'c> Walker<'w, 'c> {
     where
         'c: 'a,
     {
-        Speller::new(self.collector.source, self.style, scope)
+        Speller::new(self.collector.source, self.style, self.collector.style, scope)
     }
 
     /// `holds_values` is false for statements.
