@@ -46,6 +46,10 @@ pub const AMBIGUOUS_IN_CODE: &[&str] = &[
     "harness",
 ];
 
+/// A container whose name ends so may hold an agent, though the name does not say that it does.
+pub const VAGUE_JOBS: &[&str] =
+    &["agent", "runner", "worker", "workspace", "task", "session", "shell"];
+
 /// Variables that tell an agent who it is.
 pub const AGENT_IDENTITIES: &[&str] = &["AGENT_NAME", "AGENT_ID"];
 

@@ -539,3 +539,18 @@ jobs:
 ";
     check(&[(".github/workflows/a.yml", workflow)]);
 }
+
+#[test]
+fn an_operators_container_that_is_named_for_a_job_is_no_sandbox_for_its_open_image() {
+    let pod = |name: &str, severity: &str| {
+        format!(
+            "package pods\nimport corev1 \"k8s.io/api/core/v1\"\n\
+             func Make(image string) corev1.PodSpec {{\n\treturn corev1.PodSpec{{\n\
+             \t\tHostNetwork: true, #> host-namespace:{severity}\n\
+             \t\tContainers: []corev1.Container{{{{Name: \"{name}\", Image: image}}}},\n\t}}\n}}\n"
+        )
+    };
+    let readme = ("README.md", "An operator for AI agents.");
+    check(&[readme, ("pods.go", &pod("search", "medium"))]);
+    check(&[readme, ("pods.go", &pod("worker", "high"))]);
+}

@@ -5,7 +5,8 @@
 
 use crate::knowledge::agents::{self, AGENTS};
 use crate::knowledge::role_words::{
-    AMBIGUOUS, BUILT_THINGS, CHORES, HELPERS, LAUNCHERS, NEUTRAL, OTHER_AGENTS, PRODUCTS, SANDBOXES,
+    AMBIGUOUS, BUILT_THINGS, CHORES, HELPERS, LAUNCHERS, NEUTRAL, OTHER_AGENTS, PRODUCTS,
+    SANDBOXES, VAGUE_JOBS,
 };
 use crate::knowledge::words;
 use crate::model::{Span, Text};
@@ -70,6 +71,12 @@ impl Name {
 
     pub fn ends_with_any(&self, table: &[&str]) -> bool {
         self.head().is_some_and(|head| table.contains(&head))
+    }
+
+    /// Whether it is fixed, and says something other than that it may hold an agent.
+    pub fn names_a_job(&self) -> bool {
+        let is_vague = |head: &str| VAGUE_JOBS.iter().any(|job| head.ends_with(job));
+        self.is_fixed && !self.is_ambiguous() && self.head().is_some_and(|head| !is_vague(head))
     }
 
     pub fn is_launcher(&self) -> bool {

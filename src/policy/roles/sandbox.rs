@@ -206,6 +206,13 @@ pub fn open_command(subject: &Subject) -> Option<Evidence> {
         return None;
     }
 
+    // An operator takes every image from its resource, and names each container for its job.
+    let is_named_pod =
+        workload.pod.is_some() && subject.own_name.as_ref().is_some_and(Name::names_a_job);
+    if is_named_pod && subject.command < Command::Idles {
+        return None;
+    }
+
     // Scripts and Compose files also start shells and idle containers for people.
     let is_for_agent = match subject.launcher {
         Launcher::Code if !subject.is_tooling() => {
