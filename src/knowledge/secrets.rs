@@ -308,8 +308,8 @@ pub fn is_plain_name(name: &str) -> bool {
 
 pub fn is_model_key(name: &str) -> bool {
     let words = words(name);
-    let is_cloud_model =
-        ["googleapi", "azureapikey"].iter().any(|start| words.concat().starts_with(start));
+    let joined = words.concat();
+    let is_cloud_model = ["googleapi", "azureapikey"].iter().any(|start| joined.starts_with(start));
     let has = |list: &[&str]| words.iter().any(|word| is_among(word, list));
     let is_other = has(OWNERS) || has(&["password", "db"]);
     (is_cloud_model || has(MODEL_PROVIDERS) || has(MODEL_WORDS))

@@ -24,7 +24,7 @@ use crate::syntax::condition;
 use crate::syntax::token_tree::Style;
 
 /// A group with more clauses is a body, whose other statements say nothing of this one.
-const MAX_RECORD_FIELDS: usize = 40;
+pub const MAX_RECORD_FIELDS: usize = 40;
 /// How many uses of a list are looked at, and how many bytes before each, for a launch.
 const MAX_USES: usize = 16;
 const MAX_LAUNCH_DISTANCE: usize = 200;

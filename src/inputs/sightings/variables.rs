@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::clause::Entry;
+use super::collector::MAX_RECORD_FIELDS;
 use super::files::is_agents_settings;
 use super::mounts::is_type;
 use super::options::is_constant;
@@ -18,8 +19,6 @@ use crate::syntax::token_tree::{Clause, Kind, Style, Token, extent};
 
 /// A longer block is not searched for the call that takes a variable.
 const MAX_STATEMENTS: usize = 100;
-/// A group with more clauses is no container's record.
-const MAX_RECORD_FIELDS: usize = 40;
 
 /// Who gets an environment, as far as the text around it shows.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,8 +35,10 @@ impl Walker<'_, '_> {
         let is_listed = token.text.contains('=') || scope.is_named(table::FORWARDING);
         let receiver = if self.is_forwarded_by_loop(token, scope) {
             Some(Receiver::Container)
+        } else if is_listed {
+            self.receiver("", scope)
         } else {
-            self.receiver("", scope).filter(|_| is_listed)
+            None
         };
 
         if let Some(receiver) = receiver {
@@ -157,7 +158,13 @@ impl Walker<'_, '_> {
     /// Who gets the variable `own`. Nothing if it is in no environment, or in that of a process on
     /// the host.
     fn receiver(&self, own: &str, scope: &Scope) -> Option<Receiver> {
-        if scope.is_named(table::HOST_PROCESSES) || self.is_for_this_machine(scope) {
+        // The second test searches back for assignments, so it comes last.
+        self.named_receiver(own, scope).filter(|_| !self.is_for_this_machine(scope))
+    }
+
+    /// Who gets it, going by the names and fields around it.
+    fn named_receiver(&self, own: &str, scope: &Scope) -> Option<Receiver> {
+        if scope.is_named(table::HOST_PROCESSES) {
             return None;
         }
 

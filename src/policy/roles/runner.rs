@@ -91,7 +91,10 @@ pub fn runs_own_launcher(subject: &Subject) -> Option<Evidence> {
 pub fn serves_own_launcher(subject: &Subject) -> Option<Evidence> {
     let name = subject.own_name.as_ref()?;
     let is_server = name.is_launcher() || name.ends_with_any(SERVERS);
-    runs_own_launcher(subject).filter(|_| is_server && holds_engine(subject.workload))
+    if !is_server || !holds_engine(subject.workload) {
+        return None;
+    }
+    runs_own_launcher(subject)
 }
 
 /// A sighting has no image or name, but the line that gives it the engine may say who gets it.
