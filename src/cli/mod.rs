@@ -116,12 +116,12 @@ pub fn run() -> ExitCode {
         // Rayon's default: one for each core.
         None => 0,
     };
-    let outcome = rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .stack_size(STACK_BYTES)
-        .build()
+    // Handing the work to a new thread takes a third of a small scan, so this one joins the pool.
+    // It needs a stack as large as the others'.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+    let outcome = (pool.use_current_thread().build_global())
         .map_err(|error| Failure::of("cannot start threads", error))
-        .and_then(|pool| pool.install(|| guarded(cli.command)));
+        .and_then(|()| stacker::grow(STACK_BYTES, || guarded(cli.command)));
 
     match outcome {
         Ok(Verdict::Pass) => ExitCode::SUCCESS,

@@ -1,8 +1,9 @@
 //! The JSON of `scan`, and the writer behind every JSON format.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
+use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use serde_json::ser::{Formatter, PrettyFormatter};
 
@@ -12,6 +13,8 @@ use crate::model::{Certainty, Finding, Role, Severity};
 use crate::rules;
 
 pub const SCHEMA_VERSION: u32 = 1;
+/// Bounds the memory that records take before they are written.
+const RECORDS_AT_ONCE: usize = 2048;
 
 /// An array whose items are made as they are written.
 pub(super) struct Each<I>(pub I);
@@ -24,7 +27,7 @@ struct Document<'a, Findings> {
     agents: Vec<AgentRecord<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Record<'a> {
     rule: &'a str,
     severity: Severity,
@@ -49,7 +52,7 @@ struct Record<'a> {
     related: Vec<RelatedRecord<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct RelatedRecord<'a> {
     path: Cow<'a, str>,
     line: usize,
@@ -58,7 +61,11 @@ struct RelatedRecord<'a> {
 }
 
 pub fn scan(out: &mut dyn Write, views: &[View]) -> io::Result<()> {
-    let findings = Each(super::shown(views).map(|(report, finding)| record(report, finding)));
+    // Masking a record's texts costs as much as writing them, so threads share that work.
+    let shown: Vec<_> = super::shown(views).collect();
+    let findings = Each(shown.chunks(RECORDS_AT_ONCE).flat_map(|chunk| {
+        chunk.par_iter().map(|(report, finding)| record(report, finding)).collect::<Vec<_>>()
+    }));
     let mut agents = Vec::new();
     for View { report, .. } in views {
         agents.extend(report.agents().iter().map(|verdict| AgentRecord::new(report, verdict)));
@@ -70,11 +77,12 @@ pub fn scan(out: &mut dyn Write, views: &[View]) -> io::Result<()> {
 
 /// Indented JSON that is also safe to print in a terminal or a CI log. Its values are unchanged.
 pub fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
-    document.serialize(&mut serde_json::Serializer::with_formatter(
-        &mut *out,
-        SafeFormatter::default(),
-    ))?;
-    writeln!(out)
+    // The serialiser writes a few bytes at a time, which is slow through `dyn Write`.
+    let mut out = BufWriter::new(out);
+    let mut serializer = serde_json::Serializer::with_formatter(&mut out, SafeFormatter::default());
+    document.serialize(&mut serializer)?;
+    writeln!(out)?;
+    out.flush()
 }
 
 fn record<'a>(report: &'a Report, finding: &'a Finding) -> Record<'a> {

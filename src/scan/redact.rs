@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rayon::prelude::*;
 
 use crate::knowledge::credentials::{Credential, credential};
@@ -43,10 +43,11 @@ impl Redactor {
             values.extend(secret.value().filter(is_distinct));
         }
         places.values_mut().for_each(join_overlaps);
-        Self {
-            places,
-            values: (!values.is_empty()).then(|| AhoCorasick::new(values).ok()).flatten(),
-        }
+
+        // The default automaton takes longer to build than a small scan spends searching with it.
+        let mut builder = AhoCorasick::builder();
+        builder.kind(Some(AhoCorasickKind::ContiguousNFA));
+        Self { places, values: (!values.is_empty()).then(|| builder.build(values).ok()).flatten() }
     }
 
     /// The one step through which every string that quotes scanned text passes.
