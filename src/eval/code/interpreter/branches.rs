@@ -370,10 +370,11 @@ impl Interpreter<'_, '_> {
         Outcome::of(self.trace.tests.add(Test::new(span, kind)))
     }
 
-    /// Runs a loop's body or a `switch`. However it ends, the code after it is still reached.
-    pub(super) fn breakable<T>(&mut self, body: impl FnOnce(&mut Self) -> T) {
+    /// Runs a loop's body or a `switch`, and goes on after it. True if it returns on every path.
+    pub(super) fn breakable<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> bool {
+        let breaks = self.frame.breaks;
         self.under(&Guard::default(), body);
-        self.frame.flow = Flow::Normal;
+        mem::take(&mut self.frame.flow) == Flow::Return && self.frame.breaks == breaks
     }
 
     pub(super) fn try_catch(&mut self, body: &Expression, handlers: &[Expression]) {

@@ -7,7 +7,7 @@ use super::library::builtin;
 use super::members::member_path;
 use super::pruning::Decision;
 use super::settings::go_flag_default;
-use super::{Closure, Frame, Interpreter, Invocation};
+use super::{Closure, Flow, Frame, Interpreter, Invocation};
 use crate::eval::code::Language;
 use crate::eval::code::arena::ClassId;
 use crate::eval::code::heap::{Choice, Dependency, Object, Shape, Slot, Value};
@@ -253,6 +253,7 @@ impl Interpreter<'_, '_> {
             scope: self.new_scope(closure.scope),
             class: closure.class,
             receiver: closure.receiver.or(inherited),
+            call: call.map(|call| (call.span, self.heap.objects.next_id())),
             has_arguments: call.is_some()
                 && (!function.parameters.is_empty() || closure.receiver.is_some()),
             ..Frame::default()
@@ -282,6 +283,11 @@ impl Interpreter<'_, '_> {
             choice.guard = choice.guard.without(&guard);
         }
         self.guard = guard;
+
+        // The caller's code goes on, and a null would decide its branches.
+        if returns.is_empty() && frame.flow == Flow::Throw {
+            return self.unknown(span, &[]);
+        }
         self.union(returns, span)
     }
 

@@ -195,9 +195,17 @@ impl Interpreter<'_, '_> {
 
     pub(super) fn add_slots(&mut self, subject: Value, added: Vec<Slot>) {
         let is_list = self.heap.shape(subject) == Some(Shape::List);
+        // A helper that adds to its caller's collection does so for each of its calls.
+        let call = self
+            .frame
+            .call
+            .filter(|(_, first)| matches!(subject, Value::Object(id) if id < *first));
         self.mutate(subject, &added, |this, slots, added| {
             for slot in added {
-                let slot = this.place_at_loop_item(subject, slot);
+                let mut slot = this.place_at_loop_item(subject, slot);
+                if slot.moves.len() < MAX_MOVES {
+                    slot.moves.extend(call.map(|(span, _)| span));
+                }
                 if !is_list {
                     this.push(slots, slot);
                     continue;

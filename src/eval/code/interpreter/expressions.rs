@@ -99,7 +99,12 @@ impl Interpreter<'_, '_> {
             Kind::AddressOf(target) => return self.evaluate(target),
             Kind::Nonlocal(names) => self.frame.nonlocal.extend(names.iter().cloned()),
             Kind::For(parts) => self.for_each(&parts[0], &parts[1], &parts[2]),
-            Kind::Loop(body) => self.breakable(|this| this.evaluate(body)),
+            Kind::Loop(body) => drop(self.breakable(|this| this.evaluate(body))),
+            Kind::Switch(body) => {
+                if self.breakable(|this| this.evaluate(body)) {
+                    self.frame.flow = Flow::Return;
+                }
+            }
             Kind::Try(body, handlers) => self.try_catch(body, handlers),
             Kind::Return(value) => {
                 let guard = self.guard.clone();
@@ -109,7 +114,10 @@ impl Interpreter<'_, '_> {
                     self.frame.flow = Flow::Return;
                 }
             }
-            Kind::Break => self.frame.flow = Flow::Break,
+            Kind::Break => {
+                self.frame.flow = Flow::Break;
+                self.frame.breaks += 1;
+            }
             Kind::Throw => self.frame.flow = Flow::Throw,
             _ => return self.unknown(span, &[]),
         }

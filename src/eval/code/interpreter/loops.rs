@@ -1,6 +1,6 @@
 //! Loops over collections. A loop over known items is unrolled.
 
-use super::Interpreter;
+use super::{Flow, Interpreter};
 use crate::eval::code::arena::ObjectId;
 use crate::eval::code::heap::{Shape, Slot, Value};
 use crate::eval::code::trace::TestKind;
@@ -46,6 +46,7 @@ impl Interpreter<'_, '_> {
         let first_object = self.heap.objects.next_id();
         let items = self.items(collection, span);
         let length = items.len();
+        let breaks = self.frame.breaks;
 
         for (position, mut slot) in items.into_iter().enumerate() {
             if slot.guard.excludes(&self.guard) || !self.spend(1, span) {
@@ -68,8 +69,14 @@ impl Interpreter<'_, '_> {
                 item_span,
                 first_object,
             });
-            self.under(&slot.guard, |this| this.breakable(|this| visit(this, item)));
+            let returns = self.under(&slot.guard, |this| this.breakable(|this| visit(this, item)));
             self.iterations.pop();
+
+            // After an earlier `break`, this pass might not have been reached.
+            if returns && slot.guard.is_empty() && self.frame.breaks == breaks {
+                self.frame.flow = Flow::Return;
+                break;
+            }
         }
     }
 

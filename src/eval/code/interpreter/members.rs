@@ -125,6 +125,10 @@ impl Interpreter<'_, '_> {
         if let Some(embedded) = self.embedded_struct(subject) {
             return self.member(embedded, name, span);
         }
+        // Only a copy of the environment has a key such as `HOME`.
+        if is_open && variables::is_home(name) {
+            return self.environment_variable(name, span);
+        }
         if is_open || class.is_some_and(|class| self.may_have_other_members(class)) {
             return self.unknown_member(subject, name, span);
         }

@@ -392,6 +392,9 @@ impl Interpreter<'_, '_> {
             {
                 self.boolean(known?.starts_with(&argument?), span)
             }
+            "is_empty" if self.heap.scalar(receiver)?.overridden_by.is_none() => {
+                self.boolean(known?.is_empty(), span)
+            }
             "then_some" | "then" if language == Language::Rust => {
                 let value = if name == "then" { self.call_with(first?, &[], span) } else { first? };
                 let outcome = self.new_test(call.callee, TestKind::IsTrue);

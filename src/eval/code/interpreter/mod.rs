@@ -32,7 +32,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 pub use strings::{truncated_part, with_trail};
 
-use super::arena::{Arena, ClassId, ClosureId, ModuleId, ScopeId, TestId};
+use super::arena::{Arena, ClassId, ClosureId, ModuleId, ObjectId, ScopeId, TestId};
 use super::guard::Guard;
 use super::heap::{Choice, Dependencies, Heap, Object, Shape, Slot, Value};
 use super::trace::MAX_QUOTED_BYTES;
@@ -138,7 +138,11 @@ struct Frame {
     scope: ScopeId,
     class: Option<ClassId>,
     receiver: Option<Value>,
+    /// The call that is running, and the first object that it has made.
+    call: Option<(Span, ObjectId)>,
     flow: Flow,
+    /// How often a path has met `break` or `continue`.
+    breaks: usize,
     returns: Vec<Choice>,
     /// The collection that a comprehension is filling.
     collector: Option<Value>,

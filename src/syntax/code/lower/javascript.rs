@@ -106,6 +106,7 @@ fn statement(lowerer: &mut Lowerer, node: Node) -> Kind {
         }
         "variable_declarator" => variable(lowerer, node),
         "assignment_expression" | "augmented_assignment_expression" => lowerer.assignment(node),
+        "update_expression" => lowerer.count(node),
         "for_in_statement" => {
             let [pattern, mut collection, body] =
                 ["left", "right", "body"].map(|field| lowerer.field(node, field));
@@ -205,25 +206,30 @@ fn variable(lowerer: &mut Lowerer, node: Node) -> Kind {
 }
 
 fn switch(lowerer: &mut Lowerer, node: Node) -> Kind {
-    let (mut cases, mut otherwise, mut falls_in) = (Vec::new(), None, false);
+    let subject = node.child_by_field_name("value");
+    let (mut cases, mut otherwise) = (Vec::new(), None);
+    // The values of the empty cases that fall into the next.
+    let mut values = Vec::new();
     for case in field_children(node, "body") {
         let body: Vec<Expression> =
             field_nodes(case, "body").into_iter().map(|part| lowerer.lower(part)).collect();
-        let is_shared = std::mem::replace(&mut falls_in, body.is_empty());
-        let body = lowerer.at(case, Kind::Block(body));
-        match case.child_by_field_name("value") {
-            _ if falls_in => {}
-            Some(value) if is_shared => {
-                cases.push((lowerer.at(value, Kind::Other(Vec::new())), body))
-            }
-            Some(value) => {
-                cases.push((lowerer.case_test(node.child_by_field_name("value"), value), body))
-            }
-            None => otherwise = Some(body),
+        let value = case.child_by_field_name("value");
+        values.extend(value);
+        if body.is_empty() {
+            continue;
         }
+
+        let body = lowerer.at(case, Kind::Block(body));
+        if value.is_some() {
+            cases.push((lowerer.case_test(subject, case, &values), body));
+        } else {
+            otherwise = Some(body);
+        }
+        values.clear();
     }
 
-    Kind::Loop(lowerer.chain(node, cases, otherwise).into())
+    let parts = vec![lowerer.hold_subject(node, subject), lowerer.chain(node, cases, otherwise)];
+    Kind::Switch(lowerer.at(node, Kind::Block(parts)).into())
 }
 
 fn function(lowerer: &mut Lowerer, node: Node) -> Function {
