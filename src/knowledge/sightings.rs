@@ -20,6 +20,8 @@ pub const TRADE_TERMS: &[&str] = &[
     "hostconfig",
     "host_config",
     "hostnetwork",
+    "network_mode",
+    "networkmode",
     "hostpid",
     "cap_add",
     "capadd",
@@ -34,6 +36,9 @@ pub const TRADE_TERMS: &[&str] = &[
     "type=bind",
     "_volume",
 ];
+
+/// Each of these has other meanings, but not beside `image`.
+pub const IMAGE_OPTIONS: [&str; 2] = ["privileged", "volumes"];
 
 /// Endings of files that neither run nor configure anything.
 pub const INERT_ENDINGS: &str = "md mdx markdown mdc rst adoc txt tex rtf html htm css scss sass less svg po pot \
@@ -460,3 +465,7 @@ pub fn sets_key(name: &str, keys: &[&str]) -> bool {
             && !words[..start].iter().any(|word| NOT_SETTING.contains(&word.as_str()))
     })
 }
+
+/// Flags of Apptainer and systemd-nspawn, each with the engine's flag that takes the same value.
+pub const FLAG_SYNONYMS: [(&str, &str); 3] =
+    [("--bind", "--volume"), ("--capability", "--cap-add"), ("--add-caps", "--cap-add")];

@@ -137,6 +137,7 @@ impl<'a> Accounts<'a> {
         {
             launch.image.iter().for_each(|image| workload.add_clue(ClueKind::Name, image.clone()));
             workload.clues.extend(launch.clues.iter().cloned());
+            workload.command.clone_from(&launch.command);
         }
         workload
     }

@@ -10,6 +10,8 @@ pub struct Mount {
     pub source: HostPath,
     pub target: String,
     pub read_only: bool,
+    /// Whether its mode is set where the scan cannot see. It then counts as writable.
+    pub has_unseen_mode: bool,
     pub kind: MountKind,
     pub via: Option<Via>,
     /// Where `source` really leads, if it passes a link in the repository. Set by the link step.
@@ -88,6 +90,7 @@ impl Mount {
             source,
             target,
             read_only,
+            has_unseen_mode: false,
             kind: MountKind::Bind,
             via: None,
             link_target: None,
@@ -100,6 +103,12 @@ impl Mount {
     /// The source with any link followed.
     pub fn real_source(&self) -> &HostPath {
         self.link_target.as_ref().unwrap_or(&self.source)
+    }
+
+    /// The last name of its target. Empty if that is chosen at run time.
+    pub fn target_name(&self) -> &str {
+        let name = self.target.rsplit_once('/').map_or("", |(_, name)| name);
+        if name.contains(['$', '%', '{', '}']) { "" } else { name }
     }
 
     pub fn is_allowed(&self) -> bool {

@@ -54,6 +54,9 @@ impl<'a> Judge<'a> {
                 return Some(hit.about(mount.source.as_str()).tier(Tier::Relayed));
             }
             None if mount.read_only => (Tier::ReadOnly, String::new()),
+            None if mount.has_unseen_mode => {
+                (Tier::Unknown, ", and whether it can write there is set elsewhere".to_owned())
+            }
             None => (Tier::Writable, String::new()),
         };
         let message = format!("{}{remark}{}", describe(mount), objection(mount));
@@ -95,7 +98,7 @@ fn socket(mount: &Mount, role: Role) -> Hit {
 }
 
 fn describe(mount: &Mount) -> String {
-    let access = if mount.read_only { "read" } else { "write to" };
+    let access = if mount.read_only || mount.has_unseen_mode { "read" } else { "write to" };
     let place = match mount.source.as_str() {
         "." => "the repository's folder".to_owned(),
         source if mount.source.is_in_repository() => format!("the repository's `{source}`"),

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Survey, findings, unused};
-use crate::model::{Finding, Related, Workload, path};
+use crate::knowledge::trees::is_source_code;
+use crate::model::{Finding, Location, Related, Workload, path};
 use crate::policy::exceptions::{self, Exception};
 use crate::policy::{Policy, RuleName};
 
@@ -52,19 +53,19 @@ impl Survey<'_> {
 }
 
 impl Judgement {
-    /// Several projects may include one file, or borrow one chart. What it grants is then shown
-    /// once, for the unit that holds the file if that is among them. A baseline must have them
-    /// all, since each may be scanned alone.
+    /// Several projects may include one file or borrow one chart, and several source files may
+    /// lead to one launch. What is granted is then shown once, for the unit that holds the line if
+    /// that is among them. A baseline must have them all, since each may be scanned alone.
     pub fn drop_repeats(&mut self, survey: &Survey) {
         let grant = |finding: &Finding| {
             let workload = survey.workload_of(finding)?;
-            let key = (
-                finding.location.span,
-                finding.rule,
-                finding.severity,
-                finding.subject.clone(),
-                &workload.name,
-            );
+            // Each source file has its own name for a launch, its own spelling of an unknown, and
+            // may point at the key or at the value.
+            let Location { span, line, .. } = finding.location;
+            let is_code = is_source_code(&workload.unit);
+            let own = (!is_code).then_some((span, &workload.name));
+            let subject = finding.subject.replace(['{', '}'], "");
+            let key = (span.file, line, finding.rule, finding.severity, subject, own);
             Some((key, workload.unit.as_str()))
         };
         let mut keepers = HashMap::new();

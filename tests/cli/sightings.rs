@@ -492,3 +492,56 @@ fn run_tests() { start(["--privileged"]); } #> privileged
 "#;
     check(&[("docker.rs", code)]);
 }
+
+#[test]
+fn options_beside_an_image_count_in_a_file_with_no_other_word_of_containers() {
+    let node = "node:\n  settings:\n    image: acme/tools\n    privileged: true #> privileged\n";
+    let account = "account:\n  name: ops\n  privileged: true\n";
+    check(&[("config/node.yml", node), ("config/account.yml", account)]);
+}
+
+#[test]
+fn other_cages_flags_are_sighted_where_their_values_have_a_grants_shape() {
+    let code = r#"
+pub fn sandbox_arguments(folder: &str, host: &str, port: u16) -> Vec<String> {
+    serve(&["--bind", "0.0.0.0:8000", &format!("--bind={host}:{port}"), "--capability=search"]);
+    vec![
+        format!("--bind={folder}:/work"), #> host-path
+        "--capability=CAP_SYS_ADMIN".to_owned(), #> dangerous-capability
+    ]
+}
+"#;
+    check(&[("sandbox.rs", code)]);
+}
+
+#[test]
+fn a_mount_table_may_have_a_target_in_the_home_folder() {
+    let settings =
+        "# For the container.\n[[mount]]\nhost = \"~/.ssh\" #> host-path\ncontainer = \"~/.ssh\"\n";
+    check(&[("defaults.toml", settings)]);
+}
+
+#[test]
+fn each_line_of_a_group_of_go_constants_stands_alone() {
+    let code = r#"
+package api
+const (
+	SeccompTypeDefault    SeccompType = "RuntimeDefault"
+	SeccompTypeUnconfined SeccompType = "Unconfined"
+)
+"#;
+    check(&[("types.go", code)]);
+}
+
+#[test]
+fn a_sighting_in_a_script_with_one_launch_has_that_launchs_role() {
+    let script = r#"
+options() {
+  local found=(-v /var/run/docker.sock:/var/run/docker.sock) #> docker-socket:critical
+  "$PRINTER" "${found[@]}"
+}
+options
+docker run "$IMAGE" codex --dangerously-bypass-approvals-and-sandbox
+"#;
+    check(&[("belt.sh", script)]);
+}

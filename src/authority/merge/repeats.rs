@@ -89,7 +89,10 @@ fn drop_vaguer_mounts(workload: &mut Workload) {
     let mut seen = HashSet::new();
     let mut is_kept = vec![true; mounts.len()];
     for (index, mount) in mounts {
-        let is_first = seen.insert((mount.origin.span, places::is_engine_socket(mount)));
+        // A helper makes many mounts in one place, and their targets tell them apart.
+        let option = (mount.origin.span, places::is_engine_socket(mount));
+        let is_first = seen.insert((option, mount.target_name()));
+        seen.insert((option, ""));
         is_kept[index] =
             is_first || mount.source.is_resolved() || places::exposure(mount).is_some();
     }

@@ -4,6 +4,7 @@ use globset::Glob;
 
 use super::Settings;
 use crate::knowledge::engines::{DOCKER_SOCKET, ENGINES, REMOTE_FILE_SYSTEMS};
+use crate::knowledge::words;
 use crate::model::{Hidden, HostPath, Mount, Origin, Text, Tmpfs, Via, Volume};
 use crate::syntax::truth;
 
@@ -45,7 +46,9 @@ impl MountFields {
             "readonly" | "ro" | "rro" => self.restrict(truth(&value) == Some(true), &value),
             "rw" | "readwrite" => self.restrict(truth(&value) == Some(false), &value),
             // `docker inspect` gives `Mode` beside `RW`, and leaves it empty for `--mount`.
-            "mode" if !value.is_empty() => self.restrict(has_read_only_option(&value), &value),
+            "mode" | "access" if !value.is_empty() => {
+                self.restrict(has_read_only_option(&value), &value)
+            }
             "device" if value.as_str().starts_with(['/', '~']) || !value.is_known() => {
                 self.device = Some(value)
             }
@@ -245,10 +248,19 @@ fn colon_fields(spec: &Text) -> Vec<Text> {
 
 /// Podman's `O` lays an overlay on the source, which then is never written.
 fn has_read_only_option(options: &Text) -> bool {
-    options
-        .as_str()
-        .split(',')
-        .any(|option| matches!(option.trim(), "ro" | "rro" | "readonly" | "O"))
+    options.as_str().split(',').any(|option| {
+        matches!(option.trim(), "ro" | "rro" | "readonly" | "O") || is_read_only_member(option)
+    })
+}
+
+/// A member of a program's own enum, such as `Access.READ_ONLY`, means what it is called.
+fn is_read_only_member(written: &str) -> bool {
+    let path = written.trim_matches(['{', '}']).trim_end_matches(".value");
+    let mut names = path.rsplit(['.', ':']).filter(|name| !name.is_empty());
+    let (Some(member), Some(owner)) = (names.next(), names.next()) else { return false };
+    owner.starts_with(char::is_uppercase)
+        && member.starts_with(char::is_uppercase)
+        && matches!(words(member).concat().as_str(), "ro" | "readonly")
 }
 
 /// An engine's socket that one of Podman's globs matches.

@@ -86,7 +86,8 @@ fn read_part(trace: &Trace, run: &Run, part: Part, slot: &Slot, launches: &mut L
         workloads = whole_pod(trace, run, &mut reader, slot.value, &node);
     }
     if workloads.is_empty() {
-        workloads.extend(fragment(trace, part, node, slot.span));
+        let mounts = if part == Part::Volume { volume_mounts(trace, run) } else { Vec::new() };
+        workloads.extend(fragment(trace, part, node, mounts, slot.span));
     }
 
     if !workloads.is_empty() {
@@ -165,8 +166,21 @@ fn whole_pod(
     workloads
 }
 
+/// The items of `volumeMounts` that a run builds, which say where and how a volume is mounted.
+fn volume_mounts(trace: &Trace, run: &Run) -> Vec<Node> {
+    let mut reader = Reader::new(trace, &Manifest, None, Guard::default());
+    let mounts = trace.objects(run).filter(|(_, own)| has_key(trace, &own.slots, "mount_path"));
+    mounts.flat_map(|(value, own)| reader.nodes(&Slot::new(value, own.span))).collect()
+}
+
 /// A part whose pod is out of sight, if it grants anything. Parts of one function are one workload.
-fn fragment(trace: &Trace, part: Part, mut node: Node, span: Span) -> Option<Workload> {
+fn fragment(
+    trace: &Trace,
+    part: Part,
+    mut node: Node,
+    mut mounts: Vec<Node>,
+    span: Span,
+) -> Option<Workload> {
     let origin = function_origin(trace, span);
     drop_unknown_entries(&mut node);
     let (container, spec) = match part {
@@ -175,8 +189,12 @@ fn fragment(trace: &Trace, part: Part, mut node: Node, span: Span) -> Option<Wor
         Part::Field(key) => (vec![entry(key, node)], Vec::new()),
         Part::Item(key) => (vec![entry(key, list(node))], Vec::new()),
         Part::Volume => {
-            let mount = map(node.entry("name").cloned().into_iter().collect(), node.origin());
-            (vec![entry("volumeMounts", list(mount))], vec![entry("volumes", list(node))])
+            mounts.retain(|mount| mount.str_at("name") == node.str_at("name"));
+            if mounts.is_empty() {
+                mounts.push(map(node.entry("name").cloned().into_iter().collect(), node.origin()));
+            }
+            let mounts = syntax::Value::List(mounts, node.origin().clone()).into();
+            (vec![entry("volumeMounts", mounts)], vec![entry("volumes", list(node))])
         }
     };
     let unnamed = Text::known("", origin.clone());

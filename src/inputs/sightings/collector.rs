@@ -92,6 +92,20 @@ impl Walker<'_, '_> {
             settings.bind(source, target, read_only, origin);
         });
     }
+
+    /// For a shape that has no place for a mode, so that other code decides it.
+    pub fn sight_bind_without_mode(
+        &mut self,
+        source: &Text,
+        target: &str,
+        place: impl Into<Place>,
+        scope: &Scope,
+    ) {
+        self.collector.add(&place.into(), source.as_str(), scope, |settings, origin| {
+            settings.bind(source, target, false, origin);
+            settings.workload.mounts_mut().for_each(|mount| mount.has_unseen_mode = true);
+        });
+    }
 }
 
 impl<'c> Collector<'c> {

@@ -6,7 +6,8 @@ use regex::bytes::Regex;
 
 use crate::knowledge::prefilter::Prefilter;
 use crate::knowledge::sightings::{
-    INERT_ENDINGS, PROSE_FILES, PROSE_FOLDERS, TEXT_FOLDERS, TRADE_TERMS, ends_with_word,
+    IMAGE_OPTIONS, INERT_ENDINGS, PROSE_FILES, PROSE_FOLDERS, TEXT_FOLDERS, TRADE_TERMS,
+    ends_with_word,
 };
 use crate::knowledge::{agents, engines, trees};
 use crate::model::path;
@@ -65,8 +66,13 @@ pub fn exemption(file: &str, includes_tests: bool) -> Option<&'static str> {
 
 /// Whether a file has to do with containers at all. Elsewhere, the same words mean other things.
 pub fn is_of_the_trade(file: &str, text: &str) -> bool {
+    let configures_image =
+        || text.contains("image") && IMAGE_OPTIONS.iter().any(|option| text.contains(option));
     !text.as_bytes().iter().take(1024).any(|byte| *byte == 0)
-        && (is_agents_settings(file) || TRADE.occurs_in(file) || TRADE.occurs_in(text))
+        && (is_agents_settings(file)
+            || TRADE.occurs_in(file)
+            || TRADE.occurs_in(text)
+            || configures_image())
 }
 
 /// Whether it is a YAML file in a folder of a project's own agents.

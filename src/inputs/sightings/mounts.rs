@@ -187,7 +187,7 @@ impl Walker<'_, '_> {
                 range: extent(entry.left),
                 extent: extent(entry.left).start..extent(entry.value).end,
             };
-            self.sight_bind(&source, target.as_str(), false, place, scope);
+            self.sight_bind_without_mode(&source, target.as_str(), place, scope);
         }
     }
 
@@ -209,7 +209,7 @@ impl Walker<'_, '_> {
         let source = speller.expression(entry.value);
         let target =
             record.field(table::TARGET_FIELDS).map(|field| speller.expression(field.value));
-        if let Some(target) = target.filter(|target| target.known_prefix().starts_with('/'))
+        if let Some(target) = target.filter(|target| target.as_str().starts_with(['/', '~', '$']))
             && has_word(earlier[header][0].text, table::MOUNTS)
             && is_host_path(&source)
         {
@@ -228,7 +228,7 @@ impl Walker<'_, '_> {
         {
             let source = self.speller(scope).expression(entry.value);
             if !is_type(entry.value) && is_host_path(&source) {
-                self.sight_bind(&source, "", false, range, scope);
+                self.sight_bind_without_mode(&source, "", range, scope);
             }
         }
     }

@@ -135,7 +135,8 @@ impl Walker<'_, '_> {
         } else {
             *scope
         };
-        let Some((key, takes_value)) = flag_key(name) else {
+        let synonym = table::FLAG_SYNONYMS.iter().find(|(other, _)| *other == name);
+        let Some((key, takes_value)) = flag_key(synonym.map_or(name, |(_, own)| own)) else {
             return self.bypass_argument(token, scope);
         };
 

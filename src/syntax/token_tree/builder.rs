@@ -185,7 +185,9 @@ impl<'t> Builder<'t> {
             (Style::Plain | Style::Embedded, _) | (Style::Python, None | Some(Bracket::Indent)) => {
                 false
             }
-            (Style::Python, _) | (_, Some(Bracket::Round | Bracket::Square)) => true,
+            (Style::Python, _) | (_, Some(Bracket::Square)) => true,
+            // Go's `const (…)` and `var (…)` hold a declaration on each line.
+            (style, Some(Bracket::Round)) if style != Style::C || !is_declaration(clause) => true,
             _ => {
                 let is_unfinished = clause.last().is_some_and(|last| {
                     last.is_any(&["=", ":=", "+=", "+", "?", "=>", "&&", "||", "??", "."])
@@ -223,4 +225,9 @@ impl<'t> Builder<'t> {
     fn closes_group(&self) -> bool {
         self.closing_bracket().is_some_and(|bracket| self.open.contains(&bracket))
     }
+}
+
+/// `name = value`, perhaps with a type after the name.
+fn is_declaration(clause: &[Token]) -> bool {
+    clause.iter().take(3).any(|token| token.is_any(&["="]))
 }

@@ -1,11 +1,13 @@
 //! Containers that Python, JavaScript, TypeScript, Go and Rust code starts.
 
 mod commands;
+mod control_flow;
 mod files;
 mod frameworks;
 mod go;
 mod javascript;
 mod limits;
+mod mounts;
 mod pods;
 mod properties;
 mod python;

@@ -1,0 +1,142 @@
+//! A mount's path and mode are stated as the code has them, and each mount once.
+
+use crate::support::{Project, check};
+
+#[test]
+fn a_member_of_an_enum_gives_the_mode_that_it_is_named_for() {
+    let rust = r#"
+use std::process::Command;
+enum Mode { Ro, Rw }
+pub fn start_sandbox() {
+    Command::new("docker").args([
+        "run",
+        "-v", &format!("/srv/a:/a:{}", Mode::Ro), #> host-path:medium
+        "-v", &format!("/srv/b:/b:{}", Mode::Rw), #> host-path:high
+        "debian",
+    ]);
+}
+"#;
+    let python = r#"
+import docker
+from modes import Access
+
+def start_sandbox(settings):
+    docker.from_env().containers.run("debian", volumes={
+        "/srv/a": {"bind": "/a", "mode": Access.READ_ONLY}, #> host-path:medium
+        "/srv/b": {"bind": "/b", "mode": settings.read_only}, #> host-path:high
+    })
+"#;
+    check(&[("sandbox.rs", rust), ("sandbox.py", python)]);
+}
+
+#[test]
+fn an_option_that_is_known_not_to_be_empty_is_always_added() {
+    let code = r#"
+use std::process::Command;
+fn bind(spec: &str, options: &str) -> String {
+    let mut bind = spec.to_owned();
+    if !options.is_empty() {
+        bind.push(':');
+        bind.push_str(options);
+    }
+    bind
+}
+pub fn start_sandbox() {
+    Command::new("docker").args(["run", "-v", &bind("/srv/a:/a", "ro"), "debian"]); #~ host-path:medium
+}
+"#;
+    check(&[("sandbox.rs", code)]);
+}
+
+#[test]
+fn a_volume_outside_a_pod_takes_its_mode_from_the_mount_of_its_name() {
+    let code = r#"
+package sandbox
+import corev1 "k8s.io/api/core/v1"
+func SandboxVolumes() ([]corev1.Volume, []corev1.VolumeMount) {
+	volumes := []corev1.Volume{
+		{Name: "a", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/srv/a"}}}, #> host-path:medium
+		{Name: "b", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/srv/b"}}}, #> host-path:high
+	}
+	return volumes, []corev1.VolumeMount{{Name: "a", MountPath: "/a", ReadOnly: true}, {Name: "b", MountPath: "/b"}}
+}
+"#;
+    check(&[("volumes.go", code)]);
+}
+
+#[test]
+fn a_shape_without_a_mode_is_not_called_writable() {
+    let code = r#"
+def sandbox(make):
+    return make(extra_volumes={
+        "/srv/data": "/data", #> host-path:medium
+        "/root/.ssh": "/keys", #> host-path:critical
+    })
+"#;
+    let findings = check(&[("sandbox.py", code)]);
+    assert_eq!(
+        findings.one("host-path:medium")["message"],
+        "It can read the host's `/srv/data`, and whether it can write there is set elsewhere \
+         (not traced to a launch)."
+    );
+}
+
+#[test]
+fn a_hosted_volume_under_its_mount_point_is_no_host_path() {
+    let code = r#"
+def serve(app, image, cache_volume):
+    app.function(image=image, volumes={"/cache": cache_volume})
+"#;
+    check(&[("serve.py", code)]);
+}
+
+#[test]
+fn home_in_a_copy_of_the_environment_is_the_users_home() {
+    let code = r#"
+import { spawn } from "node:child_process";
+export function start() {
+  const copy = { ...process.env };
+  spawn("docker", ["run", "-v", `${copy.HOME ?? "/root"}/.aws:/aws`, "debian"]); #> host-path
+}
+"#;
+    assert_eq!(check(&[("run.js", code)]).one("host-path")["subject"], "~/.aws");
+}
+
+#[test]
+fn each_call_of_a_mount_helper_is_a_finding_that_leads_to_the_call() {
+    let code = r#"
+import { spawn } from "node:child_process";
+function share(args, from, to) {
+  args.push("-v", `${from}:${to}`);
+}
+export function startSandbox(cache, logs) {
+  const args = ["run"];
+  share(args, cache, "/cache"); #~ host-path:high
+  share(args, logs, "/logs"); #~ host-path:high
+  spawn("docker", [...args, "debian"]);
+}
+"#;
+    assert_eq!(check(&[("run.js", code)]).matching("host-path").len(), 2);
+}
+
+#[test]
+fn a_grant_that_two_files_lead_to_is_shown_once() {
+    let engine = r#"
+import docker
+
+def launch(options):
+    return docker.from_env().containers.run("debian", **options)
+"#;
+    let session = r#"
+import docker
+from engine import launch
+
+def start(is_remote):
+    options = {"privileged": True}
+    if is_remote:
+        return launch(options)
+    return docker.from_env().containers.run("alpine", **options)
+"#;
+    let findings = Project::new(&[("engine.py", engine), ("session.py", session)]).scan(&[]);
+    assert_eq!(findings.one("privileged")["path"], "session.py");
+}
