@@ -48,7 +48,7 @@ pub const AMBIGUOUS_IN_CODE: &[&str] = &[
 
 /// A container whose name ends so may hold an agent, though the name does not say that it does.
 pub const VAGUE_JOBS: &[&str] =
-    &["agent", "runner", "worker", "workspace", "task", "session", "shell"];
+    &["agent", "run", "runner", "worker", "workspace", "task", "session", "shell"];
 
 /// Variables that tell an agent who it is.
 pub const AGENT_IDENTITIES: &[&str] = &["AGENT_NAME", "AGENT_ID"];
@@ -207,6 +207,7 @@ pub const PRODUCTS: &[&str] = &[
     "envoy",
     "squid",
     "haproxy",
+    "coredns",
     "minio",
     "rabbitmq",
     "kafka",
@@ -339,6 +340,18 @@ pub const UTILITIES: &[&str] = &[
     "sed",
     "cat",
     "head",
+    "awk",
+    "jq",
+    "cut",
+    "tr",
+    "sort",
+    "wc",
+    "diff",
+    "cmp",
+    "readlink",
+    "mktemp",
+    "sha256sum",
+    "openssl",
     "tee",
     "id",
     "uname",
@@ -362,7 +375,8 @@ pub const UTILITIES: &[&str] = &[
 ];
 
 /// The subcommands with which any program does the same.
-pub const UTILITY_ARGUMENTS: &[&str] = &["build", "install", "migrate", "--version", "--help"];
+pub const UTILITY_ARGUMENTS: &[&str] =
+    &["build", "install", "migrate", "auth", "login", "--version", "--help"];
 
 /// Commands that a script uses between its real steps.
 pub const SHELL_FILLERS: &[&str] = &[

@@ -554,3 +554,85 @@ fn an_operators_container_that_is_named_for_a_job_is_no_sandbox_for_its_open_ima
     check(&[readme, ("pods.go", &pod("search", "medium"))]);
     check(&[readme, ("pods.go", &pod("worker", "high"))]);
 }
+
+#[test]
+fn a_front_end_that_shares_the_agents_image_is_a_service() {
+    let compose = "
+services:
+  server:
+    build: .
+    network_mode: host #> host-namespace:high
+  ui:
+    build: .
+    command: npm run dev
+    network_mode: host #> host-namespace:medium
+";
+    let dockerfile = "FROM node:22\nRUN npm install -g @anthropic-ai/claude-code\n";
+    check(&[("compose.yaml", compose), ("Dockerfile", dockerfile)]);
+}
+
+#[test]
+fn an_agents_login_and_a_sandboxs_build_are_services() {
+    let script = "
+docker run --network host acme/box opencode auth login #> host-namespace:medium
+docker run --network host acme/box opencode run #> host-namespace:high
+";
+    let compose = "
+services:
+  sandbox:
+    build:
+      context: .
+      network: host #> host-namespace:medium
+";
+    check(&[("run.sh", script), ("compose.yaml", compose), ("Dockerfile", "FROM debian\n")]);
+}
+
+#[test]
+fn a_container_for_a_job_is_a_sandbox_only_if_its_creator_is_named_for_one() {
+    let pod = |function: &str, severity: &str| {
+        format!(
+            "package pods\nimport corev1 \"k8s.io/api/core/v1\"\n\
+             func {function}(image string) corev1.PodSpec {{\n\treturn corev1.PodSpec{{\n\
+             \t\tHostNetwork: true, #> host-namespace:{severity}\n\
+             \t\tContainers: []corev1.Container{{{{Name: \"procd\", Image: image}}}},\n\t}}\n}}\n"
+        )
+    };
+    check(&[("pods.go", &pod("ReconcileSandboxPlatform", "medium"))]);
+    check(&[("pods.go", &pod("ClaimSandbox", "high"))]);
+}
+
+#[test]
+fn the_projects_own_image_with_a_fixed_command_is_a_service() {
+    let code = r#"
+import docker
+
+def scan():
+    docker.from_env().containers.run(
+        "wren-scanner", command="python scan.py",
+        network_mode="host", #> host-namespace:medium
+    )
+
+def open_box():
+    docker.from_env().containers.run(
+        "wren-tools",
+        network_mode="host", #> host-namespace:high
+    )
+"#;
+    check(&[("README.md", "An AI agent."), ("jobs.py", code)]);
+}
+
+#[test]
+fn a_shell_that_awaits_its_script_does_not_idle() {
+    let compose = "
+services:
+  tester:
+    image: golang
+    entrypoint: [bash, -c]
+    network_mode: host #> host-namespace:medium
+  box:
+    image: golang
+    entrypoint: [bash]
+    network_mode: host #> host-namespace:high
+";
+    check(&[("README.md", "An AI agent."), ("compose.yaml", compose)]);
+}

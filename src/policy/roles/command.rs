@@ -76,7 +76,8 @@ impl Command {
 
     fn of_shell(arguments: &[&str]) -> Self {
         let Some(first) = arguments.iter().position(|argument| !argument.starts_with('-')) else {
-            return Self::Idles;
+            let awaits_script = arguments.last().is_some_and(|option| *option == "-c");
+            return if awaits_script { Self::Open } else { Self::Idles };
         };
         let has_inline_script = arguments[..first].iter().any(|option| option.ends_with('c'));
         let script = arguments[first..].join(" ");

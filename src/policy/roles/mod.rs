@@ -93,7 +93,8 @@ fn misspelt_label(subject: &Subject) -> Option<Evidence> {
 /// What builds a sandbox's image is no sandbox, though it is named after one.
 fn image_build(subject: &Subject) -> Option<Evidence> {
     let workload = subject.workload;
-    let is_build = clues(workload, ClueKind::Resource).any(|kind| kind.as_str() == IMAGE_BUILD);
+    let is_build = workload.executor == Executor::ComposeBuild
+        || clues(workload, ClueKind::Resource).any(|kind| kind.as_str() == IMAGE_BUILD);
     let is_function = workload.executor == Executor::Unknown
         && subject.creators.first().is_some_and(Name::builds_image);
     (is_build || is_function).then(|| evidence(workload.origin.span, "it only builds"))

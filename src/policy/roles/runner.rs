@@ -134,7 +134,7 @@ fn is_deployed(subject: &Subject) -> bool {
     let workload = subject.workload;
     matches!(workload.executor, Executor::Compose | Executor::Kubernetes | Executor::Helm)
         && subject.launcher == Launcher::Config
-        && !subject.is_helper()
+        && (workload.is_built || !subject.is_helper())
         && !subject.is_other_agent()
         && !workload.unit.contains(".devcontainer")
 }

@@ -42,8 +42,11 @@ pub fn agent_software(subject: &Subject) -> Option<Evidence> {
         return None;
     }
 
+    // A project's front end often shares the image in which its agent is installed.
+    let is_installed_for_it = !subject.has_side_job();
     let command = || workload.command.iter().filter(|word| !is_image_flag(word));
-    let steps = || clues(workload, ClueKind::Software).chain(command());
+    let installed = || clues(workload, ClueKind::Software).filter(|_| is_installed_for_it);
+    let steps = || installed().chain(command());
     // An agent's operator is named after it.
     let is_operator = subject
         .image_name
@@ -154,7 +157,8 @@ pub fn creator(subject: &Subject) -> Option<Evidence> {
     if !is_named || subject.workload.shape == Shape::Partial {
         return Some(evidence(creator.span, seen));
     }
-    if subject.launcher == Launcher::Script && subject.workload.pod.is_some() {
+    let is_scripted_pod = subject.launcher == Launcher::Script && subject.workload.pod.is_some();
+    if is_scripted_pod || (is_pod_for_job(subject) && !creator.is_sandbox()) {
         return None;
     }
     let second = open_part(subject).map(str::to_owned).or_else(|| subject.model_sign())?;
@@ -202,14 +206,7 @@ pub fn agent_identity(subject: &Subject) -> Option<Evidence> {
 pub fn open_command(subject: &Subject) -> Option<Evidence> {
     let workload = subject.workload;
     let seen = open_part(subject)?;
-    if has_other_job(subject) || subject.is_other_agent() {
-        return None;
-    }
-
-    // An operator takes every image from its resource, and names each container for its job.
-    let is_named_pod =
-        workload.pod.is_some() && subject.own_name.as_ref().is_some_and(Name::names_a_job);
-    if is_named_pod && subject.command < Command::Idles {
+    if has_other_job(subject) || subject.is_other_agent() || is_pod_for_job(subject) {
         return None;
     }
 
@@ -312,7 +309,8 @@ pub fn project_state(subject: &Subject) -> Option<Evidence> {
 pub fn own_program(subject: &Subject) -> Option<Evidence> {
     let workload = subject.workload;
     let is_started = subject.launcher == Launcher::Code && workload.pod.is_none();
-    if !is_started || subject.is_tooling() || subject.command == Command::Trivial {
+    let has_fixed_command = matches!(subject.command, Command::Trivial | Command::Other);
+    if !is_started || subject.is_tooling() || has_fixed_command {
         return None;
     }
 
@@ -365,6 +363,14 @@ fn has_other_job(subject: &Subject) -> bool {
         }
     }
     false
+}
+
+/// An operator takes every image and command from its settings, and names each container for its
+/// job.
+fn is_pod_for_job(subject: &Subject) -> bool {
+    subject.workload.pod.is_some()
+        && subject.own_name.as_ref().is_some_and(Name::names_a_job)
+        && subject.command != Command::Idles
 }
 
 /// What is left for someone else to choose, as a clause.
