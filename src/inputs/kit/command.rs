@@ -76,7 +76,9 @@ pub fn sbx_command(context: &mut Context, words: &[Word], launch: &Launch) -> Ve
                 draft.kit.grant(AccessKind::Unreviewed, flag, &value.origin);
             }
         }
-        ("exec" | "ports", _) => reader.variables_and_ports(&mut draft, &line, launch.folder),
+        // `exec` publishes nothing, so a `-p` there belongs to the command.
+        ("exec", _) => reader.variables(&mut draft, &line, launch.folder),
+        ("ports", _) => ports(&mut draft, &line),
         ("port", "publish") => {
             operands.iter().skip(1).for_each(|port| publish(&mut draft, port.text()))
         }
@@ -150,7 +152,8 @@ impl Reader<'_, '_> {
         if !line.is_on("--cloud") {
             workspaces(draft, line, operands.get(1..).unwrap_or_default(), folder);
         }
-        self.variables_and_ports(draft, line, folder);
+        self.variables(draft, line, folder);
+        ports(draft, line);
         // Only `docker sandbox` has this flag.
         for switch in line.values(&["--mount-docker-socket"]) {
             Settings { workload: &mut draft.workload, folder }.apply(Key::ApiSocket, switch);
@@ -188,15 +191,18 @@ impl Reader<'_, '_> {
             .collect()
     }
 
-    fn variables_and_ports(&mut self, draft: &mut Draft, line: &Line, folder: &str) {
+    fn variables(&mut self, draft: &mut Draft, line: &Line, folder: &str) {
         for file in line.values(&["--env-file"]) {
             env_file::apply(self.context, &mut draft.workload, file, folder);
         }
         for variable in line.values(&["-e", "--env"]) {
             Settings { workload: &mut draft.workload, folder }.apply(Key::Env, variable);
         }
-        line.values(&["-p", "--publish"]).for_each(|port| publish(draft, port));
     }
+}
+
+fn ports(draft: &mut Draft, line: &Line) {
+    line.values(&["-p", "--publish"]).for_each(|port| publish(draft, port));
 }
 
 impl Draft {

@@ -171,3 +171,9 @@ sbx env rm --force
 "#,
     )]);
 }
+
+#[test]
+fn the_prompt_flag_of_a_command_in_a_sandbox_publishes_no_port() {
+    let script = "sbx exec -e GITHUB_TOKEN box claude -p \"Rules: be brief: 8080\" #> secret-env\n";
+    check(&[("run.sh", script)]).assert_none(&["exposed-sandbox"]);
+}
