@@ -145,14 +145,20 @@ fn add_credentials(workload: &Workload, grants: &mut Vec<Grant>) {
                 || (is_word && variable.text().is_some_and(repeats_user))
         };
 
+        let has_model = || {
+            let mut settings = secrets::model_settings_of(name).into_iter().flatten();
+            settings.any(|setting| workload.variable(&setting).is_some())
+        };
+
         let delivery = match credential(variable) {
             Some(Credential::Literal(value)) if is_stock(value.as_str()) => Delivery::Stock,
             Some(Credential::Literal(_)) => Delivery::Literal,
             Some(Credential::PassedThrough | Credential::ModelKey)
-                if secrets::is_own_server_password(name) =>
+                if secrets::is_own_login(name) =>
             {
                 Delivery::Own
             }
+            Some(Credential::PassedThrough) if has_model() => Delivery::ModelKey,
             Some(Credential::PassedThrough) if is_issued && secrets::is_own_credential(name) => {
                 Delivery::Own
             }

@@ -57,6 +57,10 @@ pub(super) const HARMLESS_DEVICES: &[&str] = &[
     "/dev/zero",
     "/dev/random",
     "/dev/urandom",
+    "/dev/full",
+    "/dev/stdin",
+    "/dev/stdout",
+    "/dev/stderr",
 ];
 
 /// Major numbers of GPUs, as a device cgroup rule gives them.

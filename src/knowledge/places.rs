@@ -213,6 +213,9 @@ const UNMISTAKABLE_STORES: &[&str] = &[
 
 /// Files in a credential store that hold no secret.
 const PUBLIC_ENDINGS: [&str; 2] = ["/known_hosts", ".pub"];
+/// Nor do these, but whoever writes them decides what the user trusts or runs.
+const PUBLIC_SETTINGS: [&str; 5] =
+    ["/pubring.kbx", "/pubring.gpg", "/trustdb.gpg", "/gpg.conf", "/gpg-agent.conf"];
 
 const HARMLESS_WHEN_READ: &[&str] = &[
     "/etc/localtime",
@@ -284,7 +287,9 @@ pub fn exposure(mount: &Mount) -> Option<Exposure> {
     if source.as_str().contains(variables::SSH_AGENT_SOCKET) {
         return Some(exposure(SIGNS_WITH_KEYS, User));
     }
-    if source.is_in_repository() || PUBLIC_ENDINGS.iter().any(|ending| place.ends_with(ending)) {
+    let is_public = PUBLIC_ENDINGS.iter().any(|ending| place.ends_with(ending))
+        || (mount.read_only && PUBLIC_SETTINGS.iter().any(|ending| place.ends_with(ending)));
+    if source.is_in_repository() || is_public {
         return None;
     }
     let matches = |extent: Extent, listed: &str| match relation(&place, listed) {
@@ -310,6 +315,13 @@ pub fn is_harmless(mount: &Mount) -> bool {
     let place = mount.real_source().pattern();
     (mount.read_only && is_at_or_below(place, HARMLESS_WHEN_READ))
         || is_at_or_below(place, super::kernel::HARMLESS_DEVICES)
+}
+
+/// A path that, in a rule about one process, means only that process's own files and terminal.
+pub fn is_own_to_process(mount: &Mount) -> bool {
+    let place = mount.real_source().pattern();
+    is_at_or_below(place, &["/proc/self", "/dev/fd", "/dev/tty"])
+        && !is_at_or_below(place, &["/proc/self/root", "/proc/self/cwd"])
 }
 
 /// Whether it is a folder that is made for this run, so holds nothing of the host's.

@@ -1,6 +1,6 @@
 //! What makes a name or a value a credential.
 
-use super::{agents, words};
+use super::words;
 
 /// A name that ends in one of these words holds a credential.
 const CREDENTIAL_WORDS: &[&str] = &[
@@ -166,6 +166,7 @@ const MODEL_PROVIDERS: &[&str] = &[
     "bedrock",
     "ollama",
     "litellm",
+    "vllm",
     "foundry",
     "opencode",
     "qwen",
@@ -251,7 +252,19 @@ const STOCK_WORDS: &[&str] = &[
 ];
 /// A credential with one of these in its name opens the container itself, or the way to it.
 const OWN_SCOPES: &[&str] = &["sandbox", "vnc", "jupyter", "callback", "bridge", "broker"];
+/// The same, but only as its first word. `VAULT_SESSION_TOKEN` opens a vault.
+const OWN_STARTS: &[&str] = &["session", "internal"];
+/// The variables that set the login of a server for people who use the container.
+const OWN_LOGINS: &[&str] = &[
+    "VNC_PASSWORD",
+    "VNC_PW",
+    "JUPYTER_TOKEN",
+    "CODE_SERVER_PASSWORD",
+    "OPENCODE_SERVER_PASSWORD",
+    "OPENCLAW_GATEWAY_TOKEN",
+];
 const MAX_SAMPLE_DIGITS: usize = 6;
+const MAX_CHOSEN_KEY_LENGTH: usize = 20;
 /// Starts of values that point at a credential without being one.
 const REFERENCES: &[&str] =
     &["./", "../", "~/", "{{", "$(", "file:", "op://", "vault:", "arn:aws:", "ENC["];
@@ -343,8 +356,19 @@ pub fn is_stock(name: &str, value: &str) -> bool {
     let is_common = |word: &String| {
         is_among(word, STOCK_WORDS) || is_among(word, SAMPLE_WORDS) || own.contains(word)
     };
+    // A provider issues long keys with digits. A local model server takes any word.
+    let is_chosen_key = is_model_key(name)
+        && value.len() <= MAX_CHOSEN_KEY_LENGTH
+        && value.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_".contains(&byte));
     let words = words(value);
-    !words.is_empty() && words.iter().all(is_common)
+    is_chosen_key || (!words.is_empty() && words.iter().all(is_common))
+}
+
+/// The settings that show `name`, such as `VISION_API_KEY`, to be a model's key, where they stand
+/// beside it.
+pub fn model_settings_of(name: &str) -> Option<[String; 2]> {
+    let prefix = name.strip_suffix("API_KEY")?;
+    Some(["MODEL", "MODEL_NAME"].map(|setting| format!("{prefix}{setting}")))
 }
 
 /// Whether variables that start so, such as `AWS_`, include a service's credentials.
@@ -356,21 +380,18 @@ pub fn is_service_prefix(prefix: &str) -> bool {
         && words(prefix).first().is_some_and(is_service)
 }
 
-/// Whether a name is that of the password of an agent's own server.
-pub fn is_own_server_password(name: &str) -> bool {
-    let is_agent =
-        |word: &str| word == "code" || agents::all(|agent| agent.programs).any(|own| own == word);
-    let words = words(name);
-    words.len() == 3 && words[1] == "server" && is_agent(&words[0])
+/// Whether a name is that of the login to a well-known server that runs in the container itself.
+pub fn is_own_login(name: &str) -> bool {
+    OWN_LOGINS.contains(&name)
 }
 
 /// Whether a name says that the credential is issued for the one container.
 pub fn is_own_credential(name: &str) -> bool {
     let words = words(name);
     let has = |list: &[&str]| words.iter().any(|word| is_among(word, list));
-    let is_session =
-        words.first().is_some_and(|first| first == "session") || name.contains("SESSION_API_");
-    (is_session || has(OWN_SCOPES)) && !has(OWNERS) && !has(CLOUDS) && !has(MODEL_PROVIDERS)
+    let starts_own = words.first().is_some_and(|first| is_among(first, OWN_STARTS))
+        || name.contains("SESSION_API_");
+    (starts_own || has(OWN_SCOPES)) && !has(OWNERS) && !has(CLOUDS) && !has(MODEL_PROVIDERS)
 }
 
 /// Whether a known value is no credential: empty, a switch, a stand-in, a sentinel or a pointer.

@@ -182,3 +182,35 @@ server:
     ]);
     check(&[("agents/coder.yaml", &settings.replace("MARK", ""))]);
 }
+
+#[test]
+fn a_containers_own_login_and_a_key_for_a_model_do_not_fail_a_scan() {
+    let compose = "
+services:
+  sandbox:
+    image: acme/box
+    environment:
+      VNC_PASSWORD: ${VNC_PASSWORD} #> secret-env:medium
+      MAIL_PASSWORD: ${MAIL_PASSWORD} #> secret-env:high
+      VISION_MODEL: small
+      VISION_API_KEY: ${VISION_API_KEY} #> secret-env:medium
+      SEARCH_API_KEY: ${SEARCH_API_KEY} #> secret-env:high
+      VLLM_API_KEY: anyword #> secret-env:medium
+      GROQ_API_KEY: gsk_4f9a2c7e1b8d #> secret-env:high
+";
+    check(&[("compose.yaml", compose)]);
+}
+
+#[test]
+fn public_files_of_a_key_store_are_ordinary_paths_when_read_only() {
+    let compose = "
+services:
+  sandbox:
+    image: acme/box
+    volumes:
+      - ~/.gnupg/pubring.kbx:/a:ro #> host-path:medium
+      - ~/.gnupg/gpg-agent.conf:/b #> host-path:critical
+      - ~/.gnupg/private-keys-v1.d:/c:ro #> host-path:critical
+";
+    check(&[("compose.yaml", compose)]);
+}

@@ -279,7 +279,9 @@ impl<'a, 'c> Permissions<'a, 'c> {
 
         let source = HostPath::new(&place, self.folder);
         let mount = Mount::bind(source, place.as_str(), read_only, written.origin.clone());
-        let is_expected = mount.source.is_in_repository() || places::is_system_folder(&mount);
+        let is_expected = mount.source.is_in_repository()
+            || places::is_system_folder(&mount)
+            || places::is_own_to_process(&mount);
         (!is_expected).then_some(mount)
     }
 

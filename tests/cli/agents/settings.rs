@@ -158,3 +158,14 @@ fn a_server_s_folder_is_found_in_a_shell_s_script() {
 "own": {"command": "sh", "args": ["-c", "npx server-filesystem ./docs"]}}}"#;
     check(&[(".mcp.json", servers)]);
 }
+
+#[test]
+fn a_process_may_use_its_own_streams_and_descriptors() {
+    let settings = r#"
+{"sandbox": {"enabled": true, "filesystem": {"allowWrite": [
+  "/dev/stdout", "/dev/tty", "/proc/self/fd",
+  "/proc/self/root" #> host-path
+]}}}
+"#;
+    check(&[(".claude/settings.json", settings)]);
+}
