@@ -1,6 +1,6 @@
 //! The grants and protections that follow from a workload's variables, command, image and pod.
 
-use crate::knowledge::credentials::{Credential, credential};
+use crate::knowledge::credentials::{Credential, credential, forwarded_name};
 use crate::knowledge::{engines, kernel, secrets, sudo};
 use crate::model::{
     Cage, ClueKind, Delivery, Egress, EngineAddress, Gap, Grant, Hidden, Origin, Protection,
@@ -145,16 +145,21 @@ fn add_credentials(workload: &Workload, grants: &mut Vec<Grant>) {
                 || (is_word && variable.text().is_some_and(repeats_user))
         };
 
+        // The variable that the value comes from may say more than the one that it goes to.
+        let is_owned = || {
+            secrets::has_owner(name)
+                || variable.text().and_then(forwarded_name).is_some_and(secrets::has_owner)
+        };
         let has_model = || {
             let mut settings = secrets::model_settings_of(name).into_iter().flatten();
-            settings.any(|setting| workload.variable(&setting).is_some())
+            settings.any(|setting| workload.variable(&setting).is_some()) && !is_owned()
         };
 
         let delivery = match credential(variable) {
             Some(Credential::Literal(value)) if is_stock(value.as_str()) => Delivery::Stock,
             Some(Credential::Literal(_)) => Delivery::Literal,
             Some(Credential::PassedThrough | Credential::ModelKey)
-                if secrets::is_own_login(name) =>
+                if secrets::is_own_login(name) && !is_owned() =>
             {
                 Delivery::Own
             }

@@ -56,7 +56,7 @@ fn is_fresh(value: &Text) -> bool {
 }
 
 /// The credential that an unknown part names, as in `AUTH=Bearer ${API_TOKEN}`.
-fn forwarded_name(value: &Text) -> Option<&str> {
+pub fn forwarded_name(value: &Text) -> Option<&str> {
     let unknown = value.parts().filter(|(.., unknown)| unknown.is_some()).map(|(part, ..)| part);
     let mut names =
         unknown.flat_map(|part| part.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));

@@ -252,8 +252,6 @@ const STOCK_WORDS: &[&str] = &[
 ];
 /// A credential with one of these in its name opens the container itself, or the way to it.
 const OWN_SCOPES: &[&str] = &["sandbox", "vnc", "jupyter", "callback", "bridge", "broker"];
-/// The same, but only as its first word. `VAULT_SESSION_TOKEN` opens a vault.
-const OWN_STARTS: &[&str] = &["session", "internal"];
 /// The variables that set the login of a server for people who use the container.
 const OWN_LOGINS: &[&str] = &[
     "VNC_PASSWORD",
@@ -371,6 +369,11 @@ pub fn model_settings_of(name: &str) -> Option<[String; 2]> {
     Some(["MODEL", "MODEL_NAME"].map(|setting| format!("{prefix}{setting}")))
 }
 
+/// Whether a name says whose credential it is, as `GITHUB_TOKEN` does.
+pub fn has_owner(name: &str) -> bool {
+    words(name).iter().any(|word| is_among(word, OWNERS) || is_among(word, CLOUDS))
+}
+
 /// Whether variables that start so, such as `AWS_`, include a service's credentials.
 pub fn is_service_prefix(prefix: &str) -> bool {
     let is_service =
@@ -389,9 +392,9 @@ pub fn is_own_login(name: &str) -> bool {
 pub fn is_own_credential(name: &str) -> bool {
     let words = words(name);
     let has = |list: &[&str]| words.iter().any(|word| is_among(word, list));
-    let starts_own = words.first().is_some_and(|first| is_among(first, OWN_STARTS))
-        || name.contains("SESSION_API_");
-    (starts_own || has(OWN_SCOPES)) && !has(OWNERS) && !has(CLOUDS) && !has(MODEL_PROVIDERS)
+    let is_session =
+        words.first().is_some_and(|first| first == "session") || name.contains("SESSION_API_");
+    (is_session || has(OWN_SCOPES)) && !has_owner(name) && !has(MODEL_PROVIDERS)
 }
 
 /// Whether a known value is no credential: empty, a switch, a stand-in, a sentinel or a pointer.

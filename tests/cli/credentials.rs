@@ -191,6 +191,7 @@ services:
     image: acme/box
     environment:
       VNC_PASSWORD: ${VNC_PASSWORD} #> secret-env:medium
+      JUPYTER_TOKEN: ${GITHUB_TOKEN} #> secret-env:high
       MAIL_PASSWORD: ${MAIL_PASSWORD} #> secret-env:high
       VISION_MODEL: small
       VISION_API_KEY: ${VISION_API_KEY} #> secret-env:medium

@@ -562,7 +562,7 @@ services:
   server:
     build: .
     network_mode: host #> host-namespace:high
-  ui:
+  frontend:
     build: .
     command: npm run dev
     network_mode: host #> host-namespace:medium

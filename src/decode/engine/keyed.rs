@@ -4,7 +4,6 @@
 use super::Settings;
 use super::mounts::MountFields;
 use super::settings::Key;
-use crate::knowledge::sightings::ends_with_word;
 use crate::model::{Dialect, EnvValue, Hidden, Namespace, Text};
 use crate::syntax::{Entry, Node, Value};
 
@@ -155,10 +154,6 @@ impl Settings<'_> {
             }
             Key::Volume if name.is_wholly_unknown() && value.unknown().is_some() => {
                 self.workload.add_gap(Hidden::Mounts, name)
-            }
-            // Hosted sandboxes have `{target: volume}` under the same key.
-            Key::Volume
-                if value.unknown().is_some_and(|own| ends_with_word(own.as_str(), &["volume"])) => {
             }
             // docker-py's `{source: target}`.
             Key::Volume if value.text().is_some() => {

@@ -43,7 +43,8 @@ pub fn agent_software(subject: &Subject) -> Option<Evidence> {
     }
 
     // A project's front end often shares the image in which its agent is installed.
-    let is_installed_for_it = !subject.has_side_job();
+    let is_installed_for_it = subject.command >= Command::Idles
+        || !subject.own_name.as_ref().is_some_and(Name::is_helper);
     let command = || workload.command.iter().filter(|word| !is_image_flag(word));
     let installed = || clues(workload, ClueKind::Software).filter(|_| is_installed_for_it);
     let steps = || installed().chain(command());

@@ -6,7 +6,7 @@ use super::command::Command;
 use super::names::Name;
 use super::project::Project;
 use crate::knowledge::role_words::{
-    CI_FOLDERS, GENERAL_IMAGES, HELPER_NAMES, INIT_CONTAINER, OTHER_AGENTS, TOOLING_FOLDERS,
+    CI_FOLDERS, GENERAL_IMAGES, INIT_CONTAINER, OTHER_AGENTS, TOOLING_FOLDERS,
 };
 use crate::knowledge::{image_repository, secrets, trees};
 use crate::model::{ClueKind, Executor, Shape, Text, Workload, Written, path};
@@ -111,15 +111,6 @@ impl<'a> Subject<'a> {
                 .iter()
                 .chain(&self.image_name)
                 .any(|name| name.is_helper() || is_server(name))
-    }
-
-    /// Whether its own name is that of a helper, and nobody sends it commands.
-    pub fn has_side_job(&self) -> bool {
-        let is_side_job =
-            |name: &Name| name.is_fixed && (name.is_helper() || name.ends_with_any(HELPER_NAMES));
-        self.command < Command::Idles
-            && !self.is_init_container()
-            && self.own_name.as_ref().is_some_and(is_side_job)
     }
 
     pub fn is_init_container(&self) -> bool {

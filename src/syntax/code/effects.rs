@@ -1,5 +1,8 @@
 //! What a function may change outside itself, read from its IR.
 
+use foldhash::HashMap;
+use indexmap::IndexSet;
+
 use super::ir::{Assignment, Expression, Function, Kind, Name};
 
 /// Methods that change the collection or builder that they are called on.
@@ -44,6 +47,8 @@ pub struct Effects {
     pub writes: Vec<Write>,
     /// Whether it does nothing with its parameters but loop over them.
     pub only_iterates: bool,
+    /// The variables to which it gives a literal once, and that it never changes.
+    pub constants: Vec<Name>,
     declared: Vec<Name>,
     /// The variables that it uses other than as the collection of a loop.
     used: Vec<Name>,
@@ -68,7 +73,16 @@ impl Effects {
         effects.only_iterates = !effects.writes.iter().any(changes_item)
             && !parameters.iter().any(|name| effects.used.contains(name));
 
-        let Self { writes, declared, nonlocal, .. } = &mut effects;
+        let Self { writes, declared, nonlocal, constants, .. } = &mut effects;
+        if !constants.is_empty() {
+            let mut counts: HashMap<&Name, usize> = HashMap::default();
+            let written = writes.iter().map(|write| &write.variable);
+            for name in written.chain(&*declared).chain(&parameters).chain(&*nonlocal) {
+                *counts.entry(name).or_default() += 1;
+            }
+            constants.retain(|name| counts.get(name) == Some(&1));
+        }
+
         if assignment_declares {
             let rebound = writes.iter().filter(|write| write.is_rebinding);
             declared.extend(rebound.map(|write| write.variable.clone()));
@@ -114,9 +128,31 @@ impl Effects {
             _ => {}
         }
 
+        self.constants.extend(literal_assignee(expression).cloned());
         own_writes(expression, &mut self.writes);
         expression.for_each_child(&mut |child| self.visit(child));
     }
+}
+
+/// The variable in a statement such as `debug = false`.
+pub fn literal_assignee(statement: &Expression) -> Option<&Name> {
+    match &statement.kind {
+        Kind::Assign(_, target, value) if value.is_literal() => target.name(),
+        Kind::Sequence(parts) if let [only] = parts.as_slice() => literal_assignee(only),
+        _ => None,
+    }
+}
+
+/// Adds the variables that a statement gives a new value, apart from those that it declares.
+/// Returns the number of nodes that were looked at.
+pub fn rebound_variables(statement: &Expression, names: &mut IndexSet<Name>) -> usize {
+    let mut writes = Vec::new();
+    own_writes(statement, &mut writes);
+    names.extend(writes.into_iter().filter(|own| own.is_rebinding).map(|own| own.variable));
+
+    let mut nodes = 1;
+    statement.for_each_child(&mut |child| nodes += rebound_variables(child, names));
+    nodes
 }
 
 /// The variables that a top-level statement declares or writes, apart from its functions.

@@ -75,10 +75,8 @@ pub enum Kind {
     Sequence(Vec<Expression>),
     /// The pattern, the collection and the body.
     For(Box<[Expression; 3]>),
-    /// Any other loop. Its body may not run at all.
+    /// Any other loop, or a `switch`: a body that `break` leaves.
     Loop(Box<Expression>),
-    /// A body that runs once, and that `break` leaves.
-    Switch(Box<Expression>),
     Try(Box<Expression>, Vec<Expression>),
     Assign(Assignment, Box<Expression>, Box<Expression>),
     /// A comprehension: an empty collection, and the loops that fill it with [`Kind::Yield`].
@@ -184,6 +182,13 @@ pub struct Class {
 }
 
 impl Expression {
+    pub fn is_literal(&self) -> bool {
+        match &self.kind {
+            Kind::Template(parts) => parts.iter().all(Self::is_literal),
+            kind => matches!(kind, Kind::Null | Kind::Literal(..)),
+        }
+    }
+
     pub fn name(&self) -> Option<&Name> {
         match &self.kind {
             Kind::Name(name) => Some(name),
@@ -204,7 +209,6 @@ impl Expression {
             Kind::Member(only, _)
             | Kind::Not(only)
             | Kind::Loop(only)
-            | Kind::Switch(only)
             | Kind::Return(only)
             | Kind::AddressOf(only) => visit(only),
             Kind::Index(left, right)

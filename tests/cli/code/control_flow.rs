@@ -1,4 +1,4 @@
-//! Counters, switches and early returns decide which branches of a launch are possible.
+//! A branch of a launch is dead only if no run can take it.
 
 use crate::support::check;
 
@@ -52,51 +52,59 @@ def start():
 }
 
 #[test]
-fn a_return_from_a_switch_in_a_loop_ends_the_function() {
+fn a_flag_that_an_earlier_pass_of_a_loop_may_set_is_not_taken_for_off() {
     let code = r#"
-package sandbox
-import (
-	"os/exec"
-	"strings"
-)
-func mode(options []string) string {
-	for _, option := range options {
-		switch strings.TrimSpace(option) {
-		case "ro", "readonly":
-			return "ro"
-		}
-	}
-	return "rw"
-}
-func StartSandbox() {
-	exec.Command("docker", "run",
-		"-v", "/srv/a:/a:"+mode([]string{"bind", "ro"}), #> host-path:medium
-		"-v", "/srv/b:/b:"+mode([]string{"bind"}), #> host-path:high
-		"debian").Run()
-}
+import docker
+
+def start(words):
+    nested = awaits_mode = False
+    for word in words:
+        if awaits_mode:
+            nested = True
+        awaits_mode = word == "--mode"
+    docker.from_env().containers.run("debian", privileged=nested) #> privileged
 "#;
-    check(&[("sandbox.go", code)]);
+    check(&[("run.py", code)]);
 }
 
 #[test]
-fn a_return_that_a_break_or_a_continue_can_pass_ends_nothing() {
+fn a_value_from_before_a_try_outlasts_a_handler_that_goes_on() {
+    let code = |handler: &str, marker: &str| {
+        format!(
+            "import docker\ndef start(probe):\n    nested = True\n    try:\n        probe()\n        \
+             nested = False\n    except OSError:\n        {handler}\n    \
+             docker.from_env().containers.run('debian', privileged=nested){marker}\n"
+        )
+    };
+    check(&[("run.py", &code("pass", " #> privileged"))]);
+    check(&[("run.py", &code("raise", ""))]);
+}
+
+#[test]
+fn a_default_that_settings_are_merged_over_decides_no_branch() {
     let code = r#"
 import { spawn } from "node:child_process";
-function afterBreak(stop) {
-  for (const item of ["a", "b"]) {
-    if (item === "a") { if (stop) break; } else { return "--rm"; }
-  }
-  return "--privileged"; #~ privileged
+export function start(options) {
+  const settings = { nested: false, ...options, shared: false };
+  const flags = [settings.nested ? "--privileged" : "--rm"]; #> privileged
+  spawn("docker", ["run", ...flags, `--pid=${settings.shared ? "host" : "private"}`, "debian"]);
 }
-function afterContinue(kind) {
-  for (const item of ["a"]) {
-    switch (kind) { case "skip": case "omit": continue; }
-    return "--rm";
-  }
-  return "--pid=host"; #~ host-namespace
+"#;
+    assert_eq!(check(&[("run.js", code)]).one("privileged")["certainty"], "traced");
 }
-export function start(stop, kind) {
-  spawn("docker", ["run", afterBreak(stop), afterContinue(kind), "debian"]);
+
+#[test]
+fn only_a_constant_test_shows_a_grant_to_be_unreachable() {
+    let code = r#"
+import { spawn } from "node:child_process";
+const DEBUG = false;
+export function start() {
+  const args = ["run"];
+  let nested = false;
+  switch ("a") { case "a": console.log("a"); case "b": nested = true; }
+  if (nested) args.push("--privileged"); #> privileged
+  if (DEBUG) args.push("--pid=host");
+  spawn("docker", [...args, "debian"]);
 }
 "#;
     check(&[("run.js", code)]);

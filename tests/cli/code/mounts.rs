@@ -82,15 +82,6 @@ def sandbox(make):
 }
 
 #[test]
-fn a_hosted_volume_under_its_mount_point_is_no_host_path() {
-    let code = r#"
-def serve(app, image, cache_volume):
-    app.function(image=image, volumes={"/cache": cache_volume})
-"#;
-    check(&[("serve.py", code)]);
-}
-
-#[test]
 fn home_in_a_copy_of_the_environment_is_the_users_home() {
     let code = r#"
 import { spawn } from "node:child_process";

@@ -36,8 +36,9 @@ impl Interpreter<'_, '_> {
         otherwise: &Expression,
     ) -> Value {
         let truth = self.test(&test.kind, test.span);
-        self.note_side(then, truth != Truth::Known(false));
-        self.note_side(otherwise, truth != Truth::Known(true));
+        let is_sure = matches!(truth, Truth::Known(_)) && self.is_constant(test);
+        self.note_side(then, !is_sure || truth == Truth::Known(true));
+        self.note_side(otherwise, !is_sure || truth == Truth::Known(false));
         let outcome = match truth {
             Truth::Known(holds) => return self.evaluate(if holds { then } else { otherwise }),
             Truth::Depends(outcome) => outcome,
@@ -65,9 +66,8 @@ impl Interpreter<'_, '_> {
         self.union(continuing, test.span)
     }
 
-    /// A side that only this call's arguments rule out may be taken by a call that is not in sight.
     fn note_side(&mut self, side: &Expression, is_possible: bool) {
-        if !matches!(side.kind, Kind::Null) && (is_possible || !self.frame.has_arguments) {
+        if !matches!(side.kind, Kind::Null) {
             *self.branches.entry(side.span).or_default() |= is_possible;
         }
     }
@@ -370,22 +370,38 @@ impl Interpreter<'_, '_> {
         Outcome::of(self.trace.tests.add(Test::new(span, kind)))
     }
 
-    /// Runs a loop's body or a `switch`, and goes on after it. True if it returns on every path.
-    pub(super) fn breakable<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> bool {
-        let breaks = self.frame.breaks;
+    /// Runs a loop's body or a `switch`. However it ends, the code after it is still reached.
+    pub(super) fn breakable<T>(&mut self, body: impl FnOnce(&mut Self) -> T) {
         self.under(&Guard::default(), body);
-        mem::take(&mut self.frame.flow) == Flow::Return && self.frame.breaks == breaks
+        self.frame.flow = Flow::Normal;
     }
 
     pub(super) fn try_catch(&mut self, body: &Expression, handlers: &[Expression]) {
+        let before = if handlers.is_empty() { Vec::new() } else { self.rebound_values(body) };
         self.evaluate(body);
         let mut flow = mem::take(&mut self.frame.flow);
 
         for handler in handlers {
             let fails = self.new_test(handler.span, TestKind::Fails);
-            self.under(&fails.into(), |this| this.evaluate(handler));
+            self.under(&fails.into(), |this| {
+                // After a handler that leaves, the code goes on only from a whole `try`.
+                if !ends_flow(handler) {
+                    this.allow_for_failure(&before, handler.span);
+                }
+                this.evaluate(handler)
+            });
             flow = flow.min(mem::take(&mut self.frame.flow));
         }
         self.frame.flow = flow;
+    }
+}
+
+/// Whether the last statement of a block returns or throws.
+fn ends_flow(block: &Expression) -> bool {
+    match &block.kind {
+        Kind::Block(parts) | Kind::Sequence(parts) | Kind::Other(parts) => {
+            parts.last().is_some_and(ends_flow)
+        }
+        kind => matches!(kind, Kind::Return(_) | Kind::Throw),
     }
 }

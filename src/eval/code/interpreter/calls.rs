@@ -1,6 +1,7 @@
 //! Calls into functions whose code is loaded.
 
 use std::mem;
+use std::sync::Arc;
 
 use super::dispatch::is_stub;
 use super::library::builtin;
@@ -253,9 +254,8 @@ impl Interpreter<'_, '_> {
             scope: self.new_scope(closure.scope),
             class: closure.class,
             receiver: closure.receiver.or(inherited),
+            function: Some(Arc::clone(function)),
             call: call.map(|call| (call.span, self.heap.objects.next_id())),
-            has_arguments: call.is_some()
-                && (!function.parameters.is_empty() || closure.receiver.is_some()),
             ..Frame::default()
         };
         let caller = mem::replace(&mut self.frame, frame);

@@ -99,10 +99,12 @@ impl Interpreter<'_, '_> {
             Kind::AddressOf(target) => return self.evaluate(target),
             Kind::Nonlocal(names) => self.frame.nonlocal.extend(names.iter().cloned()),
             Kind::For(parts) => self.for_each(&parts[0], &parts[1], &parts[2]),
-            Kind::Loop(body) => drop(self.breakable(|this| this.evaluate(body))),
-            Kind::Switch(body) => {
-                if self.breakable(|this| this.evaluate(body)) {
-                    self.frame.flow = Flow::Return;
+            Kind::Loop(body) => {
+                self.allow_for_earlier_passes(body);
+                self.breakable(|this| this.evaluate(body));
+                // Rust's `break` may give the loop a value.
+                if self.language == Language::Rust {
+                    return self.unknown(span, &[]);
                 }
             }
             Kind::Try(body, handlers) => self.try_catch(body, handlers),
@@ -114,10 +116,7 @@ impl Interpreter<'_, '_> {
                     self.frame.flow = Flow::Return;
                 }
             }
-            Kind::Break => {
-                self.frame.flow = Flow::Break;
-                self.frame.breaks += 1;
-            }
+            Kind::Break => self.frame.flow = Flow::Break,
             Kind::Throw => self.frame.flow = Flow::Throw,
             _ => return self.unknown(span, &[]),
         }

@@ -1,6 +1,6 @@
 //! Loops over collections. A loop over known items is unrolled.
 
-use super::{Flow, Interpreter};
+use super::Interpreter;
 use crate::eval::code::arena::ObjectId;
 use crate::eval::code::heap::{Shape, Slot, Value};
 use crate::eval::code::trace::TestKind;
@@ -28,6 +28,14 @@ impl Interpreter<'_, '_> {
         body: &Expression,
     ) {
         let subject = self.evaluate(collection);
+        let is_unrolled = self
+            .heap
+            .object(subject)
+            .is_some_and(|list| list.open.is_none() && !list.slots.iter().any(Slot::is_spread));
+        if !is_unrolled {
+            self.allow_for_earlier_passes(body);
+        }
+
         self.iterate(subject, collection.span, |this, item| {
             this.in_block_scope(|this| {
                 this.bind(Assignment::Declare, pattern, item);
@@ -46,7 +54,6 @@ impl Interpreter<'_, '_> {
         let first_object = self.heap.objects.next_id();
         let items = self.items(collection, span);
         let length = items.len();
-        let breaks = self.frame.breaks;
 
         for (position, mut slot) in items.into_iter().enumerate() {
             if slot.guard.excludes(&self.guard) || !self.spend(1, span) {
@@ -69,14 +76,8 @@ impl Interpreter<'_, '_> {
                 item_span,
                 first_object,
             });
-            let returns = self.under(&slot.guard, |this| this.breakable(|this| visit(this, item)));
+            self.under(&slot.guard, |this| this.breakable(|this| visit(this, item)));
             self.iterations.pop();
-
-            // After an earlier `break`, this pass might not have been reached.
-            if returns && slot.guard.is_empty() && self.frame.breaks == breaks {
-                self.frame.flow = Flow::Return;
-                break;
-            }
         }
     }
 

@@ -57,6 +57,7 @@ impl Interpreter<'_, '_> {
         self.request_borrowers(subject);
         let postponed = self.run_field_writers(subject, name, span);
         let mut choices = self.stored_values(subject, name);
+        self.allow_for_later_entries(subject, name, &mut choices, span);
 
         // On a path with no write, the member has whatever value it started with.
         let mut unwritten = Guard::default();
@@ -109,6 +110,28 @@ impl Interpreter<'_, '_> {
         choices
     }
 
+    /// In `{...defaults, ...options}`, each plain value of `defaults` is only a default.
+    fn allow_for_later_entries(
+        &mut self,
+        subject: Value,
+        name: &Name,
+        stored: &mut Choices,
+        span: Span,
+    ) {
+        let Some(object) = self.heap.object(subject).filter(|_| !stored.is_empty()) else { return };
+        let mut later = object.slots.iter().rev().take_while(|slot| !self.heap.has_key(slot, name));
+        let Some(unknown) = later.find(|slot| slot.is_spread()).map(|slot| slot.value) else {
+            return;
+        };
+
+        let setting = self.unknown_member(unknown, name, span);
+        for choice in stored {
+            if self.heap.scalar(choice.value).is_some_and(|own| own.overridden_by.is_none()) {
+                choice.value = self.with_default(setting, choice.value, span);
+            }
+        }
+    }
+
     fn unwritten_member(&mut self, subject: Value, name: &Name, span: Span) -> Value {
         let Some(object) = self.heap.object(subject) else {
             return Value::Null;
@@ -118,6 +141,8 @@ impl Interpreter<'_, '_> {
         // What an imported type's `default()` holds is only known once the import is followed.
         let awaits_import = self.language == Language::Rust && !object.dependencies.is_empty();
         let is_open = object.open.is_some() || has_unknown_keys || awaits_import;
+        let is_environment_copy =
+            object.slots.iter().any(|slot| slot.is_spread() && self.is_environment(slot.value));
 
         if let Some(value) = class.and_then(|class| self.class_member(class, subject, name, span)) {
             return value;
@@ -125,8 +150,7 @@ impl Interpreter<'_, '_> {
         if let Some(embedded) = self.embedded_struct(subject) {
             return self.member(embedded, name, span);
         }
-        // Only a copy of the environment has a key such as `HOME`.
-        if is_open && variables::is_home(name) {
+        if is_open && is_environment_copy && variables::is_home(name) {
             return self.environment_variable(name, span);
         }
         if is_open || class.is_some_and(|class| self.may_have_other_members(class)) {

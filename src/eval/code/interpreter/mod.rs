@@ -23,6 +23,7 @@ mod scopes;
 mod settings;
 mod strings;
 mod unions;
+mod widening;
 mod writers;
 
 use std::mem;
@@ -138,11 +139,10 @@ struct Frame {
     scope: ScopeId,
     class: Option<ClassId>,
     receiver: Option<Value>,
+    function: Option<Arc<Function>>,
     /// The call that is running, and the first object that it has made.
     call: Option<(Span, ObjectId)>,
     flow: Flow,
-    /// How often a path has met `break` or `continue`.
-    breaks: usize,
     returns: Vec<Choice>,
     /// The collection that a comprehension is filling.
     collector: Option<Value>,
@@ -150,8 +150,6 @@ struct Frame {
     yielded: Option<Value>,
     /// Names that Python's `global` or `nonlocal` binds to an outer scope.
     nonlocal: Vec<Name>,
-    /// Whether the arguments are those of one call, so that another call may take other branches.
-    has_arguments: bool,
 }
 
 /// How the last statement ended. Where two paths meet, the smaller one applies.

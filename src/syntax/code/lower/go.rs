@@ -279,7 +279,6 @@ fn range(lowerer: &mut Lowerer, node: Node, clause: Node) -> Kind {
 }
 
 fn switch(lowerer: &mut Lowerer, node: Node) -> Kind {
-    let subject = node.child_by_field_name("value");
     let (mut cases, mut otherwise) = (Vec::new(), None);
     for case in named_children(node).into_iter().filter(|child| child.kind().ends_with("_case")) {
         let body = children_of_kind(case, &["statement_list"])
@@ -287,20 +286,20 @@ fn switch(lowerer: &mut Lowerer, node: Node) -> Kind {
             .map(|list| lowerer.lower(list))
             .collect();
         let body = lowerer.at(case, Kind::Block(body));
-        if case.kind() == "default_case" {
-            otherwise = Some(body);
-        } else {
-            let values = field_children(case, "value");
-            cases.push((lowerer.case_test(subject, case, &values), body));
+        match (case.kind(), field_children(case, "value").as_slice()) {
+            ("default_case", _) => otherwise = Some(body),
+            (_, [value]) => {
+                cases.push((lowerer.case_test(node.child_by_field_name("value"), *value), body))
+            }
+            _ => cases.push((
+                lowerer.at(first_child(case).unwrap_or(case), Kind::Other(Vec::new())),
+                body,
+            )),
         }
     }
 
-    let parts = vec![
-        lowerer.field(node, "initializer"),
-        lowerer.hold_subject(node, subject),
-        lowerer.chain(node, cases, otherwise),
-    ];
-    Kind::Switch(lowerer.at(node, Kind::Block(parts)).into())
+    let parts = vec![lowerer.field(node, "initializer"), lowerer.chain(node, cases, otherwise)];
+    Kind::Loop(lowerer.at(node, Kind::Block(parts)).into())
 }
 
 /// Returning an error from a branch is Go's `throw`.

@@ -206,30 +206,25 @@ fn variable(lowerer: &mut Lowerer, node: Node) -> Kind {
 }
 
 fn switch(lowerer: &mut Lowerer, node: Node) -> Kind {
-    let subject = node.child_by_field_name("value");
-    let (mut cases, mut otherwise) = (Vec::new(), None);
-    // The values of the empty cases that fall into the next.
-    let mut values = Vec::new();
+    let (mut cases, mut otherwise, mut falls_in) = (Vec::new(), None, false);
     for case in field_children(node, "body") {
         let body: Vec<Expression> =
             field_nodes(case, "body").into_iter().map(|part| lowerer.lower(part)).collect();
-        let value = case.child_by_field_name("value");
-        values.extend(value);
-        if body.is_empty() {
-            continue;
-        }
-
+        let is_shared = std::mem::replace(&mut falls_in, body.is_empty());
         let body = lowerer.at(case, Kind::Block(body));
-        if value.is_some() {
-            cases.push((lowerer.case_test(subject, case, &values), body));
-        } else {
-            otherwise = Some(body);
+        match case.child_by_field_name("value") {
+            _ if falls_in => {}
+            Some(value) if is_shared => {
+                cases.push((lowerer.at(value, Kind::Other(Vec::new())), body))
+            }
+            Some(value) => {
+                cases.push((lowerer.case_test(node.child_by_field_name("value"), value), body))
+            }
+            None => otherwise = Some(body),
         }
-        values.clear();
     }
 
-    let parts = vec![lowerer.hold_subject(node, subject), lowerer.chain(node, cases, otherwise)];
-    Kind::Switch(lowerer.at(node, Kind::Block(parts)).into())
+    Kind::Loop(lowerer.chain(node, cases, otherwise).into())
 }
 
 fn function(lowerer: &mut Lowerer, node: Node) -> Function {

@@ -22,8 +22,6 @@ use crate::repo::Source;
 use crate::syntax::SyntaxError;
 
 pub const MAX_NESTING: usize = 400;
-/// The test of a case with more values would nest too deeply, so it stays undecided.
-const MAX_CASE_VALUES: usize = 8;
 
 pub struct Lowerer<'a> {
     pub source: &'a Source,
@@ -306,60 +304,20 @@ impl<'a> Lowerer<'a> {
             .rfold(chain, |rest, (test, body)| self.at(node, Kind::If([test, body, rest].into())))
     }
 
-    /// Works out the subject of a `switch` once, unless it can be read again for each case.
-    fn hold_subject(&mut self, switch: Node, subject: Option<Node>) -> Expression {
-        match subject.filter(|subject| !self.is_plain(*subject)) {
-            Some(subject) => {
-                let held = declaration(self.held_subject(subject), self.lower(subject));
-                self.at(subject, held)
-            }
-            None => self.at(switch, Kind::Null),
-        }
-    }
-
-    /// A variable that no code can name, and that differs between nested switches.
-    fn held_subject(&self, subject: Node) -> Expression {
-        self.at(subject, Kind::Name(format!("switch {}", self.range(subject).start).into()))
-    }
-
-    /// The test of a case that any of `values` selects.
-    fn case_test(&mut self, subject: Option<Node>, case: Node, values: &[Node]) -> Expression {
-        if values.is_empty() || values.len() > MAX_CASE_VALUES {
-            return self.at(first_child(case).unwrap_or(case), Kind::Other(Vec::new()));
-        }
-
-        let mut tests = Vec::new();
-        for node in values {
-            let value = self.lower(*node);
-            tests.push(match subject {
-                Some(subject) => {
-                    let subject = if self.is_plain(subject) {
-                        self.lower(subject)
-                    } else {
-                        self.held_subject(subject)
-                    };
-                    self.at(*node, Kind::Binary(Operator::Equal, subject.into(), value.into()))
-                }
-                None => value,
-            });
-        }
-
-        let either = |left: Expression, right: Expression| Expression {
-            span: Span { end: right.span.end, ..left.span },
-            kind: Kind::Binary(Operator::Or, left.into(), right.into()),
-        };
-        tests.into_iter().reduce(either).unwrap_or_else(|| self.at(case, Kind::Null))
+    /// The test of one case. The subject is only lowered again if that is cheap.
+    fn case_test(&mut self, subject: Option<Node>, case: Node) -> Expression {
+        let value = self.lower(case);
+        let Some(subject) = subject else { return value };
+        let subject = self.repeated(subject);
+        self.at(case, Kind::Binary(Operator::Equal, subject.into(), value.into()))
     }
 
     /// Lowers a node for the second time. Only a plain name or path is safe to evaluate twice, so
     /// anything else becomes unknown.
     fn repeated(&mut self, node: Node) -> Expression {
-        if self.is_plain(node) { self.lower(node) } else { self.at(node, Kind::Other(Vec::new())) }
-    }
-
-    fn is_plain(&self, node: Node) -> bool {
         let text = self.text(node).trim_matches(['(', ')']);
-        node.descendant_count() < 32 && !text.contains(['(', '{', '['])
+        let is_plain = node.descendant_count() < 32 && !text.contains(['(', '{', '[']);
+        if is_plain { self.lower(node) } else { self.at(node, Kind::Other(Vec::new())) }
     }
 
     /// A function with no name, receiver or owner yet.

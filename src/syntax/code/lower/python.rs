@@ -214,13 +214,13 @@ fn matching(lowerer: &mut Lowerer, node: Node) -> Kind {
     let subject = node.child_by_field_name("subject");
     let case = |clause: Node| {
         (
-            lowerer.case_test(subject, clause, &[first_child(clause).unwrap_or(clause)]),
+            lowerer.case_test(subject, first_child(clause).unwrap_or(clause)),
             lowerer.field(clause, "consequence"),
         )
     };
 
     let cases = field_children(node, "body").into_iter().map(case).collect();
-    Kind::Sequence(vec![lowerer.hold_subject(node, subject), lowerer.chain(node, cases, None)])
+    lowerer.chain(node, cases, None).kind
 }
 
 fn attempt(lowerer: &mut Lowerer, node: Node) -> Kind {
