@@ -98,7 +98,8 @@ pub const SOURCE_FIELDS: &[&str] =
 /// A field may say what it belongs to, as `bind_source` does.
 pub const MOUNT_PREFIXES: &[&str] = &["bind", "mount"];
 /// In a builder, these words in a row lead to what the host provides.
-pub const HOST_SIDES: &[[&str; 2]] = &[["host", "path"], ["host", "source"], ["host", "unix"]];
+pub const HOST_SIDES: &[[&str; 2]] =
+    &[["host", "path"], ["host", "source"], ["host", "unix"], ["with", "source"]];
 pub const TARGET_FIELDS: &[&str] = &[
     "target",
     "targetpath",
@@ -194,6 +195,9 @@ pub const TEMPORARY_CALLS: &[&str] =
 pub const QUERY_VERBS: &[&str] = &["insert", "select", "update", "delete"];
 /// Keys of a pipeline whose values go to a step that is defined elsewhere.
 pub const STEP_INPUTS: &[&str] = &["with", "plugins", "settings", "inputs"];
+/// Keys of a pipeline whose values reach its programs as variables.
+pub const PIPELINE_VARIABLES: &[&str] = &["env", "variables", "environment"];
+
 pub const ENVIRONMENTS: &[&str] = &["env", "envs", "environment"];
 /// These are an environment only if they are said to be a container's.
 pub const VARIABLES: &[&str] = &["variable", "variables", "vars"];
@@ -466,6 +470,14 @@ pub fn sets_key(name: &str, keys: &[&str]) -> bool {
     })
 }
 
-/// Flags of Apptainer and systemd-nspawn, each with the engine's flag that takes the same value.
-pub const FLAG_SYNONYMS: [(&str, &str); 3] =
-    [("--bind", "--volume"), ("--capability", "--cap-add"), ("--add-caps", "--cap-add")];
+/// Flags of Apptainer, systemd-nspawn and GitLab's runner, each with the engine's flag that means
+/// the same.
+pub const FLAG_SYNONYMS: [(&str, &str); 7] = [
+    ("--bind", "--volume"),
+    ("--capability", "--cap-add"),
+    ("--add-caps", "--cap-add"),
+    ("--docker-privileged", "--privileged"),
+    ("--kubernetes-privileged", "--privileged"),
+    ("--docker-cap-add", "--cap-add"),
+    ("--docker-network-mode", "--network"),
+];

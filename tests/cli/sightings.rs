@@ -545,3 +545,72 @@ docker run "$IMAGE" codex --dangerously-bypass-approvals-and-sandbox
 "#;
     check(&[("belt.sh", script)]);
 }
+
+#[test]
+fn the_arms_of_a_case_are_commands_and_only_their_patterns_are_checks() {
+    let script = "
+case $1 in
+  up) docker compose up ;;
+  --privileged) exit 1 ;;
+  full) ./launch -v /var/run/docker.sock:/var/run/docker.sock acme/box ;; #> docker-socket
+esac
+";
+    check(&[("run.sh", script)]);
+}
+
+#[test]
+fn flags_in_a_pipelines_variable_count_for_the_program_that_reads_them() {
+    let workflow = "
+on: push
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - run: cross test
+        env:
+          CROSS_CONTAINER_OPTS: --privileged #> privileged
+          GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
+";
+    check(&[(".github/workflows/a.yml", workflow)]);
+}
+
+#[test]
+fn commands_that_schedule_a_launch_or_reconfigure_a_runner_or_a_pod_are_sighted() {
+    let script = r#"
+echo "@reboot docker run --pid=host acme/box" | crontab - #> host-namespace
+echo "docker run --pid=host acme/box" | less
+gitlab-runner register --executor docker --docker-privileged #> privileged
+kubectl patch deploy box -p '{"spec":{"template":{"spec":{"hostNetwork":true}}}}' #> host-namespace
+"#;
+    check(&[("setup.sh", script)]);
+}
+
+#[test]
+fn a_lone_path_in_a_list_of_mounts_counts_if_it_is_in_the_home_folder() {
+    let settings = "
+sandbox:
+  mounts:
+    - ~/.ssh #> host-path:critical
+    - /etc
+  history: [~/.ssh]
+";
+    check(&[("settings.yaml", settings)]);
+}
+
+#[test]
+fn a_propertys_first_value_and_a_builders_source_are_sighted() {
+    let options = "class ContainerOptions {\n  public bool Privileged { get; set; } = true; #> privileged\n}\n";
+    let builder = "class Box { Mount engine() {\n  return new Mount().withSource(\"/var/run/docker.sock\"); #> docker-socket\n} }\n";
+    check(&[("Options.cs", options), ("Box.java", builder)]);
+}
+
+#[test]
+fn a_makefiles_variable_may_be_read_by_an_include_that_is_not_there() {
+    let makefile = "
+RUN_OPTIONS += --privileged #> privileged
+include harness/Makefile
+lint:
+\tdocker run --rm acme/lint
+";
+    check(&[("Makefile", makefile)]);
+}

@@ -5,7 +5,7 @@ use globset::Glob;
 use super::Settings;
 use crate::knowledge::engines::{DOCKER_SOCKET, ENGINES, REMOTE_FILE_SYSTEMS};
 use crate::knowledge::words;
-use crate::model::{Hidden, HostPath, Mount, Origin, Text, Tmpfs, Via, Volume};
+use crate::model::{Hidden, HostPath, Mount, Origin, Text, Tmpfs, Unknown, Via, Volume};
 use crate::syntax::truth;
 
 /// Types of mount whose source is a name, however much it looks like a path.
@@ -153,6 +153,12 @@ impl Settings<'_> {
 
     /// A source that is not shaped like a path names a volume.
     pub fn bind_or_volume(&mut self, source: &Text, target: &str, read_only: bool, origin: Origin) {
+        // No volume is named so. Some later step fills the placeholder in.
+        if source.known_prefix().starts_with('{') {
+            let unknown = Text::unknown(source.as_str(), Unknown::Computed, source.origin.clone());
+            return self.bind(&unknown, target, read_only, origin);
+        }
+
         let mut known =
             source.parts().filter(|(_, _, unknown)| unknown.is_none()).map(|(part, ..)| part);
         let is_suffixed_name = source.as_str().ends_with(char::is_alphanumeric)

@@ -297,8 +297,18 @@ impl Shell<'_> {
             conditions.push(None);
         }
         self.branch(&conditions, |shell, index| {
-            if let Some(arm) = possible.get(index) {
-                shell.statement(&arm.body);
+            for (step, arm) in possible.iter().skip(index).enumerate() {
+                // `;;&` tests the next pattern, where `;&` does not. Either may lead on.
+                if step == 0 {
+                    shell.statement(&arm.body);
+                } else {
+                    shell.maybe(None, |shell| {
+                        shell.statement(&arm.body);
+                    });
+                }
+                if !arm.falls_through || shell.has_jumped || !shell.spend(0) {
+                    break;
+                }
             }
         });
     }

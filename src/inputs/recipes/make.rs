@@ -24,16 +24,17 @@ pub fn read(context: &mut Context, file: &str) {
         makefile: Makefile::default(),
         files: vec![file.to_owned()],
         may_launch: false,
+        lacks_include: false,
     };
 
     reader.load(&source, 0);
-    let Reader { makefile, may_launch, .. } = reader;
+    let Reader { makefile, may_launch, lacks_include, .. } = reader;
     if !may_launch {
         return;
     }
 
     let Lowered { recipes, unread, expansions } = make::lower(&makefile, file);
-    let is_complete = !expansions.is_exhausted();
+    let is_complete = !expansions.is_exhausted() && !lacks_include;
     report_limit(context, expansions);
     add_recipes(context, &recipes);
 
@@ -51,6 +52,8 @@ struct Reader<'a, 'c> {
     /// Those read so far, the unit first.
     files: Vec<String>,
     may_launch: bool,
+    /// Whether it includes a file that is not there, whose recipes may read any variable.
+    lacks_include: bool,
 }
 
 impl Reader<'_, '_> {
@@ -69,6 +72,7 @@ impl Reader<'_, '_> {
                 continue;
             }
             let folder = path::parent(&self.files[0]).to_owned();
+            self.lacks_include |= names.iter().any(|name| name.value().is_none());
             for name in names.iter().filter_map(|name| resolve(name.value()?, &folder)) {
                 self.matching(&name).iter().for_each(|file| self.include(file, depth));
             }
@@ -89,7 +93,9 @@ impl Reader<'_, '_> {
 
     /// What an include that is not there would have set stays unknown.
     fn include(&mut self, file: &str, depth: usize) {
-        if self.files.iter().any(|read| read == file) || !self.context.repo.is_file(file) {
+        let is_missing = !self.context.repo.is_file(file);
+        self.lacks_include |= is_missing;
+        if is_missing || self.files.iter().any(|read| read == file) {
             return;
         }
         self.files.push(file.to_owned());

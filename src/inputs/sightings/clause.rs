@@ -72,6 +72,12 @@ impl<'a> Entry<'a> {
             [_, .., index] if index.is_group(Bracket::Square) => {
                 index.clauses.first().map_or(left, Vec::as_slice)
             }
+            // C#'s `bool Name { get; set; } = value`.
+            [.., _, name, accessors]
+                if accessors.is_group(Bracket::Curly) && name.kind == Kind::Word =>
+            {
+                std::slice::from_ref(name)
+            }
             [declaration, .., _] if declaration.kind == Kind::Word && assignment.is_some() => {
                 &left[left.len() - 1..]
             }
@@ -197,7 +203,8 @@ pub fn is_compared(clause: &[Token], at: usize) -> bool {
     let is_loop = || before.iter().rev().take(MAX_LOOP_HEADER).any(|token| token.is_any(&["for"]));
     let by_before = match before {
         [.., last] if last.is_any(&COMPARISONS) || last.is_any(&["case", "when"]) => true,
-        [.., last] if last.is_any(&["in"]) => !is_loop(),
+        // The lines below a shell's `case … in` are its arms.
+        [.., last] if last.is_any(&["in"]) => !is_loop() && !clause[at].is_group(Bracket::Indent),
         // The shell's `[ "$x" = y ]`.
         [.., variable, last] => {
             last.is_any(&["="]) && variable.text.starts_with('$') && variable.kind == Kind::Quoted

@@ -169,7 +169,9 @@ impl<'c> Collector<'c> {
             return;
         }
 
-        let is_followed = self.is_pipeline && !scope.leaves_pipeline();
+        let is_followed = self.is_pipeline
+            && !scope.leaves_pipeline()
+            && !self.is_option_for_program(&holder, scope);
         let harmless = scope
             .harmless()
             .filter(|reason| *reason != Harmless::Denylist || !self.is_launched(scope));
@@ -184,6 +186,15 @@ impl<'c> Collector<'c> {
                 extent,
             });
         }
+    }
+
+    /// A pipeline's variable that no script names is for a program that may start a container.
+    fn is_option_for_program(&self, holder: &Workload, scope: &Scope) -> bool {
+        let is_credential = |grant: &Grant| matches!(grant, Grant::Credential(..));
+        let is_unnamed = |name: &str| self.source.text.matches(name).nth(1).is_none();
+        holder.environment.is_empty()
+            && !holder.grants.iter().any(is_credential)
+            && scope.pipeline_variable().is_some_and(is_unnamed)
     }
 
     /// Whether the list that holds a sighting is named beside a launch, whatever it is called.

@@ -11,7 +11,10 @@ use crate::syntax::token_tree::{Clause, Kind, Style, Token};
 const WORDS_PER_PROSE_WORD: usize = 12;
 const LEADING_KEYWORDS: [&str; 7] = ["if", "then", "else", "elif", "do", "!", "sudo"];
 /// Text that is piped into one of these is kept or run.
-const CONSUMERS: [&str; 8] = ["tee", "sudo", "sh", "bash", "ssh", "kubectl", "helm", "docker"];
+const CONSUMERS: [&str; 12] = [
+    "tee", "sudo", "sh", "bash", "ssh", "kubectl", "helm", "docker", "crontab", "at", "parallel",
+    "xargs",
+];
 /// Endings of files from which nothing is run.
 const NO_FILES: [&str; 5] = ["/dev/null", "/dev/stderr", ".md", ".txt", "log"];
 /// How many clauses back a script's own function is looked for.
@@ -31,6 +34,8 @@ pub fn purpose<'a>(command: &[Token], after: &[Token], scope: &Scope) -> Option<
         "RUN" => Some(Harmless::BuildStep),
         "cat" | "Write-Host" | "Write-Output" => Some(Harmless::Message),
         _ if !is_program => None,
+        // A patch is a part of a manifest, which no reader follows.
+        "kubectl" if command.iter().any(|word| word.is_any(&["patch"])) => None,
         _ if is_foreign_program(program) => Some(Harmless::Foreign),
         _ => call_purpose(program)
             .or_else(|| only_prints(program, scope).then_some(Harmless::Message)),

@@ -26,12 +26,12 @@ const STYLES: [(Style, &str); 4] = [
 /// Every shape has one of these within its own token, its key or its record.
 static ANCHOR: LazyLock<Regex> = LazyLock::new(|| {
     let shapes = [
-        r"(?i:privileged|insecure_?root|bypassperm|danger|--yolo|--allow-all|unconfined|host_?(?:net|pid|ipc|path|dir|folder|names| *[=:])|network_?host|local_?path)",
+        r"(?i:privileged|insecure_?root|bypassperm|danger|--yolo|--allow-all|--docker-|unconfined|host_?(?:net|pid|ipc|path|dir|folder|names| *[=:])|network_?host|local_?path)",
         r"(?i:mount|\bvol|_vol|bind)|Vol",
         r#"["']host\\?["']|[:=] *host\b"#,
         r#"--(?:cap-add|device|security-opt|use-api-socket|net|pid|ipc|uts|userns|cgroupns|env)|[ \t"'`]-[ve][ \t"'`=]"#,
         r"SYS_|NET_ADMIN|DAC_READ|MAC_[AO]|BPF|PERFMON|SYSLOG|AUDIT_CON|CHECKPOINT_R|LINUX_IMM|ALL\b",
-        r"/dev/|\.sock|[:=]disable|:(?:r[ow]|[zZUO]\b|cached|delegated|consistent|r?s(?:hared|lave)|r?private)",
+        r"~/|/dev/|\.sock|[:=]disable|:(?:r[ow]|[zZUO]\b|cached|delegated|consistent|r?s(?:hared|lave)|r?private)",
         r#"ource|src|Src|:/[^/]|[}s]:[{%]|:\$|["']:|:["']"#,
         r"_(?:KEY|TOKEN|SECRET|PASS|PWD|PAT|CRED|AUTH|HOST|DSN|COOKIE)",
     ];

@@ -40,7 +40,7 @@ impl Walker<'_, '_> {
             return self.lone_socket(token, scope);
         }
         if !token.text.contains(':') && !token.text.contains("type=bind") {
-            return;
+            return self.lone_home_path(token, scope);
         }
 
         let (spec, range) = self.speller(scope).around(tokens, at);
@@ -72,6 +72,17 @@ impl Walker<'_, '_> {
         if (is_item && is_in_mounts) || self.is_in_mount_builder(token, scope) {
             let source = self.speller(scope).string(token, &[]);
             self.sight_bind(&source, token.text, false, token.range.clone(), scope);
+        }
+    }
+
+    /// An item of a list of mounts that starts with `~`. Any other lone path may be a volume's.
+    fn lone_home_path(&mut self, token: &Token, scope: &Scope) {
+        let is_item = !matches!(scope.kind, ScopeKind::Value(_));
+        let is_in_mounts =
+            scope.names().next().is_some_and(|name| ends_with_word(name, table::MOUNTS));
+        if is_item && is_in_mounts && !self.style.is_code() && token.text.starts_with("~/") {
+            let source = self.speller(scope).string(token, &[]);
+            self.sight_bind_without_mode(&source, "", token.range.clone(), scope);
         }
     }
 

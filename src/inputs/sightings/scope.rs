@@ -154,6 +154,12 @@ impl<'a> Scope<'a> {
         (self.names().any(is_input) && !is_declared) || self.definitions().next().is_some()
     }
 
+    /// The variable of a pipeline whose value this is.
+    pub fn pipeline_variable(&self) -> Option<&'a str> {
+        let mut pairs = self.names().zip(self.names().skip(1));
+        pairs.find(|(_, outer)| table::PIPELINE_VARIABLES.contains(outer)).map(|(name, _)| name)
+    }
+
     pub fn harmless(&self) -> Option<Harmless> {
         let is_lasting = |kind| match kind {
             ScopeKind::Harmless(

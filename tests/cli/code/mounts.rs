@@ -131,3 +131,20 @@ def start(is_remote):
     let findings = Project::new(&[("engine.py", engine), ("session.py", session)]).scan(&[]);
     assert_eq!(findings.one("privileged")["path"], "session.py");
 }
+
+#[test]
+fn a_placeholder_is_filled_in_or_else_is_an_unknown_path() {
+    let rust = r#"
+use xshell::{cmd, Shell};
+const SOCKET: &str = "/var/run/docker.sock"; #> docker-socket
+fn start(sh: &Shell) {
+    cmd!(sh, "docker run -v {SOCKET}:{SOCKET} debian").run();
+}
+"#;
+    let python = r#"
+import subprocess
+def start(fill):
+    subprocess.run(["docker", "run", "-v", "{folder}:/work", "-v", "cache:/cache", "debian"]) #> host-path
+"#;
+    check(&[("run.rs", rust), ("run.py", python)]);
+}

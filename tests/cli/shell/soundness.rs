@@ -364,3 +364,15 @@ proptest! {
         prop_assert_eq!(&granted("Makefile", &make), &expected, "{}", make);
     }
 }
+
+#[test]
+fn a_value_carries_through_a_case_arm_that_falls_into_the_next() {
+    let script = r#"
+options=
+case $1 in
+  full) options=--privileged ;& #~ privileged
+  run) docker run $options debian ;;
+esac
+"#;
+    assert_eq!(check(&[("run.sh", script)]).one("privileged")["certainty"], "traced");
+}

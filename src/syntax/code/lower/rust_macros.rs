@@ -43,6 +43,12 @@ pub fn lower(lowerer: &mut Lowerer, node: Node) -> Kind {
 
     match name {
         "vec" => Kind::List(arguments),
+        // xshell's `cmd!(sh, "…")` fills in `{name}` as `format!` does.
+        "cmd" if arguments.len() == 2 && arguments[0].value.name().is_some() => {
+            let line = call("format", arguments.split_off(1));
+            arguments.push(lowerer.at(node, line).into());
+            call(name, arguments)
+        }
         "concat" => Kind::Template(arguments.into_iter().map(|argument| argument.value).collect()),
         "write" | "writeln" if arguments.len() > 1 => {
             let target = arguments.remove(0).value;
