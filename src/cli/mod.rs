@@ -119,9 +119,9 @@ pub fn run() -> ExitCode {
     // Handing the work to a new thread takes a third of a small scan, so this one joins the pool.
     // It needs a stack as large as the others'.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-    let outcome = (pool.use_current_thread().build_global())
+    let outcome = (pool.use_current_thread().build())
         .map_err(|error| Failure::of("cannot start threads", error))
-        .and_then(|()| stacker::grow(STACK_BYTES, || guarded(cli.command)));
+        .and_then(|pool| stacker::grow(STACK_BYTES, || pool.install(|| guarded(cli.command))));
 
     match outcome {
         Ok(Verdict::Pass) => ExitCode::SUCCESS,

@@ -92,6 +92,18 @@ pub const NOT_SETTING: &[&str] = &[
     "disallow", "forbid", "block", "require", "requires", "needs", "supports", "warn", "check",
 ];
 
+/// Flags of Apptainer, systemd-nspawn and GitLab's runner, each with the engine's flag that means
+/// the same.
+pub const FLAG_SYNONYMS: [(&str, &str); 7] = [
+    ("--bind", "--volume"),
+    ("--capability", "--cap-add"),
+    ("--add-caps", "--cap-add"),
+    ("--docker-privileged", "--privileged"),
+    ("--kubernetes-privileged", "--privileged"),
+    ("--docker-cap-add", "--cap-add"),
+    ("--docker-network-mode", "--network"),
+];
+
 /// Fields of a mount, without separators.
 pub const SOURCE_FIELDS: &[&str] =
     &["source", "src", "sourcepath", "host", "hostpath", "hostdir", "hostfolder", "localpath"];
@@ -469,15 +481,3 @@ pub fn sets_key(name: &str, keys: &[&str]) -> bool {
             && !words[..start].iter().any(|word| NOT_SETTING.contains(&word.as_str()))
     })
 }
-
-/// Flags of Apptainer, systemd-nspawn and GitLab's runner, each with the engine's flag that means
-/// the same.
-pub const FLAG_SYNONYMS: [(&str, &str); 7] = [
-    ("--bind", "--volume"),
-    ("--capability", "--cap-add"),
-    ("--add-caps", "--cap-add"),
-    ("--docker-privileged", "--privileged"),
-    ("--kubernetes-privileged", "--privileged"),
-    ("--docker-cap-add", "--cap-add"),
-    ("--docker-network-mode", "--network"),
-];

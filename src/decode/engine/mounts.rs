@@ -155,8 +155,11 @@ impl Settings<'_> {
     pub fn bind_or_volume(&mut self, source: &Text, target: &str, read_only: bool, origin: Origin) {
         // No volume is named so. Some later step fills the placeholder in.
         if source.known_prefix().starts_with('{') {
-            let unknown = Text::unknown(source.as_str(), Unknown::Computed, source.origin.clone());
-            return self.bind(&unknown, target, read_only, origin);
+            let end = source.find('/').unwrap_or(source.len());
+            let mut path =
+                Text::unknown(&source.as_str()[..end], Unknown::Computed, source.origin.clone());
+            path.push(&source.slice(end..source.len()));
+            return self.bind(&path, target, read_only, origin);
         }
 
         let mut known =

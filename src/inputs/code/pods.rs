@@ -86,8 +86,7 @@ fn read_part(trace: &Trace, run: &Run, part: Part, slot: &Slot, launches: &mut L
         workloads = whole_pod(trace, run, &mut reader, slot.value, &node);
     }
     if workloads.is_empty() {
-        let mounts = if part == Part::Volume { volume_mounts(trace, run) } else { Vec::new() };
-        workloads.extend(fragment(trace, part, node, mounts, slot.span));
+        workloads.extend(fragment(trace, run, part, node, slot.span));
     }
 
     if !workloads.is_empty() {
@@ -166,21 +165,23 @@ fn whole_pod(
     workloads
 }
 
-/// The items of `volumeMounts` that a run builds, which say where and how a volume is mounted.
-fn volume_mounts(trace: &Trace, run: &Run) -> Vec<Node> {
+/// The items of `volumeMounts` that a run builds for a volume, which say where and how it is used.
+fn mounts_of(trace: &Trace, run: &Run, volume: &Node) -> Vec<Node> {
+    let Some(name) = volume.text_at("name").and_then(Text::value) else { return Vec::new() };
+    let names_volume = |slot: &Slot| {
+        trace.key(slot).is_some_and(|key| key.eq_ignore_ascii_case("name"))
+            && trace.holds_text(slot.value, 0, &|own| own == name)
+    };
+    let mounts = trace.objects(run).filter(|(_, own)| {
+        own.slots.iter().any(names_volume) && has_key(trace, &own.slots, "mount_path")
+    });
+
     let mut reader = Reader::new(trace, &Manifest, None, Guard::default());
-    let mounts = trace.objects(run).filter(|(_, own)| has_key(trace, &own.slots, "mount_path"));
     mounts.flat_map(|(value, own)| reader.nodes(&Slot::new(value, own.span))).collect()
 }
 
 /// A part whose pod is out of sight, if it grants anything. Parts of one function are one workload.
-fn fragment(
-    trace: &Trace,
-    part: Part,
-    mut node: Node,
-    mut mounts: Vec<Node>,
-    span: Span,
-) -> Option<Workload> {
+fn fragment(trace: &Trace, run: &Run, part: Part, mut node: Node, span: Span) -> Option<Workload> {
     let origin = function_origin(trace, span);
     drop_unknown_entries(&mut node);
     let (container, spec) = match part {
@@ -189,7 +190,7 @@ fn fragment(
         Part::Field(key) => (vec![entry(key, node)], Vec::new()),
         Part::Item(key) => (vec![entry(key, list(node))], Vec::new()),
         Part::Volume => {
-            mounts.retain(|mount| mount.str_at("name") == node.str_at("name"));
+            let mut mounts = mounts_of(trace, run, &node);
             if mounts.is_empty() {
                 mounts.push(map(node.entry("name").cloned().into_iter().collect(), node.origin()));
             }

@@ -129,7 +129,7 @@ pub fn serves_agents(subject: &Subject) -> Option<Evidence> {
     Some(evidence(workload.origin.span, text))
 }
 
-/// Whether a Compose file or a manifest starts it, and it has no other known job.
+/// Whether a Compose file or a manifest starts it, and it is no other project's helper or agent.
 fn is_deployed(subject: &Subject) -> bool {
     let workload = subject.workload;
     matches!(workload.executor, Executor::Compose | Executor::Kubernetes | Executor::Helm)

@@ -145,6 +145,7 @@ fn start(sh: &Shell) {
 import subprocess
 def start(fill):
     subprocess.run(["docker", "run", "-v", "{folder}:/work", "-v", "cache:/cache", "debian"]) #> host-path
+    subprocess.run(["docker", "run", "-v", "{home}/.ssh:/keys", "alpine"]) #> host-path:high
 "#;
     check(&[("run.rs", rust), ("run.py", python)]);
 }

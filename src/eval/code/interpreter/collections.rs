@@ -195,7 +195,7 @@ impl Interpreter<'_, '_> {
 
     pub(super) fn add_slots(&mut self, subject: Value, added: Vec<Slot>) {
         let is_list = self.heap.shape(subject) == Some(Shape::List);
-        // A helper that adds to its caller's collection does so for each of its calls.
+        // Where a helper adds to its caller's collection, the call belongs in the trail.
         let call = self
             .frame
             .call
