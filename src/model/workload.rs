@@ -118,6 +118,8 @@ pub enum ClueKind {
     Software,
     /// The repository path of the Dockerfile that its image is built from.
     Dockerfile,
+    /// The Compose service that it is one more run of, or that it enters.
+    Service,
     /// The kind of the resource that holds it.
     Resource,
     /// The function, class, script or module that creates it.

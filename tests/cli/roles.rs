@@ -636,3 +636,13 @@ services:
 ";
     check(&[("README.md", "An AI agent."), ("compose.yaml", compose)]);
 }
+
+#[test]
+fn one_more_run_of_a_compose_service_has_the_services_role() {
+    let compose = "services:\n  app: {image: a, command: claude}\n  cron: {image: b}\n";
+    let script = "
+docker compose run -v /var/run/docker.sock:/e app #> docker-socket:critical
+docker compose run -v /var/run/docker.sock:/e cron #> docker-socket:high
+";
+    check(&[("compose.yaml", compose), ("run.sh", script)]);
+}

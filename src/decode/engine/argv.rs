@@ -191,6 +191,8 @@ pub fn command(context: &mut Context, words: &[Word], launch: &Launch) -> Option
             mount_root(&mut workload, subject.text(), launch.folder);
         } else if starts_image {
             set_image(&mut workload, subject, saw_marker);
+        } else if is_compose {
+            workload.add_clue(ClueKind::Service, subject.text().clone());
         }
     }
 

@@ -9,7 +9,7 @@ use super::subject::{Subject, clues};
 use crate::knowledge::role_words::{DRIVEN, GENERAL_IMAGES, NEUTRAL};
 use crate::knowledge::sightings::ends_with_word;
 use crate::knowledge::{engines, image_repository, trees, words};
-use crate::model::{ClueKind, Container, Evidence, Role, Shape, Text, Workload, path};
+use crate::model::{ClueKind, Container, Evidence, Executor, Role, Shape, Text, Workload, path};
 
 /// More containers than this with one image tell nothing new, and comparing all would be slow.
 const MAX_DONORS: usize = 16;
@@ -108,7 +108,9 @@ fn from_same_program(containers: &[Container]) -> Found {
             container.evidence.as_ref().is_some_and(|evidence| evidence.span.is_some())
                 && crate::policy::role_label(workload).is_none();
         if is_inferred && !workload.is_dormant() && trees::kind(&workload.unit).is_none() {
-            for program in programs(workload) {
+            let is_service = workload.executor == Executor::Compose;
+            let service = is_service.then_some(Program::Service(&workload.name));
+            for program in programs(workload).into_iter().chain(service) {
                 donors.entry(program).or_default().push(container);
             }
         }
@@ -117,6 +119,7 @@ fn from_same_program(containers: &[Container]) -> Found {
     let found = |Container { workload, .. }: &Container| {
         let fits = |donor: &&&Container| {
             let is_same_job = workload.shape == Shape::Image
+                || clues(workload, ClueKind::Service).next().is_some()
                 || (workload.name == donor.workload.name
                     && !NEUTRAL.contains(&workload.name.as_str()))
                 || command(workload).eq(command(&donor.workload));
@@ -142,6 +145,8 @@ fn from_same_program(containers: &[Container]) -> Found {
 enum Program<'a> {
     Image(&'a str),
     Dockerfile(&'a str),
+    /// A Compose service, by its name.
+    Service(&'a str),
     /// A container's name, and the last word of its image or of its Dockerfile's folder. A chart
     /// pulls `example/shop-backend` where a Compose file builds `backend/`.
     Component(&'a str, String),
@@ -154,7 +159,8 @@ fn programs(workload: &Workload) -> Vec<Program<'_>> {
             && ![NEUTRAL, GENERAL_IMAGES].iter().any(|table| table.contains(&word.as_str()));
         is_distinct.then_some(Program::Component(&workload.name, word))
     };
-    let mut programs = Vec::new();
+    let services = clues(workload, ClueKind::Service);
+    let mut programs: Vec<_> = services.map(|name| Program::Service(name.as_str())).collect();
 
     for file in clues(workload, ClueKind::Dockerfile).map(Text::as_str) {
         programs.push(Program::Dockerfile(file));

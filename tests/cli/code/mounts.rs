@@ -149,3 +149,20 @@ def start(fill):
 "#;
     check(&[("run.rs", rust), ("run.py", python)]);
 }
+
+#[test]
+fn a_record_that_a_helper_makes_leads_to_the_helpers_call() {
+    let code = r#"
+import docker
+
+def bind(source, target):
+    return {"Type": "bind", "Source": source, "Target": target}
+
+def start_sandbox(cache, logs):
+    docker.from_env().containers.run("debian", mounts=[
+        bind(cache, "/cache"), #~ host-path:high
+        bind(logs, "/logs"), #~ host-path:high
+    ])
+"#;
+    check(&[("run.py", code)]);
+}

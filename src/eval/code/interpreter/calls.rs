@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::dispatch::is_stub;
 use super::library::builtin;
 use super::members::member_path;
-use super::pruning::Decision;
+use super::pruning::{Decision, is_small};
 use super::settings::go_flag_default;
 use super::{Closure, Flow, Frame, Interpreter, Invocation};
 use crate::eval::code::Language;
@@ -281,6 +281,9 @@ impl Interpreter<'_, '_> {
         };
         for choice in &mut returns {
             choice.guard = choice.guard.without(&guard);
+            if let Some((call, first_object)) = frame.call.filter(|_| is_small(function)) {
+                self.note_maker(choice.value, call, first_object);
+            }
         }
         self.guard = guard;
 

@@ -4,6 +4,7 @@ use std::mem;
 
 use super::Interpreter;
 use super::strings::with_trail;
+use crate::eval::code::arena::ObjectId;
 use crate::eval::code::guard::Guard;
 use crate::eval::code::heap::{Object, Shape, Slot, Value};
 use crate::model::{Span, Text, Unknown};
@@ -220,6 +221,18 @@ impl Interpreter<'_, '_> {
                 }
             }
         });
+    }
+
+    /// A helper makes many records in one place, so the call that made each belongs in its trail.
+    pub(super) fn note_maker(&mut self, result: Value, call: Span, first_object: ObjectId) {
+        if let Value::Object(id) = result
+            && id >= first_object
+        {
+            let slots = self.heap.objects[id].slots.iter_mut();
+            slots
+                .filter(|slot| slot.moves.len() < MAX_MOVES)
+                .for_each(|slot| slot.moves.push(call));
+        }
     }
 
     /// At an unknown position, the items go third: after a program and its subcommand.
