@@ -540,19 +540,21 @@ jobs:
     check(&[(".github/workflows/a.yml", workflow)]);
 }
 
+/// A Go function that makes a pod on the host's network, with an image that its caller chooses.
+fn go_pod(function: &str, container: &str, severity: &str) -> String {
+    format!(
+        "package pods\nimport corev1 \"k8s.io/api/core/v1\"\n\
+         func {function}(image string) corev1.PodSpec {{\n\treturn corev1.PodSpec{{\n\
+         \t\tHostNetwork: true, #> host-namespace:{severity}\n\
+         \t\tContainers: []corev1.Container{{{{Name: \"{container}\", Image: image}}}},\n\t}}\n}}\n"
+    )
+}
+
 #[test]
 fn an_operators_container_that_is_named_for_a_job_is_no_sandbox_for_its_open_image() {
-    let pod = |name: &str, severity: &str| {
-        format!(
-            "package pods\nimport corev1 \"k8s.io/api/core/v1\"\n\
-             func Make(image string) corev1.PodSpec {{\n\treturn corev1.PodSpec{{\n\
-             \t\tHostNetwork: true, #> host-namespace:{severity}\n\
-             \t\tContainers: []corev1.Container{{{{Name: \"{name}\", Image: image}}}},\n\t}}\n}}\n"
-        )
-    };
     let readme = ("README.md", "An operator for AI agents.");
-    check(&[readme, ("pods.go", &pod("search", "medium"))]);
-    check(&[readme, ("pods.go", &pod("worker", "high"))]);
+    check(&[readme, ("pods.go", &go_pod("Make", "search", "medium"))]);
+    check(&[readme, ("pods.go", &go_pod("Make", "worker", "high"))]);
 }
 
 #[test]
@@ -589,16 +591,8 @@ services:
 
 #[test]
 fn a_container_for_a_job_is_a_sandbox_only_if_its_creator_is_named_for_one() {
-    let pod = |function: &str, severity: &str| {
-        format!(
-            "package pods\nimport corev1 \"k8s.io/api/core/v1\"\n\
-             func {function}(image string) corev1.PodSpec {{\n\treturn corev1.PodSpec{{\n\
-             \t\tHostNetwork: true, #> host-namespace:{severity}\n\
-             \t\tContainers: []corev1.Container{{{{Name: \"procd\", Image: image}}}},\n\t}}\n}}\n"
-        )
-    };
-    check(&[("pods.go", &pod("ReconcileSandboxPlatform", "medium"))]);
-    check(&[("pods.go", &pod("ClaimSandbox", "high"))]);
+    check(&[("pods.go", &go_pod("ReconcileSandboxPlatform", "procd", "medium"))]);
+    check(&[("pods.go", &go_pod("ClaimSandbox", "procd", "high"))]);
 }
 
 #[test]

@@ -119,8 +119,8 @@ impl Interpreter<'_, '_> {
             }
 
             let has_moved = !source.span.contains(own.span) && source.span != object.span;
-            if has_moved && own.moves.len() < MAX_MOVES {
-                own.moves.push(source.span);
+            if has_moved {
+                note_move(&mut own, source.span);
             }
             if may_change {
                 own.from.get_or_insert(id);
@@ -204,8 +204,8 @@ impl Interpreter<'_, '_> {
         self.mutate(subject, &added, |this, slots, added| {
             for slot in added {
                 let mut slot = this.place_at_loop_item(subject, slot);
-                if slot.moves.len() < MAX_MOVES {
-                    slot.moves.extend(call.map(|(span, _)| span));
+                if let Some((span, _)) = call {
+                    note_move(&mut slot, span);
                 }
                 if !is_list {
                     this.push(slots, slot);
@@ -228,10 +228,7 @@ impl Interpreter<'_, '_> {
         if let Value::Object(id) = result
             && id >= first_object
         {
-            let slots = self.heap.objects[id].slots.iter_mut();
-            slots
-                .filter(|slot| slot.moves.len() < MAX_MOVES)
-                .for_each(|slot| slot.moves.push(call));
+            self.heap.objects[id].slots.iter_mut().for_each(|slot| note_move(slot, call));
         }
     }
 
@@ -417,6 +414,13 @@ fn join_branches(mut branches: Vec<(Guard, Vec<Slot>)>) -> Vec<Slot> {
     }
     joined.extend_from_slice(&first[first.len() - end..]);
     joined
+}
+
+/// Adds a place to a slot's trail, unless that is full.
+fn note_move(slot: &mut Slot, span: Span) {
+    if slot.moves.len() < MAX_MOVES {
+        slot.moves.push(span);
+    }
 }
 
 /// Converts a position that may count from the end.
